@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/comm.hpp"
+
+namespace dspmv {
+
+/// What a partition gives each rank equally much of.
+enum class Balance : std::uint8_t { entries, rows };
+
+/// Consecutive ranges of [0, total), one for each rank. A range may be empty.
+class Partition {
+ public:
+  /// Rank r owns [starts[r], starts[r + 1]).
+  explicit Partition(std::vector<Index> starts) : starts_(std::move(starts)) {}
+
+  static Partition even(Index total, int ranks);
+
+  /// Everything on rank 0.
+  static Partition on_root(Index total, int ranks);
+
+  /// Collective. The ranks own as many items as they say.
+  static Partition of_sizes(const Comm& comm, Count mine);
+
+  /// Collective. Cuts at the row boundaries nearest to equal numbers of entries. The ranks describe consecutive
+  /// stretches of rows, in rank order, each by CSR row starts with any origin.
+  static Partition by_entries(const Comm& comm, std::span<const Count> row_starts);
+
+  [[nodiscard]] int ranks() const { return static_cast<int>(starts_.size()) - 1; }
+  [[nodiscard]] Index total() const { return starts_.back(); }
+  [[nodiscard]] Range range(int rank) const { return {starts_[rank], starts_[rank + 1]}; }
+  [[nodiscard]] Count largest() const;
+
+  [[nodiscard]] int owner(Index i) const {
+    return static_cast<int>(std::ranges::upper_bound(starts_, i) - starts_.begin()) - 1;
+  }
+
+  /// How many of `items` each rank owns.
+  [[nodiscard]] std::vector<Count> overlaps(Range items) const;
+
+  bool operator==(const Partition&) const = default;
+
+ private:
+  std::vector<Index> starts_;
+};
+
+}  // namespace dspmv

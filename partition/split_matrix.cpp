@@ -1,0 +1,88 @@
+#include "partition/split_matrix.hpp"
+
+#include <limits>
+
+#include "core/text.hpp"
+
+namespace dspmv {
+namespace {
+
+constexpr Count most_local = std::numeric_limits<LocalIndex>::max();
+
+/// Every use of a column outside `owned`.
+std::vector<Index> foreign_columns(const GlobalCsr& a, Range owned) {
+  std::vector<Index> columns;
+  std::ranges::copy_if(a.columns, std::back_inserter(columns), [&](Index column) { return !owned.contains(column); });
+  return columns;
+}
+
+template <Scalar T>
+void reserve(Csr<T>& a, Index cols, Count entries) {
+  a.cols = cols;
+  a.columns.reserve(entries);
+  a.values.reserve(entries);
+}
+
+template <Scalar T>
+void append(Csr<T>& a, Index column, double value) {
+  a.columns.push_back(static_cast<LocalIndex>(column));
+  a.values.push_back(static_cast<T>(value));
+}
+
+/// Fills the two blocks of `parts`, and returns the ghosts.
+template <Scalar T>
+std::vector<Index> fill_blocks(const GlobalCsr& a, SplitMatrix<T>& parts) {
+  const Range owned = parts.cols.owned();
+  std::vector<Index> ghosts = foreign_columns(a, owned);
+  const Count foreign_entries = std::ssize(ghosts);
+  std::ranges::sort(ghosts);
+  ghosts.erase(std::unique(ghosts.begin(), ghosts.end()), ghosts.end());
+  if (std::ssize(ghosts) > most_local) {
+    throw bad_input("one rank needs {} values of other ranks, and the limit is {}; use more ranks",
+                    with_commas(std::ssize(ghosts)), with_commas(most_local));
+  }
+
+  reserve(parts.owned, owned.size(), a.entries() - foreign_entries);
+  reserve(parts.boundary, std::ssize(ghosts), foreign_entries);
+  parts.owned.starts.reserve(a.starts.size());
+  parts.boundary.starts.reserve(a.starts.size());
+  for (Index row = 0; row < a.rows(); ++row) {
+    for (Count k = a.starts[row]; k < a.starts[row + 1]; ++k) {
+      if (const Index column = a.columns[k]; owned.contains(column)) {
+        append(parts.owned, column - owned.begin, a.values[k]);
+      } else {
+        append(parts.boundary, std::ranges::lower_bound(ghosts, column) - ghosts.begin(), a.values[k]);
+      }
+    }
+    parts.owned.starts.push_back(std::ssize(parts.owned.columns));
+    parts.boundary.starts.push_back(std::ssize(parts.boundary.columns));
+  }
+  parts.boundary_rows = drop_empty_rows(parts.boundary);
+  return ghosts;
+}
+
+}  // namespace
+
+void require_local_indices(const Partition& partition, std::string_view what) {
+  if (partition.largest() <= most_local) return;
+  throw SharedError(bad_input("one rank would own {} {}, and the limit is {}; use more ranks",
+                              with_commas(partition.largest()), what, with_commas(most_local)));
+}
+
+template <Scalar T>
+SplitMatrix<T> split(const Comm& comm, const DistributedRows& a) {
+  const Shape shape = a.shape();
+  const Partition columns = shape.rows == shape.cols ? a.partition : Partition::even(shape.cols, comm.size());
+  require_local_indices(a.partition, "rows");
+  require_local_indices(columns, "columns");
+
+  SplitMatrix<T> parts{.rows = {comm, a.partition}, .cols = {comm, columns}};
+  const std::vector<Index> ghosts = collectively(comm, [&] { return fill_blocks(a.local, parts); });
+  parts.halo = plan_halo(comm, columns, ghosts);
+  return parts;
+}
+
+template SplitMatrix<float> split(const Comm&, const DistributedRows&);
+template SplitMatrix<double> split(const Comm&, const DistributedRows&);
+
+}  // namespace dspmv

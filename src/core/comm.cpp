@@ -1,0 +1,97 @@
+#include "core/comm.hpp"
+
+#include <chrono>
+#include <thread>
+
+namespace dspmv {
+namespace {
+
+constexpr int tag = 0;
+constexpr std::size_t longest_message = 1U << 30U;  // MPI counts are int
+
+/// MPI_Wait spins, which would take cores from a rank that is still working, such as rank 0 in its check.
+void wait_politely(MPI_Request& request) {
+  using namespace std::chrono_literals;
+  const auto patience = std::chrono::steady_clock::now() + 1ms;
+  for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done == 0;) {
+    if (std::chrono::steady_clock::now() > patience) std::this_thread::sleep_for(100us);
+  }
+}
+
+}  // namespace
+
+Comm::Comm(MPI_Comm handle) : handle_(handle) {
+  MPI_Comm_rank(handle, &rank_);
+  MPI_Comm_size(handle, &size_);
+}
+
+Share Comm::place_on_host() const {
+  MPI_Comm host = MPI_COMM_NULL;
+  MPI_Comm_split_type(handle_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &host);
+  const Share place = Comm(host).share();
+  MPI_Comm_free(&host);
+  return place;
+}
+
+Count Comm::sum_below(Count mine) const {
+  Count below = 0;
+  MPI_Exscan(&mine, &below, 1, MPI_INT64_T, MPI_SUM, handle_);
+  return is_root() ? 0 : below;
+}
+
+std::string Comm::broadcast(std::string text, int root) const {
+  text.resize(broadcast(text.size(), root));
+  MPI_Bcast(text.data(), static_cast<int>(text.size()), MPI_CHAR, root, handle_);
+  return text;
+}
+
+void Comm::agree(const std::optional<Error>& mine) const {
+  int first = mine ? rank_ : size_;
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Iallreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, handle_, &request);
+  wait_politely(request);
+  if (first == size_) return;
+
+  const Status status = broadcast(mine ? mine->status() : Status::ok, first);
+  std::string message = broadcast(std::string(mine ? mine->what() : ""), first);
+  // Bad input is a property of the file; a failure is a property of one rank's hardware.
+  if (status == Status::failed && first != 0) message = fmt::format("rank {}: {}", first, message);
+  throw SharedError({status, message});
+}
+
+void Comm::exchange_bytes(const void* sent, std::span<const Count> sent_counts, void* received,
+                          std::span<const Count> received_counts, Count item_bytes) const {
+  const auto* from = static_cast<const std::byte*>(sent);
+  auto* to = static_cast<std::byte*>(received);
+  Messages messages(*this);
+  for (int peer = 0; peer < size_; ++peer) {
+    const std::span incoming(to, received_counts[peer] * item_bytes);
+    const std::span outgoing(from, sent_counts[peer] * item_bytes);
+    messages.receive(incoming, peer);
+    messages.send(outgoing, peer);
+    to += incoming.size();
+    from += outgoing.size();
+  }
+  messages.wait();
+}
+
+void Messages::send(std::span<const std::byte> bytes, int to) {
+  for (std::size_t at = 0; at < bytes.size(); at += longest_message) {
+    const auto size = static_cast<int>(std::min(longest_message, bytes.size() - at));
+    MPI_Isend(&bytes[at], size, MPI_BYTE, to, tag, comm_.handle(), &requests_.emplace_back());
+  }
+}
+
+void Messages::receive(std::span<std::byte> bytes, int from) {
+  for (std::size_t at = 0; at < bytes.size(); at += longest_message) {
+    const auto size = static_cast<int>(std::min(longest_message, bytes.size() - at));
+    MPI_Irecv(&bytes[at], size, MPI_BYTE, from, tag, comm_.handle(), &requests_.emplace_back());
+  }
+}
+
+void Messages::wait() {
+  MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
+  requests_.clear();
+}
+
+}  // namespace dspmv

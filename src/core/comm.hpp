@@ -1,0 +1,163 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <numeric>
+#include <optional>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include <mpi.h>
+
+#include "core/error.hpp"
+#include "core/types.hpp"
+
+namespace dspmv {
+
+template <typename T>
+concept Plain = std::is_trivially_copyable_v<T>;
+
+/// Keeps MPI running for its lifetime.
+class MpiRuntime {
+ public:
+  MpiRuntime(int& argc, char**& argv) { MPI_Init(&argc, &argv); }
+  MpiRuntime(const MpiRuntime&) = delete;
+  MpiRuntime& operator=(const MpiRuntime&) = delete;
+  ~MpiRuntime() { MPI_Finalize(); }
+};
+
+/// What one rank got in an exchange: counts[r] items from rank r, in rank order.
+template <Plain T>
+struct Received {
+  std::vector<T> items;
+  std::vector<Count> counts;
+};
+
+/// An MPI communicator. Every member that moves data is collective.
+class Comm {
+ public:
+  /// Borrows `handle`.
+  explicit Comm(MPI_Comm handle);
+  static Comm world() { return Comm(MPI_COMM_WORLD); }
+  static Comm self() { return Comm(MPI_COMM_SELF); }
+
+  [[nodiscard]] MPI_Comm handle() const { return handle_; }
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] bool is_root() const { return rank_ == 0; }
+  [[nodiscard]] Share share() const { return {rank_, size_}; }
+
+  /// Collective. This rank's place among the ranks on its host.
+  [[nodiscard]] Share place_on_host() const;
+
+  void barrier() const { MPI_Barrier(handle_); }
+
+  template <Plain T>
+  [[nodiscard]] std::vector<T> all_gather(const T& mine) const {
+    std::vector<T> all(size_);
+    MPI_Allgather(&mine, sizeof(T), MPI_BYTE, all.data(), sizeof(T), MPI_BYTE, handle_);
+    return all;
+  }
+
+  /// Every rank's items, in rank order. For short lists only.
+  template <Plain T>
+  [[nodiscard]] std::vector<T> concatenate(const std::vector<T>& mine) const {
+    const std::vector<int> bytes = all_gather(static_cast<int>(mine.size() * sizeof(T)));
+    std::vector<int> starts(size_ + 1);
+    std::inclusive_scan(bytes.begin(), bytes.end(), starts.begin() + 1);
+    std::vector<T> all(starts.back() / sizeof(T));
+    MPI_Allgatherv(mine.data(), bytes[rank_], MPI_BYTE, all.data(), bytes.data(), starts.data(), MPI_BYTE, handle_);
+    return all;
+  }
+
+  /// Adds in rank order, so a rerun gives the same bits.
+  template <Plain T>
+  [[nodiscard]] T sum(const T& mine) const {
+    const std::vector<T> all = all_gather(mine);
+    return std::accumulate(all.begin(), all.end(), T{});
+  }
+
+  /// The sum over the ranks below this one.
+  [[nodiscard]] Count sum_below(Count mine) const;
+
+  template <Plain T>
+  [[nodiscard]] T max(const T& mine) const {
+    return std::ranges::max(all_gather(mine));
+  }
+
+  template <Plain T>
+  [[nodiscard]] T broadcast(T value, int root = 0) const {
+    MPI_Bcast(&value, sizeof(T), MPI_BYTE, root, handle_);
+    return value;
+  }
+  [[nodiscard]] std::string broadcast(std::string text, int root = 0) const;
+
+  /// Sends the first counts[0] items to rank 0, the next counts[1] to rank 1, and so on. No count is held to 32 bits.
+  template <Plain T>
+  [[nodiscard]] Received<T> exchange(std::span<const T> items, std::span<const Count> counts) const;
+
+  /// If any rank has an error, throws that of the lowest such rank on all of them, as a SharedError.
+  void agree(const std::optional<Error>& mine) const;
+
+ private:
+  void exchange_bytes(const void* sent, std::span<const Count> sent_counts, void* received,
+                      std::span<const Count> received_counts, Count item_bytes) const;
+
+  MPI_Comm handle_;
+  int rank_ = 0;
+  int size_ = 1;
+};
+
+/// Point-to-point messages in flight. Their buffers must outlive `wait`.
+class Messages {
+ public:
+  explicit Messages(const Comm& comm) : comm_(comm) {}
+
+  void send(std::span<const std::byte> bytes, int to);
+  void receive(std::span<std::byte> bytes, int from);
+  void wait();
+
+ private:
+  Comm comm_;
+  std::vector<MPI_Request> requests_;
+};
+
+/// Collective. Runs rank-local `work` and returns its result; if it throws on any rank, all throw the same SharedError.
+template <std::invocable Work>
+auto collectively(const Comm& comm, Work&& work) {
+  using Result = std::invoke_result_t<Work>;
+  if constexpr (std::is_void_v<Result>) {
+    std::optional<Error> error;
+    try {
+      std::forward<Work>(work)();
+    } catch (...) {
+      error = current_error();
+    }
+    comm.agree(error);
+  } else {
+    std::unique_ptr<Result> result;
+    collectively(comm, [&] { result = std::make_unique<Result>(std::forward<Work>(work)()); });
+    return Result(std::move(*result));
+  }
+}
+
+/// Collective. Runs `work` on rank 0 alone, and shares its error if it has one.
+template <std::invocable Work>
+void on_root(const Comm& comm, Work&& work) {
+  collectively(comm, [&] {
+    if (comm.is_root()) std::forward<Work>(work)();
+  });
+}
+
+template <Plain T>
+Received<T> Comm::exchange(std::span<const T> items, std::span<const Count> counts) const {
+  Received<T> received{{}, std::vector<Count>(size_)};
+  MPI_Alltoall(counts.data(), 1, MPI_INT64_T, received.counts.data(), 1, MPI_INT64_T, handle_);
+  collectively(*this, [&] { received.items.resize(std::reduce(received.counts.begin(), received.counts.end())); });
+  exchange_bytes(items.data(), counts, received.items.data(), received.counts, sizeof(T));
+  return received;
+}
+
+}  // namespace dspmv

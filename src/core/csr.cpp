@@ -1,0 +1,99 @@
+#include "core/csr.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <utility>
+
+namespace dspmv {
+namespace {
+
+/// Stable counting sort. `for_each_entry(visit)` calls visit(row, column, value), in the same order both times.
+template <Scalar T, typename Column, typename ForEach>
+Csr<T, Column> bucket_by_row(Shape shape, Count entries, const ForEach& for_each_entry) {
+  Csr<T, Column> a{shape.cols, std::vector<Count>(shape.rows + 2), std::vector<Column>(entries),
+                   std::vector<T>(entries)};
+  // Counting two places ahead makes starts[row + 1] the row's cursor, which ends up as the next row's start.
+  for_each_entry([&](Index row, Column, T) { ++a.starts[row + 2]; });
+  std::inclusive_scan(a.starts.begin(), a.starts.end(), a.starts.begin());
+  for_each_entry([&](Index row, Column column, T value) {
+    const Count at = a.starts[row + 1]++;
+    a.columns[at] = column;
+    a.values[at] = value;
+  });
+  a.starts.pop_back();
+  return a;
+}
+
+class RowSorter {
+ public:
+  void sort(std::span<Index> columns, std::span<double> values) {
+    if (std::ranges::is_sorted(columns)) return;
+    pairs_.resize(columns.size());
+    for (std::size_t k = 0; k < columns.size(); ++k) pairs_[k] = {columns[k], values[k]};
+    std::ranges::stable_sort(pairs_, {}, &std::pair<Index, double>::first);
+    for (std::size_t k = 0; k < columns.size(); ++k) std::tie(columns[k], values[k]) = pairs_[k];
+  }
+
+ private:
+  std::vector<std::pair<Index, double>> pairs_;
+};
+
+}  // namespace
+
+void canonicalize(GlobalCsr& a, Repeats repeats) {
+  RowSorter sorter;
+  Count kept = 0;
+  Count begin = 0;
+  for (Index row = 0; row < a.rows(); ++row) {
+    const Count end = a.starts[row + 1];
+    sorter.sort(std::span(a.columns).subspan(begin, end - begin), std::span(a.values).subspan(begin, end - begin));
+    for (Count k = begin; k < end; ++k) {
+      if (k == begin || a.columns[k] != a.columns[kept - 1]) {
+        a.columns[kept] = a.columns[k];
+        a.values[kept++] = a.values[k];
+      } else if (repeats == Repeats::sum) {
+        a.values[kept - 1] += a.values[k];
+      }
+    }
+    a.starts[row + 1] = kept;
+    begin = end;
+  }
+  a.columns.resize(kept);
+  a.values.resize(kept);
+}
+
+GlobalCsr assemble(std::span<const Entry> entries, Range rows, Index cols, Repeats repeats) {
+  GlobalCsr a = bucket_by_row<double, Index>({rows.size(), cols}, std::ssize(entries), [&](const auto& visit) {
+    for (const Entry& entry : entries) visit(entry.row - rows.begin, entry.col, entry.value);
+  });
+  canonicalize(a, repeats);
+  return a;
+}
+
+template <Scalar T>
+Csr<T> transpose(const Csr<T>& a) {
+  return bucket_by_row<T, LocalIndex>({a.cols, a.rows()}, a.entries(), [&](const auto& visit) {
+    for (LocalIndex row = 0; row < a.rows(); ++row) {
+      for (Count k = a.starts[row]; k < a.starts[row + 1]; ++k) visit(a.columns[k], row, a.values[k]);
+    }
+  });
+}
+
+template <Scalar T>
+std::vector<LocalIndex> drop_empty_rows(Csr<T>& a) {
+  std::vector<LocalIndex> kept;
+  for (LocalIndex row = 0; row < a.rows(); ++row) {
+    if (a.starts[row] < a.starts[row + 1]) kept.push_back(row);
+  }
+  a.starts.erase(std::unique(a.starts.begin(), a.starts.end()), a.starts.end());
+  a.starts.shrink_to_fit();
+  return kept;
+}
+
+template Csr<float> transpose(const Csr<float>&);
+template Csr<double> transpose(const Csr<double>&);
+template std::vector<LocalIndex> drop_empty_rows(Csr<float>&);
+template std::vector<LocalIndex> drop_empty_rows(Csr<double>&);
+
+}  // namespace dspmv

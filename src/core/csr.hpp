@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/types.hpp"
+
+namespace dspmv {
+
+/// Compressed sparse rows on the host.
+template <Scalar T, std::integral Column = LocalIndex>
+struct Csr {
+  Index cols = 0;
+  std::vector<Count> starts{0};  ///< Row r holds the entries [starts[r], starts[r + 1]).
+  std::vector<Column> columns{};
+  std::vector<T> values{};
+
+  [[nodiscard]] Index rows() const { return std::ssize(starts) - 1; }
+  [[nodiscard]] Count entries() const { return starts.back(); }
+  bool operator==(const Csr&) const = default;
+};
+
+/// Consecutive rows as a source gives them: in double precision, with the whole matrix's column numbers.
+using GlobalCsr = Csr<double, Index>;
+
+struct Entry {
+  Index row = 0;
+  Index col = 0;
+  double value = 0;
+};
+
+/// What several entries at one position mean: files add them up, and generators drew the same position twice.
+enum class Repeats : std::uint8_t { sum, keep_first };
+
+/// Sorts each row by column and merges repeats, in their stored order.
+void canonicalize(GlobalCsr& a, Repeats repeats);
+
+/// The canonical CSR form of `entries`, which all lie in `rows`.
+GlobalCsr assemble(std::span<const Entry> entries, Range rows, Index cols, Repeats repeats);
+
+/// Its rows come out sorted by column.
+template <Scalar T>
+Csr<T> transpose(const Csr<T>& a);
+
+/// Removes the empty rows of `a`, and returns the former numbers of the rows that remain.
+template <Scalar T>
+std::vector<LocalIndex> drop_empty_rows(Csr<T>& a);
+
+}  // namespace dspmv

@@ -1,0 +1,67 @@
+#include "core/text.hpp"
+
+#include <array>
+#include <charconv>
+#include <cstdlib>
+
+#include <fmt/core.h>
+
+namespace dspmv {
+namespace {
+
+std::string_view without_plus(std::string_view text) {
+  return text.size() > 1 && text[0] == '+' && text[1] != '-' ? text.substr(1) : text;
+}
+
+/// from_chars' verdict, with text left over counted as invalid.
+template <typename Number>
+std::errc parse_whole(std::string_view text, Number& value) {
+  const char* last = std::to_address(text.end());
+  const auto [end, status] = std::from_chars(std::to_address(text.begin()), last, value);
+  return end == last ? status : std::errc::invalid_argument;
+}
+
+}  // namespace
+
+std::string with_commas(Count n) {
+  std::string text = std::to_string(n);
+  for (Count at = std::ssize(text) - 3; at > (n < 0 ? 1 : 0); at -= 3) text.insert(at, ",");
+  return text;
+}
+
+std::string byte_size(double bytes) {
+  constexpr std::array units{"kB", "MB", "GB", "TB", "PB", "EB"};
+  if (bytes < 1000) return fmt::format("{:.0f} B", bytes);
+  std::size_t unit = 0;
+  for (bytes /= 1000; bytes >= 1000 && unit + 1 < units.size(); bytes /= 1000) ++unit;
+  return fmt::format("{:.{}f} {}", bytes, bytes < 10 ? 2 : 1, units.at(unit));
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t longest = 60;
+  std::string shown = "'";
+  for (const char c : text.substr(0, longest)) {
+    shown += c >= ' ' && c <= '~' ? std::string(1, c) : fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
+  }
+  return shown + (text.size() > longest ? "...'" : "'");
+}
+
+std::optional<Count> parse_integer(std::string_view text) {
+  Count value = 0;
+  if (parse_whole(without_plus(text), value) != std::errc{}) return std::nullopt;
+  return value;
+}
+
+std::optional<double> parse_real(std::string_view text) {
+  double value = 0;
+  if (parse_whole(without_plus(text), value) == std::errc{}) return value;
+
+  std::string respelled(without_plus(text));
+  std::ranges::replace_if(respelled, [](char c) { return c == 'd' || c == 'D'; }, 'e');
+  const std::errc status = parse_whole(respelled, value);
+  if (status == std::errc::invalid_argument) return std::nullopt;
+  // from_chars does not say on which side of the range a number fell.
+  return status == std::errc{} ? value : std::strtod(respelled.c_str(), nullptr);
+}
+
+}  // namespace dspmv

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/types.hpp"
+
+namespace dspmv {
+
+/// 1234567 as "1,234,567".
+std::string with_commas(Count n);
+
+/// 1.5e9 as "1.50 GB".
+std::string byte_size(double bytes);
+
+/// The start of someone's text, in quotes, with all but printable ASCII escaped.
+std::string excerpt(std::string_view text);
+
+/// Empty unless all of `text` is one integer that fits.
+std::optional<Count> parse_integer(std::string_view text);
+
+/// Empty unless all of `text` is one number. Takes a plus sign and Fortran's D exponent; overflow gives infinity.
+std::optional<double> parse_real(std::string_view text);
+
+}  // namespace dspmv

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstdint>
+#include <string_view>
+
+namespace dspmv {
+
+using Index = std::int64_t;       ///< A row or column of the whole matrix.
+using LocalIndex = std::int32_t;  ///< A row or column within one rank.
+using Count = std::int64_t;       ///< A number of entries or bytes.
+
+template <typename T>
+concept Scalar = std::same_as<T, float> || std::same_as<T, double>;
+
+template <Scalar T>
+inline constexpr std::string_view precision_name = std::same_as<T, float> ? "f32" : "f64";
+
+template <Scalar T>
+inline constexpr std::string_view overflow_advice =
+    std::same_as<T, float> ? "use --precision f64, or scale the input down" : "scale the input down";
+
+template <typename T>
+inline constexpr Count size_of = sizeof(T);
+
+constexpr Count ceil_div(Count n, Count divisor) {
+  return (n + divisor - 1) / divisor;
+}
+
+struct Shape {
+  Index rows = 0;
+  Index cols = 0;
+
+  [[nodiscard]] Shape transposed() const { return {cols, rows}; }
+  bool operator==(const Shape&) const = default;
+};
+
+/// The half-open interval [begin, end).
+struct Range {
+  Index begin = 0;
+  Index end = 0;
+
+  [[nodiscard]] Count size() const { return end - begin; }
+  [[nodiscard]] bool contains(Index i) const { return begin <= i && i < end; }
+  bool operator==(const Range&) const = default;
+};
+
+/// One of `count` equal parts of anything that can be counted.
+struct Share {
+  Count index = 0;
+  Count count = 1;
+
+  [[nodiscard]] Range of(Count total) const {
+    const auto start = [&](Count i) { return (total / count * i) + std::min(i, total % count); };
+    return {start(index), start(index + 1)};
+  }
+};
+
+}  // namespace dspmv
