@@ -1,0 +1,57 @@
+#include "io/mpi_file.hpp"
+
+#include <array>
+
+namespace dspmv {
+
+MpiFile::MpiFile(const Comm& comm, std::string path, Mode mode) : path_(std::move(path)) {
+  const int flags = mode == Mode::read ? MPI_MODE_RDONLY : MPI_MODE_WRONLY | MPI_MODE_CREATE;
+  const int code = MPI_File_open(comm.handle(), path_.c_str(), flags, MPI_INFO_NULL, &handle_);
+  collectively(comm, [&] { check(code, "opening"); });
+}
+
+MpiFile::~MpiFile() {
+  if (handle_ != MPI_FILE_NULL) MPI_File_close(&handle_);
+}
+
+void MpiFile::check(int code, std::string_view doing) const {
+  if (code == MPI_SUCCESS) return;
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(code, text.data(), &length);
+  throw failure("{}: {} failed: {}", path_, doing, text.data());
+}
+
+void MpiFile::transfer(auto operation, std::string_view doing, Count offset, auto bytes) const {
+  constexpr Count longest = Count{1} << 30U;  // MPI counts are int
+  for (Count at = 0; at < std::ssize(bytes); at += longest) {
+    const auto size = static_cast<int>(std::min(longest, std::ssize(bytes) - at));
+    MPI_Status status{};
+    check(operation(handle_, offset + at, &bytes[at], size, MPI_BYTE, &status), doing);
+    // A full disk or a file that shrank shows only as a short count.
+    int done = 0;
+    MPI_Get_count(&status, MPI_BYTE, &done);
+    if (done != size) throw failure("{}: {} stopped short at byte {}", path_, doing, offset + at + std::max(done, 0));
+  }
+}
+
+void MpiFile::read(Count offset, std::span<std::byte> bytes) const {
+  transfer(MPI_File_read_at, "reading", offset, bytes);
+}
+
+void MpiFile::write(Count offset, std::span<const std::byte> bytes) const {
+  transfer(MPI_File_write_at, "writing", offset, bytes);
+}
+
+void MpiFile::close() {
+  check(MPI_File_close(&handle_), "closing");
+}
+
+void write_in_rank_order(const Comm& comm, const std::string& path, std::span<const std::byte> mine) {
+  const Count offset = comm.sum_below(std::ssize(mine));
+  MpiFile file(comm, path, MpiFile::Mode::create);
+  collectively(comm, [&] { file.write(offset, mine); });
+  collectively(comm, [&] { file.close(); });
+}
+
+}  // namespace dspmv

@@ -1,0 +1,105 @@
+#include "io/scan.hpp"
+
+#include <numeric>
+
+namespace dspmv {
+namespace {
+
+/// Reads a source without random access, skipping the pieces that are known to hold none of the rows it wants.
+class EntryScanner {
+ public:
+  EntryScanner(const MatrixSource& source, const RowSelection& selection, Count block_entries)
+      : source_(source), selection_(selection), block_entries_(block_entries) {}
+
+  void run(const ScanVisitor& visit) {
+    const std::vector<Count> starts = survey();
+    const bool survey_kept_all = starts.back() <= block_entries_;
+    for (auto begin = starts.begin(); begin + 1 < starts.end();) {
+      const auto end = std::upper_bound(begin + 2, starts.end(), *begin + block_entries_) - 1;
+      const Range places{begin - starts.begin(), end - starts.begin()};
+      if (!survey_kept_all) collect(places);
+      visit(places.begin, assemble(entries_, places, source_.shape().cols, source_.description().repeats));
+      begin = end;
+    }
+  }
+
+ private:
+  static constexpr Count pieces = 256;
+
+  /// Calls `use` with each selected entry of a piece, its row replaced by its place.
+  Tally read_piece(Count piece, const auto& use) const {
+    return source_.read_entries({piece, pieces}, [&](std::span<const Entry> batch) {
+      for (const Entry& entry : batch) {
+        if (const auto place = selection_.place_of(entry.row)) use(Entry{*place, entry.col, entry.value});
+      }
+    });
+  }
+
+  /// The first pass, which is the only one if a single block holds everything. Returns CSR row starts.
+  std::vector<Count> survey() {
+    std::vector<Count> starts(selection_.size() + 1);
+    Tally tally;
+    for (Count piece = 0; piece < pieces; ++piece) {
+      Range& span = spans_.emplace_back(Range{selection_.size(), 0});
+      tally = tally + read_piece(piece, [&](const Entry& entry) {
+                span = {std::min(span.begin, entry.row), std::max(span.end, entry.row + 1)};
+                ++starts[entry.row + 1];
+                if (std::ssize(entries_) < block_entries_) entries_.push_back(entry);
+              });
+    }
+    source_.check(tally);
+    std::inclusive_scan(starts.begin(), starts.end(), starts.begin());
+    return starts;
+  }
+
+  void collect(Range places) {
+    entries_.clear();
+    for (Count piece = 0; piece < pieces; ++piece) {
+      if (spans_[piece].end <= places.begin || places.end <= spans_[piece].begin) continue;
+      read_piece(piece, [&](const Entry& entry) {
+        if (places.contains(entry.row)) entries_.push_back(entry);
+      });
+    }
+  }
+
+  const MatrixSource& source_;
+  const RowSelection& selection_;
+  Count block_entries_;
+  std::vector<Range> spans_;  ///< The places that each piece touches.
+  std::vector<Entry> entries_;
+};
+
+}  // namespace
+
+RowSelection::RowSelection(std::vector<Range> ranges) : ranges_(std::move(ranges)) {
+  for (const Range& range : ranges_) first_places_.push_back(first_places_.back() + range.size());
+}
+
+Index RowSelection::row_at(Count place) const {
+  const auto i = std::ranges::upper_bound(first_places_, place) - first_places_.begin() - 1;
+  return ranges_[i].begin + (place - first_places_[i]);
+}
+
+std::optional<Count> RowSelection::place_of(Index row) const {
+  const auto range = std::ranges::upper_bound(ranges_, row, {}, &Range::end);
+  if (range == ranges_.end() || row < range->begin) return std::nullopt;
+  return first_places_[range - ranges_.begin()] + (row - range->begin);
+}
+
+void scan_rows(const MatrixSource& source, const RowSelection& selection, const ScanVisitor& visit,
+               Count block_entries) {
+  const auto* by_rows = dynamic_cast<const RowSource*>(&source);
+  if (by_rows == nullptr) {
+    EntryScanner(source, selection, block_entries).run(visit);
+    return;
+  }
+  Count place = 0;
+  for (const Range& range : selection.ranges()) {
+    by_rows->read_blocks(range, block_entries, [&](Range rows, const GlobalCsr& block) {
+      visit(place, block);
+      place += rows.size();
+    });
+  }
+}
+
+}  // namespace dspmv

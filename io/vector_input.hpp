@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "partition/layout.hpp"
+
+namespace dspmv {
+
+/// A vector that a user asked for: random, ones, index, or the name of a file.
+template <Scalar T>
+class VectorInput {
+ public:
+  /// Collective. Reads a file at once, in shares, so that its faults show before the matrix is read.
+  /// `role` says in a message why the vector must have this length.
+  VectorInput(const Comm& comm, std::string name, Count length, std::string_view role, std::uint64_t seed);
+
+  /// Collective. This rank's elements, which are the same for any layout.
+  [[nodiscard]] std::vector<T> local_part(const Layout& layout) const;
+
+  /// How many values of the file were too small for T, over all ranks.
+  [[nodiscard]] Count vanished() const { return vanished_; }
+
+ private:
+  [[nodiscard]] bool is_generated() const { return name_ == "random" || name_ == "ones" || name_ == "index"; }
+
+  std::string name_;
+  std::uint64_t seed_;
+  std::vector<T> stretch_;
+  Count vanished_ = 0;
+};
+
+}  // namespace dspmv
