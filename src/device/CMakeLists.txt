@@ -1,0 +1,20 @@
+dspmv_layer(device
+  SOURCES context.cpp local_matrix.cpp mpi_transport.cpp cpu/backend.cpp cpu/csr.cpp cpu/ell.cpp cpu/sell.cpp
+  USES dspmv_partition)
+
+if(DSPMV_HAS_CUDA)
+  target_sources(dspmv_device PRIVATE
+    cuda/backend.cpp cuda/runtime.cpp cuda/cusparse.cpp cuda/cusparse_arrays.cu
+    cuda/csr.cu cuda/ell.cu cuda/sell.cu cuda/sell_build.cu cuda/vectors.cu)
+  # None of these links to the driver, so the program starts on a machine that has none.
+  target_link_libraries(dspmv_device PRIVATE CUDA::cudart_static CUDA::cusparse)
+else()
+  target_sources(dspmv_device PRIVATE cuda/no_cuda.cpp)
+endif()
+
+if(DSPMV_HAS_NCCL)
+  target_sources(dspmv_device PRIVATE cuda/nccl_transport.cpp)
+  target_link_libraries(dspmv_device PRIVATE NCCL::NCCL)
+else()
+  target_sources(dspmv_device PRIVATE cuda/no_nccl.cpp)
+endif()

@@ -1,0 +1,112 @@
+#include "device/cpu/backend.hpp"
+
+#include <cmath>
+#include <cstring>
+#include <new>
+
+#include "core/error.hpp"
+#include "core/phases.hpp"
+#include "device/cpu/formats.hpp"
+#include "device/kernels.hpp"
+
+namespace dspmv::cpu {
+namespace {
+
+template <Scalar T>
+class CpuKernels final : public Kernels<T> {
+ public:
+  explicit CpuKernels(Device& device) : device_(device) {}
+
+  void gather(View<const T> x, View<const LocalIndex> places, View<T> packed) override {
+    for (Count i = 0; i < places.size; ++i) packed.data[i] = x.data[places.data[i]];
+  }
+
+  void scatter_add(View<const T> packed, View<const LocalIndex> places, View<T> y) override {
+    for (Count i = 0; i < places.size; ++i) y.data[places.data[i]] += packed.data[i];
+  }
+
+  double largest_magnitude(View<const T> x) override {
+    double largest = 0;
+    for (Count i = 0; i < x.size; ++i) largest = larger_or_nan(largest, std::abs(x.data[i]));
+    return largest;
+  }
+
+  double sum_of_squares(View<const T> x, double scale) override {
+    // Adding in groups keeps the rounding error of a long vector small.
+    constexpr Count group = 4096;
+    double sum = 0;
+    for (Count first = 0; first < x.size; first += group) {
+      double part = 0;
+      for (Count i = first; i < std::min(first + group, x.size); ++i) part += (scale * x.data[i]) * (scale * x.data[i]);
+      sum += part;
+    }
+    return sum;
+  }
+
+  Count longest_row(const DeviceCsr<T>& a) override {
+    Count longest = 0;
+    for (Count row = 0; row < a.rows; ++row) longest = std::max(longest, a.view().length(row));
+    return longest;
+  }
+
+  sell::Plan<T> plan_sell(const DeviceCsr<T>& a) override { return cpu::plan_sell(device_, a); }
+
+  std::unique_ptr<LocalMatrix<T>> make_csr(DeviceCsr<T> a) override { return cpu::make_csr(std::move(a)); }
+
+  std::unique_ptr<LocalMatrix<T>> make_ell(const DeviceCsr<T>& a, Count width) override {
+    return cpu::make_ell(device_, a, width);
+  }
+
+  std::unique_ptr<LocalMatrix<T>> make_sell(const DeviceCsr<T>& a, sell::Plan<T> plan) override {
+    return cpu::make_sell(device_, a, std::move(plan));
+  }
+
+  std::unique_ptr<LocalMatrix<T>> make_cusparse(DeviceCsr<T> /*a*/, Format format) override {
+    throw bad_input("--format {} needs a GPU, and this run is on the CPU; use --format auto", name_of(format));
+  }
+
+ private:
+  Device& device_;
+};
+
+class CpuTimer final : public DeviceTimer {
+ public:
+  void start() override { watch_ = {}; }
+  void stop() override { seconds_ = watch_.seconds(); }
+  [[nodiscard]] double seconds() const override { return seconds_; }
+
+ private:
+  Stopwatch watch_;
+  double seconds_ = 0;
+};
+
+class CpuDevice final : public Device {
+ public:
+  explicit CpuDevice(Count capacity) : Device("CPU", capacity) {}
+
+  void transfer(void* to, const void* from, Count bytes) override { copy(to, from, bytes); }
+  void copy(void* to, const void* from, Count bytes) override {
+    if (bytes > 0) std::memcpy(to, from, bytes);
+  }
+  void synchronize() override {}
+  std::unique_ptr<DeviceTimer> make_timer() override { return std::make_unique<CpuTimer>(); }
+
+ private:
+  static constexpr std::align_val_t cache_line{64};
+
+  void* acquire(Count bytes) override { return ::operator new(bytes, cache_line); }
+  void release(void* memory) noexcept override { ::operator delete(memory, cache_line); }
+  Kernels<float>& float_kernels() override { return float_kernels_; }
+  Kernels<double>& double_kernels() override { return double_kernels_; }
+
+  CpuKernels<float> float_kernels_{*this};
+  CpuKernels<double> double_kernels_{*this};
+};
+
+}  // namespace
+
+std::unique_ptr<Device> open_device(Count capacity) {
+  return std::make_unique<CpuDevice>(capacity);
+}
+
+}  // namespace dspmv::cpu

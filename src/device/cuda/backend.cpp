@@ -1,0 +1,137 @@
+#include "device/cuda/backend.hpp"
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "device/cuda/operations.hpp"
+#include "device/kernels.hpp"
+
+namespace dspmv::cuda {
+namespace {
+
+template <Scalar T>
+class CudaKernels final : public Kernels<T> {
+ public:
+  explicit CudaKernels(Queue queue) : queue_(queue) {}
+
+  void gather(View<const T> x, View<const LocalIndex> places, View<T> packed) override {
+    cuda::gather(queue_, x, places, packed);
+  }
+  void scatter_add(View<const T> packed, View<const LocalIndex> places, View<T> y) override {
+    cuda::scatter_add(queue_, packed, places, y);
+  }
+  double largest_magnitude(View<const T> x) override { return cuda::largest_magnitude(queue_, x); }
+  double sum_of_squares(View<const T> x, double scale) override { return cuda::sum_of_squares(queue_, x, scale); }
+  Count longest_row(const DeviceCsr<T>& a) override { return cuda::longest_row(queue_, a); }
+  sell::Plan<T> plan_sell(const DeviceCsr<T>& a) override { return cuda::plan_sell(queue_, a); }
+
+  std::unique_ptr<LocalMatrix<T>> make_csr(DeviceCsr<T> a) override { return cuda::make_csr(queue_, std::move(a)); }
+  std::unique_ptr<LocalMatrix<T>> make_ell(const DeviceCsr<T>& a, Count width) override {
+    return cuda::make_ell(queue_, a, width);
+  }
+  std::unique_ptr<LocalMatrix<T>> make_sell(const DeviceCsr<T>& a, sell::Plan<T> plan) override {
+    return cuda::make_sell(queue_, a, std::move(plan));
+  }
+  std::unique_ptr<LocalMatrix<T>> make_cusparse(DeviceCsr<T> a, Format format) override {
+    // cuSPARSE takes no matrix without entries, which a rank may well have.
+    return a.entries() == 0 ? make_csr(std::move(a)) : cuda::make_cusparse(queue_, std::move(a), format);
+  }
+
+ private:
+  Queue queue_;
+};
+
+class CudaTimer final : public DeviceTimer {
+ public:
+  explicit CudaTimer(cudaStream_t stream) : stream_(stream) {}
+
+  void start() override { check(cudaEventRecord(start_.get(), stream_), "starting a timer"); }
+  void stop() override { check(cudaEventRecord(stop_.get(), stream_), "stopping a timer"); }
+  [[nodiscard]] double seconds() const override {
+    float milliseconds = 0;
+    check(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "reading a timer");
+    return milliseconds / 1e3;
+  }
+
+ private:
+  cudaStream_t stream_;
+  Event start_ = make_event(cudaEventDefault);
+  Event stop_ = make_event(cudaEventDefault);
+};
+
+class CudaDevice final : public Device {
+ public:
+  CudaDevice(std::string name, Count capacity) : Device(std::move(name), capacity) {}
+
+  [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
+
+  void transfer(void* to, const void* from, Count bytes) override {
+    if (bytes == 0) return;
+    copy(to, from, bytes);
+    synchronize();
+  }
+  void copy(void* to, const void* from, Count bytes) override {
+    if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream()), "copying");
+  }
+  void synchronize() override { check(cudaStreamSynchronize(stream()), "running a kernel"); }
+  std::unique_ptr<DeviceTimer> make_timer() override { return std::make_unique<CudaTimer>(stream()); }
+
+ private:
+  void* acquire(Count bytes) override {
+    void* memory = nullptr;
+    const cudaError_t status = cudaMalloc(&memory, bytes);
+    if (status == cudaErrorMemoryAllocation) {
+      cudaGetLastError();  // or the next launch would report it again
+      throw failure("out of memory on {}: could not get {} more, after a peak of {}; use more GPUs or --precision f32",
+                    name(), byte_size(static_cast<double>(bytes)), byte_size(static_cast<double>(peak_bytes())));
+    }
+    check(status, "allocating memory");
+    return memory;
+  }
+
+  void release(void* memory) noexcept override {
+    cudaStreamSynchronize(stream());  // queued work may still use it
+    cudaFree(memory);
+  }
+
+  Kernels<float>& float_kernels() override { return float_kernels_; }
+  Kernels<double>& double_kernels() override { return double_kernels_; }
+
+  Stream stream_ = make_stream(Priority::normal);
+  CudaKernels<float> float_kernels_{{*this, stream_.get()}};
+  CudaKernels<double> double_kernels_{{*this, stream_.get()}};
+};
+
+cudaDeviceProp properties_of(int ordinal) {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, ordinal), "describing the GPU");
+  return properties;
+}
+
+}  // namespace
+
+Gpu find_gpu(Count turn) {
+  int driver = 0;
+  check(cudaDriverGetVersion(&driver), "looking for the driver");
+  if (driver == 0) throw failure("no NVIDIA driver is installed");
+  int count = 0;
+  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+    throw failure("{}", cudaGetErrorString(status));
+  }
+  Gpu gpu{static_cast<int>(turn % count)};
+  std::ranges::copy(properties_of(gpu.ordinal).uuid.bytes, gpu.uuid.begin());
+  return gpu;
+}
+
+std::unique_ptr<Device> open_device(const Gpu& gpu, Count sharers) {
+  check(cudaSetDevice(gpu.ordinal), "opening the GPU");
+  const cudaDeviceProp properties = properties_of(gpu.ordinal);
+  constexpr Count runtime_overhead = Count{1} << 30U;  // each rank's context, kernels and NCCL buffers
+  const Count share = static_cast<Count>(properties.totalGlobalMem) / sharers;
+  return std::make_unique<CudaDevice>(std::data(properties.name), std::max(share / 2, share - runtime_overhead));
+}
+
+cudaStream_t stream_of(Device& device) {
+  return dynamic_cast<CudaDevice&>(device).stream();
+}
+
+}  // namespace dspmv::cuda

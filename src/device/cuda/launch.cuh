@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+
+#include "device/buffer.hpp"
+#include "device/cuda/runtime.hpp"
+
+namespace dspmv::cuda {
+
+inline constexpr int warp_size = 32;
+inline constexpr unsigned whole_warp = 0xffffffff;
+inline constexpr int default_block = 256;
+
+__device__ inline Count thread_index() {
+  return Count{blockIdx.x} * blockDim.x + threadIdx.x;
+}
+__device__ inline Count thread_count() {
+  return Count{gridDim.x} * blockDim.x;
+}
+__device__ inline Count warp_index() {
+  return thread_index() / warp_size;
+}
+__device__ inline int lane_index() {
+  return static_cast<int>(threadIdx.x % warp_size);
+}
+
+/// Queues `kernel` on at least `threads` threads.
+template <int block = default_block, typename... Parameters, typename... Arguments>
+void launch(Queue queue, Count threads, void (*kernel)(Parameters...), Arguments... arguments) {
+  if (threads == 0) return;
+  kernel<<<static_cast<unsigned>(ceil_div(threads, block)), block, 0, queue.stream>>>(arguments...);
+  check(cudaGetLastError(), "launching a kernel");
+}
+
+template <typename T>
+void fill_bytes(Queue queue, Buffer<T>& buffer, int byte) {
+  if (!buffer.empty()) check(cudaMemsetAsync(buffer.data(), byte, buffer.bytes(), queue.stream), "clearing memory");
+}
+
+/// Runs a CUB algorithm, given as algorithm(workspace, bytes): once to learn the size, then in earnest.
+template <typename Algorithm>
+void with_workspace(Queue queue, const Algorithm& algorithm) {
+  std::size_t bytes = 0;
+  check(algorithm(nullptr, bytes), "sizing a workspace");
+  Buffer<std::byte> workspace(queue.device, static_cast<Count>(bytes));
+  check(algorithm(workspace.data(), bytes), "building a format");
+}
+
+/// Every lane gets the sum, added in a fixed order.
+template <typename T>
+__device__ T warp_sum(T value) {
+  for (int distance = warp_size / 2; distance > 0; distance /= 2) value += __shfl_xor_sync(whole_warp, value, distance);
+  return value;
+}
+
+/// Loads what a product reads only once, so that it does not push x out of the caches.
+template <typename T>
+__device__ T load_once(const T* address) {
+  return __ldcs(address);
+}
+
+}  // namespace dspmv::cuda

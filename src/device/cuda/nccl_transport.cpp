@@ -1,0 +1,92 @@
+#include <thread>
+
+#include <nccl.h>
+
+#include "device/cuda/backend.hpp"
+#include "device/cuda/runtime.hpp"
+#include "device/transport.hpp"
+
+namespace dspmv::cuda {
+namespace {
+
+void check_nccl(ncclResult_t status, const char* doing) {
+  if (status == ncclSuccess) return;
+  throw failure("NCCL failed while {}: {}. NCCL_DEBUG=WARN shows why, and --transport mpi does without it", doing,
+                ncclGetErrorString(status));
+}
+
+class NcclTransport final : public Transport {
+ public:
+  /// Rank-local; `id` is empty for a rank on its own, which never sends.
+  NcclTransport(const Comm& comm, const std::optional<ncclUniqueId>& id, cudaStream_t compute) : compute_(compute) {
+    if (!id) return;
+    ncclComm_t nccl = nullptr;
+    check_nccl(ncclCommInitRank(&nccl, comm.size(), *id, comm.rank()), "connecting the GPUs");
+    nccl_.reset(nccl);
+  }
+
+  [[nodiscard]] std::string_view name() const override { return "nccl"; }
+
+  void start(const Parcel& outgoing, const Parcel& incoming) override {
+    is_in_flight_ = !outgoing.legs.empty() || !incoming.legs.empty();
+    if (!is_in_flight_) return;
+    order(compute_, stream_.get());
+    check_nccl(ncclGroupStart(), "starting an exchange");
+    for (const Leg& leg : incoming.legs) {
+      const View<std::byte> bytes = incoming.bytes.slice(incoming.byte_range(leg));
+      check_nccl(ncclRecv(bytes.data, bytes.size, ncclChar, leg.rank, nccl_.get(), stream_.get()), "receiving");
+    }
+    for (const Leg& leg : outgoing.legs) {
+      const View<std::byte> bytes = outgoing.bytes.slice(outgoing.byte_range(leg));
+      check_nccl(ncclSend(bytes.data, bytes.size, ncclChar, leg.rank, nccl_.get(), stream_.get()), "sending");
+    }
+    check_nccl(ncclGroupEnd(), "exchanging halos");
+  }
+
+  void finish() override {
+    if (is_in_flight_) order(stream_.get(), compute_);
+  }
+
+  /// Polls, because a stream whose peer has died would never finish.
+  void drain() override {
+    if (!nccl_) return;
+    cudaError_t progress = cudaSuccess;
+    while ((progress = cudaStreamQuery(stream_.get())) == cudaErrorNotReady) {
+      ncclResult_t health = ncclSuccess;
+      check_nccl(ncclCommGetAsyncError(nccl_.get(), &health), "checking the connection");
+      if (health != ncclSuccess) ncclCommAbort(nccl_.release());
+      check_nccl(health, "exchanging halos");
+      std::this_thread::yield();
+    }
+    check(progress, "exchanging halos");
+  }
+
+ private:
+  /// Work queued on `later` from now on waits for all that is queued on `earlier`.
+  void order(cudaStream_t earlier, cudaStream_t later) {
+    check(cudaEventRecord(event_.get(), earlier), "ordering streams");
+    check(cudaStreamWaitEvent(later, event_.get(), 0), "ordering streams");
+  }
+
+  cudaStream_t compute_;
+  Stream stream_ = make_stream(Priority::urgent);  // so that a halo need not wait for the product that hides it
+  Event event_ = make_event(cudaEventDisableTiming);
+  Owned<ncclComm_t, ncclCommDestroy> nccl_;
+  bool is_in_flight_ = false;
+};
+
+}  // namespace
+
+const bool has_nccl = true;
+
+std::unique_ptr<Transport> make_nccl_transport(const Comm& comm, Device& device) {
+  std::optional<ncclUniqueId> id;
+  if (comm.size() > 1) {
+    ncclUniqueId fresh{};
+    on_root(comm, [&] { check_nccl(ncclGetUniqueId(&fresh), "starting"); });
+    id = comm.broadcast(fresh);
+  }
+  return collectively(comm, [&] { return std::make_unique<NcclTransport>(comm, id, stream_of(device)); });
+}
+
+}  // namespace dspmv::cuda

@@ -1,0 +1,47 @@
+#pragma once
+
+// What Kernels<T> does on a GPU, as free functions, so that each family of kernels has a file of its own.
+
+#include <memory>
+
+#include "device/cuda/runtime.hpp"
+#include "device/local_matrix.hpp"
+#include "device/sell.hpp"
+
+namespace dspmv::cuda {
+
+template <Scalar T>
+void gather(Queue queue, View<const T> x, View<const LocalIndex> places, View<T> packed);
+
+template <Scalar T>
+void scatter_add(Queue queue, View<const T> packed, View<const LocalIndex> places, View<T> y);
+
+template <Scalar T>
+double largest_magnitude(Queue queue, View<const T> x);
+
+template <Scalar T>
+double sum_of_squares(Queue queue, View<const T> x, double scale);
+
+template <Scalar T>
+Count longest_row(Queue queue, const DeviceCsr<T>& a);
+
+template <Scalar T>
+std::unique_ptr<LocalMatrix<T>> make_csr(Queue queue, DeviceCsr<T> a);
+
+template <Scalar T>
+std::unique_ptr<LocalMatrix<T>> make_ell(Queue queue, const DeviceCsr<T>& a, Count width);
+
+template <Scalar T>
+sell::Plan<T> plan_sell(Queue queue, const DeviceCsr<T>& a);
+
+/// Queues the filling of arrays that were sized by a plan of `a`.
+template <Scalar T>
+void encode_sell(Queue queue, const DeviceCsr<T>& a, const sell::Arrays<T>& arrays);
+
+template <Scalar T>
+std::unique_ptr<LocalMatrix<T>> make_sell(Queue queue, const DeviceCsr<T>& a, sell::Plan<T> plan);
+
+template <Scalar T>
+std::unique_ptr<LocalMatrix<T>> make_cusparse(Queue queue, DeviceCsr<T> a, Format format);
+
+}  // namespace dspmv::cuda

@@ -1,0 +1,108 @@
+// Packing and reductions.
+
+#include <numeric>
+
+#include <cub/block/block_reduce.cuh>
+
+#include "device/cuda/launch.cuh"
+#include "device/cuda/operations.hpp"
+#include "device/kernels.hpp"
+
+namespace dspmv::cuda {
+namespace {
+
+template <Scalar T>
+__global__ void gather_kernel(const T* x, View<const LocalIndex> places, T* packed) {
+  if (const Count i = thread_index(); i < places.size) packed[i] = x[places.data[i]];
+}
+
+template <Scalar T>
+__global__ void scatter_add_kernel(const T* packed, View<const LocalIndex> places, T* y) {
+  if (const Count i = thread_index(); i < places.size) y[places.data[i]] += packed[i];
+}
+
+template <typename Term, typename Combine>
+__global__ void reduce_kernel(Count size, Term term, Combine combine, double* block_results) {
+  using BlockReduce = cub::BlockReduce<double, default_block>;
+  __shared__ typename BlockReduce::TempStorage storage;
+  double result = 0;
+  for (Count i = thread_index(); i < size; i += thread_count()) result = combine(result, term(i));
+  result = BlockReduce(storage).Reduce(result, combine);
+  if (threadIdx.x == 0) block_results[blockIdx.x] = result;
+}
+
+/// Combines terms that are not negative. The grid depends on the size alone, which fixes the order.
+template <typename Term, typename Combine>
+double reduce(Queue queue, Count size, Term term, Combine combine) {
+  constexpr Count most_blocks = 1024;
+  Buffer<double> results(queue.device, std::min(most_blocks, ceil_div(size, default_block)));
+  launch(queue, results.size() * default_block, reduce_kernel<Term, Combine>, size, term, combine, results.data());
+  const std::vector<double> host = download(queue.device, results.view());
+  return std::accumulate(host.begin(), host.end(), 0.0, combine);
+}
+
+struct Add {
+  __host__ __device__ double operator()(double a, double b) const { return a + b; }
+};
+
+struct Larger {
+  __host__ __device__ double operator()(double a, double b) const { return larger_or_nan(a, b); }
+};
+
+template <Scalar T>
+struct Magnitude {
+  const T* x;
+  __device__ double operator()(Count i) const { return fabs(double{x[i]}); }
+};
+
+template <Scalar T>
+struct ScaledSquare {
+  const T* x;
+  double scale;
+  __device__ double operator()(Count i) const { return (scale * x[i]) * (scale * x[i]); }
+};
+
+struct RowLength {
+  const Count* starts;
+  __device__ double operator()(Count row) const { return static_cast<double>(starts[row + 1] - starts[row]); }
+};
+
+}  // namespace
+
+template <Scalar T>
+void gather(Queue queue, View<const T> x, View<const LocalIndex> places, View<T> packed) {
+  launch(queue, places.size, gather_kernel<T>, x.data, places, packed.data);
+}
+
+template <Scalar T>
+void scatter_add(Queue queue, View<const T> packed, View<const LocalIndex> places, View<T> y) {
+  launch(queue, places.size, scatter_add_kernel<T>, packed.data, places, y.data);
+}
+
+template <Scalar T>
+double largest_magnitude(Queue queue, View<const T> x) {
+  return reduce(queue, x.size, Magnitude<T>{x.data}, Larger{});
+}
+
+template <Scalar T>
+double sum_of_squares(Queue queue, View<const T> x, double scale) {
+  return reduce(queue, x.size, ScaledSquare<T>{x.data, scale}, Add{});
+}
+
+template <Scalar T>
+Count longest_row(Queue queue, const DeviceCsr<T>& a) {
+  return static_cast<Count>(reduce(queue, a.rows, RowLength{a.starts.data()}, Larger{}));
+}
+
+template void gather(Queue, View<const float>, View<const LocalIndex>, View<float>);
+template void gather(Queue, View<const double>, View<const LocalIndex>, View<double>);
+template void scatter_add(Queue, View<const float>, View<const LocalIndex>, View<float>);
+template void scatter_add(Queue, View<const double>, View<const LocalIndex>, View<double>);
+template double largest_magnitude(Queue, View<const float>);
+template double largest_magnitude(Queue, View<const double>);
+template double sum_of_squares(Queue, View<const float>, double);
+template double sum_of_squares(Queue, View<const double>, double);
+template Count longest_row(Queue, const DeviceCsr<float>&);
+template Count longest_row(Queue, const DeviceCsr<double>&);
+
+}  // namespace dspmv::cuda

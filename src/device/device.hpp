@@ -1,0 +1,83 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "core/types.hpp"
+
+namespace dspmv {
+
+template <Scalar T>
+class Kernels;
+
+/// Times the work that is queued on a device between `start` and `stop`.
+class DeviceTimer {
+ public:
+  virtual ~DeviceTimer() = default;
+  virtual void start() = 0;
+  virtual void stop() = 0;
+
+  /// Only after the device has been synchronised.
+  [[nodiscard]] virtual double seconds() const = 0;
+};
+
+/// One rank's processor and its memory. Work runs in the order it is queued, and may still run after a call returns.
+class Device {
+ public:
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  virtual ~Device() = default;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+  /// This rank's share of the memory, less what it holds. Other processes have no bearing on it, so that choices
+  /// made from it are the same on a rerun.
+  [[nodiscard]] Count room() const { return capacity_ - held_; }
+  [[nodiscard]] Count peak_bytes() const { return peak_; }
+
+  void* allocate(Count bytes) {
+    void* memory = bytes == 0 ? nullptr : acquire(bytes);
+    held_ += bytes;
+    peak_ = std::max(peak_, held_);
+    return memory;
+  }
+
+  void deallocate(void* memory, Count bytes) noexcept {
+    if (memory != nullptr) release(memory);
+    held_ -= bytes;
+  }
+
+  /// Either side may be on the host, and is free for reuse on return.
+  virtual void transfer(void* to, const void* from, Count bytes) = 0;
+
+  /// Queues a copy within the device.
+  virtual void copy(void* to, const void* from, Count bytes) = 0;
+
+  virtual void synchronize() = 0;
+  [[nodiscard]] virtual std::unique_ptr<DeviceTimer> make_timer() = 0;
+
+  template <Scalar T>
+  [[nodiscard]] Kernels<T>& kernels() {
+    if constexpr (std::same_as<T, float>) {
+      return float_kernels();
+    } else {
+      return double_kernels();
+    }
+  }
+
+ protected:
+  Device(std::string name, Count capacity) : name_(std::move(name)), capacity_(capacity) {}
+
+ private:
+  virtual void* acquire(Count bytes) = 0;
+  virtual void release(void* memory) noexcept = 0;
+  virtual Kernels<float>& float_kernels() = 0;
+  virtual Kernels<double>& double_kernels() = 0;
+
+  std::string name_;
+  Count capacity_;
+  Count held_ = 0;
+  Count peak_ = 0;
+};
+
+}  // namespace dspmv

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+
+#include "device/local_matrix.hpp"
+#include "device/portable.hpp"
+#include "device/sell.hpp"
+
+namespace dspmv {
+
+/// A maximum that a NaN on either side survives.
+DSPMV_PORTABLE inline double larger_or_nan(double a, double b) {
+  return a > b || a != a ? a : b;
+}
+
+/// All that a back end computes. Members that return a number wait for it; the others only queue work.
+template <Scalar T>
+class Kernels {
+ public:
+  virtual ~Kernels() = default;
+
+  /// packed[i] = x[places[i]]
+  virtual void gather(View<const T> x, View<const LocalIndex> places, View<T> packed) = 0;
+
+  /// y[places[i]] += packed[i], where no place occurs twice.
+  virtual void scatter_add(View<const T> packed, View<const LocalIndex> places, View<T> y) = 0;
+
+  /// max |x[i]|; NaN if there is one.
+  [[nodiscard]] virtual double largest_magnitude(View<const T> x) = 0;
+
+  /// sum (scale x[i])^2, in double precision and in a fixed order.
+  [[nodiscard]] virtual double sum_of_squares(View<const T> x, double scale) = 0;
+
+  [[nodiscard]] virtual Count longest_row(const DeviceCsr<T>& a) = 0;
+  [[nodiscard]] virtual sell::Plan<T> plan_sell(const DeviceCsr<T>& a) = 0;
+
+  [[nodiscard]] virtual std::unique_ptr<LocalMatrix<T>> make_csr(DeviceCsr<T> a) = 0;
+  [[nodiscard]] virtual std::unique_ptr<LocalMatrix<T>> make_ell(const DeviceCsr<T>& a, Count width) = 0;
+  [[nodiscard]] virtual std::unique_ptr<LocalMatrix<T>> make_sell(const DeviceCsr<T>& a, sell::Plan<T> plan) = 0;
+
+  /// One of the cuSPARSE formats. A back end without them refuses.
+  [[nodiscard]] virtual std::unique_ptr<LocalMatrix<T>> make_cusparse(DeviceCsr<T> a, Format format) = 0;
+};
+
+}  // namespace dspmv

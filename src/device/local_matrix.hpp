@@ -1,0 +1,98 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "core/csr.hpp"
+#include "device/buffer.hpp"
+#include "device/portable.hpp"
+
+namespace dspmv {
+
+/// `cusparse` is cuSPARSE's CSR product with its first algorithm; the two after it serve as baselines.
+enum class Format : std::uint8_t { automatic, csr, ell, sell, cusparse, cusparse_alg2, cusparse_sell };
+
+inline constexpr std::array<std::string_view, 7> format_names{"auto",     "csr",           "ell",          "sell",
+                                                              "cusparse", "cusparse-alg2", "cusparse-sell"};
+
+constexpr std::string_view name_of(Format format) {
+  return format_names.at(static_cast<std::size_t>(format));
+}
+
+/// What becomes of each row's sum: y = alpha sum + beta y.
+template <Scalar T>
+struct Epilogue {
+  T alpha = 1;
+  T beta = 0;
+
+  /// With beta = 0, y may hold anything.
+  DSPMV_PORTABLE void store(T sum, T& y) const { y = beta == 0 ? alpha * sum : (alpha * sum) + (beta * y); }
+};
+
+/// Marks a slot of a padded format that holds no entry. It is never multiplied, so a NaN in x stays in its own rows.
+inline constexpr LocalIndex no_column = -1;
+
+/// A DeviceCsr as kernels take it.
+template <Scalar T>
+struct CsrView {
+  LocalIndex rows;
+  const Count* starts;
+  const LocalIndex* columns;
+  const T* values;
+
+  /// Zero past the last row.
+  [[nodiscard]] DSPMV_PORTABLE Count length(Count row) const { return row < rows ? starts[row + 1] - starts[row] : 0; }
+
+  /// The column of a row's j-th entry, or no_column.
+  [[nodiscard]] DSPMV_PORTABLE LocalIndex column(Count row, Count j) const {
+    return j < length(row) ? columns[starts[row] + j] : no_column;
+  }
+
+  /// The value of a row's j-th entry, or zero.
+  [[nodiscard]] DSPMV_PORTABLE T value(Count row, Count j) const {
+    return j < length(row) ? values[starts[row] + j] : 0;
+  }
+};
+
+/// CSR in device memory, from which every format is built. Rows hold no column twice.
+template <Scalar T>
+struct DeviceCsr {
+  DeviceCsr(Device& device, const Csr<T>& a)
+      : rows(static_cast<LocalIndex>(a.rows())),
+        cols(static_cast<LocalIndex>(a.cols)),
+        starts(device, a.starts),
+        columns(device, a.columns),
+        values(device, a.values) {}
+
+  [[nodiscard]] Count entries() const { return values.size(); }
+  [[nodiscard]] CsrView<T> view() const { return {rows, starts.data(), columns.data(), values.data()}; }
+
+  LocalIndex rows;
+  LocalIndex cols;
+  Buffer<Count> starts;
+  Buffer<LocalIndex> columns;
+  Buffer<T> values;
+};
+
+/// A matrix on one device, in some format.
+template <Scalar T>
+class LocalMatrix {
+ public:
+  virtual ~LocalMatrix() = default;
+
+  [[nodiscard]] virtual Format format() const = 0;
+
+  /// What it holds, and so what a product reads besides x and y.
+  [[nodiscard]] virtual Count bytes() const = 0;
+
+  /// Queues y = alpha A x + beta y. Our own formats add in a fixed order.
+  virtual void multiply(View<const T> x, View<T> y, Epilogue<T> epilogue) = 0;
+};
+
+/// Converts `a` on its device. Refuses a format that would not fit, with the size that it needs.
+template <Scalar T>
+std::unique_ptr<LocalMatrix<T>> make_local_matrix(Device& device, DeviceCsr<T> a, Format format);
+
+}  // namespace dspmv

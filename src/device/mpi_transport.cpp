@@ -1,0 +1,53 @@
+#include <vector>
+
+#include "device/transport.hpp"
+
+namespace dspmv {
+namespace {
+
+class MpiTransport final : public Transport {
+ public:
+  MpiTransport(const Comm& comm, Device& device) : device_(device), messages_(comm) {}
+
+  [[nodiscard]] std::string_view name() const override { return "mpi"; }
+
+  void start(const Parcel& outgoing, const Parcel& incoming) override {
+    destination_ = incoming.bytes;
+    grow(inbox_, incoming.bytes.size);
+    for (const Leg& leg : incoming.legs) messages_.receive(stretch(inbox_, incoming.byte_range(leg)), leg.rank);
+
+    grow(outbox_, outgoing.bytes.size);
+    device_.transfer(outbox_.data(), outgoing.bytes.data, outgoing.bytes.size);
+    for (const Leg& leg : outgoing.legs) messages_.send(stretch(outbox_, outgoing.byte_range(leg)), leg.rank);
+  }
+
+  void finish() override {
+    messages_.wait();
+    device_.transfer(destination_.data, inbox_.data(), destination_.size);
+  }
+
+  void drain() override {}  // `finish` has waited already
+
+ private:
+  static void grow(std::vector<std::byte>& box, Count size) {
+    if (std::ssize(box) < size) box.resize(size);
+  }
+
+  static std::span<std::byte> stretch(std::vector<std::byte>& box, Range range) {
+    return std::span(box).subspan(range.begin, range.size());
+  }
+
+  Device& device_;
+  Messages messages_;
+  std::vector<std::byte> inbox_;
+  std::vector<std::byte> outbox_;
+  View<std::byte> destination_;
+};
+
+}  // namespace
+
+std::unique_ptr<Transport> make_mpi_transport(const Comm& comm, Device& device) {
+  return std::make_unique<MpiTransport>(comm, device);
+}
+
+}  // namespace dspmv

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "core/comm.hpp"
+#include "device/device.hpp"
+#include "device/view.hpp"
+#include "partition/halo_plan.hpp"
+
+namespace dspmv {
+
+/// One direction of an exchange: device memory, and the ranks that its stretches go to or come from.
+struct Parcel {
+  template <typename T>
+  Parcel(View<T> items, std::span<const Leg> item_legs)
+      : bytes{reinterpret_cast<std::byte*>(items.data), items.bytes()}, item_bytes(sizeof(T)), legs(item_legs) {}
+
+  [[nodiscard]] Range byte_range(const Leg& leg) const {
+    return {leg.items.begin * item_bytes, leg.items.end * item_bytes};
+  }
+
+  View<std::byte> bytes;
+  Count item_bytes;
+  std::span<const Leg> legs;
+};
+
+/// Moves halos between devices, one exchange at a time. Work queued between `start` and `finish` overlaps with it.
+class Transport {
+ public:
+  virtual ~Transport() = default;
+
+  [[nodiscard]] virtual std::string_view name() const = 0;
+
+  /// Collective. Sends what the work queued so far leaves in `outgoing`.
+  virtual void start(const Parcel& outgoing, const Parcel& incoming) = 0;
+
+  /// Work queued from now on sees the incoming values, and may overwrite the outgoing ones.
+  virtual void finish() = 0;
+
+  /// Waits on the host until every finished exchange has really ended, and throws if the link broke.
+  virtual void drain() = 0;
+};
+
+/// Copies through host memory, so it serves any back end, and ranks that share a GPU.
+std::unique_ptr<Transport> make_mpi_transport(const Comm& comm, Device& device);
+
+}  // namespace dspmv

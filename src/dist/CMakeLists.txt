@@ -1,0 +1,3 @@
+dspmv_layer(dist
+  SOURCES matrix.cpp norms.cpp timing.cpp
+  USES dspmv_device)
