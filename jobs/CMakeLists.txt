@@ -1,0 +1,5 @@
+dspmv_layer(jobs
+  SOURCES bench.cpp command_line.cpp inputs.cpp norm.cpp outputs.cpp program.cpp report.cpp run.cpp spmv.cpp
+  USES dspmv_dist dspmv_verify nlohmann_json::nlohmann_json)
+target_link_libraries(dspmv_jobs PRIVATE CLI11::CLI11)
+target_compile_definitions(dspmv_jobs PRIVATE DSPMV_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,38 @@
+#include "dist/norms.hpp"
+#include "io/open.hpp"
+#include "jobs/inputs.hpp"
+#include "verify/norm_check.hpp"
+
+namespace dspmv {
+
+template <Scalar T>
+void run_norm(const Run& run) {
+  const Options& options = run.options;
+  const std::string& name = options.matrices.front();
+  // Held as doubles, since a sum of floats may overflow or lose digits where the norm does not.
+  SplitMatrix<double> a = load_input<T, double>(run, *open_input(run, name));
+  describe_input(run, name, a);
+  const MatrixNorms as_stored = matrix_norms(run.context, std::move(a), run.clock);
+
+  const auto [one, inf, frobenius, max] = options.transpose ? as_stored.transposed() : as_stored;
+  for (const auto& [key, value] : {std::pair{"one", one}, {"inf", inf}, {"frobenius", frobenius}, {"max", max}}) {
+    if (std::isinf(value)) throw SharedError(failure("the '{}' norm overflows f64; {}", key, overflow_advice<double>));
+    run.report["result"][key] = value;
+    run.say(key, fmt::format("{:.15g}", value));
+  }
+
+  if (options.verify == Verify::sample) run.note("a sample cannot confirm a norm, so every entry is checked");
+  if (options.verify != Verify::off) {
+    run.clock.enter(Phase::verify);
+    on_root(run.comm(), [&] {
+      run.record(check_norms<T>(*open_matrix(Comm::self(), name, options.seed), as_stored), Coverage::full,
+                 "the norms");
+    });
+  }
+  run.say_verdict("every entry");
+}
+
+template void run_norm<float>(const Run&);
+template void run_norm<double>(const Run&);
+
+}  // namespace dspmv

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "device/context.hpp"
+#include "device/local_matrix.hpp"
+#include "partition/partition.hpp"
+
+namespace dspmv {
+
+enum class Job : std::uint8_t { spmv, norm, bench };
+enum class Precision : std::uint8_t { f64, f32 };
+enum class Verify : std::uint8_t { automatic, full, sample, off };
+
+/// What the command line asks for. docs/usage.md says what each option means.
+struct Options {
+  Job job = Job::spmv;
+  std::vector<std::string> matrices;
+
+  Backend backend = Backend::automatic;
+  Link transport = Link::automatic;
+  Precision precision = Precision::f64;
+  Balance partition = Balance::entries;
+  bool transpose = false;
+  Verify verify = Verify::automatic;
+  std::uint64_t seed = 1;
+  std::string output;
+
+  std::string x = "random";
+  std::string y;
+  double alpha = 1;
+  double beta = 0;
+  Format format = Format::automatic;
+  Count repeat = 10;
+};
+
+}  // namespace dspmv

@@ -1,0 +1,49 @@
+#include "jobs/outputs.hpp"
+
+#include <filesystem>
+
+#include "io/open.hpp"
+#include "io/output.hpp"
+
+namespace dspmv {
+namespace {
+
+/// Links and other spellings of a path do not hide it.
+void require_distinct(const std::string& output, const std::string& other) {
+  std::error_code ignored;
+  if (!std::filesystem::equivalent(output, file_behind(other), ignored)) return;
+  throw bad_input("writing {} would overwrite {}, which this command also names; choose another name", output, other);
+}
+
+}  // namespace
+
+std::optional<std::string> claim_report(const Command& command) {
+  // --option=value as two words.
+  Command words;
+  for (const std::string& word : command) {
+    const std::size_t equals = word.starts_with("--") ? word.find('=') : std::string::npos;
+    words.push_back(word.substr(0, equals));
+    if (equals != std::string::npos) words.push_back(word.substr(equals + 1));
+  }
+  const auto option = std::ranges::find(words, "--report");
+  if (words.end() - option < 2) return std::nullopt;
+  const std::string path = option[1];
+  words.erase(option, option + 2);
+
+  // This also saves the matrix of someone who types --report and forgets its argument.
+  if (!path.ends_with(".json")) throw bad_input("--report {}: the report's name must end in .json", path);
+  for (const std::string& word : words) require_distinct(path, word);
+  require_writable(path);
+  return path;
+}
+
+void claim_result(const Options& options) {
+  if (options.output.empty()) return;
+  require_vector_extension(options.output);
+  for (const std::string& input : {options.matrices.front(), options.x, options.y}) {
+    require_distinct(options.output, input);
+  }
+  require_writable(options.output);
+}
+
+}  // namespace dspmv

@@ -1,0 +1,18 @@
+#pragma once
+
+// Makes sure, before any work, that the outputs can be written and would destroy nothing.
+
+#include <optional>
+#include <string>
+
+#include "jobs/command_line.hpp"
+
+namespace dspmv {
+
+/// The path after --report, found even in a command that does not parse. Throws if it must not be written.
+std::optional<std::string> claim_report(const Command& command);
+
+/// Throws if the result must not be written.
+void claim_result(const Options& options);
+
+}  // namespace dspmv

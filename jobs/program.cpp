@@ -1,0 +1,115 @@
+#include "jobs/program.hpp"
+
+#include <cstdlib>
+
+#include "jobs/outputs.hpp"
+
+namespace dspmv {
+namespace {
+
+template <Scalar T>
+void run_job(const Run& run) {
+  switch (run.options.job) {
+    case Job::spmv:
+      run_spmv<T>(run);
+      break;
+    case Job::norm:
+      run_norm<T>(run);
+      break;
+    case Job::bench:
+      run_bench<T>(run);
+      break;
+  }
+}
+
+/// The phases that are worth a reader's attention.
+std::string time_line(const Json& seconds) {
+  const double total = seconds["total"];
+  std::string phases;
+  for (const std::string_view name : phase_names) {
+    const double spent = seconds[std::string(name)];
+    if (spent >= total / 20) phases += fmt::format("{}{} {:.2f}", phases.empty() ? "" : ", ", name, spent);
+  }
+  return fmt::format("{:.2f} s in all ({})", total, phases);
+}
+
+/// Collective.
+std::optional<Error> shared_error_of(const std::function<void()>& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const SharedError& error) {
+    return Error(error.status(), error.what());
+  }
+}
+
+}  // namespace
+
+Program::Program(const Comm& comm, Command command, Console console, PhaseClock clock)
+    : comm_(comm), command_(std::move(command)), console_(console), clock_(clock), report_(comm, command_) {}
+
+Status Program::run() {
+  const std::optional<Error> job_error = shared_error_of([&] { execute(); });
+  const std::optional<Error> report_error = shared_error_of([&] { finish(job_error); });
+  Status status = Status::ok;
+  for (const std::optional<Error>& error : {job_error, report_error}) {
+    if (!error || status != Status::ok) continue;
+    if (comm_.is_root()) complain(error->what());
+    status = error->status();
+  }
+  comm_.barrier();  // the launcher kills rank 0 as soon as any rank exits with an error
+  return status;
+}
+
+void Program::execute() {
+  std::variant<Options, Answer> request;
+  const std::optional<Error> usage_error =
+      shared_error_of([&] { request = collectively(comm_, [&] { return parse_command(command_); }); });
+  if (const auto* answer = std::get_if<Answer>(&request)) {
+    if (comm_.is_root()) console_.out << answer->text << std::flush;
+    return;
+  }
+  claim_report_path();
+  if (usage_error) throw SharedError(*usage_error);
+  const Options& options = std::get<Options>(request);
+  on_root(comm_, [&] { claim_result(options); });
+
+  const Context& context = context_.emplace(open_context(comm_, options.backend, options.transport));
+  report_.describe(context, options.precision);
+  const Run run{options, context, report_, clock_, console_};
+  for (const std::string& note : context.notes) run.note(note);
+  options.precision == Precision::f32 ? run_job<float>(run) : run_job<double>(run);
+  report_.add_costs(clock_, 0);
+  run.say("time", time_line(report_["seconds"]));
+}
+
+void Program::claim_report_path() {
+  std::string path;
+  on_root(comm_, [&] { path = claim_report(command_).value_or(""); });
+  report_.set_path(comm_.broadcast(path));
+  on_root(comm_, [&] { report_.save(); });
+}
+
+void Program::finish(const std::optional<Error>& error) {
+  report_.set_outcome(error);
+  report_.add_costs(clock_, context_ && context_->backend == Backend::cuda ? context_->device->peak_bytes() : 0);
+  on_root(comm_, [&] { report_.save(); });
+}
+
+void Program::complain(std::string_view message) const {
+  console_.err << "dspmv: error: " << message << '\n' << std::flush;
+}
+
+void Program::abandon(const Error& error) noexcept {
+  try {
+    const Error named(error.status(), fmt::format("rank {}: {}", comm_.rank(), error.what()));
+    complain(named.what());
+    report_.set_outcome(named);
+    report_.save();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the report on disk says already that the run did not finish
+  }
+  if (comm_.size() > 1) MPI_Abort(comm_.handle(), static_cast<int>(error.status()));
+  std::_Exit(static_cast<int>(error.status()));
+}
+
+}  // namespace dspmv

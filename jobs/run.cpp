@@ -1,0 +1,60 @@
+#include "jobs/run.hpp"
+
+#include "io/open.hpp"
+
+namespace dspmv {
+
+void Run::print(std::string_view line) const {
+  if (comm().is_root()) console.out << line << '\n' << std::flush;  // a batch log should show how far a run got
+}
+
+void Run::say(std::string_view label, std::string_view text) const {
+  print(fmt::format("{:<10} {}", label, text));
+}
+
+void Run::note(std::string_view text) const {
+  if (comm().is_root()) console.err << "dspmv: note: " << text << '\n';
+}
+
+void Run::say_devices() const {
+  const int ranks = comm().size();
+  const std::string devices =
+      context.backend == Backend::cuda ? fmt::format("{} x {}", context.gpus, context.device->name()) : "the CPU";
+  say("devices", ranks == 1 ? fmt::format("1 rank on {}", devices)
+                            : fmt::format("{} ranks on {}, halos by {}", ranks, devices,
+                                          context.transport->name() == "nccl" ? "NCCL" : "MPI"));
+}
+
+std::optional<Coverage> Run::coverage(Count entries) const {
+  constexpr Count most_entries_in_full = 250'000'000;
+  if (options.verify == Verify::off) return std::nullopt;
+  const bool is_sampled =
+      options.verify == Verify::sample || (options.verify == Verify::automatic && entries > most_entries_in_full);
+  return is_sampled ? Coverage::sample : Coverage::full;
+}
+
+std::unique_ptr<MatrixSource> Run::reopen(const std::string& name) const {
+  std::unique_ptr<MatrixSource> source = open_matrix(Comm::self(), name, options.seed);
+  return options.transpose ? transposed(std::move(source)) : std::move(source);
+}
+
+void Run::record(const Verdict& verdict, Coverage coverage, std::string_view of_what) const {
+  Json& verification = report["verification"];
+  verification["status"] = verdict.passed() ? "passed" : "failed";
+  if (verification["method"] != "sample") verification["method"] = coverage == Coverage::full ? "full" : "sample";
+  verification["error"] = std::max(verdict.error(), verification["error"].get<double>());
+  if (verdict.passed()) return;
+  say("check", "FAILED");
+  throw Error(Status::check_failed,
+              fmt::format("the serial check disagrees with {}: {}. If no input changed during the run, the fault lies "
+                          "with dspmv or the hardware; try --backend cpu",
+                          of_what, verdict.worst()));
+}
+
+void Run::say_verdict(std::string_view scope) const {
+  say("check", options.verify == Verify::off ? "skipped (--verify off)"
+                                             : fmt::format("passed: {}; the worst error is {:.2f} of its bound", scope,
+                                                           report["verification"]["error"].get<double>()));
+}
+
+}  // namespace dspmv

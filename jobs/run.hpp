@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <ostream>
+#include <string_view>
+
+#include "core/phases.hpp"
+#include "device/context.hpp"
+#include "dist/matrix.hpp"
+#include "io/source.hpp"
+#include "jobs/options.hpp"
+#include "jobs/report.hpp"
+#include "verify/verdict.hpp"
+
+namespace dspmv {
+
+/// Where rank 0 talks to the user.
+struct Console {
+  std::ostream& out;
+  std::ostream& err;
+};
+
+/// What every job works with.
+struct Run {
+  const Options& options;
+  const Context& context;
+  Report& report;
+  PhaseClock& clock;
+  Console console;
+
+  [[nodiscard]] const Comm& comm() const { return context.comm; }
+  [[nodiscard]] Orientation orientation() const {
+    return options.transpose ? Orientation::transposed : Orientation::plain;
+  }
+
+  /// A line of output, from rank 0.
+  void print(std::string_view line) const;
+
+  /// A line of the summary.
+  void say(std::string_view label, std::string_view text) const;
+
+  /// A remark on standard error.
+  void note(std::string_view text) const;
+
+  void say_devices() const;
+
+  /// Empty if the check is off.
+  [[nodiscard]] std::optional<Coverage> coverage(Count entries) const;
+
+  /// Rank-local. Opens the matrix anew for the serial check, as the job uses it.
+  [[nodiscard]] std::unique_ptr<MatrixSource> reopen(const std::string& name) const;
+
+  /// On rank 0. Puts a verdict in the report, unless a worse one is there, and throws if it is a failure.
+  void record(const Verdict& verdict, Coverage coverage, std::string_view of_what) const;
+
+  /// The summary's line on the check, which has passed or is off.
+  void say_verdict(std::string_view scope) const;
+};
+
+/// Collective, each of them.
+template <Scalar T>
+void run_spmv(const Run& run);
+template <Scalar T>
+void run_norm(const Run& run);
+template <Scalar T>
+void run_bench(const Run& run);
+
+}  // namespace dspmv

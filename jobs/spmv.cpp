@@ -1,0 +1,127 @@
+#include "core/text.hpp"
+#include "dist/norms.hpp"
+#include "dist/timing.hpp"
+#include "io/output.hpp"
+#include "jobs/inputs.hpp"
+#include "verify/product_check.hpp"
+
+namespace dspmv {
+namespace {
+
+template <Scalar T>
+struct Problem {
+  Matrix<T> a;
+  Count entries;
+  Vector<T> x;
+  std::optional<Vector<T>> old_y;
+  Epilogue<T> epilogue;
+};
+
+/// Collective. The host's copy of the matrix is gone on return.
+template <Scalar T>
+Problem<T> set_up(const Run& run) {
+  const Options& options = run.options;
+  const std::unique_ptr<MatrixSource> source = open_input(run, options.matrices.front());
+  const Shape shape = options.transpose ? source->shape().transposed() : source->shape();
+  const auto open_vector = [&](const std::string& name, Count length, std::string_view dimension) {
+    const std::string role =
+        fmt::format("one for each {} of the {}matrix", dimension, options.transpose ? "transposed " : "");
+    VectorInput<T> input(run.comm(), name, length, role, options.seed);
+    note_vanished(run, name, input.vanished());
+    return input;
+  };
+  const VectorInput<T> x = open_vector(options.x, shape.cols, "column");
+  const auto y = options.y.empty() ? std::nullopt : std::optional(open_vector(options.y, shape.rows, "row"));
+
+  const SplitMatrix<T> parts = load_input<T>(run, *source);
+  const Count entries = describe_input(run, source->name(), parts);
+  Matrix<T> a(run.context, parts, run.orientation(), options.format, run.clock);
+
+  run.clock.enter(Phase::upload);
+  Vector<T> x_on_device(run.context, a.domain(), x.local_part(a.domain()));
+  std::optional<Vector<T>> old_y;
+  if (y) old_y.emplace(run.context, a.range(), y->local_part(a.range()));
+  return {std::move(a),
+          entries,
+          std::move(x_on_device),
+          std::move(old_y),
+          {static_cast<T>(options.alpha), static_cast<T>(options.beta)}};
+}
+
+template <Scalar T>
+void describe_product(const Run& run, const Problem<T>& problem, double seconds, double norm) {
+  const Matrix<T>& a = problem.a;
+  const Count vector_elements = a.domain().total() + a.range().total() * (problem.epilogue.beta == 0 ? 1 : 2);
+  const double gflops = 2e-9 * static_cast<double>(problem.entries) / seconds;
+  const double gigabytes = 1e-9 * static_cast<double>(a.bytes() + vector_elements * size_of<T>) / seconds;
+  run.report["result"] = {{"norm", norm},     {"format", name_of(a.format())}, {"ms", 1e3 * seconds},
+                          {"gflops", gflops}, {"gb_per_s", gigabytes},         {"format_bytes", a.bytes()}};
+  run.say("format", fmt::format("{}, {}", name_of(a.format()), byte_size(static_cast<double>(a.bytes()))));
+  run.say("product", fmt::format("{:.4g} ms (median of {}), {:.1f} GFLOP/s, {:.1f} GB/s", 1e3 * seconds,
+                                 run.options.repeat, gflops, gigabytes));
+  run.say("result", fmt::format("norm of y = {:.{}g}", norm, std::numeric_limits<T>::digits10));
+}
+
+/// Collective. Returns, on rank 0, how much was checked.
+template <Scalar T>
+std::string verify(const Run& run, const Problem<T>& problem, const Vector<T>& y, double norm, double seconds) {
+  const std::optional<Coverage> coverage = run.coverage(problem.entries);
+  if (!coverage) return {};
+  run.clock.enter(Phase::verify);
+  const std::vector<T> result = y.gather();
+  std::string scope;
+  on_root(run.comm(), [&] {
+    const Options& options = run.options;
+    const std::unique_ptr<MatrixSource> source = run.reopen(options.matrices.front());
+    const auto [rows, cols] = source->shape();
+    if (rows != y.layout().total()) throw bad_input("{}: changed while the job ran", source->name());
+    const std::vector<T> x = reread_vector<T>(run, options.x, cols);
+    const std::vector<T> old_y = options.y.empty() ? std::vector<T>{} : reread_vector<T>(run, options.y, rows);
+    const ProductCheck<T> check({*source, x, old_y, problem.epilogue.alpha, problem.epilogue.beta},
+                                select_rows(rows, *coverage, options.seed));
+    run.record(check.judge(result, norm), *coverage, "the result");
+
+    if (check.rows_checked() < rows) {
+      scope = fmt::format("a sample of {} rows", with_commas(check.rows_checked()));
+      return;
+    }
+    scope = "every row";
+    const double speedup = check.loop_seconds() / seconds;
+    run.report["result"]["speedup"] = speedup;
+    run.say("speed-up",
+            fmt::format("{:.1f}x the serial check's loop ({:.4g} ms)", speedup, 1e3 * check.loop_seconds()));
+  });
+  return scope;
+}
+
+}  // namespace
+
+template <Scalar T>
+void run_spmv(const Run& run) {
+  Problem<T> problem = set_up<T>(run);
+  Vector<T> y(run.context, problem.a.range());
+
+  run.clock.enter(Phase::compute);
+  const auto restore_y = [&] {
+    if (problem.old_y) y.assign(*problem.old_y);
+  };
+  const double seconds = median_seconds(run.context, run.options.repeat, restore_y,
+                                        [&] { problem.a.apply(problem.x, y, problem.epilogue); });
+  const double norm = two_norm(y);
+  describe_product(run, problem, seconds, norm);
+
+  const std::string scope = verify(run, problem, y, norm, seconds);
+  if (!std::isfinite(norm))
+    throw SharedError(failure("y or its norm overflows {}; {}", precision_name<T>, overflow_advice<T>));
+  run.say_verdict(scope);
+
+  if (run.options.output.empty()) return;
+  run.clock.enter(Phase::write);
+  write_vector(run.options.output, "y", y.layout(), y.local_part(), run.comm().broadcast(run.report.provenance()));
+  run.say("output", run.options.output);
+}
+
+template void run_spmv<float>(const Run&);
+template void run_spmv<double>(const Run&);
+
+}  // namespace dspmv

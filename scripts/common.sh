@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# Shared by the scripts beside it.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# Installs those of the named Debian packages that are missing.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "dspmv: there is no apt here, so these must be installed already: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "dspmv: installing ${missing[*]}" >&2
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "dspmv: that takes root or sudo" >&2
+      return 1
+    fi
+    as_root=(sudo)
+  fi
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# Builds the named target in build/, and links ./dspmv to the program. It prints to standard error only.
+build() {
+  install_packages g++ make cmake openmpi-bin libopenmpi-dev libhdf5-openmpi-dev libfmt-dev libcli11-dev \
+    nlohmann-json3-dev catch2
+  if [[ ! -f $root/build/CTestTestfile.cmake ]]; then
+    cmake -S "$root" -B "$root/build" --log-level=NOTICE -DDSPMV_WERROR="${DSPMV_WERROR:-OFF}" >&2
+  fi
+  cmake --build "$root/build" --parallel "$(nproc)" --target "$1" >&2
+  ln -sfn build/dspmv "$root/dspmv"
+}

@@ -1,0 +1,71 @@
+#include "verify/product_check.hpp"
+
+#include "core/error.hpp"
+#include "core/phases.hpp"
+
+namespace dspmv {
+
+template <Scalar T>
+ProductCheck<T>::ProductCheck(const ProductOperands<T>& operands, RowSelection selection)
+    : selection_(std::move(selection)), rows_(selection_.size()) {
+  scan_rows(operands.a, selection_, [&](Count first_place, const GlobalCsr& block) {
+    const Stopwatch watch;
+    for (Index row = 0; row < block.rows(); ++row) {
+      const T old_y = operands.beta == 0 ? 0 : operands.y[selection_.row_at(first_place + row)];
+      rows_[first_place + row] = expect(operands, block, row, old_y);
+    }
+    loop_seconds_ += watch.seconds();
+  });
+}
+
+template <Scalar T>
+typename ProductCheck<T>::Row ProductCheck<T>::expect(const ProductOperands<T>& operands, const GlobalCsr& block,
+                                                      Index row, T old_y) {
+  Wide sum = 0;
+  Wide magnitude = 0;
+  for (Count k = block.starts[row]; k < block.starts[row + 1]; ++k) {
+    const Wide term = Wide{static_cast<T>(block.values[k])} * operands.x[block.columns[k]];
+    sum += term;
+    magnitude += std::abs(term);
+  }
+  const Wide alpha = operands.alpha;
+  const Wide addend = Wide{operands.beta} * old_y;
+  const Wide scaled_magnitude = std::abs(alpha) * magnitude + std::abs(addend);
+
+  // In any order of summation a term meets at most this many roundings, the epilogue's included.
+  const Count roundings = block.starts[row + 1] - block.starts[row] + 3;
+  const double growth = rounding_growth<T>(roundings);
+  const Wide underflow = std::max<Wide>(1, std::abs(alpha)) * roundings * std::numeric_limits<T>::min();
+  return {.value = alpha * sum + addend,
+          .bound = static_cast<double>(growth * scaled_magnitude + underflow),
+          .may_overflow = (1 + growth) * std::max(magnitude, scaled_magnitude) > std::numeric_limits<T>::max()};
+}
+
+template <Scalar T>
+Verdict ProductCheck<T>::judge(std::span<const T> result, double norm) const {
+  Verdict verdict;
+  auto expected = rows_.begin();
+  for (const Range& range : selection_.ranges()) {
+    for (Index row = range.begin; row < range.end; ++row, ++expected) {
+      if (expected->may_overflow && !std::isfinite(result[row])) {
+        throw failure("y[{}] overflows {}; {}", row, precision_name<T>, overflow_advice<T>);
+      }
+      verdict.compare(result[row], expected->value, expected->bound, [&] { return fmt::format("y[{}]", row); });
+    }
+  }
+
+  Wide squares = 0;
+  for (const T value : result) squares += Wide{value} * value;
+  // A norm that is truly out of range is for the job to report.
+  if (const Wide exact = std::sqrt(squares); exact <= std::numeric_limits<double>::max()) {
+    const Wide bound =
+        rounding_growth<double>(std::ssize(result) + 3) * exact + std::numeric_limits<double>::denorm_min();
+    verdict.compare(norm, exact, bound, [] { return "the norm of y"; });
+  }
+  return verdict;
+}
+
+template class ProductCheck<float>;
+template class ProductCheck<double>;
+
+}  // namespace dspmv

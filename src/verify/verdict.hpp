@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cmath>
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <string>
+
+#include "io/scan.hpp"
+
+namespace dspmv {
+
+/// The check's arithmetic: more digits than a double, and a range in which no product of doubles overflows.
+using Wide = long double;
+static_assert(std::numeric_limits<Wide>::digits >= 64 && std::numeric_limits<Wide>::max_exponent >= 16384);
+
+/// The most by which `roundings` roundings in T, and as many in the check, can change a value, relative to it.
+template <Scalar T>
+double rounding_growth(Count roundings) {
+  constexpr double unit =
+      std::numeric_limits<T>::epsilon() / 2.0 + static_cast<double>(std::numeric_limits<Wide>::epsilon());
+  const double first_order = static_cast<double>(roundings) * unit;
+  return first_order < 0.01 ? first_order / (1 - first_order) : std::expm1(first_order);
+}
+
+enum class Coverage : std::uint8_t { full, sample };
+
+/// All rows, or up to 65,536 of them in 256 evenly spread stretches, among them the first row and the last.
+RowSelection select_rows(Index rows, Coverage coverage, std::uint64_t seed);
+
+/// The worst of the comparisons made so far.
+class Verdict {
+ public:
+  /// `name()` says what was compared, and is called only if this is the worst.
+  template <std::invocable Name>
+  void compare(double actual, Wide expected, Wide bound, const Name& name) {
+    const Wide difference = std::abs(actual - expected);
+    if (difference <= error_ * bound) return;  // false for a NaN
+    record(difference / bound, actual, expected, bound, name());
+  }
+
+  /// The error as a multiple of its bound. Always finite.
+  [[nodiscard]] double error() const { return error_; }
+  [[nodiscard]] bool passed() const { return error_ <= 1; }
+
+  /// The worst comparison, in words.
+  [[nodiscard]] std::string worst() const;
+
+ private:
+  void record(Wide error, double actual, Wide expected, Wide bound, std::string name);
+
+  double error_ = 0;
+  double actual_ = 0;
+  double expected_ = 0;
+  double bound_ = 0;
+  std::string name_;
+};
+
+}  // namespace dspmv

@@ -1,0 +1,48 @@
+find_package(Catch2 REQUIRED)
+
+add_executable(dspmv_tests
+  main.cpp support.cpp file_makers.cpp test_check.cpp test_core.cpp test_distributed.cpp test_files.cpp
+  test_generators.cpp test_kernels.cpp test_partition.cpp test_program.cpp)
+target_link_libraries(dspmv_tests PRIVATE dspmv_jobs dspmv_warnings Catch2::Catch2 HDF5::HDF5)
+target_compile_options(dspmv_tests PRIVATE -O1) # Catch2 compiles slowly
+
+# More ranks than cores, root as in containers, and nothing that listens beyond this machine.
+set(environment
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_hwloc_base_binding_policy=none
+  OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1)
+set(launch ${MPIEXEC_EXECUTABLE} --oversubscribe -np)
+
+function(add_suite name device ranks tags)
+  # The order is pinned because all ranks must run the same test at the same time.
+  add_test(NAME ${name}.${device}.${ranks} COMMAND ${launch} ${ranks} $<TARGET_FILE:dspmv_tests> --order decl ${tags})
+  set_tests_properties(${name}.${device}.${ranks} PROPERTIES
+    ENVIRONMENT "${environment};DSPMV_TEST_DEVICE=${device}" SKIP_RETURN_CODE 77 TIMEOUT 300 PROCESSORS ${ranks})
+  if(NOT device STREQUAL cpu)
+    set_tests_properties(${name}.${device}.${ranks} PROPERTIES LABELS gpu)
+  endif()
+endfunction()
+
+function(add_device_suites device)
+  foreach(ranks IN LISTS ARGN)
+    add_suite(distributed ${device} ${ranks} "[distributed]")
+    if(ranks EQUAL 1)
+      add_suite(jobs ${device} ${ranks} "[jobs]")
+    else()
+      add_suite(jobs ${device} ${ranks} "[jobs],[several-ranks]")
+    endif()
+  endforeach()
+endfunction()
+
+foreach(ranks 1 2 3 4)
+  add_suite(host cpu ${ranks} "[host]")
+endforeach()
+add_suite(kernels cpu 1 "[kernels]")
+add_suite(kernels cuda-mpi 1 "[kernels]")
+add_device_suites(cpu 1 2 3 4)
+add_device_suites(cuda-mpi 1 2 3 4)
+if(DSPMV_HAS_NCCL)
+  add_device_suites(cuda-nccl 1 2 3 4)
+endif()
+
+add_test(NAME launch COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/launch.sh $<TARGET_FILE:dspmv> ${launch})
+set_tests_properties(launch PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)

@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# The program as a process: launch.sh PROGRAM LAUNCHER..., where the launcher's words end before the number of ranks.
+set -euo pipefail
+program=$1
+launcher=("${@:2}")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+export CUDA_VISIBLE_DEVICES=-1
+
+# expect STATUS TEXT COMMAND...: the command ends with the status, and says the text exactly once.
+expect() {
+  local status=0
+  "${@:3}" >"$work/log" 2>&1 || status=$?
+  if [[ $status != "$1" || $(grep -cF -- "$2" "$work/log") != 1 ]]; then
+    cat "$work/log"
+    echo "FAILED: expected status $1 and '$2' once, but got status $status, from: ${*:3}"
+    exit 1
+  fi
+}
+
+expect 0 'passed' "${launcher[@]}" 4 "$program"
+expect 0 'no GPU found' "$program" gen:poisson5:9x9
+expect 1 'needs a GPU' "${launcher[@]}" 3 "$program" --backend cuda
+expect 1 'needs a GPU' "${launcher[@]}" 3 "$program" --transport nccl
+expect 2 'absent.mtx' "${launcher[@]}" 4 "$program" absent.mtx
+
+# One rank alone runs out of memory.
+expect 1 'rank 1: out of host memory' "${launcher[@]}" 1 "$program" gen:uniform:9x9,per_row=9000000 --backend cpu : \
+  -np 1 prlimit --data=400000000 "$program" gen:uniform:9x9,per_row=9000000 --backend cpu
+
+# The batch script, with a stand-in for srun.
+printf '#!/bin/sh\nshift 2\nexec %s 2 "$@"\n' "${launcher[*]}" >"$work/srun"
+chmod +x "$work/srun"
+script=$(dirname "$0")/../slurm/spmv.sbatch
+cd "$work"
+PATH=$work:$PATH DSPMV=$program SLURM_JOB_ID=7 expect 1 'needs a GPU' bash "$script" gen:poisson5:9x9
+expect 0 '"exit": 1' cat dspmv-7.json
+echo "launch: all cases passed"

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/csr.hpp"
+#include "core/random.hpp"
+#include "device/context.hpp"
+#include "io/source.hpp"
+#include "partition/split_matrix.hpp"
+
+namespace dspmv::test {
+
+inline Comm world() {
+  return Comm::world();
+}
+
+/// The back end and transport under test.
+const Context& context();
+
+/// Collective. A folder that all ranks share, and that is gone afterwards.
+class Folder {
+ public:
+  Folder();
+  Folder(const Folder&) = delete;
+  Folder& operator=(const Folder&) = delete;
+  ~Folder();
+
+  [[nodiscard]] std::string operator/(const std::string& name) const { return path_ + "/" + name; }
+
+  /// Collective. Returns the path.
+  std::string write(const std::string& name, const std::string& content) const;  // NOLINT(modernize-use-nodiscard)
+  [[nodiscard]] std::string read(const std::string& name) const;
+  [[nodiscard]] std::vector<std::string> names() const;
+
+ private:
+  std::string path_;
+};
+
+/// The message of the SharedError that `work` throws with this status; empty for anything else.
+std::string refusal(const std::function<void()>& work, Status status = Status::bad_input);
+
+using Dense = std::vector<std::vector<double>>;
+Dense dense(const GlobalCsr& a);
+
+/// Each row has up to `length(row)` entries, with small whole values. Sums of those are exact in any order, so the
+/// tests need no tolerance that could hide a fault.
+GlobalCsr whole_matrix(Shape shape, Random& random, const std::function<Count(Index)>& length);
+
+/// Of any shape up to `largest`, with a mixture of empty, short and nearly full rows.
+GlobalCsr arbitrary_matrix(Random& random, Index largest);
+
+template <Scalar T>
+std::vector<T> whole_vector(Count size, Random& random) {
+  std::vector<T> x(size);
+  for (T& value : x) value = static_cast<T>(random.below(7) - 3);
+  return x;
+}
+
+std::vector<Entry> entries_of(const GlobalCsr& a);
+GlobalCsr transposed(const GlobalCsr& a);
+
+/// alpha A x + beta y, the plain way.
+template <Scalar T>
+std::vector<T> product(const GlobalCsr& a, const std::vector<T>& x, double alpha = 1, double beta = 0,
+                       const std::vector<T>& y = {}) {
+  std::vector<T> result(a.rows());
+  for (Index row = 0; row < a.rows(); ++row) {
+    double sum = 0;
+    for (Count k = a.starts[row]; k < a.starts[row + 1]; ++k) sum += a.values[k] * x[a.columns[k]];
+    result[row] = static_cast<T>(alpha * sum + (beta == 0 ? 0 : beta * y[row]));
+  }
+  return result;
+}
+
+template <typename T>
+std::vector<T> part_of(const std::vector<T>& whole, Range range) {
+  return {whole.begin() + range.begin, whole.begin() + range.end};
+}
+
+/// Collective. Spreads a matrix that every rank knows.
+DistributedRows spread(const GlobalCsr& a, Balance balance = Balance::entries);
+
+/// Collective. The whole matrix, on every rank.
+GlobalCsr gathered(const DistributedRows& a);
+
+/// Collective. Reads a matrix in parallel, and gives every rank all of it.
+GlobalCsr load(const std::string& name, std::uint64_t seed = 1);
+
+}  // namespace dspmv::test

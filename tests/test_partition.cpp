@@ -1,0 +1,51 @@
+#include <set>
+
+#include "tests/catch.hpp"
+#include "tests/support.hpp"
+
+namespace dspmv::test {
+
+TEST_CASE("an even partition has an owner for everything, past 32 bits too", "[host]") {
+  const Partition few = Partition::even(2, 4);
+  CHECK(few == Partition({0, 1, 2, 2, 2}));
+  CHECK(few.owner(1) == 1);
+  CHECK(Partition({0, 0, 3, 3, 5}).owner(3) == 3);
+  CHECK(Partition::even(9'000'000'000, 3).owner(6'000'000'000) == 2);
+  CHECK_THAT(refusal([] { require_local_indices(Partition::even(9'000'000'000, 4), "rows"); }),
+             has("2,250,000,000 rows"));
+}
+
+TEST_CASE("distribution loses nothing, and balances to within one row", "[host]") {
+  Random random(GENERATE(range(0, 40)));
+  const GlobalCsr a = arbitrary_matrix(random, 400);
+  const DistributedRows by_rows = spread(a, Balance::rows);
+  const DistributedRows by_entries = spread(a, Balance::entries);
+  CHECK(gathered(by_rows) == a);
+  CHECK(gathered(by_entries) == a);
+  CHECK(by_rows.partition == Partition::even(a.rows(), world().size()));
+
+  Count longest = 0;
+  for (Index row = 0; row < a.rows(); ++row) longest = std::max(longest, a.starts[row + 1] - a.starts[row]);
+  CHECK(by_entries.local.entries() <= ceil_div(a.entries(), world().size()) + longest);
+}
+
+TEST_CASE("a halo plan moves each needed value once, and no other", "[host]") {
+  Random random(GENERATE(range(0, 30)));
+  const DistributedRows a = spread(arbitrary_matrix(random, 300));
+  const SplitMatrix<double> parts = split<double>(world(), a);
+  std::set<Index> needed;
+  for (const Index column : a.local.columns) {
+    if (!parts.cols.owned().contains(column)) needed.insert(column);
+  }
+
+  std::vector<Index> sent;
+  std::vector<Count> counts(world().size());
+  for (const LocalIndex local : parts.halo.shared) sent.push_back(parts.cols.file_index(local));
+  for (const Leg& leg : parts.halo.shared_legs) counts[leg.rank] = leg.items.size();
+  CHECK(world().exchange<Index>(sent, counts).items == std::vector(needed.begin(), needed.end()));
+  CHECK(parts.halo.ghosts == std::ssize(needed));
+  CHECK(parts.local_entries() == a.local.entries());
+  CHECK(std::ranges::adjacent_find(parts.boundary.starts) == parts.boundary.starts.end());
+}
+
+}  // namespace dspmv::test

@@ -1,0 +1,182 @@
+// Whole commands, as a user types them.
+
+#include <filesystem>
+#include <sstream>
+
+#include "jobs/program.hpp"
+#include "tests/catch.hpp"
+#include "tests/file_makers.hpp"
+
+namespace dspmv::test {
+namespace {
+
+struct Outcome {
+  int exit;
+  std::string out;  ///< Of all ranks together, as a launcher shows it.
+  std::string err;
+  Json report;
+};
+
+std::string from_all_ranks(const std::ostringstream& stream) {
+  const std::string mine = stream.str();
+  const std::vector<char> all = world().concatenate(std::vector(mine.begin(), mine.end()));
+  return {all.begin(), all.end()};
+}
+
+Outcome run_exactly(Command command) {
+  command.insert(command.begin(), "dspmv");
+  std::ostringstream out;
+  std::ostringstream err;
+  const Status status = Program(world(), command, {out, err}).run();
+  return {static_cast<int>(status), from_all_ranks(out), from_all_ranks(err), {}};
+}
+
+/// On the back end under test, over a stale report.
+Outcome run(const Folder& folder, Command command) {
+  command.insert(command.end(),
+                 {"--backend", context().backend == Backend::cuda ? "cuda" : "cpu", "--transport",
+                  std::string(context().transport->name()), "--report", folder.write("report.json", "stale")});
+  Outcome outcome = run_exactly(command);
+  outcome.report = Json::parse(folder.read("report.json"));
+  CHECK(outcome.report["exit"] == outcome.exit);
+  return outcome;
+}
+
+/// [[1, 0, 2], [0, -3, 0]]
+std::string write_example(const Folder& folder, double scale = 1) {
+  return folder.write("a.mtx", matrix_market_text({2, 3}, {{0, 0, scale}, {0, 2, 2 * scale}, {1, 1, -3 * scale}}));
+}
+
+void check_refused(const Outcome& outcome, const std::string& cause, int exit = 2) {
+  CHECK(outcome.exit == exit);
+  CHECK_THAT(outcome.err, has(cause));
+  CHECK(std::ranges::count(outcome.err, '\n') == 1);
+}
+
+}  // namespace
+
+TEST_CASE("spmv from files to a file", "[jobs]") {
+  const std::string precision = GENERATE("f64", "f32");
+  const Folder folder;
+  const Outcome outcome =
+      run(folder, {write_example(folder), "--transpose", "--x", folder.write("x", binary_vector<float>({2, 1})),
+                   "--alpha", "-0.5", "--beta", "2", "--y", folder.write("y", binary_vector<double>({2, -0.75, 3})),
+                   "--repeat", "3", "--precision", precision, "-o", folder / "y.mtx"});
+  CHECK(outcome.exit == 0);
+  CHECK(folder.read("y.mtx") == "%%MatrixMarket matrix array real general\n3 1\n3\n0\n4\n");
+  CHECK_THAT(outcome.out, has("3 x 2, 3 entries") && has("GFLOP/s") && has("speed-up") && has("passed"));
+  const Json& report = outcome.report;
+  CHECK(report["matrix"] == Json{{"rows", 3}, {"cols", 2}, {"nnz", 3}});
+  CHECK(report["result"]["norm"] == 5.0);
+  CHECK(report["precision"] == precision);
+  CHECK(report["verification"] == Json{{"status", "passed"}, {"method", "full"}, {"error", 0.0}});
+  CHECK(report["memory"]["host_peak_bytes"].size() == static_cast<std::size_t>(world().size()));
+}
+
+TEST_CASE("norm, in f32 where the sums would overflow it", "[jobs]") {
+  const Folder folder;
+  constexpr double scale = 0x1p126;
+  const std::string path = folder.write("a.mtx", matrix_market_text({1, 4}, {{0, 0, 3 * scale}, {0, 3, -3 * scale}}));
+  const Json result = run(folder, {"norm", path, "--precision", "f32", "--transpose"}).report["result"];
+  CHECK(result["one"] == 6 * scale);
+  CHECK(result["inf"] == 3 * scale);
+  CHECK(result["max"] == 3 * scale);
+}
+
+TEST_CASE("bench checks every result, and compares on a GPU only", "[jobs]") {
+  const Folder folder;
+  const Outcome outcome = run(folder, {"bench", "spmv", "gen:poisson5:40x30", write_example(folder), "--repeat", "1"});
+  CHECK(outcome.report["verification"]["status"] == "passed");
+  const Json& rows = outcome.report["result"]["matrices"];
+  CHECK(rows.size() == 2);
+  CHECK(rows[0]["nnz"] == 5860);
+  CHECK(rows[0]["ratio"].is_number() == (context().backend == Backend::cuda));
+  for (const Json& ms : rows[0]["peers"]) CHECK(ms.is_number() == (context().backend == Backend::cuda));
+}
+
+TEST_CASE("a result that overflows fails by name", "[jobs]") {
+  const Folder folder;
+  const std::string path = write_example(folder, 5e307);
+  for (const char* verify : {"full", "off"}) {
+    check_refused(run(folder, {path, "--alpha", "9", "--verify", verify, "-o", folder / "y.h5"}), "overflows f64", 1);
+  }
+  check_refused(run(folder, {"norm", path}), "'frobenius' norm overflows", 1);
+  CHECK(folder.names() == std::vector<std::string>{"a.mtx", "report.json"});
+}
+
+TEST_CASE("only the halo travels, and the check can be sampled or left out", "[host]") {
+  const Folder folder;
+  const Json report = run(folder, {"gen:poisson5:100x800", "--partition", "rows", "--verify", "sample"}).report;
+  CHECK(report["partition"]["halo_values"] == 200 * (world().size() - 1));
+  CHECK(report["verification"]["method"] == "sample");
+  CHECK(run(folder, {"gen:poisson5:9x9", "--verify", "off"}).report["verification"]["status"] == "skipped");
+}
+
+TEST_CASE("values beyond the precision are refused, and those below it draw a note", "[host]") {
+  const Folder folder;
+  check_refused(run(folder, {write_example(folder, 2e38), "--precision", "f32"}),
+                "column 2 (counted from 0) come to 4e+38");
+  check_refused(run(folder, {folder.write("a.mtx", matrix_market_text({1, 1}, {{0, 0, 1e308}, {0, 0, 1e308}}))}),
+                "too large for f64");
+  const Outcome tiny = run(folder, {write_example(folder, 1e-60), "--precision", "f32"});
+  CHECK(tiny.exit == 0);
+  CHECK_THAT(tiny.err, has("became zero: 3"));
+}
+
+TEST_CASE("bad usage gets one message, status 2 and a fresh report", "[host]") {
+  const Folder folder;
+  const std::string a = write_example(folder);
+  const std::string original = folder.read("a.mtx");
+  on_root(world(), [&] { std::filesystem::create_symlink(a, folder / "link.mtx"); });
+  const std::vector<std::pair<Command, std::string>> cases{
+      {{"norm"}, "norm needs a matrix"},
+      {{a, a}, "takes one matrix"},
+      {{"nrom", a}, "'nrom' is neither a file nor a job"},
+      {{"--transpose", "norm", a}, "the job comes first"},
+      {{"bench"}, "BENCHMARK"},
+      {{"bench", "spmm"}, "no benchmark 'spmm'"},
+      {{"bench", "spmv", a, "absent.mtx"}, "absent.mtx"},
+      {{"norm", a, "--alpha", "2"}, "--alpha"},
+      {{a, "--beta", "2"}, "--y"},
+      {{a, "--y", a}, "--beta"},
+      {{a, "--alpha", "nan"}, "finite"},
+      {{a, "--alpha", "1e39", "--precision", "f32"}, "range of f32"},
+      {{a, "--repeat", "0"}, "--repeat takes a whole number"},
+      {{a, "--seed", "-1"}, "--seed takes a whole number"},
+      {{a, "--format", "coo"}, "auto|csr|ell|sell|cusparse"},
+      {{a, "--format", "cusparse"}, "needs a GPU"},
+      {{a, "--x", folder.write("x", binary_vector<double>({1, 2}))}, "has 2 values, but needs 3, one for each column"},
+      {{a, "-o", ""}, "empty name"},
+      {{a, "-o", folder / "y.txt"}, ".h5 or .mtx"},
+      {{a, "-o", folder / "absent/y.h5"}, "cannot write in its folder"},
+      {{a, "-o", folder / "link.mtx"}, "would overwrite"},
+      {{"gen:tile:" + a + ",copies=2", "-o", a}, "would overwrite"},
+      {{"gen:poisson7:9000x9000x9000"}, "of host memory"},
+      {{"gen:arrow:1000000", "--format", "ell"}, "would need"},
+  };
+  for (const auto& [command, cause] : cases) check_refused(run(folder, command), cause);
+
+  check_refused(run_exactly({"--report", a}), "must end in .json");
+  const std::string disguised = folder.write("a.json", original);
+  check_refused(run_exactly({disguised, "--report=" + disguised}), "would overwrite");
+  check_refused(run_exactly({"--backend", "cpu", "--transport", "nccl"}), "cannot go with");
+  CHECK(folder.read("a.mtx") == original);
+  CHECK(folder.read("a.json") == original);
+}
+
+TEST_CASE("a name stays text in the report", "[host]") {
+  const Folder folder;
+  CHECK(run(folder, {"\"},\n\xff"}).report["command"][1] == "\"},\n\xef\xbf\xbd");
+}
+
+TEST_CASE("each job has help with an example", "[host]") {
+  for (const std::string job : {"spmv", "norm", "bench"}) {
+    const Outcome help = run_exactly({job, "--help"});
+    CHECK(help.exit == 0);
+    CHECK_THAT(help.out, has("Usage: dspmv " + job) && has("Example:") && has("--backend"));
+  }
+  CHECK_THAT(run_exactly({"--help"}).out, has("Jobs:"));
+  CHECK_THAT(run_exactly({"--version"}).out, has("dspmv 0."));
+}
+
+}  // namespace dspmv::test
