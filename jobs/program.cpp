@@ -22,17 +22,6 @@ void run_job(const Run& run) {
   }
 }
 
-/// The phases that are worth a reader's attention.
-std::string time_line(const Json& seconds) {
-  const double total = seconds["total"];
-  std::string phases;
-  for (const std::string_view name : phase_names) {
-    const double spent = seconds[std::string(name)];
-    if (spent >= total / 20) phases += fmt::format("{}{} {:.2f}", phases.empty() ? "" : ", ", name, spent);
-  }
-  return fmt::format("{:.2f} s in all ({})", total, phases);
-}
-
 /// Collective.
 std::optional<Error> shared_error_of(const std::function<void()>& work) {
   try {
@@ -79,8 +68,7 @@ void Program::execute() {
   const Run run{options, context, report_, clock_, console_};
   for (const std::string& note : context.notes) run.note(note);
   options.precision == Precision::f32 ? run_job<float>(run) : run_job<double>(run);
-  report_.add_costs(clock_, 0);
-  run.say("time", time_line(report_["seconds"]));
+  run.say_time();
 }
 
 void Program::claim_report_path() {

@@ -25,6 +25,17 @@ void Run::say_devices() const {
                                           context.transport->name() == "nccl" ? "NCCL" : "MPI"));
 }
 
+void Run::say_time() const {
+  const auto seconds = clock.seconds();
+  const double total = clock.total();
+  std::string phases;
+  for (std::size_t phase = 0; phase < seconds.size(); ++phase) {
+    if (seconds.at(phase) < total / 20) continue;
+    phases += fmt::format("{}{} {:.2f}", phases.empty() ? "" : ", ", phase_names.at(phase), seconds.at(phase));
+  }
+  say("time", fmt::format("{:.2f} s in all ({})", total, phases));
+}
+
 std::optional<Coverage> Run::coverage(Count entries) const {
   constexpr Count most_entries_in_full = 250'000'000;
   if (options.verify == Verify::off) return std::nullopt;

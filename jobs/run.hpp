@@ -45,6 +45,9 @@ struct Run {
 
   void say_devices() const;
 
+  /// The wall time so far, with the phases that took much of it.
+  void say_time() const;
+
   /// Empty if the check is off.
   [[nodiscard]] std::optional<Coverage> coverage(Count entries) const;
 

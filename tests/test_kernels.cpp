@@ -74,12 +74,30 @@ TEMPLATE_TEST_CASE("every format multiplies arbitrary matrices exactly", "[kerne
 }
 
 TEMPLATE_TEST_CASE("rows that end on every kind of boundary of a CSR tile", "[kernels]", float, double) {
-  const Count edge = GENERATE(8, 32, 256, 1024, 2048, 4096, 9 * 1024, 70 * 1024);
+  const Count edge = GENERATE(8, 32, 256, 512, 8 * 256, 9 * 256, 32 * 256, 300 * 256);
   for (const Count length : {edge - 1, edge, edge + 1}) {
     check_products<TestType>(staircase({length}), {Format::csr});
     check_products<TestType>(staircase({0, length, 0, 0, length, 1, length, 0}), {Format::csr});
   }
   check_products<TestType>(staircase(std::vector<Count>(edge, 1)), {Format::csr});
+}
+
+TEST_CASE("CSR that is large enough for tiles of several steps", "[kernels]") {
+  const Count entries = GENERATE(3'200'000, 8'500'000);
+  Random random(entries);
+  std::vector<Count> lengths;
+  for (Count total = 0; total < entries; total += lengths.back()) {
+    // Multiples of 128 make many rows end with a step or a tile.
+    const Count unit = total < entries / 2 ? 128 : 1;
+    lengths.push_back(unit * random.below(random.below(300) == 0 ? 3000 : 20));
+  }
+  check_products<double>(staircase(lengths), {Format::csr});
+}
+
+TEST_CASE("a sum of floats keeps growing past 2^24 terms", "[kernels]") {
+  constexpr Count length = 17'000'000;
+  const auto matrix = make_local_matrix(device(), upload<float>(staircase({length}, 1, 1)), Format::automatic);
+  CHECK(multiply<float>(*matrix, std::vector<float>(length, 1), {0}) == std::vector<float>{length});
 }
 
 TEMPLATE_TEST_CASE("sliced ELL takes the shortest index that loses nothing", "[kernels]", float, double) {

@@ -14,9 +14,9 @@ class CsrMatrix final : public LocalMatrix<T> {
   void multiply(View<const T> x, View<T> y, Epilogue<T> epilogue) override {
     const CsrView<T> a = a_.view();
     for (Count row = 0; row < a.rows; ++row) {
-      T sum = 0;
-      for (Count k = a.starts[row]; k < a.starts[row + 1]; ++k) sum += a.values[k] * x.data[a.columns[k]];
-      epilogue.store(sum, y.data[row]);
+      double sum = 0;  // a float would stop growing in a row of millions
+      for (Count k = a.starts[row]; k < a.starts[row + 1]; ++k) sum += double{a.values[k]} * x.data[a.columns[k]];
+      epilogue.store(static_cast<T>(sum), y.data[row]);
     }
   }
 

@@ -19,10 +19,15 @@ using EndBits = std::uint8_t;  // one lane's entries in a step
 
 constexpr int per_lane = 8;
 constexpr int step_size = per_lane * warp_size;
-constexpr int steps_per_tile = 4;
-constexpr int tile_size = steps_per_tile * step_size;
-constexpr int multiply_block = 512;
+constexpr int multiply_block = 512;  // large, so that the warps that share an L1 cache have neighbouring rows
 constexpr int resident_blocks = 2;
+
+/// Long tiles leave less to the second kernel, but a small matrix needs short ones to occupy a whole GPU.
+Count tile_size_for(Count entries) {
+  constexpr Count enough_tiles = 4096;
+  constexpr Count most_steps = 8;
+  return step_size * std::clamp<Count>(entries / (step_size * enough_tiles), 1, most_steps);
+}
 
 /// Rows are counted without the empty ones; such a number is an ordinal.
 struct Tile {
@@ -33,6 +38,7 @@ struct Tile {
 template <Scalar T>
 struct Tiled {
   Count entries;
+  Count tile_size;
   Count tile_count;
   LocalIndex rows;
   LocalIndex filled_rows;
@@ -74,13 +80,13 @@ __global__ void describe_tiles_kernel(Tiled<T> a, const Count* starts) {
   LocalIndex low = 0;
   for (LocalIndex high = a.filled_rows; low < high;) {
     const LocalIndex middle = low + (high - low) / 2;
-    if (starts[a.row(middle) + 1] > tile * tile_size) {
+    if (starts[a.row(middle) + 1] > tile * a.tile_size) {
       high = middle;
     } else {
       low = middle + 1;
     }
   }
-  a.tiles[tile] = {low, static_cast<LocalIndex>(low < a.filled_rows ? starts[a.row(low)] / tile_size : tile)};
+  a.tiles[tile] = {low, static_cast<LocalIndex>(low < a.filled_rows ? starts[a.row(low)] / a.tile_size : tile)};
 }
 
 /// This lane's products in the step that starts at entry `first`.
@@ -131,11 +137,11 @@ __global__ void __launch_bounds__(multiply_block, resident_blocks)
   const Count tile = warp_index();
   if (tile >= a.tile_count) return;
   const LocalIndex first_ordinal = a.tiles[tile].first_ordinal;
-  const Count tile_end = min((tile + 1) * tile_size, a.entries);
+  const Count tile_end = min((tile + 1) * a.tile_size, a.entries);
 
   LocalIndex step_ordinal = first_ordinal;
   T carry = 0;  // of the row that is open when a step begins
-  for (Count first = tile * tile_size; first < tile_end; first += step_size) {
+  for (Count first = tile * a.tile_size; first < tile_end; first += step_size) {
     const unsigned ends = load_once(a.ends + first / per_lane + lane_index());
     T sums[per_lane];
     load_products(a, first, x, sums);
@@ -210,7 +216,7 @@ class CsrMatrix final : public LocalMatrix<T> {
         columns_(std::move(a.columns)),
         values_(std::move(a.values)),
         ends_(queue.device, ceil_div(values_.size(), step_size) * (step_size / 32)),
-        heads_(queue.device, ceil_div(values_.size(), tile_size)),
+        heads_(queue.device, ceil_div(values_.size(), tile_size_for(values_.size()))),
         tails_(queue.device, heads_.size()),
         tiles_(queue.device, heads_.size() + 1) {
     order_rows(a.starts.data());
@@ -248,6 +254,7 @@ class CsrMatrix final : public LocalMatrix<T> {
 
   Tiled<T> tiled() {
     return {.entries = values_.size(),
+            .tile_size = tile_size_for(values_.size()),
             .tile_count = heads_.size(),
             .rows = rows_,
             .filled_rows = filled_rows_,

@@ -13,7 +13,7 @@ using sell::lanes;
 
 static_assert(lanes == warp_size);
 
-constexpr int batch = 4;
+constexpr int batch = 3;  // as many loads in flight as full occupancy has registers for
 constexpr int multiply_block = 256;
 constexpr int resident_blocks = 8;
 
