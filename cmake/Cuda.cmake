@@ -10,7 +10,7 @@ if(NOT DSPMV_CUDA)
   return()
 elseif(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
   message(NOTICE "dspmv: no CUDA toolkit 12.4 or later was found, so this build runs on CPUs only.\n"
-                 "       For GPUs, install it, put nvcc on the PATH, and build again in an empty folder.")
+                 "       For GPUs, install it, put nvcc on the PATH, and build again.")
   return()
 endif()
 

@@ -15,8 +15,7 @@ using Word = std::int32_t;
 constexpr Count matrix_header_bytes = 3 * size_of<Word> + size_of<Count>;
 constexpr Count vector_header_bytes = 2 * size_of<Word>;
 constexpr std::string_view likely_causes =
-    "It may be cut short, compressed, or in a format that dspmv does not read; it reads plain Matrix Market, HDF5 and "
-    "its own binary files";
+    "is compressed, cut short, or in a format other than plain Matrix Market, HDF5 and dspmv's binary ones";
 
 /// Reads as many `Stored` as `out` has room for, through a small buffer.
 template <typename Stored, typename Wanted>
@@ -57,8 +56,9 @@ struct Values {
 };
 
 void require_header(const InputFile& file, Count bytes) {
-  if (file.size < bytes)
-    throw bad_input("{}: {} bytes are too few for a header. {}", file.path, file.size, likely_causes);
+  if (file.size < bytes) {
+    throw bad_input("{}: {}: {} bytes are too few for a header", file.path, likely_causes, file.size);
+  }
 }
 
 struct Header {
@@ -78,9 +78,8 @@ Header read_header(const MpiFile& data, const InputFile& file) {
       return {shape, entries, columns_offset, *values};
     }
   }
-  throw bad_input(
-      "{}: taken as binary CSR, its header gives {} x {} with {} entries, which does not fit its {} bytes. {}",
-      file.path, shape.rows, shape.cols, entries, file.size, likely_causes);
+  throw bad_input("{}: {}. As binary CSR it would be {} x {} with {} entries, which does not fit its {} bytes",
+                  file.path, likely_causes, shape.rows, shape.cols, entries, file.size);
 }
 
 class BinarySource final : public RowSource {
@@ -153,8 +152,8 @@ std::vector<double> read_vector(const Comm& comm, const InputFile& file) {
     const Count length = read_number<Word>(data, size_of<Word>);
     const std::optional<Values> values = Values::fitting(file, vector_header_bytes, length);
     if (!values) {
-      throw bad_input("{}: taken as a binary vector, its header gives {} values, which does not fit its {} bytes. {}",
-                      file.path, length, file.size, likely_causes);
+      throw bad_input("{}: {}. As a binary vector it would have {} values, which does not fit its {} bytes", file.path,
+                      likely_causes, length, file.size);
     }
     const Range mine = comm.share().of(length);
     std::vector<double> stretch(mine.size());

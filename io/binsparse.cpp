@@ -58,16 +58,16 @@ Descriptor read_descriptor(const hdf5::File& data, const std::string& group, con
   }
 }
 
-/// An array of no elements may be left out of the file.
-std::optional<hdf5::Dataset> open_array(const hdf5::File& data, const std::string& path, Count size, bool is_index) {
-  if (size == 0) return std::nullopt;
+/// An array of no elements may be left out of the file, and gives null.
+std::unique_ptr<hdf5::Dataset> open_array(const hdf5::File& data, const std::string& path, Count size, bool is_index) {
+  if (size == 0) return nullptr;
   hdf5::Dataset dataset = data.dataset(path);
   if (dataset.size() != size) {
     throw bad_input("{}: has {} elements, but the binsparse attribute calls for {}", dataset.name(), dataset.size(),
                     size);
   }
   if (is_index && !dataset.holds_integers()) throw bad_input("{}: must hold integers", dataset.name());
-  return dataset;
+  return std::make_unique<hdf5::Dataset>(std::move(dataset));
 }
 
 class BinsparseSource final : public RowSource {
@@ -111,9 +111,9 @@ class BinsparseSource final : public RowSource {
 
   Descriptor descriptor_;
   std::shared_ptr<hdf5::File> data_;
-  std::optional<hdf5::Dataset> pointers_;
-  std::optional<hdf5::Dataset> columns_;
-  std::optional<hdf5::Dataset> values_;
+  std::unique_ptr<hdf5::Dataset> pointers_;
+  std::unique_ptr<hdf5::Dataset> columns_;
+  std::unique_ptr<hdf5::Dataset> values_;
 };
 
 }  // namespace

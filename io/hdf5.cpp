@@ -91,9 +91,12 @@ Dataset::Dataset(Id id, std::string name) : id_(std::move(id)), name_(std::move(
   }
   size_ = readable(H5Sget_simple_extent_npoints(space.get()), name_);
   const H5T_class_t kind = H5Tget_class(Id(readable(H5Dget_type(id_.get()), name_)).get());
-  holds_integers_ = kind == H5T_INTEGER;
+  holds_integers_ = kind == H5T_INTEGER || kind == H5T_ENUM;  // h5py writes Booleans as an enumeration
   if (!holds_integers_ && kind != H5T_FLOAT) {
     throw bad_input("{}: holds neither integers nor real numbers; complex values are not supported", name_);
+  }
+  if (H5Pall_filters_avail(Id(H5Dget_create_plist(id_.get())).get()) == 0) {
+    throw bad_input("{}: is compressed with a filter that this HDF5 lacks, such as LZF; save it with gzip", name_);
   }
 }
 

@@ -36,8 +36,9 @@ InputFile inspect(const std::string& name) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   if (error) throw bad_input("{}: {}", path, error.message());
-  if (!fs::is_regular_file(status))
+  if (!fs::is_regular_file(status)) {
     throw bad_input("{}: not a regular file, so the ranks cannot read it in shares", path);
+  }
 
   InputFile file{path, name.substr(std::min(name.size(), path.size() + 1)), kind_of(path),
                  static_cast<Count>(fs::file_size(path))};
@@ -55,13 +56,17 @@ std::string path_in(const std::string& name) {
 }
 
 InputFile recognize(const Comm& comm, const std::string& name) {
-  InputFile file = collectively(comm, [&] { return inspect(name); });
+  InputFile file;
+  on_root(comm, [&] { file = inspect(name); });
   const FileKind root_kind = comm.broadcast(file.kind);
   const Count root_size = comm.broadcast(file.size);
   collectively(comm, [&] {
-    if (file.kind == root_kind && file.size == root_size) return;
-    throw bad_input("{}: ranks 0 and {} see different files by this name; put it on a shared file system", file.path,
-                    comm.rank());
+    try {
+      if (!comm.is_root()) file = inspect(name);
+      if (file.kind != root_kind || file.size != root_size) throw bad_input("{}: is another file", name);
+    } catch (const Error& error) {
+      throw bad_input("{} on rank {}, unlike on rank 0; put it on a shared file system", error.what(), comm.rank());
+    }
   });
   return file;
 }

@@ -106,8 +106,9 @@ class CoordinateSource final : public MatrixSource {
 std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const InputFile& file) {
   return collectively(comm, [&] {
     const Header header = read_header(file);
-    if (header.is_array)
+    if (header.is_array) {
       throw bad_input("{}: a dense array serves only as a vector; a matrix must be in 'coordinate' form", file.path);
+    }
     return std::make_unique<CoordinateSource>(file.path, header);
   });
 }

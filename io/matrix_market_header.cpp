@@ -29,8 +29,9 @@ std::string one_of(const LineReader& lines, Words& words, std::initializer_list<
   if (word == "complex") throw lines.error("the values are complex, and dspmv computes with real numbers only");
   if (std::ranges::find(choices, word) != choices.end()) return word;
   std::string expected;
-  for (const std::string_view choice : choices)
+  for (const std::string_view choice : choices) {
     expected += fmt::format("{}'{}'", expected.empty() ? "" : " or ", choice);
+  }
   throw lines.error(
       fmt::format("the banner has {} where it needs {}", word.empty() ? "nothing" : excerpt(word), expected));
 }
@@ -43,7 +44,8 @@ void read_banner(LineReader& lines, Header& header) {
   const std::string symmetry = one_of(lines, words, {"general", "symmetric", "skew-symmetric", "hermitian"});
   if (symmetry != "general") header.symmetry = symmetry == "skew-symmetric" ? Symmetry::skew : Symmetry::symmetric;
   if (const std::string_view extra = words.next(); !extra.empty()) {
-    throw lines.error(fmt::format("the banner is followed by {}; lines must end in LF or CRLF", excerpt(extra)));
+    throw lines.error(
+        fmt::format("the banner is followed by {}, where its line should end with LF or CRLF", excerpt(extra)));
   }
 }
 

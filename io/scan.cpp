@@ -27,7 +27,7 @@ class EntryScanner {
   static constexpr Count pieces = 256;
 
   /// Calls `use` with each selected entry of a piece, its row replaced by its place.
-  Tally read_piece(Count piece, const auto& use) const {
+  Tally read_piece(Count piece, const auto& use) {
     return source_.read_entries({piece, pieces}, [&](std::span<const Entry> batch) {
       for (const Entry& entry : batch) {
         if (const auto place = selection_.place_of(entry.row)) use(Entry{*place, entry.col, entry.value});

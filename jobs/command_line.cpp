@@ -7,7 +7,6 @@
 
 #include "core/text.hpp"
 #include "io/generators/recipe.hpp"
-#include "io/open.hpp"
 
 namespace dspmv {
 namespace {
@@ -149,16 +148,26 @@ bool is_job(const std::string& word) {
   return word == "spmv" || word == "norm" || word == "bench";
 }
 
-void require_one_matrix(Options& options, const std::string& job, bool job_is_named) {
+/// A bare first word that names no file was meant as a job, and its options should not be blamed.
+void refuse_unknown_job(const std::string& word) {
+  std::error_code ignored;
+  if (word.find_first_of("-./:") != std::string::npos || std::filesystem::exists(word, ignored)) return;
+  throw bad_input("{} is neither a file nor a job; the jobs are spmv, norm and bench", excerpt(word));
+}
+
+bool may_draw_at_random(const Options& options) {
+  if (options.job == Job::bench || gen::is_generated(options.matrices.front())) return true;
+  const bool may_sample = options.verify == Verify::automatic || options.verify == Verify::sample;
+  return options.job == Job::spmv && (options.x == "random" || options.y == "random" || may_sample);
+}
+
+void require_one_matrix(Options& options, const std::string& job) {
   std::vector<std::string>& matrices = options.matrices;
   if (matrices.empty() && options.job == Job::spmv) matrices.emplace_back(default_matrix);
   if (matrices.empty()) throw bad_input("{0} needs a matrix, as in: dspmv {0} a.mtx", job);
   if (matrices.size() == 1) return;
   if (is_job(matrices[0])) throw bad_input("the job comes first, as in: dspmv {} a.mtx [options]", matrices[0]);
-  std::error_code ignored;
-  if (!job_is_named && !gen::is_generated(matrices[0]) && !std::filesystem::exists(file_behind(matrices[0]), ignored)) {
-    throw bad_input("{} is neither a file nor a job; the jobs are spmv, norm and bench", excerpt(matrices[0]));
-  }
+
   throw bad_input("{} takes one matrix, but {} is a second", job, excerpt(matrices[1]));
 }
 
@@ -177,6 +186,7 @@ std::string job_in(const Command& command) {
 std::variant<Options, Answer> parse_command(const Command& command) {
   const std::string job = job_in(command);
   const bool job_is_named = command.size() > 1 && command[1] == job;
+  if (command.size() > 1 && !job_is_named) refuse_unknown_job(command[1]);
   Options options;
   std::string report;  // claimed before parsing, so that bad usage leaves no stale one
   CLI::App app("", "dspmv " + job);
@@ -198,7 +208,10 @@ std::variant<Options, Answer> parse_command(const Command& command) {
     throw bad_input("{}; see dspmv {} --help", error.what(), job);
   }
 
-  if (options.job != Job::bench) require_one_matrix(options, job, job_is_named);
+  if (options.job != Job::bench) require_one_matrix(options, job);
+  if (app.count("--seed") > 0 && !may_draw_at_random(options)) {
+    throw bad_input("--seed would have no effect, since nothing in this run is random");
+  }
   if (options.precision == Precision::f32) {
     require_f32_range("--alpha", options.alpha);
     require_f32_range("--beta", options.beta);

@@ -27,7 +27,7 @@ std::optional<std::string> claim_report(const Command& command) {
   }
   const auto option = std::ranges::find(words, "--report");
   if (words.end() - option < 2) return std::nullopt;
-  const std::string path = option[1];
+  std::string path = std::move(option[1]);
   words.erase(option, option + 2);
 
   // This also saves the matrix of someone who types --report and forgets its argument.

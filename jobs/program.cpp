@@ -1,6 +1,7 @@
 #include "jobs/program.hpp"
 
 #include <cstdlib>
+#include <exception>
 
 #include "jobs/outputs.hpp"
 
@@ -69,6 +70,9 @@ void Program::execute() {
   for (const std::string& note : context.notes) run.note(note);
   options.precision == Precision::f32 ? run_job<float>(run) : run_job<double>(run);
   run.say_time();
+  on_root(comm_, [&] {
+    if (!console_.out && options.output.empty()) throw failure("the results could not be written to standard output");
+  });
 }
 
 void Program::claim_report_path() {
@@ -86,6 +90,12 @@ void Program::finish(const std::optional<Error>& error) {
 
 void Program::complain(std::string_view message) const {
   console_.err << "dspmv: error: " << message << '\n' << std::flush;
+}
+
+void Program::abandon_on_terminate() {
+  static Program* running = nullptr;
+  running = this;
+  std::set_terminate([] { running->abandon(std::current_exception() ? current_error() : failure("terminated")); });
 }
 
 void Program::abandon(const Error& error) noexcept {

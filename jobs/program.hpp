@@ -14,13 +14,15 @@ class Program {
   Program(const Comm& comm, Command command, Console console, PhaseClock clock = {});
 
   /// Collective. Every fault that the ranks can agree on ends here, with one message and a report.
-  /// Any other exception passes through; see `abandon`.
+  /// Any other exception passes through; see below.
   Status run();
 
-  /// For a fault that only this rank knows of: says so, leaves a report, and kills all ranks.
-  [[noreturn]] void abandon(const Error& error) noexcept;
+  /// An exception on one rank alone must not unwind: closing a file or a communicator would wait for the other ranks.
+  /// After this call, one that is left uncaught gets a message and a report, and kills all ranks.
+  void abandon_on_terminate();
 
  private:
+  [[noreturn]] void abandon(const Error& error) noexcept;
   void execute();
   void claim_report_path();
   void finish(const std::optional<Error>& error);

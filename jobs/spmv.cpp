@@ -111,8 +111,9 @@ void run_spmv(const Run& run) {
   describe_product(run, problem, seconds, norm);
 
   const std::string scope = verify(run, problem, y, norm, seconds);
-  if (!std::isfinite(norm))
+  if (!std::isfinite(norm)) {
     throw SharedError(failure("y or its norm overflows {}; {}", precision_name<T>, overflow_advice<T>));
+  }
   run.say_verdict(scope);
 
   if (run.options.output.empty()) return;

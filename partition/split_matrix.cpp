@@ -36,7 +36,7 @@ std::vector<Index> fill_blocks(const GlobalCsr& a, SplitMatrix<T>& parts) {
   std::vector<Index> ghosts = foreign_columns(a, owned);
   const Count foreign_entries = std::ssize(ghosts);
   std::ranges::sort(ghosts);
-  ghosts.erase(std::unique(ghosts.begin(), ghosts.end()), ghosts.end());
+  ghosts.erase(std::ranges::unique(ghosts).begin(), ghosts.end());
   if (std::ssize(ghosts) > most_local) {
     throw bad_input("one rank needs {} values of other ranks, and the limit is {}; use more ranks",
                     with_commas(std::ssize(ghosts)), with_commas(most_local));

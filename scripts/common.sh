@@ -30,9 +30,8 @@ install_packages() {
 build() {
   install_packages g++ make cmake openmpi-bin libopenmpi-dev libhdf5-openmpi-dev libfmt-dev libcli11-dev \
     nlohmann-json3-dev catch2
-  if [[ ! -f $root/build/CTestTestfile.cmake ]]; then
-    cmake -S "$root" -B "$root/build" --log-level=NOTICE -DDSPMV_WERROR="${DSPMV_WERROR:-OFF}" >&2
-  fi
+  # Each time, so that a toolkit or an NCCL that was installed since is found.
+  cmake -S "$root" -B "$root/build" -DCMAKE_TARGET_MESSAGES=OFF ${DSPMV_WERROR:+"-DDSPMV_WERROR=$DSPMV_WERROR"} >/dev/null
   cmake --build "$root/build" --parallel "$(nproc)" --target "$1" >&2
   ln -sfn build/dspmv "$root/dspmv"
 }

@@ -10,7 +10,7 @@
 # One rank for each GPU:
 #   sbatch [--nodes=N] slurm/spmv.sbatch MATRIX [options]
 # Add your site's --partition and --account, and load its CUDA, Open MPI and HDF5 modules here.
-# DSPMV names the program if it is not ./dspmv.
+# DSPMV names the program if it is not ./dspmv. The last line sets --backend and --report, so do not pass those.
 set -euo pipefail
 
 # Without --gpu-bind=none a rank may see only its own card, which keeps NCCL from using NVLink.

@@ -1,18 +1,14 @@
-#include <exception>
 #include <iostream>
 
+#include "io/prepare.hpp"
 #include "jobs/program.hpp"
 
-// NOLINTNEXTLINE(bugprone-exception-escape): see the terminate handler
+// NOLINTNEXTLINE(bugprone-exception-escape): see Program::abandon_on_terminate
 int main(int argc, char** argv) {
   const dspmv::PhaseClock clock;
+  dspmv::prepare_io_libraries();
   const dspmv::MpiRuntime mpi(argc, argv);
   dspmv::Program program(dspmv::Comm::world(), {argv, argv + argc}, {std::cout, std::cerr}, clock);
-
-  // An exception on one rank alone must not unwind: closing a file or a communicator would wait for the other ranks.
-  // Left uncaught, it comes here with the stack intact.
-  static dspmv::Program* const running = &program;
-  std::set_terminate(
-      [] { running->abandon(std::current_exception() ? dspmv::current_error() : dspmv::failure("terminated")); });
+  program.abandon_on_terminate();
   return static_cast<int>(program.run());
 }

@@ -38,11 +38,16 @@ foreach(ranks 1 2 3 4)
 endforeach()
 add_suite(kernels cpu 1 "[kernels]")
 add_suite(kernels cuda-mpi 1 "[kernels]")
+add_suite(cusparse cuda-mpi 1 "[cusparse]")
 add_device_suites(cpu 1 2 3 4)
 add_device_suites(cuda-mpi 1 2 3 4)
 if(DSPMV_HAS_NCCL)
   add_device_suites(cuda-nccl 1 2 3 4)
 endif()
+
+# One rank throws outside any collective check. Its message must appear, and the job must end.
+add_suite(abandon cpu 3 "[abandon]")
+set_tests_properties(abandon.cpu.3 PROPERTIES PASS_REGULAR_EXPRESSION "dspmv: error: rank 0: basic_ios" TIMEOUT 60)
 
 add_test(NAME launch COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/launch.sh $<TARGET_FILE:dspmv> ${launch})
 set_tests_properties(launch PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)

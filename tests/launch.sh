@@ -28,11 +28,25 @@ expect 2 'absent.mtx' "${launcher[@]}" 4 "$program" absent.mtx
 expect 1 'rank 1: out of host memory' "${launcher[@]}" 1 "$program" gen:uniform:9x9,per_row=9000000 --backend cpu : \
   -np 1 prlimit --data=400000000 "$program" gen:uniform:9x9,per_row=9000000 --backend cpu
 
+# Faults of the file system.
+cd "$work"
+printf '%%%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 2\n' >a.mtx
+deep=$(printf '%0150d/%0150d' 0 0)
+mkdir -p "$deep"
+expect 2 'on rank 1, unlike on rank 0' "${launcher[@]}" 1 "$program" a.mtx : -np 1 -wdir "$deep" "$program" a.mtx
+for output in y.h5 y.mtx; do
+  expect 0 'passed' "${launcher[@]}" 2 "$program" a.mtx -o "$deep/$output"
+  echo earlier >$output
+  expect 1 "$output was not written" "${launcher[@]}" 2 \
+    env --ignore-signal=XFSZ prlimit --fsize=6000000 "$program" gen:poisson5:1000x1000 --verify off -o $output
+  expect 0 earlier cat $output
+done
+expect 1 'standard output' sh -c '"$@" >/dev/full' - "$program" norm a.mtx
+
 # The batch script, with a stand-in for srun.
 printf '#!/bin/sh\nshift 2\nexec %s 2 "$@"\n' "${launcher[*]}" >"$work/srun"
 chmod +x "$work/srun"
 script=$(dirname "$0")/../slurm/spmv.sbatch
-cd "$work"
 PATH=$work:$PATH DSPMV=$program SLURM_JOB_ID=7 expect 1 'needs a GPU' bash "$script" gen:poisson5:9x9
 expect 0 '"exit": 1' cat dspmv-7.json
 echo "launch: all cases passed"

@@ -4,6 +4,7 @@
 #include <iostream>
 
 #define CATCH_CONFIG_RUNNER
+#include "io/prepare.hpp"
 #include "tests/catch.hpp"
 #include "tests/support.hpp"
 
@@ -12,8 +13,8 @@ namespace {
 
 constexpr int skipped = 77;  // as tests/CMakeLists.txt tells ctest
 
-std::optional<Context>& the_context() {
-  static std::optional<Context> context;
+std::unique_ptr<Context>& the_context() {
+  static std::unique_ptr<Context> context;
   return context;
 }
 
@@ -23,7 +24,7 @@ bool open_test_context() {
   const char* setting = std::getenv("DSPMV_TEST_DEVICE");
   const std::string device = setting != nullptr ? setting : "cpu";
   if (device == "cpu") {
-    the_context().emplace(open_context(world(), Backend::cpu, Link::mpi));
+    the_context() = std::make_unique<Context>(open_context(world(), Backend::cpu, Link::mpi));
     return true;
   }
   if (const Context probe = open_context(world(), Backend::automatic, Link::mpi); probe.backend != Backend::cuda) {
@@ -32,7 +33,8 @@ bool open_test_context() {
   }
   // NCCL lets ranks share a GPU only if it takes them for different hosts.
   setenv("NCCL_HOSTID", fmt::format("test-rank-{}", world().rank()).c_str(), 1);
-  the_context().emplace(open_context(world(), Backend::cuda, device == "cuda-nccl" ? Link::nccl : Link::mpi));
+  the_context() =
+      std::make_unique<Context>(open_context(world(), Backend::cuda, device == "cuda-nccl" ? Link::nccl : Link::mpi));
   return true;
 }
 // NOLINTEND(concurrency-mt-unsafe)
@@ -40,13 +42,14 @@ bool open_test_context() {
 }  // namespace
 
 const Context& context() {
-  return the_context().value();
+  return *the_context();
 }
 
 }  // namespace dspmv::test
 
 // NOLINTNEXTLINE(bugprone-exception-escape): terminating fails the test
 int main(int argc, char** argv) {
+  dspmv::prepare_io_libraries();
   const dspmv::MpiRuntime mpi(argc, argv);
   if (!dspmv::test::open_test_context()) return dspmv::test::skipped;
   const int failures = Catch::Session().run(argc, argv);

@@ -36,8 +36,9 @@ class StaleTransport final : public Transport {
   void finish() override {
     real_->finish();
     const double from_an_earlier_product = 1;
-    if (world().rank() == world().size() - 1)
+    if (world().rank() == world().size() - 1) {
       device_.transfer(first_incoming_, &from_an_earlier_product, sizeof(double));
+    }
   }
 
  private:
@@ -96,6 +97,9 @@ TEST_CASE("a sample checks the rows that it names", "[host]") {
     y[row] += 1e-9;
     CHECK_FALSE(judge(check, y).passed());
   }
+  std::vector<double> y = product(a, x);
+  y[sample.ranges().back().begin - 1] = NAN;
+  CHECK_THROWS_WITH(judge(check, y), has("outside the sample"));
 }
 
 TEST_CASE("the check fails on any one wrong norm", "[host]") {

@@ -47,7 +47,7 @@ TEST_CASE("an error on one rank is thrown on all of them", "[host]") {
   const auto fail_with = [&](const auto& error) {
     return [&] {
       collectively(world(), [&] {
-        if (world().rank() == culprit) throw error;  // NOLINT(misc-throw-by-value-catch-by-reference)
+        if (world().rank() == culprit) std::rethrow_exception(std::make_exception_ptr(error));
       });
     };
   };

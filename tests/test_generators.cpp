@@ -71,8 +71,9 @@ TEST_CASE("stencils and the spin ring match their definitions", "[host]") {
   CHECK(dense(load("gen:poisson27:3x1x4")) == stencil(3, 1, 4, 26, false));
   CHECK(dense(load("gen:poisson27:3x4x5")) == stencil(3, 4, 5, 26, false));
   CHECK(load("gen:fem3:4x3x2").entries() == Count{9} * 10 * 7 * 4);
-  for (const unsigned sites : {2, 4, 10})
+  for (const unsigned sites : {2, 4, 10}) {
     CHECK(dense(load(fmt::format("gen:heisenberg:{}", sites))) == spin_ring(sites));
+  }
 }
 
 TEST_CASE("a random matrix depends on its seed, and not on how it is read", "[host]") {

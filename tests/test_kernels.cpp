@@ -68,9 +68,14 @@ sell::Plan<T> plan_of(const GlobalCsr& a) {
 
 TEMPLATE_TEST_CASE("every format multiplies arbitrary matrices exactly", "[kernels]", float, double) {
   Random random(GENERATE(range(0, 30)));
-  std::vector<Format> formats = own_formats();
-  if (context().backend == Backend::cuda) formats.insert(formats.end(), {Format::cusparse, Format::cusparse_alg2});
-  check_products<TestType>(arbitrary_matrix(random, 1500), formats);
+  check_products<TestType>(arbitrary_matrix(random, 1500));
+}
+
+// Apart from our own kernels, since racecheck reports hazards inside cuSPARSE's csrmv_v3_kernel.
+TEMPLATE_TEST_CASE("the baselines multiply arbitrary matrices exactly", "[cusparse]", float, double) {
+  Random random(GENERATE(range(0, 30)));
+  check_products<TestType>(arbitrary_matrix(random, 1500),
+                           {Format::cusparse, Format::cusparse_alg2, Format::cusparse_sell});
 }
 
 TEMPLATE_TEST_CASE("rows that end on every kind of boundary of a CSR tile", "[kernels]", float, double) {
@@ -129,7 +134,6 @@ TEMPLATE_TEST_CASE("slices of every kind live in one matrix", "[kernels]", float
   }
   const GlobalCsr a = assemble(entries, {0, 32 * 40 + 5}, 100'000, Repeats::sum);
   check_products<TestType>(a);
-  if (context().backend == Backend::cuda) check_products<TestType>(a, {Format::cusparse_sell});
 }
 
 TEMPLATE_TEST_CASE("up to 256 values are coded", "[kernels]", float, double) {

@@ -39,6 +39,7 @@ TEST_CASE("a halo plan moves each needed value once, and no other", "[host]") {
   }
 
   std::vector<Index> sent;
+  sent.reserve(parts.halo.shared.size());
   std::vector<Count> counts(world().size());
   for (const LocalIndex local : parts.halo.shared) sent.push_back(parts.cols.file_index(local));
   for (const Leg& leg : parts.halo.shared_legs) counts[leg.rank] = leg.items.size();

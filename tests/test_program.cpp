@@ -1,6 +1,7 @@
 // Whole commands, as a user types them.
 
 #include <filesystem>
+#include <iostream>
 #include <sstream>
 
 #include "jobs/program.hpp"
@@ -131,7 +132,8 @@ TEST_CASE("bad usage gets one message, status 2 and a fresh report", "[host]") {
   const std::vector<std::pair<Command, std::string>> cases{
       {{"norm"}, "norm needs a matrix"},
       {{a, a}, "takes one matrix"},
-      {{"nrom", a}, "'nrom' is neither a file nor a job"},
+      {{"nrom", a, "-k", "3"}, "'nrom' is neither a file nor a job"},
+      {{"norm", a, "--seed", "5"}, "no effect"},
       {{"--transpose", "norm", a}, "the job comes first"},
       {{"bench"}, "BENCHMARK"},
       {{"bench", "spmm"}, "no benchmark 'spmm'"},
@@ -162,6 +164,30 @@ TEST_CASE("bad usage gets one message, status 2 and a fresh report", "[host]") {
   check_refused(run_exactly({"--backend", "cpu", "--transport", "nccl"}), "cannot go with");
   CHECK(folder.read("a.mtx") == original);
   CHECK(folder.read("a.json") == original);
+}
+
+TEST_CASE("an output keeps its link and its permissions", "[host]") {
+  namespace fs = std::filesystem;
+  const Folder folder;
+  const Command command{write_example(folder), "-o", folder / "link.mtx"};
+  on_root(world(), [&] { fs::create_symlink("y.mtx", folder / "link.mtx"); });
+  CHECK(run(folder, command).exit == 0);
+  constexpr fs::perms private_file = fs::perms::owner_read | fs::perms::owner_write;
+  on_root(world(), [&] { fs::permissions(folder / "y.mtx", private_file); });
+  CHECK(run(folder, command).exit == 0);
+  CHECK(fs::is_symlink(folder / "link.mtx"));
+  CHECK(fs::status(folder / "y.mtx").permissions() == private_file);
+}
+
+// It kills the process, so it runs only by name, and ctest judges what it prints.
+TEST_CASE("an exception on one rank alone ends the job", "[.][abandon]") {
+  std::stringbuf read_only(std::ios::in);
+  std::ostream throws_when_rank_0_prints(&read_only);
+  throws_when_rank_0_prints.exceptions(std::ios::badbit);
+  Program program(world(), {"dspmv", "gen:poisson5:9x9", "--backend", "cpu"}, {throws_when_rank_0_prints, std::cerr});
+  program.abandon_on_terminate();
+  [&]() noexcept { program.run(); }();  // NOLINT(bugprone-exception-escape): as in main, nothing may catch it
+  FAIL("the job went on");
 }
 
 TEST_CASE("a name stays text in the report", "[host]") {

@@ -1,6 +1,7 @@
 #include "device/context.hpp"
 
 #include <cstdlib>
+#include <set>
 
 #include "core/host_memory.hpp"
 #include "device/cpu/backend.hpp"
@@ -19,7 +20,7 @@ std::optional<cuda::Gpu> choose_gpu(Context& context, Backend backend, Link link
       const char* option = backend == Backend::cuda ? "--backend cuda" : "--transport nccl";
       throw SharedError(failure("{} needs a GPU on every rank: {}", option, error.what()));
     }
-    context.notes.push_back(fmt::format("no GPU found ({}); running on the CPU", error.what()));
+    context.notes.push_back(fmt::format("no GPU found to use ({}); running on the CPU", error.what()));
     return std::nullopt;
   }
 }
@@ -59,11 +60,11 @@ Context open_context(const Comm& comm, Backend backend, Link link) {
   }
 
   // Device numbers mean different cards to different ranks, so sharing is judged by UUID.
-  std::vector<cuda::Uuid> uuids = comm.all_gather(gpu->uuid);
+  const std::vector<cuda::Uuid> uuids = comm.all_gather(gpu->uuid);
   const Count sharers = std::ranges::count(uuids, gpu->uuid);
-  std::ranges::sort(uuids);
+
   context.backend = Backend::cuda;
-  context.gpus = std::unique(uuids.begin(), uuids.end()) - uuids.begin();
+  context.gpus = std::ssize(std::set(uuids.begin(), uuids.end()));
   const bool use_nccl = choose_nccl(context, link);
   context.device = collectively(comm, [&] { return cuda::open_device(*gpu, sharers); });
   context.transport =

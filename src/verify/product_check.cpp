@@ -56,6 +56,10 @@ Verdict ProductCheck<T>::judge(std::span<const T> result, double norm) const {
 
   Wide squares = 0;
   for (const T value : result) squares += Wide{value} * value;
+  if (verdict.passed() && !std::isfinite(squares)) {
+    throw failure("y is not finite in a row outside the sample. It probably overflows {}; --verify full would tell",
+                  precision_name<T>);
+  }
   // A norm that is truly out of range is for the job to report.
   if (const Wide exact = std::sqrt(squares); exact <= std::numeric_limits<double>::max()) {
     const Wide bound =

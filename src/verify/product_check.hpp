@@ -25,7 +25,7 @@ class ProductCheck {
  public:
   ProductCheck(const ProductOperands<T>& operands, RowSelection selection);
 
-  /// Judges a whole result and the 2-norm that was found for it. Throws if a row has truly overflowed.
+  /// Judges a whole result and the 2-norm that was found for it. Throws if a row has overflowed, or may have.
   [[nodiscard]] Verdict judge(std::span<const T> result, double norm) const;
 
   [[nodiscard]] Count rows_checked() const { return selection_.size(); }

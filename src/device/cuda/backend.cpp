@@ -118,7 +118,12 @@ Gpu find_gpu(Count turn) {
     throw failure("{}", cudaGetErrorString(status));
   }
   Gpu gpu{static_cast<int>(turn % count)};
-  std::ranges::copy(properties_of(gpu.ordinal).uuid.bytes, gpu.uuid.begin());
+  const cudaDeviceProp properties = properties_of(gpu.ordinal);
+  if (properties.major < 8) {
+    throw failure("the {} has compute capability {}.{}, and dspmv needs 8.0 or later", std::data(properties.name),
+                  properties.major, properties.minor);
+  }
+  std::ranges::copy(properties.uuid.bytes, gpu.uuid.begin());
   return gpu;
 }
 

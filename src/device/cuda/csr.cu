@@ -126,8 +126,9 @@ __device__ int count_below(int count) {
   const unsigned lanes_below = (1U << lane_index()) - 1;
   int total = 0;
 #pragma unroll
-  for (int bit = 1; bit <= per_lane; bit *= 2)
+  for (int bit = 1; bit <= per_lane; bit *= 2) {
     total += bit * __popc(__ballot_sync(whole_warp, count & bit) & lanes_below);
+  }
   return total;
 }
 

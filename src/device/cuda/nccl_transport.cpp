@@ -17,11 +17,15 @@ void check_nccl(ncclResult_t status, const char* doing) {
 
 class NcclTransport final : public Transport {
  public:
-  /// Rank-local; `id` is empty for a rank on its own, which never sends.
-  NcclTransport(const Comm& comm, const std::optional<ncclUniqueId>& id, cudaStream_t compute) : compute_(compute) {
-    if (!id) return;
+  explicit NcclTransport(cudaStream_t compute) : compute_(compute) {}
+
+  /// Collective. A rank that fails here cannot tell the others, which wait inside NCCL, so its error ends the job.
+  void connect(const Comm& comm) {
+    ncclUniqueId id{};
+    on_root(comm, [&] { check_nccl(ncclGetUniqueId(&id), "starting"); });
+    id = comm.broadcast(id);
     ncclComm_t nccl = nullptr;
-    check_nccl(ncclCommInitRank(&nccl, comm.size(), *id, comm.rank()), "connecting the GPUs");
+    check_nccl(ncclCommInitRank(&nccl, comm.size(), id, comm.rank()), "connecting the GPUs");
     nccl_.reset(nccl);
   }
 
@@ -80,13 +84,9 @@ class NcclTransport final : public Transport {
 const bool has_nccl = true;
 
 std::unique_ptr<Transport> make_nccl_transport(const Comm& comm, Device& device) {
-  std::optional<ncclUniqueId> id;
-  if (comm.size() > 1) {
-    ncclUniqueId fresh{};
-    on_root(comm, [&] { check_nccl(ncclGetUniqueId(&fresh), "starting"); });
-    id = comm.broadcast(fresh);
-  }
-  return collectively(comm, [&] { return std::make_unique<NcclTransport>(comm, id, stream_of(device)); });
+  auto transport = collectively(comm, [&] { return std::make_unique<NcclTransport>(stream_of(device)); });
+  if (comm.size() > 1) transport->connect(comm);
+  return transport;
 }
 
 }  // namespace dspmv::cuda

@@ -33,7 +33,7 @@ __global__ void survey_kernel(CsrView<T> a, View<Extent> sizes) {
     const LocalIndex base = base_of(column);
     const bool is_run = __all_sync(whole_warp, column != no_column && column - lane_index() == base);
     const Indexing needed = sell::indexing_for(base, __reduce_max_sync(whole_warp, column), is_run);
-    if (needed > indexing) indexing = needed;
+    indexing = needed > indexing ? needed : indexing;
   }
   if (lane_index() == 0) sizes.data[warp_index()] = Extent::of(steps, indexing);
 }
@@ -65,7 +65,7 @@ __global__ void collect_values_kernel(View<const T> values, Bits<T>* set, int* c
     // A plain load may be stale, but only by showing a slot as vacant, which the exchange then corrects.
     for (auto slot = (bits * 0x9e3779b97f4a7c15ULL) >> (64 - set_bits); set[slot] != bits;
          slot = (slot + 1) % set_size) {
-      if (__ldcg(count) > sell::most_codes) return;
+      if (*static_cast<volatile int*>(count) > sell::most_codes) return;
       const Bits<T> found = atomicCAS(set + slot, vacant<T>, bits);
       if (found == vacant<T>) atomicAdd(count, 1);
       if (found == vacant<T> || found == bits) break;
