@@ -6,7 +6,7 @@ add_executable(dspmv_tests
 target_link_libraries(dspmv_tests PRIVATE dspmv_jobs dspmv_warnings Catch2::Catch2 HDF5::HDF5)
 target_compile_options(dspmv_tests PRIVATE -O1) # Catch2 compiles slowly
 
-# More ranks than cores, root as in containers, and nothing that listens beyond this machine.
+# More ranks than cores, root as in containers, and traffic kept to shared memory and loopback.
 set(environment
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_hwloc_base_binding_policy=none
   OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1)

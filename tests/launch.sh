@@ -18,22 +18,26 @@ expect() {
   fi
 }
 
+# with_rank_1 SETUP ARGUMENT...: runs on two ranks, of which only the second first runs the shell command SETUP.
+with_rank_1() {
+  "${launcher[@]}" 2 sh -c "[ \$OMPI_COMM_WORLD_RANK = 0 ] || $1; exec \"\$@\"" - "$program" "${@:2}"
+}
+
 expect 0 'passed' "${launcher[@]}" 4 "$program"
 expect 0 'no GPU found' "$program" gen:poisson5:9x9
 expect 1 'needs a GPU' "${launcher[@]}" 3 "$program" --backend cuda
 expect 1 'needs a GPU' "${launcher[@]}" 3 "$program" --transport nccl
 expect 2 'absent.mtx' "${launcher[@]}" 4 "$program" absent.mtx
 
-# One rank alone runs out of memory.
-expect 1 'rank 1: out of host memory' "${launcher[@]}" 1 "$program" gen:uniform:9x9,per_row=9000000 --backend cpu : \
-  -np 1 prlimit --data=400000000 "$program" gen:uniform:9x9,per_row=9000000 --backend cpu
+expect 1 'rank 1: out of host memory' with_rank_1 'ulimit -d 400000' gen:uniform:9x9,per_row=9000000
 
-# Faults of the file system.
+# Faults of the file system. The limit on file sizes must leave room for Open MPI's shared memory.
+export OMPI_MCA_btl_sm_segment_size=4194304
 cd "$work"
 printf '%%%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 2\n' >a.mtx
 deep=$(printf '%0150d/%0150d' 0 0)
 mkdir -p "$deep"
-expect 2 'on rank 1, unlike on rank 0' "${launcher[@]}" 1 "$program" a.mtx : -np 1 -wdir "$deep" "$program" a.mtx
+expect 2 'on rank 1, unlike on rank 0' with_rank_1 "cd $deep" a.mtx
 for output in y.h5 y.mtx; do
   expect 0 'passed' "${launcher[@]}" 2 "$program" a.mtx -o "$deep/$output"
   echo earlier >$output
