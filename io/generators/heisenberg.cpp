@@ -30,7 +30,8 @@ Index row_of(State state) {
 
 class Heisenberg final : public RowGenerator {
  public:
-  Heisenberg(const Recipe& recipe, int sites) : RowGenerator(describe(recipe, sites)), sites_(sites) {}
+  Heisenberg(const Recipe& recipe, int sites)
+      : RowGenerator(describe(recipe, sites)), sites_(sites), last_site_(State{1} << (sites - 1)) {}
 
  private:
   static Description describe(const Recipe& recipe, int sites) {
@@ -52,7 +53,7 @@ class Heisenberg final : public RowGenerator {
   }
 
   /// Bit i is set if site i and the next one differ.
-  [[nodiscard]] State opposed_bonds(State state) const { return state ^ (state >> 1U | (state & 1U) << (sites_ - 1)); }
+  [[nodiscard]] State opposed_bonds(State state) const { return state ^ (state >> 1U | (state & 1U) * last_site_); }
 
   [[nodiscard]] Count length(Index row) const override { return 1 + std::popcount(opposed_bonds(state_of(row))); }
 
@@ -69,6 +70,7 @@ class Heisenberg final : public RowGenerator {
   }
 
   int sites_;
+  State last_site_;
 };
 
 }  // namespace

@@ -88,6 +88,7 @@ std::vector<T> distinct_values(Queue queue, View<const T> values) {
   std::erase(found, vacant<T>);
   std::sort(found.begin(), found.end());
   std::vector<T> table;
+  table.reserve(found.size());
   for (const Bits<T> bits : found) table.push_back(std::bit_cast<T>(bits));
   return table;
 }
