@@ -14,12 +14,9 @@ class EntryScanner {
   void run(const ScanVisitor& visit) {
     const std::vector<Count> starts = survey();
     const bool survey_kept_all = starts.back() <= block_entries_;
-    for (auto begin = starts.begin(); begin + 1 < starts.end();) {
-      const auto end = std::upper_bound(begin + 2, starts.end(), *begin + block_entries_) - 1;
-      const Range places{begin - starts.begin(), end - starts.begin()};
+    for (const Range places : cut_into_blocks(starts, block_entries_)) {
       if (!survey_kept_all) collect(places);
       visit(places.begin, assemble(entries_, places, source_.shape().cols, source_.description().repeats));
-      begin = end;
     }
   }
 

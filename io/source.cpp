@@ -71,11 +71,9 @@ void RowSource::read_blocks(Range rows, Count block_entries, const BlockVisitor&
   block_entries = std::min(block_entries, cache_friendly_entries);
   for (Index first = rows.begin; first < rows.end; first += block_entries) {
     const std::vector<Count> starts = row_starts({first, std::min(first + block_entries, rows.end)});
-    for (auto begin = starts.begin(); begin + 1 < starts.end();) {
-      const auto end = std::upper_bound(begin + 2, starts.end(), *begin + block_entries) - 1;
-      const Range block{first + (begin - starts.begin()), first + (end - starts.begin())};
-      visit(block, read_block(block, {begin, end + 1}));
-      begin = end;
+    for (const Range part : cut_into_blocks(starts, block_entries)) {
+      const Range block = part.shifted(first);
+      visit(block, read_block(block, {starts.begin() + part.begin, starts.begin() + part.end + 1}));
     }
   }
 }

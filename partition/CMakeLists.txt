@@ -1,3 +1,3 @@
 dspmv_layer(partition
-  SOURCES halo_plan.cpp partition.cpp redistribute.cpp split_matrix.cpp
+  SOURCES halo_plan.cpp partition.cpp product_balance.cpp redistribute.cpp split_matrix.cpp
   USES dspmv_core)

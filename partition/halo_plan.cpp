@@ -13,11 +13,16 @@ std::vector<Leg> legs_of(std::span<const Count> counts) {
   return legs;
 }
 
+std::vector<Count> counts_by_owner(const Partition& owners, std::span<const Index> elements) {
+  std::vector<Count> counts(owners.ranks());
+  for (const Index element : elements) ++counts[owners.owner(element)];
+  return counts;
+}
+
 }  // namespace
 
 HaloPlan plan_halo(const Comm& comm, const Partition& owners, std::span<const Index> ghosts) {
-  std::vector<Count> counts(comm.size());
-  for (const Index ghost : ghosts) ++counts[owners.owner(ghost)];
+  const std::vector<Count> counts = counts_by_owner(owners, ghosts);
   const Received<Index> requests = comm.exchange(ghosts, counts);
 
   return collectively(comm, [&] {
@@ -27,6 +32,14 @@ HaloPlan plan_halo(const Comm& comm, const Partition& owners, std::span<const In
     for (const Index element : requests.items) plan.shared.push_back(static_cast<LocalIndex>(element - first));
     return plan;
   });
+}
+
+std::vector<Count> look_up(const Comm& comm, const Partition& owners, std::span<const Count> mine,
+                           std::span<const Index> wanted) {
+  auto [items, counts] = comm.exchange(wanted, counts_by_owner(owners, wanted));
+  const Index first = owners.range(comm.rank()).begin;
+  for (Index& item : items) item = mine[item - first];
+  return comm.exchange<Count>(items, counts).items;
 }
 
 }  // namespace dspmv

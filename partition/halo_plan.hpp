@@ -27,4 +27,8 @@ struct HaloPlan {
 /// Collective. `ghosts` is ascending, without repeats, and holds nothing that this rank owns.
 HaloPlan plan_halo(const Comm& comm, const Partition& owners, std::span<const Index> ghosts);
 
+/// Collective. The elements `wanted`, which ascend, of a vector of which this rank owns `mine`.
+std::vector<Count> look_up(const Comm& comm, const Partition& owners, std::span<const Count> mine,
+                           std::span<const Index> wanted);
+
 }  // namespace dspmv

@@ -1,6 +1,6 @@
 #include "partition/partition.hpp"
 
-#include <numeric>
+#include "core/csr.hpp"
 
 namespace dspmv {
 
@@ -17,10 +17,7 @@ Partition Partition::on_root(Index total, int ranks) {
 }
 
 Partition Partition::of_sizes(const Comm& comm, Count mine) {
-  const std::vector<Count> sizes = comm.all_gather(mine);
-  std::vector<Index> starts(sizes.size() + 1);
-  std::inclusive_scan(sizes.begin(), sizes.end(), starts.begin() + 1);
-  return Partition(std::move(starts));
+  return Partition(starts_of(comm.all_gather(mine)));
 }
 
 Partition Partition::by_entries(const Comm& comm, std::span<const Count> row_starts) {

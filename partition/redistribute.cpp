@@ -28,6 +28,14 @@ Partition balance_entries(const Comm& comm, std::span<const Entry> entries, cons
 
 }  // namespace
 
+GlobalCsr repartition(const Comm& comm, const GlobalCsr& mine, const Partition& to) {
+  const std::vector<Count> lengths = repartition(comm, collectively(comm, [&] { return lengths_of(mine.starts); }), to);
+  std::vector<Count> starts = collectively(comm, [&] { return starts_of(lengths); });
+  const Partition entries = Partition::of_sizes(comm, starts.back());
+  return {mine.cols, std::move(starts), repartition(comm, mine.columns, entries),
+          repartition(comm, mine.values, entries)};
+}
+
 DistributedRows distribute(const Comm& comm, std::vector<Entry> entries, Shape shape, Repeats repeats,
                            Balance balance) {
   Partition partition = Partition::even(shape.rows, comm.size());
@@ -35,6 +43,21 @@ DistributedRows distribute(const Comm& comm, std::vector<Entry> entries, Shape s
   entries = send_to_owners(comm, std::move(entries), partition);
   const Range rows = partition.range(comm.rank());
   return {partition, collectively(comm, [&] { return assemble(entries, rows, shape.cols, repeats); })};
+}
+
+DistributedRows transpose(const Comm& comm, const DistributedRows& a, Balance balance) {
+  std::vector<Entry> entries;
+  collectively(comm, [&] {
+    const GlobalCsr& rows = a.local;
+    const Index first = a.partition.range(comm.rank()).begin;
+    entries.reserve(rows.entries());
+    for (Index row = 0; row < rows.rows(); ++row) {
+      for (Count k = rows.starts[row]; k < rows.starts[row + 1]; ++k) {
+        entries.push_back({rows.columns[k], first + row, rows.values[k]});
+      }
+    }
+  });
+  return distribute(comm, std::move(entries), a.shape().transposed(), Repeats::sum, balance);
 }
 
 }  // namespace dspmv

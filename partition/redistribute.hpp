@@ -25,6 +25,9 @@ std::vector<T> repartition(const Comm& comm, const std::vector<T>& mine, const P
   return comm.exchange<T>(mine, to.overlaps({first, first + std::ssize(mine)})).items;
 }
 
+/// Collective. The same for rows.
+GlobalCsr repartition(const Comm& comm, const GlobalCsr& mine, const Partition& to);
+
 /// Collective. Sends each item to the owner of its `row`. Items arrive in the order of their ranks, then their own.
 template <Plain Item>
 std::vector<Item> send_to_owners(const Comm& comm, std::vector<Item> items, const Partition& owners) {
@@ -44,5 +47,8 @@ std::vector<Item> send_to_owners(const Comm& comm, std::vector<Item> items, cons
 /// Collective. Assembles the matrix from entries that lie on any rank in any order. Repeats merge in the order of
 /// the ranks, so the result has the same bits for any number of them.
 DistributedRows distribute(const Comm& comm, std::vector<Entry> entries, Shape shape, Repeats repeats, Balance balance);
+
+/// Collective.
+DistributedRows transpose(const Comm& comm, const DistributedRows& a, Balance balance);
 
 }  // namespace dspmv

@@ -71,6 +71,37 @@ GlobalCsr assemble(std::span<const Entry> entries, Range rows, Index cols, Repea
   return a;
 }
 
+std::vector<Count> lengths_of(std::span<const Count> starts) {
+  std::vector<Count> lengths(starts.size() - 1);
+  std::transform(starts.begin() + 1, starts.end(), starts.begin(), lengths.begin(), std::minus());
+  return lengths;
+}
+
+std::vector<Count> starts_of(std::span<const Count> lengths) {
+  std::vector<Count> starts(lengths.size() + 1);
+  std::inclusive_scan(lengths.begin(), lengths.end(), starts.begin() + 1);
+  return starts;
+}
+
+std::vector<Range> cut_into_blocks(std::span<const Count> starts, Count most) {
+  std::vector<Range> blocks;
+  for (auto begin = starts.begin(); begin + 1 < starts.end();) {
+    const auto end =
+        std::partition_point(begin + 2, starts.end(), [&](Count start) { return start - *begin <= most; }) - 1;
+    blocks.push_back({begin - starts.begin(), end - starts.begin()});
+    begin = end;
+  }
+  return blocks;
+}
+
+void append_rows(GlobalCsr& to, const GlobalCsr& from, Range rows) {
+  const Range entries{from.starts[rows.begin], from.starts[rows.end]};
+  const Count shift = to.entries() - entries.begin;
+  for (Index row = rows.begin; row < rows.end; ++row) to.starts.push_back(from.starts[row + 1] + shift);
+  to.columns.insert(to.columns.end(), from.columns.begin() + entries.begin, from.columns.begin() + entries.end);
+  to.values.insert(to.values.end(), from.values.begin() + entries.begin, from.values.begin() + entries.end);
+}
+
 template <Scalar T>
 Csr<T> transpose(const Csr<T>& a) {
   return bucket_by_row<T, LocalIndex>({a.cols, a.rows()}, a.entries(), [&](const auto& visit) {

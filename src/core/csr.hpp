@@ -39,6 +39,15 @@ void canonicalize(GlobalCsr& a, Repeats repeats);
 /// The canonical CSR form of `entries`, which all lie in `rows`.
 GlobalCsr assemble(std::span<const Entry> entries, Range rows, Index cols, Repeats repeats);
 
+/// The differences of row starts, and back.
+std::vector<Count> lengths_of(std::span<const Count> starts);
+std::vector<Count> starts_of(std::span<const Count> lengths);
+
+/// Cuts rows, given by starts with any origin, into blocks of at most `most` entries, or of one row if that is longer.
+std::vector<Range> cut_into_blocks(std::span<const Count> starts, Count most);
+
+void append_rows(GlobalCsr& to, const GlobalCsr& from, Range rows);
+
 /// Its rows come out sorted by column.
 template <Scalar T>
 Csr<T> transpose(const Csr<T>& a);

@@ -46,7 +46,7 @@ class Random {
 };
 
 /// Keeps the uses of one seed apart.
-enum class Purpose : std::uint8_t { pattern, values, shuffle, vector, sample };
+enum class Purpose : std::uint8_t { pattern, values, shuffle, vector, sample, probe };
 
 inline Random random_for(Purpose purpose, std::uint64_t seed) {
   return Random(seed).at(static_cast<std::uint64_t>(purpose));

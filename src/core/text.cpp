@@ -1,7 +1,9 @@
 #include "core/text.hpp"
 
 #include <array>
+#include <cctype>
 #include <charconv>
+#include <cmath>
 #include <cstdlib>
 
 #include <fmt/core.h>
@@ -62,6 +64,18 @@ std::optional<double> parse_real(std::string_view text) {
   if (status == std::errc::invalid_argument) return std::nullopt;
   // from_chars does not say on which side of the range a number fell.
   return status == std::errc{} ? value : std::strtod(respelled.c_str(), nullptr);
+}
+
+std::optional<Count> parse_size(std::string_view text) {
+  const std::size_t digits = std::min(text.size(), text.find_first_not_of("0123456789."));
+  std::string unit(text.substr(digits));
+  for (char& letter : unit) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  const std::size_t prefix = unit.empty() ? std::string::npos : std::string_view("KMGT").find(unit.front());
+  const int power = prefix == std::string::npos ? 0 : static_cast<int>(prefix) + 1;
+  if (power > 0) unit.erase(0, unit.ends_with("IB") ? 2 : 1);
+  const double bytes = std::ldexp(parse_real(text.substr(0, digits)).value_or(0), 10 * power);
+  if ((!unit.empty() && unit != "B") || bytes < 1 || bytes > 0x1p62) return std::nullopt;
+  return static_cast<Count>(bytes);
 }
 
 }  // namespace dspmv

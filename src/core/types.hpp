@@ -24,6 +24,10 @@ inline constexpr std::string_view overflow_advice =
 template <typename T>
 inline constexpr Count size_of = sizeof(T);
 
+/// Of a value and its local column.
+template <Scalar T>
+inline constexpr Count entry_bytes = size_of<T> + size_of<LocalIndex>;
+
 constexpr Count ceil_div(Count n, Count divisor) {
   return (n + divisor - 1) / divisor;
 }
@@ -42,6 +46,7 @@ struct Range {
   Index end = 0;
 
   [[nodiscard]] Count size() const { return end - begin; }
+  [[nodiscard]] Range shifted(Index by) const { return {begin + by, end + by}; }
   [[nodiscard]] bool contains(Index i) const { return begin <= i && i < end; }
   bool operator==(const Range&) const = default;
 };
