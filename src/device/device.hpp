@@ -35,10 +35,19 @@ class Device {
   [[nodiscard]] Count room() const { return capacity_ - held_; }
   [[nodiscard]] Count peak_bytes() const { return peak_; }
 
+  /// The most that the device held during `work`, beyond what it held before.
+  template <std::invocable Work>
+  Count peak_during(const Work& work) {
+    const Count before = recent_peak_ = held_;
+    work();
+    return recent_peak_ - before;
+  }
+
   void* allocate(Count bytes) {
     void* memory = bytes == 0 ? nullptr : acquire(bytes);
     held_ += bytes;
     peak_ = std::max(peak_, held_);
+    recent_peak_ = std::max(recent_peak_, held_);
     return memory;
   }
 
@@ -78,6 +87,7 @@ class Device {
   Count capacity_;
   Count held_ = 0;
   Count peak_ = 0;
+  Count recent_peak_ = 0;
 };
 
 }  // namespace dspmv

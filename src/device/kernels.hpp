@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "device/local_matrix.hpp"
+#include "device/local_product.hpp"
 #include "device/portable.hpp"
 #include "device/sell.hpp"
 
@@ -12,6 +13,9 @@ namespace dspmv {
 DSPMV_PORTABLE inline double larger_or_nan(double a, double b) {
   return a > b || a != a ? a : b;
 }
+
+/// The most that a reduction holds while it runs.
+inline constexpr Count reduction_bytes = 8192;
 
 /// All that a back end computes. Members that return a number wait for it; the others only queue work.
 template <Scalar T>
@@ -40,6 +44,14 @@ class Kernels {
 
   /// One of the cuSPARSE formats. A back end without them refuses.
   [[nodiscard]] virtual std::unique_ptr<LocalMatrix<T>> make_cusparse(DeviceCsr<T> a, Format format) = 0;
+
+  /// For a product whose result has `cols` columns.
+  [[nodiscard]] virtual Workspace product_workspace(LocalIndex cols) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<CountedProduct<T>> count_product(CsrView<T> a, const DeviceCsr<T>& b) = 0;
+
+  /// A back end without cuSPARSE refuses.
+  [[nodiscard]] virtual std::unique_ptr<PeerProduct<T>> make_peer_product(const DeviceCsr<T>& a,
+                                                                          const DeviceCsr<T>& b) = 0;
 };
 
 }  // namespace dspmv

@@ -8,9 +8,6 @@
 namespace dspmv {
 namespace {
 
-template <Scalar T>
-constexpr Count plain_entry_bytes = size_of<T> + size_of<LocalIndex>;
-
 void require_room(const Device& device, Format format, double bytes, Count longest_row) {
   if (bytes <= static_cast<double>(device.room())) return;
   throw bad_input(
@@ -35,7 +32,7 @@ std::unique_ptr<LocalMatrix<T>> make_best(Device& device, DeviceCsr<T> a) {
   if (slices_are_balanced(kernels.longest_row(a), a.entries())) {
     sell::Plan<T> plan = kernels.plan_sell(a);
     // Its simpler kernel is worth a tenth more bytes. Padding costs time even where it is coded in few bytes.
-    const bool is_small = plan.bytes() * 10 <= a.entries() * plain_entry_bytes<T> * 11;
+    const bool is_small = plan.bytes() * 10 <= a.entries() * entry_bytes<T> * 11;
     const bool is_mostly_entries = plan.slots() <= 2 * a.entries();
     if (is_small && is_mostly_entries && plan.bytes() <= device.room()) return kernels.make_sell(a, std::move(plan));
   }
@@ -54,7 +51,7 @@ std::unique_ptr<LocalMatrix<T>> make_local_matrix(Device& device, DeviceCsr<T> a
       return kernels.make_csr(std::move(a));
     case Format::ell: {
       const Count width = kernels.longest_row(a);
-      require_room(device, format, static_cast<double>(width * ell::stride_for(a.rows)) * plain_entry_bytes<T>, width);
+      require_room(device, format, static_cast<double>(width * ell::stride_for(a.rows)) * entry_bytes<T>, width);
       return kernels.make_ell(a, width);
     }
     case Format::sell: {

@@ -42,6 +42,10 @@ struct CsrView {
   const LocalIndex* columns;
   const T* values;
 
+  [[nodiscard]] CsrView slice(Range part) const {
+    return {static_cast<LocalIndex>(part.size()), starts + part.begin, columns, values};
+  }
+
   /// Zero past the last row.
   [[nodiscard]] DSPMV_PORTABLE Count length(Count row) const { return row < rows ? starts[row + 1] - starts[row] : 0; }
 
@@ -59,14 +63,18 @@ struct CsrView {
 /// CSR in device memory, from which every format is built. Rows hold no column twice.
 template <Scalar T>
 struct DeviceCsr {
+  DeviceCsr(LocalIndex width, Buffer<Count> row_starts, Buffer<LocalIndex> entry_columns, Buffer<T> entry_values)
+      : rows(static_cast<LocalIndex>(row_starts.size() - 1)),
+        cols(width),
+        starts(std::move(row_starts)),
+        columns(std::move(entry_columns)),
+        values(std::move(entry_values)) {}
+
   DeviceCsr(Device& device, const Csr<T>& a)
-      : rows(static_cast<LocalIndex>(a.rows())),
-        cols(static_cast<LocalIndex>(a.cols)),
-        starts(device, a.starts),
-        columns(device, a.columns),
-        values(device, a.values) {}
+      : DeviceCsr(static_cast<LocalIndex>(a.cols), {device, a.starts}, {device, a.columns}, {device, a.values}) {}
 
   [[nodiscard]] Count entries() const { return values.size(); }
+  [[nodiscard]] Count bytes() const { return starts.bytes() + columns.bytes() + values.bytes(); }
   [[nodiscard]] CsrView<T> view() const { return {rows, starts.data(), columns.data(), values.data()}; }
 
   LocalIndex rows;

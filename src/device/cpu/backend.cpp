@@ -7,6 +7,7 @@
 #include "core/error.hpp"
 #include "core/phases.hpp"
 #include "device/cpu/formats.hpp"
+#include "device/cpu/product.hpp"
 #include "device/kernels.hpp"
 
 namespace dspmv::cpu {
@@ -63,6 +64,16 @@ class CpuKernels final : public Kernels<T> {
 
   std::unique_ptr<LocalMatrix<T>> make_cusparse(DeviceCsr<T> /*a*/, Format format) override {
     throw bad_input("--format {} needs a GPU, and this run is on the CPU; use --format auto", name_of(format));
+  }
+
+  [[nodiscard]] Workspace product_workspace(LocalIndex cols) const override { return cpu::product_workspace<T>(cols); }
+
+  std::unique_ptr<CountedProduct<T>> count_product(CsrView<T> a, const DeviceCsr<T>& b) override {
+    return cpu::count_product(device_, a, b);
+  }
+
+  std::unique_ptr<PeerProduct<T>> make_peer_product(const DeviceCsr<T>& /*a*/, const DeviceCsr<T>& /*b*/) override {
+    throw bad_input("cuSPARSE needs a GPU");
   }
 
  private:

@@ -9,7 +9,7 @@ class CsrMatrix final : public LocalMatrix<T> {
   explicit CsrMatrix(DeviceCsr<T> a) : a_(std::move(a)) {}
 
   [[nodiscard]] Format format() const override { return Format::csr; }
-  [[nodiscard]] Count bytes() const override { return a_.starts.bytes() + a_.columns.bytes() + a_.values.bytes(); }
+  [[nodiscard]] Count bytes() const override { return a_.bytes(); }
 
   void multiply(View<const T> x, View<T> y, Epilogue<T> epilogue) override {
     const CsrView<T> a = a_.view();

@@ -11,7 +11,7 @@ namespace {
 template <Scalar T>
 class CudaKernels final : public Kernels<T> {
  public:
-  explicit CudaKernels(Queue queue) : queue_(queue) {}
+  CudaKernels(Queue queue, SideStreams& sides) : queue_(queue), sides_(sides) {}
 
   void gather(View<const T> x, View<const LocalIndex> places, View<T> packed) override {
     cuda::gather(queue_, x, places, packed);
@@ -36,8 +36,17 @@ class CudaKernels final : public Kernels<T> {
     return a.entries() == 0 ? make_csr(std::move(a)) : cuda::make_cusparse(queue_, std::move(a), format);
   }
 
+  [[nodiscard]] Workspace product_workspace(LocalIndex /*cols*/) const override { return cuda::product_workspace(); }
+  std::unique_ptr<CountedProduct<T>> count_product(CsrView<T> a, const DeviceCsr<T>& b) override {
+    return cuda::count_product(queue_, sides_, a, b);
+  }
+  std::unique_ptr<PeerProduct<T>> make_peer_product(const DeviceCsr<T>& a, const DeviceCsr<T>& b) override {
+    return cuda::make_peer_product(queue_, a, b);
+  }
+
  private:
   Queue queue_;
+  SideStreams& sides_;
 };
 
 class CudaTimer final : public DeviceTimer {
@@ -60,7 +69,8 @@ class CudaTimer final : public DeviceTimer {
 
 class CudaDevice final : public Device {
  public:
-  CudaDevice(std::string name, Count capacity) : Device(std::move(name), capacity) {}
+  CudaDevice(int ordinal, std::string name, Count capacity)
+      : Device(std::move(name), capacity), pool_(make_pool(ordinal)) {}
 
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
 
@@ -78,7 +88,7 @@ class CudaDevice final : public Device {
  private:
   void* acquire(Count bytes) override {
     void* memory = nullptr;
-    const cudaError_t status = cudaMalloc(&memory, bytes);
+    const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream());
     if (status == cudaErrorMemoryAllocation) {
       cudaGetLastError();  // or the next launch would report it again
       throw failure("out of memory on {}: could not get {} more, after a peak of {}; use more GPUs or --precision f32",
@@ -88,17 +98,16 @@ class CudaDevice final : public Device {
     return memory;
   }
 
-  void release(void* memory) noexcept override {
-    cudaStreamSynchronize(stream());  // queued work may still use it
-    cudaFree(memory);
-  }
+  void release(void* memory) noexcept override { cudaFreeAsync(memory, stream()); }
 
   Kernels<float>& float_kernels() override { return float_kernels_; }
   Kernels<double>& double_kernels() override { return double_kernels_; }
 
+  Pool pool_;
   Stream stream_ = make_stream(Priority::normal);
-  CudaKernels<float> float_kernels_{{*this, stream_.get()}};
-  CudaKernels<double> double_kernels_{{*this, stream_.get()}};
+  SideStreams sides_;
+  CudaKernels<float> float_kernels_{{*this, stream_.get()}, sides_};
+  CudaKernels<double> double_kernels_{{*this, stream_.get()}, sides_};
 };
 
 cudaDeviceProp properties_of(int ordinal) {
@@ -132,7 +141,8 @@ std::unique_ptr<Device> open_device(const Gpu& gpu, Count sharers) {
   const cudaDeviceProp properties = properties_of(gpu.ordinal);
   constexpr Count runtime_overhead = Count{1} << 30U;  // each rank's context, kernels and NCCL buffers
   const Count share = static_cast<Count>(properties.totalGlobalMem) / sharers;
-  return std::make_unique<CudaDevice>(std::data(properties.name), std::max(share / 2, share - runtime_overhead));
+  return std::make_unique<CudaDevice>(gpu.ordinal, std::data(properties.name),
+                                      std::max(share / 2, share - runtime_overhead));
 }
 
 cudaStream_t stream_of(Device& device) {

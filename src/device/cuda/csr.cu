@@ -123,11 +123,10 @@ __device__ T segmented_scan(T sum, bool is_start) {
 
 /// The sum of `count` over the lanes below this one. It is at most per_lane, so a few votes beat a scan.
 __device__ int count_below(int count) {
-  const unsigned lanes_below = (1U << lane_index()) - 1;
   int total = 0;
 #pragma unroll
   for (int bit = 1; bit <= per_lane; bit *= 2) {
-    total += bit * __popc(__ballot_sync(whole_warp, count & bit) & lanes_below);
+    total += bit * __popc(__ballot_sync(whole_warp, count & bit) & lanes_below());
   }
   return total;
 }

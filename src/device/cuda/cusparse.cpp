@@ -1,33 +1,15 @@
 #include <limits>
 
-#include <cusparse.h>
-
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "device/cuda/cusparse_arrays.hpp"
+#include "device/cuda/cusparse_handles.hpp"
 #include "device/cuda/operations.hpp"
 
 namespace dspmv::cuda {
 namespace {
 
-using Handle = Owned<cusparseHandle_t, cusparseDestroy>;
-using SparseDescriptor = Owned<cusparseSpMatDescr_t, cusparseDestroySpMat>;
 using VectorDescriptor = Owned<cusparseDnVecDescr_t, cusparseDestroyDnVec>;
-
-template <Scalar T>
-constexpr cudaDataType data_type = std::same_as<T, float> ? CUDA_R_32F : CUDA_R_64F;
-
-void check_cusparse(cusparseStatus_t status) {
-  if (status != CUSPARSE_STATUS_SUCCESS) throw failure("cuSPARSE failed: {}", cusparseGetErrorString(status));
-}
-
-Handle make_handle(cudaStream_t stream) {
-  cusparseHandle_t created = nullptr;
-  check_cusparse(cusparseCreate(&created));
-  Handle handle(created);
-  check_cusparse(cusparseSetStream(created, stream));
-  return handle;
-}
 
 template <Scalar T>
 VectorDescriptor describe(View<const T> vector) {
@@ -105,7 +87,7 @@ CusparseArrays<T> sliced_arrays(Queue queue, const DeviceCsr<T>& a) {
   // Past this much padding it cannot be the fastest of cuSPARSE's formats, and may take minutes.
   const Count most_slots = 4 * a.entries() + (Count{1} << 20U);
   const sell::Plan<T> plan = plan_sell(queue, a);
-  if (plan.slots() > most_slots || plan.slots() * (size_of<T> + size_of<LocalIndex>) > queue.device.room()) {
+  if (plan.slots() > most_slots || plan.slots() * entry_bytes<T> > queue.device.room()) {
     throw bad_input("cuSPARSE's sliced ELL would pad {} entries to {}", a.entries(), plan.slots());
   }
   require_32_bits(Format::cusparse_sell, plan.slots());

@@ -24,11 +24,15 @@ __global__ void fill_slices_kernel(CsrView<T> a, View<const sell::Extent> slices
 
 }  // namespace
 
+Buffer<int> narrow_starts(Queue queue, View<const Count> starts) {
+  Buffer<int> narrow(queue.device, starts.size);
+  launch(queue, starts.size, narrow_kernel, starts.data, narrow.view());
+  return narrow;
+}
+
 template <Scalar T>
 CusparseArrays<T> cusparse_csr_arrays(Queue queue, DeviceCsr<T> a) {
-  Buffer<int> starts(queue.device, a.starts.size());
-  launch(queue, starts.size(), narrow_kernel, a.starts.data(), starts.view());
-  return {std::move(starts), std::move(a.columns), std::move(a.values)};
+  return {narrow_starts(queue, a.starts.view()), std::move(a.columns), std::move(a.values)};
 }
 
 template <Scalar T>

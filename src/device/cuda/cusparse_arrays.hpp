@@ -14,6 +14,8 @@ struct CusparseArrays {
   Buffer<T> values;
 };
 
+Buffer<int> narrow_starts(Queue queue, View<const Count> starts);
+
 template <Scalar T>
 CusparseArrays<T> cusparse_csr_arrays(Queue queue, DeviceCsr<T> a);
 

@@ -24,11 +24,15 @@ __device__ inline int lane_index() {
   return static_cast<int>(threadIdx.x % warp_size);
 }
 
+__device__ inline unsigned lanes_below() {
+  return (1U << lane_index()) - 1;
+}
+
 /// Queues `kernel` on at least `threads` threads.
-template <int block = default_block, typename... Parameters, typename... Arguments>
+template <int block = default_block, int shared_bytes = 0, typename... Parameters, typename... Arguments>
 void launch(Queue queue, Count threads, void (*kernel)(Parameters...), Arguments... arguments) {
   if (threads == 0) return;
-  kernel<<<static_cast<unsigned>(ceil_div(threads, block)), block, 0, queue.stream>>>(arguments...);
+  kernel<<<static_cast<unsigned>(ceil_div(threads, block)), block, shared_bytes, queue.stream>>>(arguments...);
   check(cudaGetLastError(), "launching a kernel");
 }
 
@@ -43,7 +47,7 @@ void with_workspace(Queue queue, const Algorithm& algorithm) {
   std::size_t bytes = 0;
   check(algorithm(nullptr, bytes), "sizing a workspace");
   Buffer<std::byte> workspace(queue.device, static_cast<Count>(bytes));
-  check(algorithm(workspace.data(), bytes), "building a format");
+  check(algorithm(workspace.data(), bytes), "scanning an array");
 }
 
 /// Every lane gets the sum, added in a fixed order.

@@ -34,7 +34,7 @@ class NcclTransport final : public Transport {
   void start(const Parcel& outgoing, const Parcel& incoming) override {
     is_in_flight_ = !outgoing.legs.empty() || !incoming.legs.empty();
     if (!is_in_flight_) return;
-    order(compute_, stream_.get());
+    order_streams(compute_, stream_.get(), event_);
     check_nccl(ncclGroupStart(), "starting an exchange");
     for (const Leg& leg : incoming.legs) {
       const View<std::byte> bytes = incoming.bytes.slice(incoming.byte_range(leg));
@@ -48,7 +48,7 @@ class NcclTransport final : public Transport {
   }
 
   void finish() override {
-    if (is_in_flight_) order(stream_.get(), compute_);
+    if (is_in_flight_) order_streams(stream_.get(), compute_, event_);
   }
 
   /// Polls, because a stream whose peer has died would never finish.
@@ -66,12 +66,6 @@ class NcclTransport final : public Transport {
   }
 
  private:
-  /// Work queued on `later` from now on waits for all that is queued on `earlier`.
-  void order(cudaStream_t earlier, cudaStream_t later) {
-    check(cudaEventRecord(event_.get(), earlier), "ordering streams");
-    check(cudaStreamWaitEvent(later, event_.get(), 0), "ordering streams");
-  }
-
   cudaStream_t compute_;
   Stream stream_ = make_stream(Priority::urgent);  // so that a halo need not wait for the product that hides it
   Event event_ = make_event(cudaEventDisableTiming);

@@ -6,6 +6,7 @@
 
 #include "device/cuda/runtime.hpp"
 #include "device/local_matrix.hpp"
+#include "device/local_product.hpp"
 #include "device/sell.hpp"
 
 namespace dspmv::cuda {
@@ -43,5 +44,13 @@ std::unique_ptr<LocalMatrix<T>> make_sell(Queue queue, const DeviceCsr<T>& a, se
 
 template <Scalar T>
 std::unique_ptr<LocalMatrix<T>> make_cusparse(Queue queue, DeviceCsr<T> a, Format format);
+
+Workspace product_workspace();
+
+template <Scalar T>
+std::unique_ptr<CountedProduct<T>> count_product(Queue queue, SideStreams& sides, CsrView<T> a, const DeviceCsr<T>& b);
+
+template <Scalar T>
+std::unique_ptr<PeerProduct<T>> make_peer_product(Queue queue, const DeviceCsr<T>& a, const DeviceCsr<T>& b);
 
 }  // namespace dspmv::cuda

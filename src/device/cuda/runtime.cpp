@@ -1,5 +1,8 @@
 #include "device/cuda/runtime.hpp"
 
+#include <cstdint>
+#include <limits>
+
 #include "core/error.hpp"
 
 namespace dspmv::cuda {
@@ -22,6 +25,35 @@ Event make_event(unsigned flags) {
   cudaEvent_t event = nullptr;
   check(cudaEventCreateWithFlags(&event, flags), "creating an event");
   return Event(event);
+}
+
+Pool make_pool(int ordinal) {
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, ordinal};
+  cudaMemPool_t created = nullptr;
+  check(cudaMemPoolCreate(&created, &properties), "creating a memory pool");
+  Pool pool(created);
+  auto kept = std::numeric_limits<std::uint64_t>::max();
+  check(cudaMemPoolSetAttribute(created, cudaMemPoolAttrReleaseThreshold, &kept), "creating a memory pool");
+  return pool;
+}
+
+void order_streams(cudaStream_t earlier, cudaStream_t later, const Event& event) {
+  check(cudaEventRecord(event.get(), earlier), "ordering streams");
+  check(cudaStreamWaitEvent(later, event.get(), 0), "ordering streams");
+}
+
+Queue Fork::branch() {
+  cudaStream_t stream = sides_.streams.at(branches_ % sides_.streams.size()).get();
+  if (branches_++ < sides_.streams.size()) order_streams(trunk_.stream, stream, sides_.event);
+  return {trunk_.device, stream};
+}
+
+void Fork::join() {
+  for (std::size_t i = 0; i < std::min(branches_, sides_.streams.size()); ++i) {
+    order_streams(sides_.streams.at(i).get(), trunk_.stream, sides_.event);
+  }
 }
 
 }  // namespace dspmv::cuda

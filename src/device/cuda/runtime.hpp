@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 
 #include <cuda_runtime_api.h>
@@ -22,16 +23,44 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<destroy>>
 
 using Stream = Owned<cudaStream_t, cudaStreamDestroy>;
 using Event = Owned<cudaEvent_t, cudaEventDestroy>;
+using Pool = Owned<cudaMemPool_t, cudaMemPoolDestroy>;
 
 enum class Priority : std::uint8_t { normal, urgent };
 
 Stream make_stream(Priority priority);
 Event make_event(unsigned flags);
 
+/// It keeps what is freed, so that a product which allocates as it goes does not wait for the driver.
+Pool make_pool(int ordinal);
+
+/// Work queued on `later` from now on waits for all that is queued on `earlier`.
+void order_streams(cudaStream_t earlier, cudaStream_t later, const Event& event);
+
 /// Where a kernel's memory comes from and where it runs.
 struct Queue {
   Device& device;
   cudaStream_t stream;
+};
+
+struct SideStreams {
+  std::array<Stream, 4> streams{make_stream(Priority::normal), make_stream(Priority::normal),
+                                make_stream(Priority::normal), make_stream(Priority::normal)};
+  Event event = make_event(cudaEventDisableTiming);
+};
+
+/// Lets independent kernels run side by side, after what is queued so far and before what is queued after `join`.
+class Fork {
+ public:
+  Fork(Queue trunk, SideStreams& sides) : trunk_(trunk), sides_(sides) {}
+
+  /// For kernels alone: memory is taken and freed in the order of the trunk.
+  [[nodiscard]] Queue branch();
+  void join();
+
+ private:
+  Queue trunk_;
+  SideStreams& sides_;
+  std::size_t branches_ = 0;
 };
 
 /// The stream on which a device from `open_device` computes.

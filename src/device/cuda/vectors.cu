@@ -34,7 +34,7 @@ __global__ void reduce_kernel(Count size, Term term, Combine combine, double* bl
 /// Combines terms that are not negative. The grid depends on the size alone, which fixes the order.
 template <typename Term, typename Combine>
 double reduce(Queue queue, Count size, Term term, Combine combine) {
-  constexpr Count most_blocks = 1024;
+  constexpr Count most_blocks = reduction_bytes / size_of<double>;
   Buffer<double> results(queue.device, std::min(most_blocks, ceil_div(size, default_block)));
   launch(queue, results.size() * default_block, reduce_kernel<Term, Combine>, size, term, combine, results.data());
   const std::vector<double> host = download(queue.device, results.view());

@@ -1,0 +1,106 @@
+#pragma once
+
+// Which kernel takes a row of C. It is chosen twice: for counting, from the row's products, and for filling, from its
+// entries. docs/architecture.md describes the methods.
+
+#include <cstdint>
+
+#include "core/types.hpp"
+#include "device/portable.hpp"
+
+namespace dspmv::cuda::spgemm {
+
+enum class Method : std::uint8_t { none, merge, hash, bitmap };
+
+/// One thread merges this many rows of B, if they are short.
+inline constexpr int most_ways = 12;
+inline constexpr int most_merged_products = 96;
+
+DSPMV_PORTABLE constexpr int ways_in(int tier) {
+  return 4 + 2 * tier;
+}
+
+/// For the other methods, each tier gives a row twice  the shared memory of the one before. The last takes any row,
+/// range by range.
+inline constexpr int tiers = 7;
+inline constexpr int ranged_tier = tiers - 1;
+
+DSPMV_PORTABLE constexpr int bytes_in(int tier) {
+  return 2048 << (tier == ranged_tier ? tier - 1 : tier);
+}
+
+/// A warp while enough rows fit on a multiprocessor to hide its loads; then a warp for every 4 KiB.
+DSPMV_PORTABLE constexpr int threads_in(int tier) {
+  return bytes_in(tier) <= 8192 ? 32 : bytes_in(tier) / 128;
+}
+
+/// Tables are at most half full. To count, a slot holds a column; to fill, a sum too, and a list is sorted.
+inline constexpr int hash_bytes_to_count = 8;
+inline constexpr int hash_bytes_to_fill = 32;
+
+/// Per word of 32 columns: its bits, and to fill, the number of entries before it.
+inline constexpr int bitmap_bytes_to_count = 4;
+inline constexpr int bitmap_bytes_to_fill = 6;
+
+/// The columns from `lowest` to `highest`, both included.
+struct alignas(8) Span {
+  LocalIndex lowest;
+  LocalIndex highest;
+
+  [[nodiscard]] DSPMV_PORTABLE int width() const { return highest - lowest + 1; }
+  [[nodiscard]] DSPMV_PORTABLE int words() const { return (highest - lowest) / 32 + 1; }
+
+  /// At most `most` columns, after the first `skipped`.
+  [[nodiscard]] DSPMV_PORTABLE Span part(Count skipped, Count most) const {
+    const auto first = static_cast<LocalIndex>(lowest + skipped);
+    return {first, skipped + most < width() ? static_cast<LocalIndex>(first + most - 1) : highest};
+  }
+};
+
+class Bin {
+ public:
+  static constexpr int count = 1 + 3 * tiers;
+
+  Bin() = default;
+  DSPMV_PORTABLE constexpr explicit Bin(int index) : index_(static_cast<std::uint8_t>(index)) {}
+  DSPMV_PORTABLE constexpr explicit Bin(Method method, int tier = 0) : Bin(static_cast<int>(method) + 3 * tier) {}
+
+  /// Rises with the work in a row.
+  [[nodiscard]] DSPMV_PORTABLE constexpr int index() const { return index_; }
+  [[nodiscard]] DSPMV_PORTABLE constexpr int tier() const { return (index_ - 1) / 3; }
+  [[nodiscard]] DSPMV_PORTABLE constexpr Method method() const { return static_cast<Method>(index_ - 3 * tier()); }
+  [[nodiscard]] DSPMV_PORTABLE constexpr bool needs_span() const { return method() > Method::merge; }
+
+ private:
+  std::uint8_t index_;
+};
+
+DSPMV_PORTABLE inline Bin smallest_bin(Method method, Count bytes) {
+  int tier = 0;
+  while (tier < ranged_tier && bytes > bytes_in(tier)) ++tier;
+  return Bin(method, tier);
+}
+
+/// `ways` is the length of the row of A.
+DSPMV_PORTABLE inline bool is_merged(Count ways, Count products) {
+  return ways <= most_ways && products <= most_merged_products;
+}
+
+DSPMV_PORTABLE inline Bin bin_to_count(Count ways, Count products, Span span) {
+  if (products == 0) return Bin(Method::none);
+  if (is_merged(ways, products)) return Bin(Method::merge, ways <= ways_in(0) ? 0 : static_cast<int>(ways - 3) / 2);
+  const Count words = span.words();
+  if (words > 2 * products) return smallest_bin(Method::hash, products * hash_bytes_to_count);
+  // Many products get more threads even if their bits are few, or one row would outlast all the others.
+  const Count bytes = words * bitmap_bytes_to_count;
+  return smallest_bin(Method::bitmap, bytes > products / 8 ? bytes : products / 8);
+}
+
+/// For a row that is neither empty nor merged. A bitmap is taken where it is no larger than a table.
+DSPMV_PORTABLE inline Bin bin_to_fill(Count entries, Span span, Count bytes_per_entry) {
+  const Count words = span.words();
+  return words <= 3 * entries ? smallest_bin(Method::bitmap, words * bitmap_bytes_to_fill + entries * bytes_per_entry)
+                              : smallest_bin(Method::hash, entries * hash_bytes_to_fill);
+}
+
+}  // namespace dspmv::cuda::spgemm
