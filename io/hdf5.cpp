@@ -38,6 +38,7 @@ Result written(Result result, std::string_view name) {
 template <typename T>
 hid_t native_type() {
   if constexpr (std::same_as<T, Index>) return H5T_NATIVE_INT64;
+  if constexpr (std::same_as<T, LocalIndex>) return H5T_NATIVE_INT32;
   return std::same_as<T, float> ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
 }
 
@@ -63,14 +64,10 @@ Id open_file(const Comm& comm, const std::string& path) {
   return collectively(comm, [&] { return Id(readable(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access.get()), path)); });
 }
 
-/// Of fixed length, which needs no heap and so is safe to write from all ranks at once.
-void write_text_attribute(hid_t object, const char* name, const std::string& text, std::string_view path) {
-  const Id type(H5Tcopy(H5T_C_S1));
-  H5Tset_size(type.get(), text.size() + 1);
-  H5Tset_cset(type.get(), H5T_CSET_UTF8);
-  const Id scalar(H5Screate(H5S_SCALAR));
-  const Id attribute(written(H5Acreate2(object, name, type.get(), scalar.get(), H5P_DEFAULT, H5P_DEFAULT), path));
-  written(H5Awrite(attribute.get(), type.get(), text.c_str()), path);
+Id create_file(const Comm& comm, const std::string& path) {
+  const Id access = parallel_access(comm);
+  return collectively(
+      comm, [&] { return Id(written(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.get()), path)); });
 }
 
 }  // namespace
@@ -154,6 +151,53 @@ std::vector<std::string> File::top_level() const {
   return paths;
 }
 
+NewFile::NewFile(const Comm& comm, std::string path, const std::string& provenance)
+    : comm_(comm), path_(std::move(path)), id_(create_file(comm, path_)) {
+  add_attribute("dspmv", provenance);
+}
+
+/// Of fixed length, which needs no heap and so is safe to write from all ranks at once.
+void NewFile::add_attribute(const char* name, const std::string& text) {
+  collectively(comm_, [&] {
+    const Id type(H5Tcopy(H5T_C_S1));
+    H5Tset_size(type.get(), text.size() + 1);
+    H5Tset_cset(type.get(), H5T_CSET_UTF8);
+    const Id scalar(H5Screate(H5S_SCALAR));
+    const Id attribute(written(H5Acreate2(id_.get(), name, type.get(), scalar.get(), H5P_DEFAULT, H5P_DEFAULT), path_));
+    written(H5Awrite(attribute.get(), type.get(), text.c_str()), path_);
+  });
+}
+
+template <typename Stored>
+void NewFile::add_dataset(const std::string& name, Count size) {
+  collectively(comm_, [&] {
+    const hid_t dataset = H5Dcreate2(id_.get(), name.c_str(), native_type<Stored>(), line_of(size).get(), H5P_DEFAULT,
+                                     H5P_DEFAULT, H5P_DEFAULT);
+    datasets_.emplace(name, Id(written(dataset, path_)));
+  });
+}
+
+template <typename T>
+void NewFile::write(const std::string& name, Count first, std::span<const T> elements) const {
+  if (elements.empty()) return;
+  const hid_t dataset = datasets_.at(name).get();
+  const Id in_memory = line_of(elements.size());
+  const Id in_file = stretch_of(dataset, first, elements.size());
+  written(H5Dwrite(dataset, native_type<T>(), in_memory.get(), in_file.get(), H5P_DEFAULT, elements.data()), path_);
+}
+
+void NewFile::close() {
+  datasets_.clear();
+  collectively(comm_, [&] { written(H5Fclose(id_.release()), path_); });
+}
+
+template void NewFile::add_dataset<float>(const std::string&, Count);
+template void NewFile::add_dataset<double>(const std::string&, Count);
+template void NewFile::add_dataset<LocalIndex>(const std::string&, Count);
+template void NewFile::add_dataset<Index>(const std::string&, Count);
+template void NewFile::write(const std::string&, Count, std::span<const double>) const;
+template void NewFile::write(const std::string&, Count, std::span<const Index>) const;
+
 std::vector<double> read_vector(const Comm& comm, const std::string& path, const std::string& object) {
   const File file(comm, path);
   return collectively(comm, [&] {
@@ -173,26 +217,10 @@ template <Scalar T>
 void write_vector(const Comm& comm, const std::string& path, const std::string& name, std::span<const T> stretch,
                   const std::string& provenance) {
   const Count first = comm.sum_below(std::ssize(stretch));
-  const Id whole = line_of(comm.sum(std::ssize(stretch)));
-  const Id access = parallel_access(comm);
-  Id file = collectively(
-      comm, [&] { return Id(written(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.get()), path)); });
-  collectively(comm, [&] { write_text_attribute(file.get(), "dspmv", provenance, path); });
-  {
-    const Id dataset = collectively(comm, [&] {
-      return Id(written(
-          H5Dcreate2(file.get(), name.c_str(), native_type<T>(), whole.get(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
-          path));
-    });
-    collectively(comm, [&] {
-      if (stretch.empty()) return;
-      const Id in_memory = line_of(stretch.size());
-      const Id in_file = stretch_of(dataset.get(), first, stretch.size());
-      written(H5Dwrite(dataset.get(), native_type<T>(), in_memory.get(), in_file.get(), H5P_DEFAULT, stretch.data()),
-              path);
-    });
-  }
-  collectively(comm, [&] { written(H5Fclose(file.release()), path); });
+  NewFile file(comm, path, provenance);
+  file.add_dataset<T>(name, comm.sum(std::ssize(stretch)));
+  collectively(comm, [&] { file.write(name, first, stretch); });
+  file.close();
 }
 
 template void write_vector(const Comm&, const std::string&, const std::string&, std::span<const float>,

@@ -3,6 +3,7 @@
 // As much of parallel HDF5 as the formats need. Files are opened together; each rank reads and writes on its own.
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -69,10 +70,36 @@ class File {
   Id id_;
 };
 
+/// A file that is being made, with datasets of one dimension at its root. All members but `write` are collective.
+class NewFile {
+ public:
+  /// `provenance` becomes the attribute "dspmv".
+  NewFile(const Comm& comm, std::string path, const std::string& provenance);
+
+  void add_attribute(const char* name, const std::string& text);
+
+  /// Stored is float, double, LocalIndex or Index.
+  template <typename Stored>
+  void add_dataset(const std::string& name, Count size);
+
+  /// Converts to the type that is stored.
+  template <typename T>
+  void write(const std::string& name, Count first, std::span<const T> elements) const;
+
+  /// Unlike the destructor, it reports a write that failed late.
+  void close();
+
+ private:
+  Comm comm_;
+  std::string path_;
+  Id id_;
+  std::map<std::string, Id> datasets_;
+};
+
 /// Collective. This rank's stretch of the dataset `object`, or of the file's only one if that is empty.
 std::vector<double> read_vector(const Comm& comm, const std::string& path, const std::string& object);
 
-/// Collective. A new file holds the ranks' stretches as the dataset `name`, and `provenance` as the attribute "dspmv".
+/// Collective. A new file holds the ranks' stretches as the dataset `name`.
 template <Scalar T>
 void write_vector(const Comm& comm, const std::string& path, const std::string& name, std::span<const T> stretch,
                   const std::string& provenance);

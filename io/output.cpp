@@ -6,6 +6,7 @@
 
 #include <unistd.h>
 
+#include "io/binsparse.hpp"
 #include "io/hdf5.hpp"
 #include "io/matrix_market.hpp"
 
@@ -23,12 +24,6 @@ fs::path target_of(fs::path path) {
 /// In the target's folder, where a rename is atomic. The random part keeps jobs on different nodes apart.
 std::string draft_for(const std::string& path) {
   return target_of(path).replace_filename(fmt::format(".dspmv-{}-{:08x}.part", getpid(), std::random_device()()));
-}
-
-/// A file that was private stays so.
-void put_in_place(const std::string& draft, const fs::path& target) {
-  if (fs::exists(target)) fs::permissions(draft, fs::status(target).permissions());
-  fs::rename(draft, target);
 }
 
 void remove_draft(const std::string& draft) {
@@ -51,23 +46,43 @@ void require_writable(const std::string& path) {
   remove_draft(draft);
 }
 
-void require_vector_extension(const std::string& path) {
+void require_result_extension(const std::string& path) {
   if (!path.ends_with(".h5") && !path.ends_with(".mtx")) {
-    throw bad_input("{}: a vector is written to .h5 or .mtx", path);
+    throw bad_input("{}: a result is written to .h5 or .mtx", path);
   }
 }
 
-void replace_file(const Comm& comm, const std::string& path, const std::function<void(const std::string&)>& write) {
-  std::string draft;
-  on_root(comm, [&] { draft = draft_for(path); });
-  draft = comm.broadcast(draft);
+Draft::Draft(const Comm& comm, std::string path) : comm_(comm), path_(std::move(path)) {
+  on_root(comm, [&] { name_ = draft_for(path_); });
+  name_ = comm.broadcast(name_);
+}
+
+Draft::~Draft() {
+  remove_draft(name_);
+}
+
+void Draft::write(const std::function<void()>& work) const {
   try {
-    write(draft);
-    on_root(comm, [&] { put_in_place(draft, target_of(path)); });
+    work();
   } catch (const SharedError& error) {
-    remove_draft(draft);
-    throw SharedError(failure("{} was not written; is the disk full? {}", path, error.what()));
+    throw SharedError(failure("{} was not written; is the disk full? {}", path_, error.what()));
   }
+}
+
+void Draft::put_in_place() const {
+  write([&] {
+    on_root(comm_, [&] {
+      const fs::path target = target_of(path_);
+      if (fs::exists(target)) fs::permissions(name_, fs::status(target).permissions());  // a private file stays so
+      fs::rename(name_, target);
+    });
+  });
+}
+
+void replace_file(const Comm& comm, const std::string& path, const std::function<void(const std::string&)>& write) {
+  const Draft draft(comm, path);
+  draft.write([&] { write(draft.name()); });
+  draft.put_in_place();
 }
 
 template <Scalar T>
@@ -84,6 +99,32 @@ void write_vector(const std::string& path, const std::string& name, const Layout
   });
 }
 
+template <Scalar T>
+MatrixOutput<T>::MatrixOutput(const Comm& comm, const std::string& path, Index cols, std::span<const Count> starts,
+                              const std::string& provenance)
+    : comm_(comm), draft_(comm, path) {
+  const Count rows = std::ssize(starts) - 1;
+  const RowShare share{
+      {comm.sum(rows), cols}, comm.sum(starts.back()), comm.sum_below(rows), comm.sum_below(starts.back())};
+  draft_.write([&] {
+    writer_ = path.ends_with(".h5") ? binsparse::create_matrix<T>(comm, draft_.name(), share, provenance)
+                                    : matrix_market::create_matrix(comm, draft_.name(), share);
+  });
+}
+
+template <Scalar T>
+void MatrixOutput<T>::append(const GlobalCsr& rows) {
+  draft_.write([&] { collectively(comm_, [&] { writer_->append(rows); }); });
+}
+
+template <Scalar T>
+void MatrixOutput<T>::finish() {
+  draft_.write([&] { writer_->close(); });
+  draft_.put_in_place();
+}
+
+template class MatrixOutput<float>;
+template class MatrixOutput<double>;
 template void write_vector(const std::string&, const std::string&, const Layout&, const std::vector<float>&,
                            const std::string&);
 template void write_vector(const std::string&, const std::string&, const Layout&, const std::vector<double>&,

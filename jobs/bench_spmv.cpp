@@ -3,6 +3,7 @@
 #include "core/text.hpp"
 #include "dist/norms.hpp"
 #include "dist/timing.hpp"
+#include "jobs/bench_table.hpp"
 #include "jobs/inputs.hpp"
 #include "verify/product_check.hpp"
 
@@ -44,17 +45,14 @@ class Contest {
     if (!coverage_) return;
     run.clock.enter(Phase::verify);
     on_root(run.comm(), [&] {
-      const std::unique_ptr<MatrixSource> source = run.reopen(name);
+      const std::unique_ptr<MatrixSource> source = run.reopen(name, run.orientation(), shape());
       const std::vector<T> x = reread_vector<T>(run, "random", source->shape().cols);
       check_.emplace(ProductOperands<T>{*source, x}, select_rows(shape().rows, *coverage_, run.options.seed));
     });
   }
 
   [[nodiscard]] Count entries() const { return entries_; }
-  [[nodiscard]] Shape shape() const {
-    const Shape stored{parts_.rows.total(), parts_.cols.total()};
-    return run_.options.transpose ? stored.transposed() : stored;
-  }
+  [[nodiscard]] Shape shape() const { return run_.as_used({parts_.rows.total(), parts_.cols.total()}); }
 
   /// Collective.
   Timing time(Format format) {
@@ -127,56 +125,30 @@ Json measure(const Run& run, const std::string& name) {
   return row;
 }
 
-std::string cell(const Json& number, int decimals) {
-  return number.is_null() ? "-" : fmt::format("{:.{}f}", number.get<double>(), decimals);
-}
-
-void print_row(const Run& run, std::size_t name_width, const std::array<std::string, 8>& cells) {
-  run.print(fmt::format("{:<{}} {:>13} {:>8} {:>8} {:>8} {:>8} {:>8} {:>6}", cells[0], name_width, cells[1], cells[2],
-                        cells[3], cells[4], cells[5], cells[6], cells[7]));
-}
-
-void summarize(const Run& run, const std::vector<double>& ratios) {
-  if (ratios.empty()) return;
-  double logarithms = 0;
-  for (const double ratio : ratios) logarithms += std::log(ratio);
-  const double mean = std::exp(logarithms / static_cast<double>(ratios.size()));
-  const double worst = std::ranges::min(ratios);
-  run.report["result"]["mean_ratio"] = mean;
-  run.report["result"]["worst_ratio"] = worst;
-  run.say("ratio", fmt::format("{:.2f}x cuSPARSE's best in the geometric mean, {:.2f}x at worst", mean, worst));
-}
-
 }  // namespace
 
 template <Scalar T>
-void run_bench(const Run& run) {
+void run_bench_spmv(const Run& run) {
   std::vector<std::string> names = run.options.matrices;
   if (names.empty()) names.assign(suite.begin(), suite.end());
   for (const std::string& name : names) open_input(run, name);  // a mistake in the last should not wait for the others
-  if (run.context.backend != Backend::cuda) run.note("cuSPARSE needs a GPU, so there is nothing to compare with");
 
-  run.say_devices();
-  run.say("method",
-          fmt::format("ms per product in {}, the median of {} batches of {}; ALG1, ALG2 and SELL are cuSPARSE's",
-                      precision_name<T>, batches, run.options.repeat));
-  const std::size_t width = std::max<std::size_t>(10, std::ranges::max(names, {}, &std::string::size).size());
-  print_row(run, width, {"matrix", "entries", "format", "ours", "ALG1", "ALG2", "SELL", "ratio"});
-  std::vector<double> ratios;
+  BenchTable table(
+      run, names,
+      fmt::format("ms per product in {}, the median of {} batches of {}; ALG1, ALG2 and SELL are cuSPARSE's",
+                  precision_name<T>, batches, run.options.repeat),
+      {{"entries", 13}, {"format", 8}, {"ours", 8}, {"ALG1", 8}, {"ALG2", 8}, {"SELL", 8}, {"ratio", 6}});
   for (const std::string& name : names) {
     const Json row = measure<T>(run, name);
     const auto peer = [&](Format format) { return cell(row["peers"][std::string(name_of(format))], 3); };
-    print_row(run, width,
-              {name, with_commas(row["nnz"]), row["format"].get<std::string>(), cell(row["ms"], 3), peer(peers[0]),
-               peer(peers[1]), peer(peers[2]), cell(row["ratio"], 2)});
-    run.report["result"]["matrices"].push_back(row);
-    if (!row["ratio"].is_null()) ratios.push_back(row["ratio"]);
+    table.add(row, {with_commas(row["nnz"]), row["format"].get<std::string>(), cell(row["ms"], 3), peer(peers[0]),
+                    peer(peers[1]), peer(peers[2]), cell(row["ratio"], 2)});
   }
-  summarize(run, ratios);
+  table.summarize();
   run.say_verdict(run.report["verification"]["method"] == "full" ? "every row of every result" : "sampled rows");
 }
 
-template void run_bench<float>(const Run&);
-template void run_bench<double>(const Run&);
+template void run_bench_spmv<float>(const Run&);
+template void run_bench_spmv<double>(const Run&);
 
 }  // namespace dspmv

@@ -2,11 +2,10 @@
 
 #include <cmath>
 #include <filesystem>
+#include <map>
 
-#include <CLI/CLI.hpp>
-
-#include "core/text.hpp"
 #include "io/generators/recipe.hpp"
+#include "jobs/option_types.hpp"
 
 namespace dspmv {
 namespace {
@@ -18,9 +17,10 @@ constexpr const char* overview = R"(dspmv: sparse linear algebra on many GPUs, c
 Usage: [mpirun -np P | srun] dspmv [JOB] [MATRIX...] [options]
 
 Jobs:
-  spmv [A]                y = alpha A x + beta y. The default job
-  norm A                  the 1-, infinity-, Frobenius and max norms
-  bench spmv [MATRIX...]  time our product beside cuSPARSE's
+  spmv [A]                       y = alpha A x + beta y. The default job
+  spgemm A [B]                   C = A B, A^2, A^T B or B^T A B, with all of them sparse
+  norm A                         the 1-, infinity-, Frobenius and max norms
+  bench spmv|spgemm [MATRIX...]  time our product beside cuSPARSE's
 
 dspmv JOB --help lists a job's options and the kinds of matrix.
 
@@ -36,51 +36,6 @@ constexpr const char* matrix_help =
   gen:poisson9:NXxNY[,random]     gen:poisson27:NXxNYxNZ[,random]   gen:heisenberg:SITES
   gen:arrow:ROWS                  gen:rmat:SCALE[,edges=16][,ones]  gen:tile:FILE,copies=N
   gen:band:ROWS[,mean=24][,width=2000]        gen:uniform:ROWSxCOLS[,per_row=12])";
-
-/// The first choice is the default.
-template <typename Value>
-void add_choice(CLI::App& app, const std::string& name, Value& target,
-                const std::vector<std::pair<std::string, Value>>& choices, const std::string& help) {
-  std::string names;
-  for (const auto& choice : choices) names += (names.empty() ? "" : "|") + choice.first;
-  const auto assign = [=, &target](const std::string& word) {
-    const auto choice = std::ranges::find(choices, word, &std::pair<std::string, Value>::first);
-    if (choice == choices.end()) throw bad_input("{} takes {}, not {}", name, names, excerpt(word));
-    target = choice->second;
-  };
-  app.add_option_function<std::string>(name, assign, help)->type_name(names);
-}
-
-/// CLI11's own conversions would take 010 for eight, and wrap a negative seed.
-template <std::integral Value>
-void add_integer(CLI::App& app, const std::string& name, Value& target, Range allowed, const std::string& help) {
-  const auto assign = [=, &target](const std::string& word) {
-    const Count number = parse_integer(word).value_or(allowed.end);
-    if (!allowed.contains(number)) {
-      throw bad_input("{} takes a whole number from {} to {}, not {}", name, allowed.begin, allowed.end - 1,
-                      excerpt(word));
-    }
-    target = number;
-  };
-  app.add_option_function<std::string>(name, assign, fmt::format("{} (default {})", help, target))->type_name("N");
-}
-
-CLI::Option* add_real(CLI::App& app, const std::string& name, double& target, const std::string& help) {
-  const auto assign = [=, &target](const std::string& word) {
-    target = parse_real(word).value_or(NAN);
-    if (!std::isfinite(target)) throw bad_input("{} takes a finite number, not {}", name, excerpt(word));
-  };
-  return app.add_option_function<std::string>(name, assign, help)->type_name("NUMBER");
-}
-
-/// An unset shell variable must not pass for an option that was left out.
-CLI::Option* add_name(CLI::App& app, const std::string& name, std::string& target, const std::string& help) {
-  const auto assign = [=, &target](const std::string& word) {
-    if (word.empty()) throw bad_input("{} was given an empty name", name);
-    target = word;
-  };
-  return app.add_option_function<std::string>(name, assign, help)->type_name("FILE");
-}
 
 void add_common_options(CLI::App& app, Options& options, std::string& report) {
   add_choice(app, "--backend", options.backend,
@@ -101,13 +56,21 @@ void add_common_options(CLI::App& app, Options& options, std::string& report) {
   add_name(app, "--report", report, "Write a report to this .json file, even if the run fails");
 }
 
-void add_product_options(CLI::App& app, Options& options, const std::string& repeat_help) {
+void add_format(CLI::App& app, Options& options) {
   std::vector<std::pair<std::string, Format>> formats;
   for (const Format format : {Format::automatic, Format::csr, Format::ell, Format::sell, Format::cusparse}) {
     formats.emplace_back(name_of(format), format);
   }
   add_choice(app, "--format", options.format, formats, "How the matrix is stored; auto picks from its entries");
-  add_integer(app, "--repeat", options.repeat, {1, 10'000'001}, repeat_help);
+}
+
+void add_repeat(CLI::App& app, Options& options, const std::string& help) {
+  add_integer(app, "--repeat", options.repeat, {1, 10'000'001}, help);
+}
+
+CLI::Option* add_deterministic(CLI::App& app, Options& options) {
+  return app.add_flag("--deterministic", options.deterministic,
+                      "The same bits on a rerun, even in spgemm's longest rows");
 }
 
 /// Returns an example.
@@ -119,7 +82,8 @@ std::string define_spmv(CLI::App& app, Options& options) {
   CLI::Option* beta = add_real(app, "--beta", options.beta, "The factor of y");
   add_name(app, "--y", options.y, "The vector y: Matrix Market, HDF5 or binary")->needs(beta);
   beta->needs("--y");
-  add_product_options(app, options, "Timed products, each from the same y");
+  add_format(app, options);
+  add_repeat(app, options, "Timed products, each from the same y");
   add_name(app, "-o", options.output, "Write the result to this .h5 or .mtx file");
   return "mpirun -np 4 dspmv spmv a.mtx --x x.mtx --alpha -1 --beta 1 --y b.mtx -o residual.h5";
 }
@@ -131,43 +95,84 @@ std::string define_norm(CLI::App& app, Options& options) {
   return "mpirun -np 4 dspmv norm a.h5 --report norms.json";
 }
 
+std::string define_spgemm(CLI::App& app, Options& options) {
+  options.job = Job::spgemm;
+  options.repeat = 1;
+  app.description(
+      "Computes the sparse product C = A B, times it, and checks it. --transpose puts A^T in the place of A.");
+  app.add_option("MATRIX", options.matrices, "A, then B (default: B is A as stored)")->type_name("");
+  app.add_flag("--galerkin", options.galerkin, "Compute B^T A B");
+  CLI::Option* count_only = app.add_flag("--count-only", options.count_only, "Find the size of C without forming it");
+  add_size(app, "--memory", options.memory,
+           "What a rank may hold beyond its operands (default: its share of its card)");
+  add_deterministic(app, options)->excludes(count_only);
+  add_repeat(app, options, "Timed products");
+  add_name(app, "-o", options.output, "Write C to this .h5 or .mtx file")->excludes(count_only);
+  return "mpirun -np 4 dspmv spgemm a.h5 p.mtx --galerkin --memory 8G -o coarse.h5";
+}
+
 std::string define_bench(CLI::App& app, Options& options) {
-  options.job = Job::bench;
   options.repeat = 20;
   app.description("Times our product beside the fastest of cuSPARSE's three, and checks every result.");
-  const auto require_spmv = [](const std::string& word) {
-    if (word != "spmv") throw bad_input("there is no benchmark {}; try dspmv bench spmv", excerpt(word));
+  const auto choose = [&options](const std::string& word) {
+    if (word != "spmv" && word != "spgemm") {
+      throw bad_input("there is no benchmark {}; try dspmv bench spmv or dspmv bench spgemm", excerpt(word));
+    }
+    options.job = word == "spmv" ? Job::bench_spmv : Job::bench_spgemm;
   };
-  app.add_option_function<std::string>("BENCHMARK", require_spmv, "spmv")->type_name("")->required();
+  app.add_option_function<std::string>("BENCHMARK", choose, "spmv, or spgemm for the square of each matrix")
+      ->type_name("")
+      ->required();
   app.add_option("MATRIX", options.matrices, "The matrices (default: a suite of ten)")->type_name("");
-  add_product_options(app, options, "Products in each timed batch");
+  add_format(app, options);
+  add_deterministic(app, options);
+  add_repeat(app, options, "Timed products; for spmv, those in each batch");
   return "dspmv bench spmv a.mtx gen:rmat:20 --report bench.json";
 }
 
+using Definition = std::string (*)(CLI::App&, Options&);
+
+/// Null for a word that is no job.
+Definition definition_of(const std::string& word) {
+  static const std::map<std::string, Definition> jobs{
+      {"spmv", define_spmv}, {"spgemm", define_spgemm}, {"norm", define_norm}, {"bench", define_bench}};
+  const auto job = jobs.find(word);
+  return job == jobs.end() ? nullptr : job->second;
+}
+
 bool is_job(const std::string& word) {
-  return word == "spmv" || word == "norm" || word == "bench";
+  return definition_of(word) != nullptr;
+}
+
+bool is_bench(Job job) {
+  return job == Job::bench_spmv || job == Job::bench_spgemm;
 }
 
 /// A bare first word that names no file was meant as a job, and its options should not be blamed.
 void refuse_unknown_job(const std::string& word) {
   std::error_code ignored;
   if (word.find_first_of("-./:") != std::string::npos || std::filesystem::exists(word, ignored)) return;
-  throw bad_input("{} is neither a file nor a job; the jobs are spmv, norm and bench", excerpt(word));
+  throw bad_input("{} is neither a file nor a job; the jobs are spmv, spgemm, norm and bench", excerpt(word));
 }
 
 bool may_draw_at_random(const Options& options) {
-  if (options.job == Job::bench || gen::is_generated(options.matrices.front())) return true;
+  if (is_bench(options.job) || std::ranges::any_of(options.matrices, gen::is_generated)) return true;
   const bool may_sample = options.verify == Verify::automatic || options.verify == Verify::sample;
+  if (options.job == Job::spgemm) return may_sample;
   return options.job == Job::spmv && (options.x == "random" || options.y == "random" || may_sample);
 }
 
-void require_one_matrix(Options& options, const std::string& job) {
+void require_matrices(Options& options, const std::string& job) {
   std::vector<std::string>& matrices = options.matrices;
   if (matrices.empty() && options.job == Job::spmv) matrices.emplace_back(default_matrix);
   if (matrices.empty()) throw bad_input("{0} needs a matrix, as in: dspmv {0} a.mtx", job);
-  if (matrices.size() == 1) return;
+  if (options.galerkin && matrices.size() == 1)
+    throw bad_input("--galerkin computes B^T A B, so it needs both A and B");
+  const bool takes_two = options.job == Job::spgemm;
+  if (matrices.size() <= (takes_two ? 2U : 1U)) return;
   if (is_job(matrices[0])) throw bad_input("the job comes first, as in: dspmv {} a.mtx [options]", matrices[0]);
 
+  if (takes_two) throw bad_input("{} takes one or two matrices, but {} is a third", job, excerpt(matrices[2]));
   throw bad_input("{} takes one matrix, but {} is a second", job, excerpt(matrices[1]));
 }
 
@@ -190,8 +195,7 @@ std::variant<Options, Answer> parse_command(const Command& command) {
   Options options;
   std::string report;  // claimed before parsing, so that bad usage leaves no stale one
   CLI::App app("", "dspmv " + job);
-  const auto define = job == "norm" ? define_norm : define_spmv;
-  const std::string example = job == "bench" ? define_bench(app, options) : define(app, options);
+  const std::string example = definition_of(job)(app, options);
   add_common_options(app, options, report);
   app.set_version_flag("--version", "dspmv " DSPMV_VERSION);
   app.footer(fmt::format("Of several choices the first is the default.\n\n{}\n\nExample:\n  {}", matrix_help, example));
@@ -208,7 +212,13 @@ std::variant<Options, Answer> parse_command(const Command& command) {
     throw bad_input("{}; see dspmv {} --help", error.what(), job);
   }
 
-  if (options.job != Job::bench) require_one_matrix(options, job);
+  if (!is_bench(options.job)) require_matrices(options, job);
+  if (options.job == Job::bench_spgemm && app.count("--format") > 0) {
+    throw bad_input("--format would have no effect, since spgemm always works on CSR");
+  }
+  if (options.job == Job::bench_spmv && options.deterministic) {
+    throw bad_input("--deterministic would have no effect, since spmv always adds in a fixed order");
+  }
   if (app.count("--seed") > 0 && !may_draw_at_random(options)) {
     throw bad_input("--seed would have no effect, since nothing in this run is random");
   }

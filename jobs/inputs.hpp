@@ -12,13 +12,27 @@ namespace dspmv {
 /// Collective. Opens a matrix, and refuses it at once if the ranks could not hold it.
 std::unique_ptr<MatrixSource> open_input(const Run& run, const std::string& name);
 
-/// Collective. Reads and partitions a matrix, with its values rounded to T and held as `Held`.
+/// Collective. Refuses a matrix whose rows the ranks could not hold, as it is stored or transposed.
+void require_room_for_rows(const Run& run, const MatrixSource& source, Orientation orientation);
+
+/// Collective. Reads a matrix, with its values rounded to T.
+template <Scalar T>
+DistributedRows load_rounded(const Run& run, const MatrixSource& source);
+
+/// Collective. Reads and splits a matrix, with its values rounded to T and held as `Held`.
 template <Scalar T, Scalar Held = T>
 SplitMatrix<Held> load_input(const Run& run, const MatrixSource& source);
 
 /// Collective. Puts the matrix and its partition in the report and the summary. Returns the number of its entries.
 template <Scalar T>
 Count describe_input(const Run& run, const std::string& name, const SplitMatrix<T>& a);
+
+/// Collective. The largest of the ranks' amounts over their mean.
+double imbalance_of(const Comm& comm, Count mine);
+
+/// Puts a matrix in the summary.
+void say_matrix(const Run& run, std::string_view label, const std::string& name, Orientation orientation, Shape shape,
+                Count entries);
 
 /// Warns that values were too small for f32.
 void note_vanished(const Run& run, const std::string& name, Count values);

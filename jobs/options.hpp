@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,7 +11,7 @@
 
 namespace dspmv {
 
-enum class Job : std::uint8_t { spmv, norm, bench };
+enum class Job : std::uint8_t { spmv, norm, spgemm, bench_spmv, bench_spgemm };
 enum class Precision : std::uint8_t { f64, f32 };
 enum class Verify : std::uint8_t { automatic, full, sample, off };
 
@@ -34,6 +35,11 @@ struct Options {
   double beta = 0;
   Format format = Format::automatic;
   Count repeat = 10;
+
+  bool galerkin = false;
+  bool count_only = false;
+  bool deterministic = false;
+  std::optional<Count> memory;
 };
 
 }  // namespace dspmv

@@ -39,10 +39,9 @@ std::optional<std::string> claim_report(const Command& command) {
 
 void claim_result(const Options& options) {
   if (options.output.empty()) return;
-  require_vector_extension(options.output);
-  for (const std::string& input : {options.matrices.front(), options.x, options.y}) {
-    require_distinct(options.output, input);
-  }
+  require_result_extension(options.output);
+  for (const std::string& input : options.matrices) require_distinct(options.output, input);
+  for (const std::string& input : {options.x, options.y}) require_distinct(options.output, input);
   require_writable(options.output);
 }
 

@@ -17,8 +17,14 @@ void run_job(const Run& run) {
     case Job::norm:
       run_norm<T>(run);
       break;
-    case Job::bench:
-      run_bench<T>(run);
+    case Job::spgemm:
+      run_spgemm<T>(run);
+      break;
+    case Job::bench_spmv:
+      run_bench_spmv<T>(run);
+      break;
+    case Job::bench_spgemm:
+      run_bench_spgemm<T>(run);
       break;
   }
 }

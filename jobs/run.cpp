@@ -36,17 +36,20 @@ void Run::say_time() const {
   say("time", fmt::format("{:.2f} s in all ({})", total, phases));
 }
 
-std::optional<Coverage> Run::coverage(Count entries) const {
+std::optional<Coverage> Run::coverage(Count entries, Count products) const {
   constexpr Count most_entries_in_full = 250'000'000;
+  constexpr Count most_products_in_full = 10'000'000'000;
   if (options.verify == Verify::off) return std::nullopt;
-  const bool is_sampled =
-      options.verify == Verify::sample || (options.verify == Verify::automatic && entries > most_entries_in_full);
+  const bool is_large = entries > most_entries_in_full || products > most_products_in_full;
+  const bool is_sampled = options.verify == Verify::sample || (options.verify == Verify::automatic && is_large);
   return is_sampled ? Coverage::sample : Coverage::full;
 }
 
-std::unique_ptr<MatrixSource> Run::reopen(const std::string& name) const {
+std::unique_ptr<MatrixSource> Run::reopen(const std::string& name, Orientation orientation, Shape shape) const {
   std::unique_ptr<MatrixSource> source = open_matrix(Comm::self(), name, options.seed);
-  return options.transpose ? transposed(std::move(source)) : std::move(source);
+  if (orientation == Orientation::transposed) source = transposed(std::move(source));
+  if (source->shape() != shape) throw bad_input("{}: changed while the job ran", name);
+  return source;
 }
 
 void Run::record(const Verdict& verdict, Coverage coverage, std::string_view of_what) const {

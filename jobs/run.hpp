@@ -34,6 +34,9 @@ struct Run {
     return options.transpose ? Orientation::transposed : Orientation::plain;
   }
 
+  /// Of the first matrix, after --transpose.
+  [[nodiscard]] Shape as_used(Shape stored) const { return options.transpose ? stored.transposed() : stored; }
+
   /// A line of output, from rank 0.
   void print(std::string_view line) const;
 
@@ -49,10 +52,11 @@ struct Run {
   void say_time() const;
 
   /// Empty if the check is off.
-  [[nodiscard]] std::optional<Coverage> coverage(Count entries) const;
+  [[nodiscard]] std::optional<Coverage> coverage(Count entries, Count products = 0) const;
 
-  /// Rank-local. Opens the matrix anew for the serial check, as the job uses it.
-  [[nodiscard]] std::unique_ptr<MatrixSource> reopen(const std::string& name) const;
+  /// Rank-local. Opens a matrix anew for the serial check. `shape` is what the job found, after any transposition.
+  [[nodiscard]] std::unique_ptr<MatrixSource> reopen(const std::string& name, Orientation orientation,
+                                                     Shape shape) const;
 
   /// On rank 0. Puts a verdict in the report, unless a worse one is there, and throws if it is a failure.
   void record(const Verdict& verdict, Coverage coverage, std::string_view of_what) const;
@@ -67,6 +71,10 @@ void run_spmv(const Run& run);
 template <Scalar T>
 void run_norm(const Run& run);
 template <Scalar T>
-void run_bench(const Run& run);
+void run_spgemm(const Run& run);
+template <Scalar T>
+void run_bench_spmv(const Run& run);
+template <Scalar T>
+void run_bench_spgemm(const Run& run);
 
 }  // namespace dspmv

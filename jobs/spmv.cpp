@@ -22,7 +22,7 @@ template <Scalar T>
 Problem<T> set_up(const Run& run) {
   const Options& options = run.options;
   const std::unique_ptr<MatrixSource> source = open_input(run, options.matrices.front());
-  const Shape shape = options.transpose ? source->shape().transposed() : source->shape();
+  const Shape shape = run.as_used(source->shape());
   const auto open_vector = [&](const std::string& name, Count length, std::string_view dimension) {
     const std::string role =
         fmt::format("one for each {} of the {}matrix", dimension, options.transpose ? "transposed " : "");
@@ -72,9 +72,9 @@ std::string verify(const Run& run, const Problem<T>& problem, const Vector<T>& y
   std::string scope;
   on_root(run.comm(), [&] {
     const Options& options = run.options;
-    const std::unique_ptr<MatrixSource> source = run.reopen(options.matrices.front());
-    const auto [rows, cols] = source->shape();
-    if (rows != y.layout().total()) throw bad_input("{}: changed while the job ran", source->name());
+    const Index rows = problem.a.range().total();
+    const Index cols = problem.a.domain().total();
+    const std::unique_ptr<MatrixSource> source = run.reopen(options.matrices.front(), run.orientation(), {rows, cols});
     const std::vector<T> x = reread_vector<T>(run, options.x, cols);
     const std::vector<T> old_y = options.y.empty() ? std::vector<T>{} : reread_vector<T>(run, options.y, rows);
     const ProductCheck<T> check({*source, x, old_y, problem.epilogue.alpha, problem.epilogue.beta},

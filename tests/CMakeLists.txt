@@ -2,7 +2,8 @@ find_package(Catch2 REQUIRED)
 
 add_executable(dspmv_tests
   main.cpp support.cpp file_makers.cpp test_check.cpp test_core.cpp test_distributed.cpp test_files.cpp
-  test_generators.cpp test_kernels.cpp test_partition.cpp test_program.cpp)
+  test_generators.cpp test_kernels.cpp test_partition.cpp test_program.cpp
+  test_spgemm_kernels.cpp)
 target_link_libraries(dspmv_tests PRIVATE dspmv_jobs dspmv_warnings Catch2::Catch2 HDF5::HDF5)
 target_compile_options(dspmv_tests PRIVATE -O1) # Catch2 compiles slowly
 

@@ -95,6 +95,19 @@ GlobalCsr transposed(const GlobalCsr& a) {
   return assemble(entries, {0, a.cols}, a.rows(), Repeats::sum);
 }
 
+Count products_in(const GlobalCsr& a, const GlobalCsr& b) {
+  Count products = 0;
+  for (const Index column : a.columns) products += b.starts[column + 1] - b.starts[column];
+  return products;
+}
+
+void roughen(GlobalCsr& a, Random& random) {
+  for (double& value : a.values) {
+    const auto digits = static_cast<double>(random.below(4001) - 2000);
+    value = std::ldexp(digits, static_cast<int>(random.below(40)) - 20);
+  }
+}
+
 DistributedRows spread(const GlobalCsr& a, Balance balance) {
   return distribute(world(), part_of(entries_of(a), world().share().of(a.entries())), {a.rows(), a.cols}, Repeats::sum,
                     balance);

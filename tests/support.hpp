@@ -1,12 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "core/csr.hpp"
 #include "core/random.hpp"
 #include "device/context.hpp"
+#include "device/local_matrix.hpp"
 #include "io/source.hpp"
 #include "partition/split_matrix.hpp"
 
@@ -60,6 +62,37 @@ std::vector<T> whole_vector(Count size, Random& random) {
 
 std::vector<Entry> entries_of(const GlobalCsr& a);
 GlobalCsr transposed(const GlobalCsr& a);
+
+/// A B, the plain way: each entry adds its terms in T, in the order of A's columns.
+template <Scalar T = double>
+GlobalCsr product(const GlobalCsr& a, const GlobalCsr& b) {
+  GlobalCsr c{b.cols};
+  for (Index row = 0; row < a.rows(); ++row) {
+    std::map<Index, T> sums;
+    for (Count k = a.starts[row]; k < a.starts[row + 1]; ++k) {
+      for (Count j = b.starts[a.columns[k]]; j < b.starts[a.columns[k] + 1]; ++j) {
+        sums[b.columns[j]] += static_cast<T>(a.values[k] * b.values[j]);
+      }
+    }
+    for (const auto& [column, sum] : sums) {
+      c.columns.push_back(column);
+      c.values.push_back(sum);
+    }
+    c.starts.push_back(std::ssize(c.columns));
+  }
+  return c;
+}
+
+/// The multiplications in A B.
+Count products_in(const GlobalCsr& a, const GlobalCsr& b);
+
+/// Gives `a` values whose products are exact in a float, and whose sums depend on their order even in a double.
+void roughen(GlobalCsr& a, Random& random);
+
+template <Scalar T>
+DeviceCsr<T> upload(const GlobalCsr& a, Device& to = *context().device) {
+  return {to, Csr<T>{a.cols, a.starts, {a.columns.begin(), a.columns.end()}, {a.values.begin(), a.values.end()}}};
+}
 
 /// alpha A x + beta y, the plain way.
 template <Scalar T>

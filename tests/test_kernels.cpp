@@ -19,11 +19,6 @@ std::vector<Format> own_formats() {
 }
 
 template <Scalar T>
-DeviceCsr<T> upload(const GlobalCsr& a, Device& to = device()) {
-  return {to, Csr<T>{a.cols, a.starts, {a.columns.begin(), a.columns.end()}, {a.values.begin(), a.values.end()}}};
-}
-
-template <Scalar T>
 std::vector<T> multiply(LocalMatrix<T>& a, const std::vector<T>& x, const std::vector<T>& y,
                         Epilogue<T> epilogue = {}) {
   const Buffer<T> x_on_device(device(), x);

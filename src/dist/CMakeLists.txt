@@ -1,3 +1,3 @@
 dspmv_layer(dist
-  SOURCES matrix.cpp norms.cpp timing.cpp
+  SOURCES evaluate.cpp fetch.cpp matrix.cpp norms.cpp sparse_product.cpp timing.cpp
   USES dspmv_device)

@@ -21,6 +21,11 @@ double largest_row_sum(const Context& context, const SplitMatrix<double>& a, Ori
   return max_norm(sums);
 }
 
+/// Scaling by a power of two is exact, and brings the squares that matter close to 1.
+double scale_for(double largest) {
+  return std::ldexp(1.0, -std::clamp(std::ilogb(largest), -1000, 1000));
+}
+
 /// Collective.
 Vector<double> as_vector(const Context& context, const std::vector<double>& values) {
   return {context, Layout(context.comm, Partition::of_sizes(context.comm, std::ssize(values))), values};
@@ -40,10 +45,17 @@ template <Scalar T>
 double two_norm(const Vector<T>& x) {
   const double largest = max_norm(x);
   if (largest == 0 || !std::isfinite(largest)) return largest;
-  // Scaling by a power of two is exact, and brings the squares that matter close to 1.
-  const double scale = std::ldexp(1.0, -std::clamp(std::ilogb(largest), -1000, 1000));
+  const double scale = scale_for(largest);
   const Context& context = x.context();
   return std::sqrt(context.comm.sum(context.device->kernels<T>().sum_of_squares(x.view(), scale))) / scale;
+}
+
+template <Scalar T>
+double local_two_norm(Device& device, View<const T> x) {
+  const double largest = device.kernels<T>().largest_magnitude(x);
+  if (largest == 0 || !std::isfinite(largest)) return largest;
+  const double scale = scale_for(largest);
+  return std::sqrt(device.kernels<T>().sum_of_squares(x, scale)) / scale;
 }
 
 MatrixNorms matrix_norms(const Context& context, SplitMatrix<double> a, PhaseClock& clock) {
@@ -64,5 +76,7 @@ template double max_norm(const Vector<float>&);
 template double max_norm(const Vector<double>&);
 template double two_norm(const Vector<float>&);
 template double two_norm(const Vector<double>&);
+template double local_two_norm(Device&, View<const float>);
+template double local_two_norm(Device&, View<const double>);
 
 }  // namespace dspmv

@@ -17,6 +17,10 @@ double max_norm(const Vector<T>& x);
 template <Scalar T>
 double two_norm(const Vector<T>& x);
 
+/// Rank-local.
+template <Scalar T>
+double local_two_norm(Device& device, View<const T> x);
+
 /// Collective.
 MatrixNorms matrix_norms(const Context& context, SplitMatrix<double> a, PhaseClock& clock);
 

@@ -2,6 +2,11 @@
 
 namespace dspmv {
 
+double median(std::vector<double> samples) {
+  std::ranges::sort(samples);
+  return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
+}
+
 double median_seconds(const Context& context, Count samples, const std::function<void()>& prepare,
                       const std::function<void()>& work) {
   const std::unique_ptr<DeviceTimer> timer = context.device->make_timer();
@@ -17,8 +22,7 @@ double median_seconds(const Context& context, Count samples, const std::function
   sample();
   std::vector<double> seconds(samples);
   std::ranges::generate(seconds, sample);
-  std::ranges::sort(seconds);
-  return (seconds[(samples - 1) / 2] + seconds[samples / 2]) / 2;
+  return median(std::move(seconds));
 }
 
 }  // namespace dspmv

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "device/context.hpp"
 
 namespace dspmv {
+
+double median(std::vector<double> samples);
 
 /// Collective. Runs `prepare` and `work` once to warm up, then `samples` times more with the device timing `work`.
 /// Returns the median over the samples of the slowest rank's seconds.

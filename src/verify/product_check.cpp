@@ -60,12 +60,7 @@ Verdict ProductCheck<T>::judge(std::span<const T> result, double norm) const {
     throw failure("y is not finite in a row outside the sample. It probably overflows {}; --verify full would tell",
                   precision_name<T>);
   }
-  // A norm that is truly out of range is for the job to report.
-  if (const Wide exact = std::sqrt(squares); exact <= std::numeric_limits<double>::max()) {
-    const Wide bound =
-        rounding_growth<double>(std::ssize(result) + 3) * exact + std::numeric_limits<double>::denorm_min();
-    verdict.compare(norm, exact, bound, [] { return "the norm of y"; });
-  }
+  verdict.compare_norm(norm, squares, std::ssize(result), "the norm of y");
   return verdict;
 }
 

@@ -33,27 +33,32 @@ class Verdict {
  public:
   /// `name()` says what was compared, and is called only if this is the worst.
   template <std::invocable Name>
-  void compare(double actual, Wide expected, Wide bound, const Name& name) {
+  void compare(Wide actual, Wide expected, Wide bound, const Name& name) {
     const Wide difference = std::abs(actual - expected);
     if (difference <= error_ * bound) return;  // false for a NaN
     record(difference / bound, actual, expected, bound, name());
   }
+
+  void compare_counts(Count actual, Count expected, std::string_view name);
+
+  /// Of `terms` numbers whose squares add up to `squares`. A norm that is truly out of range is for the job to report.
+  void compare_norm(double norm, Wide squares, Count terms, std::string_view name);
+
+  /// Records a fault that has no measure, such as a missing entry.
+  void fail(std::string description);
 
   /// The error as a multiple of its bound. Always finite.
   [[nodiscard]] double error() const { return error_; }
   [[nodiscard]] bool passed() const { return error_ <= 1; }
 
   /// The worst comparison, in words.
-  [[nodiscard]] std::string worst() const;
+  [[nodiscard]] const std::string& worst() const { return worst_; }
 
  private:
-  void record(Wide error, double actual, Wide expected, Wide bound, std::string name);
+  void record(Wide error, Wide actual, Wide expected, Wide bound, std::string_view name);
 
   double error_ = 0;
-  double actual_ = 0;
-  double expected_ = 0;
-  double bound_ = 0;
-  std::string name_;
+  std::string worst_;
 };
 
 }  // namespace dspmv

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/csr.hpp"
+
+namespace dspmv {
+
+/// Where one rank's consecutive rows belong in a matrix that is being written.
+struct RowShare {
+  Shape shape;
+  Count entries = 0;  ///< Of the whole matrix.
+  Index first_row = 0;
+  Count first_entry = 0;
+};
+
+/// A sparse matrix file that all ranks fill at once, each at its own pace.
+class RowWriter {
+ public:
+  /// Collective.
+  virtual ~RowWriter() = default;
+
+  /// Rank-local. This rank's next rows.
+  virtual void append(const GlobalCsr& rows) = 0;
+
+  /// Collective. Unlike the destructor, it reports a write that failed late.
+  virtual void close() = 0;
+};
+
+}  // namespace dspmv

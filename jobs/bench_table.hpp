@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "jobs/run.hpp"
+
+namespace dspmv {
+
+/// A benchmark's results, in the summary and in the report. Each row is printed as soon as it is known.
+class BenchTable {
+ public:
+  struct Column {
+    std::string heading;
+    int width;
+  };
+
+  /// Prints the method and the headings. The columns follow that of the matrices' names.
+  BenchTable(const Run& run, const std::vector<std::string>& names, std::string_view method,
+             std::vector<Column> columns);
+
+  /// `row` has the keys "matrix" and "ratio".
+  void add(const Json& row, const std::vector<std::string>& cells);
+
+  void summarize() const;
+
+ private:
+  void print(const std::string& name, const std::vector<std::string>& cells) const;
+
+  const Run& run_;
+  std::size_t name_width_;
+  std::vector<Column> columns_;
+  std::vector<double> ratios_;
+};
+
+/// A dash for null.
+std::string cell(const Json& number, int decimals);
+
+}  // namespace dspmv

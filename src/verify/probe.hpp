@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "core/random.hpp"
+#include "verify/reference_rows.hpp"
+
+namespace dspmv {
+
+/// Checks every row of a product at the cost of reading it: C x must be A (B x), for a random x.
+template <Scalar T>
+class Probe {
+ public:
+  Probe(FactorSources sources, std::uint64_t seed);
+
+  void judge(Index row, std::span<const Index> columns, std::span<const double> values, Verdict& verdict) const;
+
+ private:
+  /// One element of x, of B x, and so on, with what its bound needs. Each is a sum over the paths from its row to x.
+  struct Element {
+    Wide value = 0;
+    Wide magnitude = 0;
+    Wide exposure = 0;    ///< The effect of a unit error in every product on those paths, as from underflow.
+    Count steps = 0;      ///< Along those paths, which bounds the check's own roundings.
+    Count roundings = 0;  ///< The most that a term of C meets.
+  };
+
+  [[nodiscard]] double x(Index column) const { return random_.at(column).value(); }
+
+  Random random_;
+  std::vector<Element> expected_;
+};
+
+}  // namespace dspmv
