@@ -4,6 +4,8 @@
 #include <cstring>
 #include <new>
 
+#include <sys/mman.h>
+
 #include "core/error.hpp"
 #include "core/phases.hpp"
 #include "device/cpu/formats.hpp"
@@ -103,10 +105,16 @@ class CpuDevice final : public Device {
   std::unique_ptr<DeviceTimer> make_timer() override { return std::make_unique<CpuTimer>(); }
 
  private:
-  static constexpr std::align_val_t cache_line{64};
+  static constexpr std::align_val_t page{4096};
+  static constexpr Count huge_page = Count{1} << 21U;
 
-  void* acquire(Count bytes) override { return ::operator new(bytes, cache_line); }
-  void release(void* memory) noexcept override { ::operator delete(memory, cache_line); }
+  void* acquire(Count bytes) override {
+    void* memory = ::operator new(bytes, page);
+    // Touching a large result for the first time in small pages takes as long as computing it.
+    if (bytes >= 2 * huge_page) madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
+  }
+  void release(void* memory) noexcept override { ::operator delete(memory, page); }
   Kernels<float>& float_kernels() override { return float_kernels_; }
   Kernels<double>& double_kernels() override { return double_kernels_; }
 
