@@ -1,0 +1,76 @@
+#!/usr/bin/env python3
+"""Times the square of a matrix on one CPU core: dspmv beside SciPy's A @ A and sort_indices."""
+
+import argparse
+import json
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import h5py
+import scipy.io
+import scipy.sparse
+
+SUITE = [
+    "gen:poisson5:1024x1024,random",
+    "gen:poisson9:1024x1024,random",
+    "gen:poisson7:101x101x101,random",
+    "gen:poisson27:101x101x101,random",
+    "gen:fem3:32x32x32",
+    "gen:fem3:64x64x64",
+    "gen:band:524288,mean=24,width=200",
+    "gen:uniform:1048576x1048576,per_row=12",
+    "gen:rmat:16,edges=8",
+    "gen:heisenberg:22",
+]
+
+
+def spgemm(program: str, folder: Path, *arguments: str) -> Any:
+    """Returns the report's result."""
+    report = folder / "report.json"
+    options = ["--backend", "cpu", "--verify", "off", "--report", str(report)]
+    subprocess.run([program, "spgemm", *arguments, *options], check=True, stdout=subprocess.DEVNULL)
+    return json.loads(report.read_text())["result"]
+
+
+def load(program: str, folder: Path, matrix: str, size: int) -> Any:
+    """A product with the identity gives SciPy the very matrix that dspmv sees."""
+    identity, copy = folder / "identity.mtx", folder / "a.h5"
+    scipy.io.mmwrite(identity, scipy.sparse.identity(size))
+    spgemm(program, folder, matrix, str(identity), "-o", str(copy))
+    with h5py.File(copy) as file:
+        arrays = tuple(file[name][:] for name in ("values", "indices_1", "pointers_to_1"))
+    return scipy.sparse.csr_matrix(arrays, shape=(size, size))
+
+
+def scipy_ms(a: Any) -> float:
+    start = time.perf_counter()
+    square = a @ a
+    square.sort_indices()
+    return 1e3 * (time.perf_counter() - start)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("matrices", nargs="*", default=SUITE, help="square matrices (default: a suite of ten)")
+    parser.add_argument("--program", default="./dspmv")
+    parser.add_argument("--repeat", type=int, default=3, help="timed products; the median counts")
+    options = parser.parse_args()
+
+    print(f"{'matrix':40} {'dspmv ms':>9} {'SciPy ms':>9} {'ratio':>6}")
+    ratios = []
+    for matrix in options.matrices:
+        with tempfile.TemporaryDirectory() as folder:
+            ours = spgemm(options.program, Path(folder), matrix, "--repeat", str(options.repeat))
+            a = load(options.program, Path(folder), matrix, ours["rows"])
+        theirs = statistics.median(scipy_ms(a) for _ in range(options.repeat))
+        ratios.append(theirs / ours["ms"])
+        print(f"{matrix:40} {ours['ms']:9.0f} {theirs:9.0f} {ratios[-1]:6.2f}", flush=True)
+    print(f"SciPy {scipy.__version__}: {statistics.geometric_mean(ratios):.2f} in the mean, {min(ratios):.2f} at worst")
+
+
+if __name__ == "__main__":
+    main()
