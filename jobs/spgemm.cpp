@@ -21,7 +21,7 @@ void describe_operands(const Run& run, const Formula& formula, const SparseProdu
   run.say_devices();
 }
 
-/// Collective. The frobenius norm and the time are added when they are known.
+/// Collective. The norm and the time are added when they are known.
 void describe_result(const Run& run, Shape shape, const Schedule& schedule) {
   const Comm& comm = run.comm();
   const Count entries = comm.sum(schedule.starts.back());
@@ -45,7 +45,7 @@ void describe_time(const Run& run, const std::vector<double>& samples) {
   Json& result = run.report["result"];
   const double seconds = median(samples);
   const Count batches = result["batches"];
-  std::string line = fmt::format("{:.4g} ms", 1e3 * seconds);
+  std::string line = fmt::format("{:.3f} ms", 1e3 * seconds);
   if (samples.size() > 1) line += fmt::format(" (median of {})", samples.size());
   if (batches > 1) line += fmt::format(" in {} batches", with_commas(batches));
   result["ms"] = 1e3 * seconds;

@@ -1,9 +1,9 @@
 find_package(Catch2 REQUIRED)
 
 add_executable(dspmv_tests
-  main.cpp support.cpp file_makers.cpp test_check.cpp test_core.cpp test_distributed.cpp test_files.cpp
-  test_generators.cpp test_kernels.cpp test_partition.cpp test_program.cpp
-  test_spgemm_kernels.cpp)
+  main.cpp commands.cpp support.cpp file_makers.cpp test_check.cpp test_core.cpp test_distributed.cpp test_files.cpp
+  test_generators.cpp test_kernels.cpp test_partition.cpp test_program.cpp test_spgemm_check.cpp
+  test_spgemm_distributed.cpp test_spgemm_kernels.cpp test_spgemm_program.cpp)
 target_link_libraries(dspmv_tests PRIVATE dspmv_jobs dspmv_warnings Catch2::Catch2 HDF5::HDF5)
 target_compile_options(dspmv_tests PRIVATE -O1) # Catch2 compiles slowly
 
@@ -37,6 +37,7 @@ endfunction()
 foreach(ranks 1 2 3 4)
   add_suite(host cpu ${ranks} "[host]")
 endforeach()
+add_suite(serial cpu 1 "[serial]")
 add_suite(kernels cpu 1 "[kernels]")
 add_suite(kernels cuda-mpi 1 "[kernels]")
 add_suite(cusparse cuda-mpi 1 "[cusparse]")

@@ -43,6 +43,8 @@ for output in y.h5 y.mtx; do
   echo earlier >$output
   expect 1 "$output was not written" "${launcher[@]}" 2 \
     env --ignore-signal=XFSZ prlimit --fsize=6000000 "$program" gen:poisson5:1000x1000 --verify off -o $output
+  expect 1 "$output was not written" "${launcher[@]}" 2 \
+    env --ignore-signal=XFSZ prlimit --fsize=6000000 "$program" spgemm gen:poisson5:300x300 --memory 2M -o $output
   expect 0 earlier cat $output
 done
 expect 1 'standard output' sh -c '"$@" >/dev/full' - "$program" norm a.mtx

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "core/host_memory.hpp"
+#include "core/numbering.hpp"
 #include "core/text.hpp"
 #include "tests/catch.hpp"
 #include "tests/support.hpp"
@@ -19,6 +20,24 @@ TEST_CASE("numbers are read as people write them, and nothing else is", "[host]"
     CHECK_FALSE(parse_integer(text));
   }
   CHECK_FALSE(parse_integer("9223372036854775808"));
+}
+
+TEST_CASE("sizes are read as SLURM writes them", "[host]") {
+  CHECK(parse_size("4096") == 4096);
+  CHECK(parse_size("64M") == 64 << 20);
+  for (const char* text : {"1.5G", "1.5g", "1.5GB", "1.5GiB", "1536m", "1610612736B"})
+    CHECK(parse_size(text) == 3 << 29);
+  for (const char* text : {"", "M", "0", "-1G", "1,5G", "1X", "1GG", "1GIB!", "1iB", "1e3", "9999999999T"}) {
+    CHECK_FALSE(parse_size(text));
+  }
+}
+
+TEST_CASE("a numbering is the same whether its values are dense or scattered", "[host]") {
+  const Index step = GENERATE(Index{1}, Index{1} << 40U);
+  const Numbering numbering(std::vector{7 * step, 4 * step, 7 * step, 5 * step, 4 * step});
+  CHECK(numbering.members() == std::vector{4 * step, 5 * step, 7 * step});
+  CHECK(numbering.number_of(7 * step) == 2);
+  for (const Index other : {3, 6, 8}) CHECK(numbering.number_of(other * step) == Numbering::absent);
 }
 
 TEST_CASE("text for people", "[host]") {

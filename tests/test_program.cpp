@@ -4,54 +4,16 @@
 #include <iostream>
 #include <sstream>
 
-#include "jobs/program.hpp"
 #include "tests/catch.hpp"
+#include "tests/commands.hpp"
 #include "tests/file_makers.hpp"
 
 namespace dspmv::test {
 namespace {
 
-struct Outcome {
-  int exit;
-  std::string out;  ///< Of all ranks together, as a launcher shows it.
-  std::string err;
-  Json report;
-};
-
-std::string from_all_ranks(const std::ostringstream& stream) {
-  const std::string mine = stream.str();
-  const std::vector<char> all = world().concatenate(std::vector(mine.begin(), mine.end()));
-  return {all.begin(), all.end()};
-}
-
-Outcome run_exactly(Command command) {
-  command.insert(command.begin(), "dspmv");
-  std::ostringstream out;
-  std::ostringstream err;
-  const Status status = Program(world(), command, {out, err}).run();
-  return {static_cast<int>(status), from_all_ranks(out), from_all_ranks(err), {}};
-}
-
-/// On the back end under test, over a stale report.
-Outcome run(const Folder& folder, Command command) {
-  command.insert(command.end(),
-                 {"--backend", context().backend == Backend::cuda ? "cuda" : "cpu", "--transport",
-                  std::string(context().transport->name()), "--report", folder.write("report.json", "stale")});
-  Outcome outcome = run_exactly(command);
-  outcome.report = Json::parse(folder.read("report.json"));
-  CHECK(outcome.report["exit"] == outcome.exit);
-  return outcome;
-}
-
 /// [[1, 0, 2], [0, -3, 0]]
 std::string write_example(const Folder& folder, double scale = 1) {
   return folder.write("a.mtx", matrix_market_text({2, 3}, {{0, 0, scale}, {0, 2, 2 * scale}, {1, 1, -3 * scale}}));
-}
-
-void check_refused(const Outcome& outcome, const std::string& cause, int exit = 2) {
-  CHECK(outcome.exit == exit);
-  CHECK_THAT(outcome.err, has(cause));
-  CHECK(std::ranges::count(outcome.err, '\n') == 1);
 }
 
 }  // namespace
@@ -196,7 +158,7 @@ TEST_CASE("a name stays text in the report", "[host]") {
 }
 
 TEST_CASE("each job has help with an example", "[host]") {
-  for (const std::string job : {"spmv", "norm", "bench"}) {
+  for (const std::string job : {"spmv", "spgemm", "norm", "bench"}) {
     const Outcome help = run_exactly({job, "--help"});
     CHECK(help.exit == 0);
     CHECK_THAT(help.out, has("Usage: dspmv " + job) && has("Example:") && has("--backend"));

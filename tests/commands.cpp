@@ -1,0 +1,42 @@
+#include "tests/commands.hpp"
+
+#include <sstream>
+
+#include "tests/catch.hpp"
+
+namespace dspmv::test {
+namespace {
+
+std::string from_all_ranks(const std::ostringstream& stream) {
+  const std::string mine = stream.str();
+  const std::vector<char> all = world().concatenate(std::vector(mine.begin(), mine.end()));
+  return {all.begin(), all.end()};
+}
+
+}  // namespace
+
+Outcome run_exactly(Command command) {
+  command.insert(command.begin(), "dspmv");
+  std::ostringstream out;
+  std::ostringstream err;
+  const Status status = Program(world(), command, {out, err}).run();
+  return {static_cast<int>(status), from_all_ranks(out), from_all_ranks(err), {}};
+}
+
+Outcome run(const Folder& folder, Command command) {
+  command.insert(command.end(),
+                 {"--backend", context().backend == Backend::cuda ? "cuda" : "cpu", "--transport",
+                  std::string(context().transport->name()), "--report", folder.write("report.json", "stale")});
+  Outcome outcome = run_exactly(command);
+  outcome.report = Json::parse(folder.read("report.json"));
+  CHECK(outcome.report["exit"] == outcome.exit);
+  return outcome;
+}
+
+void check_refused(const Outcome& outcome, const std::string& cause, int exit) {
+  CHECK(outcome.exit == exit);
+  CHECK_THAT(outcome.err, has(cause));
+  CHECK(std::ranges::count(outcome.err, '\n') == 1);
+}
+
+}  // namespace dspmv::test

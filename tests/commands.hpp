@@ -1,0 +1,26 @@
+#pragma once
+
+// Runs whole commands, as a user types them. Everything here is collective.
+
+#include <string>
+
+#include "jobs/program.hpp"
+#include "tests/support.hpp"
+
+namespace dspmv::test {
+
+struct Outcome {
+  int exit;
+  std::string out;  ///< Of all ranks together, as a launcher shows it.
+  std::string err;
+  Json report;
+};
+
+Outcome run_exactly(Command command);
+
+/// On the back end under test, over a stale report.
+Outcome run(const Folder& folder, Command command);
+
+void check_refused(const Outcome& outcome, const std::string& cause, int exit = 2);
+
+}  // namespace dspmv::test
