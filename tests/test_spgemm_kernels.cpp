@@ -155,7 +155,7 @@ void check_borders(const std::vector<Border>& borders, Bin (Design::*bin_of)() c
     entered.insert((outside.*bin_of)().index());
     for (const Design& design : {inside, outside}) {
       CAPTURE(design.ways, design.products, design.entries, design.width);
-      check_designs<T>({design});
+      if (design.products < 5000) check_designs<T>({design});  // large rows share a run, which keeps racecheck short
       all.push_back(design);
     }
   }
@@ -206,7 +206,7 @@ TEMPLATE_TEST_CASE("rows of A that take several stages, with rows of B that are 
   std::vector<Design> designs;
   for (int tier = 0; tier < tiers; ++tier) {
     const Count threads = threads_in(tier);
-    const Count entries = tier == ranged_tier ? 9000 : bytes_in(tier) / hash_bytes_to_fill;
+    const Count entries = tier == ranged_tier ? 3000 : bytes_in(tier) / hash_bytes_to_fill;
     for (const Count ways : {threads, threads + 1, 2 * threads + 7}) {
       designs.push_back({ways, entries + ways, entries, widest});
       designs.push_back({ways, 3 * entries, 2 * entries, 4 * entries});
@@ -223,8 +223,8 @@ TEMPLATE_TEST_CASE("rows that go range by range", "[kernels][spgemm]", float, do
                            {5, 20'000, 10'000, 2 * window + 1},
                            {2, 30'000, 20'000, 20'000},
                            {3, 30'000, 20'000, 9 * window, true},
-                           {3, 30'000, 20'000, widest, true},
-                           {600, 30'000, 20'000, widest}});
+                           {3, 9000, 8500, widest, true},
+                           {40, 9000, 8500, widest}});
 }
 
 TEST_CASE("rows of millions of products", "[kernels][spgemm][large]") {

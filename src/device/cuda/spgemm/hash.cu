@@ -50,12 +50,12 @@ class alignas(16) ColumnSet {
   int tickets_;
 };
 
-/// Covers a span with windows, in ascending order. gather(window) returns how many columns it met; if that is more
-/// than `capacity`, half the window is tried instead.
+/// Covers a span with windows, in ascending order, starting with one that suits `expected` evenly spread columns.
+/// gather(window) returns how many it met; if that is more than `capacity`, half the window is tried instead.
 template <int capacity, bool is_ranged, typename Gather>
-__device__ void for_each_window(Span span, Gather gather) {
+__device__ void for_each_window(Span span, Count expected, Gather gather) {
   if constexpr (is_ranged) {
-    Count width = span.width();
+    Count width = span.width() / (expected / (capacity * 7 / 8) + 1);
     for (Count first = 0; first < span.width();) {
       const Span window = span.part(first, width);
       const int found = gather(window);
@@ -91,7 +91,7 @@ __global__ void __launch_bounds__(Team<size>::block_size)
   Walk<size, is_ranged> walk(task, row, shared.stage);
 
   int length = 0;
-  for_each_window<capacity, is_ranged>(task.spans[row], [&](Span window) {
+  for_each_window<capacity, is_ranged>(task.spans[row], 1, [&](Span window) {
     shared.set.template clear<Crew>();
     Crew::sync();
     int mine = 0;
@@ -173,7 +173,7 @@ __global__ void __launch_bounds__(Team<size>::block_size) fill_kernel(const __gr
   Walk<size, is_ranged> walk(task, row, shared.stage);
 
   Count at = fill.starts[row];
-  for_each_window<capacity, is_ranged>(task.spans[row], [&](Span window) {
+  for_each_window<capacity, is_ranged>(task.spans[row], fill.starts[row + 1] - at, [&](Span window) {
     const int found = shared.gather(walk, window, fill);
     if (found > 0 && found <= capacity) {
       shared.store(found, fill.columns + at, fill.values + at);
