@@ -95,7 +95,8 @@ void Program::finish(const std::optional<Error>& error) {
 }
 
 void Program::complain(std::string_view message) const {
-  console_.err << "dspmv: error: " << message << '\n' << std::flush;
+  // In one piece, or the output of other ranks could land inside it.
+  console_.err << fmt::format("dspmv: error: {}\n", message) << std::flush;
 }
 
 void Program::abandon_on_terminate() {

@@ -13,7 +13,7 @@ void Run::say(std::string_view label, std::string_view text) const {
 }
 
 void Run::note(std::string_view text) const {
-  if (comm().is_root()) console.err << "dspmv: note: " << text << '\n';
+  if (comm().is_root()) console.err << fmt::format("dspmv: note: {}\n", text);
 }
 
 void Run::say_devices() const {
