@@ -150,9 +150,9 @@ void run_bench_spgemm(const Run& run) {
                          [&](const std::string& name) { return open_formula(run, name, name); });
 
   BenchTable table(run, names,
-                   fmt::format("ms per square in {}, the median of {}; ALG1 to ALG3 are cuSPARSE's, and 'its' "
+                   fmt::format("ms per {} in {}, the median of {}; ALG1 to ALG3 are cuSPARSE's, and 'its' "
                                "workspace is that of the fastest",
-                               precision_name<T>, run.options.repeat),
+                               run.options.transpose ? "A^T A" : "square", precision_name<T>, run.options.repeat),
                    {{"products", 13},
                     {"ours", 8},
                     {"GFLOP/s", 7},
@@ -172,8 +172,9 @@ void run_bench_spgemm(const Run& run) {
                     cell(row["ratio"], 2)});
   }
   table.summarize();
-  run.say_verdict(run.report["verification"]["method"] == "full" ? "every row of every result"
-                                                                 : "every row, exactly or by C x = A (A x)");
+  run.say_verdict(run.report["verification"]["method"] == "full"
+                      ? "every row of every result"
+                      : "every row, exactly or by a product with a random vector");
 }
 
 template void run_bench_spgemm<float>(const Run&);

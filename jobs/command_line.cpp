@@ -45,13 +45,13 @@ void add_common_options(CLI::App& app, Options& options, std::string& report) {
              {{"auto", Link::automatic}, {"nccl", Link::nccl}, {"mpi", Link::mpi}},
              "How halos travel; auto takes NCCL if every rank has its own GPU");
   add_choice(app, "--precision", options.precision, {{"f64", Precision::f64}, {"f32", Precision::f32}},
-             "Of the matrix and the vectors");
+             "Of the operands and the result");
   add_choice(app, "--partition", options.partition, {{"nnz", Balance::entries}, {"rows", Balance::rows}},
-             "What each rank gets equally many of");
+             "What each rank gets equally many of; spgemm takes nnz for products");
   app.add_flag("--transpose", options.transpose, "Use the transpose of the matrix");
   add_choice(app, "--verify", options.verify,
              {{"auto", Verify::automatic}, {"full", Verify::full}, {"sample", Verify::sample}, {"off", Verify::off}},
-             "Rank 0's serial check; auto is full up to 250 million entries");
+             "Rank 0's serial check; auto is full up to 250 million entries and 10 billion products");
   add_integer(app, "--seed", options.seed, {0, std::numeric_limits<Count>::max()}, "For all that is random");
   add_name(app, "--report", report, "Write a report to this .json file, even if the run fails");
 }
@@ -113,7 +113,7 @@ std::string define_spgemm(CLI::App& app, Options& options) {
 
 std::string define_bench(CLI::App& app, Options& options) {
   options.repeat = 20;
-  app.description("Times our product beside the fastest of cuSPARSE's three, and checks every result.");
+  app.description("Times our product beside cuSPARSE's fastest algorithm, and checks every result.");
   const auto choose = [&options](const std::string& word) {
     if (word != "spmv" && word != "spgemm") {
       throw bad_input("there is no benchmark {}; try dspmv bench spmv or dspmv bench spgemm", excerpt(word));
@@ -166,8 +166,9 @@ void require_matrices(Options& options, const std::string& job) {
   std::vector<std::string>& matrices = options.matrices;
   if (matrices.empty() && options.job == Job::spmv) matrices.emplace_back(default_matrix);
   if (matrices.empty()) throw bad_input("{0} needs a matrix, as in: dspmv {0} a.mtx", job);
-  if (options.galerkin && matrices.size() == 1)
+  if (options.galerkin && matrices.size() == 1) {
     throw bad_input("--galerkin computes B^T A B, so it needs both A and B");
+  }
   const bool takes_two = options.job == Job::spgemm;
   if (matrices.size() <= (takes_two ? 2U : 1U)) return;
   if (is_job(matrices[0])) throw bad_input("the job comes first, as in: dspmv {} a.mtx [options]", matrices[0]);

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "device/kernels.hpp"
 #include "io/open.hpp"
 #include "jobs/inputs.hpp"
 
@@ -64,8 +65,11 @@ SparseProduct<T> load_product(const Run& run, Formula& formula) {
     factors.push_back(&shelf.get(operand.name, operand.orientation));
     operand.entries = run.comm().sum(factors.back()->local.entries());
   }
-  return {run.context, factors, run.options.partition, run.options.deterministic ? SumOrder::fixed : SumOrder::fastest,
-          run.clock};
+  ProductSettings settings{run.options.partition, run.options.deterministic ? SumOrder::fixed : SumOrder::fastest};
+  // A cap below reduction_bytes will be refused, and should not slow the way there.
+  const Count cap = run.options.memory.value_or(0);
+  if (cap >= reduction_bytes) settings.staging_bytes = std::min(settings.staging_bytes, cap);
+  return {run.context, factors, settings, run.clock};
 }
 
 template SparseProduct<float> load_product(const Run&, Formula&);

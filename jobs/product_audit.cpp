@@ -27,7 +27,7 @@ void ProductAudit<T>::with_sources(const Work& work) {
       opened.push_back(run_.reopen(operand.name, operand.orientation, operand.shape));
       sources.push_back(opened.back().get());
     }
-    work(sources, coverage);
+    work(sources, coverage, select_rows(formula_.front().shape.rows, coverage, run_.options.seed, products_));
   });
 }
 
@@ -38,8 +38,7 @@ void ProductAudit<T>::judge_lengths() {
   const Index rows = formula_.front().shape.rows;
   const std::vector<Count> lengths = repartition(comm, collectively(comm, [&] { return lengths_of(schedule_.starts); }),
                                                  Partition::on_root(rows, comm.size()));
-  with_sources([&](FactorSources sources, Coverage coverage) {
-    const RowSelection selection = select_rows(rows, coverage, run_.options.seed);
+  with_sources([&](FactorSources sources, Coverage coverage, const RowSelection& selection) {
     run_.record(check_lengths<T>(sources, selection, lengths, products_), coverage, "the count");
     scope_ = selection.size() == rows
                  ? "the length of every row"
@@ -49,8 +48,9 @@ void ProductAudit<T>::judge_lengths() {
 
 template <Scalar T>
 void ProductAudit<T>::begin() {
-  with_sources([&](FactorSources sources, Coverage coverage) {
-    const Count exact = check_.emplace(sources, coverage, run_.options.seed).rows_checked();
+  with_sources([&](FactorSources sources, Coverage /*coverage*/, const RowSelection& selection) {
+    check_.emplace(sources, selection, run_.options.seed);
+    const Count exact = selection.size();
     const bool is_probed = exact < formula_.front().shape.rows;
     scope_ = is_probed ? fmt::format("a sample of {} rows exactly, and every row by C x = A (B x)", with_commas(exact))
                        : "the pattern and values of every row";
@@ -78,10 +78,14 @@ void ProductAudit<T>::judge(Range rows, const GlobalCsr& piece) {
 
 template <Scalar T>
 void ProductAudit<T>::conclude(double frobenius, std::string_view of_what) {
-  if (!coverage_) return;
-  const Coverage coverage = *coverage_;
-  on_root(run_.comm(),
-          [&] { run_.record(check_.value().conclude(entries_, products_, frobenius), coverage, of_what); });
+  if (coverage_) {
+    const Coverage coverage = *coverage_;
+    on_root(run_.comm(),
+            [&] { run_.record(check_.value().conclude(entries_, products_, frobenius), coverage, of_what); });
+  }
+  if (!std::isfinite(frobenius)) {
+    throw SharedError(failure("C or its norm overflows {}; {}", precision_name<T>, overflow_advice<T>));
+  }
 }
 
 template class ProductAudit<float>;

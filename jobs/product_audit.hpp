@@ -19,7 +19,8 @@ class ProductAudit {
   /// For a product that is only counted.
   void judge_lengths();
 
-  /// For one that is formed: `begin`, then `judge` as a PieceVisitor, then `conclude`.
+  /// For one that is formed: `begin`, then `judge` as a PieceVisitor, then `conclude`, which refuses an
+  /// overflow even if the check is off.
   void begin();
   void judge(Range rows, const GlobalCsr& piece);
   void conclude(double frobenius, std::string_view of_what);
@@ -28,7 +29,7 @@ class ProductAudit {
   [[nodiscard]] const std::string& scope() const { return scope_; }
 
  private:
-  /// Runs work(sources, coverage) on rank 0.
+  /// Runs work(sources, coverage, selection) on rank 0.
   template <typename Work>
   void with_sources(const Work& work);
 

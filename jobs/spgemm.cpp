@@ -111,9 +111,6 @@ void form(const Run& run, const Formula& formula, const SparseProduct<T>& produc
   describe_time(run, samples);
 
   audit.conclude(frobenius, "the result");
-  if (!std::isfinite(frobenius)) {
-    throw SharedError(failure("C or its norm overflows {}; {}", precision_name<T>, overflow_advice<T>));
-  }
   run.report["result"]["frobenius"] = frobenius;
   run.say("result", fmt::format("Frobenius norm of C = {:.{}g}", frobenius, std::numeric_limits<T>::digits10));
   run.say_verdict(audit.scope());

@@ -14,8 +14,9 @@ std::vector<Count> work_per_row(const Comm& comm, const GlobalCsr& a, const Part
   return collectively(comm, [&] {
     std::vector<Count> work = lengths_of(a.starts);
     for (Index row = 0; row < a.rows(); ++row) {
-      for (Count k = a.starts[row]; k < a.starts[row + 1]; ++k)
+      for (Count k = a.starts[row]; k < a.starts[row + 1]; ++k) {
         work[row] += needed_work[needed.number_of(a.columns[k])];
+      }
     }
     return work;
   });

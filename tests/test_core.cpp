@@ -25,8 +25,9 @@ TEST_CASE("numbers are read as people write them, and nothing else is", "[host]"
 TEST_CASE("sizes are read as SLURM writes them", "[host]") {
   CHECK(parse_size("4096") == 4096);
   CHECK(parse_size("64M") == 64 << 20);
-  for (const char* text : {"1.5G", "1.5g", "1.5GB", "1.5GiB", "1536m", "1610612736B"})
+  for (const char* text : {"1.5G", "1.5g", "1.5GB", "1.5GiB", "1536m", "1610612736B"}) {
     CHECK(parse_size(text) == 3 << 29);
+  }
   for (const char* text : {"", "M", "0", "-1G", "1,5G", "1X", "1GG", "1GIB!", "1iB", "1e3", "9999999999T"}) {
     CHECK_FALSE(parse_size(text));
   }

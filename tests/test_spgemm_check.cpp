@@ -44,7 +44,7 @@ class Square {
 
   /// The counts and the norm are those of the spoiled result, as they would be after a fault in a kernel.
   [[nodiscard]] Verdict judge(Index skipped_rows = 0) const {
-    SparseProductCheck<T> check(sources_, coverage_, 1);
+    SparseProductCheck<T> check(sources_, select_rows(c.rows(), coverage_, 1), 1);
     const Index middle = c.rows() / 2;
     check.judge_rows(middle, c, {middle, c.rows()});
     check.judge_rows(0, c, {0, middle - skipped_rows});
@@ -110,6 +110,13 @@ TEST_CASE("the check fails on a fault in the pattern that changes no sum", "[ser
     CHECK(square.judge_lengths().passed());
     check_failed(square.judge(1), "the number of rows");
   }
+}
+
+TEST_CASE("a sample of few and heavy rows follows their products", "[serial]") {
+  CHECK(select_rows(1000, Coverage::sample, 1, 1'000'000'000).size() == 1000);
+  CHECK(select_rows(1000, Coverage::sample, 1, 10'000'000'000).size() == 100);
+  CHECK(select_rows(1000, Coverage::full, 1, 10'000'000'000).size() == 1000);
+  CHECK(select_rows(3, Coverage::sample, 1, Count{1} << 50U).ranges() == std::vector<Range>{{0, 1}, {2, 3}});
 }
 
 TEST_CASE("a NaN that no overflow explains fails the check", "[serial]") {

@@ -7,11 +7,12 @@ namespace dspmv::test {
 namespace {
 
 constexpr Count plenty = Count{1} << 30U;
+constexpr Count staging_bytes = 30'000;  // so that most fetches take several rounds
 
 template <Scalar T = double>
 SparseProduct<T> prepare(std::initializer_list<const DistributedRows*> factors, Balance balance = Balance::entries) {
   PhaseClock clock;
-  return {context(), factors, balance, SumOrder::fixed, clock};
+  return {context(), factors, {balance, SumOrder::fixed, staging_bytes}, clock};
 }
 
 template <Scalar T>
@@ -53,9 +54,9 @@ TEST_CASE("a product is the operand of another, and of a product with a vector",
   const GlobalCsr p = random_rows({150, 40}, 3, random);
   const DistributedRows fine = spread(a);
   const DistributedRows prolong = spread(p);
-  const DistributedRows restrict = transpose(world(), prolong, Balance::entries);
+  const DistributedRows restriction = transpose(world(), prolong, Balance::entries);
   const DistributedRows square = multiply<double>(context(), {&fine, &fine});
-  const DistributedRows coarse = multiply<double>(context(), {& restrict, &square, &prolong});
+  const DistributedRows coarse = multiply<double>(context(), {&restriction, &square, &prolong});
   const GlobalCsr expected = product(product(transposed(p), product(a, a)), p);
   CHECK((gathered(coarse) == expected));
 
@@ -91,16 +92,32 @@ TEST_CASE("the cap that a refusal asks for is enough, and a count needs no room 
   std::string message = refusal([&] { static_cast<void>(c.schedule(70'000)); });
   CHECK_THAT(message, has("row 1 of the product") && has("70,000"));
   std::erase(message, ',');
-  const Count needed = std::stoll(message.substr(message.find("at least ") + 9));
+  const Count needed = std::stoll(message.substr(message.find("needs ") + 6));
   CHECK(context().device->peak_during([&] { evaluate(c, c.schedule(needed)); }) <= needed);
   CHECK_FALSE(refusal([&] { static_cast<void>(c.schedule(needed - 1)); }).empty());
   CHECK(world().sum(c.schedule(70'000, Goal::count).starts.back()) == world().sum(b.local.entries()));
 }
 
+TEST_CASE("fetching holds no more than its staging beside the factors", "[distributed]") {
+  Random random(8);
+  const GlobalCsr b = random_rows({300, 5000}, 200, random);
+  const GlobalCsr a = whole_matrix({8, 300}, random, [](Index /*row*/) { return 600; });
+  const DistributedRows left = spread(a);
+  const DistributedRows right = spread(b);
+  Count factor_bytes = 0;
+  const Count peak = context().device->peak_during([&] {
+    const SparseProduct<float> c = prepare<float>({&left, &right});
+    factor_bytes = c.factor(0).bytes() + c.factor(1).bytes();
+  });
+  CHECK(peak <= factor_bytes + staging_bytes);
+  const SparseProduct<float> c = prepare<float>({&left, &right});
+  CHECK((streamed(c, c.schedule(plenty)) == product(a, b)));
+}
+
 TEST_CASE("a rank fetches only the rows that it needs", "[distributed]") {
   const DistributedRows a = spread(load("gen:poisson5:10x24"), Balance::rows);
   // Across each cut, a line of the grid travels each way: ten rows of five entries, less the two at its ends.
-  CHECK(world().sum(prepare({&a, &a}, Balance::rows).fetched_entries()) == 2 * 48 * (world().size() - 1));
+  CHECK(world().sum(prepare({&a, &a}, Balance::rows).fetched_entries()) == Count{2} * 48 * (world().size() - 1));
 }
 
 TEST_CASE("rows are balanced by products, not by entries", "[distributed]") {

@@ -232,7 +232,8 @@ TEST_CASE("rows of millions of products", "[kernels][spgemm][large]") {
   check_designs<double>({{3000, 3'000'000, 1000, 1000},
                          {2, 2 * past_a_stretch, past_a_stretch, past_a_stretch},
                          {1, past_a_stretch, past_a_stretch, widest},
-                         {200'000, 1'000'000, 300'000, 50'000'000}});
+                         {200'000, 1'000'000, 300'000, 50'000'000},
+                         {3000, 200'000, 100'000, widest, true}});
 }
 
 TEMPLATE_TEST_CASE("products of arbitrary matrices", "[kernels][spgemm]", float, double) {
@@ -244,6 +245,10 @@ TEMPLATE_TEST_CASE("products of arbitrary matrices", "[kernels][spgemm]", float,
   roughen(a, random);
   roughen(b, random);
   check_product<TestType>(a, b);
+}
+
+TEST_CASE("an infinite factor that meets an empty row of B harms nothing", "[kernels][spgemm]") {
+  check_product<double>({2, {0, 2}, {0, 1}, {INFINITY, 2}}, {1, {0, 0, 1}, {0}, {3}});
 }
 
 TEST_CASE("terms that cancel leave an entry", "[kernels][spgemm]") {

@@ -109,6 +109,8 @@ TEST_CASE("a product that overflows fails by name, and leaves an earlier file", 
   check_refused(run(folder, {"spgemm", write_matrix(folder, "a.mtx", single(1e20)), "--precision", "f32", "--verify",
                              verify, "-o", folder.write("c.h5", "earlier")}),
                 "overflows f32", 1);
+  CHECK_THAT(run(folder, {"bench", "spgemm", folder / "a.mtx", "--precision", "f32", "--verify", verify}).err,
+             has("overflows f32"));
   world().barrier();
   CHECK(folder.read("c.h5") == "earlier");
   CHECK(folder.names() == std::vector<std::string>{"a.mtx", "c.h5", "report.json"});
@@ -126,7 +128,8 @@ TEST_CASE("bad usage of spgemm", "[host]") {
       {{"spgemm", a, a, a}, "is a third"},
       {{"spgemm", square, "--galerkin"}, "needs both A and B"},
       {{"spgemm", square, "--memory", "lots"}, "a size such as 64M"},
-      {{"spgemm", square, "--memory", "1K"}, "the cap on a rank's memory is 1,024"},
+      {{"spgemm", square, "--memory", "1K"},
+       "and forming it more, but the cap on a rank's memory is 1,024; allow more"},
       {{"spgemm", square, "--count-only", "-o", folder / "c.h5"}, "excludes"},
       {{"spgemm", square, "--format", "csr"}, "--format"},
       {{"spgemm", square, "-o", folder / "c.txt"}, ".h5 or .mtx"},

@@ -4,7 +4,8 @@ namespace dspmv {
 
 Numbering::Numbering(std::span<const Index> uses) {
   if (uses.empty()) return;
-  const auto [lowest, highest] = std::ranges::minmax(uses);
+  const Index lowest = std::ranges::min(uses);
+  const Index highest = std::ranges::max(uses);
   if (highest - lowest >= std::ssize(uses)) {
     members_.assign(uses.begin(), uses.end());
     std::ranges::sort(members_);

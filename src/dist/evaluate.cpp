@@ -1,7 +1,7 @@
 #include "dist/evaluate.hpp"
 
 #include <cmath>
-#include <optional>
+#include <memory>
 
 #include "dist/norms.hpp"
 
@@ -19,17 +19,17 @@ class BatchCursor {
     batch_.reset();
     rows_ = *next_++;
     timer_->start();
-    const DeviceCsr<T>& batch = batch_.emplace(product_.form(rows_));
+    batch_ = std::make_unique<const DeviceCsr<T>>(product_.form(rows_));
     timer_->stop();
     device_.synchronize();
     so_far_.seconds += timer_->seconds();
-    so_far_.frobenius = std::hypot(so_far_.frobenius, local_two_norm(device_, batch.values.view()));
+    so_far_.frobenius = std::hypot(so_far_.frobenius, local_two_norm(device_, batch_->values.view()));
   }
 
   /// `rows` lie in this batch or the next.
   GlobalCsr download(Range rows) {
     if (rows.end > rows_.end) advance();
-    return product_.download(batch_.value(), {rows.begin - rows_.begin, rows.end - rows_.begin});
+    return product_.download(*batch_, {rows.begin - rows_.begin, rows.end - rows_.begin});
   }
 
   [[nodiscard]] Evaluation so_far() const { return so_far_; }
@@ -40,7 +40,7 @@ class BatchCursor {
   std::vector<Range>::const_iterator next_;
   std::unique_ptr<DeviceTimer> timer_ = device_.make_timer();
   Range rows_;
-  std::optional<DeviceCsr<T>> batch_;
+  std::unique_ptr<const DeviceCsr<T>> batch_;
   Evaluation so_far_;
 };
 
@@ -88,7 +88,7 @@ template <Scalar T>
 DistributedRows multiply(const Context& context, std::initializer_list<const DistributedRows*> factors,
                          SumOrder order) {
   PhaseClock clock;
-  const SparseProduct<T> product(context, factors, Balance::entries, order, clock);
+  const SparseProduct<T> product(context, factors, {.order = order}, clock);
   const Schedule schedule = product.schedule(default_cap(context));
   DistributedRows c{product.partition(), {product.shape().cols}};
   const Evaluation evaluation = evaluate(product, schedule, [&](Range /*rows*/, const GlobalCsr& piece) {

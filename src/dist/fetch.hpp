@@ -21,8 +21,10 @@ struct StagedRows {
 template <Scalar T>
 StagedRows<T> stage_rows(Device& device, const GlobalCsr& rows);
 
-/// Collective. The rows `needed` of `b`, which ascend. Those of other ranks come by the context's transport.
+/// Collective. The rows `needed` of `b`, which ascend. Those of other ranks come by the context's transport, in
+/// rounds that hold at most `staging_bytes` on the device. That is the same on all ranks.
 template <Scalar T>
-StagedRows<T> fetch_rows(const Context& context, const DistributedRows& b, std::span<const Index> needed);
+StagedRows<T> fetch_rows(const Context& context, const DistributedRows& b, std::span<const Index> needed,
+                         Count staging_bytes);
 
 }  // namespace dspmv

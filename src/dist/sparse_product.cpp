@@ -32,17 +32,26 @@ std::shared_ptr<const DeviceCsr<T>> upload(Device& device, StagedRows<T> rows, c
   return upload(device, std::move(rows), used.size(), [&](Index column) { return used.number_of(column); });
 }
 
-/// Cuts rows that take these many bytes each into batches that stay under the cap.
-std::vector<Range> cut_under_cap(const std::vector<Count>& row_bytes, Count fixed, Count cap, Index first_row) {
-  const auto largest = std::ranges::max_element(row_bytes);
-  if (largest != row_bytes.end() && fixed + *largest > cap) {
-    throw bad_input(
-        "row {} of the product (counted from 0) needs at least {} bytes with its workspace, but the cap on a rank's "
-        "memory is {}; allow more with --memory",
-        first_row + (largest - row_bytes.begin()), with_commas(fixed + *largest), with_commas(cap));
+/// What forming each row on its own takes, as far as that is known.
+struct Needs {
+  std::vector<Count> row_bytes;
+  Count fixed = reduction_bytes;
+  bool is_complete = false;
+
+  /// Into batches that stay under the cap. `room` is what the device has, and `first_row` is for the message.
+  [[nodiscard]] std::vector<Range> cut(Count cap, Count room, Index first_row) const {
+    const auto largest = std::ranges::max_element(row_bytes);
+    if (largest == row_bytes.end() || fixed + *largest <= cap)
+      return cut_into_blocks(starts_of(row_bytes), cap - fixed);
+    const std::string bytes = with_commas(fixed + *largest);
+    const std::string need =
+        is_complete ? fmt::format("row {} of the product (counted from 0) needs {} bytes with its workspace",
+                                  first_row + (largest - row_bytes.begin()), bytes)
+                    : fmt::format("just counting a row of the product needs {} bytes, and forming it more", bytes);
+    throw bad_input("{}, but the cap on a rank's memory is {}; {}", need, with_commas(cap),
+                    cap < room ? "allow more with --memory" : "use more GPUs or --precision f32");
   }
-  return cut_into_blocks(starts_of(row_bytes), cap - fixed);
-}
+};
 
 }  // namespace
 
@@ -53,9 +62,11 @@ void require_conforming(Shape left, std::string_view left_name, Shape right, std
 }
 
 template <Scalar T>
-SparseProduct<T>::SparseProduct(const Context& context, Factors factors, Balance balance, SumOrder order,
-                                PhaseClock& clock)
-    : context_(context), partition_(factors.front()->partition), cols_(factors.back()->shape().cols), order_(order) {
+SparseProduct<T>::SparseProduct(const Context& context, Factors factors, ProductSettings settings, PhaseClock& clock)
+    : context_(context),
+      partition_(factors.front()->partition),
+      cols_(factors.back()->shape().cols),
+      settings_(settings) {
   const Comm& comm = context.comm;
   collectively(comm, [&] {
     if (factors.size() < 2) throw bad_input("a product needs two factors or more");
@@ -68,7 +79,7 @@ SparseProduct<T>::SparseProduct(const Context& context, Factors factors, Balance
   if (comm.size() == 1) {
     clock.enter(Phase::upload);
     collectively(comm, [&] { keep_whole(factors); });
-  } else if (balance == Balance::rows) {
+  } else if (settings.balance == Balance::rows) {
     fetch(factors.front()->local, factors.subspan(1), clock);
   } else {
     clock.enter(Phase::partition);
@@ -87,7 +98,7 @@ void SparseProduct<T>::fetch(const GlobalCsr& first, Factors later, PhaseClock& 
   for (const DistributedRows* next : later) {
     const Numbering needed = collectively(comm, [&] { return Numbering(rows.columns); });
     collectively(comm, [&] { factors_.push_back(upload(device, std::move(rows), needed)); });
-    rows = fetch_rows<T>(context_, *next, needed.members());
+    rows = fetch_rows<T>(context_, *next, needed.members(), settings_.staging_bytes);
     fetched_entries_ += rows.received;
   }
   collectively(comm, [&] { add_last(std::move(rows)); });
@@ -125,21 +136,22 @@ Schedule SparseProduct<T>::schedule(Count cap, Goal goal) const {
   return collectively(context_.comm, [&] {
     const Kernels<T>& kernels = context_.device->kernels<T>();
     Schedule schedule;
-    std::vector<Count> row_bytes(owned().size());
-    Count fixed = reduction_bytes;
+    Needs needs{std::vector<Count>(owned().size())};
+    const auto cut = [&] { return needs.cut(cap, context_.device->room(), owned().begin); };
     // Counting a step takes the steps before it, so those set the batches in which it is counted.
     for (std::size_t length = 2; length <= factors_.size(); ++length) {
       const Workspace workspace = kernels.product_workspace(factor(length - 1).cols);
-      fixed += workspace.fixed + size_of<Count>;
-      for (Count& bytes : row_bytes) bytes += workspace.per_row + size_of<Count>;
-      schedule.batches = cut_under_cap(row_bytes, fixed, cap, owned().begin);
+      needs.fixed += workspace.fixed + size_of<Count>;
+      for (Count& bytes : needs.row_bytes) bytes += workspace.per_row + size_of<Count>;
+      schedule.batches = cut();
 
       std::vector<Count> lengths;
       for (const Range batch : schedule.batches) schedule.products += count(batch, length, lengths);
-      for (std::size_t row = 0; row < lengths.size(); ++row) row_bytes[row] += lengths[row] * entry_bytes<T>;
+      for (std::size_t row = 0; row < lengths.size(); ++row) needs.row_bytes[row] += lengths[row] * entry_bytes<T>;
       schedule.starts = starts_of(lengths);
     }
-    if (goal == Goal::form) schedule.batches = cut_under_cap(row_bytes, fixed, cap, owned().begin);
+    needs.is_complete = true;
+    if (goal == Goal::form) schedule.batches = cut();
     return schedule;
   });
 }
@@ -158,9 +170,10 @@ Count SparseProduct<T>::count(Range batch, std::size_t length, std::vector<Count
 template <Scalar T>
 DeviceCsr<T> SparseProduct<T>::form(Range batch, std::size_t length) const {
   Kernels<T>& kernels = context_.device->kernels<T>();
-  DeviceCsr<T> result = kernels.count_product(factor(0).view().slice(batch), factor(1))->form(order_);
-  for (std::size_t next = 2; next < length; ++next)
-    result = kernels.count_product(result.view(), factor(next))->form(order_);
+  DeviceCsr<T> result = kernels.count_product(factor(0).view().slice(batch), factor(1))->form(settings_.order);
+  for (std::size_t next = 2; next < length; ++next) {
+    result = kernels.count_product(result.view(), factor(next))->form(settings_.order);
+  }
   return result;
 }
 

@@ -23,6 +23,13 @@ struct Schedule {
 
 enum class Goal : std::uint8_t { count, form };
 
+/// The same on all ranks.
+struct ProductSettings {
+  Balance balance = Balance::entries;  ///< Stands for products; Balance::rows leaves the first factor where it is.
+  SumOrder order = SumOrder::fastest;
+  Count staging_bytes = Count{1} << 28U;  ///< The most that fetching holds on a device, beside the factors.
+};
+
 /// A product of two or more sparse matrices, ready to be formed on the ranks' devices.
 ///
 /// Each rank holds its rows of the first factor, and of every later one just the rows that the one before it refers
@@ -30,9 +37,8 @@ enum class Goal : std::uint8_t { count, form };
 template <Scalar T>
 class SparseProduct {
  public:
-  /// Collective. Balance::entries stands for equally many products; Balance::rows leaves the first factor's rows
-  /// where they are. The factors are not needed afterwards.
-  SparseProduct(const Context& context, Factors factors, Balance balance, SumOrder order, PhaseClock& clock);
+  /// Collective. The factors are not needed afterwards.
+  SparseProduct(const Context& context, Factors factors, ProductSettings settings, PhaseClock& clock);
 
   [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] Shape shape() const { return {partition_.total(), cols_}; }
@@ -69,7 +75,7 @@ class SparseProduct {
   const Context& context_;
   Partition partition_;
   Index cols_;
-  SumOrder order_;
+  ProductSettings settings_;
   std::vector<std::shared_ptr<const DeviceCsr<T>>> factors_;
   std::vector<Index> result_columns_;  ///< What the local numbers stand for, if a LocalIndex cannot hold them all.
   Count fetched_entries_ = 0;

@@ -5,9 +5,9 @@
 namespace dspmv {
 
 template <Scalar T>
-SparseProductCheck<T>::SparseProductCheck(FactorSources sources, Coverage coverage, std::uint64_t seed)
+SparseProductCheck<T>::SparseProductCheck(FactorSources sources, RowSelection selection, std::uint64_t seed)
     : shape_{sources.front()->shape().rows, sources.back()->shape().cols},
-      selection_(select_rows(shape_.rows, coverage, seed)),
+      selection_(std::move(selection)),
       reference_(sources, selection_) {
   if (selection_.size() < shape_.rows) probe_.emplace(sources, seed);
 }

@@ -12,15 +12,13 @@ namespace dspmv {
 template <Scalar T>
 class SparseProductCheck {
  public:
-  SparseProductCheck(FactorSources sources, Coverage coverage, std::uint64_t seed);
+  SparseProductCheck(FactorSources sources, RowSelection selection, std::uint64_t seed);
 
   /// `rows` of `block` are the result's from `first_row` on. Throws if a value may have overflowed.
   void judge_rows(Index first_row, const GlobalCsr& block, Range rows);
 
   /// Once every row has been judged. The arguments are what the job reports.
   [[nodiscard]] Verdict conclude(Count entries, Count products, double frobenius);
-
-  [[nodiscard]] Count rows_checked() const { return selection_.size(); }
 
  private:
   /// Returns whether the columns ascend and are in range.

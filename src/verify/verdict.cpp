@@ -11,10 +11,12 @@ constexpr double beyond_measure = std::numeric_limits<double>::max();
 
 }  // namespace
 
-RowSelection select_rows(Index rows, Coverage coverage, std::uint64_t seed) {
-  constexpr Count stretches = 256;
-  constexpr Count stretch_rows = 256;
-  if (coverage == Coverage::full || rows <= stretches * stretch_rows) return RowSelection({{0, rows}});
+RowSelection select_rows(Index rows, Coverage coverage, std::uint64_t seed, Count products) {
+  const double affordable = products == 0 ? INFINITY : 1e9 * static_cast<double>(rows) / static_cast<double>(products);
+  const auto size = static_cast<Count>(std::clamp(affordable, 2.0, 65'536.0));
+  const Count stretches = std::min<Count>(size, 256);
+  const Count stretch_rows = size / stretches;
+  if (coverage == Coverage::full || rows <= size) return RowSelection({{0, rows}});
 
   Random random = random_for(Purpose::sample, seed);
   std::vector<Range> ranges;

@@ -91,8 +91,10 @@ class CudaDevice final : public Device {
     const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream());
     if (status == cudaErrorMemoryAllocation) {
       cudaGetLastError();  // or the next launch would report it again
-      throw failure("out of memory on {}: could not get {} more, after a peak of {}; use more GPUs or --precision f32",
-                    name(), byte_size(static_cast<double>(bytes)), byte_size(static_cast<double>(peak_bytes())));
+      throw failure(
+          "out of memory on {}: could not get {} more, after a peak of {}; use more GPUs, --precision f32, or "
+          "for spgemm a lower --memory",
+          name(), byte_size(static_cast<double>(bytes)), byte_size(static_cast<double>(peak_bytes())));
     }
     check(status, "allocating memory");
     return memory;

@@ -1,7 +1,7 @@
 #pragma once
 
 // Which kernel takes a row of C. It is chosen twice: for counting, from the row's products, and for filling, from its
-// entries. docs/architecture.md describes the methods.
+// entries. docs/spgemm.md describes the methods.
 
 #include <cstdint>
 
@@ -20,7 +20,7 @@ DSPMV_PORTABLE constexpr int ways_in(int tier) {
   return 4 + 2 * tier;
 }
 
-/// For the other methods, each tier gives a row twice  the shared memory of the one before. The last takes any row,
+/// For the other methods, each tier gives a row twice the shared memory of the one before. The last takes any row,
 /// range by range.
 inline constexpr int tiers = 7;
 inline constexpr int ranged_tier = tiers - 1;

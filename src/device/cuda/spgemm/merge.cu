@@ -27,6 +27,8 @@ class Cursors {
     for (int way = 0; way < ways; ++way) heads_[way] = left_[way] > 0 ? columns_[at_[way]] : past_all_columns;
   }
 
+  [[nodiscard]] __device__ bool has_any(int way) const { return left_[way] > 0; }
+
   [[nodiscard]] __device__ LocalIndex lowest() const {
     LocalIndex column = heads_[0];
 #pragma unroll
@@ -106,13 +108,13 @@ __global__ void __launch_bounds__(merge_block) fill_kernel(Task task, Fill<T> fi
   Cursors<ways> cursors(task, begin, end);
   T factors[ways];
 #pragma unroll
-  for (int way = 0; way < ways; ++way) factors[way] = begin + way < end ? fill.a_values[begin + way] : 0;
+  for (int way = 0; way < ways; ++way) factors[way] = cursors.has_any(way) ? fill.a_values[begin + way] : 0;
 
   for (; __any_sync(whole_warp, static_cast<int>(left > 0)) != 0; first += burst, left -= burst) {
 #pragma unroll 1
     for (int i = 0; i < min(left, burst); ++i) {
       const LocalIndex column = cursors.lowest();
-      T values[ways] = {};  // adding zeros changes no bit, and lets all the loads be issued first
+      T values[ways] = {};  // zeros change no finite sum, and let all the loads be issued first
       cursors.pass(column, [&](int way, Count at) { values[way] = fill.b_values[at]; });
       T sum = 0;
 #pragma unroll
