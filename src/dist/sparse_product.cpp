@@ -41,8 +41,9 @@ struct Needs {
   /// Into batches that stay under the cap. `room` is what the device has, and `first_row` is for the message.
   [[nodiscard]] std::vector<Range> cut(Count cap, Count room, Index first_row) const {
     const auto largest = std::ranges::max_element(row_bytes);
-    if (largest == row_bytes.end() || fixed + *largest <= cap)
+    if (largest == row_bytes.end() || fixed + *largest <= cap) {
       return cut_into_blocks(starts_of(row_bytes), cap - fixed);
+    }
     const std::string bytes = with_commas(fixed + *largest);
     const std::string need =
         is_complete ? fmt::format("row {} of the product (counted from 0) needs {} bytes with its workspace",
