@@ -247,6 +247,29 @@ TEMPLATE_TEST_CASE("products of arbitrary matrices", "[kernels][spgemm]", float,
   check_product<TestType>(a, b);
 }
 
+/// Each row is the one before it moved by `step`, but for the odd entry that is missing or out of place.
+GlobalCsr flawed_stencil(Shape shape, Index step, const std::vector<Index>& offsets, Random& random) {
+  std::vector<Entry> entries;
+  for (Index row = 0; row < shape.rows; ++row) {
+    for (const Index offset : offsets) {
+      const Index column = (step < 0 ? row - shape.rows : row) * step + offset + (random.below(60) == 0 ? 1 : 0);
+      if (column < shape.cols && random.below(60) != 0) entries.push_back({row, column});
+    }
+  }
+  GlobalCsr matrix = assemble(entries, {0, shape.rows}, shape.cols, Repeats::sum);
+  roughen(matrix, random);
+  return matrix;
+}
+
+TEST_CASE("rows that repeat the pattern of the one before, or nearly", "[kernels][spgemm]") {
+  const Index left_step = GENERATE(-2, 0, 1, 3);
+  const Index right_step = GENERATE(0, 1, 2);
+  const Index reach = GENERATE(9, 1'000'000);
+  Random random(reach + right_step);
+  check_product<double>(flawed_stencil({300, 800}, left_step, {0, 1, 2, 20}, random),
+                        flawed_stencil({800, 1500 + reach}, right_step, {0, 1, reach}, random));
+}
+
 TEST_CASE("an infinite factor that meets an empty row of B harms nothing", "[kernels][spgemm]") {
   check_product<double>({2, {0, 2}, {0, 1}, {INFINITY, 2}}, {1, {0, 0, 1}, {0}, {3}});
 }

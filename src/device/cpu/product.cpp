@@ -16,11 +16,37 @@ Count sorted_for(Count width) {
   return width < dense_width ? 0 : most_sorted;
 }
 
+/// Whether `row` has the columns of the row `rows_back` before it, each moved by `shift`.
+template <Scalar T>
+bool is_shifted(const CsrView<T>& m, LocalIndex row, LocalIndex rows_back, LocalIndex shift) {
+  const Count length = m.length(row);
+  if (length != m.length(row - rows_back)) return false;
+  const LocalIndex* columns = m.columns + m.starts[row];
+  const LocalIndex* earlier = m.columns + m.starts[row - rows_back];
+  return std::equal(columns, columns + length, earlier, [=](LocalIndex x, LocalIndex y) { return x - y == shift; });
+}
+
+/// Whether a row of A B is sure to have the pattern of the one before it, in place as the rows of a block do, or moved
+/// along as those of a grid do. Its columns then need neither counting nor ordering.
+template <Scalar T>
+bool repeats_pattern(const CsrView<T>& a, const CsrView<T>& b, LocalIndex row) {
+  if (row == 0 || a.length(row) == 0 || a.length(row - 1) == 0) return false;
+  const std::span columns(a.columns + a.starts[row], a.length(row));
+  const LocalIndex shift = columns.front() - a.columns[a.starts[row - 1]];
+  return is_shifted(a, row, 1, shift) &&
+         (shift == 0 || std::ranges::all_of(columns, [&](LocalIndex k) { return is_shifted(b, k, shift, shift); }));
+}
+
 template <Scalar T>
 class WindowedProduct final : public CountedProduct<T> {
  public:
   WindowedProduct(Device& device, CsrView<T> a, const DeviceCsr<T>& b)
-      : CountedProduct<T>(device, a.rows, b.cols), device_(device), a_(a), b_(b.view()), width_(window_for(b.cols)) {
+      : CountedProduct<T>(device, a.rows, b.cols),
+        device_(device),
+        a_(a),
+        b_(b.view()),
+        width_(window_for(b.cols)),
+        repeats_(device, a.rows) {
     Visits visits(device, width_);
     SortedTerms<T> sorted(device, sorted_for(width_));
     Count* starts = this->starts_to_write();
@@ -29,7 +55,8 @@ class WindowedProduct final : public CountedProduct<T> {
     Count products = 0;
     Count length = 0;
     for (LocalIndex row = 0; row < a.rows; ++row) {
-      if (!repeats_pattern(row)) {
+      repeats_.data()[row] = repeats_pattern(a, b_, row);
+      if (!repeats_.data()[row]) {
         RowWalk<T> walk(a, b_, row);
         products = walk.products();
         length = count_columns(walk, visits, sorted);
@@ -56,13 +83,6 @@ class WindowedProduct final : public CountedProduct<T> {
     return columns;
   }
 
-  /// As the rows of a block do. The row of C then has the pattern of the one before it too.
-  [[nodiscard]] bool repeats_pattern(LocalIndex row) const {
-    if (row == 0 || a_.length(row) != a_.length(row - 1)) return false;
-    const LocalIndex* columns = a_.columns + a_.starts[row];
-    return std::equal(columns - a_.length(row), columns, columns, [](LocalIndex x, LocalIndex y) { return x == y; });
-  }
-
   void fill(DeviceCsr<T>& c, SumOrder /*order*/) override {
     Buffer<Word> leaves(device_, ceil_div(width_, word_bits));
     BitTree seen(leaves.view());
@@ -82,7 +102,7 @@ class WindowedProduct final : public CountedProduct<T> {
           *values++ = sum;
         };
         const auto store_dense = [&](unsigned offset) { store(offset, std::exchange(sums[offset], 0)); };
-        if (walk.is_narrow() && repeats_pattern(row)) {
+        if (walk.is_narrow() && repeats_.data()[row]) {
           walk.take_window(add);
           const std::span<const LocalIndex> known(columns - c.view().length(row), columns);
           for (const LocalIndex column : known) store_dense(column - known.front());
@@ -105,6 +125,7 @@ class WindowedProduct final : public CountedProduct<T> {
   CsrView<T> a_;
   CsrView<T> b_;
   Count width_;
+  Buffer<bool> repeats_;
 };
 
 }  // namespace
@@ -114,7 +135,8 @@ Workspace product_workspace(LocalIndex cols) {
   // Filling takes more than counting.
   const Count width = window_for(cols);
   return {.fixed = width * size_of<T> + ceil_div(width, word_bits) * size_of<Word> +
-                   sorted_for(width) * SortedTerms<T>::bytes_per_term};
+                   sorted_for(width) * SortedTerms<T>::bytes_per_term,
+          .per_row = size_of<bool>};
 }
 
 template <Scalar T>
