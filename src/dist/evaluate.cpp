@@ -105,7 +105,9 @@ DistributedRows multiply(const Context& context, std::initializer_list<const Dis
 }
 
 Count default_cap(const Context& context) {
-  return std::max<Count>(0, context.device->room() / (context.backend == Backend::cuda ? 1 : 2));
+  const Count room = std::max<Count>(0, context.device->room());
+  // Batches fill the cap, and on a card that is full to the brim one small process beside us would end the run.
+  return context.backend == Backend::cuda ? room - room / 16 : room / 2;
 }
 
 template Evaluation evaluate(const SparseProduct<float>&, const Schedule&, const PieceVisitor&);
