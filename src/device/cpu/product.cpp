@@ -4,6 +4,7 @@
 #include "device/cpu/product.hpp"
 
 #include "device/cpu/accumulators.hpp"
+#include "device/cpu/repeats.hpp"
 
 namespace dspmv::cpu {
 namespace {
@@ -14,27 +15,6 @@ Count window_for(LocalIndex cols) {
 
 Count sorted_for(Count width) {
   return width < dense_width ? 0 : most_sorted;
-}
-
-/// Whether `row` has the columns of the row `rows_back` before it, each moved by `shift`.
-template <Scalar T>
-bool is_shifted(const CsrView<T>& m, LocalIndex row, LocalIndex rows_back, LocalIndex shift) {
-  const Count length = m.length(row);
-  if (length != m.length(row - rows_back)) return false;
-  const LocalIndex* columns = m.columns + m.starts[row];
-  const LocalIndex* earlier = m.columns + m.starts[row - rows_back];
-  return std::equal(columns, columns + length, earlier, [=](LocalIndex x, LocalIndex y) { return x - y == shift; });
-}
-
-/// Whether a row of A B is sure to have the pattern of the one before it, in place as the rows of a block do, or moved
-/// along as those of a grid do. Its columns then need neither counting nor ordering.
-template <Scalar T>
-bool repeats_pattern(const CsrView<T>& a, const CsrView<T>& b, LocalIndex row) {
-  if (row == 0 || a.length(row) == 0 || a.length(row - 1) == 0) return false;
-  const std::span columns(a.columns + a.starts[row], a.length(row));
-  const LocalIndex shift = columns.front() - a.columns[a.starts[row - 1]];
-  return is_shifted(a, row, 1, shift) &&
-         (shift == 0 || std::ranges::all_of(columns, [&](LocalIndex k) { return is_shifted(b, k, shift, shift); }));
 }
 
 template <Scalar T>
@@ -49,13 +29,14 @@ class WindowedProduct final : public CountedProduct<T> {
         repeats_(device, a.rows) {
     Visits visits(device, width_);
     SortedTerms<T> sorted(device, sorted_for(width_));
+    RepeatFinder<T> finder(a, b_);
     Count* starts = this->starts_to_write();
     starts[0] = 0;
     Count all_products = 0;
     Count products = 0;
     Count length = 0;
     for (LocalIndex row = 0; row < a.rows; ++row) {
-      repeats_.data()[row] = repeats_pattern(a, b_, row);
+      repeats_.data()[row] = finder.repeats(row);
       if (!repeats_.data()[row]) {
         RowWalk<T> walk(a, b_, row);
         products = walk.products();
