@@ -27,6 +27,9 @@ SUITE = [
     "gen:heisenberg:22",
 ]
 
+# Their median counts. The first one pays for memory that a virtual machine may have handed back to its host.
+PRODUCTS_IN_A_TURN = 3
+
 
 def spgemm(program: str, folder: Path, *arguments: str) -> Any:
     """Returns the report's result."""
@@ -53,25 +56,28 @@ def scipy_ms(a: Any) -> float:
     return 1e3 * (time.perf_counter() - start)
 
 
-def contest(program: str, folder: Path, matrix: str, repeat: int) -> tuple[float, float]:
-    """Returns our median time and SciPy's. The two take turns, so that a slow spell of the machine falls on both."""
+def contest(program: str, folder: Path, matrix: str, turns: int) -> tuple[float, float]:
+    """Returns our best time and SciPy's. They take turns, so that a slow spell of the machine falls on both."""
     a = load(program, folder, matrix, spgemm(program, folder, matrix, "--count-only")["rows"])
-    turns = [(spgemm(program, folder, matrix)["ms"], scipy_ms(a)) for _ in range(repeat)]
-    return statistics.median(ours for ours, _ in turns), statistics.median(theirs for _, theirs in turns)
+    ours, theirs = [], []
+    for _ in range(turns):
+        ours.append(spgemm(program, folder, matrix, "--repeat", str(PRODUCTS_IN_A_TURN))["ms"])
+        theirs.append(statistics.median(scipy_ms(a) for _ in range(PRODUCTS_IN_A_TURN)))
+    return min(ours), min(theirs)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("matrices", nargs="*", default=SUITE, help="square matrices (default: a suite of ten)")
     parser.add_argument("--program", default="./dspmv")
-    parser.add_argument("--repeat", type=int, default=5, help="timed products; the median counts")
+    parser.add_argument("--turns", type=int, default=3, help="for each side; the best counts")
     options = parser.parse_args()
 
     print(f"{'matrix':40} {'dspmv ms':>9} {'SciPy ms':>9} {'ratio':>6}")
     ratios = []
     for matrix in options.matrices:
         with tempfile.TemporaryDirectory() as folder:
-            ours, theirs = contest(options.program, Path(folder), matrix, options.repeat)
+            ours, theirs = contest(options.program, Path(folder), matrix, options.turns)
         ratios.append(theirs / ours)
         print(f"{matrix:40} {ours:9.0f} {theirs:9.0f} {ratios[-1]:6.2f}", flush=True)
     print(f"SciPy {scipy.__version__}: {statistics.geometric_mean(ratios):.2f} in the mean, {min(ratios):.2f} at worst")
