@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "device/cpu/row_walk.hpp"
 #include "device/cuda/spgemm/bins.hpp"
 #include "device/kernels.hpp"
 #include "tests/catch.hpp"
@@ -227,6 +228,14 @@ TEMPLATE_TEST_CASE("rows that go range by range", "[kernels][spgemm]", float, do
                            {40, 9000, 8500, widest}});
 }
 
+TEMPLATE_TEST_CASE("rows at the edges of the CPU's windows", "[kernels][spgemm]", float, double) {
+  const Index window = cpu::dense_width;
+  for (const Index width : {window - 1, window, window + 1, 2 * window, 2 * window + 1, 40 * window}) {
+    CAPTURE(width);
+    check_designs<TestType>({{5, 2000, 1000, width}, {5, 2000, 1000, width, true}, {5, 10, 4, width}});
+  }
+}
+
 TEST_CASE("rows of millions of products", "[kernels][spgemm][large]") {
   constexpr Count past_a_stretch = 1'100'000;
   check_designs<double>({{3000, 3'000'000, 1000, 1000},
@@ -264,7 +273,7 @@ GlobalCsr flawed_stencil(Shape shape, Index step, const std::vector<Index>& offs
 TEST_CASE("rows that repeat the pattern of the one before, or nearly", "[kernels][spgemm]") {
   const Index left_step = GENERATE(-2, 0, 1, 3);
   const Index right_step = GENERATE(0, 1, 2);
-  const Index reach = GENERATE(9, 1'000'000);
+  const Index reach = GENERATE(9, 4 * cpu::dense_width);
   Random random(reach + right_step);
   check_product<double>(flawed_stencil({300, 800}, left_step, {0, 1, 2, 20}, random),
                         flawed_stencil({800, 1500 + reach}, right_step, {0, 1, reach}, random));

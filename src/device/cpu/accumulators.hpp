@@ -12,7 +12,6 @@ namespace dspmv::cpu {
 
 using Word = std::uint64_t;
 inline constexpr unsigned word_bits = 64;
-static_assert(dense_width <= word_bits * word_bits * word_bits);
 
 /// A set of offsets in a window, as bits. A bit in the two levels above says that the word below it is not zero, so
 /// listing them in order takes no sort, and a time that follows their number and not the window.
@@ -23,28 +22,35 @@ class BitTree {
   void insert(unsigned offset) {
     const unsigned leaf = offset / word_bits;
     if ((leaves_[leaf] >> (offset % word_bits) & 1U) != 0) return;
+    const unsigned branch = leaf / word_bits;
     leaves_[leaf] |= bit(offset);
-    branches_[leaf / word_bits] |= bit(leaf);
-    root_ |= bit(leaf / word_bits);
+    branches_[branch] |= bit(leaf);
+    roots_[branch / word_bits] |= bit(branch);
   }
 
   /// Calls visit(offset) in ascending order, and empties the set.
   void drain(const auto& visit) {
-    for_each_bit(std::exchange(root_, 0), 0, [&](unsigned branch) {
-      for_each_bit(std::exchange(branches_[branch], 0), branch,
-                   [&](unsigned leaf) { for_each_bit(std::exchange(leaves_[leaf], 0), leaf, visit); });
-    });
+    for (unsigned root = 0; root < root_count; ++root) {
+      for_each_bit(std::exchange(roots_[root], 0), root, [&](unsigned branch) {
+        for_each_bit(std::exchange(branches_[branch], 0), branch,
+                     [&](unsigned leaf) { for_each_bit(std::exchange(leaves_[leaf], 0), leaf, visit); });
+      });
+    }
   }
 
  private:
+  static constexpr unsigned branch_count = dense_width / word_bits / word_bits;
+  static constexpr unsigned root_count = branch_count / word_bits;
+  static_assert(root_count * word_bits * word_bits * word_bits == dense_width);
+
   static Word bit(unsigned number) { return Word{1} << (number % word_bits); }
 
   static void for_each_bit(Word word, unsigned place, const auto& visit) {
     for (; word != 0; word &= word - 1) visit(place * word_bits + std::countr_zero(word));
   }
 
-  Word root_ = 0;
-  std::array<Word, word_bits> branches_{};
+  std::array<Word, root_count> roots_{};
+  std::array<Word, branch_count> branches_{};
   Word* leaves_;
 };
 

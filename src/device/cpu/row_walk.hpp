@@ -9,7 +9,7 @@ namespace dspmv::cpu {
 
 /// A window of up to this many columns is added up densely. A wider one has its products sorted, and few enough of
 /// them.
-inline constexpr LocalIndex dense_width = 1 << 18;
+inline constexpr LocalIndex dense_width = 1 << 20;
 inline constexpr Count most_sorted = 1 << 16;
 
 /// There must be one. Unlike std::upper_bound it has no branch to mispredict, which counts in short, scattered rows.
