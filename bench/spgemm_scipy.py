@@ -72,6 +72,8 @@ def main() -> None:
     parser.add_argument("--program", default="./dspmv")
     parser.add_argument("--turns", type=int, default=3, help="for each side; the best counts")
     options = parser.parse_args()
+    if options.turns < 1:
+        parser.error("--turns must be at least 1")
 
     print(f"{'matrix':40} {'dspmv ms':>9} {'SciPy ms':>9} {'ratio':>6}")
     ratios = []

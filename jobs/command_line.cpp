@@ -104,7 +104,7 @@ std::string define_spgemm(CLI::App& app, Options& options) {
   app.add_flag("--galerkin", options.galerkin, "Compute B^T A B");
   CLI::Option* count_only = app.add_flag("--count-only", options.count_only, "Find the size of C without forming it");
   add_size(app, "--memory", options.memory,
-           "What a rank may hold beyond its operands (default: its share of its card)");
+           "What a rank may hold beyond its operands (default: nearly all its share of its card)");
   add_deterministic(app, options)->excludes(count_only);
   add_repeat(app, options, "Timed products");
   add_name(app, "-o", options.output, "Write C to this .h5 or .mtx file")->excludes(count_only);

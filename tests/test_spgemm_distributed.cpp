@@ -1,3 +1,4 @@
+#include "device/cpu/backend.hpp"
 #include "dist/evaluate.hpp"
 #include "dist/matrix.hpp"
 #include "tests/catch.hpp"
@@ -96,6 +97,22 @@ TEST_CASE("the cap that a refusal asks for is enough, and a count needs no room 
   CHECK(context().device->peak_during([&] { evaluate(c, c.schedule(needed)); }) <= needed);
   CHECK_FALSE(refusal([&] { static_cast<void>(c.schedule(needed - 1)); }).empty());
   CHECK(world().sum(c.schedule(70'000, Goal::count).starts.back()) == world().sum(b.local.entries()));
+}
+
+TEST_CASE("a refusal advises a higher cap only if the device has the room", "[distributed]") {
+  Random random(5);
+  const DistributedRows a = spread({1, {0, 1}, {0}, {2}});
+  const DistributedRows b = spread(whole_matrix({1, 5000}, random, [](Index /*row*/) { return 50'000; }));
+  const auto advice_with = [&](Count capacity) {
+    Context small{.comm = world(), .device = cpu::open_device(capacity)};
+    small.transport = make_mpi_transport(small.comm, *small.device);
+    PhaseClock clock;
+    const auto factors = {&a, &b};
+    const SparseProduct<double> c(small, factors, {Balance::entries, SumOrder::fixed, staging_bytes}, clock);
+    return refusal([&] { static_cast<void>(c.schedule(70'000)); });
+  };
+  CHECK_THAT(advice_with(plenty), has("allow more with --memory"));
+  CHECK_THAT(advice_with(150'000), has("use more GPUs"));
 }
 
 TEST_CASE("fetching holds no more than its staging beside the factors", "[distributed]") {

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "device/cpu/repeats.hpp"
 #include "device/cpu/row_walk.hpp"
 #include "device/cuda/spgemm/bins.hpp"
 #include "device/kernels.hpp"
@@ -277,6 +278,16 @@ TEST_CASE("rows that repeat the pattern of the one before, or nearly", "[kernels
   Random random(reach + right_step);
   check_product<double>(flawed_stencil({300, 800}, left_step, {0, 1, 2, 20}, random),
                         flawed_stencil({800, 1500 + reach}, right_step, {0, 1, reach}, random));
+}
+
+TEST_CASE("a row of B that is a shifted copy vouches for no other shift, and no other row", "[kernels][spgemm]") {
+  check_product<double>({3, {0, 1, 2, 3, 4}, {1, 2, 0, 2}, {1, 2, 3, 4}},
+                        {6, {0, 2, 3, 4}, {0, 5, 1, 2}, {5, 6, 7, 8}});
+
+  constexpr Index far = cpu::RepeatFinder<double>::remembered;
+  std::vector<Entry> entries{{0, 0, 5}, {1, 1, 6}, {far, 0, 7}, {far, 3, 8}, {far + 1, 2, 9}};
+  check_product<double>({far + 2, {0, 1, 2, 3, 4}, {0, 1, far, far + 1}, {1, 2, 3, 4}},
+                        assemble(entries, {0, far + 2}, 4, Repeats::sum));
 }
 
 TEST_CASE("an infinite factor that meets an empty row of B harms nothing", "[kernels][spgemm]") {

@@ -50,7 +50,7 @@ struct Needs {
                                   first_row + (largest - row_bytes.begin()), bytes)
                     : fmt::format("just counting a row of the product needs {} bytes, and forming it more", bytes);
     throw bad_input("{}, but the cap on a rank's memory is {}; {}", need, with_commas(cap),
-                    cap < room ? "allow more with --memory" : "use more GPUs or --precision f32");
+                    fixed + *largest <= room ? "allow more with --memory" : "use more GPUs or --precision f32");
   }
 };
 

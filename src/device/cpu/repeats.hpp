@@ -9,10 +9,14 @@
 namespace dspmv::cpu {
 
 /// Finds the rows of A B that are sure to have the pattern of the row before: in place, as in a block, or moved along,
-/// as in a grid. Their columns need neither counting nor ordering.
+/// as in a grid. They need no counting, nor any ordering if they fit one window.
 template <Scalar T>
 class RepeatFinder {
  public:
+  /// Shifted rows of B, which nearby rows of A ask about again. A prime keeps the lines of a grid from taking each
+  /// other's places.
+  static constexpr unsigned remembered = 4093;
+
   RepeatFinder(CsrView<T> a, CsrView<T> b) : a_(a), b_(b) {}
 
   [[nodiscard]] bool repeats(LocalIndex row) {
@@ -51,9 +55,6 @@ class RepeatFinder {
     proven = claim;
     return true;
   }
-
-  /// Nearby rows of A make the same claims. A prime keeps the lines of a grid from taking each other's places.
-  static constexpr unsigned remembered = 4093;
 
   CsrView<T> a_;
   CsrView<T> b_;
