@@ -170,6 +170,20 @@ void check_borders(const std::vector<Border>& borders, Bin (Design::*bin_of)() c
   }
 }
 
+/// Each row is the one before it moved by `step`, but for the odd entry that is missing or out of place.
+GlobalCsr flawed_stencil(Shape shape, Index step, const std::vector<Index>& offsets, Random& random) {
+  std::vector<Entry> entries;
+  for (Index row = 0; row < shape.rows; ++row) {
+    for (const Index offset : offsets) {
+      const Index column = (step < 0 ? row - shape.rows : row) * step + offset + (random.below(60) == 0 ? 1 : 0);
+      if (column < shape.cols && random.below(60) != 0) entries.push_back({row, column});
+    }
+  }
+  GlobalCsr matrix = assemble(entries, {0, shape.rows}, shape.cols, Repeats::sum);
+  roughen(matrix, random);
+  return matrix;
+}
+
 }  // namespace
 
 TEMPLATE_TEST_CASE("every bin counts its largest row, and the smallest of the next", "[kernels][spgemm]", float,
@@ -255,20 +269,6 @@ TEMPLATE_TEST_CASE("products of arbitrary matrices", "[kernels][spgemm]", float,
   roughen(a, random);
   roughen(b, random);
   check_product<TestType>(a, b);
-}
-
-/// Each row is the one before it moved by `step`, but for the odd entry that is missing or out of place.
-GlobalCsr flawed_stencil(Shape shape, Index step, const std::vector<Index>& offsets, Random& random) {
-  std::vector<Entry> entries;
-  for (Index row = 0; row < shape.rows; ++row) {
-    for (const Index offset : offsets) {
-      const Index column = (step < 0 ? row - shape.rows : row) * step + offset + (random.below(60) == 0 ? 1 : 0);
-      if (column < shape.cols && random.below(60) != 0) entries.push_back({row, column});
-    }
-  }
-  GlobalCsr matrix = assemble(entries, {0, shape.rows}, shape.cols, Repeats::sum);
-  roughen(matrix, random);
-  return matrix;
 }
 
 TEST_CASE("rows that repeat the pattern of the one before, or nearly", "[kernels][spgemm]") {
