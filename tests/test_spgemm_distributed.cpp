@@ -11,9 +11,10 @@ constexpr Count plenty = Count{1} << 30U;
 constexpr Count staging_bytes = 30'000;  // so that most fetches take several rounds
 
 template <Scalar T = double>
-SparseProduct<T> prepare(std::initializer_list<const DistributedRows*> factors, Balance balance = Balance::entries) {
+SparseProduct<T> prepare(std::initializer_list<const DistributedRows*> factors, Balance balance = Balance::entries,
+                         const Context& where = context()) {
   PhaseClock clock;
-  return {context(), factors, {balance, SumOrder::fixed, staging_bytes}, clock};
+  return {where, factors, {balance, SumOrder::fixed, staging_bytes}, clock};
 }
 
 template <Scalar T>
@@ -106,9 +107,7 @@ TEST_CASE("a refusal advises a higher cap only if the device has the room", "[di
   const auto advice_with = [&](Count capacity) {
     Context small{.comm = world(), .device = cpu::open_device(capacity)};
     small.transport = make_mpi_transport(small.comm, *small.device);
-    PhaseClock clock;
-    const auto factors = {&a, &b};
-    const SparseProduct<double> c(small, factors, {Balance::entries, SumOrder::fixed, staging_bytes}, clock);
+    const SparseProduct<double> c = prepare({&a, &b}, Balance::entries, small);
     return refusal([&] { static_cast<void>(c.schedule(70'000)); });
   };
   CHECK_THAT(advice_with(plenty), has("allow more with --memory"));
