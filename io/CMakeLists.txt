@@ -1,8 +1,12 @@
 dspmv_layer(io
-  SOURCES binary.cpp binsparse.cpp binsparse_writer.cpp hdf5.cpp input_file.cpp lines.cpp load.cpp matrix_market.cpp
-          matrix_market_header.cpp matrix_market_writer.cpp mpi_file.cpp open.cpp output.cpp prepare.cpp scan.cpp
-          source.cpp vector_input.cpp
+  SOURCES archive.cpp array.cpp bytes.cpp dense_layout.cpp draft.cpp input_file.cpp load.cpp mpi_file.cpp open.cpp
+          output.cpp prepare.cpp scan.cpp source.cpp sparse_layouts.cpp vector_input.cpp views.cpp
           generators/generators.cpp generators/graphs.cpp generators/heisenberg.cpp generators/random_rows.cpp
           generators/recipe.cpp generators/stencils.cpp
+          hdf5/binsparse.cpp hdf5/binsparse_writer.cpp hdf5/library.cpp hdf5/lzf.cpp hdf5/matrices.cpp hdf5/reader.cpp
+          hdf5/writer.cpp
+          packed/binary.cpp packed/numpy.cpp packed/packed.cpp packed/petsc.cpp packed/writer.cpp
+          text/arrays.cpp text/coordinates.cpp text/lines.cpp text/matrix_market_header.cpp
+          text/matrix_market_writer.cpp
   USES dspmv_partition)
-target_link_libraries(dspmv_io PRIVATE HDF5::HDF5 nlohmann_json::nlohmann_json)
+target_link_libraries(dspmv_io PRIVATE HDF5::HDF5 LibArchive::LibArchive ZLIB::ZLIB dspmv_lzf nlohmann_json::nlohmann_json)

@@ -17,13 +17,52 @@ DistributedRows load_by_rows(const Comm& comm, const RowSource& source, Balance 
   return {partition, collectively(comm, [&] { return source.read_rows(partition.range(comm.rank())); })};
 }
 
+/// Reserving touches nothing, and the shares of a text file may differ by much.
+Tally read_share(const MatrixSource& source, Share share, Coo& entries) {
+  entries.reserve(static_cast<Count>(1.3 * source.description().entries / static_cast<double>(share.count)));
+  return source.read_entries(share, [&](std::span<const Entry> batch) { entries.append(batch); });
+}
+
+/// Rank 0 reads a stream, and gives each rank in turn its share, which keeps the entries in the order of the file.
+/// An empty batch ends a share. Nothing is reserved, since a stream's header cannot be held against its size.
+Tally deal(const Comm& comm, const MatrixSource& source, Coo& entries) {
+  const double share = source.description().entries / comm.size();
+  double dealt = 0;
+  int taker = 0;
+  const auto next_taker = [&] {
+    if (taker > 0) comm.send({}, taker);
+    ++taker;
+  };
+  const auto give = [&](std::span<const Entry> batch) {
+    if (batch.empty()) return;
+    while (taker + 1 < comm.size() && dealt >= share * (taker + 1)) next_taker();
+    taker == 0 ? entries.append(batch) : comm.send(std::as_bytes(batch), taker);
+    dealt += static_cast<double>(batch.size());
+  };
+  Tally tally;
+  const std::optional<Error> error = error_of([&] { tally = source.read_entries({}, give); });
+  while (taker < comm.size()) next_taker();
+  if (error) throw Error(*error);
+  return tally;
+}
+
+/// Goes on receiving after a failure, or the dealer would wait for ever.
+Tally take_dealt(const Comm& comm, Coo& entries) {
+  std::vector<Entry> room(EntryBatcher::batch_size);
+  std::optional<Error> error;
+  while (const Count bytes = comm.receive(std::as_writable_bytes(std::span(room)), 0)) {
+    if (!error) error = error_of([&] { entries.append(std::span(room).first(bytes / size_of<Entry>)); });
+  }
+  if (error) throw Error(*error);
+  return {};
+}
+
 DistributedRows load_by_entries(const Comm& comm, const MatrixSource& source, Balance balance, PhaseClock& clock) {
   clock.enter(Phase::read);
-  std::vector<Entry> entries;
+  Coo entries;
   const Tally mine = collectively(comm, [&] {
-    entries.reserve(static_cast<Count>(1.05 * source.description().entries / comm.size()));
-    return source.read_entries(
-        comm.share(), [&](std::span<const Entry> batch) { entries.insert(entries.end(), batch.begin(), batch.end()); });
+    if (!source.description().is_stream) return read_share(source, comm.share(), entries);
+    return comm.is_root() ? deal(comm, source, entries) : take_dealt(comm, entries);
   });
   const Tally whole = comm.sum(mine);
   collectively(comm, [&] { source.check(whole); });
@@ -52,7 +91,8 @@ Count round_values(const Comm& comm, const std::string& name, DistributedRows& a
                         a.partition.range(comm.rank()).begin + row, rows.columns[k], rows.values[k], precision_name<T>,
                         overflow_advice<T>);
       }
-      if (rounded == 0 && rows.values[k] != 0) ++vanished;
+      if (rounded == rows.values[k]) continue;
+      if (rounded == 0) ++vanished;
       rows.values[k] = rounded;
     }
     return vanished;

@@ -3,6 +3,24 @@
 #include <array>
 
 namespace dspmv {
+namespace {
+
+class MpiBytes final : public Bytes {
+ public:
+  MpiBytes(const Comm& comm, const std::string& path, Count size)
+      : Bytes(path, size), file_(comm, path, MpiFile::Mode::read) {}
+
+  [[nodiscard]] Count read_some(Count offset, std::span<std::byte> out) const override {
+    out = out.first(std::clamp<Count>(size() - offset, 0, std::ssize(out)));
+    file_.read(offset, out);
+    return std::ssize(out);
+  }
+
+ private:
+  MpiFile file_;
+};
+
+}  // namespace
 
 MpiFile::MpiFile(const Comm& comm, std::string path, Mode mode) : path_(std::move(path)) {
   const int flags = mode == Mode::read ? MPI_MODE_RDONLY : MPI_MODE_WRONLY | MPI_MODE_CREATE;
@@ -47,11 +65,8 @@ void MpiFile::close() {
   check(MPI_File_close(&handle_), "closing");
 }
 
-void write_in_rank_order(const Comm& comm, const std::string& path, std::span<const std::byte> mine) {
-  const Count offset = comm.sum_below(std::ssize(mine));
-  MpiFile file(comm, path, MpiFile::Mode::create);
-  collectively(comm, [&] { file.write(offset, mine); });
-  collectively(comm, [&] { file.close(); });
+SharedBytes mpi_bytes(const Comm& comm, const std::string& path, Count size) {
+  return std::make_shared<MpiBytes>(comm, path, size);
 }
 
 }  // namespace dspmv

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/comm.hpp"
+#include "io/bytes.hpp"
 
 namespace dspmv {
 
@@ -32,7 +33,7 @@ class MpiFile {
   MPI_File handle_ = MPI_FILE_NULL;
 };
 
-/// Collective. A new file holds the bytes of rank 0, then those of rank 1, and so on.
-void write_in_rank_order(const Comm& comm, const std::string& path, std::span<const std::byte> mine);
+/// Collective, as is letting go of the result.
+SharedBytes mpi_bytes(const Comm& comm, const std::string& path, Count size);
 
 }  // namespace dspmv

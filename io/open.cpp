@@ -1,29 +1,66 @@
 #include "io/open.hpp"
 
-#include "io/binary.hpp"
-#include "io/binsparse.hpp"
+#include "core/text.hpp"
 #include "io/generators/generators.hpp"
-#include "io/matrix_market.hpp"
+#include "io/hdf5/matrices.hpp"
+#include "io/packed/binary.hpp"
+#include "io/packed/numpy.hpp"
+#include "io/packed/petsc.hpp"
+#include "io/text/matrix_market.hpp"
+#include "io/views.hpp"
 
 namespace dspmv {
 namespace {
 
-std::unique_ptr<MatrixSource> open_file(const Comm& comm, const std::string& name) {
+/// A bare column is no matrix, since a list of entries that lacks its banner would be refused for the wrong reason.
+void refuse_text(const InputFile& file) {
+  const SharedBytes text = file.open();
+  const std::string head = text->text(0, 100);
+  throw bad_input(
+      "{}, line 1: expected a banner such as '%%MatrixMarket matrix coordinate real general', but found {}. {}",
+      text->name(), excerpt(head.substr(0, head.find_first_of("\r\n"))), formats_read);
+}
+
+std::unique_ptr<MatrixSource> open_file(const Comm& comm, const std::string& name, Role role) {
   const InputFile file = recognize(comm, name);
-  if (file.kind == FileKind::matrix_market) return matrix_market::open_matrix(comm, file);
-  if (file.kind == FileKind::hdf5) return binsparse::open_matrix(comm, file);
-  return binary::open_matrix(comm, file);
+  switch (file.kind) {
+    case FileKind::matrix_market:
+      return matrix_market::open_matrix(comm, file, role);
+    case FileKind::text:
+      if (role == Role::matrix) on_root(comm, [&] { refuse_text(file); });
+      return matrix_market::open_column(comm, file);
+    case FileKind::hdf5:
+      return hdf5::open_matrix(comm, file, role);
+    case FileKind::npy:
+      return collectively(comm, [&] { return numpy::open_dense(file, role); });
+    case FileKind::npz:
+      return collectively(comm, [&] { return numpy::open_sparse(file); });
+    case FileKind::petsc:
+      return petsc::open_matrix(comm, file, role);
+    case FileKind::binary:
+      break;
+  }
+  return binary::open_matrix(comm, file, role);
+}
+
+std::unique_ptr<MatrixSource> generate(const Comm& comm, const std::string& name, std::uint64_t seed) {
+  return collectively(comm, [&] {
+    gen::Recipe recipe(name, seed);
+    if (recipe.kind() != "tile") return gen::generate(recipe);
+    return gen::tile(recipe, *open_file(Comm::self(), recipe.argument(), Role::matrix));
+  });
 }
 
 }  // namespace
 
-std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const std::string& name, std::uint64_t seed) {
-  if (!gen::is_generated(name)) return open_file(comm, name);
-  return collectively(comm, [&] {
-    gen::Recipe recipe(name, seed);
-    if (recipe.kind() != "tile") return gen::generate(recipe);
-    return gen::tile(recipe, *open_file(Comm::self(), recipe.argument()));
-  });
+std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const std::string& name, std::uint64_t seed, Role role) {
+  std::unique_ptr<MatrixSource> source =
+      gen::is_generated(name) ? generate(comm, name, seed) : open_file(comm, name, role);
+  const auto [rows, cols] = source->shape();
+  if (role == Role::matrix || cols == 1) return source;
+  if (rows == 1) return transposed(std::move(source));
+  throw SharedError(
+      bad_input("{}: a vector must have one column or one row, but this is {} x {}", source->name(), rows, cols));
 }
 
 std::string file_behind(const std::string& name) {

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "core/comm.hpp"
@@ -10,8 +9,10 @@
 
 namespace dspmv {
 
-/// Collective, as is the source's destructor. `name` is FILE, FILE:/group or gen:KIND:SIZE.
-std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const std::string& name, std::uint64_t seed);
+/// Collective, as is the source's destructor. `name` is FILE, FILE:/part or gen:KIND:SIZE.
+/// A vector comes as a matrix of one column.
+std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const std::string& name, std::uint64_t seed,
+                                          Role role = Role::matrix);
 
 /// The path that the name of a matrix or vector reads from, if it is one.
 std::string file_behind(const std::string& name);

@@ -1,115 +1,70 @@
 #include "io/output.hpp"
 
-#include <filesystem>
-#include <fstream>
-#include <random>
-
-#include <unistd.h>
-
-#include "io/binsparse.hpp"
-#include "io/hdf5.hpp"
-#include "io/matrix_market.hpp"
+#include "core/text.hpp"
+#include "io/hdf5/binsparse.hpp"
+#include "io/hdf5/writer.hpp"
+#include "io/packed/binary.hpp"
+#include "io/packed/petsc.hpp"
+#include "io/text/matrix_market.hpp"
 
 namespace dspmv {
 namespace {
 
-namespace fs = std::filesystem;
-
-/// Through any link, so that the link survives.
-fs::path target_of(fs::path path) {
-  while (fs::is_symlink(path)) path = path.parent_path() / fs::read_symlink(path);
-  return path;
-}
-
-/// In the target's folder, where a rename is atomic. The random part keeps jobs on different nodes apart.
-std::string draft_for(const std::string& path) {
-  return target_of(path).replace_filename(fmt::format(".dspmv-{}-{:08x}.part", getpid(), std::random_device()()));
-}
-
-void remove_draft(const std::string& draft) {
-  std::error_code ignored;
-  fs::remove(draft, ignored);
+template <Scalar T>
+std::unique_ptr<RowWriter> create_matrix(const Comm& comm, const std::string& path, const std::string& draft,
+                                         const RowShare& share, const std::string& provenance) {
+  if (path.ends_with(".h5")) return binsparse::create_matrix<T>(comm, draft, share, provenance);
+  if (path.ends_with(".mtx")) return matrix_market::create_matrix(comm, draft, share);
+  const auto header = path.ends_with(".petsc") ? petsc::matrix_header : binary::matrix_header;
+  return create_packed_matrix<T>(comm, draft, header(share.shape, share.entries), share);
 }
 
 }  // namespace
 
-void require_writable(const std::string& path) {
-  std::error_code error;
-  const fs::file_status status = fs::status(path, error);
-  if (!fs::status_known(status)) throw bad_input("{}: cannot be written: {}", path, error.message());
-  if (fs::exists(status) && !fs::is_regular_file(status)) {
-    throw bad_input("{}: exists, and is not a regular file", path);
-  }
-  if (fs::exists(status) && access(path.c_str(), W_OK) != 0) throw bad_input("{}: exists, and is read-only", path);
-  const std::string draft = draft_for(path);
-  if (!std::ofstream(draft)) throw bad_input("{}: cannot write in its folder: {}", path, system_message());
-  remove_draft(draft);
+void require_extension(const std::string& path, Role role) {
+  const std::string_view binary = role == Role::vector ? ".vec" : ".csr";
+  if (path.ends_with(".h5") || path.ends_with(".mtx") || path.ends_with(".petsc") || path.ends_with(binary)) return;
+  throw bad_input("{}: a {} is written to {}, .petsc, .h5 or .mtx", path, role == Role::vector ? "vector" : "matrix",
+                  binary);
 }
 
-void require_result_extension(const std::string& path) {
-  if (!path.ends_with(".h5") && !path.ends_with(".mtx")) {
-    throw bad_input("{}: a result is written to .h5 or .mtx", path);
-  }
+void require_room_in_format(const std::string& path, Shape shape) {
+  const bool is_binary = path.ends_with(".csr") || path.ends_with(".vec");
+  if (!is_binary || std::max(shape.rows, shape.cols) <= binary::largest_size) return;
+  throw SharedError(bad_input("{}: this format has room for {} rows and columns, and the result is {} x {}; use .h5",
+                              path, with_commas(binary::largest_size), with_commas(shape.rows),
+                              with_commas(shape.cols)));
 }
 
-Draft::Draft(const Comm& comm, std::string path) : comm_(comm), path_(std::move(path)) {
-  on_root(comm, [&] { name_ = draft_for(path_); });
-  name_ = comm.broadcast(name_);
-}
-
-Draft::~Draft() {
-  remove_draft(name_);
-}
-
-void Draft::write(const std::function<void()>& work) const {
-  try {
-    work();
-  } catch (const SharedError& error) {
-    throw SharedError(failure("{} was not written; is the disk full? {}", path_, error.what()));
-  }
-}
-
-void Draft::put_in_place() const {
-  write([&] {
-    on_root(comm_, [&] {
-      const fs::path target = target_of(path_);
-      if (fs::exists(target)) fs::permissions(name_, fs::status(target).permissions());  // a private file stays so
-      fs::rename(name_, target);
-    });
-  });
-}
-
-void replace_file(const Comm& comm, const std::string& path, const std::function<void(const std::string&)>& write) {
+template <Scalar T>
+void write_vector(const Comm& comm, const std::string& path, const std::string& name, std::span<const T> stretch,
+                  const std::string& provenance, const DraftCheck& check) {
+  const Count length = comm.sum(std::ssize(stretch));
+  require_room_in_format(path, {length, 1});
   const Draft draft(comm, path);
-  draft.write([&] { write(draft.name()); });
+  draft.write([&] {
+    if (path.ends_with(".h5")) {
+      hdf5::write_vector(comm, draft.name(), name, stretch, provenance);
+    } else if (path.ends_with(".mtx")) {
+      matrix_market::write_vector(comm, draft.name(), stretch);
+    } else {
+      const auto header = path.ends_with(".petsc") ? petsc::vector_header : binary::vector_header;
+      write_packed_vector(comm, draft.name(), header(length), stretch);
+    }
+  });
+  if (check) check(draft.name());
   draft.put_in_place();
 }
 
 template <Scalar T>
-void write_vector(const std::string& path, const std::string& name, const Layout& layout, const std::vector<T>& local,
-                  const std::string& provenance) {
-  const Comm& comm = layout.comm();
-  const std::vector<T> stretch = layout.to_file_order(local, layout.partition());
-  replace_file(comm, path, [&](const std::string& draft) {
-    if (path.ends_with(".h5")) {
-      hdf5::write_vector<T>(comm, draft, name, stretch, provenance);
-    } else {
-      matrix_market::write_vector<T>(comm, draft, stretch);
-    }
-  });
-}
-
-template <Scalar T>
 MatrixOutput<T>::MatrixOutput(const Comm& comm, const std::string& path, Index cols, std::span<const Count> starts,
-                              const std::string& provenance)
+                              const std::string& provenance, const GlobalCsr* rows)
     : comm_(comm), draft_(comm, path) {
-  const Count rows = std::ssize(starts) - 1;
+  const Count mine = std::ssize(starts) - 1;
   const RowShare share{
-      {comm.sum(rows), cols}, comm.sum(starts.back()), comm.sum_below(rows), comm.sum_below(starts.back())};
-  draft_.write([&] {
-    writer_ = path.ends_with(".h5") ? binsparse::create_matrix<T>(comm, draft_.name(), share, provenance)
-                                    : matrix_market::create_matrix(comm, draft_.name(), share);
-  });
+      {comm.sum(mine), cols}, comm.sum(starts.back()), comm.sum_below(mine), comm.sum_below(starts.back()), rows};
+  require_room_in_format(path, share.shape);
+  draft_.write([&] { writer_ = create_matrix<T>(comm, path, draft_.name(), share, provenance); });
 }
 
 template <Scalar T>
@@ -118,16 +73,17 @@ void MatrixOutput<T>::append(const GlobalCsr& rows) {
 }
 
 template <Scalar T>
-void MatrixOutput<T>::finish() {
+void MatrixOutput<T>::finish(const DraftCheck& check) {
   draft_.write([&] { writer_->close(); });
+  if (check) check(draft_.name());
   draft_.put_in_place();
 }
 
 template class MatrixOutput<float>;
 template class MatrixOutput<double>;
-template void write_vector(const std::string&, const std::string&, const Layout&, const std::vector<float>&,
-                           const std::string&);
-template void write_vector(const std::string&, const std::string&, const Layout&, const std::vector<double>&,
-                           const std::string&);
+template void write_vector(const Comm&, const std::string&, const std::string&, std::span<const float>,
+                           const std::string&, const DraftCheck&);
+template void write_vector(const Comm&, const std::string&, const std::string&, std::span<const double>,
+                           const std::string&, const DraftCheck&);
 
 }  // namespace dspmv

@@ -10,6 +10,7 @@ struct RowShare {
   Count entries = 0;  ///< Of the whole matrix.
   Index first_row = 0;
   Count first_entry = 0;
+  const GlobalCsr* rows = nullptr;  ///< All of them, if every rank has its own already.
 };
 
 /// A sparse matrix file that all ranks fill at once, each at its own pace.

@@ -9,7 +9,10 @@ namespace {
 class EntryScanner {
  public:
   EntryScanner(const MatrixSource& source, const RowSelection& selection, Count block_entries)
-      : source_(source), selection_(selection), block_entries_(block_entries) {}
+      : source_(source),
+        selection_(selection),
+        block_entries_(block_entries),
+        pieces_(source.description().is_stream ? 1 : 256) {}
 
   void run(const ScanVisitor& visit) {
     const std::vector<Count> starts = survey();
@@ -21,11 +24,9 @@ class EntryScanner {
   }
 
  private:
-  static constexpr Count pieces = 256;
-
   /// Calls `use` with each selected entry of a piece, its row replaced by its place.
   Tally read_piece(Count piece, const auto& use) {
-    return source_.read_entries({piece, pieces}, [&](std::span<const Entry> batch) {
+    return source_.read_entries({piece, pieces_}, [&](std::span<const Entry> batch) {
       for (const Entry& entry : batch) {
         if (const auto place = selection_.place_of(entry.row)) use(Entry{*place, entry.col, entry.value});
       }
@@ -36,7 +37,7 @@ class EntryScanner {
   std::vector<Count> survey() {
     std::vector<Count> starts(selection_.size() + 1);
     Tally tally;
-    for (Count piece = 0; piece < pieces; ++piece) {
+    for (Count piece = 0; piece < pieces_; ++piece) {
       Range& span = spans_.emplace_back(Range{selection_.size(), 0});
       tally = tally + read_piece(piece, [&](const Entry& entry) {
                 span = {std::min(span.begin, entry.row), std::max(span.end, entry.row + 1)};
@@ -51,7 +52,7 @@ class EntryScanner {
 
   void collect(Range places) {
     entries_.clear();
-    for (Count piece = 0; piece < pieces; ++piece) {
+    for (Count piece = 0; piece < pieces_; ++piece) {
       if (spans_[piece].end <= places.begin || places.end <= spans_[piece].begin) continue;
       read_piece(piece, [&](const Entry& entry) {
         if (places.contains(entry.row)) entries_.push_back(entry);
@@ -62,6 +63,7 @@ class EntryScanner {
   const MatrixSource& source_;
   const RowSelection& selection_;
   Count block_entries_;
+  Count pieces_;
   std::vector<Range> spans_;  ///< The places that each piece touches.
   std::vector<Entry> entries_;
 };

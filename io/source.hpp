@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <span>
@@ -7,8 +8,12 @@
 #include <vector>
 
 #include "core/csr.hpp"
+#include "core/error.hpp"
 
 namespace dspmv {
+
+/// What a file is opened as. A vector is a matrix of one column or row.
+enum class Role : std::uint8_t { matrix, vector };
 
 using EntrySink = std::function<void(std::span<const Entry>)>;
 
@@ -31,6 +36,7 @@ class MatrixSource {
     Shape shape;
     double entries = 0;  ///< Roughly, before repeats are merged.
     Repeats repeats = Repeats::sum;
+    bool is_stream = false;  ///< Is decompressed from its start, so it comes in a single share.
   };
 
   explicit MatrixSource(Description description) : description_(std::move(description)) {}
@@ -42,7 +48,7 @@ class MatrixSource {
   [[nodiscard]] const std::string& name() const { return description_.name; }
   [[nodiscard]] Shape shape() const { return description_.shape; }
 
-  /// Gives `sink` the entries of one share, in batches of bounded size, with any stored triangle mirrored.
+  /// Gives `sink` the entries of one share, in EntryBatcher's batches, with any stored triangle mirrored.
   /// The shares of any one count, taken in order, give the same sequence.
   [[nodiscard]] virtual Tally read_entries(Share share, const EntrySink& sink) const = 0;
 
@@ -71,34 +77,37 @@ class RowSource : public MatrixSource {
   [[nodiscard]] Tally read_entries(Share share, const EntrySink& sink) const final;
 
  private:
-  /// Fills the columns and values of `block`, whose starts are as `row_starts` gave them.
+  /// Fills and checks the columns and values of `block`, whose starts are as `row_starts` gave them.
   virtual void read_stored(Range rows, GlobalCsr& block) const = 0;
 
-  [[nodiscard]] GlobalCsr read_block(Range rows, std::vector<Count> starts) const;
+  void visit_blocks(Index first_row, std::span<const Count> starts, Count block_entries,
+                    const BlockVisitor& visit) const;
 };
 
 /// Collects entries, and hands them to a sink in batches.
 class EntryBatcher {
  public:
+  static constexpr std::size_t batch_size = 1024;
+
   explicit EntryBatcher(const EntrySink& sink) : sink_(sink) {}
 
   void add(const Entry& entry) {
-    batch_.push_back(entry);
-    if (batch_.size() == batch_size) flush();
+    batch_[size_++] = entry;
+    if (size_ == batch_size) flush();
   }
 
-  void flush() {
-    sink_(batch_);
-    batch_.clear();
-  }
+  void flush() { sink_(std::span(batch_).first(std::exchange(size_, 0))); }
 
  private:
-  static constexpr std::size_t batch_size = 4096;
-
   const EntrySink& sink_;
-  std::vector<Entry> batch_;
+  std::array<Entry, batch_size> batch_;
+  std::size_t size_ = 0;
 };
 
-std::unique_ptr<MatrixSource> transposed(std::unique_ptr<MatrixSource> source);
+inline constexpr std::string_view values_are_complex =
+    "the values are complex, and dspmv computes with real numbers only";
+
+Error complex_values(const std::string& name);
+Error not_finite(const std::string& name, const Entry& entry);
 
 }  // namespace dspmv

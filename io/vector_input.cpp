@@ -3,38 +3,32 @@
 #include <cmath>
 
 #include "core/random.hpp"
-#include "io/binary.hpp"
-#include "io/hdf5.hpp"
-#include "io/matrix_market.hpp"
+#include "io/load.hpp"
+#include "io/open.hpp"
 
 namespace dspmv {
-namespace {
-
-std::vector<double> read_stretch(const Comm& comm, const std::string& name) {
-  const InputFile file = recognize(comm, name);
-  if (file.kind == FileKind::matrix_market) return matrix_market::read_vector(comm, file);
-  if (file.kind == FileKind::hdf5) return hdf5::read_vector(comm, file.path, file.object);
-  return binary::read_vector(comm, file);
-}
-
-}  // namespace
 
 template <Scalar T>
 VectorInput<T>::VectorInput(const Comm& comm, std::string name, Count length, std::string_view role, std::uint64_t seed)
     : name_(std::move(name)), seed_(seed) {
-  if (is_generated()) return;
-  const std::vector<double> stored = read_stretch(comm, name_);
-  const Count first = comm.sum_below(std::ssize(stored));
-  if (const Count found = comm.sum(std::ssize(stored)); found != length) {
-    throw SharedError(bad_input("{}: has {} values, but needs {}, {}", name_, found, length, role));
+  if (!is_generated()) read(comm, *open_matrix(comm, name_, seed, Role::vector), length, role);
+}
+
+template <Scalar T>
+void VectorInput<T>::read(const Comm& comm, const MatrixSource& source, Count length, std::string_view role) {
+  if (const Count found = source.shape().rows; found != length) {
+    throw SharedError(bad_input("{}: has {} values, but needs {}, {}", source.name(), found, length, role));
   }
+  PhaseClock unused;
+  const std::vector<double> stored = elements_of<double>(comm, load_rows(comm, source, Balance::rows, unused).local);
+  const Count first = comm.sum_below(std::ssize(stored));
   collectively(comm, [&] {
     stretch_.reserve(stored.size());
     for (const double value : stored) {
       const auto rounded = static_cast<T>(value);
       if (!std::isfinite(rounded)) {
-        throw bad_input("{}: element {} (counted from 0) is {}, which is {} {}", name_, first + std::ssize(stretch_),
-                        value, std::isfinite(value) ? "too large for" : "not finite in", precision_name<T>);
+        throw bad_input("{}: element {} (counted from 0) is {}, which is too large for {}", name_,
+                        first + std::ssize(stretch_), value, precision_name<T>);
       }
       if (rounded == 0 && value != 0) ++vanished_;
       stretch_.push_back(rounded);

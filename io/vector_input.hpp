@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "io/source.hpp"
 #include "partition/layout.hpp"
 
 namespace dspmv {
@@ -23,6 +24,7 @@ class VectorInput {
   [[nodiscard]] Count vanished() const { return vanished_; }
 
  private:
+  void read(const Comm& comm, const MatrixSource& source, Count length, std::string_view role);
   [[nodiscard]] bool is_generated() const { return name_ == "random" || name_ == "ones" || name_ == "index"; }
 
   std::string name_;

@@ -20,6 +20,8 @@ Jobs:
   spmv [A]                       y = alpha A x + beta y. The default job
   spgemm A [B]                   C = A B, A^2, A^T B or B^T A B, with all of them sparse
   norm A                         the 1-, infinity-, Frobenius and max norms
+  info A                         shape, symmetry, row lengths, bandwidth, values and a spy plot
+  convert A -o FILE              write A in another format
   bench spmv|spgemm [MATRIX...]  time our product beside cuSPARSE's
 
 dspmv JOB --help lists a job's options and the kinds of matrix.
@@ -31,7 +33,9 @@ Exit status: 0 done and verified; 1 the run failed; 2 bad usage or input; 3 the 
 )";
 
 constexpr const char* matrix_help =
-    R"(A matrix is a Matrix Market, Binsparse HDF5 (FILE or FILE:/group) or binary CSR file, or one of
+    R"(A matrix is a file, known by its content: Matrix Market (also compressed, or in a tar or zip file), HDF5
+(Binsparse, AnnData, h5sparse, 10x Genomics, MATLAB 7.3, dense), PETSc binary, SciPy .npz, NumPy .npy or
+binary CSR. FILE:/part picks one of several. A vector may also be a column of text. Or a matrix is one of
   gen:poisson5:NXxNY[,random]     gen:poisson7:NXxNYxNZ[,random]    gen:fem3:NXxNYxNZ
   gen:poisson9:NXxNY[,random]     gen:poisson27:NXxNYxNZ[,random]   gen:heisenberg:SITES
   gen:arrow:ROWS                  gen:rmat:SCALE[,edges=16][,ones]  gen:tile:FILE,copies=N
@@ -80,11 +84,11 @@ std::string define_spmv(CLI::App& app, Options& options) {
   add_name(app, "--x", options.x, "The vector x; index is x[i] = i, from 0")->type_name("random|ones|index|FILE");
   add_real(app, "--alpha", options.alpha, "The factor of A x (default 1)");
   CLI::Option* beta = add_real(app, "--beta", options.beta, "The factor of y");
-  add_name(app, "--y", options.y, "The vector y: Matrix Market, HDF5 or binary")->needs(beta);
+  add_name(app, "--y", options.y, "The vector y")->needs(beta);
   beta->needs("--y");
   add_format(app, options);
   add_repeat(app, options, "Timed products, each from the same y");
-  add_name(app, "-o", options.output, "Write the result to this .h5 or .mtx file");
+  add_name(app, "-o", options.output, "Write the result to this .h5, .mtx, .petsc or .vec file");
   return "mpirun -np 4 dspmv spmv a.mtx --x x.mtx --alpha -1 --beta 1 --y b.mtx -o residual.h5";
 }
 
@@ -107,8 +111,24 @@ std::string define_spgemm(CLI::App& app, Options& options) {
            "What a rank may hold beyond its operands (default: nearly all its share of its card)");
   add_deterministic(app, options)->excludes(count_only);
   add_repeat(app, options, "Timed products");
-  add_name(app, "-o", options.output, "Write C to this .h5 or .mtx file")->excludes(count_only);
+  add_name(app, "-o", options.output, "Write C to this .h5, .mtx, .petsc or .csr file")->excludes(count_only);
   return "mpirun -np 4 dspmv spgemm a.h5 p.mtx --galerkin --memory 8G -o coarse.h5";
+}
+
+std::string define_convert(CLI::App& app, Options& options) {
+  options.job = Job::convert;
+  app.description("Writes a matrix in another format with every bit of its values, and reads it back to check it.");
+  app.add_option("MATRIX", options.matrices, "The matrix")->type_name("");
+  add_name(app, "-o", options.output, "The new .h5, .mtx, .petsc or .csr file; .vec for one column or row")->required();
+  return "mpirun -np 4 dspmv convert cells.h5ad:/layers/counts -o counts.h5";
+}
+
+std::string define_info(CLI::App& app, Options& options) {
+  options.job = Job::info;
+  app.description("Describes a matrix: its shape, symmetry, row lengths, bandwidth, values and pattern.");
+  app.add_option("MATRIX", options.matrices, "The matrix")->type_name("");
+  add_name(app, "-o", options.output, "Draw the spy plot in this .svg file too");
+  return "mpirun -np 4 dspmv info well1033.tar.gz -o spy.svg";
 }
 
 std::string define_bench(CLI::App& app, Options& options) {
@@ -134,8 +154,9 @@ using Definition = std::string (*)(CLI::App&, Options&);
 
 /// Null for a word that is no job.
 Definition definition_of(const std::string& word) {
-  static const std::map<std::string, Definition> jobs{
-      {"spmv", define_spmv}, {"spgemm", define_spgemm}, {"norm", define_norm}, {"bench", define_bench}};
+  static const std::map<std::string, Definition> jobs{{"spmv", define_spmv},       {"spgemm", define_spgemm},
+                                                      {"norm", define_norm},       {"info", define_info},
+                                                      {"convert", define_convert}, {"bench", define_bench}};
   const auto job = jobs.find(word);
   return job == jobs.end() ? nullptr : job->second;
 }
@@ -152,13 +173,14 @@ bool is_bench(Job job) {
 void refuse_unknown_job(const std::string& word) {
   std::error_code ignored;
   if (word.find_first_of("-./:") != std::string::npos || std::filesystem::exists(word, ignored)) return;
-  throw bad_input("{} is neither a file nor a job; the jobs are spmv, spgemm, norm and bench", excerpt(word));
+  throw bad_input("{} is neither a file nor a job; the jobs are spmv, spgemm, norm, info, convert and bench",
+                  excerpt(word));
 }
 
 bool may_draw_at_random(const Options& options) {
   if (is_bench(options.job) || std::ranges::any_of(options.matrices, gen::is_generated)) return true;
   const bool may_sample = options.verify == Verify::automatic || options.verify == Verify::sample;
-  if (options.job == Job::spgemm) return may_sample;
+  if (options.job == Job::spgemm || options.only_reads()) return may_sample;
   return options.job == Job::spmv && (options.x == "random" || options.y == "random" || may_sample);
 }
 
@@ -222,6 +244,12 @@ std::variant<Options, Answer> parse_command(const Command& command) {
   }
   if (app.count("--seed") > 0 && !may_draw_at_random(options)) {
     throw bad_input("--seed would have no effect, since nothing in this run is random");
+  }
+  if (options.job == Job::convert && options.transpose && options.output.ends_with(".vec")) {
+    throw bad_input("--transpose would have no effect, since .vec takes a row as well as a column");
+  }
+  if (options.only_reads() && options.backend == Backend::automatic && options.transport != Link::nccl) {
+    options.backend = Backend::cpu;  // no reason to wake a GPU
   }
   if (options.precision == Precision::f32) {
     require_f32_range("--alpha", options.alpha);

@@ -4,15 +4,17 @@
 #include "core/text.hpp"
 #include "io/load.hpp"
 #include "io/open.hpp"
+#include "io/views.hpp"
 
 namespace dspmv {
 namespace {
 
 /// Collective. The estimate errs on the low side, so that nothing that would fit is refused.
 void require_host_memory(const Run& run, const MatrixSource& source, Index vector_length) {
-  // An entry is held twice while it is split or assembled; a row has its starts, and its elements of vectors.
+  // An entry is held twice while it is split; a row has its starts, and its elements of vectors.
   const double split_bytes = run.options.precision == Precision::f32 ? 24 : 28;
-  const double held_bytes = dynamic_cast<const RowSource*>(&source) != nullptr ? split_bytes : 36;
+  const double read_bytes = dynamic_cast<const RowSource*>(&source) != nullptr ? 16 : 24;
+  const double held_bytes = run.options.only_reads() ? read_bytes : split_bytes;
   const auto [rows, cols] = source.shape();
   const double needed = held_bytes * source.description().entries + 24 * static_cast<double>(rows) +
                         8 * static_cast<double>(vector_length);
@@ -31,6 +33,14 @@ std::unique_ptr<MatrixSource> open_input(const Run& run, const std::string& name
   run.clock.enter(Phase::read);
   std::unique_ptr<MatrixSource> source = open_matrix(run.comm(), name, run.options.seed);
   require_room_for_rows(run, *source, Orientation::transposed);  // vectors go with its columns too
+  return source;
+}
+
+std::unique_ptr<MatrixSource> open_as_used(const Run& run, Role role) {
+  run.clock.enter(Phase::read);
+  std::unique_ptr<MatrixSource> source = open_matrix(run.comm(), run.options.matrices.front(), run.options.seed, role);
+  if (run.options.transpose) source = transposed(std::move(source));
+  require_room_for_rows(run, *source, Orientation::plain);
   return source;
 }
 
@@ -64,9 +74,9 @@ double imbalance_of(const Comm& comm, Count mine) {
 void say_matrix(const Run& run, std::string_view label, const std::string& name, Orientation orientation, Shape shape,
                 Count entries) {
   run.say(label,
-          fmt::format("{}{}: {} x {}, {} entries, {}", name,
+          fmt::format("{}{}: {} x {}, {}, {}", printable(name),
                       orientation == Orientation::transposed ? ", transposed" : "", with_commas(shape.rows),
-                      with_commas(shape.cols), with_commas(entries), run.report["precision"].get<std::string>()));
+                      with_commas(shape.cols), count_entries(entries), run.report["precision"].get<std::string>()));
 }
 
 template <Scalar T>
@@ -84,6 +94,14 @@ Count describe_input(const Run& run, const std::string& name, const SplitMatrix<
   if (comm.size() > 1) {
     run.say("partition", fmt::format("imbalance {:.2f}, {} halo values", imbalance, with_commas(halo_values)));
   }
+  return entries;
+}
+
+Count describe_rows(const Run& run, const std::string& name, const DistributedRows& a) {
+  const Count entries = run.comm().sum(a.local.entries());
+  run.report["matrix"] = {{"rows", a.shape().rows}, {"cols", a.shape().cols}, {"nnz", entries}};
+  run.report["partition"] = {{"imbalance", imbalance_of(run.comm(), a.local.entries())}};
+  say_matrix(run, "matrix", name, run.orientation(), a.shape(), entries);
   return entries;
 }
 

@@ -12,6 +12,9 @@ namespace dspmv {
 /// Collective. Opens a matrix, and refuses it at once if the ranks could not hold it.
 std::unique_ptr<MatrixSource> open_input(const Run& run, const std::string& name);
 
+/// Collective. The same for a job that only reads the rows of its first matrix, after any --transpose.
+std::unique_ptr<MatrixSource> open_as_used(const Run& run, Role role = Role::matrix);
+
 /// Collective. Refuses a matrix whose rows the ranks could not hold, as it is stored or transposed.
 void require_room_for_rows(const Run& run, const MatrixSource& source, Orientation orientation);
 
@@ -26,6 +29,9 @@ SplitMatrix<Held> load_input(const Run& run, const MatrixSource& source);
 /// Collective. Puts the matrix and its partition in the report and the summary. Returns the number of its entries.
 template <Scalar T>
 Count describe_input(const Run& run, const std::string& name, const SplitMatrix<T>& a);
+
+/// Collective. The same for rows as `open_as_used` gives them.
+Count describe_rows(const Run& run, const std::string& name, const DistributedRows& a);
 
 /// Collective. The largest of the ranks' amounts over their mean.
 double imbalance_of(const Comm& comm, Count mine);

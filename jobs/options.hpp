@@ -11,7 +11,7 @@
 
 namespace dspmv {
 
-enum class Job : std::uint8_t { spmv, norm, spgemm, bench_spmv, bench_spgemm };
+enum class Job : std::uint8_t { spmv, norm, spgemm, convert, info, bench_spmv, bench_spgemm };
 enum class Precision : std::uint8_t { f64, f32 };
 enum class Verify : std::uint8_t { automatic, full, sample, off };
 
@@ -40,6 +40,9 @@ struct Options {
   bool count_only = false;
   bool deterministic = false;
   std::optional<Count> memory;
+
+  /// Whether the job only reads rows, and neither splits them nor uses a device.
+  [[nodiscard]] bool only_reads() const { return job == Job::convert || job == Job::info; }
 };
 
 }  // namespace dspmv

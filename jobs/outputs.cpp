@@ -37,9 +37,18 @@ std::optional<std::string> claim_report(const Command& command) {
   return path;
 }
 
+Role role_of_result(const Options& options) {
+  const bool is_vector = options.job == Job::spmv || (options.job == Job::convert && options.output.ends_with(".vec"));
+  return is_vector ? Role::vector : Role::matrix;
+}
+
 void claim_result(const Options& options) {
   if (options.output.empty()) return;
-  require_result_extension(options.output);
+  if (options.job == Job::info) {
+    if (!options.output.ends_with(".svg")) throw bad_input("{}: the spy plot is written to .svg", options.output);
+  } else {
+    require_extension(options.output, role_of_result(options));
+  }
   for (const std::string& input : options.matrices) require_distinct(options.output, input);
   for (const std::string& input : {options.x, options.y}) require_distinct(options.output, input);
   require_writable(options.output);

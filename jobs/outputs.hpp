@@ -5,12 +5,16 @@
 #include <optional>
 #include <string>
 
+#include "io/source.hpp"
 #include "jobs/command_line.hpp"
 
 namespace dspmv {
 
 /// The path after --report, found even in a command that does not parse. Throws if it must not be written.
 std::optional<std::string> claim_report(const Command& command);
+
+/// convert writes a vector only to .vec.
+Role role_of_result(const Options& options);
 
 /// Throws if the result must not be written.
 void claim_result(const Options& options);

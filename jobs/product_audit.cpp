@@ -66,7 +66,8 @@ void ProductAudit<T>::judge(Range rows, const GlobalCsr& piece) {
   run_.clock.enter(Phase::verify);
   const Comm& comm = run_.comm();
   const std::vector<Range> ranges = comm.all_gather(rows);
-  const GlobalCsr pieces = repartition(comm, piece, Partition::on_root(comm.sum(rows.size()), comm.size()));
+  const GlobalCsr pieces = repartition(comm, collectively(comm, [&] { return piece; }),
+                                       Partition::on_root(comm.sum(rows.size()), comm.size()));
   on_root(comm, [&] {
     Index first = 0;
     for (const Range range : ranges) {

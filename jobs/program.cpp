@@ -20,6 +20,12 @@ void run_job(const Run& run) {
     case Job::spgemm:
       run_spgemm<T>(run);
       break;
+    case Job::convert:
+      run_convert<T>(run);
+      break;
+    case Job::info:
+      run_info<T>(run);
+      break;
     case Job::bench_spmv:
       run_bench_spmv<T>(run);
       break;

@@ -1,9 +1,7 @@
 #include "jobs/report.hpp"
 
-#include <fstream>
-
 #include "core/host_memory.hpp"
-#include "io/output.hpp"
+#include "io/draft.hpp"
 
 namespace dspmv {
 namespace {
@@ -65,15 +63,7 @@ void Report::add_costs(const PhaseClock& clock, Count device_peak_bytes) {
 }
 
 void Report::save() const {
-  if (path_.empty()) return;
-  replace_file(Comm::self(), path_, [&](const std::string& draft) {
-    collectively(Comm::self(), [&] {
-      std::ofstream out(draft);
-      out << text_of(json_, 2) << '\n';
-      out.close();
-      if (!out) throw failure("{}", system_message());
-    });
-  });
+  if (!path_.empty()) replace_file(path_, text_of(json_, 2) + '\n');
 }
 
 }  // namespace dspmv

@@ -1,6 +1,7 @@
 #include "jobs/run.hpp"
 
 #include "io/open.hpp"
+#include "io/views.hpp"
 
 namespace dspmv {
 
@@ -45,8 +46,9 @@ std::optional<Coverage> Run::coverage(Count entries, Count products) const {
   return is_sampled ? Coverage::sample : Coverage::full;
 }
 
-std::unique_ptr<MatrixSource> Run::reopen(const std::string& name, Orientation orientation, Shape shape) const {
-  std::unique_ptr<MatrixSource> source = open_matrix(Comm::self(), name, options.seed);
+std::unique_ptr<MatrixSource> Run::reopen(const std::string& name, Orientation orientation, Shape shape,
+                                          Role role) const {
+  std::unique_ptr<MatrixSource> source = open_matrix(Comm::self(), name, options.seed, role);
   if (orientation == Orientation::transposed) source = transposed(std::move(source));
   if (source->shape() != shape) throw bad_input("{}: changed while the job ran", name);
   return source;

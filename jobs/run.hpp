@@ -55,8 +55,8 @@ struct Run {
   [[nodiscard]] std::optional<Coverage> coverage(Count entries, Count products = 0) const;
 
   /// Rank-local. Opens a matrix anew for the serial check. `shape` is what the job found, after any transposition.
-  [[nodiscard]] std::unique_ptr<MatrixSource> reopen(const std::string& name, Orientation orientation,
-                                                     Shape shape) const;
+  [[nodiscard]] std::unique_ptr<MatrixSource> reopen(const std::string& name, Orientation orientation, Shape shape,
+                                                     Role role = Role::matrix) const;
 
   /// On rank 0. Puts a verdict in the report, unless a worse one is there, and throws if it is a failure.
   void record(const Verdict& verdict, Coverage coverage, std::string_view of_what) const;
@@ -72,6 +72,10 @@ template <Scalar T>
 void run_norm(const Run& run);
 template <Scalar T>
 void run_spgemm(const Run& run);
+template <Scalar T>
+void run_convert(const Run& run);
+template <Scalar T>
+void run_info(const Run& run);
 template <Scalar T>
 void run_bench_spmv(const Run& run);
 template <Scalar T>

@@ -37,8 +37,8 @@ void describe_result(const Run& run, Shape shape, const Schedule& schedule) {
                                      with_commas(run.report["partition"]["halo_values"])));
   }
   run.say("C",
-          fmt::format("{}: {} x {}, {} entries from {} products", run.options.galerkin ? "B^T A B" : "A B",
-                      with_commas(shape.rows), with_commas(shape.cols), with_commas(entries), with_commas(products)));
+          fmt::format("{}: {} x {}, {} from {} products", run.options.galerkin ? "B^T A B" : "A B",
+                      with_commas(shape.rows), with_commas(shape.cols), count_entries(entries), with_commas(products)));
 }
 
 void describe_time(const Run& run, const std::vector<double>& samples) {
@@ -126,6 +126,7 @@ void form(const Run& run, const Formula& formula, const SparseProduct<T>& produc
 template <Scalar T>
 void run_spgemm(const Run& run) {
   Formula formula = open_formula(run, run.options.matrices.front(), run.options.matrices.back());
+  require_room_in_format(run.options.output, {formula.front().shape.rows, formula.back().shape.cols});
   const SparseProduct<T> product = load_product<T>(run, formula);
   describe_operands(run, formula, product);
   run.options.count_only ? count(run, formula, product) : form(run, formula, product);

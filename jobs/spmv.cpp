@@ -23,6 +23,7 @@ Problem<T> set_up(const Run& run) {
   const Options& options = run.options;
   const std::unique_ptr<MatrixSource> source = open_input(run, options.matrices.front());
   const Shape shape = run.as_used(source->shape());
+  require_room_in_format(options.output, {shape.rows, 1});
   const auto open_vector = [&](const std::string& name, Count length, std::string_view dimension) {
     const std::string role =
         fmt::format("one for each {} of the {}matrix", dimension, options.transpose ? "transposed " : "");
@@ -118,7 +119,9 @@ void run_spmv(const Run& run) {
 
   if (run.options.output.empty()) return;
   run.clock.enter(Phase::write);
-  write_vector(run.options.output, "y", y.layout(), y.local_part(), run.comm().broadcast(run.report.provenance()));
+  const Layout& layout = y.layout();
+  write_vector<T>(run.comm(), run.options.output, "y", layout.to_file_order(y.local_part(), layout.partition()),
+                  run.comm().broadcast(run.report.provenance()));
   run.say("output", run.options.output);
 }
 

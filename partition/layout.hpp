@@ -26,16 +26,22 @@ class Layout {
   /// Collective. This rank's elements of a vector that the ranks hold in consecutive stretches of the file's order.
   template <Plain T>
   [[nodiscard]] std::vector<T> from_file_order(const std::vector<T>& stretch) const {
-    return repartition(comm_, stretch, partition_);
+    return repartition(comm_, copy_of(stretch), partition_);
   }
 
   /// Collective. This rank's stretch, under `stretches`, of the vector in the file's order.
   template <Plain T>
   [[nodiscard]] std::vector<T> to_file_order(const std::vector<T>& local, const Partition& stretches) const {
-    return repartition(comm_, local, stretches);
+    return repartition(comm_, copy_of(local), stretches);
   }
 
  private:
+  /// Collective, since memory may run out.
+  template <Plain T>
+  [[nodiscard]] std::vector<T> copy_of(const std::vector<T>& items) const {
+    return collectively(comm_, [&] { return items; });
+  }
+
   Comm comm_;
   Partition partition_;
 };

@@ -34,8 +34,11 @@ class Partition {
   [[nodiscard]] Range range(int rank) const { return {starts_[rank], starts_[rank + 1]}; }
   [[nodiscard]] Count largest() const;
 
+  /// A binary search without branches, which rows in no order would mispredict.
   [[nodiscard]] int owner(Index i) const {
-    return static_cast<int>(std::ranges::upper_bound(starts_, i) - starts_.begin()) - 1;
+    int rank = 0;
+    for (int left = ranks(); left > 1; left -= left / 2) rank += starts_[rank + left / 2] <= i ? left / 2 : 0;
+    return rank;
   }
 
   /// How many of `items` each rank owns.

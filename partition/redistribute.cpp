@@ -1,61 +1,79 @@
 #include "partition/redistribute.hpp"
 
+#include "core/random.hpp"
+
 namespace dspmv {
 namespace {
 
-/// Collective. The rows are counted on their owners under `even`, so that no rank needs a counter for every row.
-Partition balance_entries(const Comm& comm, std::span<const Entry> entries, const Partition& even) {
-  struct Streak {
-    Index row;
-    Count entries;
-  };
-  std::vector<Streak> streaks;
-  std::vector<Count> starts;
-  const Range rows = even.range(comm.rank());
-  collectively(comm, [&] {
-    starts.resize(rows.size() + 1);
-    for (const Entry& entry : entries) {
-      if (streaks.empty() || streaks.back().row != entry.row) streaks.push_back({entry.row, 0});
-      ++streaks.back().entries;
-    }
-  });
-  for (const Streak& streak : send_to_owners(comm, std::move(streaks), even)) {
-    starts[streak.row - rows.begin + 1] += streak.entries;
+/// Collective. Equal shares of the entries to within a few percent, judged by a sample.
+Partition balance_roughly(const Comm& comm, std::span<const Index> rows, Index total) {
+  constexpr Count samples_per_rank = 1024;
+  const Count stride = 1 + comm.sum(std::ssize(rows)) / (samples_per_rank * comm.size());
+  Random random(comm.rank());  // a fixed step could keep time with a pattern in the file
+  std::vector<Index> sample;
+  for (Count k = 0; k + stride <= std::ssize(rows); k += stride) sample.push_back(rows[k + random.below(stride)]);
+  sample = comm.concatenate(sample);
+  if (sample.empty()) return Partition::even(total, comm.size());
+
+  std::ranges::sort(sample);
+  std::vector<Index> starts{0};
+  for (int rank = 1; rank < comm.size(); ++rank) starts.push_back(sample[sample.size() * rank / comm.size()]);
+  starts.push_back(total);
+  return Partition(std::move(starts));
+}
+
+/// Stable. Returns how many entries each rank owns.
+std::vector<Count> group_by_owner(Coo& entries, const Partition& owners) {
+  if (!std::ranges::is_sorted(entries.rows)) {
+    return lengths_of(entries.group_by_row([&](Index row) { return owners.owner(row); }, owners.ranks()));
   }
-  std::inclusive_scan(starts.begin(), starts.end(), starts.begin());
-  return Partition::by_entries(comm, starts);
+  std::vector<Count> starts{0};
+  for (int rank = 0; rank < owners.ranks(); ++rank) {
+    starts.push_back(std::ranges::lower_bound(entries.rows, owners.range(rank).end) - entries.rows.begin());
+  }
+  return lengths_of(starts);
+}
+
+/// Collective. Entries arrive in the order of their ranks, and then in their own.
+void send_to_owners(const Comm& comm, Coo& entries, const Partition& owners) {
+  if (comm.size() == 1) return;
+  const std::vector<Count> counts = collectively(comm, [&] { return group_by_owner(entries, owners); });
+  comm.exchange_in_place(entries.rows, counts);
+  comm.exchange_in_place(entries.columns, counts);
+  comm.exchange_in_place(entries.values, counts);
 }
 
 }  // namespace
 
-GlobalCsr repartition(const Comm& comm, const GlobalCsr& mine, const Partition& to) {
+GlobalCsr repartition(const Comm& comm, GlobalCsr mine, const Partition& to) {
   const std::vector<Count> lengths = repartition(comm, collectively(comm, [&] { return lengths_of(mine.starts); }), to);
-  std::vector<Count> starts = collectively(comm, [&] { return starts_of(lengths); });
-  const Partition entries = Partition::of_sizes(comm, starts.back());
-  return {mine.cols, std::move(starts), repartition(comm, mine.columns, entries),
-          repartition(comm, mine.values, entries)};
+  mine.starts = collectively(comm, [&] { return starts_of(lengths); });
+  const Partition entries = Partition::of_sizes(comm, mine.entries());
+  mine.columns = repartition(comm, std::move(mine.columns), entries);
+  mine.values = repartition(comm, std::move(mine.values), entries);
+  return mine;
 }
 
-DistributedRows distribute(const Comm& comm, std::vector<Entry> entries, Shape shape, Repeats repeats,
-                           Balance balance) {
-  Partition partition = Partition::even(shape.rows, comm.size());
-  if (balance == Balance::entries && comm.size() > 1) partition = balance_entries(comm, entries, partition);
-  entries = send_to_owners(comm, std::move(entries), partition);
-  const Range rows = partition.range(comm.rank());
-  return {partition, collectively(comm, [&] { return assemble(entries, rows, shape.cols, repeats); })};
+DistributedRows distribute(const Comm& comm, Coo entries, Shape shape, Repeats repeats, Balance balance) {
+  const bool is_even = balance == Balance::rows || comm.size() == 1;
+  const Partition owners =
+      is_even ? Partition::even(shape.rows, comm.size()) : balance_roughly(comm, entries.rows, shape.rows);
+  send_to_owners(comm, entries, owners);
+  const Range rows = owners.range(comm.rank());
+  GlobalCsr mine = collectively(comm, [&] { return assemble(std::move(entries), rows, shape.cols, repeats); });
+  if (is_even) return {owners, std::move(mine)};
+
+  // Only now are repeats merged and rows counted, so only now can the cuts be exact.
+  const Partition exact = Partition::by_entries(comm, mine.starts);
+  return {exact, repartition(comm, std::move(mine), exact)};
 }
 
 DistributedRows transpose(const Comm& comm, const DistributedRows& a, Balance balance) {
-  std::vector<Entry> entries;
-  collectively(comm, [&] {
-    const GlobalCsr& rows = a.local;
-    const Index first = a.partition.range(comm.rank()).begin;
-    entries.reserve(rows.entries());
-    for (Index row = 0; row < rows.rows(); ++row) {
-      for (Count k = rows.starts[row]; k < rows.starts[row + 1]; ++k) {
-        entries.push_back({rows.columns[k], first + row, rows.values[k]});
-      }
-    }
+  Coo entries = collectively(comm, [&] {
+    Coo mirrored{a.local.columns, {}, a.local.values};
+    reserve_large(mirrored.columns, a.local.entries());
+    for_each_entry(comm, a, [&](const Entry& entry) { mirrored.columns.push_back(entry.row); });
+    return mirrored;
   });
   return distribute(comm, std::move(entries), a.shape().transposed(), Repeats::sum, balance);
 }

@@ -26,10 +26,14 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+install_build_packages() {
+  install_packages g++ make cmake openmpi-bin libopenmpi-dev libhdf5-openmpi-dev libfmt-dev libcli11-dev \
+    nlohmann-json3-dev libarchive-dev zlib1g-dev liblzf-dev catch2
+}
+
 # Builds the named target in build/, and links ./dspmv to the program. It prints to standard error only.
 build() {
-  install_packages g++ make cmake openmpi-bin libopenmpi-dev libhdf5-openmpi-dev libfmt-dev libcli11-dev \
-    nlohmann-json3-dev catch2
+  install_build_packages
   # Each time, so that a toolkit or an NCCL that was installed since is found.
   cmake -S "$root" -B "$root/build" -DCMAKE_TARGET_MESSAGES=OFF ${DSPMV_WERROR:+"-DDSPMV_WERROR=$DSPMV_WERROR"} >/dev/null
   cmake --build "$root/build" --parallel "$(nproc)" --target "$1" >&2

@@ -1,11 +1,21 @@
 find_package(Catch2 REQUIRED)
 
 add_executable(dspmv_tests
-  main.cpp commands.cpp support.cpp file_makers.cpp test_check.cpp test_core.cpp test_distributed.cpp test_files.cpp
-  test_generators.cpp test_kernels.cpp test_partition.cpp test_program.cpp test_spgemm_check.cpp
-  test_spgemm_distributed.cpp test_spgemm_kernels.cpp test_spgemm_program.cpp)
-target_link_libraries(dspmv_tests PRIVATE dspmv_jobs dspmv_warnings Catch2::Catch2 HDF5::HDF5)
+  main.cpp commands.cpp support.cpp file_makers.cpp hdf5_maker.cpp test_check.cpp test_core.cpp test_distributed.cpp
+  test_file_jobs.cpp test_files.cpp test_generators.cpp test_hdf5_files.cpp test_kernels.cpp test_packed_files.cpp
+  test_partition.cpp test_program.cpp test_spgemm_check.cpp test_spgemm_distributed.cpp test_spgemm_kernels.cpp
+  test_spgemm_program.cpp test_text_files.cpp)
+target_link_libraries(dspmv_tests PRIVATE
+  dspmv_jobs dspmv_warnings Catch2::Catch2 HDF5::HDF5 LibArchive::LibArchive ZLIB::ZLIB)
 target_compile_options(dspmv_tests PRIVATE -O1) # Catch2 compiles slowly
+
+# scripts/fuzz links it with libFuzzer. Here it is only compiled, so that it keeps up with the code.
+add_library(dspmv_fuzz_target OBJECT fuzz_files.cpp)
+target_link_libraries(dspmv_fuzz_target PUBLIC dspmv_io PRIVATE dspmv_warnings)
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  add_executable(dspmv_fuzz)
+  target_link_libraries(dspmv_fuzz PRIVATE dspmv_fuzz_target -fsanitize=fuzzer)
+endif()
 
 # More ranks than cores, root as in containers, and traffic kept to shared memory and loopback.
 set(environment

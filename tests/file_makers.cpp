@@ -1,34 +1,10 @@
 #include "tests/file_makers.hpp"
 
-#include <hdf5.h>
-#include <nlohmann/json.hpp>
-
-#include "io/hdf5.hpp"
+#include <archive.h>
+#include <archive_entry.h>
+#include <zlib.h>
 
 namespace dspmv::test {
-namespace {
-
-using hdf5::Id;
-
-template <typename T>
-void write_dataset(const Id& group, const char* name, hid_t stored_type, const std::vector<T>& data) {
-  const hsize_t size = data.size();
-  const Id space(H5Screate_simple(1, &size, nullptr));
-  const Id dataset(H5Dcreate2(group.get(), name, stored_type, space.get(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
-  const hid_t type = std::same_as<T, double> ? H5T_NATIVE_DOUBLE : H5T_NATIVE_INT64;
-  if (size > 0) H5Dwrite(dataset.get(), type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data.data());
-}
-
-void write_descriptor(const Id& group, const std::string& text) {
-  const Id type(H5Tcopy(H5T_C_S1));
-  H5Tset_size(type.get(), H5T_VARIABLE);
-  const Id scalar(H5Screate(H5S_SCALAR));
-  const Id attribute(H5Acreate2(group.get(), "binsparse", type.get(), scalar.get(), H5P_DEFAULT, H5P_DEFAULT));
-  const char* characters = text.c_str();
-  H5Awrite(attribute.get(), type.get(), static_cast<const void*>(&characters));
-}
-
-}  // namespace
 
 std::string matrix_market_text(Shape shape, const std::vector<Entry>& entries) {
   std::string text =
@@ -37,26 +13,48 @@ std::string matrix_market_text(Shape shape, const std::vector<Entry>& entries) {
   return text;
 }
 
-std::string write_binsparse(const std::string& path, const GlobalCsr& a, const std::string& changes,
-                            const std::string& group) {
-  world().barrier();
-  on_root(world(), [&] {
-    nlohmann::json descriptor{
-        {"version", "0.1"},
-        {"format", "CSR"},
-        {"shape", {a.rows(), a.cols}},
-        {"number_of_stored_values", a.columns.size()},
-        {"data_types", {{"pointers_to_1", "uint64"}, {"indices_1", "int32"}, {"values", "float64"}}}};
-    descriptor.merge_patch(nlohmann::json::parse(changes));
-    const Id file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
-    const Id place(group == "/" ? H5Gopen2(file.get(), "/", H5P_DEFAULT)
-                                : H5Gcreate2(file.get(), group.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
-    write_descriptor(place, nlohmann::json{{"binsparse", descriptor}}.dump());
-    write_dataset(place, "pointers_to_1", H5T_STD_U64LE, a.starts);
-    write_dataset(place, "indices_1", H5T_STD_I32BE, a.columns);
-    write_dataset(place, "values", H5T_IEEE_F64LE, a.values);
-  });
-  return path;
+std::string npy(std::string_view type, std::string_view shape, const std::string& data, bool is_fortran) {
+  const std::string header = fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}), }}  \n", type,
+                                         is_fortran ? "True" : "False", shape);
+  return "\x93NUMPY" + bytes_of<std::uint16_t>(std::vector<Count>{1, std::ssize(header)}) + header + data;
+}
+
+std::string packed_up(const Members& members, const char* format, const char* filter, const char* options) {
+  std::string bytes;
+  const std::unique_ptr<archive, decltype(&archive_write_free)> out(archive_write_new(), archive_write_free);
+  const auto must = [&](la_ssize_t status) {
+    if (status < 0) throw failure("the test's archive could not be made: {}", archive_error_string(out.get()));
+  };
+  const auto append = [](archive* /*out*/, void* text, const void* block, std::size_t size) {
+    static_cast<std::string*>(text)->append(static_cast<const char*>(block), size);
+    return static_cast<la_ssize_t>(size);
+  };
+  must(archive_write_set_format_by_name(out.get(), format));
+  if (filter != nullptr) must(archive_write_add_filter_by_name(out.get(), filter));
+  must(archive_write_set_options(out.get(), options));
+  must(archive_write_set_bytes_in_last_block(out.get(), 1));
+  must(archive_write_open(out.get(), &bytes, nullptr, append, nullptr));
+  for (const auto& [name, content] : members) {
+    const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(), archive_entry_free);
+    archive_entry_set_pathname(entry.get(), name.c_str());
+    archive_entry_set_filetype(entry.get(), AE_IFREG);
+    archive_entry_set_size(entry.get(), std::ssize(content));
+    must(archive_write_header(out.get(), entry.get()));
+    must(archive_write_data(out.get(), content.data(), content.size()));
+  }
+  must(archive_write_close(out.get()));
+  return bytes;
+}
+
+std::string stored_zip(const Members& members) {
+  std::string bytes;
+  for (const auto& [name, content] : members) {
+    const auto sum = static_cast<Count>(crc32_z(0, reinterpret_cast<const Bytef*>(content.data()), content.size()));
+    bytes += "PK\3\4" + bytes_of<std::uint16_t>(std::vector{20, 0, 0, 0, 0x21});
+    bytes += bytes_of<std::uint32_t>(std::vector{sum, std::ssize(content), std::ssize(content), std::ssize(name)});
+    bytes += name + content;
+  }
+  return bytes + "PK\5\6" + std::string(18, '\0');
 }
 
 }  // namespace dspmv::test

@@ -2,6 +2,7 @@
 
 // Writes input files without any of the code that reads them.
 
+#include <bit>
 #include <string>
 #include <vector>
 
@@ -10,11 +11,12 @@
 namespace dspmv::test {
 
 template <typename Stored, typename Numbers>
-std::string bytes_of(const Numbers& numbers) {
+std::string bytes_of(const Numbers& numbers, std::endian order = std::endian::little) {
   std::string bytes;
   for (const auto number : numbers) {
     const auto stored = static_cast<Stored>(number);
     bytes.append(reinterpret_cast<const char*>(&stored), sizeof(Stored));
+    if (order == std::endian::big) std::reverse(bytes.end() - sizeof(Stored), bytes.end());
   }
   return bytes;
 }
@@ -34,8 +36,17 @@ std::string binary_vector(const std::vector<double>& x) {
 /// In the given order.
 std::string matrix_market_text(Shape shape, const std::vector<Entry>& entries);
 
-/// Collective. `changes` is JSON that is merged into the descriptor. Returns the path.
-std::string write_binsparse(const std::string& path, const GlobalCsr& a, const std::string& changes = "{}",
-                            const std::string& group = "/");
+/// `shape` is what stands between the brackets.
+std::string npy(std::string_view type, std::string_view shape, const std::string& data, bool is_fortran = false);
+
+/// Names and contents.
+using Members = std::vector<std::pair<std::string, std::string>>;
+
+/// By libarchive's names for formats and filters. The format "raw" compresses its one member.
+std::string packed_up(const Members& members, const char* format, const char* filter = nullptr,
+                      const char* options = "");
+
+/// With the sizes ahead of the members, as NumPy writes them, and an empty directory.
+std::string stored_zip(const Members& members);
 
 }  // namespace dspmv::test

@@ -38,13 +38,15 @@ printf '%%%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 2\n' >a.mtx
 deep=$(printf '%0150d/%0150d' 0 0)
 mkdir -p "$deep"
 expect 2 'on rank 1, unlike on rank 0' with_rank_1 "cd $deep" a.mtx
-for output in y.h5 y.mtx; do
+for output in y.h5 y.mtx y.petsc; do
   expect 0 'passed' "${launcher[@]}" 2 "$program" a.mtx -o "$deep/$output"
   echo earlier >$output
   expect 1 "$output was not written" "${launcher[@]}" 2 \
     env --ignore-signal=XFSZ prlimit --fsize=6000000 "$program" gen:poisson5:1000x1000 --verify off -o $output
   expect 1 "$output was not written" "${launcher[@]}" 2 \
     env --ignore-signal=XFSZ prlimit --fsize=6000000 "$program" spgemm gen:poisson5:300x300 --memory 2M -o $output
+  expect 1 "$output was not written" "${launcher[@]}" 2 \
+    env --ignore-signal=XFSZ prlimit --fsize=6000000 "$program" convert gen:poisson5:500x500 -o $output
   expect 0 earlier cat $output
 done
 expect 1 'standard output' sh -c '"$@" >/dev/full' - "$program" norm a.mtx

@@ -7,6 +7,7 @@
 
 #include "io/load.hpp"
 #include "io/open.hpp"
+#include "io/scan.hpp"
 
 namespace dspmv::test {
 
@@ -81,6 +82,11 @@ GlobalCsr arbitrary_matrix(Random& random, Index largest) {
   });
 }
 
+std::vector<Entry> shuffled(std::vector<Entry> entries, Random& random) {
+  for (Count i = 1; i < std::ssize(entries); ++i) std::swap(entries[i], entries[random.below(i + 1)]);
+  return entries;
+}
+
 std::vector<Entry> entries_of(const GlobalCsr& a) {
   std::vector<Entry> entries;
   for (Index row = 0; row < a.rows(); ++row) {
@@ -109,8 +115,9 @@ void roughen(GlobalCsr& a, Random& random) {
 }
 
 DistributedRows spread(const GlobalCsr& a, Balance balance) {
-  return distribute(world(), part_of(entries_of(a), world().share().of(a.entries())), {a.rows(), a.cols}, Repeats::sum,
-                    balance);
+  Coo mine;
+  mine.append(part_of(entries_of(a), world().share().of(a.entries())));
+  return distribute(world(), std::move(mine), {a.rows(), a.cols}, Repeats::sum, balance);
 }
 
 GlobalCsr gathered(const DistributedRows& a) {
@@ -122,6 +129,19 @@ GlobalCsr gathered(const DistributedRows& a) {
 GlobalCsr load(const std::string& name, std::uint64_t seed) {
   PhaseClock clock;
   return gathered(load_rows(world(), *open_matrix(world(), name, seed), Balance::entries, clock));
+}
+
+GlobalCsr load_both_ways(const std::string& name) {
+  const GlobalCsr a = load(name);
+  const std::unique_ptr<MatrixSource> source = open_matrix(Comm::self(), name, 1);
+  GlobalCsr scanned{a.cols};
+  scan_rows(*source, RowSelection({{0, a.rows()}}),
+            [&](Count /*first*/, const GlobalCsr& rows) { append_rows(scanned, rows, {0, rows.rows()}); });
+  return scanned == a ? a : GlobalCsr{-1};
+}
+
+std::string why_not(const std::string& name) {
+  return refusal([&] { load(name); });
 }
 
 }  // namespace dspmv::test

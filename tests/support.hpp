@@ -10,6 +10,7 @@
 #include "device/context.hpp"
 #include "device/local_matrix.hpp"
 #include "io/source.hpp"
+#include "io/vector_input.hpp"
 #include "partition/split_matrix.hpp"
 
 namespace dspmv::test {
@@ -59,6 +60,9 @@ std::vector<T> whole_vector(Count size, Random& random) {
   for (T& value : x) value = static_cast<T>(random.below(7) - 3);
   return x;
 }
+
+/// In an order that follows from `random`.
+std::vector<Entry> shuffled(std::vector<Entry> entries, Random& random);
 
 std::vector<Entry> entries_of(const GlobalCsr& a);
 GlobalCsr transposed(const GlobalCsr& a);
@@ -120,5 +124,18 @@ GlobalCsr gathered(const DistributedRows& a);
 
 /// Collective. Reads a matrix in parallel, and gives every rank all of it.
 GlobalCsr load(const std::string& name, std::uint64_t seed = 1);
+
+/// Collective. Also has the serial check read it, and gives a matrix of -1 columns unless the two agree.
+GlobalCsr load_both_ways(const std::string& name);
+
+/// Collective. Why a matrix is refused.
+std::string why_not(const std::string& name);
+
+/// Collective. All of a vector, on every rank.
+template <Scalar T = double>
+std::vector<T> load_vector(const std::string& name, Count size) {
+  const Layout layout(world(), Partition::even(size, world().size()));
+  return world().concatenate(VectorInput<T>(world(), name, size, "for the test", 1).local_part(layout));
+}
 
 }  // namespace dspmv::test

@@ -3,6 +3,7 @@
 
 #include "io/open.hpp"
 #include "io/scan.hpp"
+#include "io/views.hpp"
 #include "tests/catch.hpp"
 #include "tests/support.hpp"
 

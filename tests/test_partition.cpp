@@ -29,6 +29,24 @@ TEST_CASE("distribution loses nothing, and balances to within one row", "[host]"
   CHECK(by_entries.local.entries() <= ceil_div(a.entries(), world().size()) + longest);
 }
 
+TEST_CASE("repeats in any order add up in the order of the ranks", "[host]") {
+  Random random(GENERATE(range(0, 4)));
+  const Shape shape{GENERATE(Index{3}, Index{5000}), GENERATE(Index{40}, Index{1} << 40U)};
+  const Index reach = random.below(2) == 0 ? shape.rows : 2;
+  std::vector<Entry> entries(30'000);
+  for (Entry& entry : entries) entry = {random.below(reach), shape.cols - 1 - random.below(40), random.normal()};
+  std::map<std::pair<Index, Index>, double> sums;
+  for (const Entry& entry : entries) sums[{entry.row, entry.col}] += entry.value;
+
+  Coo mine;
+  mine.append(part_of(entries, world().share().of(std::ssize(entries))));
+  std::map<std::pair<Index, Index>, double> found;
+  const GlobalCsr a = gathered(distribute(world(), std::move(mine), shape, Repeats::sum, Balance::entries));
+  for (const Entry& entry : entries_of(a)) found[{entry.row, entry.col}] = entry.value;
+  CHECK((found == sums));
+  CHECK(a.entries() == std::ssize(sums));
+}
+
 TEST_CASE("a halo plan moves each needed value once, and no other", "[host]") {
   Random random(GENERATE(range(0, 30)));
   const DistributedRows a = spread(arbitrary_matrix(random, 300));

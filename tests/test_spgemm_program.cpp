@@ -21,7 +21,8 @@ GlobalCsr single(double value) {
 
 TEST_CASE("each kind of product, to each kind of file, in batches", "[jobs]") {
   const auto [output, precision] =
-      GENERATE(std::pair{"c.h5", "f64"}, std::pair{"c.mtx", "f32"}, std::pair{"c.h5", "f32"});
+      GENERATE(std::pair{"c.h5", "f64"}, std::pair{"c.mtx", "f32"}, std::pair{"c.h5", "f32"}, std::pair{"c.csr", "f32"},
+               std::pair{"c.petsc", "f64"});
   const Folder folder;
   Random random(1);
   const GlobalCsr a = whole_matrix({400, 400}, random, [](Index row) { return row % 17; });

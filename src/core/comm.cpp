@@ -10,10 +10,10 @@ constexpr int tag = 0;
 constexpr std::size_t longest_message = 1U << 30U;  // MPI counts are int
 
 /// MPI_Wait spins, which would take cores from a rank that is still working, such as rank 0 in its check.
-void wait_politely(MPI_Request& request) {
+void wait_politely(MPI_Request& request, MPI_Status* status = MPI_STATUS_IGNORE) {
   using namespace std::chrono_literals;
   const auto patience = std::chrono::steady_clock::now() + 1ms;
-  for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done == 0;) {
+  for (int done = 0; MPI_Test(&request, &done, status) == MPI_SUCCESS && done == 0;) {
     if (std::chrono::steady_clock::now() > patience) std::this_thread::sleep_for(100us);
   }
 }
@@ -33,6 +33,11 @@ Share Comm::place_on_host() const {
   return place;
 }
 
+std::vector<Count> Comm::sum_each(std::vector<Count> mine) const {
+  MPI_Allreduce(MPI_IN_PLACE, mine.data(), static_cast<int>(mine.size()), MPI_INT64_T, MPI_SUM, handle_);
+  return mine;
+}
+
 Count Comm::sum_below(Count mine) const {
   Count below = 0;
   MPI_Exscan(&mine, &below, 1, MPI_INT64_T, MPI_SUM, handle_);
@@ -43,6 +48,20 @@ std::string Comm::broadcast(std::string text, int root) const {
   text.resize(broadcast(text.size(), root));
   MPI_Bcast(text.data(), static_cast<int>(text.size()), MPI_CHAR, root, handle_);
   return text;
+}
+
+void Comm::send(std::span<const std::byte> bytes, int to) const {
+  MPI_Send(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, to, tag, handle_);
+}
+
+Count Comm::receive(std::span<std::byte> room, int from) const {
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Irecv(room.data(), static_cast<int>(room.size()), MPI_BYTE, from, tag, handle_, &request);
+  MPI_Status status{};
+  wait_politely(request, &status);
+  int filled = 0;
+  MPI_Get_count(&status, MPI_BYTE, &filled);
+  return filled;
 }
 
 void Comm::agree(const std::optional<Error>& mine) const {
@@ -59,6 +78,12 @@ void Comm::agree(const std::optional<Error>& mine) const {
   throw SharedError({status, message});
 }
 
+std::vector<Count> Comm::incoming_counts(std::span<const Count> counts) const {
+  std::vector<Count> incoming(size_);
+  MPI_Alltoall(counts.data(), 1, MPI_INT64_T, incoming.data(), 1, MPI_INT64_T, handle_);
+  return incoming;
+}
+
 void Comm::exchange_bytes(const void* sent, std::span<const Count> sent_counts, void* received,
                           std::span<const Count> received_counts, Count item_bytes) const {
   const auto* from = static_cast<const std::byte*>(sent);
@@ -67,7 +92,7 @@ void Comm::exchange_bytes(const void* sent, std::span<const Count> sent_counts, 
   for (int peer = 0; peer < size_; ++peer) {
     const std::span incoming(to, received_counts[peer] * item_bytes);
     const std::span outgoing(from, sent_counts[peer] * item_bytes);
-    messages.receive(incoming, peer);
+    if (peer != rank_ || !outgoing.empty()) messages.receive(incoming, peer);
     messages.send(outgoing, peer);
     to += incoming.size();
     from += outgoing.size();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <memory>
 #include <numeric>
 #include <optional>
@@ -12,6 +13,7 @@
 #include <mpi.h>
 
 #include "core/error.hpp"
+#include "core/host_memory.hpp"
 #include "core/types.hpp"
 
 namespace dspmv {
@@ -35,7 +37,7 @@ struct Received {
   std::vector<Count> counts;
 };
 
-/// An MPI communicator. Every member that moves data is collective.
+/// An MPI communicator. Every member that moves data is collective, but for `send` and `receive`.
 class Comm {
  public:
   /// Borrows `handle`.
@@ -79,6 +81,9 @@ class Comm {
     return std::accumulate(all.begin(), all.end(), T{});
   }
 
+  /// Element by element. For short lists only.
+  [[nodiscard]] std::vector<Count> sum_each(std::vector<Count> mine) const;
+
   /// The sum over the ranks below this one.
   [[nodiscard]] Count sum_below(Count mine) const;
 
@@ -98,10 +103,23 @@ class Comm {
   template <Plain T>
   [[nodiscard]] Received<T> exchange(std::span<const T> items, std::span<const Count> counts) const;
 
+  /// The same, with what arrives taking the place of `items`. Only those that leave are held twice.
+  template <Plain T>
+  void exchange_in_place(std::vector<T>& items, std::vector<Count> counts) const;
+
+  /// One short message, which has left on return.
+  void send(std::span<const std::byte> bytes, int to) const;
+
+  /// Returns how much of `room` the message filled.
+  [[nodiscard]] Count receive(std::span<std::byte> room, int from) const;
+
   /// If any rank has an error, throws that of the lowest such rank on all of them, as a SharedError.
   void agree(const std::optional<Error>& mine) const;
 
  private:
+  [[nodiscard]] std::vector<Count> incoming_counts(std::span<const Count> counts) const;
+
+  /// If `sent` has no items for this rank, their places in `received` are left as they are.
   void exchange_bytes(const void* sent, std::span<const Count> sent_counts, void* received,
                       std::span<const Count> received_counts, Count item_bytes) const;
 
@@ -129,13 +147,7 @@ template <std::invocable Work>
 auto collectively(const Comm& comm, Work&& work) {
   using Result = std::invoke_result_t<Work>;
   if constexpr (std::is_void_v<Result>) {
-    std::optional<Error> error;
-    try {
-      std::forward<Work>(work)();
-    } catch (...) {
-      error = current_error();
-    }
-    comm.agree(error);
+    comm.agree(error_of(std::forward<Work>(work)));
   } else {
     std::unique_ptr<Result> result;
     collectively(comm, [&] { result = std::make_unique<Result>(std::forward<Work>(work)()); });
@@ -153,11 +165,32 @@ void on_root(const Comm& comm, Work&& work) {
 
 template <Plain T>
 Received<T> Comm::exchange(std::span<const T> items, std::span<const Count> counts) const {
-  Received<T> received{{}, std::vector<Count>(size_)};
-  MPI_Alltoall(counts.data(), 1, MPI_INT64_T, received.counts.data(), 1, MPI_INT64_T, handle_);
+  Received<T> received{{}, incoming_counts(counts)};
   collectively(*this, [&] { received.items.resize(std::reduce(received.counts.begin(), received.counts.end())); });
   exchange_bytes(items.data(), counts, received.items.data(), received.counts, sizeof(T));
   return received;
+}
+
+template <Plain T>
+void Comm::exchange_in_place(std::vector<T>& items, std::vector<Count> counts) const {
+  const std::vector<Count> incoming = incoming_counts(counts);
+  const Count total = std::reduce(incoming.begin(), incoming.end());
+  const Count kept = std::exchange(counts[rank_], 0);
+  const Count from = std::reduce(counts.begin(), counts.begin() + rank_);
+  const Count to = std::reduce(incoming.begin(), incoming.begin() + rank_);
+  std::vector<T> leaving;
+  collectively(*this, [&] {
+    reserve_large(leaving, std::ssize(items) - kept);
+    leaving.insert(leaving.end(), items.begin(), items.begin() + from);
+    leaving.insert(leaving.end(), items.begin() + from + kept, items.end());
+    reserve_large(items, total);
+    items.resize(std::max(total, std::ssize(items)));
+    if (kept > 0 && to != from) std::memmove(&items[to], &items[from], kept * sizeof(T));
+    const bool has_halved = total < std::ssize(items) / 2;
+    items.resize(total);
+    if (has_halved) items.shrink_to_fit();
+  });
+  exchange_bytes(leaving.data(), counts, items.data(), incoming, sizeof(T));
 }
 
 }  // namespace dspmv

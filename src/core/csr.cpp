@@ -1,7 +1,9 @@
 #include "core/csr.hpp"
 
 #include <algorithm>
+#include <array>
 #include <functional>
+#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -25,9 +27,16 @@ Csr<T, Column> bucket_by_row(Shape shape, Count entries, const ForEach& for_each
   return a;
 }
 
+/// Stable.
 class RowSorter {
  public:
+  explicit RowSorter(Index cols) : is_narrow_(cols <= std::numeric_limits<LocalIndex>::max()) {}
+
   void sort(std::span<Index> columns, std::span<double> values) {
+    if (is_narrow_ && columns.size() <= longest_counted) {
+      sort_by_counting(columns, values);
+      return;
+    }
     if (std::ranges::is_sorted(columns)) return;
     pairs_.resize(columns.size());
     for (std::size_t k = 0; k < columns.size(); ++k) pairs_[k] = {columns[k], values[k]};
@@ -36,18 +45,53 @@ class RowSorter {
   }
 
  private:
+  static constexpr int longest_counted = 128;
+  static constexpr int lanes = 16;
+
+  /// An entry's place is the number of those that belong before it. That takes n^2 steps, but in vector registers,
+  /// and with no branch to mispredict.
+  void sort_by_counting(std::span<Index> columns, std::span<double> values) {
+    const auto size = static_cast<int>(columns.size());
+    for (int k = 0; k < size; ++k) {
+      keys_[k] = static_cast<LocalIndex>(columns[k]);
+      values_[k] = values[k];
+    }
+    for (int first = 0; first < size; first += lanes) {
+      std::array<int, lanes> places{};
+      for (int j = 0; j < size; ++j) {
+#pragma GCC unroll 4  // or it is unrolled whole, and then not vectorised
+        for (int lane = 0; lane < lanes; ++lane) {
+          places[lane] += static_cast<int>(keys_[j] < keys_[first + lane] + static_cast<int>(j < first + lane));
+        }
+      }
+      for (int k = first; k < std::min(size, first + lanes); ++k) {
+        columns[places[k - first]] = keys_[k];
+        values[places[k - first]] = values_[k];
+      }
+    }
+  }
+
+  bool is_narrow_;
+  std::array<LocalIndex, longest_counted> keys_{};
+  std::array<double, longest_counted> values_{};
   std::vector<std::pair<Index, double>> pairs_;
 };
 
 }  // namespace
 
 void canonicalize(GlobalCsr& a, Repeats repeats) {
-  RowSorter sorter;
+  RowSorter sorter(a.cols);
   Count kept = 0;
   Count begin = 0;
   for (Index row = 0; row < a.rows(); ++row) {
     const Count end = a.starts[row + 1];
-    sorter.sort(std::span(a.columns).subspan(begin, end - begin), std::span(a.values).subspan(begin, end - begin));
+    const std::span columns = std::span(a.columns).subspan(begin, end - begin);
+    const bool is_canonical = std::ranges::adjacent_find(columns, std::greater_equal()) == columns.end();
+    if (is_canonical && kept == begin) {
+      kept = begin = end;
+      continue;
+    }
+    if (!is_canonical) sorter.sort(columns, std::span(a.values).subspan(begin, end - begin));
     for (Count k = begin; k < end; ++k) {
       if (k == begin || a.columns[k] != a.columns[kept - 1]) {
         a.columns[kept] = a.columns[k];

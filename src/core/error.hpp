@@ -1,6 +1,8 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -40,6 +42,17 @@ Error failure(fmt::format_string<Args...> format, Args&&... args) {
 
 /// The exception being handled, whatever its type.
 Error current_error();
+
+/// What `work` throws, if anything.
+template <std::invocable Work>
+std::optional<Error> error_of(Work&& work) {
+  try {
+    std::forward<Work>(work)();
+    return std::nullopt;
+  } catch (...) {
+    return current_error();
+  }
+}
 
 /// What errno stands for.
 std::string system_message();

@@ -2,8 +2,10 @@
 
 #include <filesystem>
 #include <fstream>
+#include <memory>
 #include <string>
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 namespace dspmv {
@@ -33,6 +35,12 @@ Count host_memory_bytes() {
 Count host_peak_bytes() {
   const std::string kibibytes = field_of("/proc/self/status", "VmHWM:");
   return kibibytes.empty() ? 0 : std::stoll(kibibytes) * 1024;
+}
+
+void advise_huge_pages(void* memory, Count bytes) {
+  constexpr std::size_t huge_page = 2U << 20U;
+  std::size_t left = bytes;
+  if (std::align(huge_page, huge_page, memory, left) != nullptr) madvise(memory, left, MADV_HUGEPAGE);
 }
 
 }  // namespace dspmv

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "core/types.hpp"
 
 namespace dspmv {
@@ -9,5 +11,27 @@ Count host_memory_bytes();
 
 /// The most that this process has held (VmHWM).
 Count host_peak_bytes();
+
+/// Asks for huge pages under memory that has not been touched yet.
+void advise_huge_pages(void* memory, Count bytes);
+
+/// Reserves an array that may be large. With small pages, its first touch would cost more than filling it.
+template <typename T>
+void reserve_large(std::vector<T>& items, Count size) {
+  if (size <= static_cast<Count>(items.capacity())) return;
+  std::vector<T> larger;
+  larger.reserve(size);
+  advise_huge_pages(larger.data(), size * size_of<T>);
+  larger.insert(larger.end(), items.begin(), items.end());
+  items = std::move(larger);
+}
+
+template <typename T>
+std::vector<T> large_vector(Count size) {
+  std::vector<T> items;
+  reserve_large(items, size);
+  items.resize(size);
+  return items;
+}
 
 }  // namespace dspmv

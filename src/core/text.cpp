@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
+#include <ranges>
 
 #include <fmt/core.h>
 
@@ -13,6 +14,10 @@ namespace {
 
 std::string_view without_plus(std::string_view text) {
   return text.size() > 1 && text[0] == '+' && text[1] != '-' ? text.substr(1) : text;
+}
+
+std::string escaped(char c) {
+  return fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
 }
 
 /// from_chars' verdict, with text left over counted as invalid.
@@ -31,6 +36,10 @@ std::string with_commas(Count n) {
   return text;
 }
 
+std::string count_entries(Count n) {
+  return with_commas(n) + (n == 1 ? " entry" : " entries");
+}
+
 std::string byte_size(double bytes) {
   constexpr std::array units{"kB", "MB", "GB", "TB", "PB", "EB"};
   if (bytes < 1000) return fmt::format("{:.0f} B", bytes);
@@ -42,10 +51,27 @@ std::string byte_size(double bytes) {
 std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 60;
   std::string shown = "'";
-  for (const char c : text.substr(0, longest)) {
-    shown += c >= ' ' && c <= '~' ? std::string(1, c) : fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
-  }
+  for (const char c : text.substr(0, longest)) shown += c >= ' ' && c <= '~' ? std::string(1, c) : escaped(c);
   return shown + (text.size() > longest ? "...'" : "'");
+}
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  for (const char c : text) shown += std::iscntrl(static_cast<unsigned char>(c)) != 0 ? escaped(c) : std::string(1, c);
+  return shown;
+}
+
+std::string listing(const std::vector<std::string>& names) {
+  constexpr std::size_t most = 20;
+  std::string text;
+  for (const std::string& name : names | std::views::take(most)) text += (text.empty() ? "" : ", ") + printable(name);
+  return names.size() > most ? fmt::format("{} and {} more", text, names.size() - most) : text;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
 }
 
 std::optional<Count> parse_integer(std::string_view text) {
@@ -68,13 +94,12 @@ std::optional<double> parse_real(std::string_view text) {
 
 std::optional<Count> parse_size(std::string_view text) {
   const std::size_t digits = std::min(text.size(), text.find_first_not_of("0123456789."));
-  std::string unit(text.substr(digits));
-  for (char& letter : unit) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-  const std::size_t prefix = unit.empty() ? std::string::npos : std::string_view("KMGT").find(unit.front());
+  std::string unit = lower_case(text.substr(digits));
+  const std::size_t prefix = unit.empty() ? std::string::npos : std::string_view("kmgt").find(unit.front());
   const int power = prefix == std::string::npos ? 0 : static_cast<int>(prefix) + 1;
-  if (power > 0) unit.erase(0, unit.ends_with("IB") ? 2 : 1);
+  if (power > 0) unit.erase(0, unit.ends_with("ib") ? 2 : 1);
   const double bytes = std::ldexp(parse_real(text.substr(0, digits)).value_or(0), 10 * power);
-  if ((!unit.empty() && unit != "B") || bytes < 1 || bytes > 0x1p62) return std::nullopt;
+  if ((!unit.empty() && unit != "b") || bytes < 1 || bytes > 0x1p62) return std::nullopt;
   return static_cast<Count>(bytes);
 }
 

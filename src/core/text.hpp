@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/types.hpp"
 
@@ -11,11 +12,22 @@ namespace dspmv {
 /// 1234567 as "1,234,567".
 std::string with_commas(Count n);
 
+/// As "1 entry" or "1,234 entries".
+std::string count_entries(Count n);
+
 /// 1.5e9 as "1.50 GB".
 std::string byte_size(double bytes);
 
 /// The start of someone's text, in quotes, with all but printable ASCII escaped.
 std::string excerpt(std::string_view text);
+
+/// Someone's text with its control characters escaped, so that it cannot steer a terminal.
+std::string printable(std::string_view text);
+
+/// The first of some names from a file, printable and with commas between them.
+std::string listing(const std::vector<std::string>& names);
+
+std::string lower_case(std::string_view text);
 
 /// Empty unless all of `text` is one integer that fits.
 std::optional<Count> parse_integer(std::string_view text);

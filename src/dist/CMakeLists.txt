@@ -1,3 +1,3 @@
 dspmv_layer(dist
-  SOURCES evaluate.cpp fetch.cpp matrix.cpp norms.cpp sparse_product.cpp timing.cpp
+  SOURCES evaluate.cpp fetch.cpp matrix.cpp norms.cpp sparse_product.cpp structure.cpp timing.cpp
   USES dspmv_device)

@@ -86,7 +86,8 @@ SparseProduct<T>::SparseProduct(const Context& context, Factors factors, Product
     clock.enter(Phase::partition);
     partition_ = balance_products(comm, factors);
     require_local_indices(partition_, "rows");
-    fetch(repartition(comm, factors.front()->local, partition_), factors.subspan(1), clock);
+    fetch(repartition(comm, collectively(comm, [&] { return factors.front()->local; }), partition_), factors.subspan(1),
+          clock);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/random.hpp"
+#include "core/text.hpp"
 
 namespace dspmv {
 namespace {
@@ -28,6 +29,10 @@ RowSelection select_rows(Index rows, Coverage coverage, std::uint64_t seed, Coun
   ranges.front() = {0, stretch_rows};
   ranges.back() = {rows - stretch_rows, rows};
   return RowSelection(std::move(ranges));
+}
+
+std::string scope_of(const RowSelection& selection, Index rows) {
+  return selection.size() == rows ? "every row" : fmt::format("a sample of {} rows", with_commas(selection.size()));
 }
 
 void Verdict::compare_counts(Count actual, Count expected, std::string_view name) {

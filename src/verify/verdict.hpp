@@ -29,6 +29,9 @@ enum class Coverage : std::uint8_t { full, sample };
 /// If all rows take this many `products`, a sample shrinks until it takes about a billion.
 RowSelection select_rows(Index rows, Coverage coverage, std::uint64_t seed, Count products = 0);
 
+/// "every row", or how large the sample is.
+std::string scope_of(const RowSelection& selection, Index rows);
+
 /// The worst of the comparisons made so far.
 class Verdict {
  public:

@@ -4,18 +4,21 @@
 //   matrix: int32 id, rows, cols; uint64 nnz; int32 row_length[rows]; int32 col[nnz]; float32|float64 value[nnz]
 //   vector: int32 id, length; float32|float64 value[length]
 
+#include <limits>
 #include <memory>
-#include <vector>
 
 #include "io/input_file.hpp"
+#include "io/packed/writer.hpp"
 #include "io/source.hpp"
 
 namespace dspmv::binary {
 
-/// Collective.
-std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const InputFile& file);
+inline constexpr Index largest_size = std::numeric_limits<std::int32_t>::max();
 
-/// Collective. This rank's stretch of the vector.
-std::vector<double> read_vector(const Comm& comm, const InputFile& file);
+/// Collective.
+std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const InputFile& file, Role role);
+
+PackedHeader matrix_header(Shape shape, Count entries);
+PackedHeader vector_header(Count length);
 
 }  // namespace dspmv::binary

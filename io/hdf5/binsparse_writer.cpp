@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "io/binsparse.hpp"
-#include "io/hdf5.hpp"
+#include "io/hdf5/binsparse.hpp"
+#include "io/hdf5/writer.hpp"
 
 namespace dspmv::binsparse {
 namespace {

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/types.hpp"
+
+namespace dspmv {
+
+/// A list of numbers in a file, of whatever type. Reading is rank-local, and converts.
+class Array {
+ public:
+  struct Description {
+    std::string name;  ///< For messages, as FILE:/dataset.
+    Count size = 0;
+    bool holds_integers = false;
+    bool is_stream = false;  ///< Must be read from start to end.
+  };
+
+  explicit Array(Description description) : description_(std::move(description)) {}
+  Array(const Array&) = delete;
+  Array& operator=(const Array&) = delete;
+  virtual ~Array() = default;
+
+  [[nodiscard]] const std::string& name() const { return description_.name; }
+  [[nodiscard]] Count size() const { return description_.size; }
+  [[nodiscard]] bool is_stream() const { return description_.is_stream; }
+
+  void read(Count first, std::span<double> out) const;
+
+  /// Real numbers must be whole.
+  void read(Count first, std::span<Index> out) const;
+
+  template <typename T>
+  [[nodiscard]] T at(Count i) const {
+    T element{};
+    read(i, std::span(&element, 1));
+    return element;
+  }
+
+  /// Fails unless there are `expected` elements. `reason` ends the sentence "it needs so many, ...".
+  void require_size(Count expected, std::string_view reason) const;
+
+ private:
+  virtual void read_reals(Count first, std::span<double> out) const = 0;
+
+  /// Only for an array that holds integers.
+  virtual void read_integers(Count first, std::span<Index> out) const = 0;
+
+  Description description_;
+};
+
+using SharedArray = std::shared_ptr<const Array>;
+
+/// One value that stands for all elements.
+SharedArray constant_array(std::string name, Count size, double value);
+
+/// The rows and columns that an array of two elements gives.
+Shape shape_in(const Array& sizes);
+
+/// Fails unless both sizes are ones that a matrix can have.
+Shape checked_shape(const std::string& name, Index rows, Index cols);
+
+/// Takes the elements of an array one by one.
+template <typename T>
+class Cursor {
+ public:
+  Cursor(const Array& array, Count first) : array_(array), unread_(first) {}
+
+  /// There must be one.
+  T next() {
+    if (at_ == buffer_.size()) refill();
+    return buffer_[at_++];
+  }
+
+ private:
+  /// The buffer grows, so that a short share reads little past its end.
+  void refill() {
+    buffer_.resize(std::min(std::clamp<Count>(2 * std::ssize(buffer_), 1 << 8, 1 << 17), array_.size() - unread_));
+    array_.read(unread_, std::span(buffer_));
+    unread_ += std::ssize(buffer_);
+    at_ = 0;
+  }
+
+  const Array& array_;
+  Count unread_;
+  std::vector<T> buffer_;
+  std::size_t at_ = 0;
+};
+
+}  // namespace dspmv

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+
+#include "io/hdf5/reader.hpp"
+#include "io/row_writer.hpp"
+#include "io/views.hpp"
+
+namespace dspmv::binsparse {
+
+enum class Layout : std::uint8_t { compressed, doubly_compressed, coordinates, dense };
+
+/// What the attribute 'binsparse' says.
+struct Descriptor {
+  Layout layout = Layout::compressed;
+  Major major = Major::rows;
+  bool is_vector = false;
+  Shape shape;
+  Count entries = 0;
+  Symmetry symmetry = Symmetry::general;
+  bool is_iso = false;  ///< One value stands for all entries.
+  bool has_fill = false;
+};
+
+/// Refuses whatever would change the meaning of the arrays in a way that we do not follow.
+Descriptor parse_descriptor(const std::string& json, const std::string& name);
+
+/// Binsparse 0.1: any of its matrix and vector formats.
+std::unique_ptr<MatrixSource> open_matrix(const hdf5::Node& group, Role role);
+
+/// Collective. CSR at the root of a new file, with values of type T.
+template <Scalar T>
+std::unique_ptr<RowWriter> create_matrix(const Comm& comm, const std::string& path, const RowShare& share,
+                                         const std::string& provenance);
+
+}  // namespace dspmv::binsparse

@@ -1,0 +1,72 @@
+#include "io/hdf5/library.hpp"
+
+#include <array>
+
+#include <hdf5.h>
+
+#include "core/text.hpp"
+
+namespace dspmv::hdf5 {
+namespace {
+
+static_assert(std::same_as<hid_t, std::int64_t>);
+
+/// The library's own printing would come from every rank.
+void silence_library() {
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+}  // namespace
+
+Id::~Id() {
+  if (id_ >= 0) H5Idec_ref(id_);
+}
+
+bool is_hdf5(const std::string& path) {
+  silence_library();
+  return H5Fis_hdf5(path.c_str()) > 0;
+}
+
+std::string innermost_cause() {
+  std::string cause = "HDF5 gives no cause";
+  const auto keep = [](unsigned /*depth*/, const H5E_error2_t* error, void* text) -> herr_t {
+    *static_cast<std::string*>(text) = error->desc;
+    return 0;
+  };
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_DOWNWARD, keep, &cause);
+  return printable(cause);
+}
+
+Id parallel_access(const Comm& comm) {
+  silence_library();
+  Id access(H5Pcreate(H5P_FILE_ACCESS));
+  H5Pset_fapl_mpio(access.get(), comm.handle(), MPI_INFO_NULL);
+  return access;
+}
+
+template <typename T>
+hid_t native_type() {
+  if constexpr (std::same_as<T, Index>) return H5T_NATIVE_INT64;
+  if constexpr (std::same_as<T, LocalIndex>) return H5T_NATIVE_INT32;
+  return std::same_as<T, float> ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+}
+
+template hid_t native_type<float>();
+template hid_t native_type<double>();
+template hid_t native_type<LocalIndex>();
+template hid_t native_type<Index>();
+
+Id line_of(Count size) {
+  const hsize_t extent = size;
+  return Id(H5Screate_simple(1, &extent, nullptr));
+}
+
+Id part_of(const Id& dataset, Range rows, Range columns) {
+  const std::array first{static_cast<hsize_t>(rows.begin), static_cast<hsize_t>(columns.begin)};
+  const std::array size{static_cast<hsize_t>(rows.size()), static_cast<hsize_t>(columns.size())};
+  Id space(H5Dget_space(dataset.get()));
+  H5Sselect_hyperslab(space.get(), H5S_SELECT_SET, first.data(), nullptr, size.data(), nullptr);
+  return space;
+}
+
+}  // namespace dspmv::hdf5

@@ -1,0 +1,144 @@
+// The conventions by which programs keep a matrix in HDF5, and the search for one.
+
+#include "io/hdf5/matrices.hpp"
+
+#include <array>
+
+#include "core/text.hpp"
+#include "io/hdf5/binsparse.hpp"
+
+namespace dspmv::hdf5 {
+namespace {
+
+bool is_sparse(const Node& node) {
+  return node.is_group() &&
+         (node.has_attribute("binsparse") || node.has_attribute("MATLAB_sparse") || node.has("indptr"));
+}
+
+/// MATLAB keeps text, objects and the sizes of an empty array as numbers too.
+bool is_matlab_filler(const Node& node) {
+  const std::string kind = node.text_attribute("MATLAB_class").value_or("double");
+  const bool is_numeric =
+      kind == "double" || kind == "single" || kind == "logical" || kind.starts_with("int") || kind.starts_with("uint");
+  return !is_numeric || node.has_attribute("MATLAB_empty");
+}
+
+/// Always CSC. With no entries, only the pointers are there.
+std::unique_ptr<MatrixSource> open_matlab(const Node& group) {
+  const SharedArray pointers = group.at("jc").array();
+  const auto entries = [&](const char* name) {
+    return group.has("ir") || group.has("data") ? group.at(name).array() : constant_array(group.name(), 0, 0);
+  };
+  const Index rows = group.integer_attribute("MATLAB_sparse", 1).front();
+  return compressed_matrix(group.name(), checked_shape(group.name(), rows, pointers->size() - 1),
+                           {Major::columns, pointers, entries("ir"), entries("data")});
+}
+
+Shape declared_shape(const Node& group) {
+  for (const char* attribute : {"shape", "h5sparse_shape"}) {
+    if (!group.has_attribute(attribute)) continue;
+    const std::vector<Index> sizes = group.integer_attribute(attribute, 2);
+    return checked_shape(group.name(), sizes[0], sizes[1]);
+  }
+  return shape_in(*group.at("shape").array());
+}
+
+/// 10x Genomics states no orientation, and uses CSC. Scripts save SciPy's CSR under the same names.
+Major declared_major(const Node& group, Shape shape, Count pointers) {
+  for (const char* attribute : {"encoding-type", "h5sparse_format", "format"}) {
+    const std::optional<std::string> format = group.text_attribute(attribute);
+    if (!format) continue;
+    if (lower_case(*format).starts_with("csr")) return Major::rows;
+    if (lower_case(*format).starts_with("csc")) return Major::columns;
+    throw bad_input("{}: its {} is {}; dspmv reads CSR and CSC", group.name(), attribute, excerpt(*format));
+  }
+  if (shape.rows != shape.cols) return pointers == shape.rows + 1 ? Major::rows : Major::columns;
+  if (group.has("barcodes") || group.has("genes") || group.has("features")) return Major::columns;
+  throw bad_input(
+      "{}: nothing says whether this square matrix is stored by rows or by columns; give the group an attribute "
+      "'encoding-type' of 'csr_matrix' or 'csc_matrix'",
+      group.name());
+}
+
+/// AnnData, h5sparse and 10x Genomics.
+std::unique_ptr<MatrixSource> open_scipy_style(const Node& group) {
+  const Shape shape = declared_shape(group);
+  const SharedArray pointers = group.at("indptr").array();
+  return compressed_matrix(group.name(), shape,
+                           {declared_major(group, shape, pointers->size()), pointers, group.at("indices").array(),
+                            group.at("data").array()});
+}
+
+std::unique_ptr<MatrixSource> open_node(const Node& node, Role role) {
+  if (node.is_group()) {
+    if (node.has_attribute("binsparse")) return binsparse::open_matrix(node, role);
+    return node.has_attribute("MATLAB_sparse") ? open_matlab(node) : open_scipy_style(node);
+  }
+  if (is_matlab_filler(node)) throw bad_input("{}: this MATLAB variable is empty, or holds no numbers", node.name());
+  return dense_matrix(node.grid(), node.has_attribute("MATLAB_class") ? Major::columns : Major::rows, role);
+}
+
+/// The paths below a group, by what they hold.
+struct Contents {
+  std::vector<std::string> sparse;
+  std::vector<std::string> dense;
+  std::vector<std::string> vectors;
+
+  explicit Contents(const Node& group) {
+    for (const std::string& path : group.descendants()) {
+      const auto lies_in = [&](const std::string& folder) { return path.starts_with(folder + "/"); };
+      if (lies_in("/#refs#") || lies_in("/#subsystem#") || (!sparse.empty() && lies_in(sparse.back()))) continue;
+      const Node node = group.at(path);
+      if (is_sparse(node)) sparse.push_back(path);
+      const std::vector<Index> sizes = node.dimensions();
+      if (sizes.empty() || sizes.size() > 2 || is_matlab_filler(node)) continue;
+      (sizes.size() == 1 || std::ranges::min(sizes) == 1 ? vectors : dense).push_back(path);
+    }
+  }
+
+  /// Those of the most likely kind that there are.
+  [[nodiscard]] std::vector<std::string> candidates(Role role) const {
+    const auto kinds =
+        role == Role::matrix ? std::array{&sparse, &dense, &vectors} : std::array{&vectors, &dense, &sparse};
+    for (const std::vector<std::string>* paths : kinds) {
+      if (!paths->empty()) return *paths;
+    }
+    return {};
+  }
+};
+
+Node choose(const Node& root, const InputFile& file, Role role) {
+  const std::string_view wanted = role == Role::matrix ? "matrix" : "vector";
+  const auto refusal = [&](std::string_view problem, const std::vector<std::string>& paths) {
+    if (paths.empty())
+      return bad_input("{}: {}, and the file holds no {}. {}", file.name(), problem, wanted, formats_read);
+    return bad_input("{}: {}; name one of {}, as in {}:{}", file.name(), problem, listing(paths), file.path,
+                     printable(paths.front()));
+  };
+  const auto all = [&] { return is_sparse(root) ? std::vector{root.path()} : Contents(root).candidates(role); };
+
+  if (!file.object.empty() && file.object != "/") {
+    if (!root.has(file.object)) throw refusal("there is no such group or dataset", all());
+    Node node = root.at(file.object);
+    if (node.is_group() && !is_sparse(node)) throw refusal(fmt::format("this group is no {}", wanted), all());
+    return node;
+  }
+  // Without X, the one matrix in an AnnData file is not what it is about.
+  if (role == Role::matrix && !is_sparse(root) && root.has("obs") && root.has("var")) {
+    if (root.has("X")) return root.at("X");
+    throw refusal("this AnnData file has no X", all());
+  }
+  const std::vector<std::string> paths = all();
+  if (paths.size() == 1) return root.at(paths.front());
+  throw refusal(paths.empty() ? "nothing was named" : fmt::format("more than one {} is there", wanted), paths);
+}
+
+}  // namespace
+
+std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const InputFile& file, Role role) {
+  // It outlives a failure, so that no rank closes the file ahead of the others.
+  const Node root(comm, file.path);
+  return collectively(comm, [&] { return open_node(choose(root, file, role), role); });
+}
+
+}  // namespace dspmv::hdf5

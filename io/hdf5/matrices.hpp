@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "io/input_file.hpp"
+#include "io/source.hpp"
+
+namespace dspmv::hdf5 {
+
+/// Collective. The group or dataset that is named, or else the one that the file is plainly about.
+std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const InputFile& file, Role role);
+
+}  // namespace dspmv::hdf5

@@ -1,0 +1,249 @@
+#include "io/hdf5/reader.hpp"
+
+#include <array>
+#include <cmath>
+#include <filesystem>
+
+#include <hdf5.h>
+
+#include "core/text.hpp"
+
+namespace dspmv::hdf5 {
+namespace {
+
+/// Passes on what a call returned, unless that means failure.
+template <typename Result>
+Result readable(Result result, std::string_view name) {
+  if (result < 0) throw bad_input("{}: cannot be read: {}", name, innermost_cause());
+  return result;
+}
+
+enum class Content : std::uint8_t { integers, reals, complex, other };
+
+Content content_of(const Id& dataset) {
+  const Id type(H5Dget_type(dataset.get()));
+  const H5T_class_t kind = H5Tget_class(type.get());
+  if (kind == H5T_INTEGER || kind == H5T_ENUM) return Content::integers;  // h5py writes Booleans as an enumeration
+  if (kind == H5T_FLOAT) return Content::reals;
+  const bool is_pair = kind == H5T_COMPOUND && H5Tget_nmembers(type.get()) == 2;
+  return is_pair && H5Tget_member_class(type.get(), 0) == H5T_FLOAT ? Content::complex : Content::other;
+}
+
+std::vector<Index> dimensions_of(const Id& dataset) {
+  std::array<hsize_t, H5S_MAX_RANK> sizes{};
+  const int count = H5Sget_simple_extent_dims(Id(H5Dget_space(dataset.get())).get(), sizes.data(), nullptr);
+  return {sizes.begin(), sizes.begin() + std::max(count, 0)};
+}
+
+/// Empty if it is not chunked.
+std::optional<Shape> chunk_of(const Id& dataset) {
+  const Id properties(H5Dget_create_plist(dataset.get()));
+  std::array<hsize_t, 2> sizes{1, 1};
+  if (H5Pget_layout(properties.get()) != H5D_CHUNKED || H5Pget_chunk(properties.get(), 2, sizes.data()) < 0) {
+    return std::nullopt;
+  }
+  return Shape{static_cast<Index>(sizes[0]), static_cast<Index>(sizes[1])};
+}
+
+void require_filters(const Id& dataset, const std::string& name) {
+  const Id properties(H5Dget_create_plist(dataset.get()));
+  for (int i = 0; i < H5Pget_nfilters(properties.get()); ++i) {
+    std::array<char, 64> title{};
+    const H5Z_filter_t filter =
+        H5Pget_filter2(properties.get(), i, nullptr, nullptr, nullptr, title.size() - 1, title.data(), nullptr);
+    if (H5Zfilter_avail(filter) > 0) continue;
+    throw bad_input(
+        "{}: is compressed with the filter {} {}, which this HDF5 lacks; save it with gzip or LZF, or set "
+        "HDF5_PLUGIN_PATH",
+        name, filter, excerpt(title.data()));
+  }
+}
+
+/// HDF5 reads what was never written as zeros, so a tiny file can declare a vast dataset. This counts those elements.
+double unwritten_elements(const Id& dataset, Shape shape, const std::string& name) {
+  const double all = static_cast<double>(shape.rows) * static_cast<double>(shape.cols);
+  const std::optional<Shape> chunk = chunk_of(dataset);
+  if (!chunk) {
+    H5D_space_status_t status{};
+    readable(H5Dget_space_status(dataset.get(), &status), name);
+    return status == H5D_SPACE_STATUS_NOT_ALLOCATED ? all : 0;
+  }
+  hsize_t written = 0;
+  readable(H5Dget_num_chunks(dataset.get(), Id(H5Dget_space(dataset.get())).get(), &written), name);
+  const double chunks =
+      static_cast<double>(ceil_div(shape.rows, chunk->rows)) * static_cast<double>(ceil_div(shape.cols, chunk->cols));
+  return all == 0 ? 0 : std::ceil(all * (1 - static_cast<double>(written) / chunks));
+}
+
+}  // namespace
+
+/// Open for reading numbers. As an Array it has one dimension.
+class Node::Dataset final : public Array {
+ public:
+  static std::shared_ptr<Dataset> open(const Node& node, Count most_dimensions, double most_unwritten) {
+    const std::string name = node.name();
+    if (node.is_group()) throw bad_input("{}: is a group, where a dataset should be", name);
+    Id id = open_with_cache(node);
+    const Content content = content_of(id);
+    if (content == Content::complex) throw complex_values(name);
+    if (content == Content::other) throw bad_input("{}: holds neither integers nor real numbers", name);
+    const std::vector<Index> sizes = dimensions_of(id);
+    if (sizes.empty() || std::ssize(sizes) > most_dimensions) {
+      throw bad_input("{}: has {} dimensions, and must have one{}", name, sizes.size(),
+                      most_dimensions == 2 ? " or two" : "");
+    }
+    const Shape shape = checked_shape(name, sizes.front(), sizes.size() == 2 ? sizes.back() : 1);
+    require_filters(id, name);
+    if (const double unwritten = unwritten_elements(id, shape, name); unwritten > most_unwritten) {
+      throw bad_input("{}: about {:.0f} of its elements were never written; the program that made it may have failed",
+                      name, unwritten);
+    }
+    return std::make_shared<Dataset>(node, std::move(id), shape, content == Content::integers);
+  }
+
+  Dataset(const Node& node, Id id, Shape shape, bool holds_integers)
+      : Array({node.name(), shape.rows, holds_integers}), file_(node.file_), id_(std::move(id)), shape_(shape) {}
+
+  [[nodiscard]] Shape shape() const { return shape_; }
+  [[nodiscard]] Shape tile() const { return chunk_of(id_).value_or(Shape{1, 1}); }
+
+  template <typename T>
+  void read_part(Range rows, Range columns, std::span<T> out) const {
+    constexpr Count most_elements = Count{1} << 26U;  // the counts of MPI-IO are int
+    const Count step = std::max<Count>(1, most_elements / columns.size());
+    for (Index row = rows.begin; row < rows.end; row += step) {
+      const Range band{row, std::min(row + step, rows.end)};
+      const Id in_file = part_of(id_, band, columns);
+      // HDF5 maps chunks element by element unless the two spaces have the same dimensions.
+      const std::array sizes{static_cast<hsize_t>(band.size()), static_cast<hsize_t>(columns.size())};
+      const Id in_memory(H5Screate_simple(H5Sget_simple_extent_ndims(in_file.get()), sizes.data(), nullptr));
+      readable(H5Dread(id_.get(), native_type<T>(), in_memory.get(), in_file.get(), H5P_DEFAULT,
+                       &out[(row - rows.begin) * columns.size()]),
+               name());
+    }
+  }
+
+ private:
+  /// A compressed chunk that the cache could not hold would be decompressed for each read of a part of it.
+  static Id open_with_cache(const Node& node) {
+    const auto open = [&](hid_t access) {
+      return Id(readable(H5Dopen2(node.file_->id.get(), node.path_.c_str(), access), node.name()));
+    };
+    constexpr Count widest_element = 16;
+    const Shape chunk = chunk_of(open(H5P_DEFAULT)).value_or(Shape{});
+    const Id access(H5Pcreate(H5P_DATASET_ACCESS));
+    H5Pset_chunk_cache(access.get(), H5D_CHUNK_CACHE_NSLOTS_DEFAULT,
+                       std::max(chunk.rows * chunk.cols * widest_element, Count{1} << 20U), 1);
+    return open(access.get());
+  }
+
+  void read_reals(Count first, std::span<double> out) const override {
+    read_part({first, first + std::ssize(out)}, {0, 1}, out);
+  }
+  void read_integers(Count first, std::span<Index> out) const override {
+    read_part({first, first + std::ssize(out)}, {0, 1}, out);
+  }
+
+  std::shared_ptr<const File> file_;
+  Id id_;
+  Shape shape_;
+};
+
+Node::Node(const Comm& comm, const std::string& path) : path_("/") {
+  const Id access = parallel_access(comm);
+  register_lzf();
+  file_ = collectively(comm, [&] {
+    return std::make_shared<File>(File{path, Id(readable(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access.get()), path))});
+  });
+}
+
+Node::Node(std::shared_ptr<const File> file, std::string path) : file_(std::move(file)), path_(std::move(path)) {}
+
+std::string Node::name() const {
+  return path_ == "/" ? file_->path : file_->path + ":" + printable(path_);
+}
+
+bool Node::is_group() const {
+  return H5Iget_type(Id(readable(H5Oopen(file_->id.get(), path_.c_str(), H5P_DEFAULT), name())).get()) == H5I_GROUP;
+}
+
+bool Node::has(const std::string& child) const {
+  return H5Oexists_by_name(file_->id.get(), (std::filesystem::path(path_) / child).c_str(), H5P_DEFAULT) > 0;
+}
+
+Node Node::at(const std::string& child) const {
+  Node node(file_, std::filesystem::path(path_) / child);
+  if (!has(child)) throw bad_input("{}: there is no such group or dataset", node.name());
+  return node;
+}
+
+std::vector<std::string> Node::descendants() const {
+  std::vector<std::string> paths;
+  const auto collect = [](hid_t /*group*/, const char* path, const H5L_info_t* link, void* list) -> herr_t {
+    if (link->type == H5L_TYPE_HARD) static_cast<std::vector<std::string>*>(list)->emplace_back(path);
+    return 0;
+  };
+  readable(H5Lvisit_by_name(file_->id.get(), path_.c_str(), H5_INDEX_NAME, H5_ITER_INC, collect, &paths, H5P_DEFAULT),
+           name());
+  for (std::string& path : paths) path = std::filesystem::path(path_) / path;
+  return paths;
+}
+
+bool Node::has_attribute(const char* name) const {
+  return H5Aexists_by_name(file_->id.get(), path_.c_str(), name, H5P_DEFAULT) > 0;
+}
+
+struct Node::Attribute {
+  Attribute(const Node& node, const char* name)
+      : where(fmt::format("{}, attribute {}", node.name(), name)),
+        id(readable(H5Aopen_by_name(node.file_->id.get(), node.path_.c_str(), name, H5P_DEFAULT, H5P_DEFAULT), where)),
+        type(readable(H5Aget_type(id.get()), where)),
+        size(H5Sget_simple_extent_npoints(Id(H5Aget_space(id.get())).get())) {}
+
+  std::string where;
+  Id id;
+  Id type;
+  Count size;
+};
+
+std::optional<std::string> Node::text_attribute(const char* name) const {
+  if (!has_attribute(name)) return std::nullopt;
+  const auto [where, id, type, size] = Attribute(*this, name);
+  if (H5Tget_class(type.get()) != H5T_STRING || size != 1) throw bad_input("{}: must be one string", where);
+  if (H5Tis_variable_str(type.get()) > 0) {
+    char* raw = nullptr;
+    readable(H5Aread(id.get(), type.get(), static_cast<void*>(&raw)), where);
+    const std::unique_ptr<char, decltype(&H5free_memory)> text(raw, H5free_memory);
+    return text ? text.get() : "";
+  }
+  std::string text(H5Tget_size(type.get()), '\0');
+  readable(H5Aread(id.get(), type.get(), text.data()), where);
+  return text.substr(0, text.find('\0'));
+}
+
+std::vector<Index> Node::integer_attribute(const char* name, Count size) const {
+  const Attribute attribute(*this, name);
+  if (attribute.size != size)
+    throw bad_input("{}: has {} elements, but needs {}", attribute.where, attribute.size, size);
+  std::vector<Index> numbers(size);
+  readable(H5Aread(attribute.id.get(), native_type<Index>(), numbers.data()), attribute.where);
+  return numbers;
+}
+
+std::vector<Index> Node::dimensions() const {
+  const Id dataset(H5Dopen2(file_->id.get(), path_.c_str(), H5P_DEFAULT));
+  return dataset.get() < 0 || content_of(dataset) == Content::other ? std::vector<Index>{} : dimensions_of(dataset);
+}
+
+SharedArray Node::array() const {
+  return Dataset::open(*this, 1, 0);
+}
+
+Grid Node::grid() const {
+  // Leaving out chunks of zeros is a way to save a dense matrix, but they take time to read.
+  const std::shared_ptr<const Dataset> dataset = Dataset::open(*this, 2, 1e10);
+  return {name(), dataset->shape(), dataset->tile(), false,
+          [dataset](Range rows, Range columns, std::span<double> out) { dataset->read_part(rows, columns, out); }};
+}
+
+}  // namespace dspmv::hdf5

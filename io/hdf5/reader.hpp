@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/hdf5/library.hpp"
+#include "io/layouts.hpp"
+
+namespace dspmv::hdf5 {
+
+/// A group or a dataset of a file that is open for reading. The ranks must let go of the file's last one together.
+class Node {
+ public:
+  /// Collective. The file's root.
+  Node(const Comm& comm, const std::string& path);
+
+  /// Within the file.
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+  /// As FILE:/path.
+  [[nodiscard]] std::string name() const;
+
+  [[nodiscard]] bool is_group() const;
+  [[nodiscard]] bool has(const std::string& child) const;
+  [[nodiscard]] Node at(const std::string& child) const;
+
+  /// The paths of all that lies below a group, each once.
+  [[nodiscard]] std::vector<std::string> descendants() const;
+
+  [[nodiscard]] bool has_attribute(const char* name) const;
+  [[nodiscard]] std::optional<std::string> text_attribute(const char* name) const;
+  [[nodiscard]] std::vector<Index> integer_attribute(const char* name, Count size) const;
+
+  /// Empty for anything but a dataset of real or complex numbers.
+  [[nodiscard]] std::vector<Index> dimensions() const;
+
+  /// A dataset of one dimension.
+  [[nodiscard]] SharedArray array() const;
+
+  /// A dataset of two dimensions, or of one, which counts as a column.
+  [[nodiscard]] Grid grid() const;
+
+ private:
+  struct File {
+    std::string path;
+    Id id;
+  };
+  struct Attribute;
+  class Dataset;
+
+  Node(std::shared_ptr<const File> file, std::string path);
+
+  std::shared_ptr<const File> file_;
+  std::string path_;
+};
+
+}  // namespace dspmv::hdf5

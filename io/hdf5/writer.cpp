@@ -1,0 +1,88 @@
+#include "io/hdf5/writer.hpp"
+
+#include <hdf5.h>
+
+namespace dspmv::hdf5 {
+namespace {
+
+/// Passes on what a call returned, unless that means failure.
+template <typename Result>
+Result written(Result result, std::string_view name) {
+  if (result < 0) throw failure("{}: writing failed: {}", name, innermost_cause());
+  return result;
+}
+
+Id create_file(const Comm& comm, const std::string& path) {
+  const Id access = parallel_access(comm);
+  return collectively(
+      comm, [&] { return Id(written(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.get()), path)); });
+}
+
+}  // namespace
+
+NewFile::NewFile(const Comm& comm, std::string path, const std::string& provenance)
+    : comm_(comm), path_(std::move(path)), id_(create_file(comm, path_)) {
+  add_attribute("dspmv", provenance);
+}
+
+/// Of fixed length, which needs no heap and so is safe to write from all ranks at once.
+void NewFile::add_attribute(const char* name, const std::string& text) {
+  collectively(comm_, [&] {
+    const Id type(H5Tcopy(H5T_C_S1));
+    H5Tset_size(type.get(), text.size() + 1);
+    H5Tset_cset(type.get(), H5T_CSET_UTF8);
+    const Id scalar(H5Screate(H5S_SCALAR));
+    const Id attribute(written(H5Acreate2(id_.get(), name, type.get(), scalar.get(), H5P_DEFAULT, H5P_DEFAULT), path_));
+    written(H5Awrite(attribute.get(), type.get(), text.c_str()), path_);
+  });
+}
+
+template <typename Stored>
+void NewFile::add_dataset(const std::string& name, Count size) {
+  collectively(comm_, [&] {
+    const hid_t dataset = H5Dcreate2(id_.get(), name.c_str(), native_type<Stored>(), line_of(size).get(), H5P_DEFAULT,
+                                     H5P_DEFAULT, H5P_DEFAULT);
+    datasets_.emplace(name, Id(written(dataset, path_)));
+  });
+}
+
+template <typename T>
+void NewFile::write(const std::string& name, Count first, std::span<const T> elements) const {
+  constexpr Count longest = Count{1} << 26U;  // the counts of MPI-IO are int
+  const Id& dataset = datasets_.at(name);
+  for (Count at = 0; at < std::ssize(elements); at += longest) {
+    const Range part{at, std::min(at + longest, std::ssize(elements))};
+    written(H5Dwrite(dataset.get(), native_type<T>(), line_of(part.size()).get(),
+                     part_of(dataset, part.shifted(first)).get(), H5P_DEFAULT, &elements[at]),
+            path_);
+  }
+}
+
+void NewFile::close() {
+  datasets_.clear();
+  collectively(comm_, [&] { written(H5Fclose(id_.release()), path_); });
+}
+
+template void NewFile::add_dataset<float>(const std::string&, Count);
+template void NewFile::add_dataset<double>(const std::string&, Count);
+template void NewFile::add_dataset<LocalIndex>(const std::string&, Count);
+template void NewFile::add_dataset<Index>(const std::string&, Count);
+template void NewFile::write(const std::string&, Count, std::span<const double>) const;
+template void NewFile::write(const std::string&, Count, std::span<const Index>) const;
+
+template <Scalar T>
+void write_vector(const Comm& comm, const std::string& path, const std::string& name, std::span<const T> stretch,
+                  const std::string& provenance) {
+  const Count first = comm.sum_below(std::ssize(stretch));
+  NewFile file(comm, path, provenance);
+  file.add_dataset<T>(name, comm.sum(std::ssize(stretch)));
+  collectively(comm, [&] { file.write(name, first, stretch); });
+  file.close();
+}
+
+template void write_vector(const Comm&, const std::string&, const std::string&, std::span<const float>,
+                           const std::string&);
+template void write_vector(const Comm&, const std::string&, const std::string&, std::span<const double>,
+                           const std::string&);
+
+}  // namespace dspmv::hdf5

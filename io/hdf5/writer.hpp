@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+
+#include "io/hdf5/library.hpp"
+
+namespace dspmv::hdf5 {
+
+/// A file that is being made, with datasets of one dimension at its root. All members but `write` are collective.
+class NewFile {
+ public:
+  /// `provenance` becomes the attribute "dspmv".
+  NewFile(const Comm& comm, std::string path, const std::string& provenance);
+
+  void add_attribute(const char* name, const std::string& text);
+
+  /// Stored is float, double, LocalIndex or Index.
+  template <typename Stored>
+  void add_dataset(const std::string& name, Count size);
+
+  /// Converts to the type that is stored.
+  template <typename T>
+  void write(const std::string& name, Count first, std::span<const T> elements) const;
+
+  /// Unlike the destructor, it reports a write that failed late.
+  void close();
+
+ private:
+  Comm comm_;
+  std::string path_;
+  Id id_;
+  std::map<std::string, Id> datasets_;
+};
+
+/// Collective. A new file holds the ranks' stretches as the dataset `name`.
+template <Scalar T>
+void write_vector(const Comm& comm, const std::string& path, const std::string& name, std::span<const T> stretch,
+                  const std::string& provenance);
+
+}  // namespace dspmv::hdf5

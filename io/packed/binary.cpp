@@ -1,0 +1,89 @@
+#include "io/packed/binary.hpp"
+
+#include "io/layouts.hpp"
+#include "io/mpi_file.hpp"
+#include "io/packed/petsc.hpp"
+
+namespace dspmv::binary {
+namespace {
+
+constexpr NumberType word{NumberType::Kind::integer, 4, std::endian::little};
+constexpr NumberType long_word{NumberType::Kind::integer, 8, std::endian::little};
+constexpr Count matrix_header_bytes = 3 * word.bytes + long_word.bytes;
+constexpr Count vector_header_bytes = 2 * word.bytes;
+
+/// The file's header, read as that of a matrix or of a vector.
+struct Reading {
+  Role role = Role::matrix;
+  Index id = 0;
+  Shape shape;
+  Count entries = 0;
+  SharedArray values;  ///< Null unless values of one of the two types fill the rest of the file.
+};
+
+SharedArray values_filling(const SharedBytes& file, Count offset, Count count) {
+  for (const Count bytes : {size_of<double>, size_of<float>}) {
+    if (offset + count * bytes != file->size()) continue;
+    return packed_array(file, offset, count, NumberType::real(bytes, word.order));
+  }
+  return nullptr;
+}
+
+Reading read_as(Role role, const SharedBytes& file) {
+  const auto number = [&](Count offset, NumberType type) { return packed_array(file, offset, 1, type)->at<Index>(0); };
+  const bool is_vector = role == Role::vector;
+  if (file->size() < (is_vector ? vector_header_bytes : matrix_header_bytes)) return {role, 0, {}, -1, nullptr};
+  const Shape shape{number(word.bytes, word), is_vector ? 1 : number(2 * word.bytes, word)};
+  Reading reading{role, number(0, word), shape, is_vector ? shape.rows : number(3 * word.bytes, long_word), nullptr};
+  if (std::min({shape.rows, shape.cols, reading.entries}) < 0 || reading.entries > file->size()) return reading;
+  const Count offset =
+      is_vector ? vector_header_bytes : matrix_header_bytes + (shape.rows + reading.entries) * word.bytes;
+  reading.values = values_filling(file, offset, reading.entries);
+  return reading;
+}
+
+/// The id is not needed of what was asked for. It is of the other kind, or a cut matrix might pass for a vector.
+Reading read_header(Role role, const SharedBytes& file) {
+  Reading wanted = read_as(role, file);
+  if (wanted.values) return wanted;
+  Reading other = read_as(role == Role::vector ? Role::matrix : Role::vector, file);
+  if (other.values && other.id == (role == Role::vector ? petsc::matrix_id : petsc::vector_id)) return other;
+
+  std::string misfit = role == Role::vector ? fmt::format("As a binary vector it would have {} values", wanted.entries)
+                                            : fmt::format("As binary CSR it would be {} x {} with {} entries",
+                                                          wanted.shape.rows, wanted.shape.cols, wanted.entries);
+  misfit += fmt::format(", which does not fit its {} bytes", file->size());
+  if (wanted.entries == -1 && wanted.shape == Shape{}) {
+    misfit = fmt::format("Its {} bytes are too few for a header", file->size());
+  }
+  throw bad_input("{}: is cut short, or in an unknown format. {}. {}", file->name(), misfit, formats_read);
+}
+
+}  // namespace
+
+std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const InputFile& file, Role role) {
+  const SharedBytes bytes = mpi_bytes(comm, file.path, file.size);
+  const Reading header = collectively(comm, [&] { return read_header(role, bytes); });
+  if (header.role == Role::vector) {
+    return collectively(comm, [&] { return dense_matrix(header.values, header.shape, Major::rows, role); });
+  }
+  const SharedArray pointers = pointers_from(comm, packed_array(bytes, matrix_header_bytes, header.shape.rows, word));
+  return collectively(comm, [&] {
+    require_total(*pointers, header.entries);
+    const Count columns = matrix_header_bytes + header.shape.rows * word.bytes;
+    return compressed_matrix(
+        file.path, header.shape,
+        {Major::rows, pointers, packed_array(bytes, columns, header.entries, word), header.values});
+  });
+}
+
+PackedHeader matrix_header(Shape shape, Count entries) {
+  constexpr Count low_word = Count{1} << 32U;
+  return {{petsc::matrix_id, shape.rows, shape.cols, entries % low_word, entries / low_word}, word};
+}
+
+PackedHeader vector_header(Count length) {
+  return {{petsc::vector_id, length}, word};
+}
+
+}  // namespace dspmv::binary

@@ -1,0 +1,163 @@
+#include "io/packed/petsc.hpp"
+
+#include <array>
+#include <limits>
+
+#include "core/text.hpp"
+#include "io/layouts.hpp"
+#include "io/mpi_file.hpp"
+
+namespace dspmv::petsc {
+namespace {
+
+constexpr std::endian order = std::endian::big;
+constexpr Index largest_narrow = std::numeric_limits<std::int32_t>::max();
+
+/// The class id with which `bytes` begin, as an integer of that width, or else 0.
+Index class_id_in(std::string_view bytes, Count width) {
+  if (std::ssize(bytes) < width) return 0;
+  std::uint64_t word = 0;
+  for (const unsigned char byte : bytes.substr(0, width)) word = word * 256 + byte;
+  // Beside matrices and vectors there are index sets, bags and plain reals.
+  constexpr std::array<Index, 5> ids{matrix_id, vector_id, 1211218, 1211219, 1211213};
+  return std::ranges::find(ids, static_cast<Index>(word)) != ids.end() ? static_cast<Index>(word) : 0;
+}
+
+struct Object {
+  Role role = Role::matrix;
+  Shape shape;
+  SharedArray pointers;  ///< Null if it is dense.
+  SharedArray columns;
+  Count values_offset = 0;
+  Count values = 0;
+  Count scalar_bytes = 0;
+};
+
+/// Goes from object to object. Its members are collective.
+class Walk {
+ public:
+  Walk(const Comm& comm, SharedBytes file) : comm_(comm), file_(std::move(file)) {}
+
+  /// Empty at the end of the file, and at an object that is no matrix or vector, since its size is unknown.
+  std::optional<Object> next() {
+    const Index id = collectively(comm_, [&] {
+      if (offset_ == 0 && id_at(0) == 0) word_.bytes = 8;  // one build wrote the file, so the first id tells for all
+      return id_at(std::exchange(offset_, offset_ + word_.bytes));
+    });
+    if (id != matrix_id && id != vector_id) return std::nullopt;
+
+    Object object;
+    object.role = id == matrix_id ? Role::matrix : Role::vector;
+    const SharedArray lengths = collectively(comm_, [&] { return read_sizes(object); });
+    if (lengths) object.pointers = pointers_from(comm_, lengths);
+    collectively(comm_, [&] { find_values(object); });
+    return object;
+  }
+
+ private:
+  [[nodiscard]] Index id_at(Count offset) const { return class_id_in(file_->text(offset, word_.bytes), word_.bytes); }
+
+  SharedArray take(Count words) {
+    SharedArray array = packed_array(file_, offset_, words, word_);
+    offset_ += words * word_.bytes;
+    return array;
+  }
+
+  /// Returns the row lengths, or null if it is dense.
+  SharedArray read_sizes(Object& object) {
+    const auto number = [&] { return take(1)->at<Index>(0); };
+    const Index rows = number();
+    object.shape = checked_shape(file_->name(), rows, object.role == Role::matrix ? number() : 1);
+    object.values = object.role == Role::matrix ? number() : -1;
+    if (object.values != -1) return take(rows);
+    object.values = dense_size(file_->name(), object.shape);
+    return nullptr;
+  }
+
+  void find_values(Object& object) {
+    if (object.pointers) {
+      // A build with 32-bit integers writes its largest one for a count that does not fit.
+      const auto total = object.pointers->at<Count>(object.shape.rows);
+      if (object.values == largest_narrow && total > largest_narrow) object.values = total;
+      require_total(*object.pointers, object.values);
+      object.columns = take(object.values);
+    }
+    object.values_offset = offset_;
+    object.scalar_bytes = scalar_bytes(object.values);
+    offset_ += object.values * object.scalar_bytes;
+  }
+
+  /// The end of the file is weaker evidence than another object, since a matrix and its vectors together can have the
+  /// size of the matrix with wider scalars.
+  [[nodiscard]] Count scalar_bytes(Count values) const {
+    const Count left = file_->size() - offset_;
+    for (const Count bytes : {4, 8, 16}) {
+      if (values <= left / bytes && id_at(offset_ + values * bytes) != 0) return bytes;
+    }
+    for (const Count bytes : {8, 4, 16}) {
+      if (values <= left / bytes && values * bytes == left) return bytes;
+    }
+    throw bad_input(
+        "{}: {} values should start at byte {}, and end with the file or at another PETSc object, but {} bytes follow; "
+        "it may have been cut short",
+        file_->name(), values, offset_, left);
+  }
+
+  Comm comm_;
+  SharedBytes file_;
+  NumberType word_ = NumberType::integer(4, order);
+  Count offset_ = 0;
+};
+
+/// Collective.
+Object choose(Walk walk, const InputFile& file, Role role) {
+  const Count wanted = file.object.empty() ? 0 : parse_integer(file.object.substr(1)).value_or(-1);
+  std::optional<Object> first;
+  Count number = 0;
+  while (const std::optional<Object> object = walk.next()) {
+    ++number;
+    if (file.object.empty() ? object->role == role : number == wanted) return *object;
+    if (!first) first = object;
+  }
+  if (!first) throw SharedError(bad_input("{}: starts with a PETSc object that is no Mat or Vec", file.path));
+  if (file.object.empty()) return *first;
+  throw SharedError(bad_input("{}: the objects of a PETSc file go by their numbers, which here run from {}:/1 to :/{}",
+                              file.name(), file.path, number));
+}
+
+NumberType word_for(Count largest) {
+  return NumberType::integer(largest <= largest_narrow ? 4 : 8, order);
+}
+
+}  // namespace
+
+bool has_mark(std::string_view head) {
+  return class_id_in(head, 4) != 0 || class_id_in(head, 8) != 0;
+}
+
+std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const InputFile& file, Role role) {
+  const SharedBytes bytes = mpi_bytes(comm, file.path, file.size);
+  const Object object = choose(Walk(comm, bytes), file, role);
+  return collectively(comm, [&] {
+    if (object.scalar_bytes > size_of<double>) {
+      throw bad_input(
+          "{}: its scalars have 16 bytes, so they are complex or of quadruple precision; dspmv computes "
+          "with real numbers of 4 or 8",
+          file.name());
+    }
+    const SharedArray values =
+        packed_array(bytes, object.values_offset, object.values, NumberType::real(object.scalar_bytes, order));
+    if (!object.pointers) return dense_matrix(values, object.shape, Major::rows, role);
+    return compressed_matrix(file.name(), object.shape, {Major::rows, object.pointers, object.columns, values});
+  });
+}
+
+PackedHeader matrix_header(Shape shape, Count entries) {
+  return {{matrix_id, shape.rows, shape.cols, entries}, word_for(std::max({shape.rows, shape.cols, entries}))};
+}
+
+PackedHeader vector_header(Count length) {
+  return {{vector_id, length}, word_for(length)};
+}
+
+}  // namespace dspmv::petsc

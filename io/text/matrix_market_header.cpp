@@ -1,0 +1,107 @@
+#include "io/text/matrix_market_header.hpp"
+
+#include "core/text.hpp"
+#include "io/layouts.hpp"
+#include "io/text/matrix_market.hpp"
+
+namespace dspmv::matrix_market {
+namespace {
+
+/// The words after the banner's first, if that is what it should be.
+std::optional<Words> banner_words(std::string_view line) {
+  Words words(line);
+  const std::string first = lower_case(words.next());
+  if (first != "%%matrixmarket" && first != "%matrixmarket") return std::nullopt;
+  return words;
+}
+
+std::string one_of(const LineReader& lines, Words& words, std::initializer_list<std::string_view> choices) {
+  std::string word = lower_case(words.next());
+  if (word == "complex") throw lines.error(values_are_complex);
+  if (std::ranges::find(choices, word) != choices.end()) return word;
+  std::string expected;
+  for (const std::string_view choice : choices) {
+    expected += fmt::format("{}'{}'", expected.empty() ? "" : " or ", choice);
+  }
+  throw lines.error(
+      fmt::format("the banner has {} where it needs {}", word.empty() ? "nothing" : excerpt(word), expected));
+}
+
+void read_banner(LineReader& lines, Header& header) {
+  Words words = banner_words(lines.next_record("").value_or("")).value_or(Words(""));
+  header.is_vector = one_of(lines, words, {"matrix", "vector"}) == "vector";
+  header.is_array = one_of(lines, words, {"coordinate", "array"}) == "array";
+  header.is_pattern = one_of(lines, words, {"real", "double", "integer", "unsigned-integer", "pattern"}) == "pattern";
+  const std::string symmetry = one_of(lines, words, {"general", "symmetric", "skew-symmetric", "hermitian"});
+  if (symmetry != "general") header.symmetry = symmetry == "skew-symmetric" ? Symmetry::skew : Symmetry::symmetric;
+  if (const std::string_view extra = words.next(); !extra.empty()) {
+    throw lines.error(
+        fmt::format("the banner is followed by {}, where its line should end with LF or CRLF", excerpt(extra)));
+  }
+  if (header.is_array && header.is_pattern) throw lines.error("an 'array' holds values, so it cannot be a 'pattern'");
+}
+
+/// A symmetric array holds its lower triangle, and a skew one leaves out the diagonal too.
+Count values_in_array(const std::string& name, const Header& header) {
+  const Count all = dense_size(name, header.shape);
+  if (header.symmetry == Symmetry::general) return all;
+  return (all + (header.symmetry == Symmetry::skew ? -header.shape.rows : header.shape.rows)) / 2;
+}
+
+void read_sizes(LineReader& lines, Header& header) {
+  const std::optional<std::string_view> line = lines.next_record("%");
+  if (!line) throw lines.error("the file ends before its size line; it may have been cut short");
+  Words words(*line);
+  const auto size = [&] { return parse_integer(words.next()).value_or(-1); };
+  header.shape = {size(), header.is_vector ? 1 : size()};
+  header.records = header.is_array ? 0 : size();
+  if (std::min({header.shape.rows, header.shape.cols, header.records}) < 0 || !words.next().empty()) {
+    throw lines.error(fmt::format("expected the sizes '{}{}', but found {}",
+                                  header.is_vector ? "LENGTH" : "ROWS COLUMNS", header.is_array ? "" : " ENTRIES",
+                                  excerpt(*line)));
+  }
+  if (header.symmetry != Symmetry::general && header.shape.rows != header.shape.cols) {
+    throw lines.error(fmt::format("a matrix of {} x {} cannot have the symmetry that its banner gives it",
+                                  header.shape.rows, header.shape.cols));
+  }
+}
+
+}  // namespace
+
+bool has_banner(std::string_view head) {
+  head = without_byte_order_mark(head);
+  head.remove_prefix(std::min(head.size(), head.find_first_not_of(" \t\r\n")));
+  return banner_words(head.substr(0, head.find('\n'))).has_value();
+}
+
+void Header::require_records(const std::string& name, Count found) const {
+  if (found == records) return;
+  throw bad_input("{}: the size line promises {}, but the file has {}; {}", name, count_entries(records),
+                  with_commas(found), found < records ? "it may have been cut short" : "correct the size line");
+}
+
+Header read_header(const Bytes& text) {
+  LineReader lines(text, {0, text.size()});
+  Header header;
+  read_banner(lines, header);
+  read_sizes(lines, header);
+  header.shape = checked_shape(text.name(), header.shape.rows, header.shape.cols);
+  if (header.is_array) header.records = values_in_array(text.name(), header);
+  header.body = {lines.offset(), text.size()};
+
+  const Count shortest_record = std::ssize(std::string_view(header.is_array || header.is_vector ? "1\n" : "1 1\n"));
+  if (header.records > ceil_div(header.body.size(), shortest_record)) {
+    throw lines.error(fmt::format("{} entries are promised, but too few bytes follow; the file may have been cut short",
+                                  header.records));
+  }
+  return header;
+}
+
+std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const InputFile& file, Role role) {
+  const SharedBytes text = collectively(comm, [&] { return file.open(); });
+  const Header header = collectively(comm, [&] { return read_header(*text); });
+  return mirrored(header.is_array ? array_source(comm, text, header, role) : coordinate_source(text, header),
+                  header.symmetry, "the banner");
+}
+
+}  // namespace dspmv::matrix_market

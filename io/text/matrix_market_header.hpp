@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/comm.hpp"
+#include "io/text/lines.hpp"
+#include "io/views.hpp"
+
+namespace dspmv::matrix_market {
+
+/// The banner and the size line.
+struct Header {
+  bool is_vector = false;  ///< The object 'vector', which is one column, and names none.
+  bool is_array = false;
+  bool is_pattern = false;
+  Symmetry symmetry = Symmetry::general;
+  Shape shape;
+  Count records = 0;  ///< The lines of data that are promised.
+  Range body;         ///< The bytes that hold them.
+
+  /// The bytes of one share of the body.
+  [[nodiscard]] Range bytes_of(Share share) const { return share.of(body.size()).shifted(body.begin); }
+
+  /// Fails unless that many were promised.
+  void require_records(const std::string& name, Count found) const;
+};
+
+Header read_header(const Bytes& text);
+
+/// The two kinds of body. Neither mirrors a triangle.
+std::unique_ptr<MatrixSource> coordinate_source(SharedBytes text, const Header& header);
+
+/// Collective.
+std::unique_ptr<MatrixSource> array_source(const Comm& comm, const SharedBytes& text, const Header& header, Role role);
+
+}  // namespace dspmv::matrix_market

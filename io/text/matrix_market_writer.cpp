@@ -1,0 +1,103 @@
+#include <iterator>
+
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+#include "io/mpi_file.hpp"
+#include "io/text/matrix_market.hpp"
+
+namespace dspmv::matrix_market {
+namespace {
+
+constexpr std::size_t widest_value = 24;  // as in -1.2345678901234567e-308
+
+/// The least widths of a line's fields.
+struct Widths {
+  std::size_t row = 0;
+  std::size_t column = 0;
+  std::size_t value = 0;
+};
+
+/// Gives `use` the lines of `rows`, a megabyte at a time.
+void spell(const GlobalCsr& rows, Index first_row, Widths widths, const auto& use) {
+  fmt::memory_buffer text;
+  const auto flush = [&] {
+    use(std::as_bytes(std::span(text.data(), text.size())));
+    text.clear();
+  };
+  for (Index row = 0; row < rows.rows(); ++row) {
+    for (Count k = rows.starts[row]; k < rows.starts[row + 1]; ++k) {
+      fmt::format_to(fmt::appender(text), FMT_COMPILE("{:{}} {:{}} {:{}}\n"), first_row + row + 1, widths.row,
+                     rows.columns[k] + 1, widths.column, rows.values[k], widths.value);
+      if (text.size() >= 1U << 20U) flush();
+    }
+  }
+  flush();
+}
+
+/// A rank must know where its lines begin. If the rows are yet to be computed, that takes lines of one length.
+class CoordinateWriter final : public RowWriter {
+ public:
+  CoordinateWriter(const Comm& comm, const std::string& path, const RowShare& share)
+      : comm_(comm), file_(comm, path, MpiFile::Mode::create), row_(share.first_row) {
+    const std::string header = fmt::format("%%MatrixMarket matrix coordinate real general\n{} {} {}\n",
+                                           share.shape.rows, share.shape.cols, share.entries);
+    on_root(comm, [&] { file_.write(0, std::as_bytes(std::span(header))); });
+    if (share.rows == nullptr) {
+      widths_ = {fmt::formatted_size("{}", share.shape.rows), fmt::formatted_size("{}", share.shape.cols),
+                 widest_value};
+      offset_ = share.first_entry * static_cast<Count>(widths_.row + widths_.column + widths_.value + 3);
+    } else {
+      Count mine = 0;
+      const bool is_last = comm.rank() + 1 == comm.size();
+      if (!is_last) spell(*share.rows, row_, widths_, [&](auto text) { mine += std::ssize(text); });
+      offset_ = comm.sum_below(mine);
+    }
+    offset_ += std::ssize(header);
+  }
+
+  void append(const GlobalCsr& rows) override {
+    spell(rows, row_, widths_, [&](std::span<const std::byte> text) {
+      file_.write(offset_, text);
+      offset_ += std::ssize(text);
+    });
+    row_ += rows.rows();
+  }
+
+  void close() override {
+    collectively(comm_, [&] { file_.close(); });
+  }
+
+ private:
+  Comm comm_;
+  MpiFile file_;
+  Widths widths_;
+  Index row_;
+  Count offset_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<RowWriter> create_matrix(const Comm& comm, const std::string& path, const RowShare& share) {
+  return std::make_unique<CoordinateWriter>(comm, path, share);
+}
+
+template <Scalar T>
+void write_vector(const Comm& comm, const std::string& path, std::span<const T> stretch) {
+  const Count length = comm.sum(std::ssize(stretch));
+  const std::string text = collectively(comm, [&] {
+    std::string lines = comm.is_root() ? fmt::format("%%MatrixMarket matrix array real general\n{} 1\n", length) : "";
+    // As a double, since that is how every reader will take the digits.
+    for (const T value : stretch) fmt::format_to(std::back_inserter(lines), "{}\n", double{value});
+    return lines;
+  });
+  const Count offset = comm.sum_below(std::ssize(text));
+  MpiFile file(comm, path, MpiFile::Mode::create);
+  collectively(comm, [&] { file.write(offset, std::as_bytes(std::span(text))); });
+  collectively(comm, [&] { file.close(); });
+}
+
+template void write_vector(const Comm&, const std::string&, std::span<const float>);
+template void write_vector(const Comm&, const std::string&, std::span<const double>);
+
+}  // namespace dspmv::matrix_market

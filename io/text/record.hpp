@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cmath>
+#include <string_view>
+
+#include "core/text.hpp"
+#include "io/text/lines.hpp"
+
+namespace dspmv {
+
+/// One line of numbers, in any spelling that we accept. Its faults are reported with its number.
+class Record {
+ public:
+  /// `form` shows what the line should hold, as "ROW COLUMN VALUE".
+  Record(const LineReader& lines, std::string_view line, std::string_view form)
+      : lines_(lines), line_(line), form_(form), words_(line) {}
+
+  /// Counted from 0, where the file counts from 1.
+  Index index(std::string_view what, Index size) {
+    const std::optional<Index> index = parse_integer(words_.next());
+    if (!index) throw malformed();
+    if (*index < 1 || *index > size) {
+      throw lines_.error(fmt::format("{} {} is not between 1 and {}{}", what, *index, size,
+                                     *index == 0 ? "; Matrix Market counts from 1" : ""));
+    }
+    return *index - 1;
+  }
+
+  double value() {
+    const std::string_view word = words_.next();
+    const std::optional<double> value = parse_real(word);
+    if (!value) throw malformed();
+    if (!std::isfinite(*value)) throw lines_.error(fmt::format("the value {} is not finite in f64", excerpt(word)));
+    return *value;
+  }
+
+  void end() {
+    if (!words_.next().empty()) throw malformed();
+  }
+
+ private:
+  [[nodiscard]] Error malformed() const {
+    const bool has_comma = line_.find(',') != std::string_view::npos;
+    return lines_.error(fmt::format("expected '{}', but found {}{}", form_, excerpt(line_),
+                                    has_comma ? "; use a decimal point, and blanks between numbers" : ""));
+  }
+
+  const LineReader& lines_;
+  std::string_view line_;
+  std::string_view form_;
+  Words words_;
+};
+
+}  // namespace dspmv

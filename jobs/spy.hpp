@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "partition/redistribute.hpp"
+
+namespace dspmv {
+
+/// Where a matrix has its entries: how many lie in each cell of a coarse grid.
+class SpyPlot {
+ public:
+  /// Collective. The longer side gets at most `cells`, and the shorter is stretched to a quarter of that if need be.
+  SpyPlot(const Comm& comm, const DistributedRows& a, Count cells);
+
+  /// In a frame, with two characters to a cell.
+  [[nodiscard]] std::vector<std::string> lines() const;
+
+  /// `caption` may be any bytes.
+  [[nodiscard]] std::string svg(const std::vector<std::string>& caption) const;
+
+  /// The rows and columns that a cell stands for.
+  [[nodiscard]] Shape cell() const { return cell_; }
+
+ private:
+  /// 0 if the cell is empty, and else from 1 to `darkest` by the logarithm of its entries.
+  [[nodiscard]] int shade(Index row, Index col, int darkest) const;
+  [[nodiscard]] std::string outline_of(int shade_wanted, int darkest) const;
+
+  Shape cell_;
+  Shape grid_;
+  std::vector<Count> entries_;
+  Count fullest_ = 0;
+};
+
+}  // namespace dspmv

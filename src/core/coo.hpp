@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/csr.hpp"
+#include "core/host_memory.hpp"
+
+namespace dspmv {
+
+/// Entries in any order. The arrays are apart so that they can move one at a time, and become CSR without a copy.
+struct Coo {
+  std::vector<Index> rows;
+  std::vector<Index> columns;
+  std::vector<double> values;
+
+  [[nodiscard]] Count size() const { return std::ssize(rows); }
+  void reserve(Count entries);
+  void append(std::span<const Entry> entries);
+
+  /// Overwrites the entries from `first` on.
+  void place(Count first, std::span<const Entry> entries);
+
+  /// A stable sort into `count` groups, of which `group_of(row)` gives the number. Returns where each starts.
+  template <std::invocable<Index> GroupOf>
+  std::vector<Count> group_by_row(const GroupOf& group_of, int count) {
+    std::vector<int> groups = large_vector<int>(size());
+    std::ranges::transform(rows, groups.begin(), group_of);
+    return group(groups, count);
+  }
+
+ private:
+  std::vector<Count> group(std::span<const int> groups, int count);
+};
+
+/// The canonical CSR form of `entries`, which all lie in `rows`.
+GlobalCsr assemble(Coo entries, Range rows, Index cols, Repeats repeats);
+
+}  // namespace dspmv

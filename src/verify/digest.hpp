@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+
+#include "verify/verdict.hpp"
+
+namespace dspmv {
+
+/// Stands for the positions and bits of some entries, in any order. Two that differ agree by a chance of 2^-64.
+struct Digest {
+  Count entries = 0;
+  std::uint64_t hash = 0;
+
+  Digest operator+(const Digest& other) const { return {entries + other.entries, hash + other.hash}; }
+};
+
+/// Of those of these rows that are selected.
+Digest digest_of(const GlobalCsr& rows, Index first_row, const RowSelection& selection);
+
+/// Of the selected rows, read serially and rounded to T. In a vector, a zero is the same as no entry.
+template <Scalar T>
+Digest digest_of(const MatrixSource& source, const RowSelection& selection, Role role = Role::matrix);
+
+Verdict compare_digests(const Digest& actual, const Digest& expected);
+
+}  // namespace dspmv
