@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "core/numbering.hpp"
 #include "core/text.hpp"
 
 namespace dspmv {
@@ -10,8 +11,9 @@ namespace {
 constexpr Count most_local = std::numeric_limits<LocalIndex>::max();
 
 /// Every use of a column outside `owned`.
-std::vector<Index> foreign_columns(const GlobalCsr& a, Range owned) {
+std::vector<Index> foreign_columns(const GlobalCsr& a, Range owned, Count uses) {
   std::vector<Index> columns;
+  reserve_large(columns, uses);
   std::ranges::copy_if(a.columns, std::back_inserter(columns), [&](Index column) { return !owned.contains(column); });
   return columns;
 }
@@ -19,8 +21,8 @@ std::vector<Index> foreign_columns(const GlobalCsr& a, Range owned) {
 template <Scalar T>
 void reserve(Csr<T>& a, Index cols, Count entries) {
   a.cols = cols;
-  a.columns.reserve(entries);
-  a.values.reserve(entries);
+  reserve_large(a.columns, entries);
+  reserve_large(a.values, entries);
 }
 
 template <Scalar T>
@@ -33,17 +35,15 @@ void append(Csr<T>& a, Index column, double value) {
 template <Scalar T>
 std::vector<Index> fill_blocks(const GlobalCsr& a, SplitMatrix<T>& parts) {
   const Range owned = parts.cols.owned();
-  std::vector<Index> ghosts = foreign_columns(a, owned);
-  const Count foreign_entries = std::ssize(ghosts);
-  std::ranges::sort(ghosts);
-  ghosts.erase(std::ranges::unique(ghosts).begin(), ghosts.end());
-  if (std::ssize(ghosts) > most_local) {
+  const Count foreign_entries = std::ranges::count_if(a.columns, [&](Index column) { return !owned.contains(column); });
+  const Numbering ghosts(foreign_columns(a, owned, foreign_entries));
+  if (ghosts.size() > most_local) {
     throw bad_input("one rank needs {} values of other ranks, and the limit is {}; use more ranks",
-                    with_commas(std::ssize(ghosts)), with_commas(most_local));
+                    with_commas(ghosts.size()), with_commas(most_local));
   }
 
   reserve(parts.owned, owned.size(), a.entries() - foreign_entries);
-  reserve(parts.boundary, std::ssize(ghosts), foreign_entries);
+  reserve(parts.boundary, ghosts.size(), foreign_entries);
   parts.owned.starts.reserve(a.starts.size());
   parts.boundary.starts.reserve(a.starts.size());
   for (Index row = 0; row < a.rows(); ++row) {
@@ -51,14 +51,14 @@ std::vector<Index> fill_blocks(const GlobalCsr& a, SplitMatrix<T>& parts) {
       if (const Index column = a.columns[k]; owned.contains(column)) {
         append(parts.owned, column - owned.begin, a.values[k]);
       } else {
-        append(parts.boundary, std::ranges::lower_bound(ghosts, column) - ghosts.begin(), a.values[k]);
+        append(parts.boundary, ghosts.number_of(column), a.values[k]);
       }
     }
     parts.owned.starts.push_back(std::ssize(parts.owned.columns));
     parts.boundary.starts.push_back(std::ssize(parts.boundary.columns));
   }
   parts.boundary_rows = drop_empty_rows(parts.boundary);
-  return ghosts;
+  return ghosts.members();
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
+#include <charconv>
 #include <iterator>
 
-#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include "io/mpi_file.hpp"
@@ -9,27 +9,40 @@
 namespace dspmv::matrix_market {
 namespace {
 
-constexpr std::size_t widest_value = 24;  // as in -1.2345678901234567e-308
+constexpr Count widest_value = 24;  // as in -1.2345678901234567e-308
 
 /// The least widths of a line's fields.
 struct Widths {
-  std::size_t row = 0;
-  std::size_t column = 0;
-  std::size_t value = 0;
+  Count row = 0;
+  Count column = 0;
+  Count value = 0;
 };
+
+/// Right-aligned, in the fewest digits that read back the same. Returns the end.
+template <typename Number>
+char* put(char* at, Number number, Count width, char separator) {
+  char* end = std::to_chars(at, at + widest_value, number).ptr;
+  if (const Count blanks = width - (end - at); blanks > 0) {
+    std::shift_right(at, end += blanks, blanks);
+    std::fill_n(at, blanks, ' ');
+  }
+  *end = separator;
+  return end + 1;
+}
 
 /// Gives `use` the lines of `rows`, a megabyte at a time.
 void spell(const GlobalCsr& rows, Index first_row, Widths widths, const auto& use) {
-  fmt::memory_buffer text;
-  const auto flush = [&] {
-    use(std::as_bytes(std::span(text.data(), text.size())));
-    text.clear();
-  };
+  constexpr Count longest_line = 3 * (widest_value + 1);
+  constexpr Count batch = Count{1} << 20U;
+  std::vector<char> text(std::min(batch, rows.entries() * longest_line) + longest_line);
+  char* at = text.data();
+  const auto flush = [&] { use(std::as_bytes(std::span(text.data(), std::exchange(at, text.data())))); };
   for (Index row = 0; row < rows.rows(); ++row) {
     for (Count k = rows.starts[row]; k < rows.starts[row + 1]; ++k) {
-      fmt::format_to(fmt::appender(text), FMT_COMPILE("{:{}} {:{}} {:{}}\n"), first_row + row + 1, widths.row,
-                     rows.columns[k] + 1, widths.column, rows.values[k], widths.value);
-      if (text.size() >= 1U << 20U) flush();
+      at = put(at, first_row + row + 1, widths.row, ' ');
+      at = put(at, rows.columns[k] + 1, widths.column, ' ');
+      at = put(at, rows.values[k], widths.value, '\n');
+      if (at - text.data() >= batch) flush();
     }
   }
   flush();
@@ -44,9 +57,9 @@ class CoordinateWriter final : public RowWriter {
                                            share.shape.rows, share.shape.cols, share.entries);
     on_root(comm, [&] { file_.write(0, std::as_bytes(std::span(header))); });
     if (share.rows == nullptr) {
-      widths_ = {fmt::formatted_size("{}", share.shape.rows), fmt::formatted_size("{}", share.shape.cols),
+      widths_ = {std::ssize(std::to_string(share.shape.rows)), std::ssize(std::to_string(share.shape.cols)),
                  widest_value};
-      offset_ = share.first_entry * static_cast<Count>(widths_.row + widths_.column + widths_.value + 3);
+      offset_ = share.first_entry * (widths_.row + widths_.column + widths_.value + 3);
     } else {
       Count mine = 0;
       const bool is_last = comm.rank() + 1 == comm.size();
