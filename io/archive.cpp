@@ -1,6 +1,7 @@
 #include "io/archive.hpp"
 
 #include <filesystem>
+#include <map>
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -36,7 +37,11 @@ class Pass {
     archive_entry* entry = nullptr;
     for (int status = 0; (status = archive_read_next_header(archive_.get(), &entry)) != ARCHIVE_EOF;) {
       if (status != ARCHIVE_OK && status != ARCHIVE_WARN) throw damaged();
-      if (archive_entry_filetype(entry) == AE_IFREG) return Member{name_of(entry), {number_++, stored_bytes(entry)}};
+      if (archive_entry_filetype(entry) == AE_IFREG) {
+        Member member{name_of(entry), {number_, stored_bytes(entry)}};
+        ++number_;
+        return member;
+      }
     }
     return std::nullopt;
   }
@@ -77,15 +82,11 @@ class Pass {
   }
 
  private:
-  static la_ssize_t supply(archive* reader, void* pass, const void** bytes) {
+  static la_ssize_t supply(archive* /*reader*/, void* pass, const void** bytes) {
     Pass& self = *static_cast<Pass*>(pass);
     *bytes = self.buffer_.data();
     const int got = gzread(self.file_.get(), self.buffer_.data(), buffer_bytes);
-    int status = Z_OK;
-    const std::string_view cause = gzerror(self.file_.get(), &status);
-    if (status == Z_OK) return got;
-    archive_set_error(reader, status, "%s", cause.substr(std::min(cause.size(), self.path_.size() + 2)).data());
-    return -1;
+    return self.zlib_fault() ? -1 : got;
   }
 
   static la_int64_t skip(archive* /*reader*/, void* pass, la_int64_t bytes) {
@@ -100,7 +101,7 @@ class Pass {
   [[nodiscard]] std::string name_of(archive_entry* entry) const {
     if (is(ARCHIVE_FORMAT_RAW)) return {};
     const char* name = archive_entry_pathname(entry);  // null if the locale cannot spell it
-    return (std::filesystem::path("/") / (name != nullptr ? name : "?")).lexically_normal();
+    return (std::filesystem::path("/") / (name != nullptr ? name : fmt::format("#{}", number_ + 1))).lexically_normal();
   }
 
   [[nodiscard]] std::optional<Range> stored_bytes(archive_entry* entry) const {
@@ -121,9 +122,16 @@ class Pass {
     return Range{begin, begin + size};
   }
 
+  [[nodiscard]] std::optional<std::string_view> zlib_fault() const {
+    int status = Z_OK;
+    const std::string_view path_and_cause = gzerror(file_.get(), &status);
+    if (status == Z_OK) return std::nullopt;
+    return path_and_cause.substr(std::min(path_and_cause.size(), path_.size() + 2));
+  }
+
   [[nodiscard]] Error damaged() const {
     const char* cause = archive_error_string(archive_.get());
-    const std::string_view line = cause != nullptr ? cause : "it ends too soon";
+    const std::string_view line = zlib_fault().value_or(cause != nullptr ? cause : "it ends too soon");
     return bad_input("{}: cannot be unpacked: {}; it may be damaged or cut short", path_,
                      printable(line.substr(0, line.find('\n'))));
   }
@@ -170,15 +178,17 @@ class Stream final : public Bytes {
 
 }  // namespace
 
-std::vector<Member> members_of(const std::string& path, StoredChecksums checksums,
-                               const std::function<bool(const Member&)>& is_last) {
+std::vector<Member> members_of(const std::string& path, StoredChecksums checksums) {
   Pass pass(path);
   std::vector<Member> members;
+  std::map<std::string, std::size_t> places;
   while (const std::optional<Member> member = pass.next()) {
-    members.push_back(*member);
+    const std::size_t place = places.try_emplace(member->name, members.size()).first->second;
+    members.resize(places.size());
+    members[place] = *member;
     const std::optional<Range>& stored = member->place.stored;
     if (stored && pass.is(ARCHIVE_FORMAT_ZIP) && checksums == StoredChecksums::test) pass.discard(stored->size() + 1);
-    if (pass.is(ARCHIVE_FORMAT_RAW) || (is_last && is_last(*member))) break;
+    if (pass.is(ARCHIVE_FORMAT_RAW)) break;
   }
   return members;
 }

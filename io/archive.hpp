@@ -3,7 +3,6 @@
 // Compressed files, tar and zip. A file that is no archive counts as one with a single member that has no name.
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,9 +24,8 @@ struct Member {
 /// Reading a stretch of a stored member cannot test the checksum that a zip file has for all of it.
 enum class StoredChecksums : std::uint8_t { skip, test };
 
-/// The files in `path`, up to the first that `is_last` accepts. Listing a compressed tar file decompresses it.
-std::vector<Member> members_of(const std::string& path, StoredChecksums checksums = StoredChecksums::skip,
-                               const std::function<bool(const Member&)>& is_last = nullptr);
+/// Of files with one name, only the last counts, as when they are unpacked. A compressed tar file is read through.
+std::vector<Member> members_of(const std::string& path, StoredChecksums checksums = StoredChecksums::skip);
 
 /// A stream tests its checksum when a read reaches its end.
 SharedBytes open_member(const std::string& path, const Member& member);

@@ -35,8 +35,9 @@ class Pieces {
   }
 
   /// Judged by a few pieces, since a matrix of mostly zeros may fit in memory where a full one would not.
+  /// A stream has to be gone through in any case, and dealing it out evenly takes the true number.
   [[nodiscard]] double estimate_nonzeros() const {
-    const Count samples = std::min<Count>(count(), 8);
+    const Count samples = grid_.is_stream ? count() : std::min<Count>(count(), 8);
     double nonzeros = 0;
     for (Count i = 0; i < samples; ++i) {
       visit(Share{i, samples}.of(count()).begin, [&](const Entry& entry) { nonzeros += entry.value != 0 ? 1 : 0; });
@@ -55,6 +56,12 @@ class DenseSource final : public MatrixSource {
   DenseSource(Pieces pieces, Major major, Role role)
       : MatrixSource(describe(pieces, major)), pieces_(std::move(pieces)), major_(major), role_(role) {}
 
+  [[nodiscard]] double estimate_entries() const override {
+    if (role_ == Role::vector) return description().entries;
+    if (!nonzeros_) nonzeros_ = pieces_.estimate_nonzeros();
+    return *nonzeros_;
+  }
+
   [[nodiscard]] Tally read_entries(Share share, const EntrySink& sink) const override {
     EntryBatcher batcher(sink);
     const Range mine = share.of(pieces_.count());
@@ -72,13 +79,14 @@ class DenseSource final : public MatrixSource {
  private:
   static Description describe(const Pieces& pieces, Major major) {
     const Grid& grid = pieces.grid();
-    return {grid.name, major == Major::rows ? grid.shape : grid.shape.transposed(), pieces.estimate_nonzeros(),
-            Repeats::sum, grid.is_stream};
+    return {grid.name, major == Major::rows ? grid.shape : grid.shape.transposed(),
+            static_cast<double>(dense_size(grid.name, grid.shape)), Repeats::sum, grid.is_stream};
   }
 
   Pieces pieces_;
   Major major_;
   Role role_;
+  mutable std::optional<double> nonzeros_;
 };
 
 }  // namespace

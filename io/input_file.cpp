@@ -50,8 +50,7 @@ FileKind kind_of(const Bytes& content) {
 }
 
 /// The SuiteSparse collection ships NAME/NAME.mtx, often with other matrices beside it.
-bool is_namesake_of_folder(const Member& member) {
-  const fs::path path = member.name;
+bool is_namesake_of_folder(const fs::path& path) {
   return path.extension() == ".mtx" && path.stem() == path.parent_path().filename();
 }
 
@@ -63,12 +62,13 @@ std::vector<Member> those_of(std::vector<Member> members, const std::function<bo
 /// The members that a name could mean.
 std::vector<Member> candidates_in(const std::vector<Member>& members, const std::string& object) {
   if (!object.empty()) {
-    const std::vector<Member> exact = those_of(members, [&](const std::string& name) { return name == object; });
+    std::vector<Member> exact = those_of(members, [&](const std::string& name) { return name == object; });
     if (!exact.empty()) return exact;
     return those_of(members,
                     [&](const std::string& name) { return name.ends_with(object) || name == object + ".npy"; });
   }
-  if (is_namesake_of_folder(members.back())) return {members.back()};
+  std::vector<Member> namesakes = those_of(members, is_namesake_of_folder);
+  if (!namesakes.empty()) return namesakes;
   const std::vector<Member> matrices =
       those_of(members, [](const std::string& name) { return lower_case(name).ends_with(".mtx"); });
   return matrices.empty() ? members : matrices;
@@ -86,8 +86,7 @@ Member choose_member(const InputFile& file, const std::vector<Member>& members) 
 
 /// Finds the member and the kind of a file that is not HDF5.
 void look_inside(InputFile& file, StoredChecksums checksums) {
-  std::vector<Member> members = members_of(
-      file.path, checksums, [&](const Member& member) { return file.object.empty() && is_namesake_of_folder(member); });
+  std::vector<Member> members = members_of(file.path, checksums);
   // macOS adds a hidden twin of each file.
   members = those_of(members, [](const std::string& name) { return name.find("/._") == std::string::npos; });
   if (members.empty()) throw bad_input("{}: the file is empty", file.path);

@@ -25,8 +25,7 @@ struct InputFile {
 /// For the message about a file of any other kind.
 inline constexpr std::string_view formats_read =
     "dspmv reads Matrix Market (also compressed, or in a tar or zip file), HDF5 (Binsparse, AnnData, h5sparse, 10x "
-    "Genomics, MATLAB 7.3, dense), PETSc binary, SciPy .npz, NumPy .npy and binary CSR, and as a vector also a column "
-    "of text";
+    "Genomics, MATLAB 7.3, dense), PETSc binary, SciPy .npz, NumPy .npy, binary CSR and a column of text";
 
 /// FILE, of FILE or FILE:/object.
 std::string path_in(const std::string& name);

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "io/array.hpp"
 #include "io/source.hpp"
@@ -22,6 +23,9 @@ struct CompressedArrays {
   SharedArray values;
   SharedArray lines = nullptr;  ///< If only some lines have pointers, which ones.
 };
+
+/// For arrays that state none. Empty for a square matrix.
+std::optional<Major> major_by_shape(Shape shape, Count pointers);
 
 /// CSR, CSC, and their doubly compressed forms.
 std::unique_ptr<MatrixSource> compressed_matrix(std::string name, Shape shape, CompressedArrays arrays);

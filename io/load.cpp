@@ -18,15 +18,14 @@ DistributedRows load_by_rows(const Comm& comm, const RowSource& source, Balance 
 }
 
 /// Reserving touches nothing, and the shares of a text file may differ by much.
-Tally read_share(const MatrixSource& source, Share share, Coo& entries) {
-  entries.reserve(static_cast<Count>(1.3 * source.description().entries / static_cast<double>(share.count)));
+Tally read_share(const MatrixSource& source, Share share, double expected, Coo& entries) {
+  entries.reserve(static_cast<Count>(1.3 * expected));
   return source.read_entries(share, [&](std::span<const Entry> batch) { entries.append(batch); });
 }
 
 /// Rank 0 reads a stream, and gives each rank in turn its share, which keeps the entries in the order of the file.
 /// An empty batch ends a share. Nothing is reserved, since a stream's header cannot be held against its size.
-Tally deal(const Comm& comm, const MatrixSource& source, Coo& entries) {
-  const double share = source.description().entries / comm.size();
+Tally deal(const Comm& comm, const MatrixSource& source, double share, Coo& entries) {
   double dealt = 0;
   int taker = 0;
   const auto next_taker = [&] {
@@ -59,10 +58,11 @@ Tally take_dealt(const Comm& comm, Coo& entries) {
 
 DistributedRows load_by_entries(const Comm& comm, const MatrixSource& source, Balance balance, PhaseClock& clock) {
   clock.enter(Phase::read);
+  const double expected = expected_entries(comm, source) / comm.size();
   Coo entries;
   const Tally mine = collectively(comm, [&] {
-    if (!source.description().is_stream) return read_share(source, comm.share(), entries);
-    return comm.is_root() ? deal(comm, source, entries) : take_dealt(comm, entries);
+    if (!source.description().is_stream) return read_share(source, comm.share(), expected, entries);
+    return comm.is_root() ? deal(comm, source, expected, entries) : take_dealt(comm, entries);
   });
   const Tally whole = comm.sum(mine);
   collectively(comm, [&] { source.check(whole); });
@@ -71,6 +71,12 @@ DistributedRows load_by_entries(const Comm& comm, const MatrixSource& source, Ba
 }
 
 }  // namespace
+
+double expected_entries(const Comm& comm, const MatrixSource& source) {
+  double entries = 0;
+  on_root(comm, [&] { entries = source.estimate_entries(); });
+  return comm.broadcast(entries);
+}
 
 DistributedRows load_rows(const Comm& comm, const MatrixSource& source, Balance balance, PhaseClock& clock) {
   const auto* by_rows = dynamic_cast<const RowSource*>(&source);

@@ -6,6 +6,9 @@
 
 namespace dspmv {
 
+/// Collective. The estimate, for which only rank 0 reads.
+double expected_entries(const Comm& comm, const MatrixSource& source);
+
 /// Collective. Each rank reads only its share of the source, and ends up with its own rows.
 DistributedRows load_rows(const Comm& comm, const MatrixSource& source, Balance balance, PhaseClock& clock);
 

@@ -6,15 +6,19 @@
 #include "io/packed/binary.hpp"
 #include "io/packed/numpy.hpp"
 #include "io/packed/petsc.hpp"
+#include "io/text/lines.hpp"
 #include "io/text/matrix_market.hpp"
 #include "io/views.hpp"
 
 namespace dspmv {
 namespace {
 
-/// A bare column is no matrix, since a list of entries that lacks its banner would be refused for the wrong reason.
-void refuse_text(const InputFile& file) {
+/// Other text, such as a list of entries, is refused for the banner that it lacks.
+void require_column(const InputFile& file) {
   const SharedBytes text = file.open();
+  LineReader lines(*text, {0, text->size()});
+  Words words(lines.next_record(matrix_market::column_comment_marks).value_or(""));
+  if (parse_real(words.next()) && words.next().empty()) return;
   const std::string head = text->text(0, 100);
   throw bad_input(
       "{}, line 1: expected a banner such as '%%MatrixMarket matrix coordinate real general', but found {}. {}",
@@ -27,8 +31,8 @@ std::unique_ptr<MatrixSource> open_file(const Comm& comm, const std::string& nam
     case FileKind::matrix_market:
       return matrix_market::open_matrix(comm, file, role);
     case FileKind::text:
-      if (role == Role::matrix) on_root(comm, [&] { refuse_text(file); });
-      return matrix_market::open_column(comm, file);
+      if (role == Role::matrix) on_root(comm, [&] { require_column(file); });
+      return matrix_market::open_column(comm, file, role);
     case FileKind::hdf5:
       return hdf5::open_matrix(comm, file, role);
     case FileKind::npy:

@@ -2,7 +2,7 @@
 
 namespace dspmv {
 
-/// Steers Open MPI and HDF5 around two crashes. A program calls it before MPI starts.
+/// Steers Open MPI, HDF5 and libarchive around their traps. A program calls it before MPI starts.
 void prepare_io_libraries();
 
 }  // namespace dspmv

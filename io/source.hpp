@@ -34,7 +34,7 @@ class MatrixSource {
   struct Description {
     std::string name;
     Shape shape;
-    double entries = 0;  ///< Roughly, before repeats are merged.
+    double entries = 0;  ///< Roughly, before repeats are merged and the zeros of a dense array are dropped.
     Repeats repeats = Repeats::sum;
     bool is_stream = false;  ///< Is decompressed from its start, so it comes in a single share.
   };
@@ -47,6 +47,9 @@ class MatrixSource {
   [[nodiscard]] const Description& description() const { return description_; }
   [[nodiscard]] const std::string& name() const { return description_.name; }
   [[nodiscard]] Shape shape() const { return description_.shape; }
+
+  /// Closer than the description's, for which it may have to read.
+  [[nodiscard]] virtual double estimate_entries() const { return description_.entries; }
 
   /// Gives `sink` the entries of one share, in EntryBatcher's batches, with any stored triangle mirrored.
   /// The shares of any one count, taken in order, give the same sequence.

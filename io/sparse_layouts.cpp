@@ -165,6 +165,11 @@ void require_one_for_each(const Array& array, const Array& indices) {
 
 }  // namespace
 
+std::optional<Major> major_by_shape(Shape shape, Count pointers) {
+  if (shape.rows == shape.cols) return std::nullopt;
+  return pointers == shape.rows + 1 ? Major::rows : Major::columns;
+}
+
 std::unique_ptr<MatrixSource> compressed_matrix(std::string name, Shape shape, CompressedArrays arrays) {
   const bool by_rows = arrays.major == Major::rows;
   if (arrays.lines) {

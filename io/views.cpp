@@ -20,6 +20,7 @@ class TransposedSource final : public MatrixSource {
     return tally;
   }
 
+  [[nodiscard]] double estimate_entries() const override { return source_->estimate_entries(); }
   void check(const Tally& whole) const override { source_->check(whole); }
 
  private:
@@ -54,6 +55,8 @@ class MirroredSource final : public MatrixSource {
     return tally + sides;
   }
 
+  [[nodiscard]] double estimate_entries() const override { return 2 * triangle_->estimate_entries(); }
+
   void check(const Tally& whole) const override {
     triangle_->check(whole);
     // Mirroring a matrix that is stored whole would silently double it.
@@ -66,8 +69,7 @@ class MirroredSource final : public MatrixSource {
 
  private:
   static Description describe(Description triangle) {
-    const double most_on_diagonal = std::min(triangle.entries, static_cast<double>(triangle.shape.rows));
-    triangle.entries = 2 * triangle.entries - most_on_diagonal;
+    triangle.entries *= 2;
     return triangle;
   }
 

@@ -13,7 +13,7 @@ template <Scalar T>
 void verify(const Run& run, const std::string& draft, Shape shape, Count entries) {
   const std::optional<Coverage> coverage = run.coverage(entries);
   if (!coverage) {
-    run.say_verdict("");
+    run.say_exact_verdict("");
     return;
   }
   run.clock.enter(Phase::verify);
@@ -31,7 +31,7 @@ void verify(const Run& run, const std::string& draft, Shape shape, Count entries
     if (unreadable) verdict.fail(unreadable->what());
     run.record(verdict, *coverage, "the new file");
   });
-  run.say_verdict(fmt::format("{}, read back from the new file", scope_of(selection, shape.rows)));
+  run.say_exact_verdict(fmt::format("{}, read back from the new file", scope_of(selection, shape.rows)));
   run.clock.enter(Phase::write);
 }
 

@@ -69,7 +69,7 @@ template <Scalar T>
 void verify(const Run& run, const DistributedRows& a, Count entries) {
   const std::optional<Coverage> coverage = run.coverage(entries);
   if (!coverage) {
-    run.say_verdict("");
+    run.say_exact_verdict("");
     return;
   }
   run.clock.enter(Phase::verify);
@@ -80,7 +80,7 @@ void verify(const Run& run, const DistributedRows& a, Count entries) {
     const auto source = run.reopen(run.options.matrices.front(), run.orientation(), a.shape());
     run.record(compare_digests(held, digest_of<T>(*source, selection)), *coverage, "what the ranks read");
   });
-  run.say_verdict(fmt::format("{}, read again serially", scope_of(selection, a.shape().rows)));
+  run.say_exact_verdict(fmt::format("{}, read again serially", scope_of(selection, a.shape().rows)));
 }
 
 }  // namespace

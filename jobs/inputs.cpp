@@ -16,15 +16,15 @@ void require_host_memory(const Run& run, const MatrixSource& source, Index vecto
   const double read_bytes = dynamic_cast<const RowSource*>(&source) != nullptr ? 16 : 24;
   const double held_bytes = run.options.only_reads() ? read_bytes : split_bytes;
   const auto [rows, cols] = source.shape();
-  const double needed = held_bytes * source.description().entries + 24 * static_cast<double>(rows) +
-                        8 * static_cast<double>(vector_length);
+  const double entries = expected_entries(run.comm(), source);
+  const double needed = held_bytes * entries + 24 * static_cast<double>(rows) + 8 * static_cast<double>(vector_length);
   const Comm& comm = run.comm();
   const auto available = static_cast<double>(comm.sum(host_memory_bytes() / comm.place_on_host().count));
   if (needed <= available) return;
   throw SharedError(bad_input(
       "{}: a matrix of {} x {} with about {:.3g} entries needs at least {} of host memory, and the ranks have {} "
       "between them; use more nodes",
-      source.name(), rows, cols, source.description().entries, byte_size(needed), byte_size(available)));
+      source.name(), rows, cols, entries, byte_size(needed), byte_size(available)));
 }
 
 }  // namespace

@@ -68,9 +68,12 @@ void Run::record(const Verdict& verdict, Coverage coverage, std::string_view of_
 }
 
 void Run::say_verdict(std::string_view scope) const {
-  say("check", options.verify == Verify::off ? "skipped (--verify off)"
-                                             : fmt::format("passed: {}; the worst error is {:.2f} of its bound", scope,
-                                                           report["verification"]["error"].get<double>()));
+  say_exact_verdict(
+      fmt::format("{}; the worst error is {:.2f} of its bound", scope, report["verification"]["error"].get<double>()));
+}
+
+void Run::say_exact_verdict(std::string_view scope) const {
+  say("check", options.verify == Verify::off ? "skipped (--verify off)" : fmt::format("passed: {}", scope));
 }
 
 }  // namespace dspmv

@@ -63,6 +63,9 @@ struct Run {
 
   /// The summary's line on the check, which has passed or is off.
   void say_verdict(std::string_view scope) const;
+
+  /// The same for a check that allows no error.
+  void say_exact_verdict(std::string_view scope) const;
 };
 
 /// Collective, each of them.

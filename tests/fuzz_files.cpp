@@ -39,7 +39,7 @@ std::vector<Entry> read_in_shares(const MatrixSource& source, Count shares) {
 
 void read_file(const std::string& path, Role role) {
   const std::unique_ptr<MatrixSource> source = open_matrix(Comm::self(), path, 1, role);
-  if (source->description().entries > 1e6) return;  // compression can back that many, and a job would check its memory
+  if (source->estimate_entries() > 1e6) return;  // compression can back that many, and a job would check its memory
   const std::vector<Entry> entries = read_in_shares(*source, 1);
   for (const Entry& entry : entries) {
     insist(Range{0, source->shape().rows}.contains(entry.row) && Range{0, source->shape().cols}.contains(entry.col));

@@ -48,6 +48,7 @@ void Hdf5Maker::dataset(const std::string& path, const std::vector<double>& numb
     must(H5Pset_shuffle(properties.get()));
     must(H5Pset_deflate(properties.get(), 1));
   }
+  if (!storage.external.empty()) must(H5Pset_external(properties.get(), storage.external.c_str(), 0, H5F_UNLIMITED));
   const Id id = create(path, storage.type, dimensions, properties);
   if (!numbers.empty()) must(H5Dwrite(id.get(), H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, numbers.data()));
 }
@@ -76,6 +77,10 @@ void Hdf5Maker::attribute(const std::string& path, const char* name, const std::
 
 void Hdf5Maker::attribute(const std::string& path, const char* name, const std::vector<Index>& numbers) const {
   write_attribute(file_, path, name, H5T_NATIVE_INT64, hdf5::line_of(std::ssize(numbers)), numbers.data());
+}
+
+void Hdf5Maker::link(const std::string& path, const std::string& other_file, const std::string& target) const {
+  must(H5Lcreate_external(other_file.c_str(), target.c_str(), file_.get(), path.c_str(), H5P_DEFAULT, H5P_DEFAULT));
 }
 
 void Hdf5Maker::scipy_arrays(const std::string& group, const GlobalCsr& a, const std::vector<hsize_t>& chunk) const {

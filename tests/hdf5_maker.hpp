@@ -16,6 +16,7 @@ namespace dspmv::test {
 struct Storage {
   hid_t type = H5T_IEEE_F64LE;
   std::vector<hsize_t> chunk = {};  ///< If not empty, chunks are shuffled and compressed with gzip.
+  std::string external = {};        ///< A raw file that holds the numbers.
 };
 
 /// Paths are absolute, and groups appear as they are needed.
@@ -34,6 +35,8 @@ class Hdf5Maker {
 
   void attribute(const std::string& path, const char* name, const std::string& text) const;
   void attribute(const std::string& path, const char* name, const std::vector<Index>& numbers) const;
+
+  void link(const std::string& path, const std::string& other_file, const std::string& target) const;
 
   /// The datasets indptr, indices and data.
   void scipy_arrays(const std::string& group, const GlobalCsr& a, const std::vector<hsize_t>& chunk = {}) const;

@@ -171,10 +171,31 @@ TEST_CASE("arrays that state no orientation are read only where their shape tell
     return write_hdf5(folder / "a.h5", [&](const Hdf5Maker& file) {
       file.scipy_arrays("", a);
       file.indices("/shape", {a.rows(), a.cols});
+      file.dataset("/features", {1});
     });
   };
   CHECK(load(write(example())) == example());
   CHECK_THAT(why_not(write({2, {0, 1, 1}, {1}, {1}})), has("by rows or by columns"));
+  const std::string unknown = write_hdf5(folder / "a.h5", [&](const Hdf5Maker& file) {
+    file.dataset("/indices", {0, 1, 1, 0}, {}, {2, 2});
+    file.dataset("/values", {5, 6});
+  });
+  CHECK_THAT(why_not(unknown), has("/indices seems to be part of a sparse matrix"));
+}
+
+TEST_CASE("what lies in other files is read from them, and must be whole", "[host]") {
+  const Folder folder;
+  const GlobalCsr a{2, {0, 1, 1}, {1}, {7}};
+  write_hdf5(folder / "far.h5", [&](const Hdf5Maker& file) { add_anndata(file, "/X", a, true); });
+  const std::string path = write_hdf5(folder / "a.h5", [&](const Hdf5Maker& file) {
+    add_anndata(file, "/X", a);
+    file.link("/linked", folder / "far.h5", "/X");
+    file.dataset("/raw", {1, 2}, {.external = folder / "raw"});
+  });
+  CHECK(load(path + ":/linked") == a);
+  CHECK(load_vector(path + ":/raw", 2) == std::vector<double>{1, 2});
+  folder.write("raw", folder.read("raw").substr(0, 8));
+  CHECK_THAT(why_not(path + ":/raw"), has("cut short"));
 }
 
 TEST_CASE("LZF is read, and a filter that is missing is named", "[host]") {
@@ -185,7 +206,8 @@ TEST_CASE("LZF is read, and a filter that is missing is named", "[host]") {
     return write_hdf5(folder / "x.h5", [&](const Hdf5Maker& file) { file.filtered("/x", 4, filter, chunk); });
   };
   CHECK(load_vector(write(32000, lzf), 4) == std::vector(4, 1.5));
-  CHECK_THAT(why_not(write(32000, lzf.substr(0, 9))), has("x.h5:/x: cannot be read"));
+  CHECK_THAT(why_not(write(32000, lzf.substr(0, 10))), has("x.h5:/x: cannot be read"));
+  CHECK(load_vector(write(32000, lzf + "\x03tail"), 4) == std::vector(4, 1.5));
   CHECK_THAT(why_not(write(32099, lzf)), has("the filter 32099"));
 }
 
@@ -227,6 +249,7 @@ TEST_CASE("datasets that hold no real numbers, or were never written, are refuse
     H5Tinsert(complex.get(), "real", 0, H5T_NATIVE_DOUBLE);
     H5Tinsert(complex.get(), "imag", 8, H5T_NATIVE_DOUBLE);
     file.dataset("/z", {}, {complex.get()}, {2, 2});
+    file.dataset("/blank", {}, {}, {2, 2});
     file.dataset("/cube", {1}, {}, {1, 1, 1});
     file.dataset("/vast", {}, {H5T_IEEE_F32LE, {100, 100}}, {1'000'000, 1'000'000});
     file.indices("/a/indptr", {0, 900'000'000'000}, {H5T_STD_I64LE});
@@ -237,6 +260,7 @@ TEST_CASE("datasets that hold no real numbers, or were never written, are refuse
   });
   CHECK_THAT(why_not(path + ":/z"), has("complex"));
   CHECK_THAT(why_not(path + ":/cube"), has("has 3 dimensions"));
+  CHECK_THAT(why_not(path + ":/blank"), has("never written"));
   CHECK_THAT(why_not(path + ":/vast"), has("never written"));
   CHECK_THAT(why_not(path + ":/a"), has("/a/indices: about 900000000000 of its elements were never written"));
   CHECK_THAT(why_not(path + ":/b"), has("must hold integers, but element 1 is 1.5"));

@@ -1,5 +1,7 @@
 // PETSc's files, and NumPy's and SciPy's.
 
+#include "io/load.hpp"
+#include "io/open.hpp"
 #include "io/output.hpp"
 #include "io/packed/binary.hpp"
 #include "io/packed/petsc.hpp"
@@ -70,6 +72,10 @@ TEST_CASE("PETSc objects that follow one another", "[host]") {
   CHECK(load_vector(path + ":/3", 2) == b);
   CHECK_THAT(why_not(path + ":/4"), has("a:/1 to :/3"));
 
+  const std::string index_set = bytes_of<std::int32_t>(std::vector{1211218, 2, 0, 1}, big);
+  const std::string mesh = bytes_of<std::int32_t>(std::vector{1211221, 0}, big);
+  CHECK(load(folder.write("a", index_set + petsc_matrix<std::int32_t, double>(full_matrix()) + mesh)) == full_matrix());
+
   const std::string dense_header = bytes_of<std::int32_t>(std::vector{1211216, 2, 2, -1}, big);
   CHECK(load(folder.write("a", dense_header + bytes_of<double>(full_matrix().values, big))) == full_matrix());
 }
@@ -107,6 +113,37 @@ TEST_CASE("what is written has the bytes that the formats call for", "[host]") {
   CHECK(petsc::matrix_header({2, 2}, many).word.bytes == 8);
   CHECK(
       bytes_of<std::int32_t>(binary::matrix_header({2, 2}, many).words).ends_with(bytes_of<Count>(std::vector{many})));
+}
+
+TEST_CASE("the id tells a binary vector from a matrix of the same size", "[host]") {
+  const Folder folder;
+  const auto with_id = [&](int id, const std::string& bytes) {
+    return folder.write("a", bytes_of<std::int32_t>(std::vector{id}) + bytes.substr(4));
+  };
+  const std::string column = binary_csr<double>({1, {0, 0, 0, 1, 1, 1, 1}, {0}, {3}});
+  CHECK(column.size() == binary_vector<double>(std::vector(6, 0.0)).size());
+  CHECK(load_vector(with_id(1211216, column), 6) == std::vector<double>{0, 0, 3, 0, 0, 0});
+  CHECK(dense(load(with_id(1211214, binary_vector<double>({0, 1, 2})))) == Dense{{0}, {1}, {2}});
+}
+
+TEST_CASE("SciPy's arrays that state no format are read only where their shape tells it", "[host]") {
+  const Folder folder;
+  const auto write = [&](const GlobalCsr& a) {
+    Members members = scipy_members("csc", a);
+    std::erase_if(members, [](const auto& member) { return member.first == "format.npy"; });
+    return folder.write("a.npz", stored_zip(members));
+  };
+  const GlobalCsr wide{3, {0, 1, 2}, {2, 0}, {1, 2}};
+  CHECK(load(write(wide)) == wide);
+  CHECK_THAT(why_not(write(full_matrix())), has("by rows or by columns"));
+}
+
+TEST_CASE("a compressed dense array is judged by all its values", "[host]") {
+  std::string flags(2'000'000, '\0');
+  flags.replace(70'000, 500, 500, '\1');
+  const Folder folder;
+  const std::string path = folder.write("a.npz", packed_up({{"a.npy", npy("|b1", "2000, 1000", flags)}}, "zip"));
+  CHECK(expected_entries(world(), *open_matrix(world(), path, 1)) == 500);
 }
 
 TEST_CASE("SciPy's files, stored and compressed", "[host]") {

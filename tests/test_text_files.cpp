@@ -77,6 +77,8 @@ TEST_CASE("Matrix Market as people save it", "[host]") {
       {"%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 1 3\n2 1 4\n", {{3, 4}, {4, 0}}},
       {"%%MatrixMarket matrix coordinate integer skew-symmetric\n2 2 1\n2 1 4\n", {{0, -4}, {4, 0}}},
       {"\n\n%%MatrixMarket matrix coordinate real hermitian\n2 2 2\n2 2 1\n2 1 +4\n", {{0, 4}, {4, 1}}},
+      {"%%MatrixMarket matrix coordinate real general\n1 2 2\n1 1 3 % a note\n1.000e+00 2.0 4\n", {{3, 4}}},
+      {"# a bare column\n3\n0\n", {{3}, {0}}},
       {"%%MatrixMarket matrix coordinate pattern symmetric\n2 2 2\n1 2\n2 2", {{0, 1}, {1, 1}}},
       {"%%MatrixMarket matrix coordinate integer general\n1 1 2\n1 1 2000000000\n1 1 2000000000\n", {{4e9}}},
       {"\xef\xbb\xbf %matrixmarket MATRIX Coordinate Double General \r\n% é\r\n\r\n 1\t2  2\r\n1 2 +1D1\r\n%\r\n1 1 "
@@ -101,6 +103,7 @@ TEST_CASE("bad Matrix Market is refused with the line and the cause", "[host]") 
       {"%%MatrixMarket matrix array pattern general\n1 1\n1\n", "cannot be a 'pattern'"},
       {"%%MatrixMarket matrix array real symmetric\n2 2\n1\n2\n3\n4\n", "promises 3 entries, but the file has 4"},
       {"%%MatrixMarket matrix array real general\n4294967296 4294967296\n", "no file can hold"},
+      {general + "2 2 2\n1 1 1\n1.5 1 1\n", "line 4: expected"},
       {general + "% no sizes\n", "before its size line"},
       {general + "2 -2 1\n1 1 1\n", "line 2: expected the sizes"},
       {general + "9 9 900000000000\n1 1 1\n", "900000000000 entries are promised"},
@@ -154,6 +157,7 @@ TEST_CASE("vectors of text, clean and as Windows saves them", "[host]") {
 TEST_CASE("a bad column of text is refused with the line and the cause", "[host]") {
   const auto [text, cause] = GENERATE(table<std::string, std::string>({
       {"x\n1\n2\n3\n", "line 1: expected 'VALUE', but found 'x'"},
+      {"1\r2\r3\r", "LF or CRLF"},
       {"1 2 3\n", "line 1: expected 'VALUE'"},
       {"1\n2,5\n3\n", "line 2: expected 'VALUE', but found '2,5'; use a decimal point"},
       {"1\n2\nnan\n", "line 3: the value 'nan' is not finite"},
@@ -202,6 +206,9 @@ TEST_CASE("the matrix in an archive is found, or the choices are listed", "[host
   CHECK(dense(load_both_ways(collection)) == Dense{{2}});
   CHECK(load_vector(collection + ":/m_x.mtx", 1) == std::vector<double>{3});
   CHECK_THAT(why_not(collection + ":/x.mtx"), has("no such file") && has("/m/m_b.mtx, /m/m.mtx, /m/m_x.mtx"));
+  CHECK_THAT(why_not(write({"a/a.mtx", "b/b.mtx"})), has("any of /a/a.mtx, /b/b.mtx"));
+  CHECK(dense(load(write({"a/a.mtx", "a/a.mtx"}))) == Dense{{2}});
+  CHECK(dense(load(write({"é.mtx", "ü.mtx"}) + ":/ü.mtx")) == Dense{{2}});
   CHECK(dense(load(write({"./d/README", "./d/._a.mtx", "./d/a.mtx"}))) == Dense{{3}});
   CHECK_THAT(why_not(write({"a.mtx", "b\x1b.mtx"})), has("/a.mtx, /b\\x1b.mtx; name one"));
   CHECK_THAT(why_not(folder.write("a", packed_up({{"a.csr", binary_csr<float>({})}}, format, filter))),

@@ -115,7 +115,7 @@ std::unique_ptr<MatrixSource> uniform(Recipe& recipe) {
 
 std::unique_ptr<MatrixSource> tile(Recipe& recipe, const MatrixSource& block) {
   constexpr double largest_block = 1e8;  // every rank holds the whole of it
-  if (std::max(block.description().entries, static_cast<double>(block.shape().rows)) > largest_block) {
+  if (std::max(block.estimate_entries(), static_cast<double>(block.shape().rows)) > largest_block) {
     throw recipe.error("a tile may have at most 100 million rows and entries");
   }
   const Count copies = recipe.take_number("copies", std::nullopt);

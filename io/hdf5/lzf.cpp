@@ -13,15 +13,16 @@ namespace {
 std::size_t decompress(unsigned /*flags*/, std::size_t setting_count, const unsigned* settings, std::size_t bytes,
                        std::size_t* capacity, void** buffer) {
   if (setting_count < 3) return 0;
-  void* chunk = H5allocate_memory(settings[2], false);
+  const unsigned room = settings[2] + 1024;  // an earlier filter may have added a header or a checksum
+  void* chunk = H5allocate_memory(room, true);
   if (chunk == nullptr) return 0;
-  const bool is_whole = lzf_decompress(*buffer, static_cast<unsigned>(bytes), chunk, settings[2]) == settings[2];
-  if (is_whole) {
+  const unsigned size = lzf_decompress(*buffer, static_cast<unsigned>(bytes), chunk, room);
+  if (size > 0) {
     std::swap(*buffer, chunk);
-    *capacity = settings[2];
+    *capacity = room;
   }
   H5free_memory(chunk);
-  return is_whole ? settings[2] : 0;
+  return size;
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "io/hdf5/matrices.hpp"
 
 #include <array>
+#include <filesystem>
 
 #include "core/text.hpp"
 #include "io/hdf5/binsparse.hpp"
@@ -35,7 +36,7 @@ std::unique_ptr<MatrixSource> open_matlab(const Node& group) {
 }
 
 Shape declared_shape(const Node& group) {
-  for (const char* attribute : {"shape", "h5sparse_shape"}) {
+  for (const char* attribute : {"shape", "h5sparse_shape", "dims"}) {
     if (!group.has_attribute(attribute)) continue;
     const std::vector<Index> sizes = group.integer_attribute(attribute, 2);
     return checked_shape(group.name(), sizes[0], sizes[1]);
@@ -52,8 +53,8 @@ Major declared_major(const Node& group, Shape shape, Count pointers) {
     if (lower_case(*format).starts_with("csc")) return Major::columns;
     throw bad_input("{}: its {} is {}; dspmv reads CSR and CSC", group.name(), attribute, excerpt(*format));
   }
-  if (shape.rows != shape.cols) return pointers == shape.rows + 1 ? Major::rows : Major::columns;
-  if (group.has("barcodes") || group.has("genes") || group.has("features")) return Major::columns;
+  if (const std::optional<Major> major = major_by_shape(shape, pointers)) return *major;
+  if (group.has("barcodes")) return Major::columns;
   throw bad_input(
       "{}: nothing says whether this square matrix is stored by rows or by columns; give the group an attribute "
       "'encoding-type' of 'csr_matrix' or 'csc_matrix'",
@@ -98,14 +99,19 @@ struct Contents {
 
   /// Those of the most likely kind that there are.
   [[nodiscard]] std::vector<std::string> candidates(Role role) const {
-    const auto kinds =
-        role == Role::matrix ? std::array{&sparse, &dense, &vectors} : std::array{&vectors, &dense, &sparse};
-    for (const std::vector<std::string>* paths : kinds) {
-      if (!paths->empty()) return *paths;
-    }
-    return {};
+    if (role == Role::vector && !vectors.empty()) return vectors;
+    if (!sparse.empty()) return sparse;
+    return dense.empty() && vectors.size() == 1 ? vectors : dense;
   }
 };
+
+/// Such as the indices that PyTorch saves beside the values and the shape.
+bool is_part_of_more(const Node& root, const std::filesystem::path& path) {
+  const auto lies_beside = [&](const char* name) {
+    return path.filename() != name && root.has(path.parent_path() / name);
+  };
+  return !root.at(path).is_group() && std::ranges::any_of(std::array{"shape", "values", "data"}, lies_beside);
+}
 
 Node choose(const Node& root, const InputFile& file, Role role) {
   const std::string_view wanted = role == Role::matrix ? "matrix" : "vector";
@@ -129,6 +135,10 @@ Node choose(const Node& root, const InputFile& file, Role role) {
     throw refusal("this AnnData file has no X", all());
   }
   const std::vector<std::string> paths = all();
+  if (role == Role::matrix && paths.size() == 1 && is_part_of_more(root, paths.front())) {
+    throw bad_input("{}: {} seems to be part of a sparse matrix in an unknown layout; if it is the matrix, name it. {}",
+                    file.path, printable(paths.front()), formats_read);
+  }
   if (paths.size() == 1) return root.at(paths.front());
   throw refusal(paths.empty() ? "nothing was named" : fmt::format("more than one {} is there", wanted), paths);
 }

@@ -1,6 +1,7 @@
 #include "io/hdf5/reader.hpp"
 
 #include <array>
+#include <climits>
 #include <cmath>
 #include <filesystem>
 
@@ -14,8 +15,10 @@ namespace {
 /// Passes on what a call returned, unless that means failure.
 template <typename Result>
 Result readable(Result result, std::string_view name) {
-  if (result < 0) throw bad_input("{}: cannot be read: {}", name, innermost_cause());
-  return result;
+  if (result >= 0) return result;
+  const std::string cause = innermost_cause();
+  throw bad_input("{}: cannot be read: {}{}", name, cause,
+                  cause.starts_with("bad version") ? "; it is damaged, or needs a newer HDF5 than " H5_VERSION : "");
 }
 
 enum class Content : std::uint8_t { integers, reals, complex, other };
@@ -59,6 +62,24 @@ void require_filters(const Id& dataset, const std::string& name) {
   }
 }
 
+/// HDF5 reads what is missing from a raw file outside the dataset's own as zeros.
+void require_external_files(const Id& dataset, const std::string& name) {
+  const Id properties(H5Dget_create_plist(dataset.get()));
+  hsize_t left = H5Dget_storage_size(dataset.get());
+  for (int i = 0; i < H5Pget_external_count(properties.get()) && left > 0; ++i) {
+    std::array<char, PATH_MAX> path{};
+    off_t offset = 0;
+    hsize_t bytes = 0;
+    readable(H5Pget_external(properties.get(), i, path.size() - 1, path.data(), &offset, &bytes), name);
+    bytes = std::min(bytes, left);
+    left -= bytes;
+    std::error_code absent;  // which HDF5 reports, if it does not find the file elsewhere
+    if (std::filesystem::file_size(path.data(), absent) < offset + bytes) {
+      throw bad_input("{}: its values lie in {}, which has been cut short", name, printable(path.data()));
+    }
+  }
+}
+
 /// HDF5 reads what was never written as zeros, so a tiny file can declare a vast dataset. This counts those elements.
 double unwritten_elements(const Id& dataset, Shape shape, const std::string& name) {
   const double all = static_cast<double>(shape.rows) * static_cast<double>(shape.cols);
@@ -80,7 +101,7 @@ double unwritten_elements(const Id& dataset, Shape shape, const std::string& nam
 /// Open for reading numbers. As an Array it has one dimension.
 class Node::Dataset final : public Array {
  public:
-  static std::shared_ptr<Dataset> open(const Node& node, Count most_dimensions, double most_unwritten) {
+  static std::shared_ptr<Dataset> open(const Node& node, Count most_dimensions) {
     const std::string name = node.name();
     if (node.is_group()) throw bad_input("{}: is a group, where a dataset should be", name);
     Id id = open_with_cache(node);
@@ -94,6 +115,10 @@ class Node::Dataset final : public Array {
     }
     const Shape shape = checked_shape(name, sizes.front(), sizes.size() == 2 ? sizes.back() : 1);
     require_filters(id, name);
+    require_external_files(id, name);
+    // Leaving out chunks of zeros is a way to save a dense matrix, but they take time to read.
+    const double all = static_cast<double>(shape.rows) * static_cast<double>(shape.cols);
+    const double most_unwritten = std::min(shape.rows, shape.cols) > 1 ? std::min(all - 1, 1e10) : 0;
     if (const double unwritten = unwritten_elements(id, shape, name); unwritten > most_unwritten) {
       throw bad_input("{}: about {:.0f} of its elements were never written; the program that made it may have failed",
                       name, unwritten);
@@ -163,8 +188,12 @@ std::string Node::name() const {
   return path_ == "/" ? file_->path : file_->path + ":" + printable(path_);
 }
 
+Id Node::open() const {
+  return Id(readable(H5Oopen(file_->id.get(), path_.c_str(), H5P_DEFAULT), name()));
+}
+
 bool Node::is_group() const {
-  return H5Iget_type(Id(readable(H5Oopen(file_->id.get(), path_.c_str(), H5P_DEFAULT), name())).get()) == H5I_GROUP;
+  return H5Iget_type(open().get()) == H5I_GROUP;
 }
 
 bool Node::has(const std::string& child) const {
@@ -196,11 +225,13 @@ bool Node::has_attribute(const char* name) const {
 struct Node::Attribute {
   Attribute(const Node& node, const char* name)
       : where(fmt::format("{}, attribute {}", node.name(), name)),
-        id(readable(H5Aopen_by_name(node.file_->id.get(), node.path_.c_str(), name, H5P_DEFAULT, H5P_DEFAULT), where)),
+        owner(node.open()),
+        id(readable(H5Aopen(owner.get(), name, H5P_DEFAULT), where)),
         type(readable(H5Aget_type(id.get()), where)),
         size(H5Sget_simple_extent_npoints(Id(H5Aget_space(id.get())).get())) {}
 
   std::string where;
+  Id owner;  ///< Opened by name, an attribute behind an external link would take its text from the wrong file.
   Id id;
   Id type;
   Count size;
@@ -208,7 +239,7 @@ struct Node::Attribute {
 
 std::optional<std::string> Node::text_attribute(const char* name) const {
   if (!has_attribute(name)) return std::nullopt;
-  const auto [where, id, type, size] = Attribute(*this, name);
+  const auto [where, owner, id, type, size] = Attribute(*this, name);
   if (H5Tget_class(type.get()) != H5T_STRING || size != 1) throw bad_input("{}: must be one string", where);
   if (H5Tis_variable_str(type.get()) > 0) {
     char* raw = nullptr;
@@ -236,12 +267,11 @@ std::vector<Index> Node::dimensions() const {
 }
 
 SharedArray Node::array() const {
-  return Dataset::open(*this, 1, 0);
+  return Dataset::open(*this, 1);
 }
 
 Grid Node::grid() const {
-  // Leaving out chunks of zeros is a way to save a dense matrix, but they take time to read.
-  const std::shared_ptr<const Dataset> dataset = Dataset::open(*this, 2, 1e10);
+  const std::shared_ptr<const Dataset> dataset = Dataset::open(*this, 2);
   return {name(), dataset->shape(), dataset->tile(), false,
           [dataset](Range rows, Range columns, std::span<double> out) { dataset->read_part(rows, columns, out); }};
 }

@@ -52,6 +52,7 @@ class Node {
   class Dataset;
 
   Node(std::shared_ptr<const File> file, std::string path);
+  [[nodiscard]] Id open() const;
 
   std::shared_ptr<const File> file_;
   std::string path_;

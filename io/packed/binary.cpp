@@ -42,12 +42,12 @@ Reading read_as(Role role, const SharedBytes& file) {
   return reading;
 }
 
-/// The id is not needed of what was asked for. It is of the other kind, or a cut matrix might pass for a vector.
+/// A file may fit both ways, and a cut matrix may fit as a vector. So it takes its id to be read as the other kind.
 Reading read_header(Role role, const SharedBytes& file) {
-  Reading wanted = read_as(role, file);
-  if (wanted.values) return wanted;
   Reading other = read_as(role == Role::vector ? Role::matrix : Role::vector, file);
   if (other.values && other.id == (role == Role::vector ? petsc::matrix_id : petsc::vector_id)) return other;
+  Reading wanted = read_as(role, file);
+  if (wanted.values) return wanted;
 
   std::string misfit = role == Role::vector ? fmt::format("As a binary vector it would have {} values", wanted.entries)
                                             : fmt::format("As binary CSR it would be {} x {} with {} entries",

@@ -87,6 +87,10 @@ class NpyFile {
   Count data_offset_ = 0;
 };
 
+bool has(const std::vector<Member>& members, std::string_view name) {
+  return std::ranges::find(members, name, &Member::name) != members.end();
+}
+
 }  // namespace
 
 bool has_mark(std::string_view head) {
@@ -94,7 +98,7 @@ bool has_mark(std::string_view head) {
 }
 
 bool is_sparse_matrix(const std::vector<Member>& members) {
-  return std::ranges::find(members, "/format.npy", &Member::name) != members.end();
+  return has(members, "/format.npy") || has(members, "/indptr.npy");
 }
 
 std::unique_ptr<MatrixSource> open_dense(const InputFile& file, Role role) {
@@ -111,7 +115,16 @@ std::unique_ptr<MatrixSource> open_sparse(const InputFile& file) {
   };
   const auto array = [&](std::string_view name) { return open(name).numbers(); };
 
-  const std::string format = open("format").text();
+  const auto infer_format = [&]() -> std::string {
+    const std::optional<Major> major = major_by_shape(shape_in(*array("shape")), array("indptr")->size());
+    if (major) return *major == Major::rows ? "csr" : "csc";
+    throw bad_input(
+        "{}: nothing says whether this square matrix is stored by rows or by columns; save it with "
+        "scipy.sparse.save_npz",
+        file.path);
+  };
+
+  const std::string format = has(members, "/format.npy") ? open("format").text() : infer_format();
   if (format != "csr" && format != "csc" && format != "coo") {
     throw bad_input("{}: its format is {}; dspmv reads CSR, CSC and COO, so save its tocsr()", file.path,
                     excerpt(format));

@@ -1,6 +1,5 @@
 #include "io/packed/petsc.hpp"
 
-#include <array>
 #include <limits>
 
 #include "core/text.hpp"
@@ -11,6 +10,8 @@ namespace dspmv::petsc {
 namespace {
 
 constexpr std::endian order = std::endian::big;
+constexpr Range class_ids{1211211, 1211300};
+constexpr Index index_set_id = 1211218;
 constexpr Index largest_narrow = std::numeric_limits<std::int32_t>::max();
 
 /// The class id with which `bytes` begin, as an integer of that width, or else 0.
@@ -18,9 +19,7 @@ Index class_id_in(std::string_view bytes, Count width) {
   if (std::ssize(bytes) < width) return 0;
   std::uint64_t word = 0;
   for (const unsigned char byte : bytes.substr(0, width)) word = word * 256 + byte;
-  // Beside matrices and vectors there are index sets, bags and plain reals.
-  constexpr std::array<Index, 5> ids{matrix_id, vector_id, 1211218, 1211219, 1211213};
-  return std::ranges::find(ids, static_cast<Index>(word)) != ids.end() ? static_cast<Index>(word) : 0;
+  return class_ids.contains(static_cast<Index>(word)) ? static_cast<Index>(word) : 0;
 }
 
 struct Object {
@@ -38,10 +37,11 @@ class Walk {
  public:
   Walk(const Comm& comm, SharedBytes file) : comm_(comm), file_(std::move(file)) {}
 
-  /// Empty at the end of the file, and at an object that is no matrix or vector, since its size is unknown.
+  /// Empty at the end of the file, and at an object of unknown size. Index sets are passed over.
   std::optional<Object> next() {
     const Index id = collectively(comm_, [&] {
       if (offset_ == 0 && id_at(0) == 0) word_.bytes = 8;  // one build wrote the file, so the first id tells for all
+      while (id_at(offset_) == index_set_id) take(take(2)->at<Index>(1));
       return id_at(std::exchange(offset_, offset_ + word_.bytes));
     });
     if (id != matrix_id && id != vector_id) return std::nullopt;
@@ -119,7 +119,7 @@ Object choose(Walk walk, const InputFile& file, Role role) {
     if (file.object.empty() ? object->role == role : number == wanted) return *object;
     if (!first) first = object;
   }
-  if (!first) throw SharedError(bad_input("{}: starts with a PETSc object that is no Mat or Vec", file.path));
+  if (!first) throw SharedError(bad_input("{}: holds no Mat or Vec, or another PETSc object comes first", file.path));
   if (file.object.empty()) return *first;
   throw SharedError(bad_input("{}: the objects of a PETSc file go by their numbers, which here run from {}:/1 to :/{}",
                               file.name(), file.path, number));

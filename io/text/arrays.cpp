@@ -80,8 +80,9 @@ class Position {
 class ArraySource final : public MatrixSource {
  public:
   ArraySource(SharedBytes text, const Header& header, Census census, Role role)
-      : MatrixSource(
-            {text->name(), header.shape, static_cast<double>(census.nonzeros), Repeats::sum, text->is_stream()}),
+      : MatrixSource({text->name(), header.shape,
+                      static_cast<double>(role == Role::vector ? census.starts.back() : census.nonzeros), Repeats::sum,
+                      text->is_stream()}),
         text_(std::move(text)),
         header_(header),
         census_(std::move(census)),
@@ -120,13 +121,13 @@ std::unique_ptr<MatrixSource> array_source(const Comm& comm, const SharedBytes& 
   return std::make_unique<ArraySource>(text, header, std::move(census), role);
 }
 
-std::unique_ptr<MatrixSource> open_column(const Comm& comm, const InputFile& file) {
+std::unique_ptr<MatrixSource> open_column(const Comm& comm, const InputFile& file, Role role) {
   const SharedBytes text = collectively(comm, [&] { return file.open(); });
   Header header;
   header.body = {0, text->size()};
-  Census census = take_census(comm, *text, header, "%#");
+  Census census = take_census(comm, *text, header, column_comment_marks);
   header.shape = {census.starts.back(), 1};
-  return std::make_unique<ArraySource>(text, header, std::move(census), Role::vector);
+  return std::make_unique<ArraySource>(text, header, std::move(census), role);
 }
 
 }  // namespace dspmv::matrix_market

@@ -59,7 +59,8 @@ Error LineReader::error(std::string_view problem) const {
   for (Count at = 0; at < line_offset_; at += longest_read) {
     line += std::ranges::count(text_.text(at, std::min(longest_read, line_offset_ - at)), '\n');
   }
-  return bad_input("{}, line {}: {}", text_.name(), line, problem);
+  return bad_input("{}, line {}: {}{}", text_.name(), line, problem,
+                   text_.is_stream() ? " (or the compressed file is damaged)" : "");
 }
 
 std::string_view without_byte_order_mark(std::string_view text) {

@@ -16,7 +16,9 @@ bool has_banner(std::string_view head);
 std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const InputFile& file, Role role);
 
 /// Collective. Text with a number on each line, which is the body of an array without its header.
-std::unique_ptr<MatrixSource> open_column(const Comm& comm, const InputFile& file);
+std::unique_ptr<MatrixSource> open_column(const Comm& comm, const InputFile& file, Role role);
+
+inline constexpr std::string_view column_comment_marks = "%#";
 
 /// Collective. The general coordinate form, row by row, in digits that read back to the same bits.
 std::unique_ptr<RowWriter> create_matrix(const Comm& comm, const std::string& path, const RowShare& share);

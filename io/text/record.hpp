@@ -17,7 +17,7 @@ class Record {
 
   /// Counted from 0, where the file counts from 1.
   Index index(std::string_view what, Index size) {
-    const std::optional<Index> index = parse_integer(words_.next());
+    const std::optional<Index> index = whole_number(words_.next());
     if (!index) throw malformed();
     if (*index < 1 || *index > size) {
       throw lines_.error(fmt::format("{} {} is not between 1 and {}{}", what, *index, size,
@@ -34,15 +34,24 @@ class Record {
     return *value;
   }
 
+  /// A comment may follow.
   void end() {
-    if (!words_.next().empty()) throw malformed();
+    if (const std::string_view word = words_.next(); !word.empty() && !word.starts_with('%')) throw malformed();
   }
 
  private:
+  /// numpy.savetxt and MATLAB's save write indices as reals.
+  static std::optional<Index> whole_number(std::string_view word) {
+    if (const std::optional<Index> integer = parse_integer(word)) return integer;
+    const double real = parse_real(word).value_or(NAN);
+    return real == std::trunc(real) && std::abs(real) < 0x1p53 ? std::optional(static_cast<Index>(real)) : std::nullopt;
+  }
+
   [[nodiscard]] Error malformed() const {
-    const bool has_comma = line_.find(',') != std::string_view::npos;
-    return lines_.error(fmt::format("expected '{}', but found {}{}", form_, excerpt(line_),
-                                    has_comma ? "; use a decimal point, and blanks between numbers" : ""));
+    std::string_view advice;
+    if (line_.find(',') != std::string_view::npos) advice = "; use a decimal point, and blanks between numbers";
+    if (line_.find('\r') < line_.size() - 1) advice = "; lines must end in LF or CRLF";
+    return lines_.error(fmt::format("expected '{}', but found {}{}", form_, excerpt(line_), advice));
   }
 
   const LineReader& lines_;
