@@ -46,7 +46,7 @@ class Bench:
 
     def on_cores(self, cores: int, *command: str) -> str:
         allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
-        return subprocess.run(["taskset", "-c", allowed, *command], check=True, stdout=subprocess.PIPE, text=True).stdout
+        return subprocess.check_output(["taskset", "-c", allowed, *command], text=True)
 
     def run(self, ranks: int, cores: int, *arguments: str) -> Any:
         """Returns the report."""
@@ -123,7 +123,7 @@ def main() -> None:
         rows = 1 + int(options.gigabytes * 1e8 / (BYTES_IN_A_LINE * PER_ROW))
         small, large = bench.make_files(rows, cores), bench.make_files(10 * rows, cores)
 
-        print(f"Seconds on 1 and {options.ranks} ranks, and how time and peak memory have grown from a tenth of the size")
+        print(f"Seconds on 1 and {options.ranks} ranks, and growth of time and peak memory from a tenth of the size")
         titles = ("1 rank", f"{options.ranks} ranks", "speed-up", "time 1", "memory 1", "time", "memory")
         print(f"{'format':6} {'GB':>6}", *(f"{title:>8}" for title in titles))
         for extension in EXTENSIONS:

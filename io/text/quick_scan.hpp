@@ -33,8 +33,10 @@ class QuickScan {
     skip_blanks();
     const char* start = at_;
     if (short_decimal(value)) return true;
-    const auto [end, status] = std::from_chars(start, end_, value);
+    double parsed = 0;  // or `value` would have an address, and stay out of the registers
+    const auto [end, status] = std::from_chars(start, end_, parsed);
     at_ = end;
+    value = parsed;
     return status == std::errc{} && std::isfinite(value);
   }
 
@@ -69,9 +71,9 @@ class QuickScan {
     const int digits = std::countr_zero(above_nine) / 8;
     // With zeros in front, neighbours merge into numbers of two digits, then four, then eight.
     word = (word << (32 - 4 * digits)) << (32 - 4 * digits);
-    word = (word * 10 + (word >> 8U)) & 0x00ff00ff00ff00ff;
-    word = (word * 100 + (word >> 16U)) & 0x0000ffff0000ffff;
-    number = number * tens[digits] + ((word * 10'000 + (word >> 32U)) & 0xffffffff);
+    word = (word * (1 + (10U << 8U)) >> 8U) & 0x00ff00ff00ff00ff;
+    word = (word * (1 + (100U << 16U)) >> 16U) & 0x0000ffff0000ffff;
+    number = number * tens[digits] + (word * (1 + (10'000ULL << 32U)) >> 32U);
     at_ += digits;
     return digits;
   }
@@ -111,23 +113,43 @@ class QuickScan {
       places += sign == '-' ? static_cast<int>(exponent) : -static_cast<int>(exponent);
     }
     if (places < 0 || places > most_places) return false;
-    value = places == 0 ? static_cast<double>(number) : over_power_of_ten(number, places);
+    if (places == 0 || number == 0) {
+      value = static_cast<double>(number);
+    } else if (!divide_by_power_of_ten(number, places, value)) {
+      return false;
+    }
     value = std::copysign(value, is_negative ? -1.0 : 1.0);
     return true;
   }
 
   static constexpr int most_places = 27;  // for 5^places to fit in 63 bits
 
-  /// Correctly rounded: the quotient by 5^places gets 62 or 63 bits, of which the last tells of any remainder.
-  static double over_power_of_ten(std::uint64_t number, int places) {
-    static constexpr auto fives = powers_of<most_places + 1>(5);
-    const std::uint64_t divisor = fives[places];
-    const int shift = 62 + std::countl_zero(number) - std::countl_zero(divisor);
-    const auto dividend = __uint128_t{number} << shift;
-    const auto quotient = static_cast<std::uint64_t>(dividend / divisor);
-    const bool has_remainder = quotient * divisor != static_cast<std::uint64_t>(dividend);
-    const auto scale = std::bit_cast<double>(static_cast<std::uint64_t>(1023 - shift - places) << 52U);
-    return static_cast<double>(static_cast<std::int64_t>(quotient | (has_remainder ? 1U : 0U))) * scale;
+  /// 10^-places is `mantissa` * 2^-shift, rounded down to 64 bits.
+  struct Reciprocal {
+    std::uint64_t mantissa;
+    int shift;
+  };
+
+  static constexpr std::array<Reciprocal, most_places + 1> reciprocals_of_tens() {
+    std::array<Reciprocal, most_places + 1> reciprocals{};
+    for (int places = 1; places <= most_places; ++places) {
+      const std::uint64_t fives = powers_of<most_places + 1>(5)[places];
+      const int shift = 127 - std::countl_zero(fives);
+      reciprocals[places] = {static_cast<std::uint64_t>((__uint128_t{1} << shift) / fives), shift + places};
+    }
+    return reciprocals;
+  }
+
+  /// The exact quotient, scaled to 62 or 63 bits, lies between `least` and two more. Where those two round to the same
+  /// double, so does it. False for the few in a thousand where they do not.
+  static bool divide_by_power_of_ten(std::uint64_t number, int places, double& quotient) {
+    static constexpr auto reciprocals = reciprocals_of_tens();
+    const auto [mantissa, shift] = reciprocals[places];
+    const int zeros = std::countl_zero(number);
+    const auto least = static_cast<std::int64_t>(__uint128_t{number << zeros} * mantissa >> 65U);
+    const auto scale = std::bit_cast<double>(static_cast<std::uint64_t>(1023 + 65 - zeros - shift) << 52U);
+    quotient = static_cast<double>(least) * scale;
+    return static_cast<double>(least) == static_cast<double>(least + 2);
   }
 
   const char* at_;

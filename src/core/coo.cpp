@@ -15,7 +15,11 @@ std::vector<T> grouped(const std::vector<T>& items, std::span<const int> groups,
   std::vector<T> result;
   reserve_large(result, std::ssize(items) + std::ssize(items) / 4);
   result.resize(items.size());
-  for (std::size_t k = 0; k < items.size(); ++k) result[cursors[groups[k]]++] = items[k];
+  for (std::size_t k = 0; k < items.size(); ++k) {
+    const Count at = cursors[groups[k]]++;
+    result[at] = items[k];
+    __builtin_prefetch(&result[std::min(at + 16, std::ssize(items) - 1)], 1);  // too many streams for the hardware
+  }
   return result;
 }
 
