@@ -61,7 +61,8 @@ class Bench:
         return Reading(seconds, report["matrix"]["nnz"], max(report["memory"]["host_peak_bytes"]))
 
     def theirs(self, path: Path, cores: int) -> Reading:
-        seconds, entries = self.on_cores(cores, sys.executable, "-c", SCIPY_TURN, str(path), str(cores)).split()
+        python = [sys.executable, "-W", "ignore::DeprecationWarning"]
+        seconds, entries = self.on_cores(cores, *python, "-c", SCIPY_TURN, str(path), str(cores)).split()
         return Reading(float(seconds), int(entries))
 
     def best_of(self, *sides: Callable[[], Reading]) -> list[Reading]:

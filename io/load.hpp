@@ -18,8 +18,9 @@ std::vector<T> elements_of(const Comm& comm, const GlobalCsr& column) {
   return collectively(comm, [&] {
     std::vector<T> elements(column.rows());
     for (Index row = 0; row < column.rows(); ++row) {
-      if (column.starts[row] < column.starts[row + 1])
+      if (column.starts[row] < column.starts[row + 1]) {
         elements[row] = static_cast<T>(column.values[column.starts[row]]);
+      }
     }
     return elements;
   });

@@ -78,7 +78,7 @@ std::string SpyPlot::svg(const std::vector<std::string>& caption) const {
   constexpr Count side = 768;
   constexpr Count margin = 16;
   constexpr Count line_height = 20;
-  const Count scale = side / std::max<Count>({1, grid_.rows, grid_.cols});
+  const Count scale = side / std::max({Count{1}, grid_.rows, grid_.cols});
   const Count top = margin + line_height * std::ssize(caption);
   std::string svg = fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" width="{}" height="{}" font-family="sans-serif" font-size="14">)"

@@ -22,8 +22,9 @@ void for_each_entry(const Comm& comm, const DistributedRows& a, const Visit& vis
   const GlobalCsr& rows = a.local;
   const Index first = a.partition.range(comm.rank()).begin;
   for (Index row = 0; row < rows.rows(); ++row) {
-    for (Count k = rows.starts[row]; k < rows.starts[row + 1]; ++k)
+    for (Count k = rows.starts[row]; k < rows.starts[row + 1]; ++k) {
       visit(Entry{first + row, rows.columns[k], rows.values[k]});
+    }
   }
 }
 

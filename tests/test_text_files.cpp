@@ -59,7 +59,8 @@ TEST_CASE("the fast path gives the bits that from_chars gives", "[serial]") {
     words.push_back(fmt::format("{}.{}", (Index{1} << 52U) + random.below(Index{1} << 50U), 499 + random.below(3)));
   }
   std::erase_if(words, agrees_with_from_chars);
-  CHECK(words == std::vector<std::string>{});
+  CAPTURE(words);
+  CHECK(words.empty());
 }
 
 TEST_CASE("indices of every length", "[host]") {
@@ -197,7 +198,7 @@ TEST_CASE("the matrix in an archive is found, or the choices are listed", "[host
   const auto [format, filter] =
       GENERATE(table<const char*, const char*>({{"ustar", "gzip"}, {"ustar", nullptr}, {"zip", nullptr}}));
   const Folder folder;
-  const auto write = [&, format = format, filter = filter](const std::vector<std::string>& names) {
+  const auto write = [&](const std::vector<std::string>& names) {
     Members members;
     for (const std::string& name : names) members.emplace_back(name, one_by_one + std::to_string(members.size() + 1));
     return folder.write("a", packed_up(members, format, filter));

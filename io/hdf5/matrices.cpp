@@ -116,8 +116,9 @@ bool is_part_of_more(const Node& root, const std::filesystem::path& path) {
 Node choose(const Node& root, const InputFile& file, Role role) {
   const std::string_view wanted = role == Role::matrix ? "matrix" : "vector";
   const auto refusal = [&](std::string_view problem, const std::vector<std::string>& paths) {
-    if (paths.empty())
+    if (paths.empty()) {
       return bad_input("{}: {}, and the file holds no {}. {}", file.name(), problem, wanted, formats_read);
+    }
     return bad_input("{}: {}; name one of {}, as in {}:{}", file.name(), problem, listing(paths), file.path,
                      printable(paths.front()));
   };

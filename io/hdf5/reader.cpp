@@ -254,8 +254,9 @@ std::optional<std::string> Node::text_attribute(const char* name) const {
 
 std::vector<Index> Node::integer_attribute(const char* name, Count size) const {
   const Attribute attribute(*this, name);
-  if (attribute.size != size)
+  if (attribute.size != size) {
     throw bad_input("{}: has {} elements, but needs {}", attribute.where, attribute.size, size);
+  }
   std::vector<Index> numbers(size);
   readable(H5Aread(attribute.id.get(), native_type<Index>(), numbers.data()), attribute.where);
   return numbers;
