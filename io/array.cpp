@@ -36,9 +36,14 @@ void Array::read(Count first, std::span<Index> out) const {
   }
   std::vector<double> reals(out.size());
   read_reals(first, reals);
+  const double first_inexact = std::min(std::ldexp(1, description_.significant_bits), 0x1p53);
   for (Count i = 0; i < std::ssize(out); ++i) {
-    if (reals[i] != std::trunc(reals[i]) || std::abs(reals[i]) > 0x1p53) {
+    if (reals[i] != std::trunc(reals[i])) {
       throw bad_input("{}: must hold integers, but element {} is {}", name(), first + i, reals[i]);
+    }
+    if (std::abs(reals[i]) >= first_inexact) {
+      throw bad_input("{}: element {} is {}, which its floating-point type may have rounded; save it as an integer",
+                      name(), first + i, reals[i]);
     }
     out[i] = static_cast<Index>(reals[i]);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <memory>
 #include <span>
 #include <string>
@@ -16,7 +17,8 @@ class Array {
     std::string name;  ///< For messages, as FILE:/dataset.
     Count size = 0;
     bool holds_integers = false;
-    bool is_stream = false;  ///< Must be read from start to end.
+    bool is_stream = false;                                      ///< Must be read from start to end.
+    int significant_bits = std::numeric_limits<double>::digits;  ///< Of real numbers.
   };
 
   explicit Array(Description description) : description_(std::move(description)) {}
@@ -30,7 +32,7 @@ class Array {
 
   void read(Count first, std::span<double> out) const;
 
-  /// Real numbers must be whole.
+  /// Real numbers must be whole, and small enough for their type to tell them from their neighbours.
   void read(Count first, std::span<Index> out) const;
 
   template <typename T>

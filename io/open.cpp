@@ -8,6 +8,7 @@
 #include "io/packed/petsc.hpp"
 #include "io/text/lines.hpp"
 #include "io/text/matrix_market.hpp"
+#include "io/text/record.hpp"
 #include "io/views.hpp"
 
 namespace dspmv {
@@ -18,7 +19,7 @@ void require_column(const InputFile& file) {
   const SharedBytes text = file.open();
   LineReader lines(*text, {0, text->size()});
   Words words(lines.next_record(matrix_market::column_comment_marks).value_or(""));
-  if (parse_real(words.next()) && words.next().empty()) return;
+  if (parse_real(words.next()) && Record::ends_line(words.next())) return;
   const std::string head = text->text(0, 100);
   throw bad_input(
       "{}, line 1: expected a banner such as '%%MatrixMarket matrix coordinate real general', but found {}. {}",

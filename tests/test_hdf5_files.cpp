@@ -178,9 +178,36 @@ TEST_CASE("arrays that state no orientation are read only where their shape tell
   CHECK_THAT(why_not(write({2, {0, 1, 1}, {1}, {1}})), has("by rows or by columns"));
   const std::string unknown = write_hdf5(folder / "a.h5", [&](const Hdf5Maker& file) {
     file.dataset("/indices", {0, 1, 1, 0}, {}, {2, 2});
-    file.dataset("/values", {5, 6});
+    file.dataset("/vals", {5, 6});
   });
-  CHECK_THAT(why_not(unknown), has("/indices seems to be part of a sparse matrix"));
+  CHECK_THAT(why_not(unknown), has("/indices may be the indices of a sparse matrix"));
+}
+
+TEST_CASE("a dense matrix is found beside its shape, and vectors alone are listed", "[host]") {
+  const Folder folder;
+  const std::string matrix = write_hdf5(folder / "a.h5", [&](const Hdf5Maker& file) {
+    file.dataset("/data", {1, 2, 3, 4, 5, 6}, {}, {2, 3});
+    file.indices("/shape", {2, 3});
+  });
+  CHECK(dense(load(matrix)) == Dense{{1, 2, 3}, {4, 5, 6}});
+  const std::string vectors = write_hdf5(folder / "v.h5", [&](const Hdf5Maker& file) {
+    for (const char* name : {"/b", "/x"}) file.dataset(name, {1, 2});
+  });
+  CHECK_THAT(why_not(vectors), has("holds no matrix, only the vectors /b") && has("/x"));
+}
+
+TEST_CASE("indices in float32 are read only as far as they are exact", "[host]") {
+  const Folder folder;
+  const auto write = [&](Index column) {
+    return write_hdf5(folder / "a.h5", [&](const Hdf5Maker& file) {
+      file.indices("/indptr", {0, 1});
+      file.indices("/indices", {column}, {H5T_IEEE_F32LE});
+      file.dataset("/data", {7});
+      file.indices("/shape", {1, 20'000'000});
+    });
+  };
+  CHECK(load(write(16'777'215)) == GlobalCsr{20'000'000, {0, 1}, {16'777'215}, {7}});
+  CHECK_THAT(why_not(write(16'777'217)), has("/indices: element 0 is 16777216") && has("may have rounded"));
 }
 
 TEST_CASE("what lies in other files is read from them, and must be whole", "[host]") {
@@ -206,7 +233,9 @@ TEST_CASE("LZF is read, and a filter that is missing is named", "[host]") {
     return write_hdf5(folder / "x.h5", [&](const Hdf5Maker& file) { file.filtered("/x", 4, filter, chunk); });
   };
   CHECK(load_vector(write(32000, lzf), 4) == std::vector(4, 1.5));
-  CHECK_THAT(why_not(write(32000, lzf.substr(0, 10))), has("x.h5:/x: cannot be read"));
+  for (const std::string& damaged : {lzf.substr(0, 9), lzf.substr(0, 10), lzf + "\x01up"}) {
+    CHECK_THAT(why_not(write(32000, damaged)), has("x.h5:/x: cannot be read"));
+  }
   CHECK(load_vector(write(32000, lzf + "\x03tail"), 4) == std::vector(4, 1.5));
   CHECK_THAT(why_not(write(32099, lzf)), has("the filter 32099"));
 }

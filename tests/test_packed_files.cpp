@@ -128,13 +128,14 @@ TEST_CASE("the id tells a binary vector from a matrix of the same size", "[host]
 
 TEST_CASE("SciPy's arrays that state no format are read only where their shape tells it", "[host]") {
   const Folder folder;
-  const auto write = [&](const GlobalCsr& a) {
-    Members members = scipy_members("csc", a);
+  const auto write = [&](const GlobalCsr& a, const std::string& format = "csc") {
+    Members members = scipy_members(format, a);
     std::erase_if(members, [](const auto& member) { return member.first == "format.npy"; });
     return folder.write("a.npz", stored_zip(members));
   };
   const GlobalCsr wide{3, {0, 1, 2}, {2, 0}, {1, 2}};
   CHECK(load(write(wide)) == wide);
+  CHECK(load(write(full_matrix(), "coo")) == full_matrix());
   CHECK_THAT(why_not(write(full_matrix())), has("by rows or by columns"));
 }
 
@@ -167,6 +168,9 @@ TEST_CASE("bad SciPy files are refused", "[host]") {
   CHECK_THAT(with_data(npy("|O", "4,", "")), has("its type '|O'"));
   CHECK_THAT(with_data(npy("<f8", "4,", std::string(31, '\0'))), has("cut short"));
   CHECK_THAT(with_data(npy("<f8", "4,", std::string(33, '\0'))), has("goes on after"));
+  Members rounded = scipy_members("csr", full_matrix());
+  rounded.front().second = npy_of<float>("<f4", std::vector<Index>{0, 1, 0, 16'777'217});
+  CHECK_THAT(why_not(folder.write("a.npz", stored_zip(rounded))), has("indices.npy: element 3") && has("rounded"));
   CHECK_THAT(with_data("\x93NUMPY"), has("header is damaged"));
   CHECK_THAT(why_not(folder.write("a.npz", stored_zip(scipy_members("bsr", full_matrix())))), has("tocsr()"));
 

@@ -79,7 +79,8 @@ TEST_CASE("Matrix Market as people save it", "[host]") {
       {"%%MatrixMarket matrix coordinate integer skew-symmetric\n2 2 1\n2 1 4\n", {{0, -4}, {4, 0}}},
       {"\n\n%%MatrixMarket matrix coordinate real hermitian\n2 2 2\n2 2 1\n2 1 +4\n", {{0, 4}, {4, 1}}},
       {"%%MatrixMarket matrix coordinate real general\n1 2 2\n1 1 3 % a note\n1.000e+00 2.0 4\n", {{3, 4}}},
-      {"# a bare column\n3\n0\n", {{3}, {0}}},
+      {"%%MatrixMarket matrix coordinate real general\n1 10 1\n1e0 1.0e+01 3\n", {{0, 0, 0, 0, 0, 0, 0, 0, 0, 3}}},
+      {"# a bare column\n3 % a note\n0\n", {{3}, {0}}},
       {"%%MatrixMarket matrix coordinate pattern symmetric\n2 2 2\n1 2\n2 2", {{0, 1}, {1, 1}}},
       {"%%MatrixMarket matrix coordinate integer general\n1 1 2\n1 1 2000000000\n1 1 2000000000\n", {{4e9}}},
       {"\xef\xbb\xbf %matrixmarket MATRIX Coordinate Double General \r\n% é\r\n\r\n 1\t2  2\r\n1 2 +1D1\r\n%\r\n1 1 "
@@ -105,6 +106,8 @@ TEST_CASE("bad Matrix Market is refused with the line and the cause", "[host]") 
       {"%%MatrixMarket matrix array real symmetric\n2 2\n1\n2\n3\n4\n", "promises 3 entries, but the file has 4"},
       {"%%MatrixMarket matrix array real general\n4294967296 4294967296\n", "no file can hold"},
       {general + "2 2 2\n1 1 1\n1.5 1 1\n", "line 4: expected"},
+      {general + "2000000 1 1\n1.23457e+06 1 1\n", "line 3: row '1.23457e+06' may have been rounded"},
+      {general + "1 2000000 1\n1 1e+06 1\n", "line 3: column '1e+06' may have been rounded"},
       {general + "% no sizes\n", "before its size line"},
       {general + "2 -2 1\n1 1 1\n", "line 2: expected the sizes"},
       {general + "9 9 900000000000\n1 1 1\n", "900000000000 entries are promised"},

@@ -43,6 +43,8 @@ Id line_of(Count size);
 /// A rectangle of a dataset's space. With one dimension, only `rows` counts.
 Id part_of(const Id& dataset, Range rows, Range columns = {0, 1});
 
+inline constexpr int lzf_filter = 32000;
+
 /// Lets HDF5 read what h5py compressed with LZF.
 void register_lzf();
 

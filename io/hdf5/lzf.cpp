@@ -13,23 +13,23 @@ namespace {
 std::size_t decompress(unsigned /*flags*/, std::size_t setting_count, const unsigned* settings, std::size_t bytes,
                        std::size_t* capacity, void** buffer) {
   if (setting_count < 3) return 0;
-  const unsigned room = settings[2] + 1024;  // an earlier filter may have added a header or a checksum
-  void* chunk = H5allocate_memory(room, true);
+  const unsigned room = settings[2] + 4;  // for a Fletcher checksum, if that filter came first
+  void* chunk = H5allocate_memory(room, false);
   if (chunk == nullptr) return 0;
   const unsigned size = lzf_decompress(*buffer, static_cast<unsigned>(bytes), chunk, room);
-  if (size > 0) {
+  const bool is_whole = size > 0 && (size == settings[2] || size == room);
+  if (is_whole) {
     std::swap(*buffer, chunk);
     *capacity = room;
   }
   H5free_memory(chunk);
-  return size;
+  return is_whole ? size : 0;
 }
 
 }  // namespace
 
 void register_lzf() {
-  constexpr H5Z_filter_t number = 32000;
-  const H5Z_class2_t filter{H5Z_CLASS_T_VERS, number, 0, 1, "lzf", nullptr, nullptr, decompress};
+  const H5Z_class2_t filter{H5Z_CLASS_T_VERS, lzf_filter, 0, 1, "lzf", nullptr, nullptr, decompress};
   H5Zregister(&filter);
 }
 

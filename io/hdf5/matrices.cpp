@@ -2,7 +2,6 @@
 
 #include "io/hdf5/matrices.hpp"
 
-#include <array>
 #include <filesystem>
 
 #include "core/text.hpp"
@@ -105,19 +104,23 @@ struct Contents {
   }
 };
 
-/// Such as the indices that PyTorch saves beside the values and the shape.
-bool is_part_of_more(const Node& root, const std::filesystem::path& path) {
-  const auto lies_beside = [&](const char* name) {
-    return path.filename() != name && root.has(path.parent_path() / name);
-  };
-  return !root.at(path).is_group() && std::ranges::any_of(std::array{"shape", "values", "data"}, lies_beside);
+/// Two indices for each element of a vector beside it, as PyTorch saves them.
+bool may_be_coordinates(const Node& root, const std::filesystem::path& path) {
+  const std::vector<Index> sizes = root.at(path).dimensions();
+  if (sizes.size() != 2 || std::ranges::count(sizes, 2) == 0) return false;
+  const std::vector<Index> entries{sizes[0] == 2 ? sizes[1] : sizes[0]};
+  return std::ranges::any_of(Contents(root).vectors, [&](const std::filesystem::path& other) {
+    return other.parent_path() == path.parent_path() && root.at(other).dimensions() == entries;
+  });
 }
 
 Node choose(const Node& root, const InputFile& file, Role role) {
   const std::string_view wanted = role == Role::matrix ? "matrix" : "vector";
   const auto refusal = [&](std::string_view problem, const std::vector<std::string>& paths) {
     if (paths.empty()) {
-      return bad_input("{}: {}, and the file holds no {}. {}", file.name(), problem, wanted, formats_read);
+      const std::vector<std::string> vectors = Contents(root).vectors;
+      return bad_input("{}: {}, and the file holds no {}{}. {}", file.name(), problem, wanted,
+                       vectors.empty() ? "" : ", only the vectors " + listing(vectors), formats_read);
     }
     return bad_input("{}: {}; name one of {}, as in {}:{}", file.name(), problem, listing(paths), file.path,
                      printable(paths.front()));
@@ -136,9 +139,10 @@ Node choose(const Node& root, const InputFile& file, Role role) {
     throw refusal("this AnnData file has no X", all());
   }
   const std::vector<std::string> paths = all();
-  if (role == Role::matrix && paths.size() == 1 && is_part_of_more(root, paths.front())) {
-    throw bad_input("{}: {} seems to be part of a sparse matrix in an unknown layout; if it is the matrix, name it. {}",
-                    file.path, printable(paths.front()), formats_read);
+  if (role == Role::matrix && paths.size() == 1 && may_be_coordinates(root, paths.front())) {
+    throw bad_input(
+        "{}: {} may be the indices of a sparse matrix in an unknown layout; if it is the matrix, name it. {}",
+        file.path, printable(paths.front()), formats_read);
   }
   if (paths.size() == 1) return root.at(paths.front());
   throw refusal(paths.empty() ? "nothing was named" : fmt::format("more than one {} is there", wanted), paths);

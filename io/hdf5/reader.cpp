@@ -32,6 +32,13 @@ Content content_of(const Id& dataset) {
   return is_pair && H5Tget_member_class(type.get(), 0) == H5T_FLOAT ? Content::complex : Content::other;
 }
 
+/// Of a dataset of real numbers.
+int significant_bits_of(const Id& dataset) {
+  std::size_t stored = 0;
+  H5Tget_fields(Id(H5Dget_type(dataset.get())).get(), nullptr, nullptr, nullptr, nullptr, &stored);
+  return static_cast<int>(stored) + 1;
+}
+
 std::vector<Index> dimensions_of(const Id& dataset) {
   std::array<hsize_t, H5S_MAX_RANK> sizes{};
   const int count = H5Sget_simple_extent_dims(Id(H5Dget_space(dataset.get())).get(), sizes.data(), nullptr);
@@ -50,10 +57,16 @@ std::optional<Shape> chunk_of(const Id& dataset) {
 
 void require_filters(const Id& dataset, const std::string& name) {
   const Id properties(H5Dget_create_plist(dataset.get()));
+  bool has_shrunk = false;
   for (int i = 0; i < H5Pget_nfilters(properties.get()); ++i) {
     std::array<char, 64> title{};
     const H5Z_filter_t filter =
         H5Pget_filter2(properties.get(), i, nullptr, nullptr, nullptr, title.size() - 1, title.data(), nullptr);
+    if (filter == lzf_filter && has_shrunk) {  // then a damaged chunk could not be told by its size
+      throw bad_input("{}: has LZF on top of scale-offset or n-bit packing; save it with gzip, or with LZF alone",
+                      name);
+    }
+    has_shrunk = has_shrunk || filter == H5Z_FILTER_SCALEOFFSET || filter == H5Z_FILTER_NBIT;
     if (H5Zfilter_avail(filter) > 0) continue;
     throw bad_input(
         "{}: is compressed with the filter {} {}, which this HDF5 lacks; save it with gzip or LZF, or set "
@@ -127,7 +140,10 @@ class Node::Dataset final : public Array {
   }
 
   Dataset(const Node& node, Id id, Shape shape, bool holds_integers)
-      : Array({node.name(), shape.rows, holds_integers}), file_(node.file_), id_(std::move(id)), shape_(shape) {}
+      : Array({node.name(), shape.rows, holds_integers, false, holds_integers ? 0 : significant_bits_of(id)}),
+        file_(node.file_),
+        id_(std::move(id)),
+        shape_(shape) {}
 
   [[nodiscard]] Shape shape() const { return shape_; }
   [[nodiscard]] Shape tile() const { return chunk_of(id_).value_or(Shape{1, 1}); }

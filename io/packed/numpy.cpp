@@ -98,7 +98,8 @@ bool has_mark(std::string_view head) {
 }
 
 bool is_sparse_matrix(const std::vector<Member>& members) {
-  return has(members, "/format.npy") || has(members, "/indptr.npy");
+  return has(members, "/format.npy") || has(members, "/indptr.npy") ||
+         (has(members, "/row.npy") && has(members, "/col.npy") && has(members, "/shape.npy"));
 }
 
 std::unique_ptr<MatrixSource> open_dense(const InputFile& file, Role role) {
@@ -116,6 +117,7 @@ std::unique_ptr<MatrixSource> open_sparse(const InputFile& file) {
   const auto array = [&](std::string_view name) { return open(name).numbers(); };
 
   const auto infer_format = [&]() -> std::string {
+    if (!has(members, "/indptr.npy")) return "coo";
     const std::optional<Major> major = major_by_shape(shape_in(*array("shape")), array("indptr")->size());
     if (major) return *major == Major::rows ? "csr" : "csc";
     throw bad_input(

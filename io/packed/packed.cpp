@@ -7,7 +7,7 @@ template <typename Stored>
 class PackedArray final : public Array {
  public:
   PackedArray(SharedBytes file, Count offset, Count size, std::endian order)
-      : Array({file->name(), size, std::integral<Stored>, file->is_stream()}),
+      : Array({file->name(), size, std::integral<Stored>, file->is_stream(), std::numeric_limits<Stored>::digits}),
         file_(std::move(file)),
         offset_(offset),
         order_(order) {}

@@ -17,8 +17,12 @@ class Record {
 
   /// Counted from 0, where the file counts from 1.
   Index index(std::string_view what, Index size) {
-    const std::optional<Index> index = whole_number(words_.next());
+    const std::string_view word = words_.next();
+    const std::optional<Index> index = whole_number(word);
     if (!index) throw malformed();
+    if (!spells_its_units(word)) {
+      throw lines_.error(fmt::format("{} {} may have been rounded; save indices as integers", what, excerpt(word)));
+    }
     if (*index < 1 || *index > size) {
       throw lines_.error(fmt::format("{} {} is not between 1 and {}{}", what, *index, size,
                                      *index == 0 ? "; Matrix Market counts from 1" : ""));
@@ -34,10 +38,12 @@ class Record {
     return *value;
   }
 
-  /// A comment may follow.
   void end() {
-    if (const std::string_view word = words_.next(); !word.empty() && !word.starts_with('%')) throw malformed();
+    if (!ends_line(words_.next())) throw malformed();
   }
+
+  /// A comment may follow the numbers.
+  static bool ends_line(std::string_view word) { return word.empty() || word.starts_with('%'); }
 
  private:
   /// numpy.savetxt and MATLAB's save write indices as reals.
@@ -45,6 +51,15 @@ class Record {
     if (const std::optional<Index> integer = parse_integer(word)) return integer;
     const double real = parse_real(word).value_or(NAN);
     return real == std::trunc(real) && std::abs(real) < 0x1p53 ? std::optional(static_cast<Index>(real)) : std::nullopt;
+  }
+
+  /// False for 1.23457e+06, which is what %g makes of ten different indices.
+  static bool spells_its_units(std::string_view word) {
+    const std::size_t mark = word.find_first_of("eEdD");
+    if (mark == std::string_view::npos) return true;
+    const std::size_t point = word.find('.');
+    const auto places = static_cast<Index>(point < mark ? mark - point - 1 : 0);
+    return parse_integer(word.substr(mark + 1)).value_or(places + 1) <= places;
   }
 
   [[nodiscard]] Error malformed() const {
