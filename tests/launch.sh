@@ -29,7 +29,7 @@ expect 1 'needs a GPU' "${launcher[@]}" 3 "$program" --backend cuda
 expect 1 'needs a GPU' "${launcher[@]}" 3 "$program" --transport nccl
 expect 2 'absent.mtx' "${launcher[@]}" 4 "$program" absent.mtx
 
-expect 1 'rank 1: out of host memory' with_rank_1 'ulimit -d 400000' gen:uniform:9x9,per_row=9000000
+expect 1 'rank 1: out of host memory' with_rank_1 'ulimit -d 400000' gen:poisson5:3000x3000
 
 # Faults of the file system. The limit on file sizes must leave room for Open MPI's shared memory.
 export OMPI_MCA_btl_sm_segment_size=4194304
