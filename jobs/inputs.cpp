@@ -27,6 +27,11 @@ void require_host_memory(const Run& run, const MatrixSource& source, Index vecto
       source.name(), rows, cols, entries, byte_size(needed), byte_size(available)));
 }
 
+void describe_matrix(const Run& run, const std::string& name, Shape shape, Count entries) {
+  run.report["matrix"] = {{"rows", shape.rows}, {"cols", shape.cols}, {"nnz", entries}};
+  say_matrix(run, "matrix", name, run.orientation(), shape, entries);
+}
+
 }  // namespace
 
 std::unique_ptr<MatrixSource> open_input(const Run& run, const std::string& name) {
@@ -87,9 +92,8 @@ Count describe_input(const Run& run, const std::string& name, const SplitMatrix<
   const Count halo_values = comm.sum(a.halo.ghosts);
   const double imbalance = imbalance_of(comm, a.local_entries());
 
-  run.report["matrix"] = {{"rows", shape.rows}, {"cols", shape.cols}, {"nnz", entries}};
+  describe_matrix(run, name, shape, entries);
   run.report["partition"] = {{"halo_values", halo_values}, {"imbalance", imbalance}};
-  say_matrix(run, "matrix", name, run.orientation(), shape, entries);
   run.say_devices();
   if (comm.size() > 1) {
     run.say("partition", fmt::format("imbalance {:.2f}, {} halo values", imbalance, with_commas(halo_values)));
@@ -99,9 +103,8 @@ Count describe_input(const Run& run, const std::string& name, const SplitMatrix<
 
 Count describe_rows(const Run& run, const std::string& name, const DistributedRows& a) {
   const Count entries = run.comm().sum(a.local.entries());
-  run.report["matrix"] = {{"rows", a.shape().rows}, {"cols", a.shape().cols}, {"nnz", entries}};
+  describe_matrix(run, name, a.shape(), entries);
   run.report["partition"] = {{"imbalance", imbalance_of(run.comm(), a.local.entries())}};
-  say_matrix(run, "matrix", name, run.orientation(), a.shape(), entries);
   return entries;
 }
 

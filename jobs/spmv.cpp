@@ -78,15 +78,12 @@ std::string verify(const Run& run, const Problem<T>& problem, const Vector<T>& y
     const std::unique_ptr<MatrixSource> source = run.reopen(options.matrices.front(), run.orientation(), {rows, cols});
     const std::vector<T> x = reread_vector<T>(run, options.x, cols);
     const std::vector<T> old_y = options.y.empty() ? std::vector<T>{} : reread_vector<T>(run, options.y, rows);
-    const ProductCheck<T> check({*source, x, old_y, problem.epilogue.alpha, problem.epilogue.beta},
-                                select_rows(rows, *coverage, options.seed));
+    const RowSelection selection = select_rows(rows, *coverage, options.seed);
+    const ProductCheck<T> check({*source, x, old_y, problem.epilogue.alpha, problem.epilogue.beta}, selection);
     run.record(check.judge(result, norm), *coverage, "the result");
 
-    if (check.rows_checked() < rows) {
-      scope = fmt::format("a sample of {} rows", with_commas(check.rows_checked()));
-      return;
-    }
-    scope = "every row";
+    scope = scope_of(selection, rows);
+    if (check.rows_checked() < rows) return;
     const double speedup = check.loop_seconds() / seconds;
     run.report["result"]["speedup"] = speedup;
     run.say("speed-up",

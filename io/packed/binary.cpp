@@ -12,6 +12,10 @@ constexpr NumberType long_word{NumberType::Kind::integer, 8, std::endian::little
 constexpr Count matrix_header_bytes = 3 * word.bytes + long_word.bytes;
 constexpr Count vector_header_bytes = 2 * word.bytes;
 
+bool has_header(Role role, const Bytes& file) {
+  return file.size() >= (role == Role::vector ? vector_header_bytes : matrix_header_bytes);
+}
+
 /// The file's header, read as that of a matrix or of a vector.
 struct Reading {
   Role role = Role::matrix;
@@ -32,7 +36,7 @@ SharedArray values_filling(const SharedBytes& file, Count offset, Count count) {
 Reading read_as(Role role, const SharedBytes& file) {
   const auto number = [&](Count offset, NumberType type) { return packed_array(file, offset, 1, type)->at<Index>(0); };
   const bool is_vector = role == Role::vector;
-  if (file->size() < (is_vector ? vector_header_bytes : matrix_header_bytes)) return {role, 0, {}, -1, nullptr};
+  if (!has_header(role, *file)) return {};
   const Shape shape{number(word.bytes, word), is_vector ? 1 : number(2 * word.bytes, word)};
   Reading reading{role, number(0, word), shape, is_vector ? shape.rows : number(3 * word.bytes, long_word), nullptr};
   if (std::min({shape.rows, shape.cols, reading.entries}) < 0 || reading.entries > file->size()) return reading;
@@ -53,9 +57,7 @@ Reading read_header(Role role, const SharedBytes& file) {
                                             : fmt::format("As binary CSR it would be {} x {} with {} entries",
                                                           wanted.shape.rows, wanted.shape.cols, wanted.entries);
   misfit += fmt::format(", which does not fit its {} bytes", file->size());
-  if (wanted.entries == -1 && wanted.shape == Shape{}) {
-    misfit = fmt::format("Its {} bytes are too few for a header", file->size());
-  }
+  if (!has_header(role, *file)) misfit = fmt::format("Its {} bytes are too few for a header", file->size());
   throw bad_input("{}: is cut short, or in an unknown format. {}. {}", file->name(), misfit, formats_read);
 }
 
