@@ -57,11 +57,14 @@ void Hdf5Maker::indices(const std::string& path, const std::vector<Index>& numbe
   dataset(path, {numbers.begin(), numbers.end()}, storage);
 }
 
-void Hdf5Maker::filtered(const std::string& path, hsize_t size, H5Z_filter_t filter, const std::string& chunk) const {
+void Hdf5Maker::filtered(const std::string& path, hsize_t size, H5Z_filter_t filter, const std::string& chunk,
+                         SetFilter earlier) const {
   const Id properties(H5Pcreate(H5P_DATASET_CREATE));
-  H5Zunregister(filter);  // HDF5 makes no dataset with a filter that it knows to only decode
+  // HDF5 makes no dataset with a filter that it knows to only decode.
+  if (H5Zfilter_avail(filter) > 0) must(H5Zunregister(filter));
   const std::vector<unsigned> settings{4, 0x105, static_cast<unsigned>(size * sizeof(double))};  // as h5py's for LZF
   must(H5Pset_chunk(properties.get(), 1, &size));
+  if (earlier != nullptr) must(earlier(properties.get()));
   must(H5Pset_filter(properties.get(), filter, H5Z_FLAG_OPTIONAL, settings.size(), settings.data()));
   const hsize_t origin = 0;
   must(H5Dwrite_chunk(create(path, H5T_IEEE_F64LE, {size}, properties).get(), H5P_DEFAULT, 0, &origin, chunk.size(),

@@ -19,6 +19,9 @@ struct Storage {
   std::string external = {};        ///< A raw file that holds the numbers.
 };
 
+/// Adds a filter to a dataset's properties, as H5Pset_nbit does.
+using SetFilter = herr_t (*)(hid_t);
+
 /// Paths are absolute, and groups appear as they are needed.
 class Hdf5Maker {
  public:
@@ -31,7 +34,8 @@ class Hdf5Maker {
                const Storage& storage = {H5T_STD_I32LE}) const;
 
   /// One chunk of `size` doubles, given as the filter of this number left it.
-  void filtered(const std::string& path, hsize_t size, H5Z_filter_t filter, const std::string& chunk) const;
+  void filtered(const std::string& path, hsize_t size, H5Z_filter_t filter, const std::string& chunk,
+                SetFilter earlier = nullptr) const;
 
   void attribute(const std::string& path, const char* name, const std::string& text) const;
   void attribute(const std::string& path, const char* name, const std::vector<Index>& numbers) const;

@@ -229,14 +229,18 @@ TEST_CASE("LZF is read, and a filter that is missing is named", "[host]") {
   const Folder folder;
   // Eight bytes as they are, and then 24 from eight bytes back.
   const std::string lzf = "\x07" + bytes_of<double>(std::vector{1.5}) + "\xe0\x0f\x07";
-  const auto write = [&](H5Z_filter_t filter, const std::string& chunk) {
-    return write_hdf5(folder / "x.h5", [&](const Hdf5Maker& file) { file.filtered("/x", 4, filter, chunk); });
+  const auto write = [&](H5Z_filter_t filter, const std::string& chunk, SetFilter earlier = nullptr) {
+    return write_hdf5(folder / "x.h5", [&](const Hdf5Maker& file) { file.filtered("/x", 4, filter, chunk, earlier); });
   };
   CHECK(load_vector(write(32000, lzf), 4) == std::vector(4, 1.5));
   for (const std::string& damaged : {lzf.substr(0, 9), lzf.substr(0, 10), lzf + "\x01up"}) {
     CHECK_THAT(why_not(write(32000, damaged)), has("x.h5:/x: cannot be read"));
   }
   CHECK(load_vector(write(32000, lzf + "\x03tail"), 4) == std::vector(4, 1.5));
+  const SetFilter scale_offset = [](hid_t list) { return H5Pset_scaleoffset(list, H5Z_SO_FLOAT_DSCALE, 3); };
+  for (const SetFilter packing : {scale_offset, H5Pset_nbit}) {
+    CHECK_THAT(why_not(write(32000, lzf, packing)), has("x.h5:/x: has LZF on top of"));
+  }
   CHECK_THAT(why_not(write(32099, lzf)), has("the filter 32099"));
 }
 
