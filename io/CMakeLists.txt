@@ -3,8 +3,8 @@ dspmv_layer(io
           output.cpp prepare.cpp scan.cpp source.cpp sparse_layouts.cpp vector_input.cpp views.cpp
           generators/generators.cpp generators/graphs.cpp generators/heisenberg.cpp generators/random_rows.cpp
           generators/recipe.cpp generators/stencils.cpp
-          hdf5/binsparse.cpp hdf5/binsparse_writer.cpp hdf5/library.cpp hdf5/lzf.cpp hdf5/matrices.cpp hdf5/reader.cpp
-          hdf5/writer.cpp
+          hdf5/binsparse.cpp hdf5/binsparse_writer.cpp hdf5/fragments.cpp hdf5/library.cpp hdf5/lzf.cpp
+          hdf5/matrices.cpp hdf5/reader.cpp hdf5/writer.cpp
           packed/binary.cpp packed/numpy.cpp packed/packed.cpp packed/petsc.cpp packed/writer.cpp
           text/arrays.cpp text/coordinates.cpp text/lines.cpp text/matrix_market_header.cpp
           text/matrix_market_writer.cpp

@@ -82,6 +82,11 @@ void Hdf5Maker::attribute(const std::string& path, const char* name, const std::
   write_attribute(file_, path, name, H5T_NATIVE_INT64, hdf5::line_of(std::ssize(numbers)), numbers.data());
 }
 
+void Hdf5Maker::float32_attribute(const std::string& path, const char* name, const std::vector<double>& numbers) const {
+  const std::vector<float> floats(numbers.begin(), numbers.end());
+  write_attribute(file_, path, name, H5T_NATIVE_FLOAT, hdf5::line_of(std::ssize(floats)), floats.data());
+}
+
 void Hdf5Maker::link(const std::string& path, const std::string& other_file, const std::string& target) const {
   must(H5Lcreate_external(other_file.c_str(), target.c_str(), file_.get(), path.c_str(), H5P_DEFAULT, H5P_DEFAULT));
 }

@@ -39,6 +39,7 @@ class Hdf5Maker {
 
   void attribute(const std::string& path, const char* name, const std::string& text) const;
   void attribute(const std::string& path, const char* name, const std::vector<Index>& numbers) const;
+  void float32_attribute(const std::string& path, const char* name, const std::vector<double>& numbers) const;
 
   void link(const std::string& path, const std::string& other_file, const std::string& target) const;
 

@@ -176,20 +176,50 @@ TEST_CASE("arrays that state no orientation are read only where their shape tell
   };
   CHECK(load(write(example())) == example());
   CHECK_THAT(why_not(write({2, {0, 1, 1}, {1}, {1}})), has("by rows or by columns"));
-  const std::string unknown = write_hdf5(folder / "a.h5", [&](const Hdf5Maker& file) {
-    file.dataset("/indices", {0, 1, 1, 0}, {}, {2, 2});
-    file.dataset("/vals", {5, 6});
+}
+
+TEST_CASE("a dataset that may be a part of a sparse matrix must be named", "[host]") {
+  const Folder folder;
+  const auto check = [&](const std::string& name, const std::string& sign, const auto& add_more) {
+    const std::string path = write_hdf5(folder / "a.h5", [&](const Hdf5Maker& file) {
+      file.dataset(name, {0, 1, 2, 2, 1, 0}, {}, {2, 3});
+      add_more(file);
+    });
+    CHECK_THAT(why_not(path), has(name + " may be a part of a matrix") && has(sign));
+    CHECK(dense(load(path + ":" + name)) == Dense{{0, 1, 2}, {2, 1, 0}});
+  };
+  check("/indices", "its name", [](const Hdf5Maker&) {});
+  check("/g/data", "/g/offsets lies beside it", [](const Hdf5Maker& file) { file.indices("/g/offsets", {0, 1}); });
+  check("/a", "attribute offsets",
+        [](const Hdf5Maker& file) { file.attribute("/a", "offsets", std::vector<Index>{0, 1}); });
+  check("/a", "the shape 3 x 3", [](const Hdf5Maker& file) { file.indices("/shape", {3, 3}); });
+  check("/a", "the shape 3 x 2", [](const Hdf5Maker& file) { file.dataset("/Size", {3, 2}, {}, {1, 2}); });
+  check("/g/a", "the shape 2 x 3 x 4",
+        [](const Hdf5Maker& file) { file.attribute("/g", "dims", std::vector<Index>{2, 3, 4}); });
+  check("/a", "the shape 6 x 1",
+        [](const Hdf5Maker& file) { file.attribute("/a", "shape", std::vector<Index>{6, 1}); });
+  for (const std::vector<hsize_t>& sizes : {std::vector<hsize_t>{3}, {3, 1}, {1, 3}}) {
+    check("/a", "each element of /v", [&](const Hdf5Maker& file) { file.dataset("/v", {5, 6, 7}, {}, sizes); });
+  }
+  const std::string edges = write_hdf5(folder / "a.h5", [&](const Hdf5Maker& file) {
+    file.dataset("/edges", std::vector(10, 1.0), {}, {5, 2});
+    file.dataset("/size", std::vector(5, 1.0));
   });
-  CHECK_THAT(why_not(unknown), has("/indices may be the indices of a sparse matrix"));
+  CHECK_THAT(why_not(edges), has("each element of /size"));
 }
 
 TEST_CASE("a dense matrix is found beside its shape, and vectors alone are listed", "[host]") {
   const Folder folder;
   const std::string matrix = write_hdf5(folder / "a.h5", [&](const Hdf5Maker& file) {
-    file.dataset("/data", {1, 2, 3, 4, 5, 6}, {}, {2, 3});
-    file.indices("/shape", {2, 3});
+    file.dataset("/data", {1, 2, 3, 4}, {}, {2, 2});
+    file.indices("/shape", {2, 2});
+    file.attribute("/data", "dims", "cells by genes");
+    file.attribute("/data", "size", std::vector<Index>{4});
+    file.float32_attribute("/data", "shape", {6.4, 4.8});
+    file.indices("/title", {'h', 'i'});
+    file.attribute("/title", "MATLAB_class", "char");
   });
-  CHECK(dense(load(matrix)) == Dense{{1, 2, 3}, {4, 5, 6}});
+  CHECK(dense(load(matrix)) == Dense{{1, 2}, {3, 4}});
   const std::string vectors = write_hdf5(folder / "v.h5", [&](const Hdf5Maker& file) {
     for (const char* name : {"/b", "/x"}) file.dataset(name, {1, 2});
   });
@@ -208,6 +238,19 @@ TEST_CASE("indices in float32 are read only as far as they are exact", "[host]")
   };
   CHECK(load(write(16'777'215)) == GlobalCsr{20'000'000, {0, 1}, {16'777'215}, {7}});
   CHECK_THAT(why_not(write(16'777'217)), has("/indices: element 0 is 16777216") && has("may have rounded"));
+}
+
+TEST_CASE("a shape in floating point is read only if it is exact", "[host]") {
+  const Folder folder;
+  const auto write = [&](double cols) {
+    return write_hdf5(folder / "a.h5", [&](const Hdf5Maker& file) {
+      file.scipy_arrays("/m", {9, {0, 1}, {3}, {7}});
+      file.float32_attribute("/m", "shape", {1, cols});
+    });
+  };
+  CHECK(load(write(9)) == GlobalCsr{9, {0, 1}, {3}, {7}});
+  CHECK_THAT(why_not(write(9.5)), has("attribute shape: must hold integers"));
+  CHECK_THAT(why_not(write(16'777'217)), has("may have rounded"));
 }
 
 TEST_CASE("what lies in other files is read from them, and must be whole", "[host]") {

@@ -124,6 +124,8 @@ TEST_CASE("the id tells a binary vector from a matrix of the same size", "[host]
   CHECK(column.size() == binary_vector<double>(std::vector(6, 0.0)).size());
   CHECK(load_vector(with_id(1211216, column), 6) == std::vector<double>{0, 0, 3, 0, 0, 0});
   CHECK(dense(load(with_id(1211214, binary_vector<double>({0, 1, 2})))) == Dense{{0}, {1}, {2}});
+  CHECK_THAT(why_not(with_id(1211214, binary_vector<double>({0, 1, 2}).substr(0, 16))),
+             has("As a binary vector it would have 3 values"));
 }
 
 TEST_CASE("SciPy's arrays that state no format are read only where their shape tells it", "[host]") {
@@ -137,6 +139,14 @@ TEST_CASE("SciPy's arrays that state no format are read only where their shape t
   CHECK(load(write(wide)) == wide);
   CHECK(load(write(full_matrix(), "coo")) == full_matrix());
   CHECK_THAT(why_not(write(full_matrix())), has("by rows or by columns"));
+}
+
+TEST_CASE("an array that SciPy's coordinates lack is named", "[host]") {
+  const std::string missing = GENERATE("data.npy", "shape.npy");
+  Members members = scipy_members("coo", full_matrix());
+  std::erase_if(members, [&](const auto& member) { return member.first == "format.npy" || member.first == missing; });
+  const Folder folder;
+  CHECK_THAT(why_not(folder.write("a.npz", stored_zip(members))), has("has no " + missing));
 }
 
 TEST_CASE("a compressed dense array is judged by all its values", "[host]") {

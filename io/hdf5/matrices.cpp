@@ -2,10 +2,9 @@
 
 #include "io/hdf5/matrices.hpp"
 
-#include <filesystem>
-
 #include "core/text.hpp"
 #include "io/hdf5/binsparse.hpp"
+#include "io/hdf5/fragments.hpp"
 
 namespace dspmv::hdf5 {
 namespace {
@@ -29,16 +28,15 @@ std::unique_ptr<MatrixSource> open_matlab(const Node& group) {
   const auto entries = [&](const char* name) {
     return group.has("ir") || group.has("data") ? group.at(name).array() : constant_array(group.name(), 0, 0);
   };
-  const Index rows = group.integer_attribute("MATLAB_sparse", 1).front();
-  return compressed_matrix(group.name(), checked_shape(group.name(), rows, pointers->size() - 1),
+  const SharedArray rows = group.numeric_attribute("MATLAB_sparse");
+  rows->require_size(1, "the number of rows");
+  return compressed_matrix(group.name(), checked_shape(group.name(), rows->at<Index>(0), pointers->size() - 1),
                            {Major::columns, pointers, entries("ir"), entries("data")});
 }
 
 Shape declared_shape(const Node& group) {
   for (const char* attribute : {"shape", "h5sparse_shape", "dims"}) {
-    if (!group.has_attribute(attribute)) continue;
-    const std::vector<Index> sizes = group.integer_attribute(attribute, 2);
-    return checked_shape(group.name(), sizes[0], sizes[1]);
+    if (group.has_attribute(attribute)) return shape_in(*group.numeric_attribute(attribute));
   }
   return shape_in(*group.at("shape").array());
 }
@@ -104,14 +102,17 @@ struct Contents {
   }
 };
 
-/// Two indices for each element of a vector beside it, as PyTorch saves them.
-bool may_be_coordinates(const Node& root, const std::filesystem::path& path) {
-  const std::vector<Index> sizes = root.at(path).dimensions();
-  if (sizes.size() != 2 || std::ranges::count(sizes, 2) == 0) return false;
-  const std::vector<Index> entries{sizes[0] == 2 ? sizes[1] : sizes[0]};
-  return std::ranges::any_of(Contents(root).vectors, [&](const std::filesystem::path& other) {
-    return other.parent_path() == path.parent_path() && root.at(other).dimensions() == entries;
+void require_whole_matrix(const Node& dataset, const InputFile& file) {
+  std::vector<Node> neighbours = dataset.parent().children();
+  std::erase_if(neighbours, [&](const Node& node) {
+    return node.path() == dataset.path() || node.dimensions().empty() || is_matlab_filler(node);
   });
+  const Shape shape = open_node(dataset, Role::matrix)->shape();
+  const std::optional<std::string> sign = sign_of_a_fragment(dataset, shape, neighbours);
+  if (!sign) return;
+  throw bad_input(
+      "{}: {} may be a part of a matrix in an unknown layout, since {}; if it is the matrix, name it, as in {}. {}",
+      file.path, printable(dataset.path()), *sign, dataset.name(), formats_read);
 }
 
 Node choose(const Node& root, const InputFile& file, Role role) {
@@ -139,13 +140,12 @@ Node choose(const Node& root, const InputFile& file, Role role) {
     throw refusal("this AnnData file has no X", all());
   }
   const std::vector<std::string> paths = all();
-  if (role == Role::matrix && paths.size() == 1 && may_be_coordinates(root, paths.front())) {
-    throw bad_input(
-        "{}: {} may be the indices of a sparse matrix in an unknown layout; if it is the matrix, name it. {}",
-        file.path, printable(paths.front()), formats_read);
+  if (paths.size() != 1) {
+    throw refusal(paths.empty() ? "nothing was named" : fmt::format("more than one {} is there", wanted), paths);
   }
-  if (paths.size() == 1) return root.at(paths.front());
-  throw refusal(paths.empty() ? "nothing was named" : fmt::format("more than one {} is there", wanted), paths);
+  Node node = root.at(paths.front());
+  if (role == Role::matrix && !node.is_group()) require_whole_matrix(node, file);
+  return node;
 }
 
 }  // namespace

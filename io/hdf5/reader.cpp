@@ -23,8 +23,11 @@ Result readable(Result result, std::string_view name) {
 
 enum class Content : std::uint8_t { integers, reals, complex, other };
 
-Content content_of(const Id& dataset) {
-  const Id type(H5Dget_type(dataset.get()));
+Id type_of(const Id& dataset) {
+  return Id(H5Dget_type(dataset.get()));
+}
+
+Content content_of(const Id& type) {
   const H5T_class_t kind = H5Tget_class(type.get());
   if (kind == H5T_INTEGER || kind == H5T_ENUM) return Content::integers;  // h5py writes Booleans as an enumeration
   if (kind == H5T_FLOAT) return Content::reals;
@@ -32,11 +35,12 @@ Content content_of(const Id& dataset) {
   return is_pair && H5Tget_member_class(type.get(), 0) == H5T_FLOAT ? Content::complex : Content::other;
 }
 
-/// Of a dataset of real numbers.
-int significant_bits_of(const Id& dataset) {
-  std::size_t stored = 0;
-  H5Tget_fields(Id(H5Dget_type(dataset.get())).get(), nullptr, nullptr, nullptr, nullptr, &stored);
-  return static_cast<int>(stored) + 1;
+/// `type` is one of integers or of real numbers.
+Array::Description describe(std::string name, Count size, const Id& type) {
+  if (content_of(type) == Content::integers) return {std::move(name), size, true};
+  std::size_t stored_bits = 0;
+  H5Tget_fields(type.get(), nullptr, nullptr, nullptr, nullptr, &stored_bits);
+  return {std::move(name), size, false, false, static_cast<int>(stored_bits) + 1};
 }
 
 std::vector<Index> dimensions_of(const Id& dataset) {
@@ -118,7 +122,7 @@ class Node::Dataset final : public Array {
     const std::string name = node.name();
     if (node.is_group()) throw bad_input("{}: is a group, where a dataset should be", name);
     Id id = open_with_cache(node);
-    const Content content = content_of(id);
+    const Content content = content_of(type_of(id));
     if (content == Content::complex) throw complex_values(name);
     if (content == Content::other) throw bad_input("{}: holds neither integers nor real numbers", name);
     const std::vector<Index> sizes = dimensions_of(id);
@@ -136,14 +140,11 @@ class Node::Dataset final : public Array {
       throw bad_input("{}: about {:.0f} of its elements were never written; the program that made it may have failed",
                       name, unwritten);
     }
-    return std::make_shared<Dataset>(node, std::move(id), shape, content == Content::integers);
+    return std::make_shared<Dataset>(node, std::move(id), shape);
   }
 
-  Dataset(const Node& node, Id id, Shape shape, bool holds_integers)
-      : Array({node.name(), shape.rows, holds_integers, false, holds_integers ? 0 : significant_bits_of(id)}),
-        file_(node.file_),
-        id_(std::move(id)),
-        shape_(shape) {}
+  Dataset(const Node& node, Id id, Shape shape)
+      : Array(describe(node.name(), shape.rows, type_of(id))), file_(node.file_), id_(std::move(id)), shape_(shape) {}
 
   [[nodiscard]] Shape shape() const { return shape_; }
   [[nodiscard]] Shape tile() const { return chunk_of(id_).value_or(Shape{1, 1}); }
@@ -222,6 +223,18 @@ Node Node::at(const std::string& child) const {
   return node;
 }
 
+Node Node::parent() const {
+  return {file_, std::filesystem::path(path_).parent_path()};
+}
+
+std::vector<Node> Node::children() const {
+  std::vector<Node> nodes;
+  for (const std::string& path : descendants()) {
+    if (Node node(file_, path); node.parent().path_ == path_) nodes.push_back(std::move(node));
+  }
+  return nodes;
+}
+
 std::vector<std::string> Node::descendants() const {
   std::vector<std::string> paths;
   const auto collect = [](hid_t /*group*/, const char* path, const H5L_info_t* link, void* list) -> herr_t {
@@ -268,19 +281,41 @@ std::optional<std::string> Node::text_attribute(const char* name) const {
   return text.substr(0, text.find('\0'));
 }
 
-std::vector<Index> Node::integer_attribute(const char* name, Count size) const {
-  const Attribute attribute(*this, name);
-  if (attribute.size != size) {
-    throw bad_input("{}: has {} elements, but needs {}", attribute.where, attribute.size, size);
+bool Node::has_numeric_attribute(const char* name) const {
+  if (!has_attribute(name)) return false;
+  const Content content = content_of(Attribute(*this, name).type);
+  return content == Content::integers || content == Content::reals;
+}
+
+class Node::NumericAttribute final : public Array {
+ public:
+  explicit NumericAttribute(Attribute attribute)
+      : Array(describe(attribute.where, attribute.size, attribute.type)), attribute_(std::move(attribute)) {}
+
+ private:
+  template <typename T>
+  void read_part(Count first, std::span<T> out) const {
+    std::vector<T> all(size());
+    readable(H5Aread(attribute_.id.get(), native_type<T>(), all.data()), name());
+    std::copy_n(all.begin() + first, out.size(), out.begin());
   }
-  std::vector<Index> numbers(size);
-  readable(H5Aread(attribute.id.get(), native_type<Index>(), numbers.data()), attribute.where);
-  return numbers;
+
+  void read_reals(Count first, std::span<double> out) const override { read_part(first, out); }
+  void read_integers(Count first, std::span<Index> out) const override { read_part(first, out); }
+
+  Attribute attribute_;
+};
+
+SharedArray Node::numeric_attribute(const char* name) const {
+  Attribute attribute(*this, name);
+  if (!has_numeric_attribute(name)) throw bad_input("{}: must hold numbers", attribute.where);
+  return std::make_shared<NumericAttribute>(std::move(attribute));
 }
 
 std::vector<Index> Node::dimensions() const {
   const Id dataset(H5Dopen2(file_->id.get(), path_.c_str(), H5P_DEFAULT));
-  return dataset.get() < 0 || content_of(dataset) == Content::other ? std::vector<Index>{} : dimensions_of(dataset);
+  return dataset.get() < 0 || content_of(type_of(dataset)) == Content::other ? std::vector<Index>{}
+                                                                             : dimensions_of(dataset);
 }
 
 SharedArray Node::array() const {

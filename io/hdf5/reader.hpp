@@ -26,13 +26,16 @@ class Node {
   [[nodiscard]] bool is_group() const;
   [[nodiscard]] bool has(const std::string& child) const;
   [[nodiscard]] Node at(const std::string& child) const;
+  [[nodiscard]] Node parent() const;
+  [[nodiscard]] std::vector<Node> children() const;
 
   /// The paths of all that lies below a group, each once.
   [[nodiscard]] std::vector<std::string> descendants() const;
 
   [[nodiscard]] bool has_attribute(const char* name) const;
   [[nodiscard]] std::optional<std::string> text_attribute(const char* name) const;
-  [[nodiscard]] std::vector<Index> integer_attribute(const char* name, Count size) const;
+  [[nodiscard]] bool has_numeric_attribute(const char* name) const;
+  [[nodiscard]] SharedArray numeric_attribute(const char* name) const;
 
   /// Empty for anything but a dataset of real or complex numbers.
   [[nodiscard]] std::vector<Index> dimensions() const;
@@ -49,6 +52,7 @@ class Node {
     Id id;
   };
   struct Attribute;
+  class NumericAttribute;
   class Dataset;
 
   Node(std::shared_ptr<const File> file, std::string path);

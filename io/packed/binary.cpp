@@ -46,19 +46,24 @@ Reading read_as(Role role, const SharedBytes& file) {
   return reading;
 }
 
+Error misfit(Role role, const SharedBytes& file) {
+  const Reading header = read_as(role, file);
+  std::string cause = role == Role::vector ? fmt::format("As a binary vector it would have {} values", header.entries)
+                                           : fmt::format("As binary CSR it would be {} x {} with {} entries",
+                                                         header.shape.rows, header.shape.cols, header.entries);
+  cause += fmt::format(", which does not fit its {} bytes", file->size());
+  if (!has_header(role, *file)) cause = fmt::format("Its {} bytes are too few for a header", file->size());
+  return bad_input("{}: is cut short, or in an unknown format. {}. {}", file->name(), cause, formats_read);
+}
+
 /// A file may fit both ways, and a cut matrix may fit as a vector. So it takes its id to be read as the other kind.
 Reading read_header(Role role, const SharedBytes& file) {
   Reading other = read_as(role == Role::vector ? Role::matrix : Role::vector, file);
-  if (other.values && other.id == (role == Role::vector ? petsc::matrix_id : petsc::vector_id)) return other;
+  const bool has_other_id = other.id == (role == Role::vector ? petsc::matrix_id : petsc::vector_id);
+  if (other.values && has_other_id) return other;
   Reading wanted = read_as(role, file);
   if (wanted.values) return wanted;
-
-  std::string misfit = role == Role::vector ? fmt::format("As a binary vector it would have {} values", wanted.entries)
-                                            : fmt::format("As binary CSR it would be {} x {} with {} entries",
-                                                          wanted.shape.rows, wanted.shape.cols, wanted.entries);
-  misfit += fmt::format(", which does not fit its {} bytes", file->size());
-  if (!has_header(role, *file)) misfit = fmt::format("Its {} bytes are too few for a header", file->size());
-  throw bad_input("{}: is cut short, or in an unknown format. {}. {}", file->name(), misfit, formats_read);
+  throw misfit(has_other_id ? other.role : role, file);
 }
 
 }  // namespace

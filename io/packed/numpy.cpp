@@ -98,8 +98,9 @@ bool has_mark(std::string_view head) {
 }
 
 bool is_sparse_matrix(const std::vector<Member>& members) {
+  const bool has_coordinates = has(members, "/row.npy") && has(members, "/col.npy");
   return has(members, "/format.npy") || has(members, "/indptr.npy") ||
-         (has(members, "/row.npy") && has(members, "/col.npy") && has(members, "/shape.npy"));
+         (has_coordinates && (has(members, "/shape.npy") || has(members, "/data.npy")));
 }
 
 std::unique_ptr<MatrixSource> open_dense(const InputFile& file, Role role) {
@@ -111,7 +112,10 @@ std::unique_ptr<MatrixSource> open_sparse(const InputFile& file) {
   const std::vector<Member> members = members_of(file.path);
   const auto open = [&](std::string_view name) {
     const auto member = std::ranges::find(members, fmt::format("/{}.npy", name), &Member::name);
-    if (member == members.end()) throw bad_input("{}: has no {}.npy; it may have been cut short", file.path, name);
+    if (member == members.end()) {
+      throw bad_input("{}: has no {}.npy; save SciPy's arrays under their own names, or see if it was cut short",
+                      file.path, name);
+    }
     return NpyFile(open_member(file.path, *member));
   };
   const auto array = [&](std::string_view name) { return open(name).numbers(); };
