@@ -158,10 +158,10 @@ TEST_CASE("a name stays text in the report", "[host]") {
 }
 
 TEST_CASE("each job has help with an example", "[host]") {
-  for (const std::string job : {"spmv", "spgemm", "norm", "info", "convert", "bench"}) {
+  for (const char* job : {"spmv", "spgemm", "norm", "info", "convert", "bench"}) {
     const Outcome help = run_exactly({job, "--help"});
     CHECK(help.exit == 0);
-    CHECK_THAT(help.out, has("Usage: dspmv " + job) && has("Example:") && has("--backend"));
+    CHECK_THAT(help.out, has(fmt::format("Usage: dspmv {}", job)) && has("Example:") && has("--backend"));
   }
   CHECK_THAT(run_exactly({"--help"}).out, has("Jobs:"));
   CHECK_THAT(run_exactly({"--version"}).out, has("dspmv 0."));

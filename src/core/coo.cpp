@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <utility>
 
 #include "core/host_memory.hpp"
 
@@ -58,7 +59,7 @@ void Coo::reserve(Count entries) {
 void Coo::append(std::span<const Entry> entries) {
   const Count first = size();
   const Count total = first + std::ssize(entries);
-  if (total > static_cast<Count>(rows.capacity())) reserve(total + total / 2);
+  if (std::cmp_greater(total, rows.capacity())) reserve(total + total / 2);
   rows.resize(total);
   columns.resize(total);
   values.resize(total);

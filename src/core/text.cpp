@@ -44,7 +44,8 @@ std::string byte_size(double bytes) {
   constexpr std::array units{"kB", "MB", "GB", "TB", "PB", "EB"};
   if (bytes < 1000) return fmt::format("{:.0f} B", bytes);
   std::size_t unit = 0;
-  for (bytes /= 1000; bytes >= 1000 && unit + 1 < units.size(); bytes /= 1000) ++unit;
+  bytes /= 1000;
+  for (; bytes >= 1000 && unit + 1 < units.size(); ++unit) bytes /= 1000;
   return fmt::format("{:.{}f} {}", bytes, bytes < 10 ? 2 : 1, units.at(unit));
 }
 

@@ -19,8 +19,8 @@ ProductCheck<T>::ProductCheck(const ProductOperands<T>& operands, RowSelection s
 }
 
 template <Scalar T>
-typename ProductCheck<T>::Row ProductCheck<T>::expect(const ProductOperands<T>& operands, const GlobalCsr& block,
-                                                      Index row, T old_y) {
+ProductCheck<T>::Row ProductCheck<T>::expect(const ProductOperands<T>& operands, const GlobalCsr& block, Index row,
+                                             T old_y) {
   Wide sum = 0;
   Wide magnitude = 0;
   for (Count k = block.starts[row]; k < block.starts[row + 1]; ++k) {

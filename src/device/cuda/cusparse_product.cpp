@@ -35,7 +35,7 @@ Operand describe(const DeviceCsr<T>& a, const Buffer<int>& starts) {
 template <Scalar T>
 class CusparseProduct final : public PeerProduct<T> {
  public:
-  using Result = typename PeerProduct<T>::Result;
+  using Result = PeerProduct<T>::Result;
 
   CusparseProduct(Queue queue, const DeviceCsr<T>& a, const DeviceCsr<T>& b)
       : device_(queue.device),

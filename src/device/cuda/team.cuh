@@ -59,7 +59,8 @@ class Team {
   /// Sets every byte of an array that is aligned to 16 bytes, and padded to a multiple of them.
   __device__ static void fill_bytes(void* array, int bytes, int byte) {
     const auto word = static_cast<int>(0x01010101U * byte);
-    for (int i = rank(); 16 * i < bytes; i += size) static_cast<int4*>(array)[i] = {word, word, word, word};
+    const int quads = (bytes + 15) / 16;
+    for (int i = rank(); i < quads; i += size) static_cast<int4*>(array)[i] = {word, word, word, word};
   }
 
   /// A bitonic sort, after which thread t has the places from t * items on. `scratch` has room for all the keys.

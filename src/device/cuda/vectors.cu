@@ -24,7 +24,7 @@ __global__ void scatter_add_kernel(const T* packed, View<const LocalIndex> place
 template <typename Term, typename Combine>
 __global__ void reduce_kernel(Count size, Term term, Combine combine, double* block_results) {
   using BlockReduce = cub::BlockReduce<double, default_block>;
-  __shared__ typename BlockReduce::TempStorage storage;
+  __shared__ BlockReduce::TempStorage storage;
   double result = 0;
   for (Count i = thread_index(); i < size; i += thread_count()) result = combine(result, term(i));
   result = BlockReduce(storage).Reduce(result, combine);

@@ -1,4 +1,4 @@
-// For clang-tidy alone. Clang 19 includes this header, which CUDA 13 no longer has, and it lacks these functions.
+// For clang-tidy alone: what nvcc has and Clang lacks.
 template <typename T>
 __attribute__((device)) T __ldcs(const T* address);
 __attribute__((device)) int __reduce_add_sync(unsigned mask, int value);
