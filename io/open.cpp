@@ -48,7 +48,8 @@ std::unique_ptr<MatrixSource> open_file(const Comm& comm, const std::string& nam
   return binary::open_matrix(comm, file, role);
 }
 
-std::unique_ptr<MatrixSource> generate(const Comm& comm, const std::string& name, std::uint64_t seed) {
+std::unique_ptr<MatrixSource> open_any(const Comm& comm, const std::string& name, std::uint64_t seed, Role role) {
+  if (!gen::is_generated(name)) return open_file(comm, name, role);
   return collectively(comm, [&] {
     gen::Recipe recipe(name, seed);
     if (recipe.kind() != "tile") return gen::generate(recipe);
@@ -59,13 +60,24 @@ std::unique_ptr<MatrixSource> generate(const Comm& comm, const std::string& name
 }  // namespace
 
 std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const std::string& name, std::uint64_t seed, Role role) {
-  std::unique_ptr<MatrixSource> source =
-      gen::is_generated(name) ? generate(comm, name, seed) : open_file(comm, name, role);
+  if (role == Role::vector) return open_vectors(comm, name, seed, 1);
+  return open_any(comm, name, seed, role);
+}
+
+std::unique_ptr<MatrixSource> open_vectors(const Comm& comm, const std::string& name, std::uint64_t seed, int most) {
+  std::unique_ptr<MatrixSource> source = open_any(comm, name, seed, Role::vector);
   const auto [rows, cols] = source->shape();
-  if (role == Role::matrix || cols == 1) return source;
-  if (rows == 1) return transposed(std::move(source));
-  throw SharedError(
-      bad_input("{}: a vector must have one column or one row, but this is {} x {}", source->name(), rows, cols));
+  if (rows == 1 && cols != 1) return transposed(std::move(source));
+  if (cols >= 1 && cols <= most) return source;
+  const std::string rule = most == 1 ? "a vector must have one column or one row"
+                                     : fmt::format("a block of vectors has 1 to {} columns", most);
+  throw SharedError(bad_input("{}: {}, but this is {} x {}", source->name(), rule, rows, cols));
+}
+
+bool has_genes_for_rows(const Comm& comm, const std::string& name) {
+  if (gen::is_generated(name)) return false;
+  const InputFile file = recognize(comm, name);
+  return file.kind == FileKind::hdf5 && hdf5::is_10x(comm, file);
 }
 
 std::string file_behind(const std::string& name) {

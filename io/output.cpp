@@ -28,6 +28,11 @@ void require_extension(const std::string& path, Role role) {
                   binary);
 }
 
+void require_dense_extension(const std::string& path, std::string_view what) {
+  if (!path.ends_with(".h5") && !path.ends_with(".mtx"))
+    throw bad_input("{}: {} are written to .h5 or .mtx", path, what);
+}
+
 void require_room_in_format(const std::string& path, Shape shape) {
   const bool is_binary = path.ends_with(".csr") || path.ends_with(".vec");
   if (!is_binary || std::max(shape.rows, shape.cols) <= binary::largest_size) return;
@@ -46,7 +51,7 @@ void write_vector(const Comm& comm, const std::string& path, const std::string& 
     if (path.ends_with(".h5")) {
       hdf5::write_vector(comm, draft.name(), name, stretch, provenance);
     } else if (path.ends_with(".mtx")) {
-      matrix_market::write_vector(comm, draft.name(), stretch);
+      matrix_market::write_array<T>(comm, draft.name(), {stretch});
     } else {
       const auto header = path.ends_with(".petsc") ? petsc::vector_header : binary::vector_header;
       write_packed_vector(comm, draft.name(), header(length), stretch);
@@ -54,6 +59,19 @@ void write_vector(const Comm& comm, const std::string& path, const std::string& 
   });
   if (check) check(draft.name());
   draft.put_in_place();
+}
+
+template <Scalar T>
+void write_dense(const Comm& comm, const std::string& path, const DenseResults<T>& results,
+                 const std::string& provenance) {
+  replace_file(comm, path, [&](const std::string& draft) {
+    if (path.ends_with(".h5")) {
+      hdf5::write_dense(comm, draft, results, provenance);
+    } else {
+      const HostColumns<T>& columns = *results.tables.front().stretch;
+      matrix_market::write_array(comm, draft, std::vector<std::span<const T>>(columns.begin(), columns.end()));
+    }
+  });
 }
 
 template <Scalar T>
@@ -81,6 +99,8 @@ void MatrixOutput<T>::finish(const DraftCheck& check) {
 
 template class MatrixOutput<float>;
 template class MatrixOutput<double>;
+template void write_dense(const Comm&, const std::string&, const DenseResults<float>&, const std::string&);
+template void write_dense(const Comm&, const std::string&, const DenseResults<double>&, const std::string&);
 template void write_vector(const Comm&, const std::string&, const std::string&, std::span<const float>,
                            const std::string&, const DraftCheck&);
 template void write_vector(const Comm&, const std::string&, const std::string&, std::span<const double>,

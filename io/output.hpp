@@ -1,11 +1,12 @@
 #pragma once
 
-// Results, in the format that their extension names. All of this is collective, but for `require_extension`.
+// Results, in the format that their extension names. All of this is collective, but for the checks of extensions.
 
 #include <functional>
 #include <span>
 #include <string>
 
+#include "io/dense_results.hpp"
 #include "io/draft.hpp"
 #include "io/row_writer.hpp"
 #include "io/source.hpp"
@@ -14,6 +15,9 @@ namespace dspmv {
 
 /// Refuses a path whose extension cannot hold that kind of result.
 void require_extension(const std::string& path, Role role);
+
+/// The same for DenseResults, which a message calls `what`.
+void require_dense_extension(const std::string& path, std::string_view what);
 
 /// Refuses a result that has too many rows or columns for the format. An empty path takes any.
 void require_room_in_format(const std::string& path, Shape shape);
@@ -25,6 +29,10 @@ using DraftCheck = std::function<void(const std::string&)>;
 template <Scalar T>
 void write_vector(const Comm& comm, const std::string& path, const std::string& name, std::span<const T> stretch,
                   const std::string& provenance, const DraftCheck& check = nullptr);
+
+template <Scalar T>
+void write_dense(const Comm& comm, const std::string& path, const DenseResults<T>& results,
+                 const std::string& provenance);
 
 /// A sparse matrix of T that streams to a file.
 template <Scalar T>

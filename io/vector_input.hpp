@@ -4,20 +4,25 @@
 #include <string>
 #include <vector>
 
+#include "core/host_columns.hpp"
 #include "io/source.hpp"
 #include "partition/layout.hpp"
 
 namespace dspmv {
 
-/// A vector that a user asked for: random, ones, index, or the name of a file.
+/// A vector that a user asked for: random, ones, index, or the name of a file, which may hold several.
 template <Scalar T>
 class VectorInput {
  public:
   /// Collective. Reads a file at once, in shares, so that its faults show before the matrix is read.
   /// `role` says in a message why the vector must have this length.
-  VectorInput(const Comm& comm, std::string name, Count length, std::string_view role, std::uint64_t seed);
+  VectorInput(const Comm& comm, std::string name, Count length, std::string_view role, std::uint64_t seed,
+              int most_columns = 1);
 
-  /// Collective. This rank's elements, which are the same for any layout.
+  [[nodiscard]] int width() const { return static_cast<int>(stretches_.size()); }
+  [[nodiscard]] bool is_generated() const { return name_ == "random" || name_ == "ones" || name_ == "index"; }
+
+  /// Collective. This rank's elements, row by row, which are the same for any layout.
   [[nodiscard]] std::vector<T> local_part(const Layout& layout) const;
 
   /// How many values of the file were too small for T, over all ranks.
@@ -25,11 +30,11 @@ class VectorInput {
 
  private:
   void read(const Comm& comm, const MatrixSource& source, Count length, std::string_view role);
-  [[nodiscard]] bool is_generated() const { return name_ == "random" || name_ == "ones" || name_ == "index"; }
+  [[nodiscard]] std::vector<T> generate(const Layout& layout) const;
 
   std::string name_;
   std::uint64_t seed_;
-  std::vector<T> stretch_;
+  HostColumns<T> stretches_ = HostColumns<T>(1);
   Count vanished_ = 0;
 };
 

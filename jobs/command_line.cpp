@@ -6,6 +6,7 @@
 
 #include "io/generators/recipe.hpp"
 #include "jobs/option_types.hpp"
+#include "jobs/solver_options.hpp"
 
 namespace dspmv {
 namespace {
@@ -19,7 +20,10 @@ Usage: [mpirun -np P | srun] dspmv [JOB] [MATRIX...] [options]
 Jobs:
   spmv [A]                       y = alpha A x + beta y. The default job
   spgemm A [B]                   C = A B, A^2, A^T B or B^T A B, with all of them sparse
-  norm A                         the 1-, infinity-, Frobenius and max norms
+  eigs A                         eigenvalues and eigenvectors, with every copy of a repeated value
+  svds A                         singular values and vectors, and principal components
+  lsqr A B                       least squares, with damping
+  norm A                         the 1-, infinity-, Frobenius and max norms, and the 2-norm
   info A                         shape, symmetry, row lengths, bandwidth, values and a spy plot
   convert A -o FILE              write A in another format
   bench spmv|spgemm [MATRIX...]  time our product beside cuSPARSE's
@@ -29,7 +33,8 @@ dspmv JOB --help lists a job's options and the kinds of matrix.
 Example:
   mpirun -np 4 dspmv matrix.mtx --x ones -o y.h5 --report run.json
 
-Exit status: 0 done and verified; 1 the run failed; 2 bad usage or input; 3 the check disagreed.
+Exit status: 0 done and verified; 1 the run failed; 2 bad usage or input; 3 the check disagreed;
+4 not converged.
 )";
 
 constexpr const char* matrix_help =
@@ -81,7 +86,8 @@ CLI::Option* add_deterministic(CLI::App& app, Options& options) {
 std::string define_spmv(CLI::App& app, Options& options) {
   app.description("Computes y = alpha A x + beta y, times it, and checks it.");
   app.add_option("MATRIX", options.matrices, fmt::format("The matrix A (default {})", default_matrix))->type_name("");
-  add_name(app, "--x", options.x, "The vector x; index is x[i] = i, from 0")->type_name("random|ones|index|FILE");
+  add_name(app, "--x", options.x, "The vector x; index is x[i] = i, from 0. A file may hold several columns")
+      ->type_name("random|ones|index|FILE");
   add_real(app, "--alpha", options.alpha, "The factor of A x (default 1)");
   CLI::Option* beta = add_real(app, "--beta", options.beta, "The factor of y");
   add_name(app, "--y", options.y, "The vector y")->needs(beta);
@@ -96,6 +102,7 @@ std::string define_norm(CLI::App& app, Options& options) {
   options.job = Job::norm;
   app.description("Computes the 1-, infinity-, Frobenius and max norms of a matrix, and checks them.");
   app.add_option("MATRIX", options.matrices, "The matrix")->type_name("");
+  app.add_flag("--two", options.two, "Compute the 2-norm too, which is the largest singular value");
   return "mpirun -np 4 dspmv norm a.h5 --report norms.json";
 }
 
@@ -154,9 +161,10 @@ using Definition = std::string (*)(CLI::App&, Options&);
 
 /// Null for a word that is no job.
 Definition definition_of(const std::string& word) {
-  static const std::map<std::string, Definition> jobs{{"spmv", define_spmv},       {"spgemm", define_spgemm},
-                                                      {"norm", define_norm},       {"info", define_info},
-                                                      {"convert", define_convert}, {"bench", define_bench}};
+  static const std::map<std::string, Definition> jobs{
+      {"spmv", define_spmv}, {"spgemm", define_spgemm},   {"norm", define_norm},
+      {"info", define_info}, {"convert", define_convert}, {"bench", define_bench},
+      {"eigs", define_eigs}, {"svds", define_svds},       {"lsqr", define_lsqr}};
   const auto job = jobs.find(word);
   return job == jobs.end() ? nullptr : job->second;
 }
@@ -173,12 +181,15 @@ bool is_bench(Job job) {
 void refuse_unknown_job(const std::string& word) {
   std::error_code ignored;
   if (word.find_first_of("-./:") != std::string::npos || std::filesystem::exists(word, ignored)) return;
-  throw bad_input("{} is neither a file nor a job; the jobs are spmv, spgemm, norm, info, convert and bench",
-                  excerpt(word));
+  throw bad_input(
+      "{} is neither a file nor a job; the jobs are spmv, spgemm, eigs, svds, lsqr, norm, info, convert and bench",
+      excerpt(word));
 }
 
 bool may_draw_at_random(const Options& options) {
   if (is_bench(options.job) || std::ranges::any_of(options.matrices, gen::is_generated)) return true;
+  if (options.job == Job::eigs || options.job == Job::svds || options.two) return options.method != Method::jacobi;
+  if (options.job == Job::lsqr) return options.matrices.back() == "random" || options.x0 == "random";
   const bool may_sample = options.verify == Verify::automatic || options.verify == Verify::sample;
   if (options.job == Job::spgemm || options.only_reads()) return may_sample;
   return options.job == Job::spmv && (options.x == "random" || options.y == "random" || may_sample);
@@ -190,6 +201,10 @@ void require_matrices(Options& options, const std::string& job) {
   if (matrices.empty()) throw bad_input("{0} needs a matrix, as in: dspmv {0} a.mtx", job);
   if (options.galerkin && matrices.size() == 1) {
     throw bad_input("--galerkin computes B^T A B, so it needs both A and B");
+  }
+  if (options.job == Job::lsqr) {
+    if (matrices.size() == 2) return;
+    throw bad_input("lsqr takes a matrix and a right-hand side, as in: dspmv lsqr a.mtx b.mtx");
   }
   const bool takes_two = options.job == Job::spgemm;
   if (matrices.size() <= (takes_two ? 2U : 1U)) return;
@@ -236,6 +251,7 @@ std::variant<Options, Answer> parse_command(const Command& command) {
   }
 
   if (!is_bench(options.job)) require_matrices(options, job);
+  settle_solver_options(app, options);
   if (options.job == Job::bench_spgemm && app.count("--format") > 0) {
     throw bad_input("--format would have no effect, since spgemm always works on CSR");
   }

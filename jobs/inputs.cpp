@@ -65,9 +65,9 @@ DistributedRows load_rounded(const Run& run, const MatrixSource& source) {
   return rows;
 }
 
-template <Scalar T, Scalar Held>
-SplitMatrix<Held> load_input(const Run& run, const MatrixSource& source) {
-  return split<Held>(run.comm(), load_rounded<T>(run, source));
+template <Scalar T>
+SplitMatrix<T> load_input(const Run& run, const MatrixSource& source) {
+  return split<T>(run.comm(), load_rounded<T>(run, source));
 }
 
 double imbalance_of(const Comm& comm, Count mine) {
@@ -85,9 +85,10 @@ void say_matrix(const Run& run, std::string_view label, const std::string& name,
 }
 
 template <Scalar T>
-Count describe_input(const Run& run, const std::string& name, const SplitMatrix<T>& a) {
+Count describe_input(const Run& run, const std::string& name, const SplitMatrix<T>& a, Orientation held) {
   const Comm& comm = run.comm();
-  const Shape shape = run.as_used({a.rows.total(), a.cols.total()});
+  const Shape stored{a.rows.total(), a.cols.total()};
+  const Shape shape = held == Orientation::plain ? run.as_used(stored) : stored;
   const Count entries = comm.sum(a.local_entries());
   const Count halo_values = comm.sum(a.halo.ghosts);
   const double imbalance = imbalance_of(comm, a.local_entries());
@@ -116,8 +117,7 @@ template DistributedRows load_rounded<float>(const Run&, const MatrixSource&);
 template DistributedRows load_rounded<double>(const Run&, const MatrixSource&);
 template SplitMatrix<float> load_input<float>(const Run&, const MatrixSource&);
 template SplitMatrix<double> load_input<double>(const Run&, const MatrixSource&);
-template SplitMatrix<double> load_input<float, double>(const Run&, const MatrixSource&);
-template Count describe_input(const Run&, const std::string&, const SplitMatrix<float>&);
-template Count describe_input(const Run&, const std::string&, const SplitMatrix<double>&);
+template Count describe_input(const Run&, const std::string&, const SplitMatrix<float>&, Orientation);
+template Count describe_input(const Run&, const std::string&, const SplitMatrix<double>&, Orientation);
 
 }  // namespace dspmv

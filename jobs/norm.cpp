@@ -1,6 +1,7 @@
 #include "dist/norms.hpp"
 #include "io/open.hpp"
 #include "jobs/inputs.hpp"
+#include "jobs/svds.hpp"
 #include "verify/norm_check.hpp"
 
 namespace dspmv {
@@ -10,8 +11,12 @@ void run_norm(const Run& run) {
   const Options& options = run.options;
   const std::string& name = options.matrices.front();
   // Held as doubles, since a sum of floats may overflow or lose digits where the norm does not.
-  SplitMatrix<double> a = load_input<T, double>(run, *open_input(run, name));
-  describe_input(run, name, a);
+  std::optional<DistributedRows> rows = load_rounded<T>(run, *open_input(run, name));
+  SplitMatrix<double> a = split<double>(run.comm(), *rows);
+  std::optional<SplitMatrix<T>> for_two;
+  if (options.two) for_two = split<T>(run.comm(), *rows);
+  rows.reset();
+  const Count entries = describe_input(run, name, a);
   const MatrixNorms as_stored = matrix_norms(run.context, std::move(a), run.clock);
 
   const auto [one, inf, frobenius, max] = options.transpose ? as_stored.transposed() : as_stored;
@@ -19,6 +24,16 @@ void run_norm(const Run& run) {
     if (std::isinf(value)) throw SharedError(failure("the '{}' norm overflows f64; {}", key, overflow_advice<double>));
     run.report["result"][key] = value;
     run.say(key, fmt::format("{:.15g}", value));
+  }
+
+  std::optional<Findings<T>> largest;
+  if (options.two) {
+    if (max > 0)
+      largest.emplace(find_singular_values(run, std::move(*for_two), entries, Orientation::plain,
+                                           {.count = 1, .seed = options.seed}));
+    const double two = largest ? largest->values().front() : 0;
+    run.report["result"]["two"] = two;
+    run.say("two", largest ? largest->with_bound(0) : "0");
   }
 
   if (options.verify == Verify::sample) run.note("a sample cannot confirm a norm, so every entry is checked");
@@ -29,7 +44,9 @@ void run_norm(const Run& run) {
                  "the norms");
     });
   }
+  if (largest && options.verify != Verify::off) largest->check(Coverage::full);
   run.say_verdict("every entry");
+  if (largest) largest->require_convergence();
 }
 
 template void run_norm<float>(const Run&);

@@ -15,8 +15,8 @@ namespace dspmv {
 
 /// The first choice is the default.
 template <typename Value>
-void add_choice(CLI::App& app, const std::string& name, Value& target,
-                const std::vector<std::pair<std::string, Value>>& choices, const std::string& help) {
+CLI::Option* add_choice(CLI::App& app, const std::string& name, Value& target,
+                        const std::vector<std::pair<std::string, Value>>& choices, const std::string& help) {
   std::string names;
   for (const auto& choice : choices) names += (names.empty() ? "" : "|") + choice.first;
   const auto assign = [=, &target](const std::string& word) {
@@ -24,27 +24,37 @@ void add_choice(CLI::App& app, const std::string& name, Value& target,
     if (choice == choices.end()) throw bad_input("{} takes {}, not {}", name, names, excerpt(word));
     target = choice->second;
   };
-  app.add_option_function<std::string>(name, assign, help)->type_name(names);
+  return app.add_option_function<std::string>(name, assign, help)->type_name(names);
 }
 
 /// CLI11's own conversions would take 010 for eight, and wrap a negative seed.
+inline Count integer_in(const std::string& word, const std::string& name, Range allowed) {
+  const Count number = parse_integer(word).value_or(allowed.end);
+  if (allowed.contains(number)) return number;
+  throw bad_input("{} takes a whole number from {} to {}, not {}", name, allowed.begin, allowed.end - 1, excerpt(word));
+}
+
 template <std::integral Value>
 void add_integer(CLI::App& app, const std::string& name, Value& target, Range allowed, const std::string& help) {
-  const auto assign = [=, &target](const std::string& word) {
-    const Count number = parse_integer(word).value_or(allowed.end);
-    if (!allowed.contains(number)) {
-      throw bad_input("{} takes a whole number from {} to {}, not {}", name, allowed.begin, allowed.end - 1,
-                      excerpt(word));
-    }
-    target = number;
-  };
+  const auto assign = [=, &target](const std::string& word) { target = integer_in(word, name, allowed); };
   app.add_option_function<std::string>(name, assign, fmt::format("{} (default {})", help, target))->type_name("N");
 }
 
-inline CLI::Option* add_real(CLI::App& app, const std::string& name, double& target, const std::string& help) {
+template <std::integral Value>
+CLI::Option* add_integer(CLI::App& app, const std::string& name, std::optional<Value>& target, Range allowed,
+                         const std::string& help) {
   const auto assign = [=, &target](const std::string& word) {
-    target = parse_real(word).value_or(NAN);
-    if (!std::isfinite(target)) throw bad_input("{} takes a finite number, not {}", name, excerpt(word));
+    target = static_cast<Value>(integer_in(word, name, allowed));
+  };
+  return app.add_option_function<std::string>(name, assign, help)->type_name("N");
+}
+
+/// The target is a double, or an optional one.
+CLI::Option* add_real(CLI::App& app, const std::string& name, auto& target, const std::string& help) {
+  const auto assign = [=, &target](const std::string& word) {
+    const double number = parse_real(word).value_or(NAN);
+    if (!std::isfinite(number)) throw bad_input("{} takes a finite number, not {}", name, excerpt(word));
+    target = number;
   };
   return app.add_option_function<std::string>(name, assign, help)->type_name("NUMBER");
 }

@@ -5,15 +5,18 @@
 #include <string>
 #include <vector>
 
+#include "core/changes.hpp"
 #include "device/context.hpp"
 #include "device/local_matrix.hpp"
 #include "partition/partition.hpp"
+#include "solvers/which.hpp"
 
 namespace dspmv {
 
-enum class Job : std::uint8_t { spmv, norm, spgemm, convert, info, bench_spmv, bench_spgemm };
+enum class Job : std::uint8_t { spmv, norm, spgemm, eigs, svds, lsqr, convert, info, bench_spmv, bench_spgemm };
 enum class Precision : std::uint8_t { f64, f32 };
 enum class Verify : std::uint8_t { automatic, full, sample, off };
+enum class Method : std::uint8_t { automatic, iterative, jacobi, power };
 
 /// What the command line asks for. docs/usage.md says what each option means.
 struct Options {
@@ -40,6 +43,24 @@ struct Options {
   bool count_only = false;
   bool deterministic = false;
   std::optional<Count> memory;
+
+  bool two = false;
+  std::optional<int> count;
+  bool all = false;
+  Which which = Which::largest;
+  Method method = Method::automatic;
+  std::optional<double> tolerance;
+  std::optional<Count> most_iterations;
+  std::optional<int> basis;
+  std::optional<int> most_sweeps;
+  Changes changes;
+  bool center = false;
+
+  double damp = 0;
+  std::string x0;
+  bool scale_columns = false;
+  std::optional<double> condition_limit;
+  std::optional<Count> iterations;
 
   /// Whether the job only reads rows, and neither splits them nor uses a device.
   [[nodiscard]] bool only_reads() const { return job == Job::convert || job == Job::info; }

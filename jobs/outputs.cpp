@@ -38,7 +38,8 @@ std::optional<std::string> claim_report(const Command& command) {
 }
 
 Role role_of_result(const Options& options) {
-  const bool is_vector = options.job == Job::spmv || (options.job == Job::convert && options.output.ends_with(".vec"));
+  const bool is_vector = options.job == Job::spmv || options.job == Job::lsqr ||
+                         (options.job == Job::convert && options.output.ends_with(".vec"));
   return is_vector ? Role::vector : Role::matrix;
 }
 
@@ -46,11 +47,13 @@ void claim_result(const Options& options) {
   if (options.output.empty()) return;
   if (options.job == Job::info) {
     if (!options.output.ends_with(".svg")) throw bad_input("{}: the spy plot is written to .svg", options.output);
+  } else if (options.job == Job::eigs || options.job == Job::svds) {
+    require_dense_extension(options.output, options.job == Job::eigs ? "eigenvectors" : "singular vectors");
   } else {
     require_extension(options.output, role_of_result(options));
   }
   for (const std::string& input : options.matrices) require_distinct(options.output, input);
-  for (const std::string& input : {options.x, options.y}) require_distinct(options.output, input);
+  for (const std::string& input : {options.x, options.y, options.x0}) require_distinct(options.output, input);
   require_writable(options.output);
 }
 

@@ -20,6 +20,15 @@ void run_job(const Run& run) {
     case Job::spgemm:
       run_spgemm<T>(run);
       break;
+    case Job::eigs:
+      run_eigs<T>(run);
+      break;
+    case Job::svds:
+      run_svds<T>(run);
+      break;
+    case Job::lsqr:
+      run_lsqr<T>(run);
+      break;
     case Job::convert:
       run_convert<T>(run);
       break;

@@ -33,8 +33,8 @@ Report::Report(const Comm& comm, const Command& command)
             {"memory", Json::object()},
             {"result", Json::object()}} {}
 
-std::string Report::provenance() const {
-  return text_of({{"version", json_["version"]}, {"command", json_["command"]}, {"converged", true}}, -1);
+std::string Report::provenance(bool is_converged) const {
+  return text_of({{"version", json_["version"]}, {"command", json_["command"]}, {"converged", is_converged}}, -1);
 }
 
 void Report::describe(const Context& context, Precision precision) {

@@ -25,7 +25,7 @@ class Report {
   void set_path(std::string path) { path_ = std::move(path); }
 
   /// What a result file records of the run that made it.
-  [[nodiscard]] std::string provenance() const;
+  [[nodiscard]] std::string provenance(bool is_converged = true) const;
 
   void describe(const Context& context, Precision precision);
   void set_outcome(const std::optional<Error>& error);

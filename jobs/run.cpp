@@ -73,6 +73,7 @@ void Run::say_verdict(std::string_view scope) const {
 }
 
 void Run::say_exact_verdict(std::string_view scope) const {
+  if (report["verification"]["status"] == "failed") return;  // which has been said
   say("check", options.verify == Verify::off ? "skipped (--verify off)" : fmt::format("passed: {}", scope));
 }
 

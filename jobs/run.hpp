@@ -19,6 +19,7 @@ namespace dspmv {
 struct Console {
   std::ostream& out;
   std::ostream& err;
+  bool is_terminal = false;  ///< Whether `out` ends up on one.
 };
 
 /// What every job works with.
@@ -75,6 +76,12 @@ template <Scalar T>
 void run_norm(const Run& run);
 template <Scalar T>
 void run_spgemm(const Run& run);
+template <Scalar T>
+void run_eigs(const Run& run);
+template <Scalar T>
+void run_svds(const Run& run);
+template <Scalar T>
+void run_lsqr(const Run& run);
 template <Scalar T>
 void run_convert(const Run& run);
 template <Scalar T>

@@ -8,6 +8,8 @@
 namespace dspmv {
 namespace {
 
+constexpr int most_vectors = 1024;
+
 template <Scalar T>
 struct Problem {
   Matrix<T> a;
@@ -24,24 +26,24 @@ Problem<T> set_up(const Run& run) {
   const std::unique_ptr<MatrixSource> source = open_input(run, options.matrices.front());
   const Shape shape = run.as_used(source->shape());
   require_room_in_format(options.output, {shape.rows, 1});
-  const auto open_vector = [&](const std::string& name, Count length, std::string_view dimension) {
-    const std::string role =
-        fmt::format("one for each {} of the {}matrix", dimension, options.transpose ? "transposed " : "");
-    VectorInput<T> input(run.comm(), name, length, role, options.seed);
-    note_vanished(run, name, input.vanished());
-    return input;
-  };
-  const VectorInput<T> x = open_vector(options.x, shape.cols, "column");
-  const auto y = options.y.empty() ? std::nullopt : std::optional(open_vector(options.y, shape.rows, "row"));
+  const VectorInput<T> x = open_vector<T>(run, options.x, shape.cols, "column", most_vectors);
+  std::optional<VectorInput<T>> y;
+  if (!options.y.empty()) y = open_vector<T>(run, options.y, shape.rows, "row", most_vectors);
+  collectively(run.comm(), [&] {
+    if (y && y->width() != x.width()) {
+      throw bad_input("--x and --y must have equally many columns, but have {} and {}", x.width(), y->width());
+    }
+    if (x.width() > 1 && !options.output.empty()) require_dense_extension(options.output, "several columns");
+  });
 
   const SplitMatrix<T> parts = load_input<T>(run, *source);
   const Count entries = describe_input(run, source->name(), parts);
   Matrix<T> a(run.context, parts, run.orientation(), options.format, run.clock);
 
   run.clock.enter(Phase::upload);
-  Vector<T> x_on_device(run.context, a.domain(), x.local_part(a.domain()));
+  Vector<T> x_on_device(run.context, a.domain(), x.local_part(a.domain()), x.width());
   std::optional<Vector<T>> old_y;
-  if (y) old_y.emplace(run.context, a.range(), y->local_part(a.range()));
+  if (y) old_y.emplace(run.context, a.range(), y->local_part(a.range()), x.width());
   return {std::move(a),
           entries,
           std::move(x_on_device),
@@ -52,21 +54,24 @@ Problem<T> set_up(const Run& run) {
 template <Scalar T>
 void describe_product(const Run& run, const Problem<T>& problem, double seconds, double norm) {
   const Matrix<T>& a = problem.a;
-  const Count vector_elements = a.domain().total() + a.range().total() * (problem.epilogue.beta == 0 ? 1 : 2);
-  const double gflops = 2e-9 * static_cast<double>(problem.entries) / seconds;
+  const int width = problem.x.width();
+  const Count vector_elements = width * (a.domain().total() + a.range().total() * (problem.epilogue.beta == 0 ? 1 : 2));
+  const double gflops = 2e-9 * static_cast<double>(problem.entries * width) / seconds;
   const double gigabytes = 1e-9 * static_cast<double>(a.bytes() + vector_elements * size_of<T>) / seconds;
   run.report["result"] = {{"norm", norm},     {"format", name_of(a.format())}, {"ms", 1e3 * seconds},
-                          {"gflops", gflops}, {"gb_per_s", gigabytes},         {"format_bytes", a.bytes()}};
+                          {"gflops", gflops}, {"gb_per_s", gigabytes},         {"format_bytes", a.bytes()},
+                          {"columns", width}};
   run.say("format", fmt::format("{}, {}", name_of(a.format()), byte_size(static_cast<double>(a.bytes()))));
   run.say("product", fmt::format("{:.4g} ms (median of {}), {:.1f} GFLOP/s, {:.1f} GB/s", 1e3 * seconds,
                                  run.options.repeat, gflops, gigabytes));
-  run.say("result", fmt::format("norm of y = {:.{}g}", norm, std::numeric_limits<T>::digits10));
+  run.say("result", fmt::format("norm of y = {:.{}g}{}", norm, std::numeric_limits<T>::digits10,
+                                width == 1 ? "" : fmt::format(", over {} columns", width)));
 }
 
 /// Collective. Returns, on rank 0, how much was checked.
 template <Scalar T>
 std::string verify(const Run& run, const Problem<T>& problem, const Vector<T>& y, double norm, double seconds) {
-  const std::optional<Coverage> coverage = run.coverage(problem.entries);
+  const std::optional<Coverage> coverage = run.coverage(problem.entries, problem.entries * y.width());
   if (!coverage) return {};
   run.clock.enter(Phase::verify);
   const std::vector<T> result = y.gather();
@@ -76,10 +81,12 @@ std::string verify(const Run& run, const Problem<T>& problem, const Vector<T>& y
     const Index rows = problem.a.range().total();
     const Index cols = problem.a.domain().total();
     const std::unique_ptr<MatrixSource> source = run.reopen(options.matrices.front(), run.orientation(), {rows, cols});
-    const std::vector<T> x = reread_vector<T>(run, options.x, cols);
-    const std::vector<T> old_y = options.y.empty() ? std::vector<T>{} : reread_vector<T>(run, options.y, rows);
+    const std::vector<T> x = reread_vector<T>(run, options.x, cols, y.width());
+    const std::vector<T> old_y =
+        options.y.empty() ? std::vector<T>{} : reread_vector<T>(run, options.y, rows, y.width());
     const RowSelection selection = select_rows(rows, *coverage, options.seed);
-    const ProductCheck<T> check({*source, x, old_y, problem.epilogue.alpha, problem.epilogue.beta}, selection);
+    const ProductCheck<T> check({*source, x, old_y, problem.epilogue.alpha, problem.epilogue.beta, y.width()},
+                                selection);
     run.record(check.judge(result, norm), *coverage, "the result");
 
     scope = scope_of(selection, rows);
@@ -92,12 +99,27 @@ std::string verify(const Run& run, const Problem<T>& problem, const Vector<T>& y
   return scope;
 }
 
+/// Collective.
+template <Scalar T>
+void write_result(const Run& run, const Vector<T>& y) {
+  run.clock.enter(Phase::write);
+  HostColumns<T> columns = y.local_columns();
+  for (std::vector<T>& column : columns) column = y.layout().to_file_order(column, y.layout().partition());
+  const std::string provenance = run.comm().broadcast(run.report.provenance());
+  if (y.width() == 1) {
+    write_vector<T>(run.comm(), run.options.output, "y", columns.front(), provenance);
+  } else {
+    write_dense<T>(run.comm(), run.options.output, {{{"y", &columns}}}, provenance);
+  }
+  run.say("output", run.options.output);
+}
+
 }  // namespace
 
 template <Scalar T>
 void run_spmv(const Run& run) {
   Problem<T> problem = set_up<T>(run);
-  Vector<T> y(run.context, problem.a.range());
+  Vector<T> y(run.context, problem.a.range(), problem.x.width());
 
   run.clock.enter(Phase::compute);
   const auto restore_y = [&] {
@@ -114,12 +136,7 @@ void run_spmv(const Run& run) {
   }
   run.say_verdict(scope);
 
-  if (run.options.output.empty()) return;
-  run.clock.enter(Phase::write);
-  const Layout& layout = y.layout();
-  write_vector<T>(run.comm(), run.options.output, "y", layout.to_file_order(y.local_part(), layout.partition()),
-                  run.comm().broadcast(run.report.provenance()));
-  run.say("output", run.options.output);
+  if (!run.options.output.empty()) write_result(run, y);
 }
 
 template void run_spmv<float>(const Run&);

@@ -34,12 +34,19 @@ HaloPlan plan_halo(const Comm& comm, const Partition& owners, std::span<const In
   });
 }
 
-std::vector<Count> look_up(const Comm& comm, const Partition& owners, std::span<const Count> mine,
-                           std::span<const Index> wanted) {
-  auto [items, counts] = comm.exchange(wanted, counts_by_owner(owners, wanted));
+template <Plain T>
+std::vector<T> look_up(const Comm& comm, const Partition& owners, std::span<const std::type_identity_t<T>> mine,
+                       std::span<const Index> wanted) {
+  const Received<Index> requests = comm.exchange(wanted, counts_by_owner(owners, wanted));
   const Index first = owners.range(comm.rank()).begin;
-  for (Index& item : items) item = mine[item - first];
-  return comm.exchange<Count>(items, counts).items;
+  std::vector<T> answers = collectively(comm, [&] { return std::vector<T>(requests.items.size()); });
+  std::ranges::transform(requests.items, answers.begin(), [&](Index item) { return mine[item - first]; });
+  return comm.exchange<T>(answers, requests.counts).items;
 }
+
+template std::vector<Count> look_up<Count>(const Comm&, const Partition&, std::span<const Count>,
+                                           std::span<const Index>);
+template std::vector<long double> look_up<long double>(const Comm&, const Partition&, std::span<const long double>,
+                                                       std::span<const Index>);
 
 }  // namespace dspmv

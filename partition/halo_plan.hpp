@@ -28,7 +28,8 @@ struct HaloPlan {
 HaloPlan plan_halo(const Comm& comm, const Partition& owners, std::span<const Index> ghosts);
 
 /// Collective. The elements `wanted`, which ascend, of a vector of which this rank owns `mine`.
-std::vector<Count> look_up(const Comm& comm, const Partition& owners, std::span<const Count> mine,
-                           std::span<const Index> wanted);
+template <Plain T = Count>
+std::vector<T> look_up(const Comm& comm, const Partition& owners, std::span<const std::type_identity_t<T>> mine,
+                       std::span<const Index> wanted);
 
 }  // namespace dspmv

@@ -35,6 +35,12 @@ class Layout {
     return repartition(comm_, copy_of(local), stretches);
   }
 
+  /// Collective. The whole vector in the file's order on rank 0, and nothing on the others.
+  template <Plain T>
+  [[nodiscard]] std::vector<T> gather(const std::vector<T>& local) const {
+    return to_file_order(local, Partition::on_root(total(), comm_.size()));
+  }
+
  private:
   /// Collective, since memory may run out.
   template <Plain T>

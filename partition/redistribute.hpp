@@ -36,7 +36,14 @@ std::vector<T> repartition(const Comm& comm, std::vector<T> mine, const Partitio
   return mine;
 }
 
-/// Collective. The same for rows.
+/// Collective. All of such a vector on rank 0, and nothing on the others.
+template <Plain T>
+std::vector<T> gather_stretches(const Comm& comm, const std::vector<T>& mine) {
+  return repartition(comm, collectively(comm, [&] { return mine; }),
+                     Partition::on_root(comm.sum(std::ssize(mine)), comm.size()));
+}
+
+/// Collective. Moves rows to their owners under `to`.
 GlobalCsr repartition(const Comm& comm, GlobalCsr mine, const Partition& to);
 
 /// Collective. Assembles the matrix from entries that lie on any rank in any order. Repeats merge in the order of

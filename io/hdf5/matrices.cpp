@@ -156,4 +156,12 @@ std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const InputFile& fil
   return collectively(comm, [&] { return open_node(choose(root, file, role), role); });
 }
 
+bool is_10x(const Comm& comm, const InputFile& file) {
+  const Node root(comm, file.path);
+  return collectively(comm, [&] {
+    const Node node = choose(root, file, Role::matrix);
+    return node.is_group() && node.has("barcodes");
+  });
+}
+
 }  // namespace dspmv::hdf5

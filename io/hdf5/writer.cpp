@@ -37,13 +37,43 @@ void NewFile::add_attribute(const char* name, const std::string& text) {
   });
 }
 
-template <typename Stored>
-void NewFile::add_dataset(const std::string& name, Count size) {
+void NewFile::create(const std::string& name, std::int64_t type, const Id& space) {
   collectively(comm_, [&] {
-    const hid_t dataset = H5Dcreate2(id_.get(), name.c_str(), native_type<Stored>(), line_of(size).get(), H5P_DEFAULT,
-                                     H5P_DEFAULT, H5P_DEFAULT);
+    const hid_t dataset = H5Dcreate2(id_.get(), name.c_str(), type, space.get(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
     datasets_.emplace(name, Id(written(dataset, path_)));
   });
+}
+
+template <typename Stored>
+void NewFile::add_dataset(const std::string& name, Count size) {
+  create(name, native_type<Stored>(), line_of(size));
+}
+
+template <Scalar T>
+void NewFile::add_table(const std::string& name, const HostColumns<T>& stretch) {
+  const Count mine = std::ssize(stretch.front());
+  const Count first = comm_.sum_below(mine);
+  const std::array<hsize_t, 2> extents{static_cast<hsize_t>(comm_.sum(mine)), stretch.size()};
+  create(name, native_type<T>(), Id(H5Screate_simple(2, extents.data(), nullptr)));
+  collectively(comm_, [&] {
+    const Id& dataset = datasets_.at(name);
+    const Count batch = ceil_div(Count{1} << 21U, std::ssize(stretch));
+    for (Count at = 0; at < mine; at += batch) {
+      const Range rows{at, std::min(at + batch, mine)};
+      const std::vector<T> elements = interleaved<T>(stretch, rows);
+      written(
+          H5Dwrite(dataset.get(), native_type<T>(), line_of(std::ssize(elements)).get(),
+                   part_of(dataset, rows.shifted(first), {0, std::ssize(stretch)}).get(), H5P_DEFAULT, elements.data()),
+          path_);
+    }
+  });
+}
+
+template <Scalar T>
+void NewFile::add_list(const std::string& name, std::span<const T> stretch) {
+  const Count first = comm_.sum_below(std::ssize(stretch));
+  add_dataset<T>(name, comm_.sum(std::ssize(stretch)));
+  collectively(comm_, [&] { write(name, first, stretch); });
 }
 
 template <typename T>
@@ -73,13 +103,22 @@ template void NewFile::write(const std::string&, Count, std::span<const Index>) 
 template <Scalar T>
 void write_vector(const Comm& comm, const std::string& path, const std::string& name, std::span<const T> stretch,
                   const std::string& provenance) {
-  const Count first = comm.sum_below(std::ssize(stretch));
   NewFile file(comm, path, provenance);
-  file.add_dataset<T>(name, comm.sum(std::ssize(stretch)));
-  collectively(comm, [&] { file.write(name, first, stretch); });
+  file.add_list(name, stretch);
   file.close();
 }
 
+template <Scalar T>
+void write_dense(const Comm& comm, const std::string& path, const DenseResults<T>& results,
+                 const std::string& provenance) {
+  NewFile file(comm, path, provenance);
+  for (const auto& [name, stretch] : results.tables) file.add_table(name, *stretch);
+  for (const auto& [name, stretch] : results.lists) file.add_list<double>(name, stretch);
+  file.close();
+}
+
+template void write_dense(const Comm&, const std::string&, const DenseResults<float>&, const std::string&);
+template void write_dense(const Comm&, const std::string&, const DenseResults<double>&, const std::string&);
 template void write_vector(const Comm&, const std::string&, const std::string&, std::span<const float>,
                            const std::string&);
 template void write_vector(const Comm&, const std::string&, const std::string&, std::span<const double>,

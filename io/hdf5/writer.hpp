@@ -4,11 +4,12 @@
 #include <span>
 #include <string>
 
+#include "io/dense_results.hpp"
 #include "io/hdf5/library.hpp"
 
 namespace dspmv::hdf5 {
 
-/// A file that is being made, with datasets of one dimension at its root. All members but `write` are collective.
+/// A file that is being made, with datasets at its root. All members but `write` are collective.
 class NewFile {
  public:
   /// `provenance` becomes the attribute "dspmv".
@@ -20,6 +21,14 @@ class NewFile {
   template <typename Stored>
   void add_dataset(const std::string& name, Count size);
 
+  /// A dataset of two dimensions, from the ranks' stretches of its rows.
+  template <Scalar T>
+  void add_table(const std::string& name, const HostColumns<T>& stretch);
+
+  /// One of one dimension, in the same way.
+  template <Scalar T>
+  void add_list(const std::string& name, std::span<const T> stretch);
+
   /// Converts to the type that is stored.
   template <typename T>
   void write(const std::string& name, Count first, std::span<const T> elements) const;
@@ -28,6 +37,8 @@ class NewFile {
   void close();
 
  private:
+  void create(const std::string& name, std::int64_t type, const Id& space);
+
   Comm comm_;
   std::string path_;
   Id id_;
@@ -38,5 +49,10 @@ class NewFile {
 template <Scalar T>
 void write_vector(const Comm& comm, const std::string& path, const std::string& name, std::span<const T> stretch,
                   const std::string& provenance);
+
+/// Collective. The same for several results.
+template <Scalar T>
+void write_dense(const Comm& comm, const std::string& path, const DenseResults<T>& results,
+                 const std::string& provenance);
 
 }  // namespace dspmv::hdf5

@@ -23,8 +23,8 @@ inline constexpr std::string_view column_comment_marks = "%#";
 /// Collective. The general coordinate form, row by row, in digits that read back to the same bits.
 std::unique_ptr<RowWriter> create_matrix(const Comm& comm, const std::string& path, const RowShare& share);
 
-/// Collective. Writes the ranks' stretches as one column, in digits that read back to the same bits.
+/// Collective. Writes the ranks' stretches of some columns as an array, in digits that read back to the same bits.
 template <Scalar T>
-void write_vector(const Comm& comm, const std::string& path, std::span<const T> stretch);
+void write_array(const Comm& comm, const std::string& path, const std::vector<std::span<const T>>& stretches);
 
 }  // namespace dspmv::matrix_market

@@ -96,21 +96,27 @@ std::unique_ptr<RowWriter> create_matrix(const Comm& comm, const std::string& pa
 }
 
 template <Scalar T>
-void write_vector(const Comm& comm, const std::string& path, std::span<const T> stretch) {
-  const Count length = comm.sum(std::ssize(stretch));
-  const std::string text = collectively(comm, [&] {
-    std::string lines = comm.is_root() ? fmt::format("%%MatrixMarket matrix array real general\n{} 1\n", length) : "";
-    // As a double, since that is how every reader will take the digits.
-    for (const T value : stretch) fmt::format_to(std::back_inserter(lines), "{}\n", double{value});
-    return lines;
-  });
-  const Count offset = comm.sum_below(std::ssize(text));
+void write_array(const Comm& comm, const std::string& path, const std::vector<std::span<const T>>& stretches) {
+  const std::string header = fmt::format("%%MatrixMarket matrix array real general\n{} {}\n",
+                                         comm.sum(std::ssize(stretches.front())), stretches.size());
   MpiFile file(comm, path, MpiFile::Mode::create);
-  collectively(comm, [&] { file.write(offset, std::as_bytes(std::span(text))); });
+  on_root(comm, [&] { file.write(0, std::as_bytes(std::span(header))); });
+  Count column_offset = std::ssize(header);
+  for (const std::span<const T> stretch : stretches) {
+    const std::string text = collectively(comm, [&] {
+      std::string lines;
+      // As a double, since that is how every reader will take the digits.
+      for (const T value : stretch) fmt::format_to(std::back_inserter(lines), "{}\n", double{value});
+      return lines;
+    });
+    const Count offset = column_offset + comm.sum_below(std::ssize(text));
+    collectively(comm, [&] { file.write(offset, std::as_bytes(std::span(text))); });
+    column_offset += comm.sum(std::ssize(text));
+  }
   collectively(comm, [&] { file.close(); });
 }
 
-template void write_vector(const Comm&, const std::string&, std::span<const float>);
-template void write_vector(const Comm&, const std::string&, std::span<const double>);
+template void write_array(const Comm&, const std::string&, const std::vector<std::span<const float>>&);
+template void write_array(const Comm&, const std::string&, const std::vector<std::span<const double>>&);
 
 }  // namespace dspmv::matrix_market

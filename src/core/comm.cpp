@@ -38,6 +38,17 @@ std::vector<Count> Comm::sum_each(std::vector<Count> mine) const {
   return mine;
 }
 
+void Comm::broadcast_each(std::span<double> values) const {
+  MPI_Bcast(values.data(), static_cast<int>(values.size()), MPI_DOUBLE, 0, handle_);
+}
+
+/// MPI_Allreduce may round differently on each rank, which would then take different decisions.
+void Comm::sum_in_place(std::span<double> values) const {
+  MPI_Reduce(is_root() ? MPI_IN_PLACE : values.data(), values.data(), static_cast<int>(values.size()), MPI_DOUBLE,
+             MPI_SUM, 0, handle_);
+  broadcast_each(values);
+}
+
 Count Comm::sum_below(Count mine) const {
   Count below = 0;
   MPI_Exscan(&mine, &below, 1, MPI_INT64_T, MPI_SUM, handle_);

@@ -99,6 +99,12 @@ class Comm {
   }
   [[nodiscard]] std::string broadcast(std::string text, int root = 0) const;
 
+  /// Rank 0's `values` overwrite those of the others.
+  void broadcast_each(std::span<double> values) const;
+
+  /// Element by element, with the same bits on every rank. For short lists only.
+  void sum_in_place(std::span<double> values) const;
+
   /// Sends the first counts[0] items to rank 0, the next counts[1] to rank 1, and so on. No count is held to 32 bits.
   template <Plain T>
   [[nodiscard]] Received<T> exchange(std::span<const T> items, std::span<const Count> counts) const;

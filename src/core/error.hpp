@@ -12,7 +12,7 @@
 namespace dspmv {
 
 /// The program's exit statuses.
-enum class Status : std::uint8_t { ok = 0, failed = 1, bad_input = 2, check_failed = 3 };
+enum class Status : std::uint8_t { ok = 0, failed = 1, bad_input = 2, check_failed = 3, not_converged = 4 };
 
 /// A fault that only this rank may know of. `collectively` turns it into a SharedError.
 class Error : public std::runtime_error {

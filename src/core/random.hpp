@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <numbers>
 
+#include "core/portable.hpp"
 #include "core/types.hpp"
 
 namespace dspmv {
@@ -11,15 +12,18 @@ namespace dspmv {
 /// SplitMix64 streams that are addressed by keys, so that any rank can draw any row's numbers without the others.
 class Random {
  public:
-  explicit Random(std::uint64_t seed) : state_(mix(seed + increment)) {}
+  DSPMV_PORTABLE explicit Random(std::uint64_t seed) : state_(mix(seed + increment)) {}
 
   /// An independent stream for each key.
-  [[nodiscard]] Random at(std::uint64_t key) const { return Random(state_ + (key * key_spacing)); }
+  [[nodiscard]] DSPMV_PORTABLE Random at(std::uint64_t key) const { return Random(state_ + (key * key_spacing)); }
 
-  std::uint64_t bits() { return mix(state_ += increment); }
+  DSPMV_PORTABLE std::uint64_t bits() { return mix(state_ += increment); }
 
   /// In [0, 1).
-  double uniform() { return static_cast<double>(bits() >> 12U) * 0x1p-52; }
+  DSPMV_PORTABLE double uniform() { return static_cast<double>(bits() >> 12U) * 0x1p-52; }
+
+  /// In [-1, 1).
+  DSPMV_PORTABLE double signed_uniform() { return (2 * uniform()) - 1; }
 
   /// In [0.5, 1.5), as every "random" matrix and vector is.
   double value() { return 0.5 + uniform(); }
@@ -36,7 +40,7 @@ class Random {
   static constexpr std::uint64_t increment = 0x9e3779b97f4a7c15;
   static constexpr std::uint64_t key_spacing = 0xd1342543de82ef95;
 
-  static std::uint64_t mix(std::uint64_t z) {
+  DSPMV_PORTABLE static std::uint64_t mix(std::uint64_t z) {
     z = (z ^ (z >> 30U)) * 0xbf58476d1ce4e5b9;
     z = (z ^ (z >> 27U)) * 0x94d049bb133111eb;
     return z ^ (z >> 31U);
@@ -46,7 +50,7 @@ class Random {
 };
 
 /// Keeps the uses of one seed apart.
-enum class Purpose : std::uint8_t { pattern, values, shuffle, vector, sample, probe };
+enum class Purpose : std::uint8_t { pattern, values, shuffle, vector, sample, probe, start };
 
 inline Random random_for(Purpose purpose, std::uint64_t seed) {
   return Random(seed).at(static_cast<std::uint64_t>(purpose));

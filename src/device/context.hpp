@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/comm.hpp"
-#include "device/device.hpp"
+#include "device/buffer.hpp"
 #include "device/transport.hpp"
 
 namespace dspmv {
@@ -27,6 +27,13 @@ struct Context {
   void synchronize() const {
     transport->drain();
     device->synchronize();
+  }
+
+  /// A copy on the host of what that work leaves in `view`.
+  template <typename T>
+  [[nodiscard]] std::vector<std::remove_const_t<T>> fetch(View<T> view) const {
+    transport->drain();
+    return download(*device, view);
   }
 };
 

@@ -62,6 +62,9 @@ class Device {
   /// Queues a copy within the device.
   virtual void copy(void* to, const void* from, Count bytes) = 0;
 
+  /// Queues a filling with zeros.
+  virtual void clear(void* memory, Count bytes) = 0;
+
   virtual void synchronize() = 0;
   [[nodiscard]] virtual std::unique_ptr<DeviceTimer> make_timer() = 0;
 

@@ -2,9 +2,10 @@
 
 #include <memory>
 
+#include "core/portable.hpp"
+#include "device/dense_kernels.hpp"
 #include "device/local_matrix.hpp"
 #include "device/local_product.hpp"
-#include "device/portable.hpp"
 #include "device/sell.hpp"
 
 namespace dspmv {
@@ -17,23 +18,30 @@ DSPMV_PORTABLE inline double larger_or_nan(double a, double b) {
 /// The most that a reduction holds while it runs.
 inline constexpr Count reduction_bytes = 8192;
 
+inline constexpr Count transposition_growth = 5;
+
 /// All that a back end computes. Members that return a number wait for it; the others only queue work.
 template <Scalar T>
 class Kernels {
  public:
   virtual ~Kernels() = default;
 
-  /// packed[i] = x[places[i]]
-  virtual void gather(View<const T> x, View<const LocalIndex> places, View<T> packed) = 0;
+  [[nodiscard]] virtual DenseKernels<T>& dense() = 0;
+
+  /// packed[i] = x[places[i]], row by row.
+  virtual void gather(Block<const T> x, View<const LocalIndex> places, Block<T> packed) = 0;
 
   /// y[places[i]] += packed[i], where no place occurs twice.
-  virtual void scatter_add(View<const T> packed, View<const LocalIndex> places, View<T> y) = 0;
+  virtual void scatter_add(Block<const T> packed, View<const LocalIndex> places, Block<T> y) = 0;
 
   /// max |x[i]|; NaN if there is one.
   [[nodiscard]] virtual double largest_magnitude(View<const T> x) = 0;
 
   /// sum (scale x[i])^2, in double precision and in a fixed order.
   [[nodiscard]] virtual double sum_of_squares(View<const T> x, double scale) = 0;
+
+  /// Its rows come out sorted. It holds up to transposition_growth times the bytes of `a`.
+  [[nodiscard]] virtual DeviceCsr<T> transpose(DeviceCsr<T> a) = 0;
 
   [[nodiscard]] virtual Count longest_row(const DeviceCsr<T>& a) = 0;
   [[nodiscard]] virtual sell::Plan<T> plan_sell(const DeviceCsr<T>& a) = 0;

@@ -6,8 +6,9 @@
 #include <string_view>
 
 #include "core/csr.hpp"
+#include "core/portable.hpp"
 #include "device/buffer.hpp"
-#include "device/portable.hpp"
+#include "device/epilogue.hpp"
 
 namespace dspmv {
 
@@ -20,16 +21,6 @@ inline constexpr std::array<std::string_view, 7> format_names{"auto",     "csr",
 constexpr std::string_view name_of(Format format) {
   return format_names.at(static_cast<std::size_t>(format));
 }
-
-/// What becomes of each row's sum: y = alpha sum + beta y.
-template <Scalar T>
-struct Epilogue {
-  T alpha = 1;
-  T beta = 0;
-
-  /// With beta = 0, y may hold anything.
-  DSPMV_PORTABLE void store(T sum, T& y) const { y = beta == 0 ? alpha * sum : (alpha * sum) + (beta * y); }
-};
 
 /// Marks a slot of a padded format that holds no entry. It is never multiplied, so a NaN in x stays in its own rows.
 inline constexpr LocalIndex no_column = -1;
@@ -95,8 +86,8 @@ class LocalMatrix {
   /// What it holds, and so what a product reads besides x and y.
   [[nodiscard]] virtual Count bytes() const = 0;
 
-  /// Queues y = alpha A x + beta y. Our own formats add in a fixed order.
-  virtual void multiply(View<const T> x, View<T> y, Epilogue<T> epilogue) = 0;
+  /// Queues Y = alpha A X + beta Y + gamma X, for which A is read once. Our own formats add in a fixed order.
+  virtual void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) = 0;
 };
 
 /// Converts `a` on its device. Refuses a format that would not fit, with the size that it needs.

@@ -1,5 +1,6 @@
 #include <vector>
 
+#include "device/buffer.hpp"
 #include "device/transport.hpp"
 
 namespace dspmv {
@@ -7,7 +8,7 @@ namespace {
 
 class MpiTransport final : public Transport {
  public:
-  MpiTransport(const Comm& comm, Device& device) : device_(device), messages_(comm) {}
+  MpiTransport(const Comm& comm, Device& device) : comm_(comm), device_(device), messages_(comm) {}
 
   [[nodiscard]] std::string_view name() const override { return "mpi"; }
 
@@ -26,6 +27,13 @@ class MpiTransport final : public Transport {
     device_.transfer(destination_.data, inbox_.data(), destination_.size);
   }
 
+  void sum(View<double> values) override {
+    if (comm_.size() == 1) return;
+    std::vector<double> sums = download(device_, values);
+    comm_.sum_in_place(sums);
+    device_.transfer(values.data, sums.data(), values.bytes());
+  }
+
   void drain() override {}  // `finish` has waited already
 
  private:
@@ -37,6 +45,7 @@ class MpiTransport final : public Transport {
     return std::span(box).subspan(range.begin, range.size());
   }
 
+  Comm comm_;
   Device& device_;
   Messages messages_;
   std::vector<std::byte> inbox_;

@@ -8,9 +8,9 @@
 #include <cstring>
 #include <type_traits>
 
+#include "core/portable.hpp"
 #include "device/buffer.hpp"
 #include "device/local_matrix.hpp"
-#include "device/portable.hpp"
 
 namespace dspmv::sell {
 

@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "core/comm.hpp"
+#include "device/block.hpp"
 #include "device/device.hpp"
-#include "device/view.hpp"
 #include "partition/halo_plan.hpp"
 
 namespace dspmv {
@@ -15,8 +15,13 @@ namespace dspmv {
 /// One direction of an exchange: device memory, and the ranks that its stretches go to or come from.
 struct Parcel {
   template <typename T>
-  Parcel(View<T> items, std::span<const Leg> item_legs)
-      : bytes{reinterpret_cast<std::byte*>(items.data), items.bytes()}, item_bytes(sizeof(T)), legs(item_legs) {}
+  Parcel(Block<T> rows, std::span<const Leg> row_legs)
+      : bytes{reinterpret_cast<std::byte*>(rows.data), rows.elements().bytes()},
+        item_bytes(rows.width * size_of<T>),
+        legs(row_legs) {}
+
+  template <typename T>
+  Parcel(View<T> items, std::span<const Leg> item_legs) : Parcel(Block<T>(items), item_legs) {}
 
   [[nodiscard]] Range byte_range(const Leg& leg) const {
     return {leg.items.begin * item_bytes, leg.items.end * item_bytes};
@@ -27,7 +32,8 @@ struct Parcel {
   std::span<const Leg> legs;
 };
 
-/// Moves halos between devices, one exchange at a time. Work queued between `start` and `finish` overlaps with it.
+/// Moves halos and sums between devices, one exchange at a time. Work queued between `start` and `finish` overlaps with
+/// it.
 class Transport {
  public:
   virtual ~Transport() = default;
@@ -39,6 +45,10 @@ class Transport {
 
   /// Work queued from now on sees the incoming values, and may overwrite the outgoing ones.
   virtual void finish() = 0;
+
+  /// Collective, and not during an exchange. Work queued from now on sees the sums over all ranks, with the same bits
+  /// on each.
+  virtual void sum(View<double> values) = 0;
 
   /// Waits on the host until every finished exchange has really ended, and throws if the link broke.
   virtual void drain() = 0;

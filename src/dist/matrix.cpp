@@ -15,11 +15,11 @@ Csr<T> summation(const std::vector<LocalIndex>& places, Count size) {
   return transpose(selection);
 }
 
-struct Block {
+struct Part {
   Count entries = 0;
   Format format = Format::csr;
 
-  auto operator<=>(const Block&) const = default;
+  auto operator<=>(const Part&) const = default;
 };
 
 }  // namespace
@@ -30,90 +30,116 @@ class Matrix<T>::Builder {
  public:
   Builder(Device& device, Format format, PhaseClock& clock) : device_(device), format_(format), clock_(clock) {}
 
-  std::unique_ptr<LocalMatrix<T>> block(const Csr<T>& a) {
-    std::unique_ptr<LocalMatrix<T>> matrix = convert(a, format_);
-    largest_ = std::max(largest_, Block{a.entries(), matrix->format()});
+  std::unique_ptr<LocalMatrix<T>> block(const Csr<T>& a, Orientation orientation) {
+    std::unique_ptr<LocalMatrix<T>> matrix = convert(a, orientation, format_);
+    largest_ = std::max(largest_, Part{a.entries(), matrix->format()});
     return matrix;
   }
 
-  std::unique_ptr<LocalMatrix<T>> convert(const Csr<T>& a, Format format) {
-    clock_.enter(Phase::upload);
-    DeviceCsr<T> uploaded(device_, a);
-    clock_.enter(Phase::setup);
-    std::unique_ptr<LocalMatrix<T>> matrix = make_local_matrix(device_, std::move(uploaded), format);
+  std::unique_ptr<LocalMatrix<T>> convert(const Csr<T>& a, Orientation orientation, Format format) {
+    std::unique_ptr<LocalMatrix<T>> matrix =
+        make_local_matrix(device_, orientation == Orientation::plain ? upload(a) : upload_transposed(a), format);
     bytes_ += matrix->bytes();
     return matrix;
   }
 
-  [[nodiscard]] Block largest() const { return largest_; }
+  [[nodiscard]] Part largest() const { return largest_; }
   [[nodiscard]] Count bytes() const { return bytes_; }
 
  private:
+  DeviceCsr<T> upload(const Csr<T>& a) {
+    clock_.enter(Phase::upload);
+    DeviceCsr<T> uploaded(device_, a);
+    clock_.enter(Phase::setup);
+    return uploaded;
+  }
+
+  /// The device is far quicker, if it has the room.
+  DeviceCsr<T> upload_transposed(const Csr<T>& a) {
+    const Count bytes = a.entries() * entry_bytes<T> + (a.rows() + a.cols) * size_of<Count>;
+    if (transposition_growth * bytes > device_.room()) return upload(transpose(a));
+    return device_.kernels<T>().transpose(upload(a));
+  }
+
   Device& device_;
   Format format_;
   PhaseClock& clock_;
-  Block largest_;
+  Part largest_;
   Count bytes_ = 0;
 };
 
 template <Scalar T>
 Matrix<T>::Matrix(const Context& context, const SplitMatrix<T>& a, Orientation orientation, Format format,
                   PhaseClock& clock)
-    : context_(context),
-      domain_(orientation == Orientation::plain ? a.cols : a.rows),
-      range_(orientation == Orientation::plain ? a.rows : a.cols),
+    : Operator<T>(context, orientation == Orientation::plain ? a.cols : a.rows,
+                  orientation == Orientation::plain ? a.rows : a.cols),
       format_(format) {
   clock.enter(Phase::setup);
   Device& device = *context.device;
   Builder build(device, format, clock);
   collectively(context.comm, [&] {
     orientation == Orientation::plain ? build_plain(a, build) : build_transposed(a, build);
-    packed_ = Buffer<T>(device, packed_places_.size());
-    updates_ = Buffer<T>(device, updated_places_.size());
+    packed_.rows = packed_places_.size();
+    updates_.rows = updated_places_.size();
     device.synchronize();
   });
+  reserve(1);
   if (format == Format::automatic) format_ = context.comm.max(build.largest()).format;
   bytes_ = context.comm.sum(build.bytes());
 }
 
 template <Scalar T>
 void Matrix<T>::build_plain(const SplitMatrix<T>& a, Builder& build) {
-  Device& device = *context_.device;
+  Device& device = *this->context().device;
   packed_places_ = Buffer<LocalIndex>(device, a.halo.shared);
   outgoing_legs_ = a.halo.shared_legs;
-  owned_ = build.block(a.owned);
-  incoming_ = Buffer<T>(device, a.halo.ghosts);
+  owned_ = build.block(a.owned, Orientation::plain);
+  incoming_.rows = a.halo.ghosts;
   incoming_legs_ = a.halo.ghost_legs;
-  after_receiving_ = build.block(a.boundary);
+  after_receiving_ = build.block(a.boundary, Orientation::plain);
   updated_places_ = Buffer<LocalIndex>(device, a.boundary_rows);
 }
 
 template <Scalar T>
 void Matrix<T>::build_transposed(const SplitMatrix<T>& a, Builder& build) {
-  Device& device = *context_.device;
+  Device& device = *this->context().device;
   packed_places_ = Buffer<LocalIndex>(device, a.boundary_rows);
-  before_sending_ = build.block(transpose(a.boundary));
-  outgoing_ = Buffer<T>(device, a.halo.ghosts);
+  before_sending_ = build.block(a.boundary, Orientation::transposed);
+  outgoing_.rows = a.halo.ghosts;
   outgoing_legs_ = a.halo.ghost_legs;
-  owned_ = build.block(transpose(a.owned));
-  incoming_ = Buffer<T>(device, std::ssize(a.halo.shared));
+  owned_ = build.block(a.owned, Orientation::transposed);
+  incoming_.rows = std::ssize(a.halo.shared);
   incoming_legs_ = a.halo.shared_legs;
   Csr<T> sums = summation<T>(a.halo.shared, a.cols.local_size());
   updated_places_ = Buffer<LocalIndex>(device, drop_empty_rows(sums));
-  after_receiving_ = build.convert(sums, Format::automatic);
+  after_receiving_ = build.convert(sums, Orientation::plain, Format::automatic);
 }
 
 template <Scalar T>
-void Matrix<T>::apply(const Vector<T>& x, Vector<T>& y, Epilogue<T> epilogue) {
-  Kernels<T>& kernels = context_.device->kernels<T>();
-  kernels.gather(x.view(), packed_places_.view(), packed_.view());
-  if (before_sending_) before_sending_->multiply(packed_.view(), outgoing_.view(), {});
-  context_.transport->start({(before_sending_ ? outgoing_ : packed_).view(), outgoing_legs_},
-                            {incoming_.view(), incoming_legs_});
-  owned_->multiply(x.view(), y.view(), epilogue);
-  context_.transport->finish();
-  after_receiving_->multiply(incoming_.view(), updates_.view(), {.alpha = epilogue.alpha});
-  kernels.scatter_add(updates_.view(), updated_places_.view(), y.view());
+void Matrix<T>::reserve(int width) {
+  if (width <= width_) return;
+  collectively(this->context().comm, [&] {
+    for (Stop* stop : {&packed_, &outgoing_, &incoming_, &updates_}) {
+      stop->buffer = Buffer<T>(*this->context().device, stop->rows * width);
+    }
+  });
+  width_ = width;
+}
+
+template <Scalar T>
+void Matrix<T>::multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) {
+  const Context& context = this->context();
+  Kernels<T>& kernels = context.device->kernels<T>();
+  const int width = x.width;
+  reserve(width);
+  kernels.gather(x, packed_places_.view(), packed_.block(width));
+  if (before_sending_) before_sending_->multiply(packed_.block(width), outgoing_.block(width), {});
+  context.transport->start({(before_sending_ ? outgoing_ : packed_).block(width), outgoing_legs_},
+                           {incoming_.block(width), incoming_legs_});
+  owned_->multiply(x, y, epilogue);
+  context.transport->finish();
+  after_receiving_->multiply(incoming_.block(width), updates_.block(width), {.alpha = epilogue.alpha});
+  kernels.scatter_add(updates_.block(width), updated_places_.view(), y);
 }
 
 template class Matrix<float>;

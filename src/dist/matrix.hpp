@@ -7,7 +7,7 @@
 #include "core/phases.hpp"
 #include "device/context.hpp"
 #include "device/local_matrix.hpp"
-#include "dist/vector.hpp"
+#include "dist/operator.hpp"
 #include "partition/split_matrix.hpp"
 
 namespace dspmv {
@@ -19,22 +19,19 @@ enum class Orientation : std::uint8_t { plain, transposed };
 /// A plain product sends the elements of x that others need, and multiplies the ghosts that arrive. A transposed one
 /// runs the same plan backwards: it sends partial sums to the owners of the ghosts, which add them in rank order.
 template <Scalar T>
-class Matrix {
+class Matrix final : public Operator<T> {
  public:
   /// Collective.
   Matrix(const Context& context, const SplitMatrix<T>& a, Orientation orientation, Format format, PhaseClock& clock);
 
-  [[nodiscard]] const Layout& domain() const { return domain_; }
-  [[nodiscard]] const Layout& range() const { return range_; }
-
   /// The format that was asked for, or else the one chosen for the largest block on any rank.
   [[nodiscard]] Format format() const { return format_; }
 
-  /// What the formats hold, over all ranks.
-  [[nodiscard]] Count bytes() const { return bytes_; }
+  [[nodiscard]] Count bytes() const override { return bytes_; }
+  void reserve(int width) override;
 
-  /// Collective. Queues y = alpha A x + beta y; the halo travels while the owned columns are multiplied.
-  void apply(const Vector<T>& x, Vector<T>& y, Epilogue<T> epilogue = {});
+  /// The halo travels while the owned columns are multiplied.
+  void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override;
 
  private:
   class Builder;
@@ -42,23 +39,29 @@ class Matrix {
   void build_plain(const SplitMatrix<T>& a, Builder& build);
   void build_transposed(const SplitMatrix<T>& a, Builder& build);
 
-  const Context& context_;
-  Layout domain_;
-  Layout range_;
+  /// Rows of a block on their way.
+  struct Stop {
+    Count rows = 0;
+    Buffer<T> buffer;
+
+    [[nodiscard]] Block<T> block(int width) { return {buffer.data(), rows, width}; }
+  };
+
   Format format_;
   Count bytes_ = 0;
+  int width_ = 0;  ///< That the stops have room for.
 
   // In the order in which a product uses them.
   Buffer<LocalIndex> packed_places_;
-  Buffer<T> packed_;
+  Stop packed_;
   std::unique_ptr<LocalMatrix<T>> before_sending_;  ///< If null, `packed_` itself is sent.
-  Buffer<T> outgoing_;
+  Stop outgoing_;
   std::vector<Leg> outgoing_legs_;
   std::unique_ptr<LocalMatrix<T>> owned_;
-  Buffer<T> incoming_;
+  Stop incoming_;
   std::vector<Leg> incoming_legs_;
   std::unique_ptr<LocalMatrix<T>> after_receiving_;
-  Buffer<T> updates_;
+  Stop updates_;
   Buffer<LocalIndex> updated_places_;
 };
 

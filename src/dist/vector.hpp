@@ -2,24 +2,28 @@
 
 #include <vector>
 
+#include "core/host_columns.hpp"
+#include "device/block.hpp"
 #include "device/buffer.hpp"
 #include "device/context.hpp"
 #include "partition/layout.hpp"
 
 namespace dspmv {
 
-/// A vector spread over the ranks' devices.
+/// A vector spread over the ranks' devices, or a block of several side by side.
 template <Scalar T>
 class Vector {
  public:
   /// Collective. Uninitialised.
-  Vector(const Context& context, Layout layout)
+  Vector(const Context& context, Layout layout, int width = 1)
       : context_(&context),
         layout_(std::move(layout)),
-        values_(collectively(context.comm, [&] { return Buffer<T>(*context.device, layout_.local_size()); })) {}
+        width_(width),
+        values_(collectively(context.comm, [&] { return Buffer<T>(*context.device, layout_.local_size() * width); })) {}
 
-  /// Collective.
-  Vector(const Context& context, Layout layout, const std::vector<T>& local) : Vector(context, std::move(layout)) {
+  /// Collective. `local` is stored row by row.
+  Vector(const Context& context, Layout layout, const std::vector<T>& local, int width = 1)
+      : Vector(context, std::move(layout), width) {
     context.device->transfer(values_.data(), local.data(), values_.bytes());
   }
 
@@ -27,6 +31,9 @@ class Vector {
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] View<T> view() { return values_.view(); }
   [[nodiscard]] View<const T> view() const { return values_.view(); }
+  [[nodiscard]] int width() const { return width_; }
+  [[nodiscard]] Block<T> block() { return {values_.data(), layout_.local_size(), width_}; }
+  [[nodiscard]] Block<const T> block() const { return {values_.data(), layout_.local_size(), width_}; }
 
   /// Queues a copy of a vector with the same layout.
   void assign(const Vector& other) { context_->device->copy(values_.data(), other.values_.data(), values_.bytes()); }
@@ -37,14 +44,28 @@ class Vector {
     return collectively(context_->comm, [&] { return download(*context_->device, view()); });
   }
 
-  /// Collective. The whole vector in the file's order on rank 0, and nothing on the others.
+  /// Collective. The same, with each vector of a block apart.
+  [[nodiscard]] HostColumns<T> local_columns() const {
+    const std::vector<T> rows = local_part();
+    return collectively(context_->comm, [&] {
+      HostColumns<T> columns(width_, std::vector<T>(layout_.local_size()));
+      for (Count i = 0; i < std::ssize(rows); ++i) columns[i % width_][i / width_] = rows[i];
+      return columns;
+    });
+  }
+
+  /// Collective. All of it, row by row, as Layout::gather gives it.
   [[nodiscard]] std::vector<T> gather() const {
-    return layout_.to_file_order(local_part(), Partition::on_root(layout_.total(), context_->comm.size()));
+    if (width_ == 1) return layout_.gather(local_part());
+    HostColumns<T> columns = local_columns();
+    for (std::vector<T>& column : columns) column = layout_.gather(column);
+    return collectively(context_->comm, [&] { return interleaved<T>(columns, {0, std::ssize(columns.front())}); });
   }
 
  private:
   const Context* context_;
   Layout layout_;
+  int width_;
   Buffer<T> values_;
 };
 

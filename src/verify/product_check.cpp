@@ -7,12 +7,14 @@ namespace dspmv {
 
 template <Scalar T>
 ProductCheck<T>::ProductCheck(const ProductOperands<T>& operands, RowSelection selection)
-    : selection_(std::move(selection)), rows_(selection_.size()) {
+    : selection_(std::move(selection)), width_(operands.width), rows_(selection_.size() * width_) {
   scan_rows(operands.a, selection_, [&](Count first_place, const GlobalCsr& block) {
     const Stopwatch watch;
     for (Index row = 0; row < block.rows(); ++row) {
-      const T old_y = operands.beta == 0 ? 0 : operands.y[selection_.row_at(first_place + row)];
-      rows_[first_place + row] = expect(operands, block, row, old_y);
+      for (int column = 0; column < width_; ++column) {
+        const T old_y = operands.beta == 0 ? 0 : operands.y[selection_.row_at(first_place + row) * width_ + column];
+        rows_[(first_place + row) * width_ + column] = expect(operands, block, row, column, old_y);
+      }
     }
     loop_seconds_ += watch.seconds();
   });
@@ -20,11 +22,11 @@ ProductCheck<T>::ProductCheck(const ProductOperands<T>& operands, RowSelection s
 
 template <Scalar T>
 ProductCheck<T>::Row ProductCheck<T>::expect(const ProductOperands<T>& operands, const GlobalCsr& block, Index row,
-                                             T old_y) {
+                                             int column, T old_y) {
   Wide sum = 0;
   Wide magnitude = 0;
   for (Count k = block.starts[row]; k < block.starts[row + 1]; ++k) {
-    const Wide term = Wide{static_cast<T>(block.values[k])} * operands.x[block.columns[k]];
+    const Wide term = Wide{static_cast<T>(block.values[k])} * operands.x[block.columns[k] * operands.width + column];
     sum += term;
     magnitude += std::abs(term);
   }
@@ -46,11 +48,14 @@ Verdict ProductCheck<T>::judge(std::span<const T> result, double norm) const {
   Verdict verdict;
   auto expected = rows_.begin();
   for (const Range& range : selection_.ranges()) {
-    for (Index row = range.begin; row < range.end; ++row, ++expected) {
-      if (expected->may_overflow && !std::isfinite(result[row])) {
-        throw failure("y[{}] overflows {}; {}", row, precision_name<T>, overflow_advice<T>);
+    for (Index i = range.begin * width_; i < range.end * width_; ++i, ++expected) {
+      const auto name = [&] {
+        return width_ == 1 ? fmt::format("y[{}]", i) : fmt::format("y[{}, {}]", i / width_, i % width_);
+      };
+      if (expected->may_overflow && !std::isfinite(result[i])) {
+        throw failure("{} overflows {}; {}", name(), precision_name<T>, overflow_advice<T>);
       }
-      verdict.compare(result[row], expected->value, expected->bound, [&] { return fmt::format("y[{}]", row); });
+      verdict.compare(result[i], expected->value, expected->bound, name);
     }
   }
 

@@ -16,6 +16,7 @@ struct ProductOperands {
   std::span<const T> y = {};
   T alpha = 1;
   T beta = 0;
+  int width = 1;  ///< Of x, y and the result, which are stored row by row.
 };
 
 /// What the selected rows of a product must be, worked out serially from the source. docs/accuracy.md derives the
@@ -40,9 +41,10 @@ class ProductCheck {
     bool may_overflow;
   };
 
-  static Row expect(const ProductOperands<T>& operands, const GlobalCsr& block, Index row, T old_y);
+  static Row expect(const ProductOperands<T>& operands, const GlobalCsr& block, Index row, int column, T old_y);
 
   RowSelection selection_;
+  int width_;
   std::vector<Row> rows_;
   double loop_seconds_ = 0;
 };

@@ -3,11 +3,13 @@
 #include <cmath>
 #include <cstring>
 #include <new>
+#include <numeric>
 
 #include <sys/mman.h>
 
 #include "core/error.hpp"
 #include "core/phases.hpp"
+#include "device/cpu/dense.hpp"
 #include "device/cpu/formats.hpp"
 #include "device/cpu/product.hpp"
 #include "device/kernels.hpp"
@@ -20,12 +22,18 @@ class CpuKernels final : public Kernels<T> {
  public:
   explicit CpuKernels(Device& device) : device_(device) {}
 
-  void gather(View<const T> x, View<const LocalIndex> places, View<T> packed) override {
-    for (Count i = 0; i < places.size; ++i) packed.data[i] = x.data[places.data[i]];
+  DenseKernels<T>& dense() override { return *dense_; }
+
+  void gather(Block<const T> x, View<const LocalIndex> places, Block<T> packed) override {
+    for (Count i = 0; i < places.size; ++i) {
+      for (int j = 0; j < x.width; ++j) packed.data[i * x.width + j] = x.data[Count{places.data[i]} * x.width + j];
+    }
   }
 
-  void scatter_add(View<const T> packed, View<const LocalIndex> places, View<T> y) override {
-    for (Count i = 0; i < places.size; ++i) y.data[places.data[i]] += packed.data[i];
+  void scatter_add(Block<const T> packed, View<const LocalIndex> places, Block<T> y) override {
+    for (Count i = 0; i < places.size; ++i) {
+      for (int j = 0; j < y.width; ++j) y.data[Count{places.data[i]} * y.width + j] += packed.data[i * y.width + j];
+    }
   }
 
   double largest_magnitude(View<const T> x) override {
@@ -44,6 +52,25 @@ class CpuKernels final : public Kernels<T> {
       sum += part;
     }
     return sum;
+  }
+
+  DeviceCsr<T> transpose(DeviceCsr<T> a) override {
+    const Count entries = a.entries();
+    DeviceCsr<T> result(a.rows, {device_, Count{a.cols} + 1}, {device_, entries}, {device_, entries});
+    const CsrView<T> from = a.view();
+    // Each start begins at the end of its row, and moves down as the row fills from the back.
+    const std::span starts(result.starts.data(), result.starts.size());
+    std::ranges::fill(starts, 0);
+    for (Count k = 0; k < entries; ++k) ++starts[from.columns[k]];
+    std::inclusive_scan(starts.begin(), starts.end(), starts.begin());
+    for (LocalIndex row = a.rows - 1; row >= 0; --row) {
+      for (Count k = from.starts[row]; k < from.starts[row + 1]; ++k) {
+        const Count place = --starts[from.columns[k]];
+        result.columns.data()[place] = row;
+        result.values.data()[place] = from.values[k];
+      }
+    }
+    return result;
   }
 
   Count longest_row(const DeviceCsr<T>& a) override {
@@ -80,6 +107,7 @@ class CpuKernels final : public Kernels<T> {
 
  private:
   Device& device_;
+  std::unique_ptr<DenseKernels<T>> dense_ = make_dense_kernels<T>();
 };
 
 class CpuTimer final : public DeviceTimer {
@@ -100,6 +128,9 @@ class CpuDevice final : public Device {
   void transfer(void* to, const void* from, Count bytes) override { copy(to, from, bytes); }
   void copy(void* to, const void* from, Count bytes) override {
     if (bytes > 0) std::memcpy(to, from, bytes);
+  }
+  void clear(void* memory, Count bytes) override {
+    if (bytes > 0) std::memset(memory, 0, bytes);
   }
   void synchronize() override {}
   std::unique_ptr<DeviceTimer> make_timer() override { return std::make_unique<CpuTimer>(); }

@@ -11,13 +11,20 @@ class CsrMatrix final : public LocalMatrix<T> {
   [[nodiscard]] Format format() const override { return Format::csr; }
   [[nodiscard]] Count bytes() const override { return a_.bytes(); }
 
-  void multiply(View<const T> x, View<T> y, Epilogue<T> epilogue) override {
+  void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
     const CsrView<T> a = a_.view();
-    for (Count row = 0; row < a.rows; ++row) {
-      double sum = 0;  // a float would stop growing in a row of millions
-      for (Count k = a.starts[row]; k < a.starts[row + 1]; ++k) sum += double{a.values[k]} * x.data[a.columns[k]];
-      epilogue.store(static_cast<T>(sum), y.data[row]);
-    }
+    constexpr Count group_size = 256;
+    multiply_in_groups(x, y, epilogue, group_size, [&]<int size>(const Operands<T, size>& operands, Range group) {
+      for (Count row = group.begin; row < group.end; ++row) {
+        Pack<double, size> sum{};  // a float would stop growing in a row of millions
+        for (Count k = a.starts[row]; k < a.starts[row + 1]; ++k) {
+          for (int j = 0; j < size; ++j) sum[j] += double{a.values[k]} * operands.x_at(a.columns[k])[j];
+        }
+        Pack<T, size> rounded{};
+        for (int j = 0; j < size; ++j) rounded[j] = static_cast<T>(sum[j]);
+        operands.store(row, rounded);
+      }
+    });
   }
 
  private:

@@ -15,19 +15,18 @@ class EllMatrix final : public ell::Matrix<T> {
     for (Count row = 0; row < a.rows; ++row) arrays.copy_row(a.view(), row);
   }
 
-  void multiply(View<const T> x, View<T> y, Epilogue<T> epilogue) override {
-    constexpr Count group = 256;  // rows whose sums stay in cache while their steps stream past
+  void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
+    constexpr Count group_size = 256;  // rows whose sums stay in cache while their steps stream past
     const ell::Arrays<T> a = this->arrays();
-    for (Count first = 0; first < a.rows; first += group) {
-      const Count rows = std::min(group, a.rows - first);
-      std::array<T, group> sums{};
-      for (Count at = first; at < a.width * a.stride; at += a.stride) {
-        for (Count i = 0; i < rows; ++i) {
-          if (a.columns[at + i] != no_column) sums[i] += a.values[at + i] * x.data[a.columns[at + i]];
+    multiply_in_groups(x, y, epilogue, group_size, [&]<int size>(const Operands<T, size>& operands, Range group) {
+      std::array<Pack<T, size>, group_size> sums{};
+      for (Count at = group.begin; at < a.width * a.stride; at += a.stride) {
+        for (Count i = 0; i < group.size(); ++i) {
+          if (a.columns[at + i] != no_column) sums[i] += a.values[at + i] * operands.x_at(a.columns[at + i]);
         }
       }
-      for (Count i = 0; i < rows; ++i) epilogue.store(sums[i], y.data[first + i]);
-    }
+      for (Count i = 0; i < group.size(); ++i) operands.store(group.begin + i, sums[i]);
+    });
   }
 };
 

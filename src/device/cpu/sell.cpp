@@ -57,25 +57,25 @@ std::vector<T> distinct_values(View<const T> values) {
 }
 
 /// The sums of one slice's rows. `value(slot)` decodes a slot of the whole matrix.
-template <Scalar T, typename Value>
-std::array<T, lanes> multiply_slice(const sell::Arrays<T>& a, Count slice, const T* x, const Value& value) {
+template <Scalar T, int pack_size, typename Value>
+auto multiply_slice(const sell::Arrays<T>& a, Count slice, const Operands<T, pack_size>& operands, const Value& value) {
   const Extent start = a.starts[slice];
   const Extent size = a.starts[slice + 1] - start;
-  std::array<T, lanes> sums{};
+  std::array<Pack<T, pack_size>, lanes> sums{};
   for (Count step = 0; step < size.steps; ++step) {
-    const T* window = x + a.bases[start.steps + step];
+    const Count base = a.bases[start.steps + step];
     const Count slot = (start.steps + step) * lanes;
     if (size.indexing() == Indexing::run) {
-      for (int lane = 0; lane < lanes; ++lane) sums[lane] += value(slot + lane) * window[lane];
+      for (int lane = 0; lane < lanes; ++lane) sums[lane] += value(slot + lane) * operands.x_at(base + lane);
     } else if (size.indexing() == Indexing::offset) {
       const sell::Offset* offsets = a.offsets(start) + step * lanes;
       for (int lane = 0; lane < lanes; ++lane) {
-        if (offsets[lane] != sell::no_offset) sums[lane] += value(slot + lane) * window[offsets[lane]];
+        if (offsets[lane] != sell::no_offset) sums[lane] += value(slot + lane) * operands.x_at(base + offsets[lane]);
       }
     } else {
       const LocalIndex* columns = a.full_columns(start) + step * lanes;
       for (int lane = 0; lane < lanes; ++lane) {
-        if (columns[lane] != no_column) sums[lane] += value(slot + lane) * x[columns[lane]];
+        if (columns[lane] != no_column) sums[lane] += value(slot + lane) * operands.x_at(columns[lane]);
       }
     }
   }
@@ -102,16 +102,16 @@ class SellMatrix final : public sell::Matrix<T> {
     }
   }
 
-  void multiply(View<const T> x, View<T> y, Epilogue<T> epilogue) override {
+  void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
     const sell::Arrays<T> a = this->arrays();
     const auto coded = [&](Count slot) { return a.table[a.codes[slot]]; };
     const auto plain = [&](Count slot) { return a.values[slot]; };
-    for (Count slice = 0; slice < this->slices(); ++slice) {
-      const std::array<T, lanes> sums =
-          a.table_size > 0 ? multiply_slice(a, slice, x.data, coded) : multiply_slice(a, slice, x.data, plain);
-      const Count rows = std::min<Count>(lanes, a.rows - slice * lanes);
-      for (Count lane = 0; lane < rows; ++lane) epilogue.store(sums[lane], y.data[slice * lanes + lane]);
-    }
+    multiply_in_groups(x, y, epilogue, lanes, [&](const auto& operands, Range rows) {
+      const Count slice = rows.begin / lanes;
+      const auto sums =
+          a.table_size > 0 ? multiply_slice(a, slice, operands, coded) : multiply_slice(a, slice, operands, plain);
+      for (Count lane = 0; lane < rows.size(); ++lane) operands.store(rows.begin + lane, sums[lane]);
+    });
   }
 };
 

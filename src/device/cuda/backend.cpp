@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "device/cuda/dense.hpp"
 #include "device/cuda/operations.hpp"
 #include "device/kernels.hpp"
 
@@ -13,14 +14,17 @@ class CudaKernels final : public Kernels<T> {
  public:
   CudaKernels(Queue queue, SideStreams& sides) : queue_(queue), sides_(sides) {}
 
-  void gather(View<const T> x, View<const LocalIndex> places, View<T> packed) override {
+  DenseKernels<T>& dense() override { return *dense_; }
+
+  void gather(Block<const T> x, View<const LocalIndex> places, Block<T> packed) override {
     cuda::gather(queue_, x, places, packed);
   }
-  void scatter_add(View<const T> packed, View<const LocalIndex> places, View<T> y) override {
+  void scatter_add(Block<const T> packed, View<const LocalIndex> places, Block<T> y) override {
     cuda::scatter_add(queue_, packed, places, y);
   }
   double largest_magnitude(View<const T> x) override { return cuda::largest_magnitude(queue_, x); }
   double sum_of_squares(View<const T> x, double scale) override { return cuda::sum_of_squares(queue_, x, scale); }
+  DeviceCsr<T> transpose(DeviceCsr<T> a) override { return cuda::transpose(queue_, std::move(a)); }
   Count longest_row(const DeviceCsr<T>& a) override { return cuda::longest_row(queue_, a); }
   sell::Plan<T> plan_sell(const DeviceCsr<T>& a) override { return cuda::plan_sell(queue_, a); }
 
@@ -47,6 +51,7 @@ class CudaKernels final : public Kernels<T> {
  private:
   Queue queue_;
   SideStreams& sides_;
+  std::unique_ptr<DenseKernels<T>> dense_ = make_dense_kernels<T>(queue_);
 };
 
 class CudaTimer final : public DeviceTimer {
@@ -81,6 +86,9 @@ class CudaDevice final : public Device {
   }
   void copy(void* to, const void* from, Count bytes) override {
     if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream()), "copying");
+  }
+  void clear(void* memory, Count bytes) override {
+    if (bytes > 0) check(cudaMemsetAsync(memory, 0, bytes, stream()), "clearing memory");
   }
   void synchronize() override { check(cudaStreamSynchronize(stream()), "running a kernel"); }
   std::unique_ptr<DeviceTimer> make_timer() override { return std::make_unique<CudaTimer>(stream()); }

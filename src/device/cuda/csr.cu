@@ -47,13 +47,29 @@ struct Tiled {
   const T* values;
   const EndBits* ends;
   Tile* tiles;  ///< With one more for the end.
-  T* heads;     ///< Each tile's sum up to its first row end.
-  T* tails;     ///< Each tile's sum after its last row end, or all of it if it has none.
 
   __device__ LocalIndex row(Count ordinal) const {
     return row_order != nullptr ? row_order[ordinal] : static_cast<LocalIndex>(ordinal);
   }
 };
+
+/// What tiles leave to the second kernel. The tiles of one Pack of a block come together.
+template <Scalar T, int size>
+struct Remains {
+  Pack<T, size>* heads;  ///< Each tile's sum up to its first row end.
+  Pack<T, size>* tails;  ///< Each tile's sum after its last row end, or all of it if it has none.
+};
+
+/// This warp's number among those that have its Pack, to which `operands` and `remains` are narrowed. The warps that
+/// share entries are neighbours, so that all but one find them in the cache.
+template <bool is_block, Scalar T, int size>
+__device__ Count take_share(Count tile_count, Operands<T, size>& operands, Remains<T, size>& remains) {
+  if constexpr (!is_block) operands.packs = 1;  // so that the compiler knows it
+  const int pack = static_cast<int>(warp_index() % operands.packs);
+  operands.select(pack);
+  remains = {remains.heads + pack * tile_count, remains.tails + pack * tile_count};
+  return warp_index() / operands.packs;
+}
 
 /// Stores every whole step lane by lane, so that a warp's loads are coalesced. The ragged last step stays as it is.
 template <typename Element>
@@ -90,32 +106,36 @@ __global__ void describe_tiles_kernel(Tiled<T> a, const Count* starts) {
 }
 
 /// This lane's products in the step that starts at entry `first`.
-template <Scalar T>
-__device__ void load_products(const Tiled<T>& a, Count first, const T* __restrict__ x, T (&products)[per_lane]) {
+template <Scalar T, int size>
+__device__ void load_products(const Tiled<T>& a, Count first, const Operands<T, size>& operands,
+                              Pack<T, size> (&products)[per_lane]) {
   if (first + step_size <= a.entries) {
     LocalIndex columns[per_lane];
+    T values[per_lane];
     const Count at = first + lane_index();
 #pragma unroll
     for (int k = 0; k < per_lane; ++k) columns[k] = load_once(a.columns + at + k * warp_size);
 #pragma unroll
-    for (int k = 0; k < per_lane; ++k) products[k] = load_once(a.values + at + k * warp_size);
+    for (int k = 0; k < per_lane; ++k) values[k] = load_once(a.values + at + k * warp_size);
 #pragma unroll
-    for (int k = 0; k < per_lane; ++k) products[k] *= __ldg(x + columns[k]);
+    for (int k = 0; k < per_lane; ++k) products[k] = values[k] * load_shared(operands.x_at(columns[k]));
   } else {
     const Count at = first + lane_index() * per_lane;
 #pragma unroll
-    for (int k = 0; k < per_lane; ++k) products[k] = at + k < a.entries ? a.values[at + k] * x[a.columns[at + k]] : 0;
+    for (int k = 0; k < per_lane; ++k) {
+      products[k] = at + k < a.entries ? a.values[at + k] * operands.x_at(a.columns[at + k]) : Pack<T, size>{};
+    }
   }
 }
 
 /// Adds to each lane's `sum` those of the lanes below it, back to the nearest one that `is_start`.
-template <Scalar T>
-__device__ T segmented_scan(T sum, bool is_start) {
+template <Scalar T, int size>
+__device__ Pack<T, size> segmented_scan(Pack<T, size> sum, bool is_start) {
   const unsigned starts = (__ballot_sync(whole_warp, is_start) | 1U) << (warp_size - 1 - lane_index());
   const int reach = __clz(static_cast<int>(starts));
 #pragma unroll
   for (int distance = 1; distance < warp_size; distance *= 2) {
-    const T below = __shfl_up_sync(whole_warp, sum, distance);
+    const auto below = shuffled(sum, [&](T element) { return __shfl_up_sync(whole_warp, element, distance); });
     if (distance <= reach) sum += below;
   }
   return sum;
@@ -131,74 +151,75 @@ __device__ int count_below(int count) {
   return total;
 }
 
-template <Scalar T>
-__global__ void __launch_bounds__(multiply_block, resident_blocks)
-    multiply_tiles_kernel(Tiled<T> a, const T* __restrict__ x, T* __restrict__ y, Epilogue<T> epilogue) {
-  const Count tile = warp_index();
+template <Scalar T, int size, bool is_block>
+__global__ void __launch_bounds__(multiply_block, size == 1 ? resident_blocks : 1)
+    multiply_tiles_kernel(Tiled<T> a, Operands<T, size> operands, Remains<T, size> remains) {
+  using Sum = Pack<T, size>;
+  const Count tile = take_share<is_block>(a.tile_count, operands, remains);
   if (tile >= a.tile_count) return;
   const LocalIndex first_ordinal = a.tiles[tile].first_ordinal;
   const Count tile_end = min((tile + 1) * a.tile_size, a.entries);
 
   LocalIndex step_ordinal = first_ordinal;
-  T carry = 0;  // of the row that is open when a step begins
+  Sum carry{};  // of the row that is open when a step begins
   for (Count first = tile * a.tile_size; first < tile_end; first += step_size) {
     const unsigned ends = load_once(a.ends + first / per_lane + lane_index());
-    T sums[per_lane];
-    load_products(a, first, x, sums);
+    Sum sums[per_lane];
+    load_products(a, first, operands, sums);
 
-    T open = lane_index() == 0 ? carry : 0;
+    Sum open = lane_index() == 0 ? carry : Sum{};
 #pragma unroll
     for (int k = 0; k < per_lane; ++k) {
       sums[k] += open;
-      open = (ends >> k & 1) != 0 ? 0 : sums[k];
+      open = (ends >> k & 1) != 0 ? Sum{} : sums[k];
     }
     open = segmented_scan(open, ends != 0);
-    carry = __shfl_sync(whole_warp, open, warp_size - 1);
-    T inherited = __shfl_up_sync(whole_warp, open, 1);
-    if (lane_index() == 0) inherited = 0;
+    carry = shuffled(open, [](T element) { return __shfl_sync(whole_warp, element, warp_size - 1); });
+    Sum inherited = shuffled(open, [](T element) { return __shfl_up_sync(whole_warp, element, 1); });
+    if (lane_index() == 0) inherited = {};
 
     LocalIndex ordinal = step_ordinal + count_below(__popc(ends));
 #pragma unroll
     for (int k = 0; k < per_lane; ++k) {
       if ((ends >> k & 1) == 0) continue;
       if (ordinal == first_ordinal) {
-        a.heads[tile] = sums[k] + inherited;
+        remains.heads[tile] = sums[k] + inherited;
       } else {
-        epilogue.store(sums[k] + inherited, y[a.row(ordinal)]);
+        operands.store(a.row(ordinal), sums[k] + inherited);
       }
-      inherited = 0;
+      inherited = {};
       ++ordinal;
     }
     step_ordinal = __shfl_sync(whole_warp, ordinal, warp_size - 1);
   }
-  if (lane_index() == 0) a.tails[tile] = carry;
+  if (lane_index() == 0) remains.tails[tile] = carry;
 }
 
 /// Thread i finishes the first row that ends in tile i, and the i-th empty row.
-template <Scalar T>
-__global__ void finish_rows_kernel(Tiled<T> a, T* y, Epilogue<T> epilogue) {
-  const Count i = thread_index();
-  if (i < a.rows - a.filled_rows) epilogue.store(0, y[a.row(a.filled_rows + i)]);
+template <Scalar T, int size, bool is_block>
+__global__ void finish_rows_kernel(Tiled<T> a, Operands<T, size> operands, Remains<T, size> remains) {
+  const Count i = take_share<is_block>(a.tile_count, operands, remains) * warp_size + lane_index();
+  if (i < a.rows - a.filled_rows) operands.store(a.row(a.filled_rows + i), {});
 
   const bool has_end = i < a.tile_count && a.tiles[i].first_ordinal < a.tiles[i + 1].first_ordinal;
   const Count origin = has_end ? a.tiles[i].origin : i;
   const bool is_long = i - origin > warp_size / 4;
-  T sum = 0;
-  for (Count tile = is_long ? i : origin; tile < i; ++tile) sum += a.tails[tile];
+  Pack<T, size> sum{};
+  for (Count tile = is_long ? i : origin; tile < i; ++tile) sum += remains.tails[tile];
 
   // The whole warp helps with each long row in turn.
   for (unsigned waiting = __ballot_sync(whole_warp, is_long); waiting != 0; waiting &= waiting - 1) {
     const int owner = __ffs(static_cast<int>(waiting)) - 1;
     const Count last = i - lane_index() + owner;
-    T part = 0;
+    Pack<T, size> part{};
 #pragma unroll 8
     for (Count tile = __shfl_sync(whole_warp, origin, owner) + lane_index(); tile < last; tile += warp_size) {
-      part += a.tails[tile];
+      part += remains.tails[tile];
     }
-    part = warp_sum(part);
+    part = shuffled(part, [](T element) { return warp_sum(element); });
     if (lane_index() == owner) sum = part;
   }
-  if (has_end) epilogue.store(sum + a.heads[i], y[a.row(a.tiles[i].first_ordinal)]);
+  if (has_end) operands.store(a.row(a.tiles[i].first_ordinal), sum + remains.heads[i]);
 }
 
 struct HasEntries {
@@ -216,9 +237,7 @@ class CsrMatrix final : public LocalMatrix<T> {
         columns_(std::move(a.columns)),
         values_(std::move(a.values)),
         ends_(queue.device, ceil_div(values_.size(), step_size) * (step_size / 32)),
-        heads_(queue.device, ceil_div(values_.size(), tile_size_for(values_.size()))),
-        tails_(queue.device, heads_.size()),
-        tiles_(queue.device, heads_.size() + 1) {
+        tiles_(queue.device, ceil_div(values_.size(), tile_size_for(values_.size())) + 1) {
     order_rows(a.starts.data());
     fill_bytes(queue, ends_, 0);
     launch(queue, rows_, mark_ends_kernel, a.starts.data(), rows_, ends_.data());
@@ -233,10 +252,19 @@ class CsrMatrix final : public LocalMatrix<T> {
     return columns_.bytes() + values_.bytes() + ends_.bytes() + row_order_.bytes() + tiles_.bytes();
   }
 
-  void multiply(View<const T> x, View<T> y, Epilogue<T> epilogue) override {
+  void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
     const Tiled<T> a = tiled();
-    launch<multiply_block>(queue_, a.tile_count * warp_size, multiply_tiles_kernel<T>, a, x.data, y.data, epilogue);
-    launch(queue_, std::max<Count>(a.tile_count, rows_ - filled_rows_), finish_rows_kernel<T>, a, y.data, epilogue);
+    if (const Count needed = 2 * a.tile_count * x.width; remains_.size() < needed) remains_ = {queue_.device, needed};
+    const Count finishing_warps = ceil_div(std::max<Count>(a.tile_count, rows_ - filled_rows_), warp_size);
+    with_operands<block_width>(x, y, epilogue, [&]<int size>(Operands<T, size> operands, auto is_block) {
+      auto* heads = reinterpret_cast<Pack<T, size>*>(remains_.data());
+      const Remains<T, size> remains{heads, heads + a.tile_count * operands.packs};
+      const Count threads_per_share = Count{operands.packs} * warp_size;
+      launch<multiply_block>(queue_, a.tile_count * threads_per_share, multiply_tiles_kernel<T, size, is_block()>, a,
+                             operands, remains);
+      launch(queue_, finishing_warps * threads_per_share, finish_rows_kernel<T, size, is_block()>, a, operands,
+             remains);
+    });
   }
 
  private:
@@ -255,16 +283,14 @@ class CsrMatrix final : public LocalMatrix<T> {
   Tiled<T> tiled() {
     return {.entries = values_.size(),
             .tile_size = tile_size_for(values_.size()),
-            .tile_count = heads_.size(),
+            .tile_count = tiles_.size() - 1,
             .rows = rows_,
             .filled_rows = filled_rows_,
             .row_order = row_order_.data(),
             .columns = columns_.data(),
             .values = values_.data(),
             .ends = reinterpret_cast<const EndBits*>(ends_.data()),
-            .tiles = tiles_.data(),
-            .heads = heads_.data(),
-            .tails = tails_.data()};
+            .tiles = tiles_.data()};
   }
 
   Queue queue_;
@@ -274,9 +300,8 @@ class CsrMatrix final : public LocalMatrix<T> {
   Buffer<LocalIndex> columns_;
   Buffer<T> values_;
   Buffer<unsigned> ends_;
-  Buffer<T> heads_;
-  Buffer<T> tails_;
   Buffer<Tile> tiles_;
+  Buffer<T> remains_;
 };
 
 }  // namespace

@@ -10,6 +10,7 @@ namespace dspmv::cuda {
 namespace {
 
 using VectorDescriptor = Owned<cusparseDnVecDescr_t, cusparseDestroyDnVec>;
+using BlockDescriptor = Owned<cusparseDnMatDescr_t, cusparseDestroyDnMat>;
 
 template <Scalar T>
 VectorDescriptor describe(View<const T> vector) {
@@ -17,6 +18,15 @@ VectorDescriptor describe(View<const T> vector) {
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): one kind of descriptor serves x and y
   check_cusparse(cusparseCreateDnVec(&descriptor, vector.size, const_cast<T*>(vector.data), data_type<T>));
   return VectorDescriptor(descriptor);
+}
+
+template <Scalar T>
+BlockDescriptor describe(Block<const T> block) {
+  cusparseDnMatDescr_t descriptor = nullptr;
+  T* elements = const_cast<T*>(block.data);  // NOLINT(cppcoreguidelines-pro-type-const-cast): as above
+  check_cusparse(cusparseCreateDnMat(&descriptor, block.rows, block.width, block.width, elements, data_type<T>,
+                                     CUSPARSE_ORDER_ROW));
+  return BlockDescriptor(descriptor);
 }
 
 cusparseSpMVAlg_t algorithm_of(Format format) {
@@ -28,7 +38,7 @@ template <Scalar T>
 class CusparseMatrix final : public LocalMatrix<T> {
  public:
   CusparseMatrix(Queue queue, Format format, Shape shape, Count entries, CusparseArrays<T> arrays)
-      : format_(format), arrays_(std::move(arrays)), handle_(make_handle(queue.stream)) {
+      : device_(queue.device), format_(format), arrays_(std::move(arrays)), handle_(make_handle(queue.stream)) {
     describe_matrix(shape, entries);
     // The analysis wants vectors of the right size, but not the ones that products will use.
     const Buffer<T> x(queue.device, shape.cols);
@@ -44,11 +54,25 @@ class CusparseMatrix final : public LocalMatrix<T> {
     return arrays_.starts.bytes() + arrays_.columns.bytes() + arrays_.values.bytes();
   }
 
-  void multiply(View<const T> x, View<T> y, Epilogue<T> epilogue) override {
-    call(cusparseSpMV, x, y, epilogue, workspace_.data());
+  void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
+    if (epilogue.gamma != 0) throw failure("cuSPARSE's product cannot add a multiple of x");
+    x.width == 1 ? call(cusparseSpMV, x.elements(), y.elements(), epilogue, workspace_.data())
+                 : multiply_block(x, y, epilogue);
   }
 
  private:
+  void multiply_block(Block<const T> x, Block<T> y, Epilogue<T> epilogue) {
+    const auto call_on_blocks = [&](auto function, auto last) {
+      check_cusparse(function(handle_.get(), CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_NON_TRANSPOSE,
+                              &epilogue.alpha, matrix_.get(), describe(x).get(), &epilogue.beta,
+                              describe<T>(Block<const T>(y)).get(), data_type<T>, CUSPARSE_SPMM_CSR_ALG2, last));
+    };
+    std::size_t workspace_bytes = 0;
+    call_on_blocks(cusparseSpMM_bufferSize, &workspace_bytes);
+    Buffer<std::byte> workspace(device_, static_cast<Count>(workspace_bytes));
+    call_on_blocks(cusparseSpMM, workspace.data());
+  }
+
   void describe_matrix(Shape shape, Count entries) {
     cusparseSpMatDescr_t a = nullptr;
     auto& [starts, columns, values] = arrays_;
@@ -69,6 +93,7 @@ class CusparseMatrix final : public LocalMatrix<T> {
                             last));
   }
 
+  Device& device_;
   Format format_;
   CusparseArrays<T> arrays_;
   Buffer<std::byte> workspace_;

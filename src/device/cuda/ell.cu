@@ -14,13 +14,13 @@ __global__ void fill_kernel(CsrView<T> csr, ell::Arrays<T> a) {
   if (const Count row = thread_index(); row < a.rows) a.copy_row(csr, row);
 }
 
-template <Scalar T>
-__global__ void multiply_kernel(ell::Arrays<T> a, const T* __restrict__ x, T* __restrict__ y, Epilogue<T> epilogue) {
-  const Count row = thread_index();
+template <Scalar T, int size, bool is_block>
+__global__ void multiply_kernel(ell::Arrays<T> a, Operands<T, size> operands) {
+  const Count row = take_row<is_block>(operands);
   if (row >= a.rows) return;
   const auto column = [&](Count j) { return load_once(a.columns + j * a.stride + row); };
   const auto value = [&](Count j) { return load_once(a.values + j * a.stride + row); };
-  epilogue.store(row_product<batch>(static_cast<int>(a.width), column, value, x), y[row]);
+  operands.store(row, row_product<batch>(static_cast<int>(a.width), column, value, operands));
 }
 
 template <Scalar T>
@@ -31,8 +31,10 @@ class EllMatrix final : public ell::Matrix<T> {
     launch(queue, a.rows, fill_kernel<T>, a.view(), this->arrays());
   }
 
-  void multiply(View<const T> x, View<T> y, Epilogue<T> epilogue) override {
-    launch(queue_, y.size, multiply_kernel<T>, this->arrays(), x.data, y.data, epilogue);
+  void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
+    with_operands<row_pack<T>>(x, y, epilogue, [&]<int size>(Operands<T, size> operands, auto is_block) {
+      launch(queue_, y.rows * operands.packs, multiply_kernel<T, size, is_block()>, this->arrays(), operands);
+    });
   }
 
  private:

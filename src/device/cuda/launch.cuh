@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "device/block.hpp"
 #include "device/buffer.hpp"
 #include "device/cuda/runtime.hpp"
 
@@ -61,6 +62,26 @@ __device__ T warp_sum(T value) {
 template <typename T>
 __device__ T load_once(const T* address) {
   return __ldcs(address);
+}
+
+/// Loads what many threads read and none writes, 16 bytes at a time if it has that many.
+template <typename T, int size>
+__device__ Pack<T, size> load_shared(const Pack<T, size>& pack) {
+  using Word = std::conditional_t<sizeof(pack) % 16 == 0, int4, T>;
+  Word words[sizeof(pack) / sizeof(Word)];
+#pragma unroll
+  for (unsigned i = 0; i < sizeof(pack) / sizeof(Word); ++i) words[i] = __ldg(reinterpret_cast<const Word*>(&pack) + i);
+  Pack<T, size> loaded;
+  memcpy(&loaded, words, sizeof(pack));
+  return loaded;
+}
+
+/// Applies a shuffle to each element.
+template <typename T, int size, typename Shuffle>
+__device__ Pack<T, size> shuffled(Pack<T, size> pack, const Shuffle& shuffle) {
+#pragma unroll
+  for (int i = 0; i < size; ++i) pack[i] = shuffle(pack[i]);
+  return pack;
 }
 
 }  // namespace dspmv::cuda

@@ -51,6 +51,14 @@ class NcclTransport final : public Transport {
     if (is_in_flight_) order_streams(stream_.get(), compute_, event_);
   }
 
+  void sum(View<double> values) override {
+    if (!nccl_) return;
+    order_streams(compute_, stream_.get(), event_);
+    check_nccl(ncclAllReduce(values.data, values.data, values.size, ncclDouble, ncclSum, nccl_.get(), stream_.get()),
+               "adding over the ranks");
+    order_streams(stream_.get(), compute_, event_);
+  }
+
   /// Polls, because a stream whose peer has died would never finish.
   void drain() override {
     if (!nccl_) return;

@@ -12,16 +12,19 @@
 namespace dspmv::cuda {
 
 template <Scalar T>
-void gather(Queue queue, View<const T> x, View<const LocalIndex> places, View<T> packed);
+void gather(Queue queue, Block<const T> x, View<const LocalIndex> places, Block<T> packed);
 
 template <Scalar T>
-void scatter_add(Queue queue, View<const T> packed, View<const LocalIndex> places, View<T> y);
+void scatter_add(Queue queue, Block<const T> packed, View<const LocalIndex> places, Block<T> y);
 
 template <Scalar T>
 double largest_magnitude(Queue queue, View<const T> x);
 
 template <Scalar T>
 double sum_of_squares(Queue queue, View<const T> x, double scale);
+
+template <Scalar T>
+DeviceCsr<T> transpose(Queue queue, DeviceCsr<T> a);
 
 template <Scalar T>
 Count longest_row(Queue queue, const DeviceCsr<T>& a);

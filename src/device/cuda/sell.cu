@@ -1,4 +1,4 @@
-// The product in compressed sliced ELL, a warp for each slice.
+// The product in compressed sliced ELL, a thread for each Pack of each row.
 // It moves 0, 2 or 4 bytes of index and 1 or sizeof(T) bytes of value per slot, 4 bytes per step, and x and y.
 
 #include "device/cuda/operations.hpp"
@@ -16,15 +16,16 @@ static_assert(lanes == warp_size);
 constexpr int batch = 3;  // as many loads in flight as full occupancy has registers for
 constexpr int multiply_block = 256;
 constexpr int resident_blocks = 8;
+constexpr int resident_blocks_if_wide = 5;
 
-template <Scalar T, bool is_coded>
-__global__ void __launch_bounds__(multiply_block, resident_blocks)
-    multiply_kernel(sell::Arrays<T> a, const T* __restrict__ x, T* __restrict__ y, Epilogue<T> epilogue) {
-  const Count row = thread_index();
-  const int lane = lane_index();
+template <Scalar T, int pack_size, bool is_block, bool is_coded>
+__global__ void __launch_bounds__(multiply_block, is_block ? resident_blocks_if_wide : resident_blocks)
+    multiply_kernel(sell::Arrays<T> a, Operands<T, pack_size> operands) {
+  const Count row = take_row<is_block>(operands);
   if (row >= a.rows) return;
-  const Extent start = a.starts[warp_index()];
-  const Extent size = a.starts[warp_index() + 1] - start;
+  const int lane = static_cast<int>(row) % lanes;
+  const Extent start = a.starts[row / lanes];
+  const Extent size = a.starts[row / lanes + 1] - start;
   const int steps = static_cast<int>(size.steps);
 
   const LocalIndex* bases = a.bases + start.steps;
@@ -37,9 +38,9 @@ __global__ void __launch_bounds__(multiply_block, resident_blocks)
     }
   };
 
-  T sum = 0;
+  Pack<T, pack_size> sum{};
   if (size.indexing() == Indexing::run) {
-    sum = row_product<batch>(steps, [&](Count j) { return __ldg(bases + j) + lane; }, value, x);
+    sum = row_product<batch>(steps, [&](Count j) { return __ldg(bases + j) + lane; }, value, operands);
   } else if (size.indexing() == Indexing::offset) {
     const sell::Offset* offsets = a.offsets(start) + lane;
     const auto column = [&](Count j) {
@@ -47,12 +48,12 @@ __global__ void __launch_bounds__(multiply_block, resident_blocks)
       const sell::Offset offset = load_once(offsets + j * lanes);
       return offset == sell::no_offset ? no_column : base + offset;
     };
-    sum = row_product<batch>(steps, column, value, x);
+    sum = row_product<batch>(steps, column, value, operands);
   } else {
     const LocalIndex* columns = a.full_columns(start) + lane;
-    sum = row_product<batch>(steps, [&](Count j) { return load_once(columns + j * lanes); }, value, x);
+    sum = row_product<batch>(steps, [&](Count j) { return load_once(columns + j * lanes); }, value, operands);
   }
-  epilogue.store(sum, y[row]);
+  operands.store(row, sum);
 }
 
 template <Scalar T>
@@ -63,10 +64,13 @@ class SellMatrix final : public sell::Matrix<T> {
     encode_sell(queue, a, this->arrays());
   }
 
-  void multiply(View<const T> x, View<T> y, Epilogue<T> epilogue) override {
+  void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
     const sell::Arrays<T> a = this->arrays();
-    const auto kernel = a.table_size > 0 ? multiply_kernel<T, true> : multiply_kernel<T, false>;
-    launch<multiply_block>(queue_, a.rows, kernel, a, x.data, y.data, epilogue);
+    with_operands<row_pack<T>>(x, y, epilogue, [&]<int size>(Operands<T, size> operands, auto is_block) {
+      const auto kernel =
+          a.table_size > 0 ? multiply_kernel<T, size, is_block(), true> : multiply_kernel<T, size, is_block(), false>;
+      launch<multiply_block>(queue_, y.rows * operands.packs, kernel, a, operands);
+    });
   }
 
  private:

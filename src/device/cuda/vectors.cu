@@ -11,14 +11,19 @@
 namespace dspmv::cuda {
 namespace {
 
-template <Scalar T>
-__global__ void gather_kernel(const T* x, View<const LocalIndex> places, T* packed) {
-  if (const Count i = thread_index(); i < places.size) packed[i] = x[places.data[i]];
+/// Where element i of a packed block lies in the whole one.
+__device__ Count place_of(Count i, const LocalIndex* places, int width) {
+  return Count{places[i / width]} * width + i % width;
 }
 
 template <Scalar T>
-__global__ void scatter_add_kernel(const T* packed, View<const LocalIndex> places, T* y) {
-  if (const Count i = thread_index(); i < places.size) y[places.data[i]] += packed[i];
+__global__ void gather_kernel(Block<const T> x, const LocalIndex* places, View<T> packed) {
+  if (const Count i = thread_index(); i < packed.size) packed.data[i] = x.data[place_of(i, places, x.width)];
+}
+
+template <Scalar T>
+__global__ void scatter_add_kernel(View<const T> packed, const LocalIndex* places, Block<T> y) {
+  if (const Count i = thread_index(); i < packed.size) y.data[place_of(i, places, y.width)] += packed.data[i];
 }
 
 template <typename Term, typename Combine>
@@ -70,13 +75,13 @@ struct RowLength {
 }  // namespace
 
 template <Scalar T>
-void gather(Queue queue, View<const T> x, View<const LocalIndex> places, View<T> packed) {
-  launch(queue, places.size, gather_kernel<T>, x.data, places, packed.data);
+void gather(Queue queue, Block<const T> x, View<const LocalIndex> places, Block<T> packed) {
+  launch(queue, packed.elements().size, gather_kernel<T>, x, places.data, packed.elements());
 }
 
 template <Scalar T>
-void scatter_add(Queue queue, View<const T> packed, View<const LocalIndex> places, View<T> y) {
-  launch(queue, places.size, scatter_add_kernel<T>, packed.data, places, y.data);
+void scatter_add(Queue queue, Block<const T> packed, View<const LocalIndex> places, Block<T> y) {
+  launch(queue, packed.elements().size, scatter_add_kernel<T>, packed.elements(), places.data, y);
 }
 
 template <Scalar T>
@@ -94,10 +99,10 @@ Count longest_row(Queue queue, const DeviceCsr<T>& a) {
   return static_cast<Count>(reduce(queue, a.rows, RowLength{a.starts.data()}, Larger{}));
 }
 
-template void gather(Queue, View<const float>, View<const LocalIndex>, View<float>);
-template void gather(Queue, View<const double>, View<const LocalIndex>, View<double>);
-template void scatter_add(Queue, View<const float>, View<const LocalIndex>, View<float>);
-template void scatter_add(Queue, View<const double>, View<const LocalIndex>, View<double>);
+template void gather(Queue, Block<const float>, View<const LocalIndex>, Block<float>);
+template void gather(Queue, Block<const double>, View<const LocalIndex>, Block<double>);
+template void scatter_add(Queue, Block<const float>, View<const LocalIndex>, Block<float>);
+template void scatter_add(Queue, Block<const double>, View<const LocalIndex>, Block<double>);
 template double largest_magnitude(Queue, View<const float>);
 template double largest_magnitude(Queue, View<const double>);
 template double sum_of_squares(Queue, View<const float>, double);

@@ -5,8 +5,8 @@
 
 #include <cstdint>
 
+#include "core/portable.hpp"
 #include "core/types.hpp"
-#include "device/portable.hpp"
 
 namespace dspmv::cuda::spgemm {
 

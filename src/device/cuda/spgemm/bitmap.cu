@@ -96,7 +96,7 @@ struct Counting {
   static constexpr int words = bytes_in(tier) / bitmap_bytes_to_count;
 
   alignas(16) unsigned bits[words];
-  Stage<threads_in(tier)> stage;
+  Stage<threads_in(tier)> staging;
 };
 
 template <int tier, int size = threads_in(tier)>
@@ -106,7 +106,7 @@ __global__ void __launch_bounds__(Team<size>::block_size)
   if (Crew::index() >= task.size) return;
   auto& shared = Crew::template shared<Counting<tier>>();
   const LocalIndex row = task.row(Crew::index());
-  Walk<size, tier == ranged_tier> walk(task, row, shared.stage);
+  Walk<size, tier == ranged_tier> walk(task, row, shared.staging);
   int length = 0;
   for_each_window<Counting<tier>::words>(
       task.spans[row], [&](Span window) { length += Bitmap<size>(walk, window, shared.bits).count(); });
@@ -122,7 +122,7 @@ struct Filling {
 
   /// Each window divides it between its bits, sums, columns and numbering. Aligning them takes up to 16 bytes more.
   alignas(16) unsigned arena[(bytes_in(tier) + 16) / 4];
-  Stage<size> stage;
+  Stage<size> staging;
   T factors[size];
 
   /// Stores the window's entries from `at` on, and moves that on.
@@ -173,7 +173,7 @@ __global__ void __launch_bounds__(Team<size>::block_size) fill_kernel(const __gr
   if (Crew::index() >= task.size) return;
   auto& shared = Crew::template shared<Filling<T, tier>>();
   const LocalIndex row = task.row(Crew::index());
-  Walk<size, tier == ranged_tier> walk(task, row, shared.stage);
+  Walk<size, tier == ranged_tier> walk(task, row, shared.staging);
   Count at = fill.starts[row];
   if constexpr (tier == ranged_tier) {
     // Bits and numbering take at most half of the arena.

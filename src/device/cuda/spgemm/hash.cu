@@ -76,7 +76,7 @@ struct Counting {
   static constexpr int capacity = bytes_in(tier) / hash_bytes_to_count;
 
   ColumnSet<capacity> set;
-  Stage<threads_in(tier)> stage;
+  Stage<threads_in(tier)> staging;
 };
 
 template <int tier, int size = threads_in(tier)>
@@ -88,7 +88,7 @@ __global__ void __launch_bounds__(Team<size>::block_size)
   if (Crew::index() >= task.size) return;
   auto& shared = Crew::template shared<Counting<tier>>();
   const LocalIndex row = task.row(Crew::index());
-  Walk<size, is_ranged> walk(task, row, shared.stage);
+  Walk<size, is_ranged> walk(task, row, shared.staging);
 
   int length = 0;
   for_each_window<capacity, is_ranged>(task.spans[row], 1, [&](Span window) {
@@ -117,7 +117,7 @@ struct Filling {
   ColumnSet<capacity> set;
   alignas(16) T sums[ColumnSet<capacity>::slots];
   LocalIndex list[capacity];  ///< The columns, by ticket.
-  Stage<size> stage;
+  Stage<size> staging;
   T factors[size];
 
   /// Returns how many columns it met. Past `capacity`, the sums are incomplete.
@@ -170,7 +170,7 @@ __global__ void __launch_bounds__(Team<size>::block_size) fill_kernel(const __gr
   if (Crew::index() >= task.size) return;
   auto& shared = Crew::template shared<Filling<T, tier>>();
   const LocalIndex row = task.row(Crew::index());
-  Walk<size, is_ranged> walk(task, row, shared.stage);
+  Walk<size, is_ranged> walk(task, row, shared.staging);
 
   Count at = fill.starts[row];
   for_each_window<capacity, is_ranged>(task.spans[row], fill.starts[row + 1] - at, [&](Span window) {

@@ -1,0 +1,86 @@
+#include "core/text.hpp"
+#include "dist/changes.hpp"
+#include "jobs/findings.hpp"
+#include "jobs/inputs.hpp"
+#include "jobs/solving.hpp"
+
+namespace dspmv {
+namespace {
+
+/// Collective.
+Method choose_method(const Options& options, const MatrixSource& source) {
+  constexpr Index most_rows_for_dense = 128;
+  const auto [rows, cols] = source.shape();
+  if (rows != cols) {
+    throw SharedError(
+        bad_input("{}: eigs needs a square matrix, and this is {} x {}; svds takes any", source.name(), rows, cols));
+  }
+  if (options.method == Method::jacobi && rows > most_jacobi_rows) {
+    throw SharedError(
+        bad_input("{}: the dense Jacobi method, which --all uses, takes up to {} rows, and this has {}; use -k",
+                  source.name(), with_commas(most_jacobi_rows), with_commas(rows)));
+  }
+  if (options.method != Method::automatic) return options.method;
+  return rows <= most_rows_for_dense ? Method::jacobi : Method::iterative;
+}
+
+/// Collective.
+template <Scalar T>
+void require_symmetry(const Run& run, const DistributedRows& a, const std::string& name) {
+  const std::optional<Entry> worst = find_asymmetry(run.comm(), a, 32 * std::numeric_limits<T>::epsilon());
+  if (!worst) return;
+  throw SharedError(bad_input(
+      "{0}: the matrix is not symmetric: entries ({1}, {2}) and ({2}, {1}), counted from 0, differ by {3:.3g}. Use "
+      "--symmetrize for (A + A^T) / 2, or --mirror if one triangle is stored{4}",
+      name, worst->row, worst->col, std::abs(worst->value),
+      run.options.changes.laplacian == Laplacian::none ? ", or --method power for the dominant pair" : ""));
+}
+
+/// Collective. Reads the matrix and changes it, and fills in the subject.
+template <Scalar T>
+SplitMatrix<T> load_changed(const Run& run, const MatrixSource& source, Subject& subject) {
+  const Comm& comm = run.comm();
+  const auto [symmetrization, laplacian] = run.options.changes;
+  DistributedRows rows = symmetrized(comm, load_rounded<T>(run, source), symmetrization, run.options.partition);
+  const bool needs_symmetry = run.options.method != Method::power || laplacian != Laplacian::none;
+  if (needs_symmetry && symmetrization == Symmetrization::none) require_symmetry<T>(run, rows, source.name());
+  if (laplacian != Laplacian::none) rows = laplacian_of(comm, rows, laplacian, source.name());
+  subject.treatment = {.changes = run.options.changes, .exponent = normalize<double>(comm, {rows.local.values})};
+
+  SplitMatrix<T> parts = split<T>(comm, rows);
+  subject.entries = describe_input(run, source.name(), parts, run.orientation());
+  return parts;
+}
+
+}  // namespace
+
+template <Scalar T>
+void run_eigs(const Run& run) {
+  const std::unique_ptr<MatrixSource> source = open_for_solver(run);
+  const Method method = choose_method(run.options, *source);
+  SpectrumOptions options = spectrum_options(run.options, source->shape().rows);
+  Subject subject{.shape = source->shape(), .orientation = run.orientation()};
+  std::optional<SplitMatrix<T>> parts = load_changed<T>(run, *source, subject);
+
+  const auto solver =
+      method == Method::iterative ? eigs<T> : (method == Method::jacobi ? jacobi<T> : power_iteration<T>);
+  Spectrum<T> spectrum;
+  const double seconds = time_solves(run, options.count, [&](const Observer& observer, bool is_last) {
+    spectrum = {};
+    Matrix<T> a(run.context, *parts, Orientation::plain, Format::automatic, run.clock);
+    run.clock.enter(Phase::upload);
+    if (is_last) parts.reset();
+    run.clock.enter(Phase::compute);
+    options.observer = observer;
+    spectrum = solver(a, options);
+  });
+
+  const Findings<T> findings(run, subject, std::move(spectrum), seconds);
+  findings.describe();
+  findings.conclude();
+}
+
+template void run_eigs<float>(const Run&);
+template void run_eigs<double>(const Run&);
+
+}  // namespace dspmv

@@ -1,0 +1,198 @@
+#include "jobs/findings.hpp"
+
+#include <numeric>
+
+#include "core/text.hpp"
+#include "io/output.hpp"
+#include "jobs/solving.hpp"
+#include "verify/spectrum_check.hpp"
+
+namespace dspmv {
+namespace {
+
+/// Collective. Whether the largest element is negative. Among elements that are as large to within the accuracy of a
+/// vector, as symmetry makes them, the first one decides.
+template <Scalar T>
+bool leads_negative(const Comm& comm, const std::vector<T>& stretch) {
+  constexpr double margin = std::same_as<T, float> ? 1e-3 : 1e-6;
+  T largest = 0;
+  for (const T element : stretch) largest = std::max(largest, std::abs(element));
+  const double bar = (1 - margin) * comm.max(largest);
+  const auto mine = std::ranges::find_if(stretch, [&](T element) { return std::abs(element) >= bar; });
+  for (const T leader : comm.all_gather(mine == stretch.end() ? T{0} : *mine)) {
+    if (leader != 0) return leader < 0;
+  }
+  return false;
+}
+
+}  // namespace
+
+SpectrumOptions spectrum_options(const Options& options, Index available) {
+  SpectrumOptions solver{
+      .which = options.which, .tolerance = options.tolerance, .basis = options.basis, .seed = options.seed};
+  const Count count = options.all ? available : options.count.value_or(std::min<Count>(solver.count, available));
+  if (available == 0)
+    throw SharedError(bad_input("{}: an empty matrix has no values to find", options.matrices.front()));
+  if (count > available) {
+    throw SharedError(
+        bad_input("-k {} asks for more values than the {} that {} has", count, available, options.matrices.front()));
+  }
+  if (count > most_values) {
+    throw SharedError(bad_input("--all takes up to {} rows, and {} has {}; use -k", with_commas(most_values),
+                                options.matrices.front(), with_commas(available)));
+  }
+  solver.count = static_cast<int>(count);
+  solver.most_iterations = options.most_iterations.value_or(solver.most_iterations);
+  solver.most_sweeps = options.most_sweeps.value_or(solver.most_sweeps);
+  return solver;
+}
+
+template <Scalar T>
+Findings<T>::Findings(const Run& run, Subject subject, Spectrum<T> spectrum, double seconds)
+    : run_(run),
+      subject_(std::move(subject)),
+      spectrum_(std::move(spectrum)),
+      seconds_(seconds),
+      order_(spectrum_.values.size()) {
+  run.clock.enter(Phase::write);
+  sides_.resize(spectrum_.bases.size());
+  std::iota(order_.begin(), order_.end(), 0);
+  std::ranges::stable_sort(order_, {},
+                           [&](int i) { return is_singular() ? -spectrum_.values[i] : spectrum_.values[i]; });
+  for (const int i : order_) {
+    values_.push_back(scaled_back(spectrum_.values[i], subject_.treatment.exponent, "a value"));
+    residuals_.push_back(scaled_back(spectrum_.residuals[i], subject_.treatment.exponent, "a residual"));
+    for (std::size_t side = 0; side < sides_.size(); ++side) {
+      const Layout& layout = spectrum_.bases[side].layout();
+      sides_[side].push_back(layout.to_file_order(spectrum_.bases[side].local_column(i), layout.partition()));
+    }
+  }
+  spectrum_.bases.clear();
+  fix_signs();
+}
+
+template <Scalar T>
+void Findings<T>::fix_signs() {
+  for (std::size_t i = 0; i < values_.size(); ++i) {
+    if (!leads_negative(run_.comm(), sides_[0][i])) continue;
+    for (HostColumns<T>& side : sides_) std::ranges::transform(side[i], side[i].begin(), std::negate{});
+  }
+}
+
+template <Scalar T>
+std::string Findings<T>::with_bound(int i) const {
+  const double rounding = std::ldexp(std::numeric_limits<T>::epsilon() * spectrum_.norm, subject_.treatment.exponent);
+  // Without symmetry a residual bounds nothing.
+  return fmt::format("{:<{}.{}g} {} {:.1e}", values_[i], std::numeric_limits<T>::digits10 + 4,
+                     std::numeric_limits<T>::digits10, spectrum_.algorithm == Algorithm::power ? "residual" : "+-",
+                     residuals_[i] + rounding);
+}
+
+template <Scalar T>
+std::string Findings<T>::method() const {
+  if (spectrum_.algorithm == Algorithm::jacobi) return "dense Jacobi";
+  if (spectrum_.algorithm == Algorithm::power) return "power iteration";
+  return fmt::format("{}{}, a basis of {}{}", spectrum_.width > 1 ? "block " : "",
+                     is_singular() ? "Golub-Kahan" : "Lanczos", spectrum_.basis,
+                     spectrum_.degree > 1 ? fmt::format(", a Chebyshev filter of degree {}", spectrum_.degree) : "");
+}
+
+template <Scalar T>
+void Findings<T>::describe(const std::function<std::string(int)>& remark) const {
+  Json& result = run_.report["result"];
+  result = {{"values", values_},
+            {"residuals", residuals_},
+            {"iterations", spectrum_.iterations},
+            {"method", method()},
+            {"converged", is_converged()},
+            {"splits_tie", spectrum_.splits_tie},
+            {"ms", 1e3 * seconds_},
+            {"history", json_of(spectrum_.history)}};
+  const bool is_dense = spectrum_.algorithm == Algorithm::jacobi;
+  if (is_dense) result["sweeps"] = spectrum_.sweeps;
+  run_.say("method", method());
+  run_.say("solve", fmt::format("{} {}, {:.4g} ms", with_commas(is_dense ? spectrum_.sweeps : spectrum_.iterations),
+                                is_dense ? "sweeps" : "iterations", 1e3 * seconds_));
+  for (int i = 0; i < std::ssize(values_); ++i)
+    run_.say(i == 0 ? "values" : "", with_bound(i) + (remark ? remark(i) : ""));
+  if (spectrum_.splits_tie) {
+    run_.note(
+        fmt::format("warning: -k {} splits a repeated value: {:.{}g} occurs again beyond the list, to within the "
+                    "tolerance, so its vectors are an arbitrary choice; raise -k to get them all",
+                    values_.size(), std::ldexp(spectrum_.values.back(), subject_.treatment.exponent),
+                    std::numeric_limits<T>::digits10));
+  }
+}
+
+template <Scalar T>
+void Findings<T>::check(Coverage coverage) const {
+  run_.clock.enter(Phase::verify);
+  const Treatment& treatment = subject_.treatment;
+  SpectrumClaim<T> claim{.norm = spectrum_.norm};
+  if (is_converged()) claim.tolerance = run_.options.tolerance.value_or(default_tolerance<T>);
+  for (std::size_t i = 0; i < values_.size(); ++i) {
+    if (coverage == Coverage::sample && i != 0 && i + 1 != values_.size()) continue;
+    claim.values.push_back(spectrum_.values[order_[i]]);
+    claim.residuals.push_back(spectrum_.residuals[order_[i]]);
+    claim.v.push_back(gather_stretches(run_.comm(), sides_[0][i]));
+    if (is_singular()) claim.u.push_back(gather_stretches(run_.comm(), sides_[1][i]));
+  }
+  const std::vector<double> means = gather_stretches(run_.comm(), subject_.centering.means);
+  check_solution(run_, is_converged(), [&] {
+    const auto source = run_.reopen(run_.options.matrices.front(), subject_.orientation, subject_.shape);
+    const ReferenceOperator<T> reference(*source, treatment);
+    Verdict verdict = check_spectrum(reference, claim);
+    if (treatment.is_centered) check_centering(reference, means, subject_.centering.squares, verdict);
+    run_.record(verdict, coverage, is_singular() ? "the singular triplets" : "the eigenpairs");
+  });
+}
+
+template <Scalar T>
+void Findings<T>::require_convergence() const {
+  const std::string worst = fmt::format("a residual is still {:.1e}", std::ranges::max(residuals_));
+  const std::string limit = fmt::format("the limit of {} iterations",
+                                        with_commas(run_.options.most_iterations.value_or(default_most_iterations)));
+  switch (spectrum_.ending) {
+    case Ending::converged:
+      return;
+    case Ending::out_of_iterations:
+      give_up(run_, fmt::format("{} at {}; {}raise --max-iterations or --tol", worst, limit,
+                                spectrum_.algorithm == Algorithm::power
+                                    ? "the matrix may have no one dominant value; if it has, "
+                                    : ""));
+    case Ending::unconfirmed:
+      give_up(run_, fmt::format("these values are good, but {} came before the search had shown that none is missing; "
+                                "raise --max-iterations",
+                                limit));
+    case Ending::out_of_sweeps:
+      give_up(run_, fmt::format("{} after {} sweeps; raise --max-sweeps", worst, spectrum_.sweeps));
+    case Ending::at_rounding:
+      give_up(run_, fmt::format("{}, and rounding in {} allows no less; raise --tol", worst, precision_name<T>));
+  }
+}
+
+template <Scalar T>
+void Findings<T>::conclude(std::vector<typename DenseResults<T>::List> extras) const {
+  const Count products = subject_.entries * std::ssize(values_) * std::ssize(sides_);
+  std::optional<Coverage> coverage = run_.coverage(subject_.entries, products);
+  if (coverage && values_.size() <= 2) coverage = Coverage::full;
+  if (coverage) check(*coverage);
+  run_.say_verdict(coverage == Coverage::full ? "every residual, and orthogonality" : "the first pair and the last");
+
+  if (const std::string& path = run_.options.output; !path.empty()) {
+    run_.clock.enter(Phase::write);
+    DenseResults<T> results{{{is_singular() ? "v" : "vectors", sides_.data()}}, std::move(extras)};
+    if (is_singular()) results.tables.push_back({"u", &sides_[1]});
+    const std::vector<double> none;
+    results.lists.push_back({"values", run_.comm().is_root() ? values_ : none});
+    results.lists.push_back({"residuals", run_.comm().is_root() ? residuals_ : none});
+    write_dense(run_.comm(), path, results, run_.comm().broadcast(run_.report.provenance(is_converged())));
+    run_.say("output", path);
+  }
+  require_convergence();
+}
+
+template class Findings<float>;
+template class Findings<double>;
+
+}  // namespace dspmv

@@ -1,0 +1,198 @@
+#include "solvers/lsqr.hpp"
+
+#include "core/text.hpp"
+#include "dist/changes.hpp"
+#include "dist/columns.hpp"
+#include "dist/norms.hpp"
+#include "io/output.hpp"
+#include "jobs/inputs.hpp"
+#include "jobs/solving.hpp"
+#include "verify/least_squares_check.hpp"
+
+namespace dspmv {
+namespace {
+
+template <Scalar To, Scalar T>
+std::vector<To> times_power_of_two(const std::vector<T>& values, int exponent) {
+  std::vector<To> result(values.size());
+  std::ranges::transform(values, result.begin(),
+                         [&](double value) { return static_cast<To>(std::ldexp(value, exponent)); });
+  return result;
+}
+
+std::string_view in_words(LsqrStop stop) {
+  if (stop == LsqrStop::compatible) return "A x = b holds to the tolerance";
+  if (stop == LsqrStop::optimal) return "x is the least-squares solution to the tolerance";
+  return stop == LsqrStop::condition ? "the condition limit was reached" : "the iteration limit was reached";
+}
+
+/// Every member is collective. The solver sees A and b divided by powers of two, which bring them near 1.
+template <Scalar T>
+class LeastSquaresJob {
+ public:
+  explicit LeastSquaresJob(const Run& run) : run_(run) {}
+
+  void run() && {
+    load();
+    solve();
+    describe();
+    if (options_.verify != Verify::off) check();
+    run_.say_verdict(has_met_a_test() ? "the norms, and optimality" : "the norms");
+    if (!options_.output.empty()) write();
+    if (is_done()) return;
+    give_up(run_, fmt::format("{} after {} iterations; {}", in_words(result_.stop), with_commas(result_.iterations),
+                              result_.stop == LsqrStop::condition
+                                  ? "use --damp or --scale-columns, or raise --condition-limit"
+                                  : "raise --max-iterations or --tol"));
+  }
+
+ private:
+  [[nodiscard]] bool has_met_a_test() const {
+    return result_.stop == LsqrStop::compatible || result_.stop == LsqrStop::optimal;
+  }
+  [[nodiscard]] bool is_done() const {
+    return has_met_a_test() || (options_.iterations && result_.stop == LsqrStop::iterations);
+  }
+
+  void load() {
+    const std::unique_ptr<MatrixSource> source = open_for_solver(run_);
+    shape_ = source->shape();
+    require_room_in_format(options_.output, {shape_.cols, 1});
+    const VectorInput<T> b = open_vector<T>(run_, options_.matrices.back(), shape_.rows, "row");
+    std::optional<VectorInput<T>> start;
+    if (!options_.x0.empty()) start = open_vector<T>(run_, options_.x0, shape_.cols, "column");
+
+    SplitMatrix<T>& a = parts_.emplace(load_input<T>(run_, *source));
+    describe_input(run_, source->name(), a, run_.orientation());
+    a_exponent_ = normalize(a, options_.damp);
+    b_ = b.local_part(a.rows);
+    b_exponent_ = normalize<T>(run_.comm(), {b_});
+    start_ = start ? times_power_of_two<T>(start->local_part(a.cols), a_exponent_ - b_exponent_)
+                   : std::vector<T>(a.cols.local_size());
+    configure(column_norms(a));
+  }
+
+  void configure(const std::vector<double>& norms) {
+    solver_.damp = std::ldexp(options_.damp, -a_exponent_);
+    if (options_.iterations) {
+      solver_.tolerance = 0;
+      solver_.condition_limit = INFINITY;
+    }
+    solver_.tolerance =
+        std::max<double>(options_.tolerance.value_or(solver_.tolerance), std::numeric_limits<T>::epsilon());
+    solver_.condition_limit = options_.condition_limit.value_or(solver_.condition_limit);
+    solver_.most_iterations = options_.iterations.value_or(options_.most_iterations.value_or(solver_.most_iterations));
+
+    double squares = 0;
+    for (const double norm : norms) {
+      const double length = std::hypot(norm, solver_.damp);
+      const double scale = options_.scale_columns && length >= std::numeric_limits<T>::min() ? 1 / length : 1;
+      squares += std::pow(scale * length, 2);
+      if (options_.scale_columns) scales_.push_back(static_cast<T>(scale));
+    }
+    solver_.frobenius = std::sqrt(run_.comm().sum(squares));
+  }
+
+  void solve() {
+    const Context& context = run_.context;
+    std::optional<Vector<T>> x;
+    seconds_ = time_solves(run_, 0, [&](const Observer& observer, bool is_last) {
+      Matrix<T> a(context, *parts_, Orientation::plain, Format::automatic, run_.clock);
+      Matrix<T> transposed(context, *parts_, Orientation::transposed, Format::automatic, run_.clock);
+      run_.clock.enter(Phase::upload);
+      if (is_last) parts_.reset();
+      const Vector<T> b(context, a.range(), b_);
+      x.emplace(context, a.domain(), start_);
+      std::optional<Vector<T>> scales;
+      LsqrOptions<T> options = solver_;
+      if (options_.scale_columns) options.scales = &scales.emplace(context, a.domain(), scales_);
+      options.observer = observer;
+      run_.clock.enter(Phase::compute);
+      result_ = lsqr(a, transposed, b, *x, options);
+    });
+
+    run_.clock.enter(Phase::write);
+    const double largest = max_norm(*x);
+    const long double largest_in_units = std::ldexp(static_cast<long double>(largest), b_exponent_ - a_exponent_);
+    using Limits = std::numeric_limits<T>;
+    if (largest_in_units > Limits::max())
+      throw SharedError(failure("x overflows {}; scale A up or b down", precision_name<T>));
+    if (largest > 0 && largest_in_units < Limits::min())
+      throw SharedError(failure("x underflows {}; scale A down or b up", precision_name<T>));
+    x_ = x->layout().to_file_order(times_power_of_two<T>(x->local_part(), b_exponent_ - a_exponent_),
+                                   x->layout().partition());
+  }
+
+  void describe() const {
+    const double residual = scaled_back(result_.residual_norm, b_exponent_, "the norm of the residual");
+    const double rhs = scaled_back(result_.rhs_norm, b_exponent_, "the norm of b");
+    const double first_alpha = scaled_back(result_.first_alpha, a_exponent_, "|A^T b| / |b|");
+    run_.report["result"] = {
+        {"iterations", result_.iterations}, {"stop", in_words(result_.stop)}, {"converged", has_met_a_test()},
+        {"condition", result_.condition},   {"residual_norm", residual},      {"rhs_norm", rhs},
+        {"first_alpha", first_alpha},       {"ms", 1e3 * seconds_},           {"history", json_of(result_.history)}};
+    run_.say("solve", fmt::format("{} iterations, {:.4g} ms", with_commas(result_.iterations), 1e3 * seconds_));
+    run_.say("stop", in_words(result_.stop));
+    run_.say("result", fmt::format("|b - A x| = {1:.{0}g}, |b| = {2:.{0}g}, |A^T b| / |b| = {3:.{0}g}",
+                                   std::numeric_limits<T>::digits10, residual, rhs, first_alpha));
+    run_.say("condition", fmt::format("{:.3g}, estimated in the Frobenius norm", result_.condition));
+  }
+
+  void check() const {
+    if (options_.verify == Verify::sample) run_.note("a sample cannot confirm a norm, so every entry is checked");
+    run_.clock.enter(Phase::verify);
+    const std::vector<T> x = gather_stretches(run_.comm(), x_);
+    check_solution(run_, is_done(), [&] {
+      const auto source = run_.reopen(options_.matrices.front(), run_.orientation(), shape_);
+      const LeastSquaresClaim claim{
+          .b = times_power_of_two<double>(reread_vector<T>(run_, options_.matrices.back(), shape_.rows), -b_exponent_),
+          .x = times_power_of_two<double>(x, a_exponent_ - b_exponent_),
+          .damp = solver_.damp,
+          .scales_columns = options_.scale_columns,
+          .rhs_norm = result_.rhs_norm,
+          .residual_norm = result_.residual_norm,
+          .first_alpha = result_.first_alpha,
+          .matrix_norm = result_.matrix_norm,
+          .iterations = result_.iterations,
+          .tolerance = has_met_a_test() ? std::optional(solver_.tolerance) : std::nullopt};
+      run_.record(check_least_squares(ReferenceOperator<T>(*source, {.exponent = a_exponent_}), claim), Coverage::full,
+                  "the solution");
+    });
+  }
+
+  void write() const {
+    run_.clock.enter(Phase::write);
+    write_vector<T>(run_.comm(), options_.output, "x", x_,
+                    run_.comm().broadcast(run_.report.provenance(has_met_a_test())));
+    run_.say("output", options_.output);
+  }
+
+  const Run& run_;
+  const Options& options_ = run_.options;
+  Shape shape_;
+  std::optional<SplitMatrix<T>> parts_;
+  int a_exponent_ = 0;
+  int b_exponent_ = 0;
+
+  // This rank's parts, in the solver's units.
+  std::vector<T> b_;
+  std::vector<T> start_;
+  std::vector<T> scales_;
+
+  LsqrOptions<T> solver_;
+  LsqrResult result_;
+  double seconds_ = 0;
+  std::vector<T> x_;  ///< This rank's stretch, in the source's units.
+};
+
+}  // namespace
+
+template <Scalar T>
+void run_lsqr(const Run& run) {
+  LeastSquaresJob<T>(run).run();
+}
+
+template void run_lsqr<float>(const Run&);
+template void run_lsqr<double>(const Run&);
+
+}  // namespace dspmv

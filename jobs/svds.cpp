@@ -1,0 +1,108 @@
+#include "jobs/svds.hpp"
+
+#include "dist/changes.hpp"
+#include "dist/rank_one_update.hpp"
+#include "io/open.hpp"
+#include "jobs/inputs.hpp"
+#include "jobs/solving.hpp"
+
+namespace dspmv {
+namespace {
+
+/// Collective. The means are those of this rank's columns.
+template <Scalar T>
+Spectrum<T> centered_svds(Operator<T>& a, Operator<T>& transposed, const std::vector<T>& means,
+                          const SpectrumOptions& options) {
+  const std::vector<T> ones(a.range().local_size(), 1);
+  RankOneUpdate<T> centered(a, ones, means);
+  RankOneUpdate<T> centered_transposed(transposed, means, ones);
+  return svds(centered, centered_transposed, options);
+}
+
+/// Collective.
+void require_observations(const Run& run, const MatrixSource& source) {
+  if (source.shape().rows < 2) throw SharedError(bad_input("{}: --center needs at least two rows", source.name()));
+  if (!run.options.transpose && has_genes_for_rows(run.comm(), run.options.matrices.front())) {
+    run.note(
+        fmt::format("warning: {}: a 10x Genomics matrix is genes by cells, so this takes the genes for observations; "
+                    "add --transpose for the usual PCA of the cells",
+                    source.name()));
+  }
+}
+
+/// Collective.
+template <Scalar T>
+void conclude_pca(const Run& run, const Findings<T>& findings) {
+  const Subject& subject = findings.subject();
+  std::vector<double> variances;
+  std::vector<double> ratios;
+  for (const long double value : findings.values()) {
+    variances.push_back(
+        scaled_back(static_cast<double>(value * value / (subject.shape.rows - 1)), 0, "the explained variance"));
+    ratios.push_back(subject.centering.squares == 0 ? 0
+                                                    : static_cast<double>(value * value / subject.centering.squares));
+  }
+  findings.describe(
+      [&](int i) { return fmt::format("   variance {:.6g}, {:.2f}% of all", variances[i], 100 * ratios[i]); });
+  run.report["result"]["explained_variance"] = variances;
+  run.report["result"]["explained_variance_ratio"] = ratios;
+  if (!run.comm().is_root()) variances = ratios = {};
+  findings.conclude(
+      {{"mean", subject.centering.means}, {"explained_variance", variances}, {"explained_variance_ratio", ratios}});
+}
+
+}  // namespace
+
+template <Scalar T>
+Findings<T> find_singular_values(const Run& run, SplitMatrix<T> a, Count entries, Orientation orientation,
+                                 SpectrumOptions options) {
+  run.clock.enter(Phase::partition);
+  Subject subject{{a.rows.total(), a.cols.total()}, entries, orientation};
+  Centering& centering = subject.centering;
+  if (run.options.center) {
+    centering = center_full_columns(a);
+    centering.means = a.cols.to_file_order(centering.means, a.cols.partition());
+  }
+  subject.treatment = {.is_centered = run.options.center, .exponent = normalize(a)};
+  std::vector<T> means;
+  for (const double mean : centering.means_left)
+    means.push_back(static_cast<T>(std::ldexp(mean, -subject.treatment.exponent)));
+
+  std::optional<SplitMatrix<T>> parts = std::move(a);
+  Spectrum<T> spectrum;
+  const double seconds = time_solves(run, options.count, [&](const Observer& observer, bool is_last) {
+    spectrum = {};
+    Matrix<T> plain(run.context, *parts, Orientation::plain, Format::automatic, run.clock);
+    Matrix<T> transposed(run.context, *parts, Orientation::transposed, Format::automatic, run.clock);
+    run.clock.enter(Phase::upload);
+    if (is_last) parts.reset();
+    run.clock.enter(Phase::compute);
+    options.observer = observer;
+    spectrum = run.options.center ? centered_svds(plain, transposed, means, options) : svds(plain, transposed, options);
+  });
+  return {run, std::move(subject), std::move(spectrum), seconds};
+}
+
+template <Scalar T>
+void run_svds(const Run& run) {
+  const std::unique_ptr<MatrixSource> source = open_for_solver(run);
+  const SpectrumOptions options = spectrum_options(run.options, std::min(source->shape().rows, source->shape().cols));
+  if (run.options.center) require_observations(run, *source);
+  SplitMatrix<T> a = load_input<T>(run, *source);
+  const Count entries = describe_input(run, source->name(), a, run.orientation());
+
+  const Findings<T> findings = find_singular_values(run, std::move(a), entries, run.orientation(), options);
+  if (run.options.center) {
+    conclude_pca(run, findings);
+  } else {
+    findings.describe();
+    findings.conclude();
+  }
+}
+
+template Findings<float> find_singular_values(const Run&, SplitMatrix<float>, Count, Orientation, SpectrumOptions);
+template Findings<double> find_singular_values(const Run&, SplitMatrix<double>, Count, Orientation, SpectrumOptions);
+template void run_svds<float>(const Run&);
+template void run_svds<double>(const Run&);
+
+}  // namespace dspmv

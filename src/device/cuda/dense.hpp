@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+#include "device/cuda/runtime.hpp"
+#include "device/dense_kernels.hpp"
+
+namespace dspmv::cuda {
+
+template <Scalar T>
+std::unique_ptr<DenseKernels<T>> make_dense_kernels(Queue queue);
+
+/// As DenseKernels::jacobi, by cuSOLVER's syevj.
+Diagonalization jacobi(Queue queue, std::vector<double> a, int n, double tolerance, int most_sweeps);
+
+}  // namespace dspmv::cuda

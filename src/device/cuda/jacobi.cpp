@@ -1,0 +1,50 @@
+#include <cusolverDn.h>
+
+#include "core/error.hpp"
+#include "device/buffer.hpp"
+#include "device/cuda/dense.hpp"
+
+namespace dspmv::cuda {
+namespace {
+
+void check_cusolver(cusolverStatus_t status) {
+  if (status != CUSOLVER_STATUS_SUCCESS) throw failure("cuSOLVER failed with status {}", static_cast<int>(status));
+}
+
+template <typename Handle, auto destroy>
+Owned<Handle, destroy> make(cusolverStatus_t (*create)(Handle*)) {
+  Handle handle = nullptr;
+  check_cusolver(create(&handle));
+  return Owned<Handle, destroy>(handle);
+}
+
+}  // namespace
+
+Diagonalization jacobi(Queue queue, std::vector<double> a, int n, double tolerance, int most_sweeps) {
+  const auto handle = make<cusolverDnHandle_t, cusolverDnDestroy>(cusolverDnCreate);
+  const auto settings = make<syevjInfo_t, cusolverDnDestroySyevjInfo>(cusolverDnCreateSyevjInfo);
+  check_cusolver(cusolverDnSetStream(handle.get(), queue.stream));
+  check_cusolver(cusolverDnXsyevjSetTolerance(settings.get(), tolerance));
+  check_cusolver(cusolverDnXsyevjSetMaxSweeps(settings.get(), most_sweeps));
+
+  Buffer<double> matrix(queue.device, a);
+  Buffer<double> values(queue.device, n);
+  Buffer<int> outcome(queue.device, 1);
+  const auto call = [&](auto function, auto... rest) {
+    check_cusolver(function(handle.get(), CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, n, matrix.data(), n,
+                            values.data(), rest..., settings.get()));
+  };
+  int workspace_size = 0;
+  call(cusolverDnDsyevj_bufferSize, &workspace_size);
+  Buffer<double> workspace(queue.device, workspace_size);
+  call(cusolverDnDsyevj, workspace.data(), workspace_size, outcome.data());
+
+  queue.device.transfer(a.data(), matrix.data(), matrix.bytes());
+  Diagonalization result{.values = download(queue.device, values.view()),
+                         .vectors = std::move(a),
+                         .is_converged = download_one(queue.device, outcome.data()) == 0};
+  check_cusolver(cusolverDnXsyevjGetSweeps(handle.get(), settings.get(), &result.sweeps));
+  return result;
+}
+
+}  // namespace dspmv::cuda

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "device/kernels.hpp"
+#include "dist/vector.hpp"
+
+namespace dspmv {
+
+/// Room for vectors that are spread over the ranks' devices, with what Gram-Schmidt needs. A Projection says how many
+/// columns take part, from `first` on. No member waits for the device unless it moves data to or from the host.
+template <Scalar T>
+class Basis {
+ public:
+  /// Collective. Uninitialised.
+  Basis(const Context& context, Layout layout, int capacity)
+      : context_(&context), layout_(std::move(layout)), values_(collectively(context.comm, [&] {
+          return Buffer<T>(*context.device, stride_for(layout_) * capacity);
+        })) {}
+
+  /// The elements of a column on this rank, so that each starts on a cache line.
+  static Count stride_for(const Layout& layout) { return ceil_div(layout.local_size(), 32) * 32; }
+
+  [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] View<T> operator[](int column) { return columns(column, 1)[0]; }
+
+  void assign(int column, const std::vector<T>& local) {
+    context_->device->transfer((*this)[column].data, local.data(), (*this)[column].bytes());
+  }
+
+  void copy(int from, int to) {
+    if (from != to) context_->device->copy((*this)[to].data, (*this)[from].data, (*this)[to].bytes());
+  }
+
+  /// The same for any number of ranks.
+  void randomize(int column, Random random) { kernels().randomize((*this)[column], random, layout_.owned().begin); }
+
+  /// W = the columns from `first` on.
+  void load(int first, Block<T> w) { kernels().interleave(columns(first, w.width), w); }
+
+  /// Collective. C = V^T W and W^T W, in one reduction.
+  void project(int first, Block<const T> w, Projection projection) {
+    kernels().project(columns(first, projection.count), w, projection);
+    context_->transport->sum(projection.sums());
+  }
+
+  /// W += weight V C
+  void add_combination(int first, Projection projection, double weight, Block<T> w) {
+    kernels().add_combination(columns(first, projection.count), projection, weight, w);
+  }
+
+  /// Collective. One pass of Gram-Schmidt: W = V C + Q R, and Q replaces W. It may join V as its next columns.
+  void orthonormalize(int first, Block<T> w, Projection projection, bool joins) {
+    project(first, w, projection);
+    kernels().orthonormalize(columns(first, projection.count), projection, w,
+                             columns(first + projection.count, joins ? w.width : 0));
+  }
+
+  /// The columns from `first` on become V S. S has `count` rows, and is stored column by column.
+  void rotate(int first, int count, std::span<const double> s) {
+    if (s.empty()) return;
+    const Buffer<T> on_device(*context_->device, std::vector<T>(s.begin(), s.end()));
+    kernels().rotate(columns(first, count), on_device.view(), static_cast<int>(s.size()) / count);
+  }
+
+  /// Collective. This rank's part, on the host.
+  [[nodiscard]] std::vector<T> local_column(int column) {
+    context_->synchronize();
+    return collectively(context_->comm, [&] { return download(*context_->device, (*this)[column]); });
+  }
+
+ private:
+  [[nodiscard]] DenseKernels<T>& kernels() const { return context_->device->kernels<T>().dense(); }
+
+  [[nodiscard]] Columns<T> columns(int first, int count) {
+    return {values_.data() + (first * stride_for(layout_)), layout_.local_size(), stride_for(layout_), count};
+  }
+
+  const Context* context_;
+  Layout layout_;
+  Buffer<T> values_;
+};
+
+}  // namespace dspmv

@@ -1,0 +1,31 @@
+#pragma once
+
+// Changes to the rows on the hosts. All of this is collective.
+
+#include <optional>
+#include <string>
+
+#include "core/changes.hpp"
+#include "partition/split_matrix.hpp"
+
+namespace dspmv {
+
+DistributedRows symmetrized(const Comm& comm, DistributedRows a, Symmetrization how, Balance balance);
+
+/// Where A differs most from its transpose, and by how much, if that is more than `tolerance` of its largest entry.
+std::optional<Entry> find_asymmetry(const Comm& comm, const DistributedRows& a, double tolerance);
+
+/// D - W, or D^-1/2 (D - W) D^-1/2. It ignores self-loops, and refuses negative weights in the matrix `name`.
+DistributedRows laplacian_of(const Comm& comm, const DistributedRows& w, Laplacian kind, const std::string& name);
+
+/// Divides by the power of two that brings the largest magnitude, or else `least`, near 1, so that no square that
+/// matters leaves the range of the precision. Returns its exponent.
+template <Scalar T>
+int normalize(const Comm& comm, std::initializer_list<std::span<T>> parts, double least = 0);
+
+template <Scalar T>
+int normalize(SplitMatrix<T>& a, double least = 0) {
+  return normalize<T>(a.rows.comm(), {a.owned.values, a.boundary.values}, least);
+}
+
+}  // namespace dspmv

@@ -1,0 +1,26 @@
+#pragma once
+
+// Statistics of a matrix's columns, found on the hosts. A rank gets those of the columns that it owns.
+
+#include <vector>
+
+#include "partition/split_matrix.hpp"
+
+namespace dspmv {
+
+struct Centering {
+  std::vector<double> means;
+  std::vector<double> means_left;  ///< Those of the matrix as it is now stored.
+  long double squares = 0;         ///< Of all entries of the centred matrix, over all ranks.
+};
+
+/// Collective. A column without a gap has its mean subtracted in place, which costs no memory. Only such a column can
+/// have a mean that dwarfs its spread, and would lose its digits in a product.
+template <Scalar T>
+Centering center_full_columns(SplitMatrix<T>& a);
+
+/// Collective. The columns' 2-norms.
+template <Scalar T>
+std::vector<double> column_norms(const SplitMatrix<T>& a);
+
+}  // namespace dspmv

@@ -1,0 +1,42 @@
+#include "solvers/filter.hpp"
+
+#include <numeric>
+
+namespace dspmv {
+
+std::vector<int> best_first(std::span<const double> values, Which which) {
+  std::vector<int> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{}, [&](int i) { return level_of(values[i], which); });
+  return order;
+}
+
+Filter::Filter(Which which, int degree, double top, double far) : which_(which), degree_(degree), top_(top), far_(far) {
+  if (degree == 1) return;
+  const double top_in_radii = std::cosh(growth / degree);
+  radius_ = which == Which::magnitude ? top / top_in_radii : (top - far) / (1 + top_in_radii);
+  center_ = which == Which::magnitude ? 0 : far + radius_;
+}
+
+int Filter::degree_for(Which which, double cut, double top, double far) {
+  constexpr double highest = 1001;  // rounding errors grow with the degree
+  const double radius = which == Which::magnitude ? cut : (cut - far) / 2;
+  if (radius <= 0 || top <= cut) return 1;
+  return static_cast<int>(std::min(highest, growth / std::acosh(1 + (top - cut) / radius))) | 1;
+}
+
+double Filter::image(double level) const {
+  return degree_ == 1 ? level : std::cosh(degree_ * std::acosh(std::max(1.0, (level - center_) / radius_)));
+}
+
+double Filter::preimage(double image) const {
+  return degree_ == 1 ? image : center_ + radius_ * std::cosh(std::acosh(std::max(1.0, image)) / degree_);
+}
+
+/// A component along another eigenvector adds at least image - 1 to the one residual, for at most the width of the
+/// spectrum to the other; along one that is not damped, the slope of p makes the ratio better still.
+double Filter::residual_bound(double image, double residual) const {
+  return degree_ == 1 ? residual : residual * (preimage(image) - center_ + radius_) / (image - 1);
+}
+
+}  // namespace dspmv

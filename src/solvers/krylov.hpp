@@ -1,0 +1,82 @@
+#pragma once
+
+#include "solvers/filter.hpp"
+#include "solvers/gram_schmidt.hpp"
+#include "solvers/sides.hpp"
+
+namespace dspmv {
+
+/// The columns of each basis are `locked` ones, which are only kept clear of; `size` that span the Krylov space; and
+/// in the first basis a block that is next to be multiplied.
+template <Scalar T>
+struct KrylovState {
+  std::vector<Basis<T>> bases;
+  int capacity;  ///< For the first two kinds.
+  Filter filter;
+  Random random;
+
+  int locked = 0;
+  int size = 0;
+  int kept = 0;  ///< At the last restart.
+  int width = 1;
+  int side = 0;  ///< From which the next product goes.
+
+  Small projected{};  ///< U^T p(A) V
+  Small coupling{};   ///< Of the last block to the next.
+  Count products = 0;
+  int patience = 1;  ///< Steps that may be queued without a look. It doubles while none breaks down.
+
+  // With one vector, the next is the first times a polynomial. Its roots are these and the Ritz values.
+  std::vector<double> discarded{};
+  double log_norms = 0;
+};
+
+/// Of the filtered operator, best first.
+struct Ritz : Decomposition {
+  Eigen::VectorXd levels;
+  Eigen::VectorXd residuals;  ///< Estimates.
+};
+
+/// Block Lanczos if there is one side and block Golub-Kahan bidiagonalisation if there are two, with full
+/// reorthogonalisation and thick restarts. With two sides the domain is not the larger. Every member that is not const
+/// is collective, and so is `ritz`.
+template <Scalar T>
+class Krylov {
+ public:
+  Krylov(Sides<T>& sides, KrylovState<T>& state) : sides_(sides), state_(state) {}
+
+  /// Begins a new space, orthogonal to the locked columns, from sums of the `seeds` columns after them and from random
+  /// vectors.
+  void start(int width, int seeds);
+
+  [[nodiscard]] int steps_left() const { return (state_.capacity - state_.locked - state_.size) / state_.width; }
+  [[nodiscard]] Count products_per_step() const { return Count{state_.filter.degree()} * sides_.count(); }
+
+  /// Adds at least one block, and at most `steps`. The host waits once, unless the space turns out to be invariant.
+  void extend(int steps);
+
+  [[nodiscard]] Ritz ritz() const;
+
+  /// Shrinks the space to its best Ritz vectors.
+  void restart(const Ritz& ritz, int kept);
+
+  /// For a space of one start vector: an eigenvector whose value is `value` or further out, beyond all Ritz values,
+  /// has at most e^-growth of a part in that vector. The next vector has e^growth times that part, and has length 1.
+  [[nodiscard]] double growth_at(const Ritz& ritz, double value) const;
+
+ private:
+  /// One product and its orthogonalisation, which is a step, or half of one if there are two sides.
+  struct Move {
+    int side;
+    Passes passes;
+  };
+
+  [[nodiscard]] Move move_after(int moves) const;
+  void run(int moves);
+  void absorb(const Expansion& expansion);
+
+  Sides<T>& sides_;
+  KrylovState<T>& state_;
+};
+
+}  // namespace dspmv

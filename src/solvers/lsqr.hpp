@@ -1,0 +1,42 @@
+#pragma once
+
+#include <limits>
+
+#include "device/lsqr_recurrence.hpp"
+#include "dist/operator.hpp"
+#include "solvers/progress.hpp"
+
+namespace dspmv {
+
+template <Scalar T>
+struct LsqrOptions {
+  double damp = 0;
+  double tolerance = std::same_as<T, float> ? 1e-6 : 1e-8;  ///< Paige and Saunders' atol and btol.
+  double condition_limit = std::same_as<T, float> ? 1e8 : 1e12;
+  Count most_iterations = default_most_iterations;
+
+  /// Factors for the columns, or null. They change the path, but not the problem: the penalty stays on x.
+  const Vector<T>* scales = nullptr;
+
+  /// Of the damped and scaled matrix, if it is known. It keeps the tests from growing lax in a long run.
+  double frobenius = std::numeric_limits<double>::infinity();
+  Observer observer{};
+};
+
+struct LsqrResult {
+  LsqrStop stop = LsqrStop::running;
+  Count iterations = 0;
+  double matrix_norm = 0;    ///< As the tests took it: at most the Frobenius norm of the damped and scaled matrix.
+  double condition = 0;      ///< An estimate for that matrix, in that norm.
+  double residual_norm = 0;  ///< |b - A x|, measured with a product.
+  double rhs_norm = 0;
+  double first_alpha = 0;  ///< |A^T b| / |b|
+  History history{};
+};
+
+/// Collective. Minimises |A x - b|^2 + damp^2 |x|^2, from the x that is given.
+template <Scalar T>
+LsqrResult lsqr(Operator<T>& a, Operator<T>& transposed, const Vector<T>& b, Vector<T>& x,
+                const LsqrOptions<T>& options);
+
+}  // namespace dspmv

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "core/types.hpp"
+
+namespace dspmv {
+
+inline constexpr Count default_most_iterations = 1'000'000;
+
+/// Where a solver stands.
+struct Progress {
+  std::string_view stage;
+  Count iterations = 0;
+  int converged = 0;    ///< Values, if it seeks any.
+  double residual = 0;  ///< The estimate that it is driving down, relative as its tolerance is.
+};
+
+/// Called on every rank whenever the host has looked at the device's scalars.
+using Observer = std::function<void(const Progress&)>;
+
+/// At most about a thousand points of a run, however long: the last one, and others evenly spread.
+class History {
+ public:
+  void add(const Progress& progress) {
+    constexpr std::size_t most = 1000;
+    if (seen_ > 0 && (seen_ - 1) % stride_ != 0) points_.pop_back();
+    if (points_.size() == most) {
+      for (std::size_t i = 0; i < most / 2; ++i) points_[i] = points_[2 * i];
+      points_.resize(most / 2);
+      stride_ *= 2;
+    }
+    points_.push_back(progress);
+    ++seen_;
+  }
+
+  [[nodiscard]] const std::vector<Progress>& points() const { return points_; }
+
+ private:
+  std::vector<Progress> points_;
+  Count seen_ = 0;
+  Count stride_ = 1;
+};
+
+}  // namespace dspmv

@@ -1,0 +1,44 @@
+#include "solvers/small.hpp"
+
+#include <Eigen/Eigenvalues>
+#include <Eigen/QR>
+#include <Eigen/SVD>
+
+namespace dspmv {
+namespace {
+
+Decomposition eigenpairs(const Small& a) {
+  const Eigen::SelfAdjointEigenSolver<Small> solver(Small(a.transpose()));
+  if (solver.info() != Eigen::Success) throw failure("the small eigenproblem of {} rows did not converge", a.rows());
+  return {solver.eigenvalues(), solver.eigenvectors(), solver.eigenvectors()};
+}
+
+/// The eigenvectors of A^T A have lost the digits of small values, but leave Jacobi's method little to do.
+Decomposition singular_triplets(const Small& a) {
+  const Small guess = eigenpairs(a.transpose() * a).right.rowwise().reverse();
+  const Eigen::HouseholderQR<Small> qr(Small(a * guess));
+  const Eigen::JacobiSVD<Small, Eigen::NoQRPreconditioner> svd(Small(qr.matrixQR().triangularView<Eigen::Upper>()),
+                                                               Eigen::ComputeFullU | Eigen::ComputeFullV);
+  return {svd.singularValues(), guess * svd.matrixV(), qr.householderQ() * svd.matrixU()};
+}
+
+}  // namespace
+
+void Decomposition::reorder(const std::vector<int>& order) {
+  *this = {values(order), right(Eigen::all, order), left(Eigen::all, order)};
+}
+
+Decomposition decompose(const Comm& comm, const Small& a, int sides) {
+  const Count n = a.rows();
+  Decomposition result{Eigen::VectorXd(n), Small(n, n), Small(n, n)};
+  on_root(comm, [&] {
+    if (!a.allFinite()) throw failure("a product with the matrix overflowed or is not a number");
+    result = sides == 1 ? eigenpairs(a) : singular_triplets(a);
+  });
+  comm.broadcast_each(std::span(result.values.data(), n));
+  comm.broadcast_each(std::span(result.right.data(), n * n));
+  comm.broadcast_each(std::span(result.left.data(), n * n));
+  return result;
+}
+
+}  // namespace dspmv

@@ -1,0 +1,78 @@
+#include "verify/least_squares_check.hpp"
+
+namespace dspmv {
+namespace {
+
+Panel panel_of(const std::vector<double>& column) {
+  Panel panel(0, 1);
+  panel.elements = column;
+  return panel;
+}
+
+Wide norm_of(Count size, const auto& element) {
+  Wide squares = 0;
+  for (Index i = 0; i < size; ++i) squares += Wide{element(i)} * element(i);
+  return std::sqrt(squares);
+}
+
+Wide norm_of(const std::vector<double>& x) {
+  return norm_of(std::ssize(x), [&](Index i) { return x[i]; });
+}
+
+/// The tests are of the matrix [A; damp I] D, the unknowns x / D, and the residual [r; -damp x].
+template <Scalar T>
+void check_optimality(const ReferenceOperator<T>& a, const LeastSquaresClaim& claim, const std::vector<double>& r,
+                      Wide noise_of_r, Verdict& verdict) {
+  const Index n = a.shape().cols;
+  const Wide damp = claim.damp;
+  const auto length = [&](Index j) { return std::sqrt(a.squares(j) + damp * damp); };
+  const auto scale = [&](Index j) { return claim.scales_columns && length(j) > 0 ? 1 / length(j) : 1; };
+  const Wide frobenius = norm_of(n, [&](Index j) { return scale(j) * length(j); });
+  verdict.compare(std::max<Wide>(claim.matrix_norm, frobenius), frobenius, 1e-3 * frobenius,
+                  [] { return "the estimate of the norm"; });
+  Wide norm = claim.matrix_norm;
+  for (Index j = 0; j < n; ++j) norm = std::max(norm, scale(j) * length(j));
+
+  const std::vector<double> image = a.apply({}, panel_of(r)).transposed.panel.elements;
+  const Wide gradient = norm_of(n, [&](Index j) { return scale(j) * (image[j] - damp * damp * claim.x[j]); });
+  const Wide residual = std::hypot(norm_of(r), damp * norm_of(claim.x));
+  const Wide size = claim.rhs_norm + norm * norm_of(n, [&](Index j) { return claim.x[j] / scale(j); });
+
+  // The recurrences drift from the true residual like a random walk. Twice the tolerance allows for their estimates.
+  const Wide drift = noise_of_r + rounding_growth<T>(8) * std::sqrt(claim.iterations + 1) * size;
+  const Wide bound_if_solved = 2 * *claim.tolerance * size + drift;
+  const Wide bound_if_optimal = norm * (2 * *claim.tolerance * residual + drift);
+  if (residual * bound_if_optimal < gradient * bound_if_solved) {
+    verdict.compare(residual, 0, bound_if_solved, [] { return "the scaled residual"; });
+  } else {
+    verdict.compare(gradient, 0, bound_if_optimal, [] { return "the scaled norm of A^T r"; });
+  }
+}
+
+}  // namespace
+
+template <Scalar T>
+Verdict check_least_squares(const ReferenceOperator<T>& a, const LeastSquaresClaim& claim) {
+  Verdict verdict;
+  auto [ax, image_of_b, norm] = a.apply(panel_of(claim.x), panel_of(claim.b));
+  std::vector<double> r = std::move(ax.panel.elements);
+  std::ranges::transform(claim.b, r, r.begin(), std::minus{});
+
+  const Wide rhs_norm = norm_of(claim.b);
+  const Wide growth = rounding_growth<T>(4) + rounding_growth<double>(a.shape().rows + a.shape().cols);
+  const auto compare = [&](Wide reported, Wide expected, Wide noise, const char* name) {
+    verdict.compare(reported, expected, noise + growth * expected, [&] { return name; });
+  };
+  const Wide noise_of_r = ax.noise[0] + rounding_growth<T>(4) * rhs_norm;
+  compare(claim.rhs_norm, rhs_norm, 0, "the scaled norm of b");
+  compare(claim.residual_norm, norm_of(r), noise_of_r, "the scaled norm of the residual");
+  compare(claim.first_alpha * rhs_norm, norm_of(image_of_b.panel.elements),
+          image_of_b.noise[0] + rhs_norm * std::sqrt(std::numeric_limits<T>::min()), "the scaled norm of A^T b");
+  if (claim.tolerance) check_optimality(a, claim, r, noise_of_r, verdict);
+  return verdict;
+}
+
+template Verdict check_least_squares(const ReferenceOperator<float>&, const LeastSquaresClaim&);
+template Verdict check_least_squares(const ReferenceOperator<double>&, const LeastSquaresClaim&);
+
+}  // namespace dspmv

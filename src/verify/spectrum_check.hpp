@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+#include "core/host_columns.hpp"
+#include "verify/reference_operator.hpp"
+
+namespace dspmv {
+
+/// What a solver says of some eigenpairs or singular triplets, in the units of the reference.
+template <Scalar T>
+struct SpectrumClaim {
+  std::vector<double> values{};
+  std::vector<double> residuals{};
+  HostColumns<T> v{};  ///< Whole, and in the file's order.
+  HostColumns<T> u{};  ///< None for eigenpairs.
+  double norm = 0;
+  std::optional<double> tolerance{};  ///< Unless it has not converged.
+};
+
+/// Recomputes the residuals and the inner products of the vectors.
+template <Scalar T>
+Verdict check_spectrum(const ReferenceOperator<T>& a, const SpectrumClaim<T>& claim);
+
+/// Adds the means of the columns, and the sum of the squares about them, to a verdict. Both are in the source's units.
+template <Scalar T>
+void check_centering(const ReferenceOperator<T>& a, std::span<const double> means, Wide squares, Verdict& verdict);
+
+}  // namespace dspmv
