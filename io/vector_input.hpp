@@ -20,7 +20,6 @@ class VectorInput {
               int most_columns = 1);
 
   [[nodiscard]] int width() const { return static_cast<int>(stretches_.size()); }
-  [[nodiscard]] bool is_generated() const { return name_ == "random" || name_ == "ones" || name_ == "index"; }
 
   /// Collective. This rank's elements, row by row, which are the same for any layout.
   [[nodiscard]] std::vector<T> local_part(const Layout& layout) const;
@@ -30,6 +29,7 @@ class VectorInput {
 
  private:
   void read(const Comm& comm, const MatrixSource& source, Count length, std::string_view role);
+  [[nodiscard]] bool is_generated() const { return name_ == "random" || name_ == "ones" || name_ == "index"; }
   [[nodiscard]] std::vector<T> generate(const Layout& layout) const;
 
   std::string name_;

@@ -156,10 +156,11 @@ void Findings<T>::require_convergence() const {
     case Ending::converged:
       return;
     case Ending::out_of_iterations:
-      give_up(run_, fmt::format("{} at {}; {}raise --max-iterations or --tol", worst, limit,
-                                spectrum_.algorithm == Algorithm::power
-                                    ? "the matrix may have no one dominant value; if it has, "
-                                    : ""));
+      give_up(run_,
+              fmt::format("{} at {}; {}", worst, limit,
+                          spectrum_.algorithm == Algorithm::power
+                              ? "the matrix may have no one dominant value; if it has, raise --max-iterations or --tol"
+                              : "raise --max-iterations or --tol, or --basis if the values lie in a cluster"));
     case Ending::unconfirmed:
       give_up(run_, fmt::format("these values are good, but {} came before the search had shown that none is missing; "
                                 "raise --max-iterations",

@@ -1,12 +1,13 @@
 find_package(Catch2 REQUIRED)
 
 add_executable(dspmv_tests
-  main.cpp commands.cpp support.cpp file_makers.cpp hdf5_maker.cpp test_check.cpp test_core.cpp test_distributed.cpp
-  test_file_jobs.cpp test_files.cpp test_generators.cpp test_hdf5_files.cpp test_kernels.cpp test_packed_files.cpp
-  test_partition.cpp test_program.cpp test_spgemm_check.cpp test_spgemm_distributed.cpp test_spgemm_kernels.cpp
-  test_spgemm_program.cpp test_text_files.cpp)
+  main.cpp commands.cpp support.cpp file_makers.cpp hdf5_maker.cpp test_check.cpp test_core.cpp test_dense_kernels.cpp
+  test_distributed.cpp test_eigs_program.cpp test_file_jobs.cpp test_files.cpp test_generators.cpp test_hdf5_files.cpp
+  test_kernels.cpp test_packed_files.cpp test_partition.cpp test_program.cpp test_solver_check.cpp test_spectra.cpp
+  test_spgemm_check.cpp test_spgemm_distributed.cpp test_spgemm_kernels.cpp test_spgemm_program.cpp
+  test_svds_lsqr_program.cpp test_text_files.cpp)
 target_link_libraries(dspmv_tests PRIVATE
-  dspmv_jobs dspmv_warnings Catch2::Catch2 HDF5::HDF5 LibArchive::LibArchive ZLIB::ZLIB)
+  dspmv_jobs dspmv_warnings Catch2::Catch2 Eigen3::Eigen HDF5::HDF5 LibArchive::LibArchive ZLIB::ZLIB)
 target_compile_options(dspmv_tests PRIVATE -O1) # Catch2 compiles slowly
 
 # scripts/fuzz links it with libFuzzer. Here it is only compiled, so that it keeps up with the code.
@@ -50,6 +51,8 @@ endforeach()
 add_suite(serial cpu 1 "[serial]")
 add_suite(kernels cpu 1 "[kernels]")
 add_suite(kernels cuda-mpi 1 "[kernels]")
+add_suite(spectra cpu 1 "[spectra]")
+add_suite(spectra cuda-mpi 1 "[spectra]")
 add_suite(cusparse cuda-mpi 1 "[cusparse]")
 add_device_suites(cpu 1 2 3 4)
 add_device_suites(cuda-mpi 1 2 3 4)

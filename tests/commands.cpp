@@ -39,4 +39,16 @@ void check_refused(const Outcome& outcome, const std::string& cause, int exit) {
   CHECK(std::ranges::count(outcome.err, '\n') == 1);
 }
 
+void check_close(const std::vector<double>& actual, const std::vector<double>& expected, double bound) {
+  CAPTURE(actual, expected);
+  CHECK(std::ranges::equal(actual, expected, [&](double a, double b) { return std::abs(a - b) <= bound; }));
+}
+
+void check_values(const Outcome& outcome, const std::vector<double>& expected, double bound) {
+  CAPTURE(outcome.out, outcome.err);
+  CHECK(outcome.exit == 0);
+  CHECK(outcome.report["verification"]["status"] == "passed");
+  check_close(outcome.report["result"].value("values", std::vector<double>{}), expected, bound);
+}
+
 }  // namespace dspmv::test

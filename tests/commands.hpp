@@ -23,4 +23,9 @@ Outcome run(const Folder& folder, Command command);
 
 void check_refused(const Outcome& outcome, const std::string& cause, int exit = 2);
 
+void check_close(const std::vector<double>& actual, const std::vector<double>& expected, double bound);
+
+/// That a run passed its check, and reports these values.
+void check_values(const Outcome& outcome, const std::vector<double>& expected, double bound);
+
 }  // namespace dspmv::test

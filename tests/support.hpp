@@ -98,15 +98,16 @@ DeviceCsr<T> upload(const GlobalCsr& a, Device& to = *context().device) {
   return {to, Csr<T>{a.cols, a.starts, {a.columns.begin(), a.columns.end()}, {a.values.begin(), a.values.end()}}};
 }
 
-/// alpha A x + beta y, the plain way.
+/// alpha A x + beta y, the plain way. Blocks of a `width` are stored row by row.
 template <Scalar T>
 std::vector<T> product(const GlobalCsr& a, const std::vector<T>& x, double alpha = 1, double beta = 0,
-                       const std::vector<T>& y = {}) {
-  std::vector<T> result(a.rows());
-  for (Index row = 0; row < a.rows(); ++row) {
+                       const std::vector<T>& y = {}, int width = 1) {
+  std::vector<T> result(a.rows() * width);
+  for (Index i = 0; i < std::ssize(result); ++i) {
     double sum = 0;
-    for (Count k = a.starts[row]; k < a.starts[row + 1]; ++k) sum += a.values[k] * x[a.columns[k]];
-    result[row] = static_cast<T>(alpha * sum + (beta == 0 ? 0 : beta * y[row]));
+    for (Count k = a.starts[i / width]; k < a.starts[(i / width) + 1]; ++k)
+      sum += a.values[k] * x[(a.columns[k] * width) + (i % width)];
+    result[i] = static_cast<T>(alpha * sum + (beta == 0 ? 0 : beta * y[i]));
   }
   return result;
 }

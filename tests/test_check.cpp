@@ -27,6 +27,7 @@ class StaleTransport final : public Transport {
 
   [[nodiscard]] std::string_view name() const override { return real_->name(); }
   void drain() override { real_->drain(); }
+  void sum(View<double> values) override { real_->sum(values); }
 
   void start(const Parcel& outgoing, const Parcel& incoming) override {
     first_incoming_ = incoming.bytes.data;

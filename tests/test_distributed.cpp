@@ -50,6 +50,20 @@ TEMPLATE_TEST_CASE("distributed products are exact, plain and transposed", "[dis
   CHECK((y.local_part() == part_of(product(a, x2, 2, -1, product(a, x1)), matrix.range().owned())));
 }
 
+TEST_CASE("blocks of vectors cross the ranks, plain and transposed", "[distributed]") {
+  const int width = GENERATE(3, block_width);
+  const Orientation orientation = GENERATE(Orientation::plain, Orientation::transposed);
+  Random random(width);
+  const GlobalCsr stored = whole_matrix({700, 500}, random, [&](Index /*row*/) { return random.below(20); });
+  const GlobalCsr a = orientation == Orientation::plain ? stored : transposed(stored);
+  Matrix<double> matrix = spread_matrix<double>(stored, orientation, Format::automatic);
+  const std::vector<double> x = whole_vector<double>(a.cols * width, random);
+  const Range mine = matrix.domain().owned();
+  Vector<double> y(context(), matrix.range(), width);
+  matrix.apply({context(), matrix.domain(), part_of(x, {mine.begin * width, mine.end * width}), width}, y);
+  CHECK((world().concatenate(y.local_part()) == product(a, x, 1, 0, {}, width)));
+}
+
 TEST_CASE("a chain of products, each of which feeds the next one's halo", "[distributed]") {
   const Orientation orientation = GENERATE(Orientation::plain, Orientation::transposed);
   constexpr Index size = 200'000;

@@ -19,24 +19,29 @@ std::vector<Format> own_formats() {
 }
 
 template <Scalar T>
-std::vector<T> multiply(LocalMatrix<T>& a, const std::vector<T>& x, const std::vector<T>& y,
-                        Epilogue<T> epilogue = {}) {
+std::vector<T> multiply(LocalMatrix<T>& a, const std::vector<T>& x, const std::vector<T>& y, Epilogue<T> epilogue = {},
+                        int width = 1) {
   const Buffer<T> x_on_device(device(), x);
   Buffer<T> y_on_device(device(), y);
-  a.multiply(x_on_device.view(), y_on_device.view(), epilogue);
+  a.multiply({x_on_device.data(), std::ssize(x) / width, width}, {y_on_device.data(), std::ssize(y) / width, width},
+             epilogue);
   return download(device(), y_on_device.view());
 }
 
+/// With one vector, and with a block whose width follows from the matrix.
 template <Scalar T>
 void check_products(const GlobalCsr& a, const std::vector<Format>& formats = own_formats()) {
   Random random(a.entries());
-  const std::vector<T> x = whole_vector<T>(a.cols, random);
-  const std::vector<T> y = whole_vector<T>(a.rows(), random);
-  for (const Format format : formats) {
-    CAPTURE(name_of(format), a.rows(), a.cols, a.entries());
-    const auto matrix = make_local_matrix(device(), upload<T>(a), format);
-    CHECK((multiply(*matrix, x, std::vector<T>(a.rows(), NAN)) == product(a, x)));
-    CHECK((multiply(*matrix, x, y, {-2, 3}) == product(a, x, -2, 3, y)));
+  for (const int width : {1, std::array{2, 3, 4, 4, 8}.at(random.below(5))}) {
+    const std::vector<T> x = whole_vector<T>(a.cols * width, random);
+    const std::vector<T> y = whole_vector<T>(a.rows() * width, random);
+    for (const Format format : formats) {
+      if (width > 1 && (format == Format::cusparse_alg2 || format == Format::cusparse_sell)) continue;
+      CAPTURE(name_of(format), a.rows(), a.cols, a.entries(), width);
+      const auto matrix = make_local_matrix(device(), upload<T>(a), format);
+      CHECK((multiply(*matrix, x, std::vector<T>(y.size(), NAN), {}, width) == product(a, x, 1, 0, {}, width)));
+      CHECK((multiply(*matrix, x, y, {-2, 3}, width) == product(a, x, -2, 3, y, width)));
+    }
   }
 }
 
@@ -64,6 +69,17 @@ sell::Plan<T> plan_of(const GlobalCsr& a) {
 TEMPLATE_TEST_CASE("every format multiplies arbitrary matrices exactly", "[kernels]", float, double) {
   Random random(GENERATE(range(0, 30)));
   check_products<TestType>(arbitrary_matrix(random, 1500));
+}
+
+TEMPLATE_TEST_CASE("a product adds a multiple of x in the same pass", "[kernels]", float, double) {
+  const int width = GENERATE(1, block_width);
+  Random random(width);
+  const GlobalCsr a = whole_matrix({900, 900}, random, [&](Index row) { return row == 7 ? 800 : random.below(9); });
+  const std::vector<TestType> x = whole_vector<TestType>(a.cols * width, random);
+  for (const Format format : own_formats()) {
+    const auto matrix = make_local_matrix(device(), upload<TestType>(a), format);
+    CHECK((multiply(*matrix, x, x, {2, -1, 5}, width) == product(a, x, 2, 4, x, width)));
+  }
 }
 
 // Apart from our own kernels, since racecheck reports hazards inside cuSPARSE's csrmv_v3_kernel.

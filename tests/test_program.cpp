@@ -36,6 +36,24 @@ TEST_CASE("spmv from files to a file", "[jobs]") {
   CHECK(report["memory"]["host_peak_bytes"].size() == static_cast<std::size_t>(world().size()));
 }
 
+TEST_CASE("spmv with several columns", "[jobs]") {
+  const Folder folder;
+  const auto array = [&](const char* name, const char* body) {
+    return folder.write(name, fmt::format("%%MatrixMarket matrix array real general\n{}", body));
+  };
+  const std::string a = write_example(folder);
+  const std::string x = array("x.mtx", "3 2\n1\n2\n3\n0\n-1\n0\n");
+  const std::string name = GENERATE("y.mtx", "y.h5");
+  const Outcome outcome =
+      run(folder, {a, "--x", x, "--beta", "2", "--y", array("old.mtx", "2 2\n1\n2\n3\n4\n"), "-o", folder / name});
+  CHECK(outcome.report["verification"]["status"] == "passed");
+  CHECK(dense(load(folder / name)) == Dense{{9, 6}, {-2, 11}});
+  CHECK(run(folder, {a, "--transpose", "--x", folder / name, "-o", folder / "z.h5"}).exit == 0);
+  CHECK(dense(load(folder / "z.h5")) == Dense{{9, 6}, {6, -33}, {18, 12}});
+  check_refused(run(folder, {a, "--x", x, "-o", folder / "y.vec"}), "several columns are written to .h5 or .mtx");
+  check_refused(run(folder, {a, "--x", x, "--beta", "1", "--y", "ones"}), "equally many columns");
+}
+
 TEST_CASE("norm, in f32 where the sums would overflow it", "[jobs]") {
   const Folder folder;
   constexpr double scale = 0x1p126;

@@ -7,8 +7,8 @@ target_link_libraries(dspmv_device PRIVATE Eigen3::Eigen)
 if(DSPMV_HAS_CUDA)
   target_sources(dspmv_device PRIVATE
     cuda/backend.cpp cuda/blas.cpp cuda/runtime.cpp cuda/cusparse.cpp cuda/cusparse_arrays.cu cuda/cusparse_product.cpp
-    cuda/csr.cu cuda/dense.cu cuda/ell.cu cuda/jacobi.cpp cuda/sell.cu cuda/sell_build.cu cuda/transpose.cu cuda/vectors.cu
-    cuda/spgemm/bitmap.cu cuda/spgemm/hash.cu cuda/spgemm/merge.cu cuda/spgemm/product.cu)
+    cuda/csr.cu cuda/dense.cu cuda/ell.cu cuda/jacobi.cpp cuda/sell.cu cuda/sell_build.cu cuda/transpose.cu
+    cuda/vectors.cu cuda/spgemm/bitmap.cu cuda/spgemm/hash.cu cuda/spgemm/merge.cu cuda/spgemm/product.cu)
   # None of these links to the driver, so the program starts on a machine that has none.
   target_link_libraries(dspmv_device PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cusolver CUDA::cusparse)
 else()

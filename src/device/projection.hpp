@@ -9,6 +9,7 @@ namespace dspmv {
 
 /// The small results of one Gram-Schmidt pass of a block W against `count` orthonormal vectors V: W = V C + Q R.
 /// They are matrices of doubles, `width` wide and stored row by row, in this order: C, the Gram matrix W^T W, and R.
+/// Rows are aligned as Packs are.
 struct Projection {
   double* data = nullptr;
   int count = 0;

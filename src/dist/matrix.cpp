@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "device/kernels.hpp"
+#include "dist/panels.hpp"
 
 namespace dspmv {
 namespace {
@@ -34,6 +35,20 @@ class Matrix<T>::Builder {
     std::unique_ptr<LocalMatrix<T>> matrix = convert(a, orientation, format_);
     largest_ = std::max(largest_, Part{a.entries(), matrix->format()});
     return matrix;
+  }
+
+  std::unique_ptr<LocalMatrix<T>> transposed_in_panels(const Csr<T>& a) {
+    const std::vector<Range> cuts = panels_of_transpose(a);
+    if (cuts.size() == 1 || format_ != Format::automatic) return block(a, Orientation::transposed);
+    auto panels = std::make_unique<Panels<T>>();
+    clock_.enter(Phase::upload);  // of which the copies on the host are a part
+    for (const Range& rows : cuts) {
+      const Csr<T> part = rows_of(a, rows);
+      panels->append(rows, block(part, Orientation::transposed));
+      clock_.enter(Phase::upload);
+    }
+    clock_.enter(Phase::setup);
+    return panels;
   }
 
   std::unique_ptr<LocalMatrix<T>> convert(const Csr<T>& a, Orientation orientation, Format format) {
@@ -107,7 +122,7 @@ void Matrix<T>::build_transposed(const SplitMatrix<T>& a, Builder& build) {
   before_sending_ = build.block(a.boundary, Orientation::transposed);
   outgoing_.rows = a.halo.ghosts;
   outgoing_legs_ = a.halo.ghost_legs;
-  owned_ = build.block(a.owned, Orientation::transposed);
+  owned_ = build.transposed_in_panels(a.owned);
   incoming_.rows = std::ssize(a.halo.shared);
   incoming_legs_ = a.halo.shared_legs;
   Csr<T> sums = summation<T>(a.halo.shared, a.cols.local_size());

@@ -27,7 +27,9 @@ struct Accuracy {
   }
 
   /// Values that are nearer than this count as equal.
-  [[nodiscard]] double tie(double value) const { return std::max(wish(value), rounding(100)); }
+  [[nodiscard]] double tie(double value) const {
+    return std::max({wish(value), rounding(100), std::numeric_limits<double>::min()});
+  }
 
  private:
   [[nodiscard]] double wish(double value) const {

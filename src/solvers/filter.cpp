@@ -35,8 +35,14 @@ double Filter::preimage(double image) const {
 
 /// A component along another eigenvector adds at least image - 1 to the one residual, for at most the width of the
 /// spectrum to the other; along one that is not damped, the slope of p makes the ratio better still.
-double Filter::residual_bound(double image, double residual) const {
-  return degree_ == 1 ? residual : residual * (preimage(image) - center_ + radius_) / (image - 1);
+double Filter::residual_scale(double image) const {
+  return degree_ == 1 ? 1 : (preimage(image) - center_ + radius_) / (image - 1);
+}
+
+/// The other's part along damped eigenvectors does not enjoy the slope of p.
+double Filter::cost_of_blending(double image, double other, double residual_of_other) const {
+  const double damped_part = degree_ == 1 ? 0 : residual_of_other / (other - 1);
+  return preimage(image) - preimage(other) + (image - other) * damped_part * residual_scale(image);
 }
 
 }  // namespace dspmv

@@ -44,8 +44,14 @@ class Filter {
   /// Below this level of p(A) a value is too near the damped ones to converge, or to stand for one of A.
   [[nodiscard]] double least_trusted() const { return degree_ == 1 ? -INFINITY : 1.3; }
 
-  /// Bounds the residual in A of a trusted pair that has `residual` in p(A).
-  [[nodiscard]] double residual_bound(double image, double residual) const;
+  /// A level that is sure to rise above that in a Krylov space.
+  [[nodiscard]] double surely_trusted() const { return least_trusted() + 0.2; }
+
+  /// The residual of a trusted pair in A is at most this times that in p(A).
+  [[nodiscard]] double residual_scale(double image) const;
+
+  /// What a trusted pair at `image` gains in residual in A for each part that it takes of one at `other`.
+  [[nodiscard]] double cost_of_blending(double image, double other, double residual_of_other) const;
 
   /// Collective. Y = p(A) X, by the three-term recurrence within the products. X is overwritten.
   template <Scalar T>

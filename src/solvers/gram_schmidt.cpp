@@ -22,23 +22,28 @@ void Expansion::follow(const Projection& pass) {
 }
 
 Expansion Passes::read(double* record) const {
-  Expansion expansion(place, width);
+  Expansion expansion(far, width);
   expansion.follow(first(record));
   expansion.follow(second(record));
   return expansion;
 }
 
 template <Scalar T>
-void make_sound(const Context& context, Basis<T>& basis, Block<T> work, Expansion& expansion, Random& random) {
+void make_sound(const Context& context, Basis<T>& basis, int place, Block<T> work, Expansion& expansion,
+                Random& random) {
   constexpr int patience = 3;  // passes, each of which stretches a true remainder a thousandfold or more
-  const auto place = static_cast<int>(expansion.along.rows());
-  Buffer<double> record(*context.device, Projection{nullptr, place, work.width}.size());
+  const auto far = static_cast<int>(expansion.along.rows());
+  if (far == basis.layout().total()) {
+    expansion.within.setZero();  // the space is all there is
+    return;
+  }
+  Buffer<double> record(*context.device, Projection{nullptr, far, work.width}.size());
   std::vector<int> weak_passes(work.width);
   while (!expansion.is_sound) {
     basis.load(place, work);
-    basis.orthonormalize(0, work, {record.data(), place, work.width}, true);
+    basis.orthonormalize(place - far, work, {record.data(), far, work.width}, true);
     std::vector<double> host = context.fetch(record.view());
-    const Projection pass{host.data(), place, work.width};
+    const Projection pass{host.data(), far, work.width};
     expansion.follow(pass);
     if (!expansion.within.allFinite())
       throw SharedError(failure("a product with the matrix overflowed or is not a number"));
@@ -51,7 +56,7 @@ void make_sound(const Context& context, Basis<T>& basis, Block<T> work, Expansio
   }
 }
 
-template void make_sound(const Context&, Basis<float>&, Block<float>, Expansion&, Random&);
-template void make_sound(const Context&, Basis<double>&, Block<double>, Expansion&, Random&);
+template void make_sound(const Context&, Basis<float>&, int, Block<float>, Expansion&, Random&);
+template void make_sound(const Context&, Basis<double>&, int, Block<double>, Expansion&, Random&);
 
 }  // namespace dspmv

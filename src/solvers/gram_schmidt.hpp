@@ -7,7 +7,7 @@
 
 namespace dspmv {
 
-/// W = V along + Q within, where V is all the columns before Q.
+/// W = V along + Q within, where V is some columns just before Q.
 struct Expansion {
   Small along;
   Small within;
@@ -21,20 +21,21 @@ struct Expansion {
 };
 
 /// The two passes that make a block the columns of a basis from `place` on. The first goes against the `near` columns
-/// before them, which hold nearly all that must go, and the second against every one.
+/// before them, which hold nearly all that must go, and the second against the `far` ones.
 struct Passes {
   int place = 0;
   int near = 0;
+  int far = 0;
   int width = 1;
 
   /// The doubles that they record.
-  [[nodiscard]] Count size() const { return first(nullptr).size() + Projection{nullptr, place, width}.size(); }
+  [[nodiscard]] Count size() const { return first(nullptr).size() + Projection{nullptr, far, width}.size(); }
 
   /// Collective.
   template <Scalar T>
   void queue(Basis<T>& basis, Block<T> w, double* record) const {
     basis.orthonormalize(place - near, w, first(record), false);
-    basis.orthonormalize(0, w, second(record), true);
+    basis.orthonormalize(place - far, w, second(record), true);
   }
 
   /// From a copy of the record on the host.
@@ -42,19 +43,21 @@ struct Passes {
 
  private:
   [[nodiscard]] Projection first(double* record) const { return {record, near, width}; }
-  [[nodiscard]] Projection second(double* record) const { return {record + first(record).size(), place, width}; }
+  [[nodiscard]] Projection second(double* record) const { return {record + first(record).size(), far, width}; }
 };
 
-/// Collective. Repeats passes over the columns that `expansion` describes until it is sound. A column with nothing
-/// outside the others, as when a Krylov space is invariant, gives way to a random one that has no part in W.
+/// Collective. Repeats passes over the columns from `place` on, which `expansion` describes, until it is sound. A
+/// column with nothing outside the others, as when a Krylov space is invariant, gives way to a random one that has no
+/// part in W.
 template <Scalar T>
-void make_sound(const Context& context, Basis<T>& basis, Block<T> work, Expansion& expansion, Random& random);
+void make_sound(const Context& context, Basis<T>& basis, int place, Block<T> work, Expansion& expansion,
+                Random& random);
 
 /// Collective. Orthonormalises the columns from `place` on as they are, as many as `work` is wide.
 template <Scalar T>
 void admit(const Context& context, Basis<T>& basis, int place, Block<T> work, Random& random) {
   Expansion expansion(place, work.width);
-  make_sound(context, basis, work, expansion, random);
+  make_sound(context, basis, place, work, expansion, random);
 }
 
 }  // namespace dspmv

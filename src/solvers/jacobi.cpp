@@ -37,7 +37,8 @@ Spectrum<T> jacobi(Operator<T>& a, const SpectrumOptions& options) {
   Diagonalization all{.values = std::vector<double>(n), .vectors = {}};
   on_root(comm, [&] {
     // The kernel's tolerance is of the Frobenius norm, which is up to sqrt(n) times the 2-norm.
-    const double tolerance = std::max(options.tolerance.value_or(0) / (2 * std::sqrt(n)), 0x1p-52);
+    const double within_reach = 4 * std::sqrt(n) * std::numeric_limits<double>::epsilon();
+    const double tolerance = std::max(options.tolerance.value_or(0) / (2 * std::sqrt(n)), within_reach);
     all = a.context().device->template kernels<T>().dense().jacobi(std::move(dense), n, tolerance, options.most_sweeps);
   });
   comm.broadcast_each(all.values);

@@ -15,8 +15,6 @@ void Krylov<T>::start(int width, int seeds) {
   s.width = width;
   s.size = s.kept = 0;
   s.projected = Small::Zero(s.capacity - s.locked, s.capacity - s.locked);
-  s.discarded.clear();
-  s.log_norms = 0;
 }
 
 template <Scalar T>
@@ -30,11 +28,12 @@ Krylov<T>::Move Krylov<T>::move_after(int moves) const {
   const KrylovState<T>& s = state_;
   const int side = (s.side + moves) % sides_.count();
   const int size = s.size + (s.side + moves) / sides_.count() * s.width;
-  if (side == 1) return {side, {s.locked + size + s.width, s.width, s.width}};
+  if (side == 1) return {side, {s.locked + size + s.width, s.width, s.locked + size + s.width, s.width}};
   // The recurrence reaches one block back, and just after a restart to all that was kept.
   const int behind = size == s.kept ? size : s.width;
   const int own = sides_.count() == 1 ? s.width : 0;
-  return {side, {s.locked + size + own, behind + own, s.width}};
+  const int place = s.locked + size + own;
+  return {side, {place, behind + own, s.is_one_sided ? behind : place, s.width}};
 }
 
 template <Scalar T>
@@ -62,11 +61,8 @@ void Krylov<T>::run(int moves) {
     Expansion expansion = plan[i].passes.read(&host[offsets[i]]);
     const int target = sides_.opposite(plan[i].side);
     const bool was_sound = expansion.is_sound;
-    if (plan[i].passes.place == s.bases[target].layout().total()) {
-      expansion.within.setZero();  // the space is all there is
-    } else if (!was_sound) {
-      make_sound(sides_.context(), s.bases[target], sides_.work(target, s.width), expansion, s.random);
-    }
+    make_sound(sides_.context(), s.bases[target], plan[i].passes.place, sides_.work(target, s.width), expansion,
+               s.random);
     absorb(expansion);
     if (was_sound) continue;
     s.patience = 1;
@@ -78,10 +74,10 @@ template <Scalar T>
 void Krylov<T>::absorb(const Expansion& expansion) {
   KrylovState<T>& s = state_;
   s.products += s.filter.degree();
-  s.log_norms += std::log(expansion.within(0, 0));
   if (s.side == 0) {
-    const auto rows = static_cast<int>(expansion.along.rows()) - s.locked;
-    s.projected.block(0, s.size, rows, s.width) = expansion.along.bottomRows(rows);
+    const int end = s.size + (sides_.count() == 1 ? s.width : 0);
+    const Count rows = std::min<Count>(end, expansion.along.rows());
+    s.projected.block(end - rows, s.size, rows, s.width) = expansion.along.bottomRows(rows);
   }
   s.side = (s.side + 1) % sides_.count();
   if (s.side == 1) {
@@ -99,7 +95,7 @@ Ritz Krylov<T>::ritz() const {
   Ritz ritz{decompose(sides_.context().comm, s.projected.topLeftCorner(s.size, s.size), sides_.count()), {}, {}};
   ritz.reorder(best_first(std::span(ritz.values.data(), s.size), which));
   ritz.levels = ritz.values.unaryExpr([&](double value) { return level_of(value, which); });
-  ritz.residuals = s.coupling.lazyProduct(ritz.left.bottomRows(s.width)).colwise().norm().transpose();
+  ritz.couplings = s.coupling.lazyProduct(ritz.left.bottomRows(s.width));
   return ritz;
 }
 
@@ -110,23 +106,9 @@ void Krylov<T>::restart(const Ritz& ritz, int kept) {
     s.bases[side].rotate(s.locked, s.size, elements_of(ritz.vectors(side)).first(Count{s.size} * kept));
   }
   for (int i = 0; i < s.width; ++i) s.bases[0].copy(s.locked + s.size + i, s.locked + kept + i);
-  s.discarded.insert(s.discarded.end(), ritz.values.data() + kept, ritz.values.data() + s.size);
   s.projected.setZero();
   s.projected.diagonal().head(kept) = ritz.values.head(kept);
   s.size = s.kept = kept;
-}
-
-template <Scalar T>
-double Krylov<T>::growth_at(const Ritz& ritz, double value) const {
-  if (std::isinf(state_.log_norms)) return INFINITY;  // the space was invariant
-  double growth = -state_.log_norms;
-  const auto add_root = [&](double root) {
-    growth += std::log(std::abs(value - root));
-    if (sides_.count() == 2) growth += std::log(value + root);  // the polynomial is one in A^T A
-  };
-  std::ranges::for_each(state_.discarded, add_root);
-  std::for_each(ritz.values.begin(), ritz.values.end(), add_root);
-  return growth;
 }
 
 template class Krylov<float>;

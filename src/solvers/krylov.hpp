@@ -19,22 +19,24 @@ struct KrylovState {
   int size = 0;
   int kept = 0;  ///< At the last restart.
   int width = 1;
+
+  /// Whether U is left to the recurrence, which halves the work of orthogonalising. As long as V is orthogonal, U is so
+  /// to within rounding times the condition of the projected matrix (Simon and Zha, 2000).
+  bool is_one_sided = false;
   int side = 0;  ///< From which the next product goes.
 
   Small projected{};  ///< U^T p(A) V
   Small coupling{};   ///< Of the last block to the next.
   Count products = 0;
   int patience = 1;  ///< Steps that may be queued without a look. It doubles while none breaks down.
-
-  // With one vector, the next is the first times a polynomial. Its roots are these and the Ritz values.
-  std::vector<double> discarded{};
-  double log_norms = 0;
 };
 
 /// Of the filtered operator, best first.
 struct Ritz : Decomposition {
   Eigen::VectorXd levels;
-  Eigen::VectorXd residuals;  ///< Estimates.
+  Small couplings;  ///< Each pair's residual, in terms of the next block.
+
+  [[nodiscard]] double residual(int i) const { return couplings.col(i).norm(); }
 };
 
 /// Block Lanczos if there is one side and block Golub-Kahan bidiagonalisation if there are two, with full
@@ -59,10 +61,6 @@ class Krylov {
 
   /// Shrinks the space to its best Ritz vectors.
   void restart(const Ritz& ritz, int kept);
-
-  /// For a space of one start vector: an eigenvector whose value is `value` or further out, beyond all Ritz values,
-  /// has at most e^-growth of a part in that vector. The next vector has e^growth times that part, and has length 1.
-  [[nodiscard]] double growth_at(const Ritz& ritz, double value) const;
 
  private:
   /// One product and its orthogonalisation, which is a step, or half of one if there are two sides.

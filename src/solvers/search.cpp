@@ -6,34 +6,22 @@
 //   probe   a fresh random vector, orthogonal to those, either shows a value that belongs, which leads to another
 //           gathering, or grows until a missing one could not have stayed hidden.
 
-#include "solvers/accuracy.hpp"
-#include "solvers/pairs.hpp"
+#include "solvers/search_state.hpp"
+#include "solvers/sharpen.hpp"
 #include "solvers/sizing.hpp"
 #include "solvers/survey.hpp"
 
 namespace dspmv {
 namespace {
 
-/// That a random vector has so small a part along a missing eigenvector that a probe ends without it.
-constexpr double chance_of_a_miss = 1e-6;
-
 /// Times that measured residuals may belie their estimates before the tolerance is taken to be out of reach.
 constexpr int most_setbacks = 6;
 
-enum class Stage : std::uint8_t { survey, gather, probe };
-constexpr std::array<std::string_view, 3> stage_names{"survey", "gather", "probe"};
-
-/// All that a search needs to go on.
+/// Beyond it, U would lose more orthogonality than a result may.
 template <Scalar T>
-struct SearchState {
-  KrylovState<T> krylov;
-  Accuracy<T> accuracy;
-  Stage stage = Stage::survey;
-  Pairs locked{};
-  int setbacks = 0;
-  bool splits_tie = false;
-  History history{};
-};
+constexpr double most_one_sided_condition = std::same_as<T, float> ? 1e2 : 1e5;
+
+constexpr std::array<std::string_view, 3> stage_names{"survey", "gather", "probe"};
 
 template <Scalar T>
 class Search {
@@ -42,13 +30,14 @@ class Search {
       : options_(options), sides_(a, transposed, choose_width(a, transposed, options)), state_(first_state()) {}
 
   Spectrum<T> run() && {
-    const bool may_filter = sides_.count() == 1 && space_.capacity < dimension();
+    const bool may_filter = sides_.count() == 1 && space_.capacity < state_.dimension();
+    space_.is_one_sided = sides_.count() == 2;
     may_filter ? begin(Stage::survey, 0) : begin(Stage::gather, 0);
     std::optional<Ending> ending;
-    while (!ending) ending = advance();
+    while (!ending) ending = state_.stage == Stage::probe ? probe() : advance();
     return {.bases = std::move(space_.bases),
-            .values = state_.locked.values,
-            .residuals = state_.locked.residuals,
+            .values = pairs_.values,
+            .residuals = pairs_.residuals,
             .norm = accuracy_.norm,
             .ending = *ending,
             .splits_tie = state_.splits_tie && ending == Ending::converged,
@@ -62,14 +51,12 @@ class Search {
  private:
   [[nodiscard]] SearchState<T> first_state() const {
     const int capacity = choose_capacity(sides_, options_);
-    return {{sides_.make_bases(capacity + sides_.widest()), capacity, Filter(options_.which),
+    return {options_.count,
+            options_.which,
+            {sides_.make_bases(capacity + sides_.widest()), capacity, Filter(options_.which),
              random_for(Purpose::start, options_.seed)},
             {options_.tolerance}};
   }
-
-  [[nodiscard]] Index dimension() const { return sides_.from(0).domain().total(); }
-  [[nodiscard]] bool is_full_list() const { return space_.locked == options_.count; }
-  [[nodiscard]] double locked_level(int i) const { return level_of(state_.locked.values[i], options_.which); }
 
   void begin(Stage stage, int seeds) {
     state_.stage = stage;
@@ -80,86 +67,62 @@ class Search {
   std::optional<Ending> advance() {
     const Count affordable = (options_.most_iterations - space_.products) / krylov_.products_per_step();
     if (affordable < 1) return give_up();
-    krylov_.extend(static_cast<int>(std::min<Count>(affordable, steps_before_a_look())));
+    const int steps = state_.stage == Stage::survey ? survey_steps - space_.size : steps_before_a_look(sides_, space_);
+    krylov_.extend(static_cast<int>(std::min<Count>({affordable, steps, krylov_.steps_left()})));
     if (state_.stage == Stage::survey && space_.size < survey_steps && krylov_.steps_left() > 0) return std::nullopt;
 
     const Ritz ritz = krylov_.ritz();
+    if (space_.is_one_sided && ritz.values.maxCoeff() >= most_one_sided_condition<T> * ritz.values.minCoeff()) {
+      space_.is_one_sided = false;
+      begin(Stage::gather, 0);
+      return std::nullopt;
+    }
     if (filter_.degree() == 1) accuracy_.norm = std::max(accuracy_.norm, ritz.values.cwiseAbs().maxCoeff());
-    const int wanted = count_wanted(ritz);
-    const int converged = report(ritz, wanted);
-    std::optional<Ending> ending;
+    const int wanted = state_.count_wanted(ritz);
+    Ritz best = ritz;
+    const int converged = assess(best, wanted);
     if (state_.stage == Stage::survey) {
       survey(ritz);
-    } else if (state_.stage == Stage::probe) {
-      ending = probe(ritz, wanted);
-    } else if (converged == wanted && (space_.locked + wanted >= options_.count || krylov_.steps_left() == 0)) {
-      ending = lock(ritz, wanted);
+    } else if (converged == wanted && (wanted > 0 || !state_.is_promised) &&
+               (space_.locked + wanted >= options_.count || krylov_.steps_left() == 0)) {
+      return lock(best, wanted);
     }
-    if (!ending && krylov_.steps_left() == 0) {
+    if (krylov_.steps_left() == 0) {
       const int kept = std::max(wanted, 1) + (space_.size - wanted) * 2 / 5;
       krylov_.restart(ritz, std::min(kept, space_.size - space_.width));
     }
-    return ending;
+    return std::nullopt;
   }
 
-  /// So many that the host's look, whose cost grows with the cube of the size, is a small part of the time on a GPU.
-  [[nodiscard]] int steps_before_a_look() const {
-    if (state_.stage == Stage::survey) return std::min(survey_steps - space_.size, krylov_.steps_left());
-    const double column_bytes = static_cast<double>(dimension()) * sizeof(T);
-    const double product_bytes = static_cast<double>(sides_.from(0).bytes()) + 3 * space_.width * column_bytes;
-    const double step_bytes = filter_.degree() * product_bytes + 2 * (space_.locked + space_.size) * column_bytes;
-    const double look_bytes = 1e9 + 3e4 * sides_.count() * std::pow(space_.size, 3);
-    const double steps = look_bytes * sides_.context().comm.size() / step_bytes;
-    return static_cast<int>(std::clamp<double>(steps, 1, krylov_.steps_left()));
-  }
-
-  /// The best Ritz values that belong in the list, as far as the basis has room to converge them. One that only ties
-  /// with a locked value ranks behind it.
-  [[nodiscard]] int count_wanted(const Ritz& ritz) const {
-    const int room = space_.capacity - space_.locked;
-    const int most = std::min(space_.size, space_.capacity == dimension() ? room : (room - space_.width) * 3 / 4);
-    int wanted = 0;
-    for (int ahead = 0; wanted < most && ritz.levels[wanted] > filter_.least_trusted(); ++wanted) {
-      while (ahead < space_.locked && ritz.levels[wanted] <= bar_above(ahead)) ++ahead;
-      if (wanted + ahead >= options_.count) break;
-    }
-    return wanted;
-  }
-
-  /// What a Ritz value must pass to beat a locked value.
-  [[nodiscard]] double bar_above(int i) const {
-    return filter_.image(locked_level(i) + accuracy_.tie(locked_level(i)));
-  }
-
-  /// Returns how many of the wanted pairs have converged.
-  int report(const Ritz& ritz, int wanted) {
+  /// Makes the best of the wanted pairs, tells the observer, and returns how many have converged.
+  int assess(Ritz& ritz, int wanted) {
     int converged = 0;
-    double worst = wanted == 0 && is_full_list() ? std::ranges::max(state_.locked.residuals) : 0;
+    double worst = 0;
     for (int i = 0; i < wanted; ++i) {
-      const double residual = filter_.residual_bound(ritz.levels[i], ritz.residuals[i]);
-      if (residual <= accuracy_.goal(filter_.preimage(ritz.levels[i]), state_.setbacks)) ++converged;
+      const double goal = accuracy_.goal(filter_.preimage(ritz.levels[i]), state_.setbacks);
+      const double scale = filter_.residual_scale(ritz.levels[i]);
+      const double residual =
+          converged == i ? sharpen(ritz, i, state_.gaps_after(ritz, i), scale, goal) : scale * ritz.residual(i);
+      if (residual <= goal) ++converged;
       worst = std::max(worst, residual);
     }
-    const Progress progress{stage_names.at(static_cast<std::size_t>(state_.stage)), space_.products,
-                            std::min(space_.locked, options_.count - wanted) + converged,
-                            worst == 0 ? 0 : worst / accuracy_.norm};
-    state_.history.add(progress);
-    if (options_.observer) options_.observer(progress);
+    report(std::min(space_.locked, options_.count - wanted) + converged, worst);
     return converged;
   }
 
-  /// Whether the start vector would by now have shown a value of p(A) at `level` or beyond.
-  [[nodiscard]] bool rules_out(const Ritz& ritz, double level) const {
-    const double needed = std::log(std::sqrt(static_cast<double>(dimension())) / chance_of_a_miss);
-    return krylov_.growth_at(ritz, level) >= needed &&
-           (options_.which != Which::magnitude || krylov_.growth_at(ritz, -level) >= needed);
+  void report(int converged, double residual) {
+    if (residual == 0 && space_.locked > 0) residual = std::ranges::max(pairs_.residuals);
+    const Progress progress{stage_names.at(static_cast<std::size_t>(state_.stage)), space_.products, converged,
+                            residual == 0 ? 0 : residual / accuracy_.norm};
+    state_.history.add(progress);
+    if (options_.observer) options_.observer(progress);
   }
 
   void survey(const Ritz& ritz) {
-    if (filter_.degree() == 1) filter_ = Filter(options_.which, 1, ritz.levels[0], bound_far_end(ritz));
+    if (filter_.degree() == 1) filter_ = Filter(options_.which, 1, ritz.levels[0], far_end(ritz));
     const double resolution = 20 * accuracy_.tie(filter_.preimage(ritz.levels[0]));
     const auto [filter, is_final] =
-        read_survey(ritz, filter_, options_.which, dimension(), 2.0 * options_.count + 8, resolution);
+        read_survey(ritz, filter_, options_.which, state_.dimension(), 2.0 * options_.count + 8, resolution);
     if (is_final && filter.degree() == filter_.degree() && sides_.widest() == 1) {
       state_.stage = Stage::gather;
       return;
@@ -171,64 +134,70 @@ class Search {
     begin(is_final ? Stage::gather : Stage::survey, seeds);
   }
 
-  /// A level below all eigenvalues, after steps without a filter.
-  [[nodiscard]] double bound_far_end(const Ritz& ritz) const {
-    const double lowest = ritz.values.minCoeff();
-    double margin = 1e-3 * accuracy_.norm;
-    while (!rules_out(ritz, lowest - margin)) margin *= 1.2;
-    return lowest - margin;
+  [[nodiscard]] double far_end(const Ritz& ritz) const {
+    return bound_far_end(space_.projected.topLeftCorner(space_.size, space_.size), space_.coupling(0, 0),
+                         state_.dimension(), ritz.values.minCoeff(), accuracy_.norm);
   }
 
   /// Measures the converged pairs together with the locked ones, and locks the best. Any that falls short of its
   /// estimate seeds another gathering.
   std::optional<Ending> lock(const Ritz& ritz, int converged) {
-    krylov_.restart(ritz, converged);
+    const int measured = space_.locked + converged;
+    const int room = space_.capacity - space_.locked - least_spare_columns;
+    const Range spare{converged, std::min({space_.size, room, converged + options_.count + 8})};  // for guards
+    krylov_.restart(ritz, static_cast<int>(std::max(spare.begin, spare.end)));
+    space_.is_one_sided = false;  // later columns of U must be orthogonal to these
     const auto is_accepted = [&](int i) { return pairs_.residuals[i] <= accuracy_.accepted(pairs_.values[i]); };
-    if (converged > 0) pairs_ = measure(sides_, space_.bases, space_.locked + converged);
+    if (converged > 0) pairs_ = measure(sides_, space_.bases, measured);
     for (const double value : pairs_.values) accuracy_.norm = std::max(accuracy_.norm, std::abs(value));
-    if (!std::ranges::all_of(ranking(), is_accepted)) pairs_ = refine(sides_, space_.bases, pairs_);
+    if (!std::ranges::all_of(state_.ranking(), is_accepted)) pairs_ = refine(sides_, space_.bases, pairs_);
 
-    std::vector<int> order = ranking();
+    std::vector<int> order = state_.ranking();
     const auto failed = static_cast<int>(std::ranges::stable_partition(order, is_accepted).size());
     select(space_.bases, pairs_, order);
     space_.locked = static_cast<int>(order.size()) - failed;
     if (failed > 0 && ++state_.setbacks > most_setbacks) return settle_for(space_.locked + failed, Ending::at_rounding);
     pairs_.values.resize(space_.locked);
     pairs_.residuals.resize(space_.locked);
-    if (space_.locked == dimension()) return Ending::converged;
+    if (space_.locked == state_.dimension()) return Ending::converged;
 
     if (failed > 0 && state_.setbacks > 1) filter_ = filter_.weakened();
-    begin(failed > 0 ? Stage::gather : Stage::probe, failed);
-    return std::nullopt;
-  }
-
-  /// The places of the pairs that make the list, best first.
-  [[nodiscard]] std::vector<int> ranking() const {
-    std::vector<int> order = best_first(pairs_.values, options_.which);
-    order.resize(std::min<Count>(std::ssize(order), options_.count));
-    return order;
-  }
-
-  std::optional<Ending> probe(const Ritz& ritz, int wanted) {
-    if (wanted > 0) {
-      state_.stage = Stage::gather;
-      if (sides_.widest() == 1) return std::nullopt;
-      krylov_.restart(ritz, 1);
-      begin(Stage::gather, 1);
-    } else if (is_full_list()) {
-      const double last = locked_level(space_.locked - 1);
-      const double bar_below = std::max(filter_.image(last - accuracy_.tie(last)), filter_.least_trusted());
-      state_.splits_tie = ritz.levels[0] >= bar_below;
-      if (rules_out(ritz, state_.splits_tie ? bar_above(space_.locked - 1) : bar_below)) return Ending::converged;
-    } else if (rules_out(ritz, filter_.least_trusted())) {
-      filter_ = filter_.weakened();  // it let too few values through
-      begin(Stage::gather, 0);
+    state_.is_promised = false;
+    if (failed > 0 || (!state_.has_full_list() && filter_.degree() == 1)) {
+      begin(Stage::gather, failed);
+    } else {
+      const bool may_guard = state_.has_full_list() && measured == space_.locked;
+      begin_probe(may_guard ? choose_guards(ritz, spare, state_.bar_of_a_tie()) : Guards{});
     }
     return std::nullopt;
   }
 
+  void begin_probe(Guards guards) {
+    state_.stage = Stage::probe;
+    state_.probe = state_.next_probe(guards);
+  }
+
+  std::optional<Ending> probe() {
+    if (space_.products + filter_.degree() > options_.most_iterations) {
+      return state_.has_full_list() ? Ending::unconfirmed : settle_for(space_.locked, Ending::out_of_iterations);
+    }
+    Probe& probe = *state_.probe;
+    advance_probe(sides_, space_, probe);
+    report(space_.locked, 0);
+    if (probe.guards > 0 && probe.has_tie.yes()) {
+      begin_probe({});  // behind guards only a no is sure
+      return std::nullopt;
+    }
+    state_.splits_tie = probe.has_tie.yes();
+    state_.is_promised = probe.is_missing.yes();
+    const bool is_clear = probe.has_tie.no() || (probe.has_tie.yes() && probe.is_missing.no());
+    if (is_clear && state_.has_full_list()) return Ending::converged;
+    if (is_clear) filter_ = filter_.weakened();  // it let too few values through
+    if (is_clear || state_.is_promised) begin(Stage::gather, 0);
+    return std::nullopt;
+  }
+
   Ending give_up() {
-    if (state_.stage == Stage::probe && is_full_list()) return Ending::unconfirmed;
     const int candidates = std::min(space_.size, options_.count);
     if (candidates > 0) krylov_.restart(krylov_.ritz(), candidates);
     // A gathering that has not taken a step yet has its seeds to offer.
@@ -245,7 +214,7 @@ class Search {
       }
     }
     pairs_ = refine(sides_, space_.bases, measure(sides_, space_.bases, count));
-    select(space_.bases, pairs_, ranking());
+    select(space_.bases, pairs_, state_.ranking());
     return ending;
   }
 
@@ -254,10 +223,10 @@ class Search {
   SearchState<T> state_;
 
   // Parts of the state, by shorter names.
-  KrylovState<T>& space_ = state_.krylov;
+  KrylovState<T>& space_ = state_.space;
   Filter& filter_ = space_.filter;
   Accuracy<T>& accuracy_ = state_.accuracy;
-  Pairs& pairs_ = state_.locked;
+  Pairs& pairs_ = state_.pairs;
   Krylov<T> krylov_{sides_, space_};
 };
 

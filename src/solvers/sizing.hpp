@@ -1,7 +1,9 @@
 #pragma once
 
+// How wide and how large a Krylov space is, and how often the host looks at it.
+
 #include "core/text.hpp"
-#include "solvers/sides.hpp"
+#include "solvers/krylov.hpp"
 #include "solvers/spectrum.hpp"
 
 namespace dspmv {
@@ -12,13 +14,11 @@ inline constexpr int least_spare_columns = 3;
 /// Collective. Blocks pay when several values are sought and there is room for them to grow.
 template <Scalar T>
 int choose_width(Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options) {
-  const Count roomy = options.count + (6 * block_width);
-  const Count for_work = (3 * block_width) + (3 * block_width * (a.context().comm.size() - 1));  // halos at their worst
-  const Count room = Sides<T>(a, transposed, 1).room_for_columns() - std::min<Count>(for_work, roomy);
-  const bool is_small = a.domain().total() < options.basis.value_or(2 * roomy) + block_width;
-  return options.count < block_width || is_small || std::min<Count>(room, options.basis.value_or(roomy)) < roomy
-             ? 1
-             : block_width;
+  const Count least = options.count + (6 * block_width);
+  const Count basis = options.basis.value_or(2 * least);
+  if (options.count < block_width || basis < least || a.domain().total() < basis + block_width) return 1;
+  // Wider work vectors and halos will take a part of the room.
+  return Sides<T>(a, transposed, 1).room_for_columns() < basis + least / 2 ? 1 : block_width;
 }
 
 /// Collective. The columns of the basis: as asked, or else about twice the values sought, and fewer if those do not
@@ -26,7 +26,7 @@ int choose_width(Operator<T>& a, Operator<T>* transposed, const SpectrumOptions&
 template <Scalar T>
 int choose_capacity(const Sides<T>& sides, const SpectrumOptions& options) {
   const Index n = sides.from(0).domain().total();
-  const Count least = std::min<Count>(n, options.count + least_spare_columns);
+  const Count least = std::min<Count>(n, options.count + (least_spare_columns * sides.widest()));
   if (options.basis.value_or(least) < least) {
     throw SharedError(bad_input("--basis must be at least {} for {} values", least, options.count));
   }
@@ -37,6 +37,18 @@ int choose_capacity(const Sides<T>& sides, const SpectrumOptions& options) {
   throw SharedError(failure("a basis of {} vectors does not fit: the ranks have room for {}; use more GPUs, {}",
                             capacity, with_commas(std::max<Count>(0, room)),
                             options.basis ? "or a lower --basis" : "--precision f32 or a lower -k"));
+}
+
+/// So many that the host's look, whose cost grows with the cube of the size, is a small part of the time. Both are
+/// counted in bytes that the device moves, since a clock would make reruns differ.
+template <Scalar T>
+int steps_before_a_look(const Sides<T>& sides, const KrylovState<T>& space) {
+  const double column_bytes = static_cast<double>(sides.from(0).domain().total()) * sizeof(T);
+  const double product_bytes = static_cast<double>(sides.from(0).bytes()) + (3 * space.width * column_bytes);
+  const double step_bytes = (space.filter.degree() * product_bytes) + (2 * (space.locked + space.size) * column_bytes);
+  const double look_on_a_gpu = 1e9 + (3e4 * sides.count() * std::pow(space.size, 3));
+  const double look_bytes = look_on_a_gpu / (sides.context().backend == Backend::cpu ? 100 : 1);
+  return static_cast<int>(std::clamp<double>(look_bytes * sides.context().comm.size() / step_bytes, 1, space.capacity));
 }
 
 }  // namespace dspmv

@@ -24,6 +24,19 @@ Decomposition singular_triplets(const Small& a) {
 
 }  // namespace
 
+Eigen::VectorXd least_singular_vector(const Small& a) {
+  constexpr int steps = 3;  // of inverse iteration; where they are too few, many vectors are nearly as good
+  Small r = Eigen::HouseholderQR<Small>(a).matrixQR().topRows(a.cols());
+  const double least_pivot = 1e-30 * a.norm();
+  for (double& pivot : r.diagonal()) pivot = std::copysign(std::max(std::abs(pivot), least_pivot), pivot);
+  Eigen::VectorXd x = Eigen::VectorXd::Ones(a.cols());
+  for (int step = 0; step < steps; ++step) {
+    x = r.triangularView<Eigen::Upper>().transpose().solve(x).normalized();
+    x = r.triangularView<Eigen::Upper>().solve(x).normalized();
+  }
+  return x;
+}
+
 void Decomposition::reorder(const std::vector<int>& order) {
   *this = {values(order), right(Eigen::all, order), left(Eigen::all, order)};
 }

@@ -33,4 +33,7 @@ struct Decomposition {
 /// Rank 0 computes for all, since hosts that round differently would soon take different decisions.
 Decomposition decompose(const Comm& comm, const Small& a, int sides);
 
+/// The unit vector that a tall matrix shrinks most.
+Eigen::VectorXd least_singular_vector(const Small& a);
+
 }  // namespace dspmv

@@ -19,13 +19,23 @@ Count chunks_for(Count rows, Count groups = 1) {
 
 /// Adds the threads' `sums` over the block, and stores the first `count` of them.
 template <int size>
-__device__ void store_block_sums(const double (&sums)[size], int count, double* results) {
+__device__ void store_block_sums(double (&sums)[size], int count, double* results) {
+  static_assert(warp_size % size == 0);
   __shared__ double parts[warps_in_block][size];
+  // Lanes trade halves of their sums until each is left with one, which takes far fewer shuffles than a sum at a time.
 #pragma unroll
-  for (int i = 0; i < size; ++i) {
-    const double sum = warp_sum(sums[i]);
-    if (lane_index() == 0) parts[threadIdx.x / warp_size][i] = sum;
+  for (int half = size / 2; half > 0; half /= 2) {
+    const bool keeps_upper = (lane_index() & half) != 0;
+#pragma unroll
+    for (int i = 0; i < half; ++i) {
+      const double given = keeps_upper ? sums[i] : sums[i + half];
+      sums[i] = (keeps_upper ? sums[i + half] : sums[i]) + __shfl_xor_sync(whole_warp, given, half);
+    }
   }
+#pragma unroll
+  for (int distance = size; distance < warp_size; distance *= 2)
+    sums[0] += __shfl_xor_sync(whole_warp, sums[0], distance);
+  if (lane_index() < size) parts[threadIdx.x / warp_size][lane_index()] = sums[0];
   __syncthreads();
   if (static_cast<int>(threadIdx.x) >= count) return;
   double sum = 0;
@@ -101,8 +111,9 @@ __global__ void update_kernel(Columns<const T> v, Projection projection, double 
 #pragma unroll 8
   for (int i = 0; i < v.count; ++i) {
     const double element = load_once(&v.at(row, i));
+    const auto factors = load_shared(reinterpret_cast<const Pack<double, width>*>(projection.data)[i]);
 #pragma unroll
-    for (int j = 0; j < width; ++j) sums[j] += element * __ldg(&projection.c(i, j));
+    for (int j = 0; j < width; ++j) sums[j] += element * factors[j];
   }
 #pragma unroll
   for (int j = 0; j < width; ++j) {
@@ -174,7 +185,7 @@ class CudaDenseKernels final : public DenseKernels<T> {
 
   void project(Columns<const T> v, Block<const T> w, Projection projection) override {
     const int groups = static_cast<int>(ceil_div(v.count, group_size)) + 1;
-    const Count chunks = chunks_for(w.rows, groups);
+    const Count chunks = chunks_for(w.rows, Count{groups} * w.width);  // wide sums take as many more registers
     Buffer<double> parts(queue_.device, chunks * projection.sums().size);
     with_pack_size(w.width, [&](auto width) {
       launch(queue_, chunks * groups * default_block, project_kernel<T, width()>, v,

@@ -1,0 +1,59 @@
+#include "dist/panels.hpp"
+
+#include <bitset>
+
+namespace dspmv {
+namespace {
+
+constexpr Count panel_bytes = Count{16} << 20U;  // of x
+constexpr Count least_entries_in_a_row = 4;      // of a panel, or else its pass over y costs more than it saves
+
+/// Whether a few neighbouring rows, here and there, reach most parts of the columns.
+template <Scalar T>
+bool is_scattered(const Csr<T>& a) {
+  constexpr Count samples = 16;
+  constexpr Count sample_entries = 1024;
+  constexpr Count parts = 64;
+  Count reached = 0;
+  for (Count sample = 0; sample < samples; ++sample) {
+    const Range stretch = Share{sample, samples}.of(a.entries());
+    std::bitset<parts> seen;
+    for (Count k = stretch.begin; k < std::min(stretch.end, stretch.begin + sample_entries); ++k) {
+      seen.set(a.columns[k] * parts / a.cols);
+    }
+    reached += static_cast<Count>(seen.count());
+  }
+  return 4 * reached > samples * parts;
+}
+
+}  // namespace
+
+template <Scalar T>
+std::vector<Range> panels_of_transpose(const Csr<T>& a) {
+  constexpr Count alignment = 32;
+  const Count affordable = a.entries() / (least_entries_in_a_row * std::max<Index>(1, a.cols));
+  const Count count = std::min(ceil_div(a.rows() * size_of<T>, panel_bytes), affordable);
+  if (count < 2 || a.rows() < 2 * a.cols || !is_scattered(a)) return {{0, a.rows()}};
+  const Count size = ceil_div(a.rows(), count * alignment) * alignment;
+  std::vector<Range> panels;
+  for (Index first = 0; first < a.rows(); first += size) panels.push_back({first, std::min(a.rows(), first + size)});
+  return panels;
+}
+
+template <Scalar T>
+Csr<T> rows_of(const Csr<T>& a, Range rows) {
+  const Range entries{a.starts[rows.begin], a.starts[rows.end]};
+  Csr<T> part{a.cols,
+              {a.starts.begin() + rows.begin, a.starts.begin() + rows.end + 1},
+              {a.columns.begin() + entries.begin, a.columns.begin() + entries.end},
+              {a.values.begin() + entries.begin, a.values.begin() + entries.end}};
+  for (Count& start : part.starts) start -= entries.begin;
+  return part;
+}
+
+template std::vector<Range> panels_of_transpose(const Csr<float>&);
+template std::vector<Range> panels_of_transpose(const Csr<double>&);
+template Csr<float> rows_of(const Csr<float>&, Range);
+template Csr<double> rows_of(const Csr<double>&, Range);
+
+}  // namespace dspmv

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cmath>
+
+#include "core/types.hpp"
+
+namespace dspmv {
+
+/// What the Lanczos coefficients of a random vector say of the eigenvalues beyond a bar.
+///
+/// Each Lanczos vector is a polynomial in A times the first. If the polynomials change sign at the bar, a Ritz value
+/// has passed it, and so there is an eigenvalue beyond it. If not, an eigenvector beyond the bar has at least their
+/// value there times its first part in the last vector. That has length 1, so the first part must have been minute.
+class SturmSequence {
+ public:
+  /// That a random vector has so small a part along an eigenvector that the sequence rules it out.
+  static constexpr double chance_of_a_miss = 1e-6;
+
+  SturmSequence(double bar, Index dimension)
+      : bar_(bar), growth_left_(std::log(std::sqrt(static_cast<double>(dimension)) / chance_of_a_miss)) {}
+
+  /// beta v' = (A - alpha) v - what lies along the vector before v
+  void add(double alpha, double beta) {
+    if (is_passed() || is_ruled_out()) return;
+    pivot_ = bar_ - alpha - (beta_ == 0 ? 0 : beta_ * beta_ / pivot_);
+    beta_ = beta;
+    if (!is_passed()) growth_left_ -= std::log(pivot_ / beta);
+  }
+
+  [[nodiscard]] bool is_passed() const { return pivot_ <= 0; }
+  [[nodiscard]] bool is_ruled_out() const { return growth_left_ <= 0; }
+
+ private:
+  double bar_;
+  double growth_left_;  ///< A logarithm.
+  double pivot_ = 1;
+  double beta_ = 0;
+};
+
+}  // namespace dspmv

@@ -1,0 +1,204 @@
+// eigs, as a user types it.
+
+#include <numbers>
+#include <sstream>
+
+#include "io/hdf5/reader.hpp"
+#include "jobs/progress_display.hpp"
+#include "tests/catch.hpp"
+#include "tests/commands.hpp"
+#include "tests/file_makers.hpp"
+
+namespace dspmv::test {
+namespace {
+
+std::string write_diagonal(const Folder& folder, const std::vector<double>& diagonal) {
+  std::vector<Entry> entries;
+  for (Index i = 0; i < std::ssize(diagonal); ++i) entries.push_back({i, i, diagonal[i]});
+  return folder.write("a.mtx", matrix_market_text({std::ssize(diagonal), std::ssize(diagonal)}, entries));
+}
+
+/// Ascending.
+std::vector<double> spectrum_of_a_cube(int side) {
+  const auto mode = [&](int i) { return 2 - 2 * std::cos(std::numbers::pi * (i % side + 1) / (side + 1)); };
+  std::vector<double> values(Count{side} * side * side);
+  for (int i = 0; i < std::ssize(values); ++i) values[i] = mode(i) + mode(i / side) + mode(i / side / side);
+  std::ranges::sort(values);
+  return values;
+}
+
+}  // namespace
+
+TEST_CASE("eigs finds every copy in a cube, and warns if k splits them", "[jobs]") {
+  const auto [k, precision, bound] = GENERATE(
+      table<int, std::string, double>({{1, "f64", 1e-9}, {3, "f64", 1e-9}, {17, "f64", 1e-9}, {10, "f32", 1e-4}}));
+  const Folder folder;
+  const Outcome outcome = run(
+      folder, {"eigs", "gen:poisson7:9x9x9", "-k", std::to_string(k), "--which", "smallest", "--precision", precision});
+  check_values(outcome, part_of(spectrum_of_a_cube(9), {0, k}), bound);
+  CHECK((outcome.err.find("splits a repeated value") != std::string::npos) == (k == 3));
+  CHECK(outcome.report["result"]["history"].back()["iterations"] == outcome.report["result"]["iterations"]);
+  CHECK_THAT(outcome.out, has("+- "));
+}
+
+TEST_CASE("eigs gives the same bits again, and writes them with fixed signs", "[jobs]") {
+  const Folder folder;
+  const auto solve = [&](const std::string& name) {
+    return run(folder, {"eigs", "gen:rmat:9,ones", "-k", "5", "-o", folder / name}).report["result"]["values"];
+  };
+  const Json values = solve("e.h5");
+  CHECK(solve("e.mtx") == values);
+  CHECK(load_vector(folder / "e.h5:/values", 5) == values.get<std::vector<double>>());
+  const GlobalCsr vectors = load(folder / "e.h5:/vectors");
+  CHECK(load(folder / "e.mtx") == vectors);
+  CHECK(vectors.rows() == 512);
+  for (const std::vector<double>& vector : dense(transposed(vectors)))
+    CHECK(std::ranges::max(vector) > -std::ranges::min(vector));
+}
+
+TEST_CASE("eigs on the identity, zero, low rank and extreme scales", "[jobs]") {
+  const std::string method = GENERATE("iterative", "jacobi");
+  const Folder folder;
+  const auto largest = [&](const std::vector<double>& diagonal, const char* k) {
+    return run(folder, {"eigs", write_diagonal(folder, diagonal), "-k", k, "--method", method});
+  };
+  std::vector<double> diagonal(90, 0);
+  check_values(largest(diagonal, "4"), {0, 0, 0, 0}, 0);
+  check_values(largest(std::vector<double>(90, 1), "5"), {1, 1, 1, 1, 1}, 1e-14);
+  check_values(largest({-7}, "1"), {-7}, 1e-14);
+  for (const double scale : {1.0, 1e300, 1e-300}) {
+    diagonal[5] = diagonal[70] = 2 * scale;
+    check_values(largest(diagonal, "3"), {0, 2 * scale, 2 * scale}, 1e-12 * scale);
+  }
+  const std::string huge =
+      folder.write("a.mtx", matrix_market_text({2, 2}, {{0, 0, 1e308}, {0, 1, 1e308}, {1, 0, 1e308}, {1, 1, 1e308}}));
+  check_refused(run(folder, {"eigs", huge, "--method", method}), "overflows f64", 1);
+}
+
+TEST_CASE("a tie ends the search among 10,000 isolated vertices", "[jobs]") {
+  const Folder folder;
+  const std::string kind = GENERATE("plain", "normalized");
+  std::vector<Entry> path;
+  for (Index i = 1; i < 40; ++i) path.push_back({i, i - 1, 2});
+  const Outcome outcome = run(folder, {"eigs", folder.write("a.mtx", matrix_market_text({10'040, 10'040}, path)),
+                                       "--mirror", "lower", "--laplacian", kind});
+  check_values(outcome, std::vector<double>(6), 1e-12);
+  CHECK_THAT(outcome.err, has("splits a repeated value"));
+  CHECK(outcome.report["result"]["iterations"] < 10'000);
+}
+
+TEST_CASE("changes apply in the order transpose, symmetrize or mirror, Laplacian", "[jobs]") {
+  const Folder folder;
+  const std::string a = folder.write("a.mtx", matrix_market_text({2, 2}, {{0, 0, 1}, {0, 1, 2}, {1, 0, 8}, {1, 1, 1}}));
+  const std::vector<std::pair<Command, std::vector<double>>> cases{
+      {{"--symmetrize"}, {-4, 6}},
+      {{"--mirror", "lower"}, {-7, 9}},
+      {{"--mirror", "lower", "--transpose"}, {-1, 3}},
+      {{"--mirror", "upper", "--laplacian", "plain"}, {0, 4}},
+      {{"--symmetrize", "--laplacian", "normalized"}, {0, 2}},
+      {{"--method", "power"}, {5}},
+  };
+  for (auto [command, values] : cases) {
+    command.insert(command.begin(), {"eigs", a});
+    check_values(run(folder, command), values, 1e-7);
+  }
+  check_refused(run(folder, {"eigs", a}), "not symmetric: entries (1, 0) and (0, 1), counted from 0, differ by 6");
+}
+
+TEST_CASE("the Jacobi method finds all values, and reports its sweeps", "[jobs]") {
+  const Folder folder;
+  const Outcome outcome = run(folder, {"eigs", "gen:poisson7:4x4x4", "--all"});
+  check_values(outcome, spectrum_of_a_cube(4), 1e-12);
+  CHECK(outcome.report["result"]["sweeps"] > 1);
+}
+
+TEST_CASE("a run that has not converged says so, and is still checked and written", "[jobs]") {
+  const Folder folder;
+  const std::vector<std::pair<Command, std::string>> cases{
+      {{"eigs", "gen:poisson5:40x30", "--max-iterations", "1"}, "raise --max-iterations"},
+      {{"eigs", "gen:poisson5:40x30", "--max-iterations", "70"}, "raise --max-iterations"},
+      {{"svds", "gen:poisson5:40x30", "--max-iterations", "1"}, "raise --max-iterations"},
+      {{"svds", "gen:poisson5:40x30", "--max-iterations", "9"}, "raise --max-iterations"},
+      {{"eigs", "gen:poisson5:9x8", "--all", "--max-sweeps", "1"}, "raise --max-sweeps"},
+      {{"eigs", "gen:poisson5:15x14", "--tol", "1e-18"}, "rounding in f64"},
+      {{"eigs", write_diagonal(folder, {1, -1, 0.5}), "--method", "power", "--max-iterations", "99"},
+       "no one dominant"},
+  };
+  for (auto [command, cause] : cases) {
+    CAPTURE(command);
+    command.insert(command.end(), {"-o", folder.write("e.h5", "earlier")});
+    const Outcome outcome = run(folder, command);
+    check_refused(outcome, cause, 4);
+    CHECK(outcome.report["verification"]["status"] == "passed");
+    CHECK_THAT(hdf5::Node(world(), folder / "e.h5").text_attribute("dspmv").value_or(""), has("\"converged\":false"));
+  }
+}
+
+TEST_CASE("good values are not called complete before the search has ended", "[jobs]") {
+  const Folder folder;
+  Command command{"eigs", "gen:poisson5:30x20", "-k", "2"};
+  const Json history = run(folder, command).report["result"]["history"];
+  const auto probe = std::ranges::find(history, "probe", [](const Json& point) { return point["stage"]; });
+  command.insert(command.end(), {"--max-iterations", (*std::prev(probe))["iterations"].dump()});
+  check_refused(run(folder, command), "none is missing", 4);
+}
+
+TEST_CASE("the solvers refuse what they cannot do, and what would have no effect", "[host]") {
+  const Folder folder;
+  const std::string a = write_diagonal(folder, {1, 2, 3});
+  const std::vector<std::pair<Command, std::string>> cases{
+      {{"eigs", "gen:uniform:5x4"}, "needs a square matrix"},
+      {{"eigs", a, "-k", "4"}, "more values than the 3"},
+      {{"svds", "gen:uniform:5x4", "-k", "5"}, "more values than the 4"},
+      {{"eigs", a, "-k", "0"}, "-k takes a whole number"},
+      {{"eigs", a, "--tol", "0"}, "between 0 and 1"},
+      {{"eigs", "gen:poisson5:100x100", "--all"}, "up to 4,096 rows"},
+      {{"eigs", "gen:poisson5:20x20", "--basis", "7"}, "at least 9"},
+      {{"eigs", "gen:poisson5:3x3", "--laplacian", "plain"}, "no negative weights"},
+      {{"eigs", a, "--all", "-k", "2"}, "no effect"},
+      {{"eigs", a, "--method", "jacobi", "--basis", "3"}, "no effect"},
+      {{"eigs", a, "--method", "iterative", "--max-sweeps", "3"}, "no effect"},
+      {{"eigs", a, "--method", "power", "-k", "2"}, "finds one value"},
+      {{"eigs", a, "--symmetrize", "--mirror", "lower"}, "excludes"},
+      {{"eigs", a, "-o", folder / "e.vec"}, ".h5 or .mtx"},
+      {{"svds", "gen:uniform:1x4", "--center"}, "at least two rows"},
+      {{"lsqr", a}, "a matrix and a right-hand side"},
+      {{"lsqr", a, "ones", "--damp", "-1"}, "no negative"},
+      {{"lsqr", a, "ones", "--iterations", "3", "--max-iterations", "5"}, "no effect"},
+      {{"lsqr", "gen:uniform:5x3", "ones", "--x0", a, "-o", a}, "would overwrite"},
+      {{"lsqr", a, folder.write("b", binary_vector<double>({1, 2}))}, "has 2 values, but needs 3"},
+  };
+  for (const auto& [command, cause] : cases) check_refused(run(folder, command), cause);
+}
+
+TEST_CASE("progress is a live line on a terminal, and dated lines in a log", "[serial]") {
+  const auto shown = [](bool is_terminal, double interval) {
+    std::ostringstream out;
+    {
+      ProgressDisplay display({out, out, is_terminal}, 6, interval);
+      display.show({"gather", 1200, 2, 3e-5});
+      display.show({"probe", 1300, 6, 1e-9});
+    }
+    return out.str();
+  };
+  CHECK(shown(true, 60).empty());
+  CHECK(shown(true, 0) ==
+        "\r\033[K0 s        gather, iteration 1,200, 2 of 6 values, residual 3.0e-05"
+        "\r\033[K0 s        probe, iteration 1,300, 6 of 6 values, residual 1.0e-09\r\033[K");
+  std::string log = shown(false, 0);
+  std::ranges::replace_if(log, [](char c) { return c >= '0' && c <= '9'; }, '#');
+  CHECK(log ==
+        "####-##-## ##:##:##  gather, iteration #,###, # of # values, residual #.#e-##\n"
+        "####-##-## ##:##:##  probe, iteration #,###, # of # values, residual #.#e-##\n");
+}
+
+TEST_CASE("a long history is thinned evenly, and keeps its ends", "[serial]") {
+  History history;
+  for (Count i = 0; i <= 12'345; ++i) history.add({"lsqr", i});
+  const std::vector<Progress>& points = history.points();
+  CHECK(points.size() == 773);
+  for (Count i = 0; i + 1 < std::ssize(points); ++i) REQUIRE(points[i].iterations == 16 * i);
+  CHECK(points.back().iterations == 12'345);
+}
+
+}  // namespace dspmv::test
