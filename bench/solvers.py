@@ -1,0 +1,183 @@
+#!/usr/bin/env python3
+"""Times eigs, svds and a step of lsqr on one GPU, beside CuPy's eigsh, svds and lsmr, and compares their answers."""
+
+import argparse
+import json
+import math
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cupy
+import cupyx.scipy.sparse
+import cupyx.scipy.sparse.linalg as peer
+import numpy
+
+RESIDUAL = 1e-8  # absolute, as CuPy's tolerance is
+MOST_PEER_STEPS = 10_000
+LONG_MS = 3000  # a solve by CuPy that takes longer is timed once
+STEP_COUNTS = (5, 25)  # their difference leaves out all that is done once
+
+
+@dataclass(frozen=True)
+class Problem:
+    job: str
+    matrix: str
+    k: int = 0
+    which: str = "largest"
+
+    def __str__(self) -> str:
+        return f"{self.job} {self.matrix}" + (f", {self.k} {self.which}" if self.k else ", a step")
+
+
+SUITE = [
+    Problem("eigs", "heisenberg:26", 1, "smallest"),
+    Problem("eigs", "heisenberg:26", 10, "smallest"),
+    Problem("eigs", "rmat:22,edges=16,ones", 20),
+    Problem("eigs", "poisson7:160x150x140", 10, "smallest"),
+    Problem("eigs", "poisson7:128x128x128", 10, "smallest"),
+    Problem("eigs", "poisson5:1000x900", 50, "smallest"),
+    Problem("svds", "rmat:20,edges=16", 50),
+    Problem("lsqr", "uniform:8388608x1048576,per_row=12"),
+]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ours: float
+    theirs: float
+    remark: str
+
+
+class Contest:
+    """Both sides on one matrix, which they read from the same file."""
+
+    def __init__(self, options: argparse.Namespace, folder: Path, matrix: str) -> None:
+        self.options = options
+        self.folder = folder
+        self.matrix = matrix
+        self.path = folder / "a.csr"
+        convert = [options.program, "convert", f"gen:{matrix}", "-o", str(self.path), "--verify", "off"]
+        subprocess.run([*options.launcher.split(), *convert], check=True, stdout=subprocess.DEVNULL)
+        _, rows, cols, entries, _ = (int(word) for word in numpy.fromfile(self.path, "<u4", 5))
+        words = numpy.fromfile(self.path, "<i4", rows + entries, offset=20)
+        values = numpy.fromfile(self.path, "<f8", entries, offset=20 + words.nbytes)
+        starts = numpy.concatenate(([0], numpy.cumsum(words[:rows]))).astype("i4")
+        arrays = tuple(cupy.asarray(array) for array in (values, words[rows:], starts))
+        self.a = cupyx.scipy.sparse.csr_matrix(arrays, shape=(rows, cols))
+
+    def dspmv(self, job: str, *arguments: object) -> Any:
+        """Returns the report's result. The program fails unless it has converged and passed its check."""
+        cupy.get_default_memory_pool().free_all_blocks()
+        report = self.folder / "report.json"
+        common = ["--backend", "cuda", "--repeat", self.options.repeat, "--verify", self.options.verify]
+        command = [self.options.program, job, self.path, *arguments, *common, "--report", report]
+        subprocess.run([str(word) for word in command], check=True, stdout=subprocess.DEVNULL)
+        return json.loads(report.read_text())["result"]
+
+    def tolerance(self) -> float:
+        """Ours is relative to the 2-norm, which a rough solve finds well enough."""
+        rough = peer.svds(self.a, 1, tol=1e-3, maxiter=300, return_singular_vectors=False)
+        return RESIDUAL / (1.01 * float(rough[0]))
+
+    def spectrum(self, problem: Problem) -> Outcome:
+        which = ["--which", problem.which] if problem.job == "eigs" else []
+        ours = self.dspmv(problem.job, "-k", problem.k, *which, "--tol", self.tolerance())
+        values = numpy.sort(ours["values"])
+        exact = poisson_spectrum(problem.matrix)
+        if max(ours["residuals"]) > RESIDUAL or (exact is not None and differ(values, exact[: problem.k])):
+            raise SystemExit(f"dspmv is wrong on {problem}: {ours['values']}, residuals {ours['residuals']}")
+
+        trials = []
+        for basis in (None, 2 * problem.k + 60):
+            solve = partial(self.peer_spectrum, problem, basis)
+            solve(steps=1)
+            runs = [timed(partial(solve, steps=MOST_PEER_STEPS))]
+            if runs[0][0] < LONG_MS:
+                runs += [timed(partial(solve, steps=MOST_PEER_STEPS)) for _ in range(self.options.repeat - 1)]
+            trials.append(sorted(runs, key=lambda run: run[0])[len(runs) // 2])
+        ms, (their_values, images, vectors) = min(trials, key=lambda trial: trial[0])
+        residual = float(cupy.linalg.norm(images() - vectors * their_values, axis=0).max())
+        if not residual <= 10 * RESIDUAL:
+            return Outcome(ours["ms"], ms, f"not converged: a residual of {residual:.0e}")
+        return Outcome(ours["ms"], ms, "other values" if differ(values, numpy.sort(their_values.get())) else "agrees")
+
+    def peer_spectrum(self, problem: Problem, basis: int | None, steps: int) -> tuple[Any, Callable[[], Any], Any]:
+        """Returns the values, and the two sides of the residual, of which the product is left for later."""
+        if problem.job == "svds":
+            u, values, vt = peer.svds(self.a, problem.k, ncv=basis, tol=RESIDUAL, maxiter=steps)
+            return values, lambda: self.a.T @ u, vt.T
+        which = "SA" if problem.which == "smallest" else "LA"
+        values, v = peer.eigsh(self.a, problem.k, which=which, ncv=basis, tol=RESIDUAL, maxiter=steps)
+        return values, lambda: self.a @ v, v
+
+    def least_squares(self) -> Outcome:
+        b = numpy.random.default_rng(1).standard_normal(self.a.shape[0])
+        numpy.save(self.folder / "b.npy", b)
+        few, many = (self.dspmv("lsqr", self.folder / "b.npy", "--iterations", steps) for steps in STEP_COUNTS)
+        ours = (many["ms"] - few["ms"]) / (many["iterations"] - few["iterations"])
+
+        solve = partial(peer.lsmr, self.a, cupy.asarray(b), atol=0, btol=0, conlim=0)
+        runs = [[timed(partial(solve, maxiter=steps)) for _ in range(self.options.repeat)] for steps in STEP_COUNTS]
+        short, long = (statistics.median(ms for ms, _ in trials) for trials in runs)
+        first, last = (trials[0][1] for trials in runs)
+        agrees = math.isclose(many["residual_norm"], float(last[3]), rel_tol=1e-6)
+        return Outcome(ours, (long - short) / (last[2] - first[2]), "agrees" if agrees else "another residual")
+
+
+def timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    cupy.cuda.Device().synchronize()
+    start = time.perf_counter()
+    result = work()
+    cupy.cuda.Device().synchronize()
+    return 1e3 * (time.perf_counter() - start), result
+
+
+def poisson_spectrum(matrix: str) -> Any:
+    """In closed form and ascending, or None for another matrix."""
+    kind, size = matrix.split(":")
+    if kind not in ("poisson5", "poisson7"):
+        return None
+    axes = (2 - 2 * numpy.cos(numpy.pi * numpy.arange(1, n + 1) / (n + 1)) for n in map(int, size.split("x")))
+    return numpy.sort(sum(numpy.ix_(*axes)), axis=None)
+
+
+def differ(values: Any, others: Any) -> bool:
+    return not numpy.allclose(values, others, rtol=0, atol=2 * RESIDUAL)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--program", default="./dspmv")
+    parser.add_argument("--launcher", default="", help="to generate the matrices faster, such as 'mpirun -np 16'")
+    parser.add_argument("--repeat", type=int, default=3, help="solves, of which the median counts")
+    parser.add_argument("--verify", default="auto", choices=["auto", "full", "sample", "off"])
+    parser.add_argument("--folder", help="for a matrix of up to 2 GB")
+    parser.add_argument("--only", default="", help="the problems whose line holds this text")
+    options = parser.parse_args()
+
+    print(f"{'problem':50} {'dspmv ms':>9} {'CuPy ms':>9} {'ratio':>6}  CuPy's answer")
+    ratios = []
+    with tempfile.TemporaryDirectory(dir=options.folder) as folder:
+        contest = None
+        for problem in (problem for problem in SUITE if options.only in str(problem)):
+            if contest is None or contest.matrix != problem.matrix:
+                contest = Contest(options, Path(folder), problem.matrix)
+            outcome = contest.least_squares() if problem.job == "lsqr" else contest.spectrum(problem)
+            ratio = outcome.theirs / outcome.ours
+            print(f"{problem!s:50} {outcome.ours:9.2f} {outcome.theirs:9.2f} {ratio:6.2f}  {outcome.remark}", flush=True)
+            if problem.job == "eigs":
+                ratios.append(ratio)
+    if ratios:
+        mean = statistics.geometric_mean(ratios)
+        print(f"eigs beside CuPy {cupy.__version__}: {mean:.2f} in the mean, {min(ratios):.2f} at worst")
+
+
+if __name__ == "__main__":
+    main()
