@@ -171,7 +171,8 @@ def main() -> None:
                 contest = Contest(options, Path(folder), problem.matrix)
             outcome = contest.least_squares() if problem.job == "lsqr" else contest.spectrum(problem)
             ratio = outcome.theirs / outcome.ours
-            print(f"{problem!s:50} {outcome.ours:9.2f} {outcome.theirs:9.2f} {ratio:6.2f}  {outcome.remark}", flush=True)
+            figures = f"{outcome.ours:9.2f} {outcome.theirs:9.2f} {ratio:6.2f}"
+            print(f"{problem!s:50} {figures}  {outcome.remark}", flush=True)
             if problem.job == "eigs":
                 ratios.append(ratio)
     if ratios:

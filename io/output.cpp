@@ -29,8 +29,9 @@ void require_extension(const std::string& path, Role role) {
 }
 
 void require_dense_extension(const std::string& path, std::string_view what) {
-  if (!path.ends_with(".h5") && !path.ends_with(".mtx"))
+  if (!path.ends_with(".h5") && !path.ends_with(".mtx")) {
     throw bad_input("{}: {} are written to .h5 or .mtx", path, what);
+  }
 }
 
 void require_room_in_format(const std::string& path, Shape shape) {

@@ -27,13 +27,14 @@ Method choose_method(const Options& options, const MatrixSource& source) {
 /// Collective.
 template <Scalar T>
 void require_symmetry(const Run& run, const DistributedRows& a, const std::string& name) {
-  const std::optional<Entry> worst = find_asymmetry(run.comm(), a, 32 * std::numeric_limits<T>::epsilon());
+  const bool is_graph = run.options.changes.laplacian != Laplacian::none;
+  const std::optional<Entry> worst = find_asymmetry(run.comm(), a, 32 * std::numeric_limits<T>::epsilon(), is_graph);
   if (!worst) return;
   throw SharedError(bad_input(
       "{0}: the matrix is not symmetric: entries ({1}, {2}) and ({2}, {1}), counted from 0, differ by {3:.3g}. Use "
       "--symmetrize for (A + A^T) / 2, or --mirror if one triangle is stored{4}",
       name, worst->row, worst->col, std::abs(worst->value),
-      run.options.changes.laplacian == Laplacian::none ? ", or --method power for the dominant pair" : ""));
+      is_graph ? "" : ", or --method power for the dominant pair"));
 }
 
 /// Collective. Reads the matrix and changes it, and fills in the subject.
@@ -52,6 +53,13 @@ SplitMatrix<T> load_changed(const Run& run, const MatrixSource& source, Subject&
   return parts;
 }
 
+/// Collective.
+template <Scalar T>
+Spectrum<T> solve(Method method, Operator<T>& a, const SpectrumOptions& options) {
+  if (method == Method::jacobi) return jacobi(a, options);
+  return method == Method::power ? power_iteration(a, options) : eigs(a, options);
+}
+
 }  // namespace
 
 template <Scalar T>
@@ -62,8 +70,6 @@ void run_eigs(const Run& run) {
   Subject subject{.shape = source->shape(), .orientation = run.orientation()};
   std::optional<SplitMatrix<T>> parts = load_changed<T>(run, *source, subject);
 
-  const auto solver =
-      method == Method::iterative ? eigs<T> : (method == Method::jacobi ? jacobi<T> : power_iteration<T>);
   Spectrum<T> spectrum;
   const double seconds = time_solves(run, options.count, [&](const Observer& observer, bool is_last) {
     spectrum = {};
@@ -72,7 +78,7 @@ void run_eigs(const Run& run) {
     if (is_last) parts.reset();
     run.clock.enter(Phase::compute);
     options.observer = observer;
-    spectrum = solver(a, options);
+    spectrum = solve(method, a, options);
   });
 
   const Findings<T> findings(run, subject, std::move(spectrum), seconds);

@@ -31,8 +31,9 @@ SpectrumOptions spectrum_options(const Options& options, Index available) {
   SpectrumOptions solver{
       .which = options.which, .tolerance = options.tolerance, .basis = options.basis, .seed = options.seed};
   const Count count = options.all ? available : options.count.value_or(std::min<Count>(solver.count, available));
-  if (available == 0)
+  if (available == 0) {
     throw SharedError(bad_input("{}: an empty matrix has no values to find", options.matrices.front()));
+  }
   if (count > available) {
     throw SharedError(
         bad_input("-k {} asks for more values than the {} that {} has", count, available, options.matrices.front()));
@@ -81,11 +82,13 @@ void Findings<T>::fix_signs() {
 
 template <Scalar T>
 std::string Findings<T>::with_bound(int i) const {
-  const double rounding = std::ldexp(std::numeric_limits<T>::epsilon() * spectrum_.norm, subject_.treatment.exponent);
+  constexpr int digits = std::numeric_limits<T>::digits10;
+  const std::string value = fmt::format("{:<{}.{}g}", values_[i], digits + 6, digits);
   // Without symmetry a residual bounds nothing.
-  return fmt::format("{:<{}.{}g} {} {:.1e}", values_[i], std::numeric_limits<T>::digits10 + 4,
-                     std::numeric_limits<T>::digits10, spectrum_.algorithm == Algorithm::power ? "residual" : "+-",
-                     residuals_[i] + rounding);
+  if (spectrum_.algorithm == Algorithm::power) return fmt::format("{} residual {:.1e}", value, residuals_[i]);
+  const double rounding =
+      std::ldexp(4 * std::numeric_limits<T>::epsilon() * spectrum_.norm, subject_.treatment.exponent);
+  return fmt::format("{} +- {:.1e}", value, residuals_[i] + rounding);
 }
 
 template <Scalar T>
@@ -111,14 +114,21 @@ void Findings<T>::describe(const std::function<std::string(int)>& remark) const 
   const bool is_dense = spectrum_.algorithm == Algorithm::jacobi;
   if (is_dense) result["sweeps"] = spectrum_.sweeps;
   run_.say("method", method());
-  run_.say("solve", fmt::format("{} {}, {:.4g} ms", with_commas(is_dense ? spectrum_.sweeps : spectrum_.iterations),
-                                is_dense ? "sweeps" : "iterations", 1e3 * seconds_));
-  for (int i = 0; i < std::ssize(values_); ++i)
+  const std::string effort =
+      is_dense ? count_of(spectrum_.sweeps, "sweep") : count_of(spectrum_.iterations, "iteration");
+  run_.say("solve", fmt::format("{}, {:.4g} ms", effort, 1e3 * seconds_));
+  for (int i = 0; i < std::ssize(values_); ++i) {
     run_.say(i == 0 ? "values" : "", with_bound(i) + (remark ? remark(i) : ""));
+  }
+  if (spectrum_.algorithm == Algorithm::power && is_converged() &&
+      spectrum_.norm > 100 * std::abs(spectrum_.values[0])) {
+    run_.warn("the norm of the matrix dwarfs this value, so it is sensitive, and a larger one may have stayed hidden");
+  }
   if (spectrum_.splits_tie) {
-    run_.note(
-        fmt::format("warning: -k {} splits a repeated value: {:.{}g} occurs again beyond the list, to within the "
-                    "tolerance, so its vectors are an arbitrary choice; raise -k to get them all",
+    run_.warn(
+        fmt::format("-k {} splits a repeated value: {:.{}g} occurs again beyond the list, to within the "
+                    "tolerance, so its vectors are an arbitrary choice; raise -k to get them all, or lower --tol to "
+                    "tell near values apart",
                     values_.size(), std::ldexp(spectrum_.values.back(), subject_.treatment.exponent),
                     std::numeric_limits<T>::digits10));
   }
@@ -150,8 +160,8 @@ void Findings<T>::check(Coverage coverage) const {
 template <Scalar T>
 void Findings<T>::require_convergence() const {
   const std::string worst = fmt::format("a residual is still {:.1e}", std::ranges::max(residuals_));
-  const std::string limit = fmt::format("the limit of {} iterations",
-                                        with_commas(run_.options.most_iterations.value_or(default_most_iterations)));
+  const std::string limit = fmt::format(
+      "the limit of {}", count_of(run_.options.most_iterations.value_or(default_most_iterations), "iteration"));
   switch (spectrum_.ending) {
     case Ending::converged:
       return;
@@ -166,7 +176,7 @@ void Findings<T>::require_convergence() const {
                                 "raise --max-iterations",
                                 limit));
     case Ending::out_of_sweeps:
-      give_up(run_, fmt::format("{} after {} sweeps; raise --max-sweeps", worst, spectrum_.sweeps));
+      give_up(run_, fmt::format("{} after {}; raise --max-sweeps", worst, count_of(spectrum_.sweeps, "sweep")));
     case Ending::at_rounding:
       give_up(run_, fmt::format("{}, and rounding in {} allows no less; raise --tol", worst, precision_name<T>));
   }
@@ -178,7 +188,8 @@ void Findings<T>::conclude(std::vector<typename DenseResults<T>::List> extras) c
   std::optional<Coverage> coverage = run_.coverage(subject_.entries, products);
   if (coverage && values_.size() <= 2) coverage = Coverage::full;
   if (coverage) check(*coverage);
-  run_.say_verdict(coverage == Coverage::full ? "every residual, and orthogonality" : "the first pair and the last");
+  run_.say_verdict(coverage == Coverage::full ? "the residuals as reported, and orthogonality"
+                                              : "the first pair and the last");
 
   if (const std::string& path = run_.options.output; !path.empty()) {
     run_.clock.enter(Phase::write);

@@ -40,7 +40,7 @@ class LeastSquaresJob {
     run_.say_verdict(has_met_a_test() ? "the norms, and optimality" : "the norms");
     if (!options_.output.empty()) write();
     if (is_done()) return;
-    give_up(run_, fmt::format("{} after {} iterations; {}", in_words(result_.stop), with_commas(result_.iterations),
+    give_up(run_, fmt::format("{} after {}; {}", in_words(result_.stop), count_of(result_.iterations, "iteration"),
                               result_.stop == LsqrStop::condition
                                   ? "use --damp or --scale-columns, or raise --condition-limit"
                                   : "raise --max-iterations or --tol"));
@@ -95,14 +95,14 @@ class LeastSquaresJob {
 
   void solve() {
     const Context& context = run_.context;
-    std::optional<Vector<T>> x;
+    std::unique_ptr<Vector<T>> x;
     seconds_ = time_solves(run_, 0, [&](const Observer& observer, bool is_last) {
       Matrix<T> a(context, *parts_, Orientation::plain, Format::automatic, run_.clock);
       Matrix<T> transposed(context, *parts_, Orientation::transposed, Format::automatic, run_.clock);
       run_.clock.enter(Phase::upload);
       if (is_last) parts_.reset();
       const Vector<T> b(context, a.range(), b_);
-      x.emplace(context, a.domain(), start_);
+      x = std::make_unique<Vector<T>>(context, a.domain(), start_);
       std::optional<Vector<T>> scales;
       LsqrOptions<T> options = solver_;
       if (options_.scale_columns) options.scales = &scales.emplace(context, a.domain(), scales_);
@@ -115,10 +115,12 @@ class LeastSquaresJob {
     const double largest = max_norm(*x);
     const long double largest_in_units = std::ldexp(static_cast<long double>(largest), b_exponent_ - a_exponent_);
     using Limits = std::numeric_limits<T>;
-    if (largest_in_units > Limits::max())
+    if (largest_in_units > Limits::max()) {
       throw SharedError(failure("x overflows {}; scale A up or b down", precision_name<T>));
-    if (largest > 0 && largest_in_units < Limits::min())
+    }
+    if (largest > 0 && largest_in_units < Limits::min()) {
       throw SharedError(failure("x underflows {}; scale A down or b up", precision_name<T>));
+    }
     x_ = x->layout().to_file_order(times_power_of_two<T>(x->local_part(), b_exponent_ - a_exponent_),
                                    x->layout().partition());
   }
@@ -131,11 +133,17 @@ class LeastSquaresJob {
         {"iterations", result_.iterations}, {"stop", in_words(result_.stop)}, {"converged", has_met_a_test()},
         {"condition", result_.condition},   {"residual_norm", residual},      {"rhs_norm", rhs},
         {"first_alpha", first_alpha},       {"ms", 1e3 * seconds_},           {"history", json_of(result_.history)}};
-    run_.say("solve", fmt::format("{} iterations, {:.4g} ms", with_commas(result_.iterations), 1e3 * seconds_));
+    run_.say("solve", fmt::format("{}, {:.4g} ms", count_of(result_.iterations, "iteration"), 1e3 * seconds_));
     run_.say("stop", in_words(result_.stop));
     run_.say("result", fmt::format("|b - A x| = {1:.{0}g}, |b| = {2:.{0}g}, |A^T b| / |b| = {3:.{0}g}",
                                    std::numeric_limits<T>::digits10, residual, rhs, first_alpha));
     run_.say("condition", fmt::format("{:.3g}, estimated in the Frobenius norm", result_.condition));
+    if (result_.stop == LsqrStop::compatible && residual > std::sqrt(solver_.tolerance) * rhs) {
+      run_.warn(
+          fmt::format("the residual is still {:.2g} of |b|, and passes only because |A| |x| is far larger: the matrix "
+                      "is ill-conditioned; lower --tol, or use --scale-columns or --damp",
+                      residual / rhs));
+    }
   }
 
   void check() const {

@@ -28,9 +28,10 @@ void run_norm(const Run& run) {
 
   std::optional<Findings<T>> largest;
   if (options.two) {
-    if (max > 0)
+    if (max > 0) {
       largest.emplace(find_singular_values(run, std::move(*for_two), entries, Orientation::plain,
                                            {.count = 1, .seed = options.seed}));
+    }
     const double two = largest ? largest->values().front() : 0;
     run.report["result"]["two"] = two;
     run.say("two", largest ? largest->with_bound(0) : "0");

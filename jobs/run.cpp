@@ -17,6 +17,10 @@ void Run::note(std::string_view text) const {
   if (comm().is_root()) console.err << fmt::format("dspmv: note: {}\n", text);
 }
 
+void Run::warn(std::string_view text) const {
+  if (comm().is_root()) console.err << fmt::format("dspmv: warning: {}\n", text);
+}
+
 void Run::say_devices() const {
   const int ranks = comm().size();
   const std::string devices =

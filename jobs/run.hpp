@@ -47,6 +47,9 @@ struct Run {
   /// A remark on standard error.
   void note(std::string_view text) const;
 
+  /// The same for a result that may not be what the user thinks.
+  void warn(std::string_view text) const;
+
   void say_devices() const;
 
   /// The wall time so far, with the phases that took much of it.

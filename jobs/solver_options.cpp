@@ -34,8 +34,9 @@ void settle_method(const CLI::App& app, Options& options) {
   if (options.all) refuse_idle(app, {"-k", "--which"}, "--all finds every value");
   if (options.changes.laplacian != Laplacian::none && app.count("--which") == 0) options.which = Which::smallest;
   if (options.method == Method::automatic && (options.all || options.most_sweeps)) options.method = Method::jacobi;
-  if (options.method == Method::automatic && (options.basis || options.most_iterations))
+  if (options.method == Method::automatic && (options.basis || options.most_iterations)) {
     options.method = Method::iterative;
+  }
 
   if (options.method == Method::jacobi) {
     refuse_idle(app, {"--basis", "--max-iterations"}, "the Jacobi method works on the dense matrix, in sweeps");

@@ -23,8 +23,8 @@ Spectrum<T> centered_svds(Operator<T>& a, Operator<T>& transposed, const std::ve
 void require_observations(const Run& run, const MatrixSource& source) {
   if (source.shape().rows < 2) throw SharedError(bad_input("{}: --center needs at least two rows", source.name()));
   if (!run.options.transpose && has_genes_for_rows(run.comm(), run.options.matrices.front())) {
-    run.note(
-        fmt::format("warning: {}: a 10x Genomics matrix is genes by cells, so this takes the genes for observations; "
+    run.warn(
+        fmt::format("{}: a 10x Genomics matrix is genes by cells, so this takes the genes for observations; "
                     "add --transpose for the usual PCA of the cells",
                     source.name()));
   }
@@ -65,8 +65,10 @@ Findings<T> find_singular_values(const Run& run, SplitMatrix<T> a, Count entries
   }
   subject.treatment = {.is_centered = run.options.center, .exponent = normalize(a)};
   std::vector<T> means;
-  for (const double mean : centering.means_left)
+  means.reserve(centering.means_left.size());
+  for (const double mean : centering.means_left) {
     means.push_back(static_cast<T>(std::ldexp(mean, -subject.treatment.exponent)));
+  }
 
   std::optional<SplitMatrix<T>> parts = std::move(a);
   Spectrum<T> spectrum;

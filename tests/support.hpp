@@ -105,8 +105,9 @@ std::vector<T> product(const GlobalCsr& a, const std::vector<T>& x, double alpha
   std::vector<T> result(a.rows() * width);
   for (Index i = 0; i < std::ssize(result); ++i) {
     double sum = 0;
-    for (Count k = a.starts[i / width]; k < a.starts[(i / width) + 1]; ++k)
+    for (Count k = a.starts[i / width]; k < a.starts[(i / width) + 1]; ++k) {
       sum += a.values[k] * x[(a.columns[k] * width) + (i % width)];
+    }
     result[i] = static_cast<T>(alpha * sum + (beta == 0 ? 0 : beta * y[i]));
   }
   return result;

@@ -73,8 +73,9 @@ TEMPLATE_TEST_CASE("a rotation replaces the first columns", "[kernels]", float, 
     TestType* column = &expected[j * given.stride];
     std::fill_n(column, given.rows, 0);
     for (int i = 0; i < given.count; ++i) {
-      for (Count row = 0; row < given.rows; ++row)
+      for (Count row = 0; row < given.rows; ++row) {
         column[row] += given.v[i * given.stride + row] * s[j * given.count + i];
+      }
     }
   }
   kernels<TestType>().rotate(given.columns(), Buffer<TestType>(device(), s).view(), kept);

@@ -13,8 +13,8 @@ namespace dspmv::test {
 namespace {
 
 std::string write_diagonal(const Folder& folder, const std::vector<double>& diagonal) {
-  std::vector<Entry> entries;
-  for (Index i = 0; i < std::ssize(diagonal); ++i) entries.push_back({i, i, diagonal[i]});
+  std::vector<Entry> entries(diagonal.size());
+  for (Index i = 0; i < std::ssize(diagonal); ++i) entries[i] = {i, i, diagonal[i]};
   return folder.write("a.mtx", matrix_market_text({std::ssize(diagonal), std::ssize(diagonal)}, entries));
 }
 
@@ -52,8 +52,9 @@ TEST_CASE("eigs gives the same bits again, and writes them with fixed signs", "[
   const GlobalCsr vectors = load(folder / "e.h5:/vectors");
   CHECK(load(folder / "e.mtx") == vectors);
   CHECK(vectors.rows() == 512);
-  for (const std::vector<double>& vector : dense(transposed(vectors)))
+  for (const std::vector<double>& vector : dense(transposed(vectors))) {
     CHECK(std::ranges::max(vector) > -std::ranges::min(vector));
+  }
 }
 
 TEST_CASE("eigs on the identity, zero, low rank and extreme scales", "[jobs]") {
@@ -103,6 +104,44 @@ TEST_CASE("changes apply in the order transpose, symmetrize or mirror, Laplacian
     check_values(run(folder, command), values, 1e-7);
   }
   check_refused(run(folder, {"eigs", a}), "not symmetric: entries (1, 0) and (0, 1), counted from 0, differ by 6");
+}
+
+TEST_CASE("the long row of a hub does not keep a zero from converging", "[serial]") {
+  constexpr Index size = 100'000;
+  const Folder folder;
+  std::vector<Entry> edges(size - 1);
+  for (Index i = 1; i < size; ++i) edges[i - 1] = {i, 0, 1};
+  const std::string star = folder.write("a.mtx", matrix_market_text({size, size}, edges));
+  check_values(run(folder, {"eigs", star, "--mirror", "lower", "--laplacian", "normalized", "-k", "2"}), {0, 1}, 1e-13);
+  check_values(
+      run(folder, {"eigs", star, "--mirror", "lower", "--laplacian", "plain", "--which", "largest", "-k", "1"}), {size},
+      2e-9);
+}
+
+TEST_CASE("a penalty on the diagonal does not slow the search at the other end", "[serial]") {
+  const Folder folder;
+  GlobalCsr a = load("gen:poisson5:40x40");
+  a.values.front() = 1e10;
+  const Outcome outcome = run(folder, {"eigs", folder.write("a.csr", binary_csr<double>(a)), "--which", "smallest"});
+  CHECK(outcome.exit == 0);
+  CHECK(outcome.report["result"]["iterations"] < 3000);
+}
+
+TEST_CASE("the power method waits for a dominant value that the norm hides", "[serial]") {
+  const std::string precision = GENERATE("f64", "f32");
+  const Folder folder;
+  const std::string a =
+      folder.write("a.mtx", matrix_market_text({3, 3}, {{0, 0, 1}, {0, 1, 1e4}, {1, 1, 0.5}, {2, 2, 1.05}}));
+  const Outcome outcome = run(folder, {"eigs", a, "--method", "power", "--precision", precision});
+  check_values(outcome, {1.05}, 1e-3);
+  CHECK_THAT(outcome.err, has("dwarfs this value"));
+}
+
+TEST_CASE("a limit just after the survey keeps what that has found", "[serial]") {
+  const Folder folder;
+  const Outcome outcome = run(folder, {"eigs", "gen:poisson5:40x30", "--max-iterations", "25"});
+  CHECK(outcome.exit == 4);
+  CHECK(outcome.report["result"]["values"].back() > 7.9);
 }
 
 TEST_CASE("the Jacobi method finds all values, and reports its sweeps", "[jobs]") {
@@ -155,6 +194,9 @@ TEST_CASE("the solvers refuse what they cannot do, and what would have no effect
       {{"eigs", "gen:poisson5:100x100", "--all"}, "up to 4,096 rows"},
       {{"eigs", "gen:poisson5:20x20", "--basis", "7"}, "at least 9"},
       {{"eigs", "gen:poisson5:3x3", "--laplacian", "plain"}, "no negative weights"},
+      {{"eigs", folder.write("loop.mtx", matrix_market_text({2, 2}, {{0, 0, 1e20}, {0, 1, 1}})), "--laplacian",
+        "plain"},
+       "not symmetric"},
       {{"eigs", a, "--all", "-k", "2"}, "no effect"},
       {{"eigs", a, "--method", "jacobi", "--basis", "3"}, "no effect"},
       {{"eigs", a, "--method", "iterative", "--max-sweeps", "3"}, "no effect"},

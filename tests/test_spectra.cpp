@@ -20,8 +20,10 @@ std::vector<double> plant(Count size, Random& random) {
   while (std::ssize(values) < size) {
     const Count kind = random.below(10);
     const Count members = 1 + random.below(random.below(4) == 0 ? size / 2 + 1 : 9);
-    const double center = kind == 0 ? 0 : (is_signed ? random.signed_uniform() : random.uniform());
-    const double spread = kind < 4 ? 0 : (kind < 8 ? std::pow(10.0, -2.0 - 11 * random.uniform()) : 0.2);
+    double center = 0;
+    if (kind > 0) center = is_signed ? random.signed_uniform() : random.uniform();
+    double spread = 0;
+    if (kind >= 4) spread = kind < 8 ? std::pow(10.0, -2.0 - 11 * random.uniform()) : 0.2;
     for (Count i = 0; i < members; ++i) values.push_back(center + spread * random.uniform());
     if (is_signed && kind == 1) values.push_back(-center);
   }

@@ -1,6 +1,7 @@
 // svds, lsqr and norm --two, as a user types them.
 
 #include <cmath>
+#include <numbers>
 
 #include "tests/catch.hpp"
 #include "tests/commands.hpp"
@@ -23,13 +24,28 @@ TEST_CASE("svds of a matrix of low rank, and its 2-norm", "[jobs]") {
   Command command{"svds", a, "-o", folder / "s.h5"};
   const bool is_transposed = GENERATE(false, true);
   if (is_transposed) command.emplace_back("--transpose");
-  check_values(run(folder, command), {20, std::sqrt(2), 0}, 1e-13);
+  check_values(run(folder, command), {20, std::numbers::sqrt2, 0}, 1e-13);
   const Dense u = dense(transposed(load(folder / (is_transposed ? "s.h5:/v" : "s.h5:/u"))));
   check_close(u.at(0), {0, 0, 1, 0}, 1e-13);
   check_close(u.at(1), {std::sqrt(0.5), std::sqrt(0.5), 0, 0}, 1e-13);
 
   check_close({run(folder, {"norm", a, "--two"}).report["result"]["two"].get<double>()}, {20}, 1e-13);
   CHECK(run(folder, {"norm", write_design(folder, 0), "--two"}).report["result"]["two"] == 0.0);
+}
+
+TEST_CASE("svds passes its check where one value dwarfs the others", "[serial]") {
+  const Folder folder;
+  Random random(1);
+  std::vector<Entry> entries(Count{1000} * 200);
+  for (Index i = 0; i < std::ssize(entries); ++i) entries[i] = {i / 200, i % 200, 100 + random.normal()};
+  CHECK(run(folder, {"svds", folder.write("a.mtx", matrix_market_text({1000, 200}, entries))}).exit == 0);
+}
+
+TEST_CASE("lsqr warns if much of b is left when its first test passes", "[serial]") {
+  const Folder folder;
+  const std::string a = folder.write("a.mtx", matrix_market_text({3, 2}, {{0, 0, 1}, {1, 1, 1e-5}}));
+  CHECK_THAT(run(folder, {"lsqr", a, folder.write("b", binary_vector<double>({1, 1, 0.05})), "--tol", "1e-6"}).err,
+             has("the matrix is ill-conditioned"));
 }
 
 TEST_CASE("principal components survive a mean that dwarfs the spread", "[jobs]") {
@@ -76,9 +92,10 @@ TEST_CASE("damping penalises x itself, with any start and scaling", "[jobs]") {
                   "-o",
                   folder / "x.vec"};
   if (GENERATE(false, true)) command.emplace_back("--scale-columns");
-  if (is_warm)
+  if (is_warm) {
     command.insert(command.end(),
                    {"--x0", folder.write("x0", binary_vector<double>({-1e6 / scale, 4 / scale, 9 / scale}))});
+  }
   CAPTURE(command);
   const Outcome outcome = run(folder, command);
   CHECK(outcome.exit == 0);

@@ -36,6 +36,10 @@ std::string with_commas(Count n) {
   return text;
 }
 
+std::string count_of(Count n, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(n), noun, n == 1 ? "" : "s");
+}
+
 std::string count_entries(Count n) {
   return with_commas(n) + (n == 1 ? " entry" : " entries");
 }

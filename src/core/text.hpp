@@ -12,6 +12,9 @@ namespace dspmv {
 /// 1234567 as "1,234,567".
 std::string with_commas(Count n);
 
+/// As "1 sweep" or "1,234 sweeps".
+std::string count_of(Count n, std::string_view noun);
+
 /// As "1 entry" or "1,234 entries".
 std::string count_entries(Count n);
 

@@ -9,12 +9,6 @@
 namespace dspmv {
 namespace {
 
-double largest_magnitude(const auto& values) {
-  double largest = 0;
-  for (const double value : values) largest = std::max(largest, std::abs(value));
-  return largest;
-}
-
 /// The sum of all that `emit(entry, add)` adds for the entries of `a`.
 DistributedRows rebuild(const Comm& comm, const DistributedRows& a, Balance balance, const auto& emit) {
   Coo entries = collectively(comm, [&] {
@@ -80,7 +74,8 @@ DistributedRows symmetrized(const Comm& comm, DistributedRows a, Symmetrization 
   });
 }
 
-std::optional<Entry> find_asymmetry(const Comm& comm, const DistributedRows& a, double tolerance) {
+std::optional<Entry> find_asymmetry(const Comm& comm, const DistributedRows& a, double tolerance,
+                                    bool ignores_diagonal) {
   if (symmetries_of(comm, a).values) return std::nullopt;
   const DistributedRows differences = rebuild(comm, a, Balance::entries, [](const Entry& entry, const auto& add) {
     if (entry.row != entry.col) add(entry.row > entry.col ? entry : Entry{entry.col, entry.row, -entry.value});
@@ -89,7 +84,11 @@ std::optional<Entry> find_asymmetry(const Comm& comm, const DistributedRows& a, 
   Entry mine;
   for_each_entry(comm, differences, [&](const Entry& entry) { mine = std::ranges::max(mine, entry, {}, size); });
   const Entry worst = std::ranges::max(comm.all_gather(mine), {}, size);
-  return size(worst) > tolerance * comm.max(largest_magnitude(a.local.values)) ? std::optional(worst) : std::nullopt;
+  double largest = 0;
+  for_each_entry(comm, a, [&](const Entry& entry) {
+    if (entry.row != entry.col || !ignores_diagonal) largest = std::max(largest, size(entry));
+  });
+  return size(worst) > tolerance * comm.max(largest) ? std::optional(worst) : std::nullopt;
 }
 
 DistributedRows laplacian_of(const Comm& comm, const DistributedRows& w, Laplacian kind, const std::string& name) {
@@ -118,7 +117,9 @@ DistributedRows laplacian_of(const Comm& comm, const DistributedRows& w, Laplaci
 
 template <Scalar T>
 int normalize(const Comm& comm, std::initializer_list<std::span<T>> parts, double least) {
-  for (const std::span<T> part : parts) least = std::max(least, largest_magnitude(part));
+  for (const std::span<T> part : parts) {
+    for (const double value : part) least = std::max(least, std::abs(value));
+  }
   const double largest = comm.max(least);
   const int exponent = largest == 0 ? 0 : std::max(std::ilogb(largest), std::numeric_limits<double>::min_exponent);
   const double factor = std::ldexp(1.0, -exponent);

@@ -13,7 +13,8 @@ namespace dspmv {
 DistributedRows symmetrized(const Comm& comm, DistributedRows a, Symmetrization how, Balance balance);
 
 /// Where A differs most from its transpose, and by how much, if that is more than `tolerance` of its largest entry.
-std::optional<Entry> find_asymmetry(const Comm& comm, const DistributedRows& a, double tolerance);
+std::optional<Entry> find_asymmetry(const Comm& comm, const DistributedRows& a, double tolerance,
+                                    bool ignores_diagonal);
 
 /// D - W, or D^-1/2 (D - W) D^-1/2. It ignores self-loops, and refuses negative weights in the matrix `name`.
 DistributedRows laplacian_of(const Comm& comm, const DistributedRows& w, Laplacian kind, const std::string& name);

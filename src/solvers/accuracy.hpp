@@ -16,9 +16,9 @@ struct Accuracy {
   /// What a run that is called converged has met.
   [[nodiscard]] double promise() const { return tolerance.value_or(default_tolerance<T>) * norm; }
 
-  /// For the measured residual.
-  [[nodiscard]] double accepted(double value) const {
-    return std::min(promise(), std::max(wish(value), rounding(1000)));
+  /// For the measured residual. After several setbacks, rounding evidently allows no more than the promise.
+  [[nodiscard]] double accepted(double value, int setbacks) const {
+    return setbacks > 2 ? promise() : std::min(promise(), std::max(wish(value), rounding(1000)));
   }
 
   /// For its estimate, which leaves room for rounding, and more with each setback.

@@ -45,8 +45,9 @@ void make_sound(const Context& context, Basis<T>& basis, int place, Block<T> wor
     std::vector<double> host = context.fetch(record.view());
     const Projection pass{host.data(), far, work.width};
     expansion.follow(pass);
-    if (!expansion.within.allFinite())
+    if (!expansion.within.allFinite()) {
       throw SharedError(failure("a product with the matrix overflowed or is not a number"));
+    }
 
     const int weak = first_weak_column(pass);
     if (expansion.is_sound || (pass.gram(weak, weak) > 0 && ++weak_passes[weak] < patience)) continue;

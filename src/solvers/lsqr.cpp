@@ -107,8 +107,9 @@ class Lsqr {
   /// in_domain_ = D [A^T, damp I] u
   void multiply_transposed() {
     transposed_.multiply(upper(state_.u), in_domain_.view(), {});
-    if (options_.damp != 0)
+    if (options_.damp != 0) {
       kernels_.combine(lower(state_.u), in_domain_.view(), constants_.data() + damp_onto, nullptr);
+    }
     if (options_.scales != nullptr) kernels_.scale(options_.scales->view(), in_domain_.view(), in_domain_.view());
   }
 

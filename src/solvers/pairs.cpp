@@ -3,50 +3,48 @@
 namespace dspmv {
 namespace {
 
-/// The images of one side's columns, as their parts along those of the opposite side and the squares of the rest.
-struct Images {
-  Small along;
-  Eigen::VectorXd outside;
-};
-
+/// Takes in one side's products with the `width` columns from `first` on. Side 0 comes first, and gives the values.
 template <Scalar T>
-Images images_of(Sides<T>& sides, std::vector<Basis<T>>& bases, int side, int count) {
-  const int width = count < sides.widest() ? 1 : sides.widest();
+void measure_block(Sides<T>& sides, std::vector<Basis<T>>& bases, int side, int first, int width, Pairs& pairs) {
+  const Context& context = sides.context();
+  const auto count = static_cast<int>(pairs.values.size());
   const Block<T> x = sides.work(side, width);
   const Block<T> y = sides.work(1 - side, width);
   Basis<T>& opposite = bases[sides.opposite(side)];
-  const Count inside_size = Projection{nullptr, count, width}.sums().size;
-  Buffer<double> record(*sides.context().device, inside_size + Count{width} * width);
+  Buffer<double> record(*context.device, Projection{nullptr, count, width}.size());
+  const auto project = [&](int columns) {
+    const Projection projection{record.data(), columns, width};
+    opposite.project(0, y, projection);
+    return context.fetch(projection.sums());
+  };
 
-  Images images{Small(count, count), Eigen::VectorXd(count)};
-  for (int next = 0; next < count; next += width) {
-    const int first = std::min(next, count - width);  // the last block overlaps the one before
-    bases[side].load(first, x);
-    sides.from(side).multiply(x, y, {});
-    // Subtracting first, since a difference of squares would lose half the digits of a residual.
-    opposite.project(0, y, {record.data(), count, width});
-    opposite.add_combination(0, {record.data(), count, width}, -1, y);
-    opposite.project(0, y, {record.data() + inside_size, 0, width});
+  bases[side].load(first, x);
+  sides.from(side).multiply(x, y, {});
+  if (side == 0) pairs.projected.middleCols(first, width) = Small::Map(project(count).data(), width, count).transpose();
 
-    std::vector<double> host = sides.context().fetch(record.view());
-    images.along.middleCols(first, width) = Small::Map(host.data(), width, count).transpose();
-    images.outside.segment(first, width) = Small::Map(&host[inside_size], width, width).diagonal();
+  std::vector<double> diagonal(Count{width} * width);
+  for (int i = first; i < first + width; ++i) {
+    pairs.values[i] = sides.count() == 1 ? pairs.projected(i, i) : std::max(0.0, pairs.projected(i, i));
+    diagonal[Count{i - first} * (width + 1)] = pairs.values[i];
   }
-  return images;
+  Buffer<double> values(*context.device, diagonal);
+  opposite.add_combination(first, {values.data(), width, width}, -1, y);
+  const std::vector<double> gram = project(0);
+  for (int i = first; i < first + width; ++i) {
+    pairs.residuals[i] = larger_or_nan(pairs.residuals[i], std::sqrt(gram[Count{i - first} * (width + 1)]));
+  }
 }
 
 }  // namespace
 
 template <Scalar T>
 Pairs measure(Sides<T>& sides, std::vector<Basis<T>>& bases, int count) {
-  Pairs pairs{{}, std::vector<double>(count), std::vector<double>(count)};
+  Pairs pairs{Small(count, count), std::vector<double>(count), std::vector<double>(count)};
+  const int width = count < sides.widest() ? 1 : sides.widest();
   for (int side = 0; side < sides.count(); ++side) {
-    auto [along, outside] = images_of(sides, bases, side, count);
-    if (side == 0) pairs.projected = along;
-    for (int i = 0; i < count; ++i) {
-      pairs.values[i] = sides.count() == 1 ? along(i, i) : std::max(0.0, pairs.projected(i, i));
-      along(i, i) -= pairs.values[i];
-      pairs.residuals[i] = larger_or_nan(pairs.residuals[i], std::sqrt(outside[i] + along.col(i).squaredNorm()));
+    for (int first = 0; first < count; first += width) {
+      measure_block(sides, bases, side, std::min(first, count - width), width,
+                    pairs);  // the last overlaps the one before
     }
   }
   return pairs;

@@ -1,6 +1,6 @@
-#include "solvers/accuracy.hpp"
 #include "solvers/gram_schmidt.hpp"
 #include "solvers/pairs.hpp"
+#include "solvers/spectrum.hpp"
 
 namespace dspmv {
 namespace {
@@ -8,8 +8,8 @@ namespace {
 template <Scalar T>
 struct PowerState {
   Spectrum<T> result;  ///< Its one vector is the last that the host has seen.
-  Accuracy<T> accuracy;
   int steps_per_look = 16;
+  std::optional<double> good_residual{};  ///< That of the last look, if it met the tolerance.
 };
 
 /// Collective. Replaces the vector by its image after `steps` products, normalised, unless that is zero.
@@ -30,10 +30,22 @@ bool iterate(Sides<T>& sides, PowerState<T>& state, int steps) {
   for (int step = 0; step < steps; ++step) {
     const double norm = Projection{&host[step * record_size]}.r(0, 0);
     if (norm == 0) return false;
-    state.accuracy.norm = std::max(state.accuracy.norm, norm);
+    state.result.norm = std::max(state.result.norm, norm);
   }
   basis.copy(1, 0);
   return true;
+}
+
+/// Without symmetry the norm may dwarf every value, so the tolerance is of the value. A residual that is small but
+/// growing is a larger value on its way up.
+template <Scalar T>
+bool has_settled(PowerState<T>& state, double tolerance) {
+  const double residual = state.result.residuals[0];
+  const double size = std::abs(state.result.values[0]);
+  const std::optional<double> before = std::exchange(state.good_residual, std::nullopt);
+  if (residual > tolerance * size) return false;
+  state.good_residual = residual;
+  return residual <= std::max(before.value_or(0), 8 * std::numeric_limits<T>::epsilon() * size);
 }
 
 }  // namespace
@@ -41,7 +53,7 @@ bool iterate(Sides<T>& sides, PowerState<T>& state, int steps) {
 template <Scalar T>
 Spectrum<T> power_iteration(Operator<T>& a, const SpectrumOptions& options) {
   Sides<T> sides(a, nullptr, 1);
-  PowerState<T> state{{.bases = sides.make_bases(2), .algorithm = Algorithm::power, .basis = 1}, {options.tolerance}};
+  PowerState<T> state{{.bases = sides.make_bases(2), .algorithm = Algorithm::power, .basis = 1}};
   Spectrum<T>& result = state.result;
   Random random = random_for(Purpose::start, options.seed);
   result.bases[0].randomize(0, Random(random.bits()));
@@ -60,10 +72,10 @@ Spectrum<T> power_iteration(Operator<T>& a, const SpectrumOptions& options) {
     const Pairs pair = measure(sides, result.bases, 1);
     result.values = pair.values;
     result.residuals = pair.residuals;
-    result.norm = state.accuracy.norm;
+    result.norm = std::max(result.norm, std::abs(pair.values[0]));
 
     const double residual = pair.residuals[0];
-    const bool is_converged = residual <= state.accuracy.accepted(pair.values[0]);
+    const bool is_converged = has_settled(state, options.tolerance.value_or(default_tolerance<T>));
     const Progress progress{"power", result.iterations, is_converged ? 1 : 0,
                             residual == 0 ? 0 : residual / result.norm};
     result.history.add(progress);

@@ -8,6 +8,7 @@ namespace dspmv {
 /// Asks whether a level of p(A) lies beyond a bar, at the upper end or, for magnitudes, at either.
 class Question {
  public:
+  Question() : Question(0, false, 1) {}
   Question(double bar, bool has_two_ends, Index dimension)
       : upper_(bar, dimension), lower_(has_two_ends ? bar : INFINITY, dimension) {}
 
@@ -38,8 +39,8 @@ Guards choose_guards(const Ritz& ritz, Range candidates, double bar);
 /// A search, orthogonal to the locked columns, for what they lack. It needs no vectors back, so it is the bare Lanczos
 /// recurrence: that is cheap, and never restarts, which could stall it.
 struct Probe {
-  Question is_missing;
-  Question has_tie;
+  Question is_missing{};
+  Question has_tie{};
   int guards = 0;  ///< They follow the locked columns.
   Count moves = 0;
 };

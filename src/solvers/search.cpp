@@ -123,7 +123,9 @@ class Search {
     const double resolution = 20 * accuracy_.tie(filter_.preimage(ritz.levels[0]));
     const auto [filter, is_final] =
         read_survey(ritz, filter_, options_.which, state_.dimension(), 2.0 * options_.count + 8, resolution);
-    if (is_final && filter.degree() == filter_.degree() && sides_.widest() == 1) {
+    // Close to the limit, a new space would not get as far as this one has.
+    const bool is_late = options_.most_iterations - space_.products < Count{survey_steps} * filter.degree();
+    if (is_late || (is_final && filter.degree() == filter_.degree() && sides_.widest() == 1)) {
       state_.stage = Stage::gather;
       return;
     }
@@ -147,7 +149,9 @@ class Search {
     const Range spare{converged, std::min({space_.size, room, converged + options_.count + 8})};  // for guards
     krylov_.restart(ritz, static_cast<int>(std::max(spare.begin, spare.end)));
     space_.is_one_sided = false;  // later columns of U must be orthogonal to these
-    const auto is_accepted = [&](int i) { return pairs_.residuals[i] <= accuracy_.accepted(pairs_.values[i]); };
+    const auto is_accepted = [&](int i) {
+      return pairs_.residuals[i] <= accuracy_.accepted(pairs_.values[i], state_.setbacks);
+    };
     if (converged > 0) pairs_ = measure(sides_, space_.bases, measured);
     for (const double value : pairs_.values) accuracy_.norm = std::max(accuracy_.norm, std::abs(value));
     if (!std::ranges::all_of(state_.ranking(), is_accepted)) pairs_ = refine(sides_, space_.bases, pairs_);
@@ -181,7 +185,7 @@ class Search {
     if (space_.products + filter_.degree() > options_.most_iterations) {
       return state_.has_full_list() ? Ending::unconfirmed : settle_for(space_.locked, Ending::out_of_iterations);
     }
-    Probe& probe = *state_.probe;
+    Probe& probe = state_.probe;
     advance_probe(sides_, space_, probe);
     report(space_.locked, 0);
     if (probe.guards > 0 && probe.has_tie.yes()) {

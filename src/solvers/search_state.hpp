@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "solvers/accuracy.hpp"
 #include "solvers/pairs.hpp"
 #include "solvers/probe.hpp"
@@ -19,7 +17,7 @@ struct SearchState {
   Accuracy<T> accuracy;
   Stage stage = Stage::survey;
   Pairs pairs{};  ///< Those that are locked.
-  std::optional<Probe> probe{};
+  Probe probe{};
   bool is_promised = false;  ///< The probe has shown that the gathering will find something.
   int setbacks = 0;
   bool splits_tie = false;
@@ -38,7 +36,7 @@ struct SearchState {
   /// The level of p(A) that lies so many `ties` above a locked value.
   [[nodiscard]] double bar(int i, double ties) const {
     const double level = level_of(pairs.values[i], which);
-    return space.filter.image(level + (ties * accuracy.tie(level)));
+    return space.filter.image(level + (ties * std::max(accuracy.tie(level), pairs.residuals[i])));
   }
 
   [[nodiscard]] double bar_of_a_tie() const { return std::max(bar(count - 1, -1), space.filter.least_trusted()); }

@@ -3,8 +3,24 @@
 #include "solvers/sturm.hpp"
 
 namespace dspmv {
+namespace {
+
+/// Whether a minority of the values lies far beyond the rest at the unwanted end, as penalties on the diagonal do. A
+/// filter would have to span the gap, where Lanczos steps over it.
+bool has_far_outliers(const Ritz& ritz) {
+  constexpr double far = 30;
+  const Count size = ritz.levels.size();
+  for (Count bulk = size / 3 + 1; bulk < size; ++bulk) {
+    const double gap = ritz.levels[bulk - 1] - ritz.levels[bulk];
+    if (gap > far * (ritz.levels[0] - ritz.levels[bulk - 1])) return ritz.right.row(0).head(bulk).squaredNorm() > 0.5;
+  }
+  return false;
+}
+
+}  // namespace
 
 Survey read_survey(const Ritz& ritz, const Filter& used, Which which, Index n, double count, double resolution) {
+  if (used.degree() == 1 && has_far_outliers(ritz)) return {used, true};
   const auto size = static_cast<int>(ritz.levels.size());
   const auto level = [&](int i) { return used.preimage(ritz.levels[i]); };
   const auto weight = [&](int i) { return static_cast<double>(n) * ritz.right(0, i) * ritz.right(0, i); };

@@ -22,7 +22,7 @@ Wide norm_of(const std::vector<double>& x) {
 /// The tests are of the matrix [A; damp I] D, the unknowns x / D, and the residual [r; -damp x].
 template <Scalar T>
 void check_optimality(const ReferenceOperator<T>& a, const LeastSquaresClaim& claim, const std::vector<double>& r,
-                      Wide noise_of_r, Verdict& verdict) {
+                      Wide noise_of_r, double tolerance, Verdict& verdict) {
   const Index n = a.shape().cols;
   const Wide damp = claim.damp;
   const auto length = [&](Index j) { return std::sqrt(a.squares(j) + damp * damp); };
@@ -30,18 +30,22 @@ void check_optimality(const ReferenceOperator<T>& a, const LeastSquaresClaim& cl
   const Wide frobenius = norm_of(n, [&](Index j) { return scale(j) * length(j); });
   verdict.compare(std::max<Wide>(claim.matrix_norm, frobenius), frobenius, 1e-3 * frobenius,
                   [] { return "the estimate of the norm"; });
-  Wide norm = claim.matrix_norm;
-  for (Index j = 0; j < n; ++j) norm = std::max(norm, scale(j) * length(j));
+  Wide longest = 0;
+  for (Index j = 0; j < n; ++j) longest = std::max(longest, scale(j) * length(j));
+  const Wide norm = std::max<Wide>(claim.matrix_norm, longest);
 
-  const std::vector<double> image = a.apply({}, panel_of(r)).transposed.panel.elements;
+  const auto products = a.apply({}, panel_of(r));
+  const std::vector<double>& image = products.transposed.panel.elements;
+  const Wide two_norm = claim.scales_columns ? norm : std::min(norm, products.norm + damp);
   const Wide gradient = norm_of(n, [&](Index j) { return scale(j) * (image[j] - damp * damp * claim.x[j]); });
   const Wide residual = std::hypot(norm_of(r), damp * norm_of(claim.x));
-  const Wide size = claim.rhs_norm + norm * norm_of(n, [&](Index j) { return claim.x[j] / scale(j); });
+  const Wide unknowns = norm_of(n, [&](Index j) { return claim.x[j] / scale(j); });
 
   // The recurrences drift from the true residual like a random walk. Twice the tolerance allows for their estimates.
-  const Wide drift = noise_of_r + rounding_growth<T>(8) * std::sqrt(claim.iterations + 1) * size;
-  const Wide bound_if_solved = 2 * *claim.tolerance * size + drift;
-  const Wide bound_if_optimal = norm * (2 * *claim.tolerance * residual + drift);
+  const Wide drift = noise_of_r + rounding_growth<T>(8 + 2 * std::lround(std::sqrt(claim.iterations))) *
+                                      (claim.rhs_norm + longest * unknowns);
+  const Wide bound_if_solved = 2 * tolerance * (claim.rhs_norm + norm * unknowns) + drift;
+  const Wide bound_if_optimal = 2 * tolerance * norm * residual + two_norm * drift;
   if (residual * bound_if_optimal < gradient * bound_if_solved) {
     verdict.compare(residual, 0, bound_if_solved, [] { return "the scaled residual"; });
   } else {
@@ -68,7 +72,7 @@ Verdict check_least_squares(const ReferenceOperator<T>& a, const LeastSquaresCla
   compare(claim.residual_norm, norm_of(r), noise_of_r, "the scaled norm of the residual");
   compare(claim.first_alpha * rhs_norm, norm_of(image_of_b.panel.elements),
           image_of_b.noise[0] + rhs_norm * std::sqrt(std::numeric_limits<T>::min()), "the scaled norm of A^T b");
-  if (claim.tolerance) check_optimality(a, claim, r, noise_of_r, verdict);
+  if (claim.tolerance) check_optimality(a, claim, r, noise_of_r, *claim.tolerance, verdict);
   return verdict;
 }
 

@@ -63,8 +63,7 @@ Verdict check_spectrum(const ReferenceOperator<T>& a, const SpectrumClaim<T>& cl
 
   const Count count = std::ssize(claim.values);
   const Count batch = ceil_div(most_panel_elements, a.shape().rows + a.shape().cols);
-  // The solver takes a residual apart along all of its vectors.
-  const double own_noise = rounding_growth<T>(32 + 4 * std::lround(std::sqrt(count))) * claim.norm;
+  const double own_noise = rounding_growth<T>(32) * claim.norm;
   for (Count first = 0; first < count; first += batch) {
     const Range which{first, std::min(count, first + batch)};
     const Panel v = panel_of(claim.v, which);

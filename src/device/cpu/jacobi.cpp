@@ -46,8 +46,9 @@ struct Square {
 
   void rotate_rows(std::span<const Rotation> rotations) {
     for (Count column = 0; column < n; ++column) {
-      for (const Rotation rotation : rotations)
+      for (const Rotation rotation : rotations) {
         rotation.apply((*this)(rotation.p, column), (*this)(rotation.q, column));
+      }
     }
   }
 
