@@ -91,7 +91,8 @@ class Contest:
         ours = self.dspmv(problem.job, "-k", problem.k, *which, "--tol", self.tolerance())
         values = numpy.sort(ours["values"])
         exact = poisson_spectrum(problem.matrix)
-        if max(ours["residuals"]) > RESIDUAL or (exact is not None and differ(values, exact[: problem.k])):
+        is_off = exact is not None and abs(values - exact[: problem.k]).max() > 2 * RESIDUAL
+        if max(ours["residuals"]) > RESIDUAL or is_off:
             raise SystemExit(f"dspmv is wrong on {problem}: {ours['values']}, residuals {ours['residuals']}")
 
         trials = []
@@ -106,7 +107,11 @@ class Contest:
         residual = float(cupy.linalg.norm(images() - vectors * their_values, axis=0).max())
         if not residual <= 10 * RESIDUAL:
             return Outcome(ours["ms"], ms, f"not converged: a residual of {residual:.0e}")
-        return Outcome(ours["ms"], ms, "other values" if differ(values, numpy.sort(their_values.get())) else "agrees")
+        # Both lists hold true values, so the one that reaches less far inwards is the more complete.
+        lead = (values - numpy.sort(their_values.get())) * (-1 if problem.which == "smallest" else 1)
+        if lead.min() < -2 * RESIDUAL:
+            raise SystemExit(f"dspmv misses a value of {problem}: {values}, where CuPy has {their_values}")
+        return Outcome(ours["ms"], ms, "misses a value" if lead.max() > 2 * RESIDUAL else "agrees")
 
     def peer_spectrum(self, problem: Problem, basis: int | None, steps: int) -> tuple[Any, Callable[[], Any], Any]:
         """Returns the values, and the two sides of the residual, of which the product is left for later."""
@@ -146,10 +151,6 @@ def poisson_spectrum(matrix: str) -> Any:
         return None
     axes = (2 - 2 * numpy.cos(numpy.pi * numpy.arange(1, n + 1) / (n + 1)) for n in map(int, size.split("x")))
     return numpy.sort(sum(numpy.ix_(*axes)), axis=None)
-
-
-def differ(values: Any, others: Any) -> bool:
-    return not numpy.allclose(values, others, rtol=0, atol=2 * RESIDUAL)
 
 
 def main() -> None:

@@ -30,7 +30,8 @@ function(add_suite name device ranks tags)
   set_tests_properties(${name}.${device}.${ranks} PROPERTIES
     ENVIRONMENT "${environment};DSPMV_TEST_DEVICE=${device}" SKIP_RETURN_CODE 77 TIMEOUT 300 PROCESSORS ${ranks})
   if(NOT device STREQUAL cpu)
-    set_tests_properties(${name}.${device}.${ranks} PROPERTIES LABELS gpu)
+    # Ranks that share a GPU wait for their turn on it at every step of a solver.
+    set_tests_properties(${name}.${device}.${ranks} PROPERTIES LABELS gpu TIMEOUT 1200)
   endif()
 endfunction()
 

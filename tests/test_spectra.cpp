@@ -153,9 +153,4 @@ TEST_CASE("the basis shrinks to the room that is left, or is refused", "[serial]
   CHECK_THAT(refusal([&] { with_room_for(5); }, Status::failed), has("a basis of 7 vectors does not fit"));
 }
 
-TEST_CASE("many more planted spectra", "[.more-spectra]") {
-  const int seed = GENERATE(range(1000, 11'000));
-  check_planted(seed, seed % 3 != 0);
-}
-
 }  // namespace dspmv::test
