@@ -33,11 +33,12 @@ __device__ void store_block_sums(double (&sums)[size], int count, double* result
     }
   }
 #pragma unroll
-  for (int distance = size; distance < warp_size; distance *= 2)
+  for (int distance = size; distance < warp_size; distance *= 2) {
     sums[0] += __shfl_xor_sync(whole_warp, sums[0], distance);
+  }
   if (lane_index() < size) parts[threadIdx.x / warp_size][lane_index()] = sums[0];
   __syncthreads();
-  if (static_cast<int>(threadIdx.x) >= count) return;
+  if (const auto mine = static_cast<int>(threadIdx.x); mine >= count) return;
   double sum = 0;
   for (const auto& part : parts) sum += part[threadIdx.x];
   results[threadIdx.x] = sum;
