@@ -31,7 +31,7 @@ void ProgressDisplay::show(const Progress& progress) {
   if (since_shown_.seconds() < interval_) return;
   since_shown_ = {};
   const std::string state =
-      fmt::format("{}, iteration {}{}, residual {:.1e}", progress.stage, with_commas(progress.iterations),
+      fmt::format("{}, iteration {}{}, residual {:.1e}", progress.activity, with_commas(progress.iterations),
                   values_ == 0 ? "" : fmt::format(", {} of {} values", progress.converged, values_), progress.residual);
   has_live_line_ = console_.is_terminal;
   console_.out << (has_live_line_

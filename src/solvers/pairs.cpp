@@ -43,8 +43,8 @@ Pairs measure(Sides<T>& sides, std::vector<Basis<T>>& bases, int count) {
   const int width = count < sides.widest() ? 1 : sides.widest();
   for (int side = 0; side < sides.count(); ++side) {
     for (int first = 0; first < count; first += width) {
-      measure_block(sides, bases, side, std::min(first, count - width), width,
-                    pairs);  // the last overlaps the one before
+      // The last block overlaps the one before.
+      measure_block(sides, bases, side, std::min(first, count - width), width, pairs);
     }
   }
   return pairs;

@@ -12,7 +12,7 @@ inline constexpr Count default_most_iterations = 1'000'000;
 
 /// Where a solver stands.
 struct Progress {
-  std::string_view stage;
+  std::string_view activity;  ///< The stage of a search, or else the method.
   Count iterations = 0;
   int converged = 0;    ///< Values, if it seeks any.
   double residual = 0;  ///< The estimate that it is driving down, relative as its tolerance is.

@@ -34,7 +34,7 @@ class Search {
     space_.is_one_sided = sides_.count() == 2;
     may_filter ? begin(Stage::survey, 0) : begin(Stage::gather, 0);
     std::optional<Ending> ending;
-    while (!ending) ending = state_.stage == Stage::probe ? probe() : advance();
+    while (!ending) ending = state_.current_stage == Stage::probe ? probe() : advance();
     return {.bases = std::move(space_.bases),
             .values = pairs_.values,
             .residuals = pairs_.residuals,
@@ -59,7 +59,7 @@ class Search {
   }
 
   void begin(Stage stage, int seeds) {
-    state_.stage = stage;
+    state_.current_stage = stage;
     krylov_.start(stage == Stage::gather ? sides_.widest() : 1, seeds);
   }
 
@@ -67,9 +67,12 @@ class Search {
   std::optional<Ending> advance() {
     const Count affordable = (options_.most_iterations - space_.products) / krylov_.products_per_step();
     if (affordable < 1) return give_up();
-    const int steps = state_.stage == Stage::survey ? survey_steps - space_.size : steps_before_a_look(sides_, space_);
+    const int steps =
+        state_.current_stage == Stage::survey ? survey_steps - space_.size : steps_before_a_look(sides_, space_);
     krylov_.extend(static_cast<int>(std::min<Count>({affordable, steps, krylov_.steps_left()})));
-    if (state_.stage == Stage::survey && space_.size < survey_steps && krylov_.steps_left() > 0) return std::nullopt;
+    if (state_.current_stage == Stage::survey && space_.size < survey_steps && krylov_.steps_left() > 0) {
+      return std::nullopt;
+    }
 
     const Ritz ritz = krylov_.ritz();
     if (space_.is_one_sided && ritz.values.maxCoeff() >= most_one_sided_condition<T> * ritz.values.minCoeff()) {
@@ -81,7 +84,7 @@ class Search {
     const int wanted = state_.count_wanted(ritz);
     Ritz best = ritz;
     const int converged = assess(best, wanted);
-    if (state_.stage == Stage::survey) {
+    if (state_.current_stage == Stage::survey) {
       survey(ritz);
     } else if (converged == wanted && (wanted > 0 || !state_.is_promised) &&
                (space_.locked + wanted >= options_.count || krylov_.steps_left() == 0)) {
@@ -112,7 +115,7 @@ class Search {
 
   void report(int converged, double residual) {
     if (residual == 0 && space_.locked > 0) residual = std::ranges::max(pairs_.residuals);
-    const Progress progress{stage_names.at(static_cast<std::size_t>(state_.stage)), space_.products, converged,
+    const Progress progress{stage_names.at(static_cast<std::size_t>(state_.current_stage)), space_.products, converged,
                             residual == 0 ? 0 : residual / accuracy_.norm};
     state_.history.add(progress);
     if (options_.observer) options_.observer(progress);
@@ -126,7 +129,7 @@ class Search {
     // Close to the limit, a new space would not get as far as this one has.
     const bool is_late = options_.most_iterations - space_.products < Count{survey_steps} * filter.degree();
     if (is_late || (is_final && filter.degree() == filter_.degree() && sides_.widest() == 1)) {
-      state_.stage = Stage::gather;
+      state_.current_stage = Stage::gather;
       return;
     }
     // The next survey needs a random vector. A gathering for one value is best begun from what is known of it.
@@ -177,7 +180,7 @@ class Search {
   }
 
   void begin_probe(Guards guards) {
-    state_.stage = Stage::probe;
+    state_.current_stage = Stage::probe;
     state_.probe = state_.next_probe(guards);
   }
 

@@ -15,7 +15,7 @@ struct SearchState {
   Which which;
   KrylovState<T> space;
   Accuracy<T> accuracy;
-  Stage stage = Stage::survey;
+  Stage current_stage = Stage::survey;
   Pairs pairs{};  ///< Those that are locked.
   Probe probe{};
   bool is_promised = false;  ///< The probe has shown that the gathering will find something.
