@@ -149,6 +149,7 @@ void run_bench_spgemm(const Run& run) {
   std::ranges::transform(names, formulas.begin(),
                          [&](const std::string& name) { return open_formula(run, name, name); });
 
+  if (run.context.backend != Backend::cuda) run.note("cuSPARSE needs a GPU, so there is nothing to compare with");
   BenchTable table(run, names,
                    fmt::format("ms per {} in {}, the median of {}; ALG1 to ALG3 are cuSPARSE's, and 'its' "
                                "workspace is that of the fastest",
@@ -171,7 +172,7 @@ void run_bench_spgemm(const Run& run) {
                     best.is_null() ? "-" : byte_size(row["peer_workspace_bytes"][best.get<std::string>()]),
                     cell(row["ratio"], 2)});
   }
-  table.summarize();
+  table.summarize("ratio", "cuSPARSE's best");
   run.say_verdict(run.report["verification"]["method"] == "full"
                       ? "every row of every result"
                       : "every row, exactly or by a product with a random vector");

@@ -9,7 +9,6 @@ BenchTable::BenchTable(const Run& run, const std::vector<std::string>& names, st
     : run_(run),
       name_width_(std::max<std::size_t>(10, std::ranges::max(names, {}, &std::string::size).size())),
       columns_(std::move(columns)) {
-  if (run.context.backend != Backend::cuda) run.note("cuSPARSE needs a GPU, so there is nothing to compare with");
   run.say_devices();
   run.say("method", method);
   std::vector<std::string> headings(columns_.size());
@@ -20,18 +19,22 @@ BenchTable::BenchTable(const Run& run, const std::vector<std::string>& names, st
 void BenchTable::add(const Json& row, const std::vector<std::string>& cells) {
   print(row["matrix"], cells);
   run_.report["result"]["matrices"].push_back(row);
-  if (!row["ratio"].is_null()) ratios_.push_back(row["ratio"]);
 }
 
-void BenchTable::summarize() const {
-  if (ratios_.empty()) return;
+void BenchTable::summarize(const std::string& key, std::string_view rival) const {
+  Json& result = run_.report["result"];
+  std::vector<double> ratios;
+  for (const Json& row : result["matrices"]) {
+    if (!row[key].is_null()) ratios.push_back(row[key]);
+  }
+  if (ratios.empty()) return;
   double logarithms = 0;
-  for (const double ratio : ratios_) logarithms += std::log(ratio);
-  const double mean = std::exp(logarithms / static_cast<double>(ratios_.size()));
-  const double worst = std::ranges::min(ratios_);
-  run_.report["result"]["mean_ratio"] = mean;
-  run_.report["result"]["worst_ratio"] = worst;
-  run_.say("ratio", fmt::format("{:.2f}x cuSPARSE's best in the geometric mean, {:.2f}x at worst", mean, worst));
+  for (const double ratio : ratios) logarithms += std::log(ratio);
+  const double mean = std::exp(logarithms / static_cast<double>(ratios.size()));
+  const double worst = std::ranges::min(ratios);
+  result["mean_" + key] = mean;
+  result["worst_" + key] = worst;
+  run_.say("ratio", fmt::format("{:.2f}x {} in the geometric mean, {:.2f}x at worst", mean, rival, worst));
 }
 
 void BenchTable::print(const std::string& name, const std::vector<std::string>& cells) const {

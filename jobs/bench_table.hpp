@@ -19,10 +19,11 @@ class BenchTable {
   BenchTable(const Run& run, const std::vector<std::string>& names, std::string_view method,
              std::vector<Column> columns);
 
-  /// `row` has the keys "matrix" and "ratio".
+  /// `row` has the key "matrix".
   void add(const Json& row, const std::vector<std::string>& cells);
 
-  void summarize() const;
+  /// Of the ratios that the rows have under `key`.
+  void summarize(const std::string& key, std::string_view rival) const;
 
  private:
   void print(const std::string& name, const std::vector<std::string>& cells) const;
@@ -30,7 +31,6 @@ class BenchTable {
   const Run& run_;
   std::size_t name_width_;
   std::vector<Column> columns_;
-  std::vector<double> ratios_;
 };
 
 /// A dash for null.

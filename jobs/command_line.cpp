@@ -140,7 +140,8 @@ std::string define_info(CLI::App& app, Options& options) {
 
 std::string define_bench(CLI::App& app, Options& options) {
   options.repeat = 20;
-  app.description("Times our product beside cuSPARSE's fastest algorithm, and checks every result.");
+  app.description(
+      "Times our product beside cuSPARSE's fastest algorithm, or on a CPU beside Eigen's, and checks every result.");
   const auto choose = [&options](const std::string& word) {
     if (word != "spmv" && word != "spgemm") {
       throw bad_input("there is no benchmark {}; try dspmv bench spmv or dspmv bench spgemm", excerpt(word));
@@ -152,6 +153,7 @@ std::string define_bench(CLI::App& app, Options& options) {
       ->required();
   app.add_option("MATRIX", options.matrices, "The matrices (default: a suite of ten)")->type_name("");
   add_format(app, options);
+  add_integer(app, "--vectors", options.vectors, {1, 65}, "For spmv, how many are multiplied at once");
   add_deterministic(app, options);
   add_repeat(app, options, "Timed products; for spmv, those in each batch");
   return "dspmv bench spmv a.mtx gen:rmat:20 --report bench.json";
@@ -254,6 +256,9 @@ std::variant<Options, Answer> parse_command(const Command& command) {
   settle_solver_options(app, options);
   if (options.job == Job::bench_spgemm && app.count("--format") > 0) {
     throw bad_input("--format would have no effect, since spgemm always works on CSR");
+  }
+  if (options.job == Job::bench_spgemm && app.count("--vectors") > 0) {
+    throw bad_input("--vectors would have no effect, since spgemm multiplies two matrices");
   }
   if (options.job == Job::bench_spmv && options.deterministic) {
     throw bad_input("--deterministic would have no effect, since spmv always adds in a fixed order");

@@ -38,6 +38,7 @@ struct Options {
   double beta = 0;
   Format format = Format::automatic;
   Count repeat = 10;
+  Count vectors = 1;
 
   bool galerkin = false;
   bool count_only = false;

@@ -26,6 +26,7 @@ class StaleTransport final : public Transport {
   explicit StaleTransport(Context& context) : device_(*context.device), real_(std::move(context.transport)) {}
 
   [[nodiscard]] std::string_view name() const override { return real_->name(); }
+  [[nodiscard]] bool can_be_recorded() const override { return false; }
   void drain() override { real_->drain(); }
   void sum(View<double> values) override { real_->sum(values); }
 

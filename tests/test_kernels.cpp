@@ -5,67 +5,9 @@
 #include "device/cpu/backend.hpp"
 #include "device/kernels.hpp"
 #include "tests/catch.hpp"
-#include "tests/support.hpp"
+#include "tests/local_products.hpp"
 
 namespace dspmv::test {
-namespace {
-
-Device& device() {
-  return *context().device;
-}
-
-std::vector<Format> own_formats() {
-  return {Format::automatic, Format::csr, Format::ell, Format::sell};
-}
-
-template <Scalar T>
-std::vector<T> multiply(LocalMatrix<T>& a, const std::vector<T>& x, const std::vector<T>& y, Epilogue<T> epilogue = {},
-                        int width = 1) {
-  const Buffer<T> x_on_device(device(), x);
-  Buffer<T> y_on_device(device(), y);
-  a.multiply({x_on_device.data(), std::ssize(x) / width, width}, {y_on_device.data(), std::ssize(y) / width, width},
-             epilogue);
-  return download(device(), y_on_device.view());
-}
-
-/// With one vector, and with a block whose width follows from the matrix.
-template <Scalar T>
-void check_products(const GlobalCsr& a, const std::vector<Format>& formats = own_formats()) {
-  Random random(a.entries());
-  for (const int width : {1, std::array{2, 3, 4, 4, 8}.at(random.below(5))}) {
-    const std::vector<T> x = whole_vector<T>(a.cols * width, random);
-    const std::vector<T> y = whole_vector<T>(a.rows() * width, random);
-    for (const Format format : formats) {
-      if (width > 1 && (format == Format::cusparse_alg2 || format == Format::cusparse_sell)) continue;
-      CAPTURE(name_of(format), a.rows(), a.cols, a.entries(), width);
-      const auto matrix = make_local_matrix(device(), upload<T>(a), format);
-      CHECK((multiply(*matrix, x, std::vector<T>(y.size(), NAN), {}, width) == product(a, x, 1, 0, {}, width)));
-      CHECK((multiply(*matrix, x, y, {-2, 3}, width) == product(a, x, -2, 3, y, width)));
-    }
-  }
-}
-
-/// Row r has the columns r * spread + j for each j < lengths[r]; `values` of them differ.
-GlobalCsr staircase(const std::vector<Count>& lengths, Index spread = 1, Count values = 3) {
-  GlobalCsr a;
-  for (Index row = 0; row < std::ssize(lengths); ++row) {
-    for (Count j = 0; j < lengths[row]; ++j) {
-      a.columns.push_back(row * spread + j);
-      a.values.push_back(static_cast<double>(std::ssize(a.values) % values + 1));
-    }
-    a.starts.push_back(std::ssize(a.columns));
-    a.cols = std::max(a.cols, row * spread + lengths[row]);
-  }
-  return a;
-}
-
-template <Scalar T>
-sell::Plan<T> plan_of(const GlobalCsr& a) {
-  return device().kernels<T>().plan_sell(upload<T>(a));
-}
-
-}  // namespace
-
 TEMPLATE_TEST_CASE("every format multiplies arbitrary matrices exactly", "[kernels]", float, double) {
   Random random(GENERATE(range(0, 30)));
   check_products<TestType>(arbitrary_matrix(random, 1500));
@@ -116,46 +58,6 @@ TEST_CASE("a sum of floats keeps growing past 2^24 terms", "[kernels]") {
   CHECK(multiply<float>(*matrix, std::vector<float>(length, 1), {0}) == std::vector<float>{length});
 }
 
-TEMPLATE_TEST_CASE("sliced ELL takes the shortest index that loses nothing", "[kernels]", float, double) {
-  const auto words_per_entry = [](const GlobalCsr& a) {
-    check_products<TestType>(a, {Format::sell});
-    const sell::Extent total = plan_of<TestType>(a).total;
-    return total.words / total.steps;
-  };
-  const auto two_rows_apart = [](Index distance) { return staircase({5, 5}, distance); };
-  std::vector<Count> lengths(64, 9);
-  CHECK(words_per_entry(staircase(lengths)) == 0);
-  CHECK(words_per_entry(staircase(lengths, 2)) == 1);
-  CHECK(words_per_entry(two_rows_apart(65534)) == 1);
-  CHECK(words_per_entry(two_rows_apart(65535)) == 2);
-  lengths[31] = lengths[32] = 8;
-  CHECK(words_per_entry(staircase(lengths)) == 1);
-}
-
-TEMPLATE_TEST_CASE("slices of every kind live in one matrix", "[kernels]", float, double) {
-  const Count values = GENERATE(3, 300);
-  Random random(values);
-  std::vector<Entry> entries;
-  for (Index slice = 0; slice < 40; ++slice) {
-    const Index spread = std::array<Index, 3>{1, 7, 3000}.at(random.below(3));
-    for (Entry entry : entries_of(staircase(std::vector(32, random.below(20)), spread, values))) {
-      entry.row += 32 * slice;
-      entries.push_back(entry);
-    }
-  }
-  const GlobalCsr a = assemble(entries, {0, 32 * 40 + 5}, 100'000, Repeats::sum);
-  check_products<TestType>(a);
-}
-
-TEMPLATE_TEST_CASE("up to 256 values are coded", "[kernels]", float, double) {
-  for (const Count values : {1, 2, 255, 256, 257, 5000}) {
-    const GlobalCsr a = staircase(std::vector<Count>(1500, 4), 1, values);
-    CHECK(plan_of<TestType>(a).table.size() == (values <= 256 ? values : 0));
-    check_products<TestType>(a, {Format::sell});
-  }
-  CHECK(plan_of<TestType>({2, {0, 2}, {0, 1}, {0.0, -0.0}}).table.size() == 2);
-}
-
 TEMPLATE_TEST_CASE("padding spreads no NaN", "[kernels]", float, double) {
   const GlobalCsr a{70'000, {0, 1, 1, 4}, {1, 0, 2, GENERATE(3, 69'999)}, {2, 1, 1, 1}};
   std::vector<TestType> x(a.cols, NAN);
@@ -167,17 +69,17 @@ TEMPLATE_TEST_CASE("padding spreads no NaN", "[kernels]", float, double) {
   }
 }
 
-TEST_CASE("auto slices even rows, and keeps uneven ones in CSR", "[kernels]") {
-  const auto choice = [](const std::vector<Count>& lengths) {
-    return make_local_matrix(device(), upload<double>(staircase(lengths)), Format::automatic)->format();
+TEST_CASE("auto takes slices, unless they are much padded or would not fit", "[kernels]") {
+  const auto choice = [](const std::vector<Count>& lengths, Device& on) {
+    return make_local_matrix(on, upload<double>(staircase(lengths, 1000, 5000), on), Format::automatic)->format();
   };
   std::vector<Count> lengths(3200, 7);
-  CHECK(choice(lengths) == Format::sell);
-  lengths[5] = 500;
-  CHECK(device().kernels<double>().longest_row(upload<double>(staircase(lengths))) == 500);
-  CHECK(choice(lengths) == Format::csr);
-  for (std::size_t row = 0; row < lengths.size(); ++row) lengths[row] = row % 32 == 0 ? 60 : 2;
-  CHECK(choice(lengths) == Format::csr);
+  lengths[5] = 5000;
+  CHECK(choice(lengths, device()) == Format::sell);
+  CHECK(choice(lengths, *cpu::open_device(600'000)) == Format::csr);
+  // Each of these rows becomes a piece of two steps, the second with one entry.
+  for (std::size_t row = 0; row < lengths.size(); ++row) lengths[row] = row % 5 == 0 ? 33 : 0;
+  CHECK(choice(lengths, device()) == Format::csr);
 }
 
 TEST_CASE("a format that would not fit is refused with its size", "[kernels]") {
@@ -188,7 +90,8 @@ TEST_CASE("a format that would not fit is refused with its size", "[kernels]") {
   lengths[0] = 1'000'000;
   const GlobalCsr one_full_row = staircase(lengths, 0);
   CHECK_THAT(why(one_full_row, Format::ell, device()), has("would need 12.0 TB") && has("1,000,000 entries"));
-  CHECK_THAT(why(one_full_row, Format::sell, *cpu::open_device(50'000'000)), has("would need 100.5 MB"));
+  CHECK_THAT(why(one_full_row, Format::sell, *cpu::open_device(21'000'000)),
+             has("would need 1.") && has("beside the CSR"));
 }
 
 TEMPLATE_TEST_CASE("packing and reductions", "[kernels]", float, double) {

@@ -75,6 +75,25 @@ TEST_CASE("bench checks every result, and compares on a GPU only", "[jobs]") {
   for (const Json& ms : rows[0]["peers"]) CHECK(ms.is_number() == (context().backend == Backend::cuda));
 }
 
+TEST_CASE("bench times blocks and transposes beside every peer", "[jobs]") {
+  const Folder folder;
+  const bool has_gpu = context().backend == Backend::cuda;
+  const std::string vectors = GENERATE("1", "8");
+  const Json report =
+      run(folder, {"bench", "spmv", "gen:uniform:700x300", "--transpose", "--vectors", vectors, "--repeat", "1"})
+          .report;
+  CHECK(report["verification"]["status"] == "passed");
+  const Json& row = report["result"]["matrices"][0];
+  CHECK(row["rows"] == 300);
+  CHECK(row["setup_ms"] > 0);
+  CHECK(row["copy_ms"] > 0);
+  CHECK(row["peers"].contains("cusparse-by-columns") == (vectors == "8" && world().size() == 1));
+  const std::string suffix = has_gpu ? "_in_place" : "_eigen";
+  const Json& peers = row["peers" + suffix];
+  CHECK(row["ratio" + suffix] == std::min_element(peers.begin(), peers.end())->get<double>() / row["ms"].get<double>());
+  CHECK(report["result"]["worst_ratio" + suffix] == row["ratio" + suffix]);
+}
+
 TEST_CASE("a result that overflows fails by name", "[jobs]") {
   const Folder folder;
   const std::string path = write_example(folder, 5e307);
@@ -118,6 +137,8 @@ TEST_CASE("bad usage gets one message, status 2 and a fresh report", "[host]") {
       {{"bench"}, "BENCHMARK"},
       {{"bench", "spmm"}, "no benchmark 'spmm'"},
       {{"bench", "spmv", a, "absent.mtx"}, "absent.mtx"},
+      {{"bench", "spmv", a, "--vectors", "0"}, "--vectors takes a whole number"},
+      {{"bench", "spgemm", a, "--vectors", "2"}, "no effect"},
       {{"norm", a, "--alpha", "2"}, "--alpha"},
       {{a, "--beta", "2"}, "--y"},
       {{a, "--y", a}, "--beta"},

@@ -39,6 +39,8 @@ class PhaseClock {
     return seconds;
   }
 
+  [[nodiscard]] double seconds(Phase phase) const { return seconds().at(static_cast<std::size_t>(phase)); }
+
   [[nodiscard]] double total() const { return total_.seconds(); }
 
  private:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -19,6 +20,13 @@ class DeviceTimer {
 
   /// Only after the device has been synchronised.
   [[nodiscard]] virtual double seconds() const = 0;
+};
+
+/// Work that a device can queue again in one call.
+class Recording {
+ public:
+  virtual ~Recording() = default;
+  virtual void replay() = 0;
 };
 
 /// One rank's processor and its memory. Work runs in the order it is queued, and may still run after a call returns.
@@ -67,6 +75,10 @@ class Device {
 
   virtual void synchronize() = 0;
   [[nodiscard]] virtual std::unique_ptr<DeviceTimer> make_timer() = 0;
+
+  /// Records what `work` queues, without running it. That must neither take memory nor wait. A device that queues
+  /// nothing returns null, and does not call it.
+  [[nodiscard]] virtual std::unique_ptr<Recording> record(const std::function<void()>& /*work*/) { return nullptr; }
 
   template <Scalar T>
   [[nodiscard]] Kernels<T>& kernels() {

@@ -6,9 +6,12 @@
 #include "device/dense_kernels.hpp"
 #include "device/local_matrix.hpp"
 #include "device/local_product.hpp"
-#include "device/sell.hpp"
 
 namespace dspmv {
+
+namespace sell {
+struct Plan;
+}
 
 /// A maximum that a NaN on either side survives.
 DSPMV_PORTABLE inline double larger_or_nan(double a, double b) {
@@ -44,14 +47,15 @@ class Kernels {
   [[nodiscard]] virtual DeviceCsr<T> transpose(DeviceCsr<T> a) = 0;
 
   [[nodiscard]] virtual Count longest_row(const DeviceCsr<T>& a) = 0;
-  [[nodiscard]] virtual sell::Plan<T> plan_sell(const DeviceCsr<T>& a) = 0;
+  [[nodiscard]] virtual sell::Plan plan_sell(const DeviceCsr<T>& a) = 0;
 
   [[nodiscard]] virtual std::unique_ptr<LocalMatrix<T>> make_csr(DeviceCsr<T> a) = 0;
   [[nodiscard]] virtual std::unique_ptr<LocalMatrix<T>> make_ell(const DeviceCsr<T>& a, Count width) = 0;
-  [[nodiscard]] virtual std::unique_ptr<LocalMatrix<T>> make_sell(const DeviceCsr<T>& a, sell::Plan<T> plan) = 0;
+  [[nodiscard]] virtual std::unique_ptr<LocalMatrix<T>> make_sell(const DeviceCsr<T>& a, sell::Plan plan) = 0;
 
-  /// One of the cuSPARSE formats. A back end without them refuses.
-  [[nodiscard]] virtual std::unique_ptr<LocalMatrix<T>> make_cusparse(DeviceCsr<T> a, Format format) = 0;
+  /// Another library's format. A back end without that library refuses. If it `transposes`, its products are with A^T.
+  [[nodiscard]] virtual std::unique_ptr<LocalMatrix<T>> make_peer_matrix(DeviceCsr<T> a, Format format,
+                                                                         bool transposes) = 0;
 
   /// For a product whose result has `cols` columns.
   [[nodiscard]] virtual Workspace product_workspace(LocalIndex cols) const = 0;

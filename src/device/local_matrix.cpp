@@ -4,37 +4,28 @@
 #include "core/text.hpp"
 #include "device/ell.hpp"
 #include "device/kernels.hpp"
+#include "device/sell/plan.hpp"
 
 namespace dspmv {
 namespace {
 
-void require_room(const Device& device, Format format, double bytes, Count longest_row) {
+void require_room(const Device& device, Format format, double bytes, const std::string& why) {
   if (bytes <= static_cast<double>(device.room())) return;
-  throw bad_input(
-      "--format {} would need {} on one rank, which has room for {}: it pads rows, and the longest has {} entries. "
-      "Use --format auto or csr",
-      name_of(format), byte_size(bytes), byte_size(static_cast<double>(std::max<Count>(0, device.room()))),
-      with_commas(longest_row));
+  throw bad_input("--format {} would need {} on one rank, which has room for {}: {}. Use --format auto or csr",
+                  name_of(format), byte_size(bytes), byte_size(static_cast<double>(std::max<Count>(0, device.room()))),
+                  why);
 }
 
-/// A slice is walked by one warp, so the longest must not outlast an even share of the rest.
-bool slices_are_balanced(Count longest_row, Count entries) {
-  constexpr Count always_short = 128;
-  constexpr Count lanes_of_a_gpu = Count{1} << 18U;
-  return longest_row <= std::max(always_short, entries / lanes_of_a_gpu);
-}
-
-/// The choice follows from the matrix alone, never from a timing, so that a rerun adds in the same order.
-/// ELL is never chosen, since sliced ELL pads no more than it does.
+/// Slices, unless they would not fit beside the CSR, or would be padded so much that it is faster.
+/// ELL is never chosen, since slices pad no more than it does.
 template <Scalar T>
 std::unique_ptr<LocalMatrix<T>> make_best(Device& device, DeviceCsr<T> a) {
   Kernels<T>& kernels = device.kernels<T>();
-  if (slices_are_balanced(kernels.longest_row(a), a.entries())) {
-    sell::Plan<T> plan = kernels.plan_sell(a);
-    // Its simpler kernel is worth a tenth more bytes. Padding costs time even where it is coded in few bytes.
-    const bool is_small = plan.bytes() * 10 <= a.entries() * entry_bytes<T> * 11;
-    const bool is_mostly_entries = plan.slots() <= 2 * a.entries();
-    if (is_small && is_mostly_entries && plan.bytes() <= device.room()) return kernels.make_sell(a, std::move(plan));
+  if (a.entries() > 0 && sell::planning_bytes(a.rows, a.entries()) <= device.room()) {
+    sell::Plan plan = kernels.plan_sell(a);
+    const bool is_small = 5 * plan.bytes<T>() <= 6 * a.bytes();
+    if (is_small && plan.is_addressable() && plan.bytes<T>() <= device.room())
+      return kernels.make_sell(a, std::move(plan));
   }
   return kernels.make_csr(std::move(a));
 }
@@ -51,16 +42,19 @@ std::unique_ptr<LocalMatrix<T>> make_local_matrix(Device& device, DeviceCsr<T> a
       return kernels.make_csr(std::move(a));
     case Format::ell: {
       const Count width = kernels.longest_row(a);
-      require_room(device, format, static_cast<double>(width * ell::stride_for(a.rows)) * entry_bytes<T>, width);
+      require_room(device, format, static_cast<double>(width * ell::stride_for(a.rows)) * entry_bytes<T>,
+                   fmt::format("it pads rows, and the longest has {} entries", with_commas(width)));
       return kernels.make_ell(a, width);
     }
     case Format::sell: {
-      sell::Plan<T> plan = kernels.plan_sell(a);
-      require_room(device, format, static_cast<double>(plan.bytes()), kernels.longest_row(a));
+      sell::Plan plan = kernels.plan_sell(a);
+      require_room(device, format, static_cast<double>(plan.bytes<T>()), "it is built beside the CSR");
+      if (!plan.is_addressable())
+        throw bad_input("--format sell holds at most 137 GB of indices on a rank; use --format auto");
       return kernels.make_sell(a, std::move(plan));
     }
     default:
-      return kernels.make_cusparse(std::move(a), format);
+      return kernels.make_peer_matrix(std::move(a), format, false);
   }
 }
 

@@ -12,11 +12,23 @@
 
 namespace dspmv {
 
-/// `cusparse` is cuSPARSE's CSR product with its first algorithm; the two after it serve as baselines.
-enum class Format : std::uint8_t { automatic, csr, ell, sell, cusparse, cusparse_alg2, cusparse_sell };
+/// `cusparse` is cuSPARSE's CSR product with its first algorithm; those after it serve as baselines.
+enum class Format : std::uint8_t {
+  automatic,
+  csr,
+  ell,
+  sell,
+  cusparse,
+  cusparse_alg2,
+  cusparse_sell,        ///< For one vector.
+  cusparse_alg3,        ///< For a block.
+  cusparse_by_columns,  ///< For a block whose memory holds one vector after another.
+  eigen,
+};
 
-inline constexpr std::array<std::string_view, 7> format_names{"auto",     "csr",           "ell",          "sell",
-                                                              "cusparse", "cusparse-alg2", "cusparse-sell"};
+inline constexpr std::array<std::string_view, 10> format_names{
+    "auto", "csr", "ell", "sell", "cusparse", "cusparse-alg2", "cusparse-sell", "cusparse-alg3", "cusparse-by-columns",
+    "eigen"};
 
 constexpr std::string_view name_of(Format format) {
   return format_names.at(static_cast<std::size_t>(format));
@@ -85,6 +97,9 @@ class LocalMatrix {
 
   /// What it holds, and so what a product reads besides x and y.
   [[nodiscard]] virtual Count bytes() const = 0;
+
+  /// Takes the memory that products with blocks of up to this width need, if they need any.
+  virtual void reserve(int /*width*/) {}
 
   /// Queues Y = alpha A X + beta Y + gamma X, for which A is read once. Our own formats add in a fixed order.
   virtual void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) = 0;

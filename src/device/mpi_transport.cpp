@@ -11,6 +11,7 @@ class MpiTransport final : public Transport {
   MpiTransport(const Comm& comm, Device& device) : comm_(comm), device_(device), messages_(comm) {}
 
   [[nodiscard]] std::string_view name() const override { return "mpi"; }
+  [[nodiscard]] bool can_be_recorded() const override { return comm_.size() == 1; }
 
   void start(const Parcel& outgoing, const Parcel& incoming) override {
     destination_ = incoming.bytes;

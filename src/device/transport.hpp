@@ -40,6 +40,9 @@ class Transport {
 
   [[nodiscard]] virtual std::string_view name() const = 0;
 
+  /// Whether exchanges and sums only queue work on the device, so that it can record them.
+  [[nodiscard]] virtual bool can_be_recorded() const = 0;
+
   /// Collective. Sends what the work queued so far leaves in `outgoing`.
   virtual void start(const Parcel& outgoing, const Parcel& incoming) = 0;
 

@@ -37,9 +37,9 @@ class Matrix<T>::Builder {
     return matrix;
   }
 
-  std::unique_ptr<LocalMatrix<T>> transposed_in_panels(const Csr<T>& a) {
+  std::unique_ptr<LocalMatrix<T>> transposed_in_panels(const Csr<T>& a, Orientation orientation) {
     const std::vector<Range> cuts = panels_of_transpose(a);
-    if (cuts.size() == 1 || format_ != Format::automatic) return block(a, Orientation::transposed);
+    if (cuts.size() == 1 || format_ != Format::automatic) return block(a, orientation);
     auto panels = std::make_unique<Panels<T>>();
     clock_.enter(Phase::upload);  // of which the copies on the host are a part
     for (const Range& rows : cuts) {
@@ -52,8 +52,12 @@ class Matrix<T>::Builder {
   }
 
   std::unique_ptr<LocalMatrix<T>> convert(const Csr<T>& a, Orientation orientation, Format format) {
-    std::unique_ptr<LocalMatrix<T>> matrix =
-        make_local_matrix(device_, orientation == Orientation::plain ? upload(a) : upload_transposed(a), format);
+    std::unique_ptr<LocalMatrix<T>> matrix;
+    if (orientation == Orientation::transposed_in_place) {
+      matrix = device_.kernels<T>().make_peer_matrix(upload(a), format, true);
+    } else {
+      matrix = make_local_matrix(device_, orientation == Orientation::plain ? upload(a) : upload_transposed(a), format);
+    }
     bytes_ += matrix->bytes();
     return matrix;
   }
@@ -93,7 +97,7 @@ Matrix<T>::Matrix(const Context& context, const SplitMatrix<T>& a, Orientation o
   Device& device = *context.device;
   Builder build(device, format, clock);
   collectively(context.comm, [&] {
-    orientation == Orientation::plain ? build_plain(a, build) : build_transposed(a, build);
+    orientation == Orientation::plain ? build_plain(a, build) : build_transposed(a, orientation, build);
     packed_.rows = packed_places_.size();
     updates_.rows = updated_places_.size();
     device.synchronize();
@@ -116,13 +120,13 @@ void Matrix<T>::build_plain(const SplitMatrix<T>& a, Builder& build) {
 }
 
 template <Scalar T>
-void Matrix<T>::build_transposed(const SplitMatrix<T>& a, Builder& build) {
+void Matrix<T>::build_transposed(const SplitMatrix<T>& a, Orientation orientation, Builder& build) {
   Device& device = *this->context().device;
   packed_places_ = Buffer<LocalIndex>(device, a.boundary_rows);
-  before_sending_ = build.block(a.boundary, Orientation::transposed);
+  before_sending_ = build.block(a.boundary, orientation);
   outgoing_.rows = a.halo.ghosts;
   outgoing_legs_ = a.halo.ghost_legs;
-  owned_ = build.transposed_in_panels(a.owned);
+  owned_ = build.transposed_in_panels(a.owned, orientation);
   incoming_.rows = std::ssize(a.halo.shared);
   incoming_legs_ = a.halo.shared_legs;
   Csr<T> sums = summation<T>(a.halo.shared, a.cols.local_size());
@@ -136,6 +140,9 @@ void Matrix<T>::reserve(int width) {
   collectively(this->context().comm, [&] {
     for (Stop* stop : {&packed_, &outgoing_, &incoming_, &updates_}) {
       stop->buffer = Buffer<T>(*this->context().device, stop->rows * width);
+    }
+    for (LocalMatrix<T>* block : {before_sending_.get(), owned_.get(), after_receiving_.get()}) {
+      if (block != nullptr) block->reserve(width);
     }
   });
   width_ = width;

@@ -12,7 +12,11 @@
 
 namespace dspmv {
 
-enum class Orientation : std::uint8_t { plain, transposed };
+enum class Orientation : std::uint8_t {
+  plain,
+  transposed,
+  transposed_in_place,  ///< By cuSPARSE's product with the transpose of what it holds, which serves as a baseline.
+};
 
 /// A or its transpose, spread over the ranks' devices and ready for products.
 ///
@@ -37,7 +41,7 @@ class Matrix final : public Operator<T> {
   class Builder;
 
   void build_plain(const SplitMatrix<T>& a, Builder& build);
-  void build_transposed(const SplitMatrix<T>& a, Builder& build);
+  void build_transposed(const SplitMatrix<T>& a, Orientation orientation, Builder& build);
 
   /// Rows of a block on their way.
   struct Stop {

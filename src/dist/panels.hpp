@@ -33,6 +33,10 @@ class Panels final : public LocalMatrix<T> {
     return sum;
   }
 
+  void reserve(int width) override {
+    for (const Panel& panel : panels_) panel.matrix->reserve(width);
+  }
+
   void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
     for (const auto& [columns, matrix] : panels_) {
       matrix->multiply({x.data + (columns.begin * x.width), columns.size(), x.width}, y, epilogue);

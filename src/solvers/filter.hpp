@@ -31,6 +31,8 @@ class Filter {
   /// With half the degree, it lets four times as much of the spectrum through.
   [[nodiscard]] Filter weakened() const { return {which_, (degree_ / 2) | 1, top_, far_}; }
 
+  bool operator==(const Filter&) const = default;
+
   [[nodiscard]] int degree() const { return degree_; }
   [[nodiscard]] double far() const { return far_; }
 

@@ -37,6 +37,7 @@ void make_sound(const Context& context, Basis<T>& basis, int place, Block<T> wor
     expansion.within.setZero();  // the space is all there is
     return;
   }
+  if (expansion.is_sound) return;
   Buffer<double> record(*context.device, Projection{nullptr, far, work.width}.size());
   std::vector<int> weak_passes(work.width);
   while (!expansion.is_sound) {

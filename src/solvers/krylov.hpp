@@ -1,8 +1,11 @@
 #pragma once
 
+#include <map>
+
 #include "solvers/filter.hpp"
 #include "solvers/gram_schmidt.hpp"
 #include "solvers/sides.hpp"
+#include "solvers/step.hpp"
 
 namespace dspmv {
 
@@ -71,10 +74,13 @@ class Krylov {
 
   [[nodiscard]] Move move_after(int moves) const;
   void run(int moves);
+  void filter(Operator<T>& a, Block<T> x, Block<T> y);
   void absorb(const Expansion& expansion);
 
   Sides<T>& sides_;
   KrylovState<T>& state_;
+  Filter filter_of_steps_ = state_.filter;
+  std::map<std::pair<const T*, int>, Step> steps_;  ///< By the memory and the width of the block that they filter.
 };
 
 }  // namespace dspmv

@@ -5,6 +5,7 @@
 
 #include "device/kernels.hpp"
 #include "dist/norms.hpp"
+#include "solvers/step.hpp"
 
 namespace dspmv {
 namespace {
@@ -146,10 +147,11 @@ class Lsqr {
     context_.device->copy(state_.u.view().data, b.view().data, b.view().bytes());
 
     queue_step(state_.y);
+    Step next(a_, [this] { queue_step(state_.v); });
     while (seen.stop == LsqrStop::running) {
       // A step is judged at the start of the next.
       const Count steps = std::min(steps_per_look, seen.most_steps - seen.steps + 1);
-      for (Count step = 0; step < steps; ++step) queue_step(state_.v);
+      for (Count step = 0; step < steps; ++step) next.queue();
       seen = context_.fetch(state_.recurrence.view()).front();
       if (!std::isfinite(seen.phi_bar)) {
         throw SharedError(failure("the residual overflows {}; start from a smaller x", precision_name<T>));

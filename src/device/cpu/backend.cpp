@@ -79,7 +79,7 @@ class CpuKernels final : public Kernels<T> {
     return longest;
   }
 
-  sell::Plan<T> plan_sell(const DeviceCsr<T>& a) override { return cpu::plan_sell(device_, a); }
+  sell::Plan plan_sell(const DeviceCsr<T>& a) override { return cpu::plan_sell(device_, a); }
 
   std::unique_ptr<LocalMatrix<T>> make_csr(DeviceCsr<T> a) override { return cpu::make_csr(std::move(a)); }
 
@@ -87,11 +87,12 @@ class CpuKernels final : public Kernels<T> {
     return cpu::make_ell(device_, a, width);
   }
 
-  std::unique_ptr<LocalMatrix<T>> make_sell(const DeviceCsr<T>& a, sell::Plan<T> plan) override {
-    return cpu::make_sell(device_, a, std::move(plan));
+  std::unique_ptr<LocalMatrix<T>> make_sell(const DeviceCsr<T>& a, sell::Plan plan) override {
+    return cpu::make_sell(device_, a, std::move(plan), best_simd());
   }
 
-  std::unique_ptr<LocalMatrix<T>> make_cusparse(DeviceCsr<T> /*a*/, Format format) override {
+  std::unique_ptr<LocalMatrix<T>> make_peer_matrix(DeviceCsr<T> a, Format format, bool /*transposes*/) override {
+    if (format == Format::eigen) return make_eigen(device_, std::move(a));
     throw bad_input("--format {} needs a GPU, and this run is on the CPU; use --format auto", name_of(format));
   }
 

@@ -2,8 +2,9 @@
 
 #include <memory>
 
+#include "device/cpu/simd.hpp"
 #include "device/local_matrix.hpp"
-#include "device/sell.hpp"
+#include "device/sell/plan.hpp"
 
 namespace dspmv::cpu {
 
@@ -26,10 +27,14 @@ std::unique_ptr<LocalMatrix<T>> make_csr(DeviceCsr<T> a);
 template <Scalar T>
 std::unique_ptr<LocalMatrix<T>> make_ell(Device& device, const DeviceCsr<T>& a, Count width);
 
+/// Eigen's row-major product, as a baseline.
 template <Scalar T>
-sell::Plan<T> plan_sell(Device& device, const DeviceCsr<T>& a);
+std::unique_ptr<LocalMatrix<T>> make_eigen(Device& device, DeviceCsr<T> a);
 
 template <Scalar T>
-std::unique_ptr<LocalMatrix<T>> make_sell(Device& device, const DeviceCsr<T>& a, sell::Plan<T> plan);
+sell::Plan plan_sell(Device& device, const DeviceCsr<T>& a);
+
+template <Scalar T>
+std::unique_ptr<LocalMatrix<T>> make_sell(Device& device, const DeviceCsr<T>& a, sell::Plan plan, Simd simd);
 
 }  // namespace dspmv::cpu

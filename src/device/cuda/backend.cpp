@@ -5,6 +5,7 @@
 #include "device/cuda/dense.hpp"
 #include "device/cuda/operations.hpp"
 #include "device/kernels.hpp"
+#include "device/sell/plan.hpp"
 
 namespace dspmv::cuda {
 namespace {
@@ -26,18 +27,20 @@ class CudaKernels final : public Kernels<T> {
   double sum_of_squares(View<const T> x, double scale) override { return cuda::sum_of_squares(queue_, x, scale); }
   DeviceCsr<T> transpose(DeviceCsr<T> a) override { return cuda::transpose(queue_, std::move(a)); }
   Count longest_row(const DeviceCsr<T>& a) override { return cuda::longest_row(queue_, a); }
-  sell::Plan<T> plan_sell(const DeviceCsr<T>& a) override { return cuda::plan_sell(queue_, a); }
+  sell::Plan plan_sell(const DeviceCsr<T>& a) override { return cuda::plan_sell(queue_, a); }
 
   std::unique_ptr<LocalMatrix<T>> make_csr(DeviceCsr<T> a) override { return cuda::make_csr(queue_, std::move(a)); }
   std::unique_ptr<LocalMatrix<T>> make_ell(const DeviceCsr<T>& a, Count width) override {
     return cuda::make_ell(queue_, a, width);
   }
-  std::unique_ptr<LocalMatrix<T>> make_sell(const DeviceCsr<T>& a, sell::Plan<T> plan) override {
+  std::unique_ptr<LocalMatrix<T>> make_sell(const DeviceCsr<T>& a, sell::Plan plan) override {
     return cuda::make_sell(queue_, a, std::move(plan));
   }
-  std::unique_ptr<LocalMatrix<T>> make_cusparse(DeviceCsr<T> a, Format format) override {
+  std::unique_ptr<LocalMatrix<T>> make_peer_matrix(DeviceCsr<T> a, Format format, bool transposes) override {
+    if (format == Format::eigen) throw bad_input("Eigen runs on a CPU");
+    if (a.entries() > 0) return cuda::make_cusparse(queue_, std::move(a), format, transposes);
     // cuSPARSE takes no matrix without entries, which a rank may well have.
-    return a.entries() == 0 ? make_csr(std::move(a)) : cuda::make_cusparse(queue_, std::move(a), format);
+    return make_csr(transposes ? transpose(std::move(a)) : std::move(a));
   }
 
   [[nodiscard]] Workspace product_workspace(LocalIndex /*cols*/) const override { return cuda::product_workspace(); }
@@ -72,6 +75,26 @@ class CudaTimer final : public DeviceTimer {
   Event stop_ = make_event(cudaEventDefault);
 };
 
+class CudaGraph final : public Recording {
+ public:
+  CudaGraph(cudaStream_t stream, const std::function<void()>& work) : stream_(stream) {
+    check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "recording a graph");
+    work();
+    cudaGraph_t captured = nullptr;
+    check(cudaStreamEndCapture(stream, &captured), "recording a graph");
+    const Owned<cudaGraph_t, cudaGraphDestroy> graph(captured);
+    cudaGraphExec_t ready = nullptr;
+    check(cudaGraphInstantiate(&ready, captured), "preparing a graph");
+    graph_.reset(ready);
+  }
+
+  void replay() override { check(cudaGraphLaunch(graph_.get(), stream_), "launching a graph"); }
+
+ private:
+  cudaStream_t stream_;
+  Owned<cudaGraphExec_t, cudaGraphExecDestroy> graph_;
+};
+
 class CudaDevice final : public Device {
  public:
   CudaDevice(int ordinal, std::string name, Count capacity)
@@ -92,6 +115,9 @@ class CudaDevice final : public Device {
   }
   void synchronize() override { check(cudaStreamSynchronize(stream()), "running a kernel"); }
   std::unique_ptr<DeviceTimer> make_timer() override { return std::make_unique<CudaTimer>(stream()); }
+  std::unique_ptr<Recording> record(const std::function<void()>& work) override {
+    return std::make_unique<CudaGraph>(stream(), work);
+  }
 
  private:
   void* acquire(Count bytes) override {

@@ -9,6 +9,7 @@
 #include <cub/device/device_partition.cuh>
 #include <thrust/iterator/counting_iterator.h>
 
+#include "core/bisect.hpp"
 #include "device/cuda/launch.cuh"
 #include "device/cuda/operations.hpp"
 
@@ -93,15 +94,8 @@ template <Scalar T>
 __global__ void describe_tiles_kernel(Tiled<T> a, const Count* starts) {
   const Count tile = thread_index();
   if (tile > a.tile_count) return;
-  LocalIndex low = 0;
-  for (LocalIndex high = a.filled_rows; low < high;) {
-    const LocalIndex middle = low + (high - low) / 2;
-    if (starts[a.row(middle) + 1] > tile * a.tile_size) {
-      high = middle;
-    } else {
-      low = middle + 1;
-    }
-  }
+  const auto low = static_cast<LocalIndex>(
+      bisect(a.filled_rows, [&](Count i) { return starts[a.row(i) + 1] <= tile * a.tile_size; }));
   a.tiles[tile] = {low, static_cast<LocalIndex>(low < a.filled_rows ? starts[a.row(low)] / a.tile_size : tile)};
 }
 
@@ -252,9 +246,14 @@ class CsrMatrix final : public LocalMatrix<T> {
     return columns_.bytes() + values_.bytes() + ends_.bytes() + row_order_.bytes() + tiles_.bytes();
   }
 
+  void reserve(int width) override {
+    if (const Count needed = 2 * (tiles_.size() - 1) * width; remains_.size() < needed)
+      remains_ = {queue_.device, needed};
+  }
+
   void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
     const Tiled<T> a = tiled();
-    if (const Count needed = 2 * a.tile_count * x.width; remains_.size() < needed) remains_ = {queue_.device, needed};
+    reserve(x.width);
     const Count finishing_warps = ceil_div(std::max<Count>(a.tile_count, rows_ - filled_rows_), warp_size);
     with_operands<block_width>(x, y, epilogue, [&]<int size>(Operands<T, size> operands, auto is_block) {
       auto* heads = reinterpret_cast<Pack<T, size>*>(remains_.data());

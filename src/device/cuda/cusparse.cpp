@@ -1,4 +1,5 @@
 #include <limits>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -21,32 +22,35 @@ VectorDescriptor describe(View<const T> vector) {
 }
 
 template <Scalar T>
-BlockDescriptor describe(Block<const T> block) {
+BlockDescriptor describe(Block<const T> block, Format format) {
   cusparseDnMatDescr_t descriptor = nullptr;
   T* elements = const_cast<T*>(block.data);  // NOLINT(cppcoreguidelines-pro-type-const-cast): as above
-  check_cusparse(cusparseCreateDnMat(&descriptor, block.rows, block.width, block.width, elements, data_type<T>,
-                                     CUSPARSE_ORDER_ROW));
+  const bool by_columns = format == Format::cusparse_by_columns;
+  check_cusparse(cusparseCreateDnMat(&descriptor, block.rows, block.width, by_columns ? block.rows : block.width,
+                                     elements, data_type<T>, by_columns ? CUSPARSE_ORDER_COL : CUSPARSE_ORDER_ROW));
   return BlockDescriptor(descriptor);
 }
 
-cusparseSpMVAlg_t algorithm_of(Format format) {
+cusparseSpMVAlg_t vector_algorithm(Format format) {
   if (format == Format::cusparse_sell) return CUSPARSE_SPMV_SELL_ALG1;
   return format == Format::cusparse_alg2 ? CUSPARSE_SPMV_CSR_ALG2 : CUSPARSE_SPMV_CSR_ALG1;
+}
+
+cusparseSpMMAlg_t block_algorithm(Format format) {
+  if (format == Format::cusparse_alg3) return CUSPARSE_SPMM_CSR_ALG3;
+  return format == Format::cusparse_alg2 ? CUSPARSE_SPMM_CSR_ALG2 : CUSPARSE_SPMM_CSR_ALG1;
 }
 
 template <Scalar T>
 class CusparseMatrix final : public LocalMatrix<T> {
  public:
-  CusparseMatrix(Queue queue, Format format, Shape shape, Count entries, CusparseArrays<T> arrays)
-      : device_(queue.device), format_(format), arrays_(std::move(arrays)), handle_(make_handle(queue.stream)) {
+  CusparseMatrix(Queue queue, Format format, bool transposes, Shape shape, Count entries, CusparseArrays<T> arrays)
+      : device_(queue.device),
+        format_(format),
+        operation_(transposes ? CUSPARSE_OPERATION_TRANSPOSE : CUSPARSE_OPERATION_NON_TRANSPOSE),
+        arrays_(std::move(arrays)),
+        handle_(make_handle(queue.stream)) {
     describe_matrix(shape, entries);
-    // The analysis wants vectors of the right size, but not the ones that products will use.
-    const Buffer<T> x(queue.device, shape.cols);
-    const Buffer<T> y(queue.device, shape.rows);
-    std::size_t workspace_bytes = 0;
-    call(cusparseSpMV_bufferSize, x.view(), y.view(), {}, &workspace_bytes);
-    workspace_ = Buffer<std::byte>(queue.device, std::max<Count>(1, static_cast<Count>(workspace_bytes)));
-    call(cusparseSpMV_preprocess, x.view(), y.view(), {}, workspace_.data());
   }
 
   [[nodiscard]] Format format() const override { return format_; }
@@ -56,46 +60,50 @@ class CusparseMatrix final : public LocalMatrix<T> {
 
   void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
     if (epilogue.gamma != 0) throw failure("cuSPARSE's product cannot add a multiple of x");
-    x.width == 1 ? call(cusparseSpMV, x.elements(), y.elements(), epilogue, workspace_.data())
-                 : multiply_block(x, y, epilogue);
+    if (x.width == 1) {
+      run(1, cusparseSpMV_bufferSize, cusparseSpMV_preprocess, cusparseSpMV, [&](auto function, auto last) {
+        return function(handle_.get(), operation_, &epilogue.alpha, matrix_.get(), describe(x.elements()).get(),
+                        &epilogue.beta, describe<T>(y.elements()).get(), data_type<T>, vector_algorithm(format_), last);
+      });
+    } else {
+      run(x.width, cusparseSpMM_bufferSize, cusparseSpMM_preprocess, cusparseSpMM, [&](auto function, auto last) {
+        return function(handle_.get(), operation_, CUSPARSE_OPERATION_NON_TRANSPOSE, &epilogue.alpha, matrix_.get(),
+                        describe(x, format_).get(), &epilogue.beta, describe<T>(y, format_).get(), data_type<T>,
+                        block_algorithm(format_), last);
+      });
+    }
   }
 
  private:
-  void multiply_block(Block<const T> x, Block<T> y, Epilogue<T> epilogue) {
-    const auto call_on_blocks = [&](auto function, auto last) {
-      check_cusparse(function(handle_.get(), CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_NON_TRANSPOSE,
-                              &epilogue.alpha, matrix_.get(), describe(x).get(), &epilogue.beta,
-                              describe<T>(Block<const T>(y)).get(), data_type<T>, CUSPARSE_SPMM_CSR_ALG2, last));
-    };
-    std::size_t workspace_bytes = 0;
-    call_on_blocks(cusparseSpMM_bufferSize, &workspace_bytes);
-    Buffer<std::byte> workspace(device_, static_cast<Count>(workspace_bytes));
-    call_on_blocks(cusparseSpMM, workspace.data());
+  /// The three functions of a product differ in their last argument alone. The first of a width does the analysis.
+  void run(int width, auto measure, auto preprocess, auto product, const auto& call) {
+    if (std::exchange(analysed_width_, width) != width) {
+      std::size_t bytes = 0;
+      check_cusparse(call(measure, &bytes));
+      workspace_ = Buffer<std::byte>(device_, std::max<Count>(1, static_cast<Count>(bytes)));
+      check_cusparse(call(preprocess, workspace_.data()));
+    }
+    check_cusparse(call(product, workspace_.data()));
   }
 
   void describe_matrix(Shape shape, Count entries) {
     cusparseSpMatDescr_t a = nullptr;
     auto& [starts, columns, values] = arrays_;
-    check_cusparse(format_ == Format::cusparse_sell
-                       ? cusparseCreateSlicedEll(&a, shape.rows, shape.cols, entries, values.size(), sell::lanes,
-                                                 starts.data(), columns.data(), values.data(), CUSPARSE_INDEX_32I,
-                                                 CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, data_type<T>)
-                       : cusparseCreateCsr(&a, shape.rows, shape.cols, entries, starts.data(), columns.data(),
-                                           values.data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
-                                           CUSPARSE_INDEX_BASE_ZERO, data_type<T>));
+    check_cusparse(
+        format_ == Format::cusparse_sell
+            ? cusparseCreateSlicedEll(&a, shape.rows, shape.cols, entries, values.size(), cusparse_slice_rows,
+                                      starts.data(), columns.data(), values.data(), CUSPARSE_INDEX_32I,
+                                      CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, data_type<T>)
+            : cusparseCreateCsr(&a, shape.rows, shape.cols, entries, starts.data(), columns.data(), values.data(),
+                                CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, data_type<T>));
     matrix_.reset(a);
-  }
-
-  /// The three SpMV functions differ in their last argument alone.
-  void call(auto function, View<const T> x, View<const T> y, Epilogue<T> epilogue, auto last) {
-    check_cusparse(function(handle_.get(), CUSPARSE_OPERATION_NON_TRANSPOSE, &epilogue.alpha, matrix_.get(),
-                            describe(x).get(), &epilogue.beta, describe(y).get(), data_type<T>, algorithm_of(format_),
-                            last));
   }
 
   Device& device_;
   Format format_;
+  cusparseOperation_t operation_;
   CusparseArrays<T> arrays_;
+  int analysed_width_ = 0;
   Buffer<std::byte> workspace_;
   Handle handle_;
   SparseDescriptor matrix_;
@@ -111,27 +119,28 @@ template <Scalar T>
 CusparseArrays<T> sliced_arrays(Queue queue, const DeviceCsr<T>& a) {
   // Past this much padding it cannot be the fastest of cuSPARSE's formats, and may take minutes.
   const Count most_slots = 4 * a.entries() + (Count{1} << 20U);
-  const sell::Plan<T> plan = plan_sell(queue, a);
-  if (plan.slots() > most_slots || plan.slots() * entry_bytes<T> > queue.device.room()) {
-    throw bad_input("cuSPARSE's sliced ELL would pad {} entries to {}", a.entries(), plan.slots());
+  const Buffer<Count> starts = padded_slice_starts(queue, a);
+  const Count slots = download_one(queue.device, starts.data() + starts.size() - 1);
+  if (slots > most_slots || slots * entry_bytes<T> > queue.device.room()) {
+    throw bad_input("cuSPARSE's sliced ELL would pad {} entries to {}", a.entries(), slots);
   }
-  require_32_bits(Format::cusparse_sell, plan.slots());
-  return cusparse_sell_arrays(queue, a, plan);
+  require_32_bits(Format::cusparse_sell, slots);
+  return cusparse_sell_arrays(queue, a, starts.view(), slots);
 }
 
 }  // namespace
 
 template <Scalar T>
-std::unique_ptr<LocalMatrix<T>> make_cusparse(Queue queue, DeviceCsr<T> a, Format format) {
+std::unique_ptr<LocalMatrix<T>> make_cusparse(Queue queue, DeviceCsr<T> a, Format format, bool transposes) {
   const Shape shape{a.rows, a.cols};
   const Count entries = a.entries();
   require_32_bits(format, entries);
   return std::make_unique<CusparseMatrix<T>>(
-      queue, format, shape, entries,
+      queue, format, transposes, shape, entries,
       format == Format::cusparse_sell ? sliced_arrays(queue, a) : cusparse_csr_arrays(queue, std::move(a)));
 }
 
-template std::unique_ptr<LocalMatrix<float>> make_cusparse(Queue, DeviceCsr<float>, Format);
-template std::unique_ptr<LocalMatrix<double>> make_cusparse(Queue, DeviceCsr<double>, Format);
+template std::unique_ptr<LocalMatrix<float>> make_cusparse(Queue, DeviceCsr<float>, Format, bool);
+template std::unique_ptr<LocalMatrix<double>> make_cusparse(Queue, DeviceCsr<double>, Format, bool);
 
 }  // namespace dspmv::cuda

@@ -1,5 +1,5 @@
 #include "device/cuda/cusparse_arrays.hpp"
-#include "device/cuda/launch.cuh"
+#include "device/cuda/sell/executor.cuh"
 
 namespace dspmv::cuda {
 namespace {
@@ -8,17 +8,21 @@ __global__ void narrow_kernel(const Count* wide, View<int> narrow) {
   if (const Count i = thread_index(); i < narrow.size) narrow.data[i] = static_cast<int>(wide[i]);
 }
 
+static_assert(cusparse_slice_rows == warp_size);
+
 template <Scalar T>
-__global__ void fill_slices_kernel(CsrView<T> a, View<const sell::Extent> slices, int* starts, LocalIndex* columns,
-                                   T* values) {
+__global__ void size_slices_kernel(CsrView<T> a, View<Count> sizes) {
+  const int longest = __reduce_max_sync(whole_warp, static_cast<int>(a.length(thread_index())));
+  if (warp_index() < sizes.size && lane_index() == 0) sizes.data[warp_index()] = Count{longest} * warp_size;
+}
+
+template <Scalar T>
+__global__ void fill_slices_kernel(CsrView<T> a, View<const Count> starts, LocalIndex* columns, T* values) {
   const Count slice = warp_index();
-  if (slice >= slices.size) return;
-  const Count first_step = slices.data[slice].steps;
-  if (lane_index() == 0) starts[slice] = static_cast<int>(first_step * sell::lanes);
-  if (slice + 1 == slices.size) return;
-  for (Count step = first_step; step < slices.data[slice + 1].steps; ++step) {
-    columns[step * sell::lanes + lane_index()] = a.column(thread_index(), step - first_step);
-    values[step * sell::lanes + lane_index()] = a.value(thread_index(), step - first_step);
+  if (slice + 1 >= starts.size) return;
+  for (Count j = 0, slot = starts.data[slice] + lane_index(); slot < starts.data[slice + 1]; ++j, slot += warp_size) {
+    columns[slot] = a.column(thread_index(), j);
+    values[slot] = a.value(thread_index(), j);
   }
 }
 
@@ -36,17 +40,26 @@ CusparseArrays<T> cusparse_csr_arrays(Queue queue, DeviceCsr<T> a) {
 }
 
 template <Scalar T>
-CusparseArrays<T> cusparse_sell_arrays(Queue queue, const DeviceCsr<T>& a, const sell::Plan<T>& plan) {
-  CusparseArrays<T> arrays{
-      {queue.device, plan.starts.size()}, {queue.device, plan.slots()}, {queue.device, plan.slots()}};
-  launch(queue, plan.starts.size() * warp_size, fill_slices_kernel<T>, a.view(), plan.starts.view(),
-         arrays.starts.data(), arrays.columns.data(), arrays.values.data());
+Buffer<Count> padded_slice_starts(Queue queue, const DeviceCsr<T>& a) {
+  Buffer<Count> starts(queue.device, ceil_div(a.rows, warp_size) + 1);
+  launch(queue, starts.size() * warp_size, size_slices_kernel<T>, a.view(), starts.view());
+  Executor(queue).scan(starts.view());
+  return starts;
+}
+
+template <Scalar T>
+CusparseArrays<T> cusparse_sell_arrays(Queue queue, const DeviceCsr<T>& a, View<const Count> starts, Count slots) {
+  CusparseArrays<T> arrays{narrow_starts(queue, starts), {queue.device, slots}, {queue.device, slots}};
+  launch(queue, starts.size * warp_size, fill_slices_kernel<T>, a.view(), starts, arrays.columns.data(),
+         arrays.values.data());
   return arrays;
 }
 
 template CusparseArrays<float> cusparse_csr_arrays(Queue, DeviceCsr<float>);
 template CusparseArrays<double> cusparse_csr_arrays(Queue, DeviceCsr<double>);
-template CusparseArrays<float> cusparse_sell_arrays(Queue, const DeviceCsr<float>&, const sell::Plan<float>&);
-template CusparseArrays<double> cusparse_sell_arrays(Queue, const DeviceCsr<double>&, const sell::Plan<double>&);
+template Buffer<Count> padded_slice_starts(Queue, const DeviceCsr<float>&);
+template Buffer<Count> padded_slice_starts(Queue, const DeviceCsr<double>&);
+template CusparseArrays<float> cusparse_sell_arrays(Queue, const DeviceCsr<float>&, View<const Count>, Count);
+template CusparseArrays<double> cusparse_sell_arrays(Queue, const DeviceCsr<double>&, View<const Count>, Count);
 
 }  // namespace dspmv::cuda

@@ -2,7 +2,6 @@
 
 #include "device/cuda/runtime.hpp"
 #include "device/local_matrix.hpp"
-#include "device/sell.hpp"
 
 namespace dspmv::cuda {
 
@@ -19,8 +18,13 @@ Buffer<int> narrow_starts(Queue queue, View<const Count> starts);
 template <Scalar T>
 CusparseArrays<T> cusparse_csr_arrays(Queue queue, DeviceCsr<T> a);
 
-/// Slices as in `plan`, but not compressed.
+inline constexpr int cusparse_slice_rows = 32;
+
+/// Where each slice would start if padded to its longest row, and where the last would end.
 template <Scalar T>
-CusparseArrays<T> cusparse_sell_arrays(Queue queue, const DeviceCsr<T>& a, const sell::Plan<T>& plan);
+Buffer<Count> padded_slice_starts(Queue queue, const DeviceCsr<T>& a);
+
+template <Scalar T>
+CusparseArrays<T> cusparse_sell_arrays(Queue queue, const DeviceCsr<T>& a, View<const Count> starts, Count slots);
 
 }  // namespace dspmv::cuda

@@ -187,12 +187,12 @@ class CudaDenseKernels final : public DenseKernels<T> {
   void project(Columns<const T> v, Block<const T> w, Projection projection) override {
     const int groups = static_cast<int>(ceil_div(v.count, group_size)) + 1;
     const Count chunks = chunks_for(w.rows, Count{groups} * w.width);  // wide sums take as many more registers
-    Buffer<double> parts(queue_.device, chunks * projection.sums().size);
+    double* parts = chunks == 1 ? projection.sums().data : this->parts();
     with_pack_size(w.width, [&](auto width) {
       launch(queue_, chunks * groups * default_block, project_kernel<T, width()>, v,
-             reinterpret_cast<const Pack<T, width()>*>(w.data), groups, parts.data());
+             reinterpret_cast<const Pack<T, width()>*>(w.data), groups, parts);
     });
-    add_chunks(parts, projection.sums());
+    if (chunks > 1) add_chunks(chunks, projection.sums());
   }
 
   void add_combination(Columns<const T> v, Projection projection, double weight, Block<T> w) override {
@@ -217,9 +217,9 @@ class CudaDenseKernels final : public DenseKernels<T> {
   }
 
   void combine(View<const T> x, View<T> y, const Weights* weights, double* squares) override {
-    Buffer<double> parts(queue_.device, chunks_for(y.size));
-    launch(queue_, parts.size() * default_block, combine_kernel<T>, x.data, y.data, y.size, weights, parts.data());
-    if (squares != nullptr) add_chunks(parts, {squares, 1});
+    const Count chunks = chunks_for(y.size);
+    launch(queue_, chunks * default_block, combine_kernel<T>, x.data, y.data, y.size, weights, parts());
+    if (squares != nullptr) add_chunks(chunks, {squares, 1});
   }
 
   void scale(View<const T> factors, View<const T> x, View<T> y) override {
@@ -235,8 +235,14 @@ class CudaDenseKernels final : public DenseKernels<T> {
   }
 
  private:
-  void add_chunks(const Buffer<double>& parts, View<double> sums) {
-    launch(queue_, sums.size * warp_size, add_chunks_kernel, parts.data(), parts.size() / sums.size, sums);
+  /// Room for the sums of several chunks. It stays in one place, so that a Recording may use it.
+  double* parts() {
+    if (parts_.empty()) parts_ = {queue_.device, blocks_to_fill_a_gpu * group_size};
+    return parts_.data();
+  }
+
+  void add_chunks(Count chunks, View<double> sums) {
+    launch(queue_, sums.size * warp_size, add_chunks_kernel, parts(), chunks, sums);
   }
 
   template <bool divides>
@@ -249,6 +255,7 @@ class CudaDenseKernels final : public DenseKernels<T> {
 
   Queue queue_;
   Blas blas_{queue_.stream};
+  Buffer<double> parts_;
 };
 
 }  // namespace

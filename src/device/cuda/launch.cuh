@@ -64,15 +64,15 @@ __device__ T load_once(const T* address) {
   return __ldcs(address);
 }
 
-/// Loads what many threads read and none writes, 16 bytes at a time if it has that many.
-template <typename T, int size>
-__device__ Pack<T, size> load_shared(const Pack<T, size>& pack) {
-  using Word = std::conditional_t<sizeof(pack) % 16 == 0, int4, T>;
-  Word words[sizeof(pack) / sizeof(Word)];
+/// Loads what many threads read and none writes, in words as wide as its alignment allows.
+template <typename V>
+__device__ V load_shared(const V& source) {
+  using Word = std::conditional_t<alignof(V) == 16, int4, std::conditional_t<alignof(V) == 8, int2, int>>;
+  Word words[sizeof(V) / sizeof(Word)];
 #pragma unroll
-  for (unsigned i = 0; i < sizeof(pack) / sizeof(Word); ++i) words[i] = __ldg(reinterpret_cast<const Word*>(&pack) + i);
-  Pack<T, size> loaded;
-  memcpy(&loaded, words, sizeof(pack));
+  for (unsigned i = 0; i < sizeof(V) / sizeof(Word); ++i) words[i] = __ldg(reinterpret_cast<const Word*>(&source) + i);
+  V loaded;
+  memcpy(&loaded, words, sizeof(V));
   return loaded;
 }
 

@@ -30,6 +30,7 @@ class NcclTransport final : public Transport {
   }
 
   [[nodiscard]] std::string_view name() const override { return "nccl"; }
+  [[nodiscard]] bool can_be_recorded() const override { return true; }
 
   void start(const Parcel& outgoing, const Parcel& incoming) override {
     is_in_flight_ = !outgoing.legs.empty() || !incoming.legs.empty();
@@ -59,11 +60,12 @@ class NcclTransport final : public Transport {
     order_streams(stream_.get(), compute_, event_);
   }
 
-  /// Polls, because a stream whose peer has died would never finish.
+  /// Polls, because a stream whose peer has died would never finish. Every exchange, recorded or not, ends in
+  /// the stream that computes.
   void drain() override {
     if (!nccl_) return;
     cudaError_t progress = cudaSuccess;
-    while ((progress = cudaStreamQuery(stream_.get())) == cudaErrorNotReady) {
+    while ((progress = cudaStreamQuery(compute_)) == cudaErrorNotReady) {
       ncclResult_t health = ncclSuccess;
       check_nccl(ncclCommGetAsyncError(nccl_.get(), &health), "checking the connection");
       if (health != ncclSuccess) ncclCommAbort(nccl_.release());

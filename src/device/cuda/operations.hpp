@@ -5,9 +5,7 @@
 #include <memory>
 
 #include "device/cuda/runtime.hpp"
-#include "device/local_matrix.hpp"
-#include "device/local_product.hpp"
-#include "device/sell.hpp"
+#include "device/kernels.hpp"
 
 namespace dspmv::cuda {
 
@@ -36,17 +34,13 @@ template <Scalar T>
 std::unique_ptr<LocalMatrix<T>> make_ell(Queue queue, const DeviceCsr<T>& a, Count width);
 
 template <Scalar T>
-sell::Plan<T> plan_sell(Queue queue, const DeviceCsr<T>& a);
-
-/// Queues the filling of arrays that were sized by a plan of `a`.
-template <Scalar T>
-void encode_sell(Queue queue, const DeviceCsr<T>& a, const sell::Arrays<T>& arrays);
+sell::Plan plan_sell(Queue queue, const DeviceCsr<T>& a);
 
 template <Scalar T>
-std::unique_ptr<LocalMatrix<T>> make_sell(Queue queue, const DeviceCsr<T>& a, sell::Plan<T> plan);
+std::unique_ptr<LocalMatrix<T>> make_sell(Queue queue, const DeviceCsr<T>& a, sell::Plan plan);
 
 template <Scalar T>
-std::unique_ptr<LocalMatrix<T>> make_cusparse(Queue queue, DeviceCsr<T> a, Format format);
+std::unique_ptr<LocalMatrix<T>> make_cusparse(Queue queue, DeviceCsr<T> a, Format format, bool transposes);
 
 Workspace product_workspace();
 

@@ -39,6 +39,14 @@ Pool make_pool(int ordinal) {
   return pool;
 }
 
+int attribute_of_gpu(cudaDeviceAttr attribute) {
+  int ordinal = 0;
+  int value = 0;
+  check(cudaGetDevice(&ordinal), "describing the GPU");
+  check(cudaDeviceGetAttribute(&value, attribute, ordinal), "describing the GPU");
+  return value;
+}
+
 void order_streams(cudaStream_t earlier, cudaStream_t later, const Event& event) {
   check(cudaEventRecord(event.get(), earlier), "ordering streams");
   check(cudaStreamWaitEvent(later, event.get(), 0), "ordering streams");

@@ -33,6 +33,9 @@ Event make_event(unsigned flags);
 /// It keeps what is freed, so that a product which allocates as it goes does not wait for the driver.
 Pool make_pool(int ordinal);
 
+/// Of the one in use.
+int attribute_of_gpu(cudaDeviceAttr attribute);
+
 /// Work queued on `later` from now on waits for all that is queued on `earlier`.
 void order_streams(cudaStream_t earlier, cudaStream_t later, const Event& event);
 

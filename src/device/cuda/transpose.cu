@@ -4,6 +4,7 @@
 
 #include <cub/device/device_radix_sort.cuh>
 
+#include "core/bisect.hpp"
 #include "device/cuda/launch.cuh"
 #include "device/cuda/operations.hpp"
 
@@ -19,16 +20,7 @@ struct Moved {
 /// How many of the ascending `items` are less than `bound`.
 template <typename Item>
 __device__ Count count_less(const Item* items, Count size, Count bound) {
-  Count low = 0;
-  for (Count high = size; low < high;) {
-    const Count middle = low + (high - low) / 2;
-    if (items[middle] < bound) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
+  return bisect(size, [&](Count i) { return items[i] < bound; });
 }
 
 template <Scalar T>

@@ -1,0 +1,38 @@
+#pragma once
+
+// What <bit> does, for code that kernels share.
+
+#include <bit>
+#include <cstring>
+#include <type_traits>
+
+#include "core/portable.hpp"
+#include "core/types.hpp"
+
+namespace dspmv {
+
+template <Scalar T>
+DSPMV_PORTABLE auto bits_of(T value) {
+  std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t> bits = 0;
+  memcpy(&bits, &value, sizeof(T));
+  return bits;
+}
+
+DSPMV_PORTABLE inline int count_ones(unsigned bits) {
+#ifdef __CUDA_ARCH__
+  return __popc(bits);
+#else
+  return std::popcount(bits);
+#endif
+}
+
+/// The place of the lowest bit that is set.
+DSPMV_PORTABLE inline int lowest_one(unsigned bits) {
+#ifdef __CUDA_ARCH__
+  return __ffs(static_cast<int>(bits)) - 1;
+#else
+  return std::countr_zero(bits);
+#endif
+}
+
+}  // namespace dspmv

@@ -1,0 +1,52 @@
+#include <limits>
+
+#include <Eigen/SparseCore>
+
+#include "core/error.hpp"
+#include "device/cpu/formats.hpp"
+
+namespace dspmv::cpu {
+namespace {
+
+/// With the 32-bit row starts that Eigen has by default.
+template <Scalar T>
+class EigenMatrix final : public LocalMatrix<T> {
+ public:
+  EigenMatrix(Device& device, DeviceCsr<T> a) : a_(std::move(a)), starts_(device, a_.starts.size()) {
+    std::copy_n(a_.starts.data(), starts_.size(), starts_.data());
+    a_.starts = {};
+  }
+
+  [[nodiscard]] Format format() const override { return Format::eigen; }
+  [[nodiscard]] Count bytes() const override { return a_.bytes() + starts_.bytes(); }
+
+  void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
+    if (epilogue.alpha != 1 || epilogue.beta != 0 || epilogue.gamma != 0) throw failure("Eigen's product is A x alone");
+    const Eigen::Map<const Eigen::SparseMatrix<T, Eigen::RowMajor>> a(a_.rows, a_.cols, a_.entries(), starts_.data(),
+                                                                      a_.columns.data(), a_.values.data());
+    using Vector = Eigen::VectorX<T>;
+    using RowByRow = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+    if (x.width == 1) {
+      Vector::Map(y.data, y.rows).noalias() = a * Vector::Map(x.data, x.rows);
+    } else {
+      RowByRow::Map(y.data, y.rows, y.width).noalias() = a * RowByRow::Map(x.data, x.rows, x.width);
+    }
+  }
+
+ private:
+  DeviceCsr<T> a_;
+  Buffer<int> starts_;
+};
+
+}  // namespace
+
+template <Scalar T>
+std::unique_ptr<LocalMatrix<T>> make_eigen(Device& device, DeviceCsr<T> a) {
+  if (a.entries() > std::numeric_limits<int>::max()) throw bad_input("too many entries for Eigen's 32-bit indices");
+  return std::make_unique<EigenMatrix<T>>(device, std::move(a));
+}
+
+template std::unique_ptr<LocalMatrix<float>> make_eigen(Device&, DeviceCsr<float>);
+template std::unique_ptr<LocalMatrix<double>> make_eigen(Device&, DeviceCsr<double>);
+
+}  // namespace dspmv::cpu

@@ -1,0 +1,88 @@
+#pragma once
+
+// Runs the steps of sell/planner.hpp on a CPU.
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <functional>
+#include <numeric>
+
+#include "device/buffer.hpp"
+#include "device/sell/layout.hpp"
+
+namespace dspmv::cpu {
+
+struct LaneLoop {
+  static constexpr int cost_of_run = 32;
+  static constexpr int cost_of_gather = 320;  // an element at a time, even by a vector instruction
+
+  template <typename V>
+  using Each = std::array<V, sell::lanes>;
+
+  static void each(const auto& f) {
+    for (int lane = 0; lane < sell::lanes; ++lane) f(lane);
+  }
+
+  static int min(const auto& f) {
+    return fold(INT_MAX, [](int a, int b) { return std::min(a, b); }, f);
+  }
+  static int sum(const auto& f) { return fold(0, std::plus{}, f); }
+  static unsigned bit_or(const auto& f) { return fold(0U, std::bit_or{}, f); }
+  static unsigned ballot(const auto& f) {
+    return bit_or([&](int lane) { return unsigned{f(lane)} << lane; });
+  }
+
+  static void once(const auto& f) { f(); }
+
+  template <typename V>
+  static V from(const Each<V>& each, int lane) {
+    return each[lane];
+  }
+
+  template <typename V>
+  static V& scratch() {
+    thread_local V memory;
+    return memory;
+  }
+
+ private:
+  template <typename V>
+  static V fold(V result, const auto& combine, const auto& f) {
+    each([&](int lane) { result = combine(result, f(lane)); });
+    return result;
+  }
+};
+
+class Executor {
+ public:
+  using Lanes = LaneLoop;
+
+  explicit Executor(Device& device) : device_(device) {}
+
+  [[nodiscard]] Device& device() const { return device_; }
+
+  static void each(Count size, const auto& work) {
+    for (Count i = 0; i < size; ++i) work(i);
+  }
+  static void each_slice(Count size, const auto& work) { each(size, work); }
+  static void increment(int& counter) { ++counter; }
+
+  template <typename V>
+  static void scan(View<V> elements) {
+    std::exclusive_scan(elements.data, elements.data + elements.size, elements.data, V{});
+  }
+
+  [[nodiscard]] Buffer<LocalIndex> order_by(Buffer<unsigned> keys, int /*bits*/) const {
+    Buffer<LocalIndex> order(device_, keys.size());
+    const std::span places(order.data(), order.size());
+    std::iota(places.begin(), places.end(), 0);
+    std::ranges::stable_sort(places, {}, [key = keys.data()](LocalIndex place) { return key[place]; });
+    return order;
+  }
+
+ private:
+  Device& device_;
+};
+
+}  // namespace dspmv::cpu

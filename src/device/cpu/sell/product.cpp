@@ -1,0 +1,155 @@
+// The product with slices. It is written once as loops over the lanes, and compiled for each instruction set.
+
+#include "device/cpu/sell/product.hpp"
+
+#include "device/cpu/sell/fetch.hpp"
+
+namespace dspmv::cpu {
+namespace {
+
+using sell::lanes;
+
+struct PlainLoads {
+  static auto once(const auto* address) { return *address; }
+  static auto shared(const auto* address) { return *address; }
+};
+
+template <typename Reader>
+void decode_columns(const Reader& reader, Lanewise<LocalIndex>& columns) {
+  for (int lane = 0; lane < lanes; ++lane) columns[lane] = Reader::column(reader.load(lane), lane);
+}
+
+/// For one vector, the lanes go side by side in registers.
+template <typename Fetch, Scalar T, typename Reader>
+void add_steps(Reader reader, int steps, View<const T> x, Lanewise<T>& result) {
+  alignas(64) Lanewise<T> sums{};
+  for (; steps > 0; --steps, reader.advance(1)) {
+    alignas(64) Lanewise<LocalIndex> columns;
+    if constexpr (Reader::indexing != sell::Indexing::run) decode_columns(reader, columns);
+#pragma GCC unroll 3
+    for (int j = 0; j < Reader::block; ++j) {
+      alignas(64) Lanewise<T> factors;
+      if constexpr (Reader::indexing == sell::Indexing::run) {
+        Fetch::run(x.data + j, reader.load(0).run, factors);
+      } else {
+        Fetch::template gather<Reader::indexing == sell::Indexing::offset8>(x.slice({j, x.size}), columns, factors);
+      }
+      if constexpr (Reader::valuing == sell::Valuing::coded) {
+        alignas(64) Lanewise<T> values;
+        Fetch::look_up(reader.table(), reader.codes(), values);
+        for (int lane = 0; lane < lanes; ++lane) sums[lane] += values[lane] * factors[lane];
+      } else {
+        for (int lane = 0; lane < lanes; ++lane) sums[lane] += reader.value(reader.load(lane), j) * factors[lane];
+      }
+    }
+  }
+  result = sums;
+}
+
+/// For a Pack of a block, its elements do.
+template <Scalar T, int size, typename Reader>
+void add_steps(Reader reader, int steps, const Operands<T, size> source, Lanewise<Pack<T, size>>& sums) {
+  using Register [[gnu::vector_size(sizeof(T) * size), gnu::aligned(sizeof(T)), gnu::may_alias]] = T;
+  const auto add = [&](int lane, LocalIndex column) {
+    const auto stored = reader.load(lane);
+    for (int j = 0; j < Reader::block; ++j) {
+      reinterpret_cast<Register&>(sums[lane]) +=
+          reader.value(stored, j) * reinterpret_cast<const Register&>(source.x_at(column + j));
+    }
+  };
+  for (; steps > 0; --steps, reader.advance(1)) {
+    if constexpr (Reader::indexing == sell::Indexing::run) {
+      const sell::Run run = reader.load(0).run;
+      for (unsigned left = run.mask; left != 0; left &= left - 1) add(lowest_one(left), run.base + lowest_one(left));
+    } else {
+      alignas(64) Lanewise<LocalIndex> columns;
+      decode_columns(reader, columns);
+      for (int lane = 0; lane < lanes; ++lane) {
+        if (columns[lane] != no_column) add(lane, columns[lane]);
+      }
+    }
+  }
+}
+
+/// `sum_of(lane)` goes where the slice says.
+template <Scalar T, int size>
+void store(const sell::Arrays<T>& a, const sell::Slice& slice, const Operands<T, size> operands,
+           Pack<T, size>* piece_sums, const auto& sum_of) {
+  if (slice.placing == sell::Placing::piece) {
+    Pack<T, size> sum{};
+    for (int lane = 0; lane < lanes; ++lane) sum += sum_of(lane);
+    piece_sums[Count{slice.target} * operands.packs] = sum;
+  } else if (slice.placing == sell::Placing::in_order && a.rows - slice.target >= lanes) {
+    for (int lane = 0; lane < lanes; ++lane) operands.store(slice.target + lane, sum_of(lane));
+  } else {
+    for (int lane = 0; lane < lanes; ++lane) {
+      if (const Count row = Count{slice.target} + a.row_offset(slice, lane); row < a.rows)
+        operands.store(row, sum_of(lane));
+    }
+  }
+}
+
+template <typename Fetch, Scalar T>
+void multiply_vector(const sell::Arrays<T>& a, const sell::Product<T>& product) {
+  Operands<T, 1> operands(product.x, product.y, product.epilogue);
+  operands.packs = 1;  // so that the compiler knows it
+  for (const sell::Slice slice : std::span(a.slices, a.slice_count)) {
+    alignas(64) Lanewise<T> sums;
+    sell::with_reader<PlainLoads>(
+        a, slice, [&](const auto& reader) { add_steps<Fetch>(reader, slice.steps, product.source.elements(), sums); });
+    store(a, slice, operands, reinterpret_cast<Pack<T, 1>*>(product.piece_sums),
+          [&](int lane) { return Pack<T, 1>{sums[lane]}; });
+  }
+}
+
+/// A slice serves each Pack in turn, so that it comes from memory once.
+template <int size, Scalar T>
+void multiply_block(const sell::Arrays<T>& a, const sell::Product<T>& product) {
+  for (const sell::Slice slice : std::span(a.slices, a.slice_count)) {
+    Operands<T, size> operands(product.x, product.y, product.epilogue);
+    Operands<T, size> source(product.source, product.y, {});
+    for (int pack = 0; pack < operands.packs; ++pack, operands.select(1), source.select(1)) {
+      Lanewise<Pack<T, size>> sums{};
+      sell::with_reader<PlainLoads>(a, slice,
+                                    [&](const auto& reader) { add_steps(reader, slice.steps, source, sums); });
+      store(a, slice, operands, reinterpret_cast<Pack<T, size>*>(product.piece_sums) + pack,
+            [&](int lane) { return sums[lane]; });
+    }
+  }
+}
+
+template <typename Fetch, Scalar T>
+void multiply(const sell::Arrays<T>& a, const sell::Product<T>& product) {
+  if (product.x.width == 1) return multiply_vector<Fetch>(a, product);
+  with_pack_size(product.x.width, [&](auto size) { multiply_block<size()>(a, product); });
+}
+
+#ifdef __x86_64__
+// Flattened, so that all they call is compiled for their target, and no shared function is.
+template <Scalar T>
+[[DSPMV_AVX2, gnu::flatten]] void multiply_avx2(const sell::Arrays<T>& a, const sell::Product<T>& product) {
+  multiply<Avx2Fetch>(a, product);
+}
+
+template <Scalar T>
+[[DSPMV_AVX512, gnu::flatten]] void multiply_vector_avx512(const sell::Arrays<T>& a, const sell::Product<T>& product) {
+  multiply_vector<Avx512Fetch>(a, product);
+}
+#endif
+
+}  // namespace
+
+template <Scalar T>
+void multiply_slices([[maybe_unused]] Simd simd, const sell::Arrays<T>& a, const sell::Product<T>& product) {
+#ifdef __x86_64__
+  // A Pack would not fill the wider registers.
+  if (simd == Simd::avx512 && product.x.width == 1) return multiply_vector_avx512(a, product);
+  if (simd >= Simd::avx2) return multiply_avx2(a, product);
+#endif
+  multiply<ScalarFetch>(a, product);
+}
+
+template void multiply_slices(Simd, const sell::Arrays<float>&, const sell::Product<float>&);
+template void multiply_slices(Simd, const sell::Arrays<double>&, const sell::Product<double>&);
+
+}  // namespace dspmv::cpu

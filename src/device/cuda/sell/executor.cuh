@@ -1,0 +1,102 @@
+#pragma once
+
+// Runs the steps of sell/planner.hpp on a GPU.
+
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_scan.cuh>
+
+#include "device/cuda/launch.cuh"
+
+namespace dspmv::cuda {
+
+inline constexpr int slice_block = 128;
+
+struct Warp {
+  static constexpr int cost_of_run = 48;
+  static constexpr int cost_of_gather = 48;
+
+  template <typename V>
+  struct Each {
+    V mine;
+
+    __device__ V& operator[](int /*lane*/) { return mine; }
+    __device__ const V& operator[](int /*lane*/) const { return mine; }
+  };
+
+  __device__ static void each(const auto& f) { f(lane_index()); }
+  __device__ static int min(const auto& f) { return __reduce_min_sync(whole_warp, f(lane_index())); }
+  __device__ static int sum(const auto& f) { return __reduce_add_sync(whole_warp, f(lane_index())); }
+  __device__ static unsigned bit_or(const auto& f) { return __reduce_or_sync(whole_warp, f(lane_index())); }
+  __device__ static unsigned ballot(const auto& f) { return __ballot_sync(whole_warp, f(lane_index())); }
+
+  __device__ static void once(const auto& f) {
+    __syncwarp();
+    if (lane_index() == 0) f();
+    __syncwarp();
+  }
+
+  template <typename V>
+  __device__ static V from(const Each<V>& each, int lane) {
+    return __shfl_sync(whole_warp, each.mine, lane);
+  }
+
+  template <typename V>
+  __device__ static V& scratch() {
+    __shared__ V of_warps[slice_block / warp_size];
+    return of_warps[threadIdx.x / warp_size];
+  }
+};
+
+template <int threads, typename Work>
+__global__ void each_kernel(Count size, Work work) {
+  if (const Count i = thread_index() / threads; i < size) work(i);
+}
+
+class Executor {
+ public:
+  using Lanes = Warp;
+
+  explicit Executor(Queue queue) : queue_(queue) {}
+
+  [[nodiscard]] Device& device() const { return queue_.device; }
+
+  template <typename Work>
+  void each(Count size, Work work) const {
+    launch(queue_, size, each_kernel<1, Work>, size, work);
+  }
+
+  template <typename Work>
+  void each_slice(Count size, Work work) const {
+    launch<slice_block>(queue_, size * warp_size, each_kernel<warp_size, Work>, size, work);
+  }
+
+  __device__ static void increment(int& counter) { atomicAdd(&counter, 1); }
+
+  template <typename V>
+  void scan(View<V> elements) const {
+    with_workspace(queue_, [&](void* workspace, std::size_t& size) {
+      return cub::DeviceScan::ExclusiveScan(workspace, size, elements.data, elements.data, ::cuda::std::plus<>{}, V{},
+                                            elements.size, queue_.stream);
+    });
+  }
+
+  [[nodiscard]] Buffer<LocalIndex> order_by(Buffer<unsigned> keys, int bits) const {
+    Buffer<unsigned> spare_keys(device(), keys.size());
+    Buffer<LocalIndex> places(device(), keys.size());
+    Buffer<LocalIndex> spare_places(device(), keys.size());
+    if (keys.empty()) return places;
+    each(keys.size(), [place = places.data()] __device__(Count i) { place[i] = static_cast<LocalIndex>(i); });
+    cub::DoubleBuffer key_pair(keys.data(), spare_keys.data());
+    cub::DoubleBuffer place_pair(places.data(), spare_places.data());
+    with_workspace(queue_, [&](void* workspace, std::size_t& size) {
+      return cub::DeviceRadixSort::SortPairs(workspace, size, key_pair, place_pair, static_cast<int>(keys.size()), 0,
+                                             bits, queue_.stream);
+    });
+    return std::move(place_pair.Current() == places.data() ? places : spare_places);
+  }
+
+ private:
+  Queue queue_;
+};
+
+}  // namespace dspmv::cuda

@@ -1,0 +1,85 @@
+#pragma once
+
+// How the kernels of the sliced layout read memory.
+
+#include "device/cuda/launch.cuh"
+#include "device/sell/layout.hpp"
+
+namespace dspmv::cuda {
+
+/// For a sell::Reader.
+struct Caches {
+  __device__ static auto once(const auto* address) { return load_once(address); }
+  __device__ static auto shared(const auto* address) { return load_shared(*address); }
+};
+
+/// Asks L2 for a stretch of memory, on the GPUs that can do so in one instruction.
+template <typename V>
+__device__ void prefetch([[maybe_unused]] const V* first, [[maybe_unused]] Count count) {
+#if __CUDA_ARCH__ >= 900
+  constexpr Count most_bytes = 16384;  // or the cache would have dropped the last before they are wanted
+  const auto bytes = static_cast<unsigned>(min(count * size_of<V>, most_bytes)) / 16 * 16;
+  const auto address = reinterpret_cast<std::uintptr_t>(first);
+  if (bytes > 0 && address % 16 == 0)
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address), "r"(bytes));
+#endif
+}
+
+/// A Slice on its way from memory, in one register: each of four lanes has a word.
+class PendingSlice {
+ public:
+  __device__ explicit PendingSlice(const sell::Slice* slice)
+      : word_(__ldg(reinterpret_cast<const int*>(slice) + lane_index() % words)) {}
+
+  [[nodiscard]] __device__ sell::Slice get() const {
+    int all[words];
+#pragma unroll
+    for (int k = 0; k < words; ++k) all[k] = __shfl_sync(whole_warp, word_, k);
+    sell::Slice slice;
+    memcpy(&slice, all, sizeof(slice));
+    return slice;
+  }
+
+ private:
+  static constexpr int words = sizeof(sell::Slice) / sizeof(int);
+
+  int word_;
+};
+
+/// X in global memory.
+template <typename Value>
+struct FarSource {
+  const Value* x;
+  int packs;
+
+  template <int count>
+  __device__ void gather(const LocalIndex (&columns)[count], Value (&factors)[count]) const {
+#pragma unroll
+    for (int k = 0; k < count; ++k) {
+      factors[k] = columns[k] != no_column ? load_shared(x[Count{columns[k]} * packs]) : Value{};
+    }
+  }
+};
+
+/// A vector, of which one stretch is in shared memory.
+template <typename Value>
+struct HeldSource {
+  const Value* x;
+  const Value* held;
+  LocalIndex first;
+  unsigned size;
+
+  template <int count>
+  __device__ void gather(const LocalIndex (&columns)[count], Value (&factors)[count]) const {
+    const auto place = [&](int k) { return static_cast<unsigned>(columns[k] - first); };
+    // In two rounds, or each load from shared memory would wait for the one from afar before it.
+#pragma unroll
+    for (int k = 0; k < count; ++k) factors[k] = place(k) < size ? held[place(k)] : Value{};
+#pragma unroll
+    for (int k = 0; k < count; ++k) {
+      if (place(k) >= size && columns[k] != no_column) factors[k] = load_shared(x[columns[k]]);
+    }
+  }
+};
+
+}  // namespace dspmv::cuda

@@ -1,0 +1,44 @@
+#include "device/cuda/operations.hpp"
+#include "device/cuda/sell/executor.cuh"
+#include "device/cuda/sell/product.hpp"
+
+namespace dspmv::cuda {
+namespace {
+
+template <Scalar T>
+class SellMatrix final : public sell::Matrix<T> {
+ public:
+  SellMatrix(Queue queue, const DeviceCsr<T>& a, sell::Plan plan)
+      : sell::Matrix<T>(Executor(queue), a, std::move(plan)),
+        queue_(queue),
+        groups_(make_groups(queue, this->arrays(), this->totals(), this->cols())) {}
+
+ private:
+  void multiply_slices(const sell::Product<T>& product) override {
+    cuda::multiply_slices<T>(queue_, this->arrays(), groups_, product);
+    add_pieces(queue_, this->long_rows(), product);
+  }
+
+  Queue queue_;
+  Groups groups_;
+};
+
+}  // namespace
+
+template <Scalar T>
+sell::Plan plan_sell(Queue queue, const DeviceCsr<T>& a) {
+  Executor executor(queue);
+  return sell::make_plan(executor, a);
+}
+
+template <Scalar T>
+std::unique_ptr<LocalMatrix<T>> make_sell(Queue queue, const DeviceCsr<T>& a, sell::Plan plan) {
+  return std::make_unique<SellMatrix<T>>(queue, a, std::move(plan));
+}
+
+template sell::Plan plan_sell(Queue, const DeviceCsr<float>&);
+template sell::Plan plan_sell(Queue, const DeviceCsr<double>&);
+template std::unique_ptr<LocalMatrix<float>> make_sell(Queue, const DeviceCsr<float>&, sell::Plan);
+template std::unique_ptr<LocalMatrix<double>> make_sell(Queue, const DeviceCsr<double>&, sell::Plan);
+
+}  // namespace dspmv::cuda

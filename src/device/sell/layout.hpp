@@ -1,0 +1,232 @@
+#pragma once
+
+// The sliced layout, as both back ends store it. docs/layout.md has a picture.
+//
+// A slice has 32 lanes, each with entries of one row. In a step, each lane takes its next entry or waits. Every slice
+// has an encoding of its own, and no encoding changes a value or the order in which a lane adds.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "core/bisect.hpp"
+#include "device/local_matrix.hpp"
+
+namespace dspmv::sell {
+
+inline constexpr int lanes = 32;
+inline constexpr int window_rows = 2048;  ///< Rows are sorted within windows, so that they stay near their part of x.
+
+/// How a step stores its columns.
+enum class Indexing : std::uint8_t {
+  run,       ///< base + lane, for the lanes of a mask
+  offset8,   ///< base + lane + an offset
+  offset16,  ///< the same, with a wider offset
+  full,      ///< 32 bits
+};
+
+/// How a step stores its values.
+enum class Valuing : std::uint8_t {
+  constant,  ///< one for all lanes
+  coded,     ///< 8-bit places in the slice's table
+  plain,
+};
+
+/// Where the sums of the lanes go.
+enum class Placing : std::uint8_t {
+  in_order,  ///< to the rows from the target on
+  sorted,    ///< to the target + a RowOffset
+  piece,     ///< all into one part of a long row; the target is the number of that piece
+};
+
+struct Encoding {
+  static constexpr int widest_block = 3;
+  static constexpr int count = 4 * (2 + widest_block);
+
+  Indexing indexing;
+  Valuing valuing;
+  int block = 1;  ///< The adjacent columns that share an index. Only plain values come in wider blocks.
+
+  [[nodiscard]] DSPMV_PORTABLE constexpr std::uint8_t number() const {
+    return static_cast<std::uint8_t>(static_cast<int>(indexing) + (4 * (static_cast<int>(valuing) + block - 1)));
+  }
+
+  DSPMV_PORTABLE static constexpr Encoding numbered(int number) {
+    const int values = number / 4;
+    return {static_cast<Indexing>(number % 4), static_cast<Valuing>(values < 2 ? values : 2),
+            values < 2 ? 1 : values - 1};
+  }
+
+  [[nodiscard]] DSPMV_PORTABLE constexpr int index_bytes() const {
+    return indexing == Indexing::full ? 4 : static_cast<int>(indexing);
+  }
+
+  [[nodiscard]] DSPMV_PORTABLE constexpr int base_bytes() const {
+    if (indexing == Indexing::full) return 0;
+    return indexing == Indexing::run ? 8 : 4;
+  }
+};
+
+using Code = std::uint8_t;
+using RowOffset = std::uint16_t;
+
+struct alignas(8) Run {
+  LocalIndex base;
+  std::uint32_t mask;
+};
+
+/// What a lane stores for its column, unless it is in a run. All bits are set if it waits.
+template <Indexing indexing>
+using IndexOf = std::conditional_t<indexing == Indexing::full, LocalIndex,
+                                   std::conditional_t<indexing == Indexing::offset16, std::uint16_t, std::uint8_t>>;
+
+/// Plain values lie in an array of their own, where each step fills whole cache lines. All else is in a record.
+struct alignas(16) Slice {
+  static constexpr int record_unit = 32;
+
+  std::uint32_t values;  ///< Where they start, in units of `lanes`.
+  std::uint32_t record;  ///< Where it starts, in units of record_unit bytes.
+  LocalIndex target;
+  std::uint16_t steps;
+  std::uint8_t encoding;  ///< Its number.
+  Placing placing;
+
+  /// The entries that a lane has room for.
+  [[nodiscard]] DSPMV_PORTABLE int slots() const { return steps * Encoding::numbered(encoding).block; }
+};
+
+/// Where the parts of a record start, in bytes. The RowOffsets of a sorted slice come first.
+struct Sections {
+  DSPMV_PORTABLE Sections(const Slice& slice, Encoding encoding)
+      : indices(slice.placing == Placing::sorted ? lanes * int{sizeof(RowOffset)} : 0),
+        codes(indices + (slice.steps * lanes * encoding.index_bytes())),
+        bases(codes + (encoding.valuing == Valuing::coded ? slice.steps * lanes : 0)),
+        table(bases + (((slice.steps * encoding.base_bytes()) + 7) & ~7)) {}
+
+  int indices;
+  int codes;
+  int bases;
+  int table;  ///< The values that codes stand for, or the constant of each step.
+};
+
+/// After the last record, so that this much may be loaded from the start of any table.
+inline constexpr int record_margin = 128;
+
+/// A row that is too long for one lane. The slices treat it as empty, and the sum of its pieces is added afterwards.
+struct LongRow {
+  LocalIndex row;
+  LocalIndex first_piece;
+};
+
+/// A matrix as kernels take it.
+template <Scalar T>
+struct Arrays {
+  LocalIndex rows;
+  int slice_count;
+  const Slice* slices;
+  std::byte* records;
+  T* values;
+
+  template <typename Element>
+  [[nodiscard]] DSPMV_PORTABLE Element* section(const Slice& slice, int start) const {
+    return reinterpret_cast<Element*>(records + (Count{slice.record} * Slice::record_unit) + start);
+  }
+
+  [[nodiscard]] DSPMV_PORTABLE T* values_of(const Slice& slice) const { return values + (Count{slice.values} * lanes); }
+
+  /// Of a lane's row from the target, in a slice that is no piece. That row may be past the last.
+  [[nodiscard]] DSPMV_PORTABLE int row_offset(const Slice& slice, int lane) const {
+    return slice.placing == Placing::sorted ? section<RowOffset>(slice, 0)[lane] : lane;
+  }
+};
+
+/// Decodes a slice. `Memory::once` loads what one lane reads, and `Memory::shared` what several do.
+template <Scalar T, int number, typename Memory>
+class Reader {
+ public:
+  static constexpr Indexing indexing = Encoding::numbered(number).indexing;
+  static constexpr Valuing valuing = Encoding::numbered(number).valuing;
+  static constexpr int block = Encoding::numbered(number).block;
+
+  /// A lane's part of a step as it is stored, so that many can be on their way before the first is used.
+  struct Stored {
+    Run run{};
+    LocalIndex index = 0;
+    int code = 0;
+    T values[block] = {};  // NOLINT(modernize-avoid-c-arrays): std::array is not for kernels
+  };
+
+  DSPMV_ON_DEVICE Reader(const Arrays<T>& a, const Slice& slice)
+      : Reader(a, slice, Sections(slice, Encoding::numbered(number))) {}
+
+  [[nodiscard]] DSPMV_ON_DEVICE Stored load(int lane, int step = 0) const {
+    Stored stored;
+    if constexpr (indexing == Indexing::run) {
+      stored.run = Memory::shared(reinterpret_cast<const Run*>(bases_) + step);
+    } else {
+      stored.index = Memory::once(indices_ + lane + (step * lanes));
+      if constexpr (indexing != Indexing::full) stored.run.base = Memory::shared(bases_ + step);
+    }
+    if constexpr (valuing == Valuing::constant) {
+      stored.values[0] = Memory::shared(table_ + step);
+    } else if constexpr (valuing == Valuing::coded) {
+      stored.code = Memory::once(codes_ + lane + (step * lanes));
+    } else {
+      for (int j = 0; j < block; ++j) stored.values[j] = Memory::once(values_ + lane + (((step * block) + j) * lanes));
+    }
+    return stored;
+  }
+
+  /// Steps count from here on.
+  DSPMV_ON_DEVICE void advance(int steps) {
+    indices_ += steps * lanes;
+    codes_ += steps * lanes;
+    bases_ += steps * (indexing == Indexing::run ? 2 : 1);
+    values_ += steps * block * lanes;
+    if (valuing == Valuing::constant) table_ += steps;
+  }
+
+  /// The first of the block, or no_column.
+  DSPMV_ON_DEVICE static LocalIndex column(const Stored& stored, int lane) {
+    if constexpr (indexing == Indexing::run) {
+      return ((stored.run.mask >> lane) & 1U) != 0 ? stored.run.base + lane : no_column;
+    } else if constexpr (indexing == Indexing::full) {
+      return stored.index;
+    } else {
+      return stored.index != waiting ? stored.run.base + lane + stored.index : no_column;
+    }
+  }
+
+  [[nodiscard]] DSPMV_ON_DEVICE T value(const Stored& stored, int j) const {
+    return valuing == Valuing::coded ? Memory::shared(table_ + stored.code) : stored.values[j];
+  }
+
+  // For a back end that looks up all of a step's codes at once.
+  [[nodiscard]] const Code* codes() const { return codes_; }
+  [[nodiscard]] const T* table() const { return table_; }
+
+ private:
+  static constexpr LocalIndex waiting = static_cast<IndexOf<indexing>>(no_column);
+
+  DSPMV_ON_DEVICE Reader(const Arrays<T>& a, const Slice& slice, Sections sections)
+      : indices_(a.template section<IndexOf<indexing>>(slice, sections.indices)),
+        codes_(a.template section<Code>(slice, sections.codes)),
+        bases_(a.template section<LocalIndex>(slice, sections.bases)),
+        table_(a.template section<T>(slice, sections.table)),
+        values_(a.values_of(slice)) {}
+
+  const IndexOf<indexing>* indices_;
+  const Code* codes_;
+  const LocalIndex* bases_;
+  const T* table_;
+  const T* values_;
+};
+
+/// Calls `use(reader)` with the Reader that suits a slice.
+template <typename Memory, Scalar T, typename Use>
+DSPMV_ON_DEVICE void with_reader(const Arrays<T>& a, const Slice& slice, const Use& use) {
+  with_constant<0, Encoding::count>(slice.encoding,
+                                    [&](auto number) { use(Reader<T, number.value, Memory>(a, slice)); });
+}
+
+}  // namespace dspmv::sell
