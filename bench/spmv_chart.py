@@ -46,8 +46,9 @@ def row_of(entry: Any) -> Row:
 
 def read_rows(report: Path) -> list[Row]:
     try:
-        return [row_of(entry) for entry in json.loads(report.read_text())["result"]["matrices"] if entry["ratio"]]
-    except (OSError, ValueError, KeyError, TypeError) as error:
+        entries = json.loads(report.read_text())["result"]["matrices"]
+        return [row_of(entry) for entry in entries if entry["ratio"] and entry["nnz"]]
+    except (ValueError, KeyError, TypeError) as error:
         raise SystemExit(f"{report}: not a report of dspmv bench spmv: {error!r}") from error
 
 
@@ -95,4 +96,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except OSError as failure:
+        raise SystemExit(str(failure)) from failure

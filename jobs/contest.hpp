@@ -101,7 +101,7 @@ class Contest {
     return result;
   }
 
-  double median_ms(const auto& work) const {
+  [[nodiscard]] double median_ms(const auto& work) const {
     const Count repeat = run_.options.repeat;
     const auto batch = [&] {
       for (Count i = 0; i < repeat; ++i) work();

@@ -2,6 +2,7 @@
 
 #include "dist/matrix.hpp"
 #include "dist/norms.hpp"
+#include "solvers/step.hpp"
 #include "tests/catch.hpp"
 #include "tests/support.hpp"
 
@@ -80,6 +81,26 @@ TEST_CASE("a chain of products, each of which feeds the next one's halo", "[dist
   }
   for (int step = 0; step < 8; ++step) expected = product(a, expected);
   CHECK((x.gather() == (world().is_root() ? expected : std::vector<double>{})));
+}
+
+TEST_CASE("a step that is queued often is recorded, and still does its work each time", "[distributed]") {
+  constexpr int repeats = 9;
+  Random random(3);
+  const GlobalCsr stored = whole_matrix({300, 300}, random, [&](Index row) { return row == 5 ? 200 : 4; });
+  const std::vector<double> whole = whole_vector<double>(300, random);
+  Matrix<double> a = spread_matrix<double>(stored, Orientation::plain, Format::automatic);
+  const Vector<double> x(context(), a.domain(), part_of(whole, a.domain().owned()));
+  Vector<double> y(context(), a.range(), std::vector<double>(a.range().local_size()));
+  int calls = 0;
+  Step step(a, [&] {
+    ++calls;
+    a.apply(x, y, {1, 1});
+  });
+  for (int i = 0; i < repeats; ++i) step.queue();
+  CHECK(y.local_part() == part_of(product(stored, whole, repeats), a.range().owned()));
+  const bool is_recorded =
+      context().backend == Backend::cuda && (world().size() == 1 || context().transport->name() == "nccl");
+  CHECK(calls == (is_recorded ? 3 : repeats));
 }
 
 TEST_CASE("a rerun gives the same bits where the order of a sum matters", "[distributed]") {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <iostream>
+#include <ranges>
 #include <sstream>
 
 #include "tests/catch.hpp"
@@ -89,8 +90,8 @@ TEST_CASE("bench times blocks and transposes beside every peer", "[jobs]") {
   CHECK(row["copy_ms"] > 0);
   CHECK(row["peers"].contains("cusparse-by-columns") == (vectors == "8" && world().size() == 1));
   const std::string suffix = has_gpu ? "_in_place" : "_eigen";
-  const Json& peers = row["peers" + suffix];
-  CHECK(row["ratio" + suffix] == std::min_element(peers.begin(), peers.end())->get<double>() / row["ms"].get<double>());
+  const std::map<std::string, double> peers = row["peers" + suffix];
+  CHECK(row["ratio" + suffix] == std::ranges::min(std::views::values(peers)) / row["ms"].get<double>());
   CHECK(report["result"]["worst_ratio" + suffix] == row["ratio" + suffix]);
 }
 

@@ -48,7 +48,8 @@ void add_slice(Rows& rows, Encoding encoding, Random& random) {
   const Index spacing = encoding.indexing == Indexing::full ? 8 : jitter + 50;
   const Count hole = random.below(lanes);
   for (int lane = 0; lane < lanes; ++lane) {
-    const Index first = lane + (encoding.indexing == Indexing::full ? lane % 4 * 90'000 + 8 * random.below(1000) : 0);
+    const Index first =
+        lane + (encoding.indexing == Indexing::full ? lane % 4 * Index{90'000} + 8 * random.below(1000) : 0);
     std::map<Index, Count> entries;
     for (Count step = 0; step < (lane == hole ? steps - 1 : steps); ++step) {
       const Index column = first + step * spacing + random.below(jitter);
@@ -75,6 +76,17 @@ GlobalCsr mixture(Random& random) {
     rows.add(drawn_columns(draws, from, random), [&](Index) { return has_few_values ? 2 : many_values(random); });
   }
   return rows.a;
+}
+
+/// Appends the last rows again, with each column and the next as a dense block.
+void append_in_pairs(GlobalCsr& a, Count count) {
+  Rows rows{a};
+  for (Index row = a.rows() - count; row < a.rows(); ++row) {
+    std::set<Index> columns;
+    for (Count k = a.starts[row]; k < a.starts[row + 1]; ++k) columns.insert({a.columns[k] & ~1, a.columns[k] | 1});
+    rows.add(columns, [](Index column) { return column % 4000; });
+  }
+  a = rows.a;
 }
 
 template <Scalar T>
@@ -188,15 +200,28 @@ TEMPLATE_TEST_CASE("rows that end on every kind of boundary of a piece", "[kerne
   }
 }
 
-// Both are large enough for a GPU to hold x in shared memory, and reach beyond what it holds.
-TEMPLATE_TEST_CASE("scattered matrices, with hot columns or with a band", "[kernels][slices][large]", float, double) {
+// They are large enough for a GPU to hold x in shared memory, and reach beyond what it holds.
+TEMPLATE_TEST_CASE("scattered matrices with hot columns or a band", "[kernels][slices][large]", float, double) {
   const bool is_skewed = GENERATE(true, false);
-  GlobalCsr a = load(is_skewed ? "gen:rmat:18,edges=10" : "gen:band:200000,mean=24,width=9000");
   Random random(7);
-  for (double& value : a.values) value = static_cast<double>(many_values(random));
+  GlobalCsr a = load(is_skewed ? "gen:rmat:18,edges=10" : "gen:band:150000,mean=24,width=9000");
+  // A stretch of the rows for each way to store values.
+  for (Index row = 0; row < a.rows(); ++row) {
+    for (Count k = a.starts[row]; k < a.starts[row + 1]; ++k) {
+      a.values[k] =
+          static_cast<double>(std::array{Count{1}, random.below(3), many_values(random)}.at(3 * row / a.rows()));
+    }
+  }
+  if (!is_skewed) append_in_pairs(a, 5000);
+
+  const sell::Plan plan = plan_of<TestType>(a);
   const Count used = std::ssize(std::set(a.columns.begin(), a.columns.end()));
-  CHECK(plan_of<TestType>(a).renumbering.old_columns.size() == (is_skewed ? used : 0));
-  check_widths(*make_local_matrix(device(), upload<TestType>(a), Format::automatic), a, random, {1, 4});
+  CHECK(plan.renumbering.old_columns.size() == (is_skewed ? used : 0));
+  const auto matrix = make_local_matrix(device(), upload<TestType>(a), Format::automatic);
+  CHECK(matrix->format() == Format::sell);
+  const bool has_groups = matrix->bytes() > plan.bytes<TestType>();
+  CHECK(has_groups == (context().backend == Backend::cuda));
+  check_widths(*matrix, a, random, {1, 4});
 }
 
 }  // namespace dspmv::test

@@ -24,8 +24,9 @@ std::unique_ptr<LocalMatrix<T>> make_best(Device& device, DeviceCsr<T> a) {
   if (a.entries() > 0 && sell::planning_bytes(a.rows, a.entries()) <= device.room()) {
     sell::Plan plan = kernels.plan_sell(a);
     const bool is_small = 5 * plan.bytes<T>() <= 6 * a.bytes();
-    if (is_small && plan.is_addressable() && plan.bytes<T>() <= device.room())
+    if (is_small && plan.is_addressable() && plan.bytes<T>() <= device.room()) {
       return kernels.make_sell(a, std::move(plan));
+    }
   }
   return kernels.make_csr(std::move(a));
 }
@@ -49,8 +50,9 @@ std::unique_ptr<LocalMatrix<T>> make_local_matrix(Device& device, DeviceCsr<T> a
     case Format::sell: {
       sell::Plan plan = kernels.plan_sell(a);
       require_room(device, format, static_cast<double>(plan.bytes<T>()), "it is built beside the CSR");
-      if (!plan.is_addressable())
+      if (!plan.is_addressable()) {
         throw bad_input("--format sell holds at most 137 GB of indices on a rank; use --format auto");
+      }
       return kernels.make_sell(a, std::move(plan));
     }
     default:

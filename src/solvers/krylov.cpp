@@ -51,7 +51,7 @@ void Krylov<T>::run(int moves) {
   Block<T> y = sides_.work(1 - s.side, s.width);
   s.bases[s.side].load(s.locked + s.size, x);
   for (int i = 0; i < moves; ++i, std::swap(x, y)) {
-    filter(sides_.from(plan[i].side), x, y);
+    filter(sides_.from(plan[i].side), (s.side + i) % 2, x, y);
     plan[i].passes.queue(s.bases[sides_.opposite(plan[i].side)], y, records.data() + offsets[i]);
   }
 
@@ -71,11 +71,11 @@ void Krylov<T>::run(int moves) {
 }
 
 template <Scalar T>
-void Krylov<T>::filter(Operator<T>& a, Block<T> x, Block<T> y) {
+void Krylov<T>::filter(Operator<T>& a, int work, Block<T> x, Block<T> y) {
   const Filter& p = state_.filter;
   if (p.degree() == 1) return p.apply(a, x, y);
   if (std::exchange(filter_of_steps_, p) != p) steps_.clear();
-  steps_.try_emplace({x.data, x.width}, a, [&a, p, x, y] { p.apply(a, x, y); }).first->second.queue();
+  steps_.try_emplace({work, x.width}, a, [&a, p, x, y] { p.apply(a, x, y); }).first->second.queue();
 }
 
 template <Scalar T>

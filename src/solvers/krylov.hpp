@@ -74,13 +74,15 @@ class Krylov {
 
   [[nodiscard]] Move move_after(int moves) const;
   void run(int moves);
-  void filter(Operator<T>& a, Block<T> x, Block<T> y);
+
+  /// Y = p(A) X, where X is the block of that number among those to work in.
+  void filter(Operator<T>& a, int work, Block<T> x, Block<T> y);
   void absorb(const Expansion& expansion);
 
   Sides<T>& sides_;
   KrylovState<T>& state_;
   Filter filter_of_steps_ = state_.filter;
-  std::map<std::pair<const T*, int>, Step> steps_;  ///< By the memory and the width of the block that they filter.
+  std::map<std::pair<int, int>, Step> steps_;  ///< By the number and the width of the block that they filter.
 };
 
 }  // namespace dspmv

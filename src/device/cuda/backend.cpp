@@ -79,8 +79,13 @@ class CudaGraph final : public Recording {
  public:
   CudaGraph(cudaStream_t stream, const std::function<void()>& work) : stream_(stream) {
     check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "recording a graph");
-    work();
     cudaGraph_t captured = nullptr;
+    try {
+      work();
+    } catch (...) {
+      cudaStreamEndCapture(stream, &captured);  // or what is freed on the way out would be recorded
+      throw;
+    }
     check(cudaStreamEndCapture(stream, &captured), "recording a graph");
     const Owned<cudaGraph_t, cudaGraphDestroy> graph(captured);
     cudaGraphExec_t ready = nullptr;

@@ -247,8 +247,9 @@ class CsrMatrix final : public LocalMatrix<T> {
   }
 
   void reserve(int width) override {
-    if (const Count needed = 2 * (tiles_.size() - 1) * width; remains_.size() < needed)
+    if (const Count needed = 2 * (tiles_.size() - 1) * width; remains_.size() < needed) {
       remains_ = {queue_.device, needed};
+    }
   }
 
   void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {

@@ -1,5 +1,4 @@
 #include <limits>
-#include <utility>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -48,6 +47,7 @@ class CusparseMatrix final : public LocalMatrix<T> {
       : device_(queue.device),
         format_(format),
         operation_(transposes ? CUSPARSE_OPERATION_TRANSPOSE : CUSPARSE_OPERATION_NON_TRANSPOSE),
+        shape_(transposes ? shape.transposed() : shape),
         arrays_(std::move(arrays)),
         handle_(make_handle(queue.stream)) {
     describe_matrix(shape, entries);
@@ -58,32 +58,40 @@ class CusparseMatrix final : public LocalMatrix<T> {
     return arrays_.starts.bytes() + arrays_.columns.bytes() + arrays_.values.bytes();
   }
 
+  /// The analysis wants vectors of the right size, but not the ones that products will use.
+  void reserve(int width) override {
+    const Buffer<T> x(device_, shape_.cols * width);
+    Buffer<T> y(device_, shape_.rows * width);
+    analyse({x.data(), shape_.cols, width}, {y.data(), shape_.rows, width});
+  }
+
   void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
     if (epilogue.gamma != 0) throw failure("cuSPARSE's product cannot add a multiple of x");
-    if (x.width == 1) {
-      run(1, cusparseSpMV_bufferSize, cusparseSpMV_preprocess, cusparseSpMV, [&](auto function, auto last) {
-        return function(handle_.get(), operation_, &epilogue.alpha, matrix_.get(), describe(x.elements()).get(),
-                        &epilogue.beta, describe<T>(y.elements()).get(), data_type<T>, vector_algorithm(format_), last);
-      });
-    } else {
-      run(x.width, cusparseSpMM_bufferSize, cusparseSpMM_preprocess, cusparseSpMM, [&](auto function, auto last) {
-        return function(handle_.get(), operation_, CUSPARSE_OPERATION_NON_TRANSPOSE, &epilogue.alpha, matrix_.get(),
-                        describe(x, format_).get(), &epilogue.beta, describe<T>(y, format_).get(), data_type<T>,
-                        block_algorithm(format_), last);
-      });
-    }
+    analyse(x, y);
+    call(cusparseSpMV, cusparseSpMM, x, y, epilogue, workspace_.data());
   }
 
  private:
-  /// The three functions of a product differ in their last argument alone. The first of a width does the analysis.
-  void run(int width, auto measure, auto preprocess, auto product, const auto& call) {
-    if (std::exchange(analysed_width_, width) != width) {
-      std::size_t bytes = 0;
-      check_cusparse(call(measure, &bytes));
-      workspace_ = Buffer<std::byte>(device_, std::max<Count>(1, static_cast<Count>(bytes)));
-      check_cusparse(call(preprocess, workspace_.data()));
+  void analyse(Block<const T> x, Block<T> y) {
+    if (x.width == analysed_width_) return;
+    std::size_t bytes = 0;
+    call(cusparseSpMV_bufferSize, cusparseSpMM_bufferSize, x, y, {}, &bytes);
+    workspace_ = Buffer<std::byte>(device_, std::max<Count>(1, static_cast<Count>(bytes)));
+    call(cusparseSpMV_preprocess, cusparseSpMM_preprocess, x, y, {}, workspace_.data());
+    analysed_width_ = x.width;
+  }
+
+  /// The three functions of a product differ in their last argument alone.
+  void call(auto for_vector, auto for_block, Block<const T> x, Block<const T> y, Epilogue<T> epilogue, auto last) {
+    if (x.width == 1) {
+      check_cusparse(for_vector(handle_.get(), operation_, &epilogue.alpha, matrix_.get(), describe(x.elements()).get(),
+                                &epilogue.beta, describe(y.elements()).get(), data_type<T>, vector_algorithm(format_),
+                                last));
+    } else {
+      check_cusparse(for_block(handle_.get(), operation_, CUSPARSE_OPERATION_NON_TRANSPOSE, &epilogue.alpha,
+                               matrix_.get(), describe(x, format_).get(), &epilogue.beta, describe(y, format_).get(),
+                               data_type<T>, block_algorithm(format_), last));
     }
-    check_cusparse(call(product, workspace_.data()));
   }
 
   void describe_matrix(Shape shape, Count entries) {
@@ -102,6 +110,7 @@ class CusparseMatrix final : public LocalMatrix<T> {
   Device& device_;
   Format format_;
   cusparseOperation_t operation_;
+  Shape shape_;  ///< After the operation.
   CusparseArrays<T> arrays_;
   int analysed_width_ = 0;
   Buffer<std::byte> workspace_;

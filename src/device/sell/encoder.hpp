@@ -92,35 +92,16 @@ class Encoder {
   /// Writes a slice that was surveyed, but for its RowOffsets.
   DSPMV_ON_DEVICE void write(const Slice& slice, const Arrays<T>& out) {
     const Encoding encoding = Encoding::numbered(slice.encoding);
-    const Sections sections(slice, encoding);
-    T* table = out.template section<T>(slice, sections.table);
     if (encoding.valuing == Valuing::coded && collect_values()) {
+      T* table = out.template section<T>(slice, Sections(slice, encoding).table);
       Lanes::each([&](int lane) {
         for (int code = lane; code < table_size_; code += lanes) table[code] = table_[code];
       });
     }
     int number = 0;
     walk(encoding, [&](const Step& step) {
-      const T constant = encoding.valuing == Valuing::constant ? first_value(step) : 0;
-      Lanes::once([&] {
-        auto* base = out.template section<LocalIndex>(slice, sections.bases + (number * encoding.base_bytes()));
-        if (encoding.indexing != Indexing::full) base[0] = step.base;
-        if (encoding.indexing == Indexing::run) base[1] = static_cast<LocalIndex>(step.mask);
-        if (encoding.valuing == Valuing::constant) table[number] = constant;
-      });
-      Lanes::each([&](int lane) {
-        const int slot = (number * lanes) + lane;
-        write_index(out.template section<std::byte>(slice, sections.indices), encoding.indexing, slot, step, lane);
-        if (encoding.valuing == Valuing::coded) {
-          out.template section<Code>(slice, sections.codes)[slot] =
-              static_cast<Code>(step.has(lane) ? code_of(value(lane, taken_[lane])) : 0);
-        }
-        for (int j = 0; encoding.valuing == Valuing::plain && j < encoding.block; ++j) {
-          out.values_of(slice)[(((number * encoding.block) + j) * lanes) + lane] =
-              step.has(lane) ? value(lane, taken_[lane] + j) : 0;
-        }
-      });
-      ++number;
+      write_columns(step, number, slice, out);
+      write_values(step, number++, slice, out);
       return true;
     });
   }
@@ -171,13 +152,44 @@ class Encoder {
     return static_cast<unsigned>(diagonals_[lane]) - static_cast<unsigned>(step.base);
   }
 
-  DSPMV_ON_DEVICE void write_index(std::byte* indices, Indexing indexing, int slot, const Step& step, int lane) const {
-    const auto store = [&]<typename Index>(Index index) {
-      reinterpret_cast<Index*>(indices)[slot] = step.has(lane) ? index : static_cast<Index>(no_column);
-    };
-    if (indexing == Indexing::offset8) store(static_cast<IndexOf<Indexing::offset8>>(offset(step, lane)));
-    if (indexing == Indexing::offset16) store(static_cast<IndexOf<Indexing::offset16>>(offset(step, lane)));
-    if (indexing == Indexing::full) store(step.has(lane) ? diagonals_[lane] + lane : no_column);
+  DSPMV_ON_DEVICE void write_columns(const Step& step, int number, const Slice& slice, const Arrays<T>& out) const {
+    const Encoding encoding = Encoding::numbered(slice.encoding);
+    const Indexing indexing = encoding.indexing;
+    const Sections sections(slice, encoding);
+    Lanes::once([&] {
+      if (indexing == Indexing::run) {
+        out.template section<Run>(slice, sections.bases)[number] = {step.base, step.mask};
+      } else if (indexing != Indexing::full) {
+        out.template section<LocalIndex>(slice, sections.bases)[number] = step.base;
+      }
+    });
+    Lanes::each([&](int lane) {
+      const auto store = [&]<typename Stored>(Stored index) {
+        out.template section<Stored>(slice, sections.indices)[(number * lanes) + lane] =
+            step.has(lane) ? index : static_cast<Stored>(no_column);
+      };
+      if (indexing == Indexing::offset8) store(static_cast<IndexOf<Indexing::offset8>>(offset(step, lane)));
+      if (indexing == Indexing::offset16) store(static_cast<IndexOf<Indexing::offset16>>(offset(step, lane)));
+      if (indexing == Indexing::full) store(static_cast<LocalIndex>(Count{diagonals_[lane]} + lane));
+    });
+  }
+
+  DSPMV_ON_DEVICE void write_values(const Step& step, int number, const Slice& slice, const Arrays<T>& out) const {
+    const Encoding encoding = Encoding::numbered(slice.encoding);
+    const Sections sections(slice, encoding);
+    if (encoding.valuing == Valuing::constant) {
+      const T constant = first_value(step);
+      Lanes::once([&] { out.template section<T>(slice, sections.table)[number] = constant; });
+    } else if (encoding.valuing == Valuing::coded) {
+      Code* codes = out.template section<Code>(slice, sections.codes + (number * lanes));
+      Lanes::each(
+          [&](int lane) { codes[lane] = static_cast<Code>(step.has(lane) ? code_of(value(lane, taken_[lane])) : 0); });
+    } else {
+      for (int j = 0; j < encoding.block; ++j) {
+        T* values = out.values_of(slice) + (((Count{number} * encoding.block) + j) * lanes);
+        Lanes::each([&](int lane) { values[lane] = step.has(lane) ? value(lane, taken_[lane] + j) : 0; });
+      }
+    }
   }
 
   /// Lines whose numbers differ by a multiple of 32 count as one.

@@ -159,7 +159,7 @@ class Reader {
   DSPMV_ON_DEVICE Reader(const Arrays<T>& a, const Slice& slice)
       : Reader(a, slice, Sections(slice, Encoding::numbered(number))) {}
 
-  [[nodiscard]] DSPMV_ON_DEVICE Stored load(int lane, int step = 0) const {
+  [[nodiscard]] DSPMV_ON_DEVICE Stored load(int lane, Count step = 0) const {
     Stored stored;
     if constexpr (indexing == Indexing::run) {
       stored.run = Memory::shared(reinterpret_cast<const Run*>(bases_) + step);
@@ -178,7 +178,7 @@ class Reader {
   }
 
   /// Steps count from here on.
-  DSPMV_ON_DEVICE void advance(int steps) {
+  DSPMV_ON_DEVICE void advance(Count steps) {
     indices_ += steps * lanes;
     codes_ += steps * lanes;
     bases_ += steps * (indexing == Indexing::run ? 2 : 1);

@@ -20,7 +20,7 @@ template <Scalar T>
 class Matrix : public LocalMatrix<T> {
  public:
   [[nodiscard]] Format format() const final { return Format::sell; }
-  [[nodiscard]] Count bytes() const final { return plan_.bytes<T>(); }
+  [[nodiscard]] Count bytes() const override { return plan_.bytes<T>(); }
 
   void reserve(int width) final {
     if (width <= width_) return;

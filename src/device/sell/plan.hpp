@@ -41,7 +41,9 @@ struct Plan {
   Buffer<LocalIndex> origins{};      ///< The number of each slice before the pieces were mixed in.
 
   /// Whether a Slice can say where its data start.
-  [[nodiscard]] bool is_addressable() const { return std::max(totals.value_units, totals.record_units) <= UINT32_MAX; }
+  [[nodiscard]] bool is_addressable() const {
+    return std::max(totals.value_units, totals.record_units) <= Count{UINT32_MAX};
+  }
 
   template <Scalar T>
   [[nodiscard]] Count bytes() const {

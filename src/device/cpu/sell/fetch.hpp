@@ -1,7 +1,8 @@
 #pragma once
 
-// Fetches a step's elements of x and of its table, in each instruction set. A lane that waits gets 0 and touches no
-// memory, which is what compilers do not vectorise by themselves.
+// Fetches a step's elements of x and of its table, in each instruction set. A lane that waits gets 0 and reads
+// nothing beyond x, which compilers do not vectorise by themselves. `may_be_near` says that neighbouring lanes often
+// have neighbouring columns.
 
 #include <array>
 

@@ -13,6 +13,10 @@ class SellMatrix final : public sell::Matrix<T> {
         queue_(queue),
         groups_(make_groups(queue, this->arrays(), this->totals(), this->cols())) {}
 
+  [[nodiscard]] Count bytes() const override {
+    return sell::Matrix<T>::bytes() + groups_.list.bytes() + groups_.slices.bytes();
+  }
+
  private:
   void multiply_slices(const sell::Product<T>& product) override {
     cuda::multiply_slices<T>(queue_, this->arrays(), groups_, product);
