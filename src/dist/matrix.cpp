@@ -2,19 +2,28 @@
 
 #include <numeric>
 
+#include "core/numbering.hpp"
 #include "device/kernels.hpp"
 #include "dist/panels.hpp"
 
 namespace dspmv {
 namespace {
 
-/// The matrix of ones that adds element k of a vector to element places[k] of one that has `size`.
+/// Adds element k of a vector to element places[k] of another. It costs nothing for the places that are not named.
 template <Scalar T>
-Csr<T> summation(const std::vector<LocalIndex>& places, Count size) {
-  Csr<T> selection{size, std::vector<Count>(places.size() + 1), places, std::vector<T>(places.size(), 1)};
-  std::iota(selection.starts.begin(), selection.starts.end(), 0);
-  return transpose(selection);
-}
+struct Summation {
+  std::vector<LocalIndex> targets;  ///< The distinct places.
+  Csr<T> ones;                      ///< With a row for each.
+
+  explicit Summation(const std::vector<LocalIndex>& places) {
+    const Numbering distinct(std::vector<Index>(places.begin(), places.end()));
+    targets.assign(distinct.members().begin(), distinct.members().end());
+    Csr<T> selection{distinct.size(), std::vector<Count>(places.size() + 1), places, std::vector<T>(places.size(), 1)};
+    std::iota(selection.starts.begin(), selection.starts.end(), 0);
+    for (LocalIndex& place : selection.columns) place = static_cast<LocalIndex>(distinct.number_of(place));
+    ones = transpose(selection);
+  }
+};
 
 struct Part {
   Count entries = 0;
@@ -129,9 +138,9 @@ void Matrix<T>::build_transposed(const SplitMatrix<T>& a, Orientation orientatio
   owned_ = build.transposed_in_panels(a.owned, orientation);
   incoming_.rows = std::ssize(a.halo.shared);
   incoming_legs_ = a.halo.shared_legs;
-  Csr<T> sums = summation<T>(a.halo.shared, a.cols.local_size());
-  updated_places_ = Buffer<LocalIndex>(device, drop_empty_rows(sums));
-  after_receiving_ = build.convert(sums, Orientation::plain, Format::automatic);
+  const Summation<T> sums(a.halo.shared);
+  updated_places_ = Buffer<LocalIndex>(device, sums.targets);
+  after_receiving_ = build.convert(sums.ones, Orientation::plain, Format::automatic);
 }
 
 template <Scalar T>
