@@ -115,7 +115,7 @@ TEST_CASE("the long row of a hub does not keep a zero from converging", "[serial
   check_values(run(folder, {"eigs", star, "--mirror", "lower", "--laplacian", "normalized", "-k", "2"}), {0, 1}, 1e-13);
   check_values(
       run(folder, {"eigs", star, "--mirror", "lower", "--laplacian", "plain", "--which", "largest", "-k", "1"}), {size},
-      2e-9);
+      6e-10);
 }
 
 TEST_CASE("a penalty on the diagonal does not slow the search at the other end", "[serial]") {

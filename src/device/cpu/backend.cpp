@@ -12,6 +12,7 @@
 #include "device/cpu/dense.hpp"
 #include "device/cpu/formats.hpp"
 #include "device/cpu/product.hpp"
+#include "device/cpu/total.hpp"
 #include "device/kernels.hpp"
 
 namespace dspmv::cpu {
@@ -45,13 +46,13 @@ class CpuKernels final : public Kernels<T> {
   double sum_of_squares(View<const T> x, double scale) override {
     // Adding in groups keeps the rounding error of a long vector small.
     constexpr Count group = 4096;
-    double sum = 0;
+    Total sum = 0;
     for (Count first = 0; first < x.size; first += group) {
       double part = 0;
       for (Count i = first; i < std::min(first + group, x.size); ++i) part += (scale * x.data[i]) * (scale * x.data[i]);
       sum += part;
     }
-    return sum;
+    return static_cast<double>(sum);
   }
 
   DeviceCsr<T> transpose(DeviceCsr<T> a) override {

@@ -2,6 +2,8 @@
 
 #include <Eigen/Core>
 
+#include "device/cpu/total.hpp"
+
 namespace dspmv::cpu {
 namespace {
 
@@ -57,16 +59,17 @@ class CpuDenseKernels final : public DenseKernels<T> {
   }
 
   void project(Columns<const T> v, Block<const T> w, Projection projection) override {
-    std::fill_n(projection.data, projection.sums().size, 0);
+    Eigen::MatrixX<Total> sums = Eigen::MatrixX<Total>::Zero(v.count + w.width, w.width);
     for_each_tile(w.rows, [&](Count first, Count rows) {
       const Tile tile(w, first, rows);
       for (int i = 0; i < v.count; ++i) {
-        for (int j = 0; j < w.width; ++j) projection.c(i, j) += tile.part_of(v, first, i).dot(tile.values.col(j));
+        for (int j = 0; j < w.width; ++j) sums(i, j) += tile.part_of(v, first, i).dot(tile.values.col(j));
       }
       for (int i = 0; i < w.width; ++i) {
-        for (int j = 0; j < w.width; ++j) projection.gram(i, j) += tile.values.col(i).dot(tile.values.col(j));
+        for (int j = 0; j < w.width; ++j) sums(v.count + i, j) += tile.values.col(i).dot(tile.values.col(j));
       }
     });
+    Eigen::VectorXd::Map(projection.data, sums.size()) = sums.reshaped<Eigen::RowMajor>().cast<double>();
   }
 
   void add_combination(Columns<const T> v, Projection projection, double weight, Block<T> w) override {
@@ -106,14 +109,14 @@ class CpuDenseKernels final : public DenseKernels<T> {
 
   void combine(View<const T> x, View<T> y, const Weights* weights, double* squares) override {
     const auto [of_x, of_y] = *weights;
-    double sum = 0;
+    Total sum = 0;
     for_each_tile(y.size, [&](Count first, Count rows) {
       auto part = Eigen::VectorX<T>::Map(y.data + first, rows);
       const auto other = Eigen::VectorX<T>::Map(x.data + first, rows);
       part = (of_x * other.template cast<double>() + of_y * part.template cast<double>()).template cast<T>();
       sum += part.template cast<double>().squaredNorm();
     });
-    if (squares != nullptr) *squares = sum;
+    if (squares != nullptr) *squares = static_cast<double>(sum);
   }
 
   void scale(View<const T> factors, View<const T> x, View<T> y) override {

@@ -1,6 +1,7 @@
 #include "device/cpu/formats.hpp"
 #include "device/cpu/sell/executor.hpp"
 #include "device/cpu/sell/product.hpp"
+#include "device/cpu/total.hpp"
 
 namespace dspmv::cpu {
 namespace {
@@ -22,7 +23,7 @@ class SellMatrix final : public sell::Matrix<T> {
     const Count width = product.y.width;
     for (Count i = 0; i < rows.size; ++i) {
       for (Count vector = 0; vector < width; ++vector) {
-        double sum = 0;  // a float would stop growing in a row of millions
+        Total sum = 0;
         for (Count piece = rows.data[i].first_piece; piece < rows.data[i + 1].first_piece; ++piece) {
           sum += product.piece_sums[piece * width + vector];
         }

@@ -76,9 +76,13 @@ template <Scalar T, int size>
 void store(const sell::Arrays<T>& a, const sell::Slice& slice, const Operands<T, size> operands,
            Pack<T, size>* piece_sums, const auto& sum_of) {
   if (slice.placing == sell::Placing::piece) {
-    Pack<T, size> sum{};
-    for (int lane = 0; lane < lanes; ++lane) sum += sum_of(lane);
-    piece_sums[Count{slice.target} * operands.packs] = sum;
+    // By halves, as a warp does it. In one chain, the roundings of equal terms would all go one way.
+    Lanewise<Pack<T, size>> sums;
+    for (int lane = 0; lane < lanes; ++lane) sums[lane] = sum_of(lane);
+    for (int half = lanes / 2; half > 0; half /= 2) {
+      for (int lane = 0; lane < half; ++lane) sums[lane] += sums[lane + half];
+    }
+    piece_sums[Count{slice.target} * operands.packs] = sums[0];
   } else if (slice.placing == sell::Placing::in_order && a.rows - slice.target >= lanes) {
     for (int lane = 0; lane < lanes; ++lane) operands.store(slice.target + lane, sum_of(lane));
   } else {
