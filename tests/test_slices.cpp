@@ -123,6 +123,16 @@ void check_widths(LocalMatrix<T>& matrix, const GlobalCsr& a, Random& random, co
   }
 }
 
+template <Scalar T>
+void check_instruction_sets(const GlobalCsr& a, Random& random) {
+  const DeviceCsr<T> csr = upload<T>(a);
+  for (const cpu::Simd simd : {cpu::Simd::none, cpu::Simd::avx2, cpu::Simd::avx512}) {
+    if (simd > cpu::best_simd()) break;
+    CAPTURE(simd);
+    check_widths(*cpu::make_sell(device(), csr, cpu::plan_sell(device(), csr), simd), a, random, {1, 3, 4});
+  }
+}
+
 }  // namespace
 
 TEMPLATE_TEST_CASE("a matrix with slices of every kind multiplies as plain CSR does", "[kernels][slices]", float,
@@ -146,13 +156,30 @@ TEMPLATE_TEST_CASE("a matrix with slices of every kind multiplies as plain CSR d
 TEMPLATE_TEST_CASE("every instruction set that the processor has gives the product", "[serial][slices]", float,
                    double) {
   Random random(GENERATE(1, 2));
-  const GlobalCsr a = mixture(random);
-  const DeviceCsr<TestType> csr = upload<TestType>(a);
-  for (const cpu::Simd simd : {cpu::Simd::none, cpu::Simd::avx2, cpu::Simd::avx512}) {
-    if (simd > cpu::best_simd()) break;
-    CAPTURE(simd);
-    check_widths(*cpu::make_sell(device(), csr, cpu::plan_sell(device(), csr), simd), a, random, {1, 3, 4});
+  check_instruction_sets<TestType>(mixture(random), random);
+}
+
+TEMPLATE_TEST_CASE("columns and codes are found on both sides of a register's reach", "[serial][slices]", float,
+                   double) {
+  const Index spread = GENERATE(3, 4, 5, 8, 9, 16, 17, 32, 33);
+  CAPTURE(spread);
+  Random random(spread);
+  constexpr Index steps = 12;
+  constexpr Index spacing = 300;
+  Rows rows;
+  rows.a.cols = (steps - 1) * spacing + spread;
+  for (int row = 0; row < 8 * lanes; ++row) {
+    std::set<Index> columns;
+    for (Index step = 0; step < steps; ++step) {
+      // Every fourth lane has the lowest column, from which the distances count.
+      if (random.below(40) != 0) columns.insert(step * spacing + (row % 4 == 0 ? 0 : random.below(spread)));
+    }
+    rows.add(columns, [&](Index) { return 1 + random.below(spread); });
   }
+  for (const sell::Slice& slice : slices_of<TestType>(rows.a)) {
+    CHECK(slice.encoding == Encoding{Indexing::offset8, Valuing::coded}.number());
+  }
+  check_instruction_sets<TestType>(rows.a, random);
 }
 
 TEMPLATE_TEST_CASE("a slice takes the narrowest index that reaches", "[kernels][slices]", float, double) {

@@ -201,7 +201,9 @@ class Reader {
     return valuing == Valuing::coded ? Memory::shared(table_ + stored.code) : stored.values[j];
   }
 
-  // For a back end that looks up all of a step's codes at once.
+  // For a back end that takes all of a step at once.
+  [[nodiscard]] const IndexOf<indexing>* indices() const { return indices_; }
+  [[nodiscard]] const T* values() const { return values_; }
   [[nodiscard]] const Code* codes() const { return codes_; }
   [[nodiscard]] const T* table() const { return table_; }
 

@@ -40,13 +40,53 @@ struct ScalarFetch {
 #ifdef __x86_64__
 // NOLINTBEGIN(portability-simd-intrinsics)
 
-struct Avx2Fetch : ScalarFetch {
+template <Scalar T>
+bool starts_stretch(View<const T> x, LocalIndex column, int length) {
+  return column != no_column && column <= x.size - length;
+}
+
+struct Avx2Fetch {
+  /// A register's worth of elements, among which a permutation finds any in a fraction of the time of a gather.
+  template <Scalar T>
+  static constexpr int near = sizeof(__m256) / sizeof(T);
+
+  /// Only floats can be permuted across a register, so a double goes as two.
+  [[DSPMV_AVX2]] static __m256d pick(const double* from, __m256i places) {
+    const __m256i twice = _mm256_shuffle_epi32(_mm256_add_epi32(places, places), _MM_SHUFFLE(2, 2, 0, 0));
+    const __m256i halves = _mm256_or_si256(twice, _mm256_set_epi32(1, 0, 1, 0, 1, 0, 1, 0));
+    return _mm256_castps_pd(_mm256_permutevar8x32_ps(_mm256_castpd_ps(_mm256_loadu_pd(from)), halves));
+  }
+
+  [[DSPMV_AVX2]] static __m256 pick(const float* from, __m256i places) {
+    return _mm256_permutevar8x32_ps(_mm256_loadu_ps(from), places);
+  }
+
+  template <Scalar T>
+  [[DSPMV_AVX2]] static void look_up(const T* table, const sell::Code* codes, Lanewise<T>& out) {
+    const __m256i all = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(codes));
+    if (_mm256_testz_si256(all, _mm256_set1_epi8(-near<T>)) == 0) return ScalarFetch::look_up(table, codes, out);
+    for (int lane = 0; lane < sell::lanes; lane += near<T>) {
+      if constexpr (std::same_as<T, double>) {
+        _mm256_storeu_pd(&out[lane], pick(table, _mm256_cvtepu8_epi64(_mm_loadu_si32(codes + lane))));
+      } else {
+        _mm256_storeu_ps(&out[lane], pick(table, _mm256_cvtepu8_epi32(_mm_loadu_si64(codes + lane))));
+      }
+    }
+  }
+
   template <bool may_be_near>
   [[DSPMV_AVX2]] static void gather(View<const double> x, const Lanewise<LocalIndex>& columns, Lanewise<double>& out) {
     for (int lane = 0; lane < sell::lanes; lane += 4) {
       const __m128i places = _mm_loadu_si128(reinterpret_cast<const __m128i*>(&columns[lane]));
-      const __m256d mask = _mm256_castsi256_pd(_mm256_cvtepi32_epi64(~places));
-      _mm256_storeu_pd(&out[lane], _mm256_mask_i32gather_pd(_mm256_setzero_pd(), x.data, places, mask, sizeof(double)));
+      const __m128i distances = _mm_sub_epi32(places, _mm_shuffle_epi32(places, 0));
+      if (may_be_near && starts_stretch(x, columns[lane], near<double>) &&
+          _mm_testz_si128(distances, _mm_set1_epi32(-near<double>)) != 0) {
+        _mm256_storeu_pd(&out[lane], pick(x.data + columns[lane], _mm256_cvtepu32_epi64(distances)));
+      } else {
+        const __m256d mask = _mm256_castsi256_pd(_mm256_cvtepi32_epi64(~places));
+        _mm256_storeu_pd(&out[lane],
+                         _mm256_mask_i32gather_pd(_mm256_setzero_pd(), x.data, places, mask, sizeof(double)));
+      }
     }
   }
 
@@ -54,23 +94,31 @@ struct Avx2Fetch : ScalarFetch {
   [[DSPMV_AVX2]] static void gather(View<const float> x, const Lanewise<LocalIndex>& columns, Lanewise<float>& out) {
     for (int lane = 0; lane < sell::lanes; lane += 8) {
       const __m256i places = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(&columns[lane]));
-      const __m256 mask = _mm256_castsi256_ps(~places);
-      _mm256_storeu_ps(&out[lane], _mm256_mask_i32gather_ps(_mm256_setzero_ps(), x.data, places, mask, sizeof(float)));
+      const __m256i distances = _mm256_sub_epi32(places, _mm256_set1_epi32(columns[lane]));
+      if (may_be_near && starts_stretch(x, columns[lane], near<float>) &&
+          _mm256_testz_si256(distances, _mm256_set1_epi32(-near<float>)) != 0) {
+        _mm256_storeu_ps(&out[lane], pick(x.data + columns[lane], distances));
+      } else {
+        const __m256 mask = _mm256_castsi256_ps(~places);
+        _mm256_storeu_ps(&out[lane],
+                         _mm256_mask_i32gather_ps(_mm256_setzero_ps(), x.data, places, mask, sizeof(float)));
+      }
     }
   }
 
   // A masked load looks at the sign of each element, so each lane's bit is shifted there.
   [[DSPMV_AVX2]] static void run(const double* x, sell::Run run, Lanewise<double>& out) {
     for (int lane = 0; lane < sell::lanes; lane += 4) {
-      const __m256i mask = _mm256_sllv_epi64(_mm256_set1_epi64x(run.mask >> lane), _mm256_set_epi64x(60, 61, 62, 63));
+      const __m256i mask = _mm256_sllv_epi64(_mm256_set1_epi64x(run.mask), _mm256_set_epi64x(60, 61, 62, 63) - lane);
       _mm256_storeu_pd(&out[lane], _mm256_maskload_pd(x + run.base + lane, mask));
     }
   }
 
   [[DSPMV_AVX2]] static void run(const float* x, sell::Run run, Lanewise<float>& out) {
     for (int lane = 0; lane < sell::lanes; lane += 8) {
-      const __m256i mask = _mm256_sllv_epi32(_mm256_set1_epi32(static_cast<int>(run.mask >> lane)),
-                                             _mm256_set_epi32(24, 25, 26, 27, 28, 29, 30, 31));
+      const __m256i shifts =
+          _mm256_sub_epi32(_mm256_set_epi32(24, 25, 26, 27, 28, 29, 30, 31), _mm256_set1_epi32(lane));
+      const __m256i mask = _mm256_sllv_epi32(_mm256_set1_epi32(static_cast<int>(run.mask)), shifts);
       _mm256_storeu_ps(&out[lane], _mm256_maskload_ps(x + run.base + lane, mask));
     }
   }
@@ -112,7 +160,7 @@ struct Avx512Fetch {
       const __m256i places = _mm256_loadu_epi32(&columns[lane]);
       const __mmask8 mask = _mm256_cmpge_epi32_mask(places, _mm256_setzero_si256());
       const __m256i distances = _mm256_sub_epi32(places, _mm256_set1_epi32(columns[lane]));
-      if (may_be_near && starts_near_stretch(x, columns[lane]) &&
+      if (may_be_near && starts_stretch(x, columns[lane], near<double>) &&
           _mm256_mask_cmpge_epu32_mask(mask, distances, _mm256_set1_epi32(near<double>)) == 0) {
         _mm512_storeu_pd(&out[lane], pick(x.data + columns[lane], distances, mask));
       } else {
@@ -128,7 +176,7 @@ struct Avx512Fetch {
       const __m512i places = _mm512_loadu_epi32(&columns[lane]);
       const __mmask16 mask = _mm512_cmpge_epi32_mask(places, _mm512_setzero_si512());
       const __m512i distances = _mm512_sub_epi32(places, _mm512_set1_epi32(columns[lane]));
-      if (may_be_near && starts_near_stretch(x, columns[lane]) &&
+      if (may_be_near && starts_stretch(x, columns[lane], near<float>) &&
           _mm512_mask_cmpge_epu32_mask(mask, distances, _mm512_set1_epi32(near<float>)) == 0) {
         _mm512_storeu_ps(&out[lane], pick(x.data + columns[lane], distances, mask));
       } else {
@@ -136,11 +184,6 @@ struct Avx512Fetch {
                          _mm512_mask_i32gather_ps(_mm512_setzero_ps(), mask, places, x.data, sizeof(float)));
       }
     }
-  }
-
-  template <Scalar T>
-  static bool starts_near_stretch(View<const T> x, LocalIndex column) {
-    return column != no_column && column <= x.size - near<T>;
   }
 
   [[DSPMV_AVX512]] static void run(const double* x, sell::Run run, Lanewise<double>& out) {

@@ -19,13 +19,39 @@ void decode_columns(const Reader& reader, Lanewise<LocalIndex>& columns) {
   for (int lane = 0; lane < lanes; ++lane) columns[lane] = Reader::column(reader.load(lane), lane);
 }
 
+/// Asks for what lies some way after a step's elements. It may be past their end, where a prefetch does nothing.
+template <int size, int bytes_ahead, typename Element>
+void prefetch_after(const Element* elements) {
+  constexpr int line = 64;
+  for (int byte = 0; byte < size * int{sizeof(Element)}; byte += line) {
+    __builtin_prefetch(reinterpret_cast<const std::byte*>(elements) + bytes_ahead + byte);
+  }
+}
+
+/// The processor's own prefetcher falls behind on these.
+template <typename Reader, Scalar T>
+void prefetch_streams(const Reader& reader, View<const T> x) {
+  if constexpr (Reader::valuing == sell::Valuing::plain) prefetch_after<Reader::block * lanes, 2048>(reader.values());
+  if constexpr (Reader::indexing == sell::Indexing::run) {
+    prefetch_after<lanes, 1024>(x.data + reader.load(0).run.base);
+  } else {
+    prefetch_after<lanes, 1024>(reader.indices());
+  }
+}
+
 /// For one vector, the lanes go side by side in registers.
 template <typename Fetch, Scalar T, typename Reader>
 void add_steps(Reader reader, int steps, View<const T> x, Lanewise<T>& result) {
-  alignas(64) Lanewise<T> sums{};
+  alignas(64) Lanewise<T> sums;
+  // Unrolled, or it becomes a string instruction that takes as long as a step.
+#pragma GCC unroll 32
+  for (T& sum : sums) sum = 0;
   for (; steps > 0; --steps, reader.advance(1)) {
+    prefetch_streams(reader, x);
     alignas(64) Lanewise<LocalIndex> columns;
     if constexpr (Reader::indexing != sell::Indexing::run) decode_columns(reader, columns);
+    alignas(64) Lanewise<T> values;  // before x is fetched, which then stays in registers
+    if constexpr (Reader::valuing == sell::Valuing::coded) Fetch::look_up(reader.table(), reader.codes(), values);
 #pragma GCC unroll 3
     for (int j = 0; j < Reader::block; ++j) {
       alignas(64) Lanewise<T> factors;
@@ -35,8 +61,6 @@ void add_steps(Reader reader, int steps, View<const T> x, Lanewise<T>& result) {
         Fetch::template gather<Reader::indexing == sell::Indexing::offset8>(x.slice({j, x.size}), columns, factors);
       }
       if constexpr (Reader::valuing == sell::Valuing::coded) {
-        alignas(64) Lanewise<T> values;
-        Fetch::look_up(reader.table(), reader.codes(), values);
         for (int lane = 0; lane < lanes; ++lane) sums[lane] += values[lane] * factors[lane];
       } else {
         for (int lane = 0; lane < lanes; ++lane) sums[lane] += reader.value(reader.load(lane), j) * factors[lane];
@@ -76,7 +100,7 @@ template <Scalar T, int size>
 void store(const sell::Arrays<T>& a, const sell::Slice& slice, const Operands<T, size> operands,
            Pack<T, size>* piece_sums, const auto& sum_of) {
   if (slice.placing == sell::Placing::piece) {
-    // By halves, as a warp does it. In one chain, the roundings of equal terms would all go one way.
+    // By halves: in one chain, the roundings of equal terms would all go one way.
     Lanewise<Pack<T, size>> sums;
     for (int lane = 0; lane < lanes; ++lane) sums[lane] = sum_of(lane);
     for (int half = lanes / 2; half > 0; half /= 2) {
