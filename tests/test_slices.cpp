@@ -3,6 +3,9 @@
 #include <ranges>
 #include <set>
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "device/cpu/formats.hpp"
 #include "device/sell/plan.hpp"
 #include "tests/local_products.hpp"
@@ -123,13 +126,31 @@ void check_widths(LocalMatrix<T>& matrix, const GlobalCsr& a, Random& random, co
   }
 }
 
+/// With x just before a page that cannot be read, since a load beyond it need not change the result.
+template <Scalar T>
+void check_reads_within_x(LocalMatrix<T>& matrix, const GlobalCsr& a, Random& random) {
+  const Count page = sysconf(_SC_PAGESIZE);
+  const Count readable = (a.cols * size_of<T> / page + 1) * page;
+  auto* memory = static_cast<std::byte*>(mmap(nullptr, readable + page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  REQUIRE(mprotect(memory, readable, PROT_READ | PROT_WRITE) == 0);
+  const std::vector<T> x = whole_vector<T>(a.cols, random);
+  T* guarded = reinterpret_cast<T*>(memory + readable) - a.cols;
+  std::ranges::copy(x, guarded);
+  std::vector<T> y(a.rows());
+  matrix.multiply({guarded, a.cols, 1}, {y.data(), a.rows(), 1}, {});
+  munmap(memory, readable + page);
+  CHECK((y == product(a, x, 1, 0, {}, 1)));
+}
+
 template <Scalar T>
 void check_instruction_sets(const GlobalCsr& a, Random& random) {
   const DeviceCsr<T> csr = upload<T>(a);
   for (const cpu::Simd simd : {cpu::Simd::none, cpu::Simd::avx2, cpu::Simd::avx512}) {
     if (simd > cpu::best_simd()) break;
     CAPTURE(simd);
-    check_widths(*cpu::make_sell(device(), csr, cpu::plan_sell(device(), csr), simd), a, random, {1, 3, 4});
+    const auto matrix = cpu::make_sell(device(), csr, cpu::plan_sell(device(), csr), simd);
+    check_widths(*matrix, a, random, {1, 3, 4});
+    check_reads_within_x(*matrix, a, random);
   }
 }
 

@@ -63,6 +63,7 @@ struct Avx2Fetch {
 
   template <Scalar T>
   [[DSPMV_AVX2]] static void look_up(const T* table, const sell::Code* codes, Lanewise<T>& out) {
+    static_assert(near<T> * sizeof(T) <= sell::record_margin);
     const __m256i all = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(codes));
     if (_mm256_testz_si256(all, _mm256_set1_epi8(-near<T>)) == 0) return ScalarFetch::look_up(table, codes, out);
     for (int lane = 0; lane < sell::lanes; lane += near<T>) {
