@@ -3,9 +3,9 @@ find_package(Catch2 REQUIRED)
 add_executable(dspmv_tests
   main.cpp commands.cpp support.cpp file_makers.cpp hdf5_maker.cpp test_check.cpp test_core.cpp test_dense_kernels.cpp
   test_distributed.cpp test_eigs_program.cpp test_file_jobs.cpp test_files.cpp test_generators.cpp test_hdf5_files.cpp
-  test_kernels.cpp test_packed_files.cpp test_partition.cpp test_program.cpp test_slices.cpp test_solver_check.cpp
-  test_spectra.cpp test_spgemm_check.cpp test_spgemm_distributed.cpp test_spgemm_kernels.cpp test_spgemm_program.cpp
-  test_svds_lsqr_program.cpp test_text_files.cpp)
+  test_kernels.cpp test_packed_files.cpp test_partition.cpp test_program.cpp test_setup.cpp test_slices.cpp
+  test_solver_check.cpp test_spectra.cpp test_spgemm_check.cpp test_spgemm_distributed.cpp test_spgemm_kernels.cpp
+  test_spgemm_program.cpp test_svds_lsqr_program.cpp test_text_files.cpp)
 target_link_libraries(dspmv_tests PRIVATE
   dspmv_jobs dspmv_warnings Catch2::Catch2 Eigen3::Eigen HDF5::HDF5 LibArchive::LibArchive ZLIB::ZLIB)
 target_compile_options(dspmv_tests PRIVATE -O1) # Catch2 compiles slowly

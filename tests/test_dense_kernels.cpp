@@ -3,8 +3,6 @@
 #include <cmath>
 
 #include "device/kernels.hpp"
-#include "dist/matrix.hpp"
-#include "dist/panels.hpp"
 #include "tests/catch.hpp"
 #include "tests/support.hpp"
 
@@ -90,36 +88,6 @@ TEMPLATE_TEST_CASE("a combination of two vectors comes with its squared norm", "
   kernels<TestType>().combine(given.columns()[0], given.w_on_device.view(), weights.data(), given.record.data());
   CHECK((download(device(), given.w_on_device.view()) == given.w));
   CHECK(download_one(device(), given.record.data()) == squares);
-}
-
-TEMPLATE_TEST_CASE("the device transposes as the host does", "[kernels]", float, double) {
-  Random random(GENERATE(range(0, 10)));
-  const GlobalCsr a = arbitrary_matrix(random, 1500);
-  const DeviceCsr<TestType> actual = device().kernels<TestType>().transpose(upload<TestType>(a));
-  const DeviceCsr<TestType> expected = upload<TestType>(transposed(a));
-  CHECK((download(device(), actual.starts.view()) == download(device(), expected.starts.view())));
-  CHECK((download(device(), actual.columns.view()) == download(device(), expected.columns.view())));
-  CHECK((download(device(), actual.values.view()) == download(device(), expected.values.view())));
-}
-
-TEST_CASE("the transpose of a tall matrix comes in panels only if it is scattered", "[kernels]") {
-  constexpr Shape shape{2'200'000, 1000};
-  Random random(1);
-  const GlobalCsr scattered = whole_matrix(shape, random, [](Index row) { return row % 2; });
-  const SplitMatrix<double> parts = split<double>(world(), spread(scattered));
-  CHECK(panels_of_transpose(parts.owned).size() == 2);
-  Csr<double> banded = parts.owned;
-  std::ranges::sort(banded.columns);
-  CHECK(panels_of_transpose(banded).size() == 1);
-
-  PhaseClock clock;
-  Matrix<double> a(context(), parts, Orientation::transposed, Format::automatic, clock);
-  const int width = GENERATE(1, 3);
-  const std::vector<double> x = whole_vector<double>(shape.rows * width, random);
-  const std::vector<double> old_y = whole_vector<double>(shape.cols * width, random);
-  Vector<double> y(context(), a.range(), old_y, width);
-  a.apply({context(), a.domain(), x, width}, y, {2, -3});
-  CHECK((y.local_part() == product(transposed(scattered), x, 2, -3, old_y, width)));
 }
 
 }  // namespace dspmv::test

@@ -147,10 +147,11 @@ void append_rows(GlobalCsr& to, const GlobalCsr& from, Range rows) {
 }
 
 template <Scalar T>
-Csr<T> transpose(const Csr<T>& a) {
-  return bucket_by_row<T, LocalIndex>({a.cols, a.rows()}, a.entries(), [&](const auto& visit) {
-    for (LocalIndex row = 0; row < a.rows(); ++row) {
-      for (Count k = a.starts[row]; k < a.starts[row + 1]; ++k) visit(a.columns[k], row, a.values[k]);
+Csr<T> transpose(const Csr<T>& a, Range rows) {
+  return bucket_by_row<T, LocalIndex>({a.cols, rows.size()}, a.entries_of(rows).size(), [&](const auto& visit) {
+    for (LocalIndex row = 0; row < rows.size(); ++row) {
+      const Index from = rows.begin + row;
+      for (Count k = a.starts[from]; k < a.starts[from + 1]; ++k) visit(a.columns[k], row, a.values[k]);
     }
   });
 }
@@ -166,8 +167,8 @@ std::vector<LocalIndex> drop_empty_rows(Csr<T>& a) {
   return kept;
 }
 
-template Csr<float> transpose(const Csr<float>&);
-template Csr<double> transpose(const Csr<double>&);
+template Csr<float> transpose(const Csr<float>&, Range);
+template Csr<double> transpose(const Csr<double>&, Range);
 template std::vector<LocalIndex> drop_empty_rows(Csr<float>&);
 template std::vector<LocalIndex> drop_empty_rows(Csr<double>&);
 

@@ -18,6 +18,7 @@ struct Csr {
 
   [[nodiscard]] Index rows() const { return std::ssize(starts) - 1; }
   [[nodiscard]] Count entries() const { return starts.back(); }
+  [[nodiscard]] Range entries_of(Range rows) const { return {starts[rows.begin], starts[rows.end]}; }
   bool operator==(const Csr&) const = default;
 };
 
@@ -48,9 +49,14 @@ std::vector<Range> cut_into_blocks(std::span<const Count> starts, Count most);
 
 void append_rows(GlobalCsr& to, const GlobalCsr& from, Range rows);
 
-/// Its rows come out sorted by column.
+/// Of these rows of `a` alone. Its rows come out sorted by column.
 template <Scalar T>
-Csr<T> transpose(const Csr<T>& a);
+Csr<T> transpose(const Csr<T>& a, Range rows);
+
+template <Scalar T>
+Csr<T> transpose(const Csr<T>& a) {
+  return transpose(a, {0, a.rows()});
+}
 
 /// Removes the empty rows of `a`, and returns the former numbers of the rows that remain.
 template <Scalar T>

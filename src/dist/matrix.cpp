@@ -25,6 +25,19 @@ struct Summation {
   }
 };
 
+/// Their entries go straight from where they lie.
+template <Scalar T>
+DeviceCsr<T> upload_rows(Device& device, const Csr<T>& a, Range rows) {
+  const Range entries = a.entries_of(rows);
+  std::vector<Count> starts(a.starts.begin() + rows.begin, a.starts.begin() + rows.end + 1);
+  for (Count& start : starts) start -= entries.begin;
+  DeviceCsr<T> part(static_cast<LocalIndex>(a.cols), {device, starts}, {device, entries.size()},
+                    {device, entries.size()});
+  device.transfer(part.columns.data(), a.columns.data() + entries.begin, part.columns.bytes());
+  device.transfer(part.values.data(), a.values.data() + entries.begin, part.values.bytes());
+  return part;
+}
+
 struct Part {
   Count entries = 0;
   Format format = Format::csr;
@@ -41,52 +54,53 @@ class Matrix<T>::Builder {
   Builder(Device& device, Format format, PhaseClock& clock) : device_(device), format_(format), clock_(clock) {}
 
   std::unique_ptr<LocalMatrix<T>> block(const Csr<T>& a, Orientation orientation) {
-    std::unique_ptr<LocalMatrix<T>> matrix = convert(a, orientation, format_);
-    largest_ = std::max(largest_, Part{a.entries(), matrix->format()});
-    return matrix;
+    return block(a, {0, a.rows()}, orientation);
   }
 
   std::unique_ptr<LocalMatrix<T>> transposed_in_panels(const Csr<T>& a, Orientation orientation) {
     const std::vector<Range> cuts = panels_of_transpose(a);
     if (cuts.size() == 1 || format_ != Format::automatic) return block(a, orientation);
     auto panels = std::make_unique<Panels<T>>();
-    clock_.enter(Phase::upload);  // of which the copies on the host are a part
-    for (const Range& rows : cuts) {
-      const Csr<T> part = rows_of(a, rows);
-      panels->append(rows, block(part, Orientation::transposed));
-      clock_.enter(Phase::upload);
-    }
-    clock_.enter(Phase::setup);
+    for (const Range& rows : cuts) panels->append(rows, block(a, rows, Orientation::transposed));
     return panels;
   }
 
-  std::unique_ptr<LocalMatrix<T>> convert(const Csr<T>& a, Orientation orientation, Format format) {
-    std::unique_ptr<LocalMatrix<T>> matrix;
-    if (orientation == Orientation::transposed_in_place) {
-      matrix = device_.kernels<T>().make_peer_matrix(upload(a), format, true);
-    } else {
-      matrix = make_local_matrix(device_, orientation == Orientation::plain ? upload(a) : upload_transposed(a), format);
-    }
-    bytes_ += matrix->bytes();
-    return matrix;
+  /// A block that is no part of A, and has no bearing on the format that is reported.
+  std::unique_ptr<LocalMatrix<T>> auxiliary(const Csr<T>& a) {
+    return convert(upload(a, {0, a.rows()}), Format::automatic, false);
   }
 
   [[nodiscard]] Part largest() const { return largest_; }
   [[nodiscard]] Count bytes() const { return bytes_; }
 
  private:
-  DeviceCsr<T> upload(const Csr<T>& a) {
+  std::unique_ptr<LocalMatrix<T>> block(const Csr<T>& a, Range rows, Orientation orientation) {
+    DeviceCsr<T> csr = orientation == Orientation::transposed ? upload_transposed(a, rows) : upload(a, rows);
+    auto matrix = convert(std::move(csr), format_, orientation == Orientation::transposed_in_place);
+    largest_ = std::max(largest_, Part{a.entries_of(rows).size(), matrix->format()});
+    return matrix;
+  }
+
+  std::unique_ptr<LocalMatrix<T>> convert(DeviceCsr<T> a, Format format, bool peer_transposes) {
+    auto matrix = peer_transposes ? device_.kernels<T>().make_peer_matrix(std::move(a), format, true)
+                                  : make_local_matrix(device_, std::move(a), format);
+    bytes_ += matrix->bytes();
+    return matrix;
+  }
+
+  DeviceCsr<T> upload(const Csr<T>& a, Range rows) {
+    device_.synchronize();  // or the set-up that is still queued would count as upload
     clock_.enter(Phase::upload);
-    DeviceCsr<T> uploaded(device_, a);
+    DeviceCsr<T> uploaded = rows.size() == a.rows() ? DeviceCsr<T>(device_, a) : upload_rows(device_, a, rows);
     clock_.enter(Phase::setup);
     return uploaded;
   }
 
   /// The device is far quicker, if it has the room.
-  DeviceCsr<T> upload_transposed(const Csr<T>& a) {
-    const Count bytes = a.entries() * entry_bytes<T> + (a.rows() + a.cols) * size_of<Count>;
-    if (transposition_growth * bytes > device_.room()) return upload(transpose(a));
-    return device_.kernels<T>().transpose(upload(a));
+  DeviceCsr<T> upload_transposed(const Csr<T>& a, Range rows) {
+    const Count bytes = a.entries_of(rows).size() * entry_bytes<T> + (rows.size() + a.cols) * size_of<Count>;
+    if (transposition_growth * bytes > device_.room()) return upload(transpose(a, rows), {0, a.cols});
+    return device_.kernels<T>().transpose(upload(a, rows));
   }
 
   Device& device_;
@@ -140,7 +154,7 @@ void Matrix<T>::build_transposed(const SplitMatrix<T>& a, Orientation orientatio
   incoming_legs_ = a.halo.shared_legs;
   const Summation<T> sums(a.halo.shared);
   updated_places_ = Buffer<LocalIndex>(device, sums.targets);
-  after_receiving_ = build.convert(sums.ones, Orientation::plain, Format::automatic);
+  after_receiving_ = build.auxiliary(sums.ones);
 }
 
 template <Scalar T>

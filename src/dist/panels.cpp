@@ -40,20 +40,7 @@ std::vector<Range> panels_of_transpose(const Csr<T>& a) {
   return panels;
 }
 
-template <Scalar T>
-Csr<T> rows_of(const Csr<T>& a, Range rows) {
-  const Range entries{a.starts[rows.begin], a.starts[rows.end]};
-  Csr<T> part{a.cols,
-              {a.starts.begin() + rows.begin, a.starts.begin() + rows.end + 1},
-              {a.columns.begin() + entries.begin, a.columns.begin() + entries.end},
-              {a.values.begin() + entries.begin, a.values.begin() + entries.end}};
-  for (Count& start : part.starts) start -= entries.begin;
-  return part;
-}
-
 template std::vector<Range> panels_of_transpose(const Csr<float>&);
 template std::vector<Range> panels_of_transpose(const Csr<double>&);
-template Csr<float> rows_of(const Csr<float>&, Range);
-template Csr<double> rows_of(const Csr<double>&, Range);
 
 }  // namespace dspmv

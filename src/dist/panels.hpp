@@ -3,6 +3,7 @@
 // The transpose of a tall matrix gathers from a long x. If that outgrows the cache and the gathers are scattered, each
 // costs a trip to memory. Multiplying by a panel of the columns at a time keeps their part of x in the cache.
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -14,9 +15,6 @@ namespace dspmv {
 template <Scalar T>
 std::vector<Range> panels_of_transpose(const Csr<T>& a);
 
-template <Scalar T>
-Csr<T> rows_of(const Csr<T>& a, Range rows);
-
 /// Matrices side by side. The whole is not square, so gamma is 0.
 template <Scalar T>
 class Panels final : public LocalMatrix<T> {
@@ -25,7 +23,11 @@ class Panels final : public LocalMatrix<T> {
     panels_.push_back({columns, std::move(matrix)});
   }
 
-  [[nodiscard]] Format format() const override { return panels_.front().matrix->format(); }
+  /// Of the largest panel.
+  [[nodiscard]] Format format() const override {
+    const auto size = [](const Panel& panel) { return panel.matrix->bytes(); };
+    return std::ranges::max_element(panels_, {}, size)->matrix->format();
+  }
 
   [[nodiscard]] Count bytes() const override {
     Count sum = 0;
