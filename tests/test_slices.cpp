@@ -180,6 +180,13 @@ TEMPLATE_TEST_CASE("every instruction set that the processor has gives the produ
   check_instruction_sets<TestType>(mixture(random), random);
 }
 
+TEMPLATE_TEST_CASE("a run may end at the last element of x", "[serial][slices]", float, double) {
+  const GlobalCsr a = load(GENERATE("gen:poisson5:32x8", "gen:poisson5:37x9"));
+  CHECK(Encoding::numbered(slices_of<TestType>(a).back().encoding).indexing == Indexing::run);
+  Random random(1);
+  check_instruction_sets<TestType>(a, random);
+}
+
 TEMPLATE_TEST_CASE("columns and codes are found on both sides of a register's reach", "[serial][slices]", float,
                    double) {
   const Index spread = GENERATE(3, 4, 5, 8, 9, 16, 17, 32, 33);
