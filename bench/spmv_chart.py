@@ -46,8 +46,10 @@ def row_of(entry: Any) -> Row:
 
 def read_rows(report: Path) -> list[Row]:
     try:
-        entries = json.loads(report.read_text())["result"]["matrices"]
-        return [row_of(entry) for entry in entries if entry["ratio"] and entry["nnz"]]
+        content = json.loads(report.read_text())
+        if content["exit"] != 0:
+            raise SystemExit(f"{report}: the run failed with status {content['exit']}, so its times do not count")
+        return [row_of(entry) for entry in content["result"]["matrices"] if entry["ratio"] and entry["nnz"]]
     except (ValueError, KeyError, TypeError) as error:
         raise SystemExit(f"{report}: not a report of dspmv bench spmv: {error!r}") from error
 
