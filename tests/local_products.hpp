@@ -10,10 +10,6 @@
 
 namespace dspmv::test {
 
-inline Device& device() {
-  return *context().device;
-}
-
 inline std::vector<Format> own_formats() {
   return {Format::automatic, Format::csr, Format::ell, Format::sell};
 }

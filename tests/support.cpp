@@ -5,6 +5,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "device/cpu/backend.hpp"
 #include "io/load.hpp"
 #include "io/open.hpp"
 #include "io/scan.hpp"
@@ -12,6 +13,12 @@
 namespace dspmv::test {
 
 namespace fs = std::filesystem;
+
+Context context_with_room(Count capacity) {
+  Context small{.comm = world(), .device = cpu::open_device(capacity)};
+  small.transport = make_mpi_transport(small.comm, *small.device);
+  return small;
+}
 
 Folder::Folder() : path_(fs::temp_directory_path() / "dspmv-test-XXXXXX") {
   on_root(world(), [&] {

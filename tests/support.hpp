@@ -22,6 +22,13 @@ inline Comm world() {
 /// The back end and transport under test.
 const Context& context();
 
+inline Device& device() {
+  return *context().device;
+}
+
+/// On CPUs with room for `capacity` bytes each, whatever the back end under test.
+Context context_with_room(Count capacity);
+
 /// Collective. A folder that all ranks share, and that is gone afterwards.
 class Folder {
  public:

@@ -9,10 +9,6 @@
 namespace dspmv::test {
 namespace {
 
-Device& device() {
-  return *context().device;
-}
-
 template <Scalar T>
 DenseKernels<T>& kernels() {
   return device().kernels<T>().dense();

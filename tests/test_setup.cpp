@@ -2,7 +2,6 @@
 
 #include <thread>
 
-#include "device/cpu/backend.hpp"
 #include "device/kernels.hpp"
 #include "dist/matrix.hpp"
 #include "dist/panels.hpp"
@@ -11,10 +10,6 @@
 
 namespace dspmv::test {
 namespace {
-
-Device& device() {
-  return *context().device;
-}
 
 /// The real device, except that its kernels are still running when something next waits for them.
 class LaggingDevice final : public Device {
@@ -112,8 +107,7 @@ TEST_CASE("the host transposes the panels for which the device has no room", "[s
   Random random(1);
   const GlobalCsr a = scattered_from(0, random);
   const auto peak_with = [&](Count room) {
-    Context small{.comm = world(), .device = cpu::open_device(room)};
-    small.transport = make_mpi_transport(world(), *small.device);
+    const Context small = context_with_room(room);
     Matrix<double> matrix = transpose_on(small, a);
     const Count peak = small.device->peak_bytes();
     check_transposed_product(matrix, a, 1, random);

@@ -1,4 +1,3 @@
-#include "device/cpu/backend.hpp"
 #include "dist/evaluate.hpp"
 #include "dist/matrix.hpp"
 #include "tests/catch.hpp"
@@ -105,8 +104,7 @@ TEST_CASE("a refusal advises a higher cap only if the device has the room", "[di
   const DistributedRows a = spread({1, {0, 1}, {0}, {2}});
   const DistributedRows b = spread(whole_matrix({1, 5000}, random, [](Index /*row*/) { return 50'000; }));
   const auto advice_with = [&](Count capacity) {
-    Context small{.comm = world(), .device = cpu::open_device(capacity)};
-    small.transport = make_mpi_transport(small.comm, *small.device);
+    const Context small = context_with_room(capacity);
     const SparseProduct<double> c = prepare({&a, &b}, Balance::entries, small);
     return refusal([&] { static_cast<void>(c.schedule(70'000)); });
   };

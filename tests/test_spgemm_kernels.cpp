@@ -16,10 +16,6 @@ using namespace cuda::spgemm;  // NOLINT(google-build-using-namespace)
 
 constexpr Index widest = std::numeric_limits<LocalIndex>::max();
 
-Device& device() {
-  return *context().device;
-}
-
 template <Scalar T>
 GlobalCsr downloaded(const DeviceCsr<T>& c) {
   const std::vector<LocalIndex> columns = download(device(), c.columns.view());

@@ -139,7 +139,7 @@ std::vector<Range> cut_into_blocks(std::span<const Count> starts, Count most) {
 }
 
 void append_rows(GlobalCsr& to, const GlobalCsr& from, Range rows) {
-  const Range entries{from.starts[rows.begin], from.starts[rows.end]};
+  const Range entries = from.entries_of(rows);
   const Count shift = to.entries() - entries.begin;
   for (Index row = rows.begin; row < rows.end; ++row) to.starts.push_back(from.starts[row + 1] + shift);
   to.columns.insert(to.columns.end(), from.columns.begin() + entries.begin, from.columns.begin() + entries.end);
