@@ -7,12 +7,16 @@
 #SBATCH --time=00:30:00
 #SBATCH --output=dspmv-%j.log
 #
-# One rank for each GPU:
+# A product, or any other job, on one node. It writes dspmv-JOBID.json and dspmv-JOBID.log.
+#   slurm/submit slurm/spmv.sbatch [JOB] MATRIX [options]
 #   sbatch [--nodes=N] slurm/spmv.sbatch MATRIX [options]
-# Add your site's --partition and --account, and load its CUDA, Open MPI and HDF5 modules here.
-# DSPMV names the program if it is not ./dspmv. The last line sets --backend and --report, so do not pass those.
-set -euo pipefail
+# The second form needs no other file and ignores site.sh. In it, DSPMV names the program if that is not ./dspmv,
+# and the options must not include --backend or --report.
 
-# Without --gpu-bind=none a rank may see only its own card, which keeps NCCL from using NVLink.
-# --backend cuda makes a job that got no GPU fail at once, and not spend its allocation on the CPU.
-srun --mpi=pmix --gpu-bind=none "${DSPMV:-./dspmv}" "$@" --backend cuda --report "dspmv-$SLURM_JOB_ID.json"
+if [[ -n ${DSPMV_SLURM:-} ]]; then
+  # shellcheck source=slurm/common.sh
+  source "$DSPMV_SLURM/common.sh"
+  launch "$@"
+else
+  srun --mpi=pmix --gpu-bind=none "${DSPMV:-./dspmv}" "$@" --backend cuda --report "dspmv-${SLURM_JOB_ID:?}.json"
+fi

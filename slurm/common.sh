@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# Shared by the batch scripts beside it.
+
+set -e
+# shellcheck source=slurm/site.sh
+source "$DSPMV_SLURM/site.sh"
+load_modules
+set -uo pipefail # only now, because module systems read unset variables
+
+fail() {
+  echo "dspmv: error: $1" >&2
+  exit "${2:-2}"
+}
+
+# What launch adds to the program's options. Those that the user gave are left out, as none may come twice.
+declare -A defaults=([--backend]=$backend [--report]=dspmv-$SLURM_JOB_ID.json)
+
+# launch ARGUMENT...: runs the program as a job step.
+launch() {
+  local option word added=()
+  for option in "${!defaults[@]}"; do
+    for word; do
+      [[ ${word%%=*} != "$option" ]] || continue 2
+    done
+    added+=("$option" "${defaults[$option]}")
+  done
+  srun "${srun_options[@]}" "$program" "$@" "${added[@]}"
+}
