@@ -54,7 +54,7 @@ def read_run(report: Path) -> Run:
             raise SystemExit(f"{report}: the run resumed from a checkpoint, so its time is not that of a whole solve")
         operands = itertools.takewhile(lambda word: not word.startswith("-"), content["command"][1:])
         run = Run(
-            name=" ".join(Path(word).name for word in operands) or content["job"],
+            name=" ".join(Path(word).name for word in operands if word != content["job"]) or "a matrix",
             setting=f"{content['job']}, {content['backend']}, {content['precision']}",
             ranks=int(content["ranks"]),
             nnz=int(content["matrix"]["nnz"]),
