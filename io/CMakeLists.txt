@@ -1,6 +1,6 @@
 dspmv_layer(io
-  SOURCES archive.cpp array.cpp bytes.cpp dense_layout.cpp draft.cpp input_file.cpp load.cpp mpi_file.cpp open.cpp
-          output.cpp prepare.cpp scan.cpp source.cpp sparse_layouts.cpp vector_input.cpp views.cpp
+  SOURCES archive.cpp array.cpp bytes.cpp checkpoint.cpp dense_layout.cpp draft.cpp input_file.cpp load.cpp mpi_file.cpp
+          open.cpp output.cpp prepare.cpp scan.cpp source.cpp sparse_layouts.cpp vector_input.cpp views.cpp
           generators/generators.cpp generators/graphs.cpp generators/heisenberg.cpp generators/random_rows.cpp
           generators/recipe.cpp generators/stencils.cpp
           hdf5/binsparse.cpp hdf5/binsparse_writer.cpp hdf5/fragments.cpp hdf5/library.cpp hdf5/lzf.cpp

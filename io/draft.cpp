@@ -17,9 +17,25 @@ fs::path target_of(fs::path path) {
   return path;
 }
 
+/// The name itself may be too long to add to.
+std::string prefix_for(const fs::path& target) {
+  return fmt::format(".dspmv-{:016x}-", std::hash<std::string>()(target.filename()));
+}
+
 /// In the target's folder, where a rename is atomic. The random part keeps jobs on different nodes apart.
 std::string draft_for(const std::string& path) {
-  return target_of(path).replace_filename(fmt::format(".dspmv-{}-{:08x}.part", getpid(), std::random_device()()));
+  fs::path target = target_of(path);
+  return target.replace_filename(fmt::format("{}{}-{:08x}.part", prefix_for(target), getpid(), std::random_device()()));
+}
+
+void rename_draft(const std::string& draft, const std::string& path) {
+  const fs::path target = target_of(path);
+  if (fs::exists(target)) fs::permissions(draft, fs::status(target).permissions());  // a private file stays so
+  fs::rename(draft, target);
+}
+
+Error not_written(const std::string& path, const Error& cause) {
+  return failure("{} was not written; is the disk full? {}", path, cause.what());
 }
 
 void remove_draft(const std::string& draft) {
@@ -42,6 +58,14 @@ void require_writable(const std::string& path) {
   remove_draft(draft);
 }
 
+void remove_stale_drafts(const std::string& path) {
+  const fs::path target = fs::absolute(target_of(path));
+  std::error_code unlisted;
+  for (const fs::directory_entry& entry : fs::directory_iterator(target.parent_path(), unlisted)) {
+    if (entry.path().filename().string().starts_with(prefix_for(target))) remove_draft(entry.path());
+  }
+}
+
 Draft::Draft(const Comm& comm, std::string path) : comm_(comm), path_(std::move(path)) {
   on_root(comm, [&] { name_ = draft_for(path_); });
   name_ = comm.broadcast(name_);
@@ -55,18 +79,12 @@ void Draft::write(const std::function<void()>& work) const {
   try {
     work();
   } catch (const SharedError& error) {
-    throw SharedError(failure("{} was not written; is the disk full? {}", path_, error.what()));
+    throw SharedError(not_written(path_, error));
   }
 }
 
 void Draft::put_in_place() const {
-  write([&] {
-    on_root(comm_, [&] {
-      const fs::path target = target_of(path_);
-      if (fs::exists(target)) fs::permissions(name_, fs::status(target).permissions());  // a private file stays so
-      fs::rename(name_, target);
-    });
-  });
+  write([&] { on_root(comm_, [&] { rename_draft(name_, path_); }); });
 }
 
 void replace_file(const Comm& comm, const std::string& path, const std::function<void(const std::string&)>& write) {
@@ -76,14 +94,17 @@ void replace_file(const Comm& comm, const std::string& path, const std::function
 }
 
 void replace_file(const std::string& path, const std::string& text) {
-  replace_file(Comm::self(), path, [&](const std::string& draft) {
-    collectively(Comm::self(), [&] {
-      std::ofstream out(draft);
-      out << text;
-      out.close();
-      if (!out) throw failure("{}", system_message());
-    });
+  const std::string draft = draft_for(path);
+  const std::optional<Error> error = error_of([&] {
+    std::ofstream out(draft);
+    out << text;
+    out.close();
+    if (!out) throw failure("{}", system_message());
+    rename_draft(draft, path);
   });
+  if (!error) return;
+  remove_draft(draft);
+  throw not_written(path, *error);
 }
 
 }  // namespace dspmv

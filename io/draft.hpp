@@ -10,6 +10,9 @@ namespace dspmv {
 /// Refuses a path at which no file can be made. It leaves nothing behind.
 void require_writable(const std::string& path);
 
+/// Rank-local. Removes the drafts for `path` that killed runs have left.
+void remove_stale_drafts(const std::string& path);
+
 /// A file that is made under another name. It takes the name `path` only when it is complete, so a failure leaves an
 /// earlier file as it was. Every member is collective.
 class Draft {
@@ -34,7 +37,7 @@ class Draft {
 /// Collective. `write(name)` is collective too, and makes all of a Draft.
 void replace_file(const Comm& comm, const std::string& path, const std::function<void(const std::string&)>& write);
 
-/// Rank-local. The same for a short text.
+/// The same for a short text. It makes no MPI call, so any thread may use it.
 void replace_file(const std::string& path, const std::string& text);
 
 }  // namespace dspmv

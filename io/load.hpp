@@ -26,8 +26,8 @@ std::vector<T> elements_of(const Comm& comm, const GlobalCsr& column) {
   });
 }
 
-/// Collective. Rounds the values to T, refusing any that is too large for it. Returns how many became zero.
+/// Rounds to T the rows from `first_row` on, refusing a value that is too large for it. Returns how many became zero.
 template <Scalar T>
-Count round_values(const Comm& comm, const std::string& name, DistributedRows& a);
+Count round_values(const std::string& name, Index first_row, GlobalCsr& rows);
 
 }  // namespace dspmv

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "core/numbering.hpp"
+
 namespace dspmv {
 namespace {
 
@@ -74,6 +76,32 @@ RowSelection::RowSelection(std::vector<Range> ranges) : ranges_(std::move(ranges
   for (const Range& range : ranges_) first_places_.push_back(first_places_.back() + range.size());
 }
 
+RowSelection RowSelection::of(std::span<const Index> rows) {
+  std::vector<Range> ranges;
+  for (const Index row : rows) {
+    if (ranges.empty() || ranges.back().end != row) ranges.push_back({row, row});
+    ++ranges.back().end;
+  }
+  return RowSelection(std::move(ranges));
+}
+
+std::vector<Index> RowSelection::rows() const {
+  std::vector<Index> rows(size());
+  for (std::size_t i = 0; i < ranges_.size(); ++i) {
+    std::iota(rows.begin() + first_places_[i], rows.begin() + first_places_[i + 1], ranges_[i].begin);
+  }
+  return rows;
+}
+
+RowSelection RowSelection::part(Range places) const {
+  std::vector<Range> ranges;
+  for (std::size_t i = 0; i < ranges_.size(); ++i) {
+    const Range common{std::max(places.begin, first_places_[i]), std::min(places.end, first_places_[i + 1])};
+    if (common.size() > 0) ranges.push_back(common.shifted(ranges_[i].begin - first_places_[i]));
+  }
+  return RowSelection(std::move(ranges));
+}
+
 Index RowSelection::row_at(Count place) const {
   const auto i = std::ranges::upper_bound(first_places_, place) - first_places_.begin() - 1;
   return ranges_[i].begin + (place - first_places_[i]);
@@ -89,7 +117,14 @@ void scan_rows(const MatrixSource& source, const RowSelection& selection, const 
                Count block_entries) {
   const auto* by_rows = dynamic_cast<const RowSource*>(&source);
   if (by_rows == nullptr) {
-    EntryScanner(source, selection, block_entries).run(visit);
+    // A scanner holds the start of each of its rows.
+    const Count window = std::max(4 * block_entries, Count{1} << 16U);
+    for (Count first = 0; first == 0 || first < selection.size(); first += window) {
+      const RowSelection part = selection.part({first, first + window});
+      EntryScanner(source, part, block_entries).run([&](Count place, const GlobalCsr& rows) {
+        visit(first + place, rows);
+      });
+    }
     return;
   }
   Count place = 0;
@@ -99,6 +134,18 @@ void scan_rows(const MatrixSource& source, const RowSelection& selection, const 
       place += rows.size();
     });
   }
+}
+
+RowSelection columns_used(const MatrixSource& source, const RowSelection& selection) {
+  std::vector<Index> uses;
+  std::size_t distinct = 0;
+  scan_rows(source, selection, [&](Count /*first*/, const GlobalCsr& rows) {
+    uses.insert(uses.end(), rows.columns.begin(), rows.columns.end());
+    if (uses.size() <= 2 * distinct) return;
+    uses = Numbering(uses).members();
+    distinct = uses.size();
+  });
+  return RowSelection::of(Numbering(uses).members());
 }
 
 }  // namespace dspmv

@@ -7,12 +7,32 @@
 #include "io/open.hpp"
 
 namespace dspmv {
+namespace {
+
+bool is_generated(const std::string& name) {
+  return name == "random" || name == "ones" || name == "index";
+}
+
+/// The elements at the positions `row(0)`, `row(1)` and so on.
+template <Scalar T>
+std::vector<T> generate(const std::string& name, std::uint64_t seed, Count size, const auto& row) {
+  std::vector<T> elements(size, 1);
+  if (name == "ones") return elements;
+  const bool is_random = name == "random";
+  const Random random = random_for(Purpose::vector, seed);
+  for (Count i = 0; i < size; ++i) {
+    elements[i] = is_random ? static_cast<T>(random.at(row(i)).value()) : static_cast<T>(row(i));
+  }
+  return elements;
+}
+
+}  // namespace
 
 template <Scalar T>
 VectorInput<T>::VectorInput(const Comm& comm, std::string name, Count length, std::string_view role, std::uint64_t seed,
                             int most_columns)
     : name_(std::move(name)), seed_(seed) {
-  if (!is_generated()) read(comm, *open_vectors(comm, name_, seed, most_columns), length, role);
+  if (!is_generated(name_)) read(comm, *open_vectors(comm, name_, seed, most_columns), length, role);
 }
 
 template <Scalar T>
@@ -43,25 +63,33 @@ void VectorInput<T>::read(const Comm& comm, const MatrixSource& source, Count le
 
 template <Scalar T>
 std::vector<T> VectorInput<T>::local_part(const Layout& layout) const {
-  if (is_generated()) return collectively(layout.comm(), [&] { return generate(layout); });
+  if (is_generated(name_)) {
+    const auto row = [&](Index local) { return layout.file_index(local); };
+    return collectively(layout.comm(), [&] { return generate<T>(name_, seed_, layout.local_size(), row); });
+  }
   HostColumns<T> columns;
   for (const std::vector<T>& stretch : stretches_) columns.push_back(layout.from_file_order(stretch));
   return collectively(layout.comm(), [&] { return interleaved<T>(columns, {0, layout.local_size()}); });
 }
 
 template <Scalar T>
-std::vector<T> VectorInput<T>::generate(const Layout& layout) const {
-  std::vector<T> part(layout.local_size(), 1);
-  if (name_ == "ones") return part;
-  const bool is_random = name_ == "random";
-  const Random random = random_for(Purpose::vector, seed_);
-  for (Index local = 0; local < layout.local_size(); ++local) {
-    const Index i = layout.file_index(local);
-    part[local] = is_random ? static_cast<T>(random.at(i).value()) : static_cast<T>(i);
+std::vector<T> reread_vector(const std::string& name, std::uint64_t seed, Shape shape, const RowSelection& selection) {
+  if (is_generated(name)) {
+    return generate<T>(name, seed, selection.size(), [&](Count place) { return selection.row_at(place); });
   }
-  return part;
+  const auto source = open_vectors(Comm::self(), name, seed, static_cast<int>(shape.cols));
+  if (source->shape() != shape) throw bad_input("{}: changed while the job ran", name);
+  std::vector<T> elements(selection.size() * shape.cols);
+  scan_rows(*source, selection, [&](Count first_place, const GlobalCsr& rows) {
+    for_each_entry(first_place, rows, [&](const Entry& entry) {
+      elements[(entry.row * shape.cols) + entry.col] = static_cast<T>(entry.value);
+    });
+  });
+  return elements;
 }
 
+template std::vector<float> reread_vector(const std::string&, std::uint64_t, Shape, const RowSelection&);
+template std::vector<double> reread_vector(const std::string&, std::uint64_t, Shape, const RowSelection&);
 template class VectorInput<float>;
 template class VectorInput<double>;
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/host_columns.hpp"
-#include "io/source.hpp"
+#include "io/scan.hpp"
 #include "partition/layout.hpp"
 
 namespace dspmv {
@@ -29,13 +29,16 @@ class VectorInput {
 
  private:
   void read(const Comm& comm, const MatrixSource& source, Count length, std::string_view role);
-  [[nodiscard]] bool is_generated() const { return name_ == "random" || name_ == "ones" || name_ == "index"; }
-  [[nodiscard]] std::vector<T> generate(const Layout& layout) const;
 
   std::string name_;
   std::uint64_t seed_;
   HostColumns<T> stretches_ = HostColumns<T>(1);
   Count vanished_ = 0;
 };
+
+/// Rank-local. The selected rows of such a vector, one after another, read anew for the serial check. `shape` is what
+/// the job found.
+template <Scalar T>
+std::vector<T> reread_vector(const std::string& name, std::uint64_t seed, Shape shape, const RowSelection& selection);
 
 }  // namespace dspmv

@@ -24,7 +24,7 @@ Jobs:
   svds A                         singular values and vectors, and principal components
   lsqr A B                       least squares, with damping
   norm A                         the 1-, infinity-, Frobenius and max norms, and the 2-norm
-  info A                         shape, symmetry, row lengths, bandwidth, values and a spy plot
+  info A                         shape, symmetry, row lengths, values and a spy plot; plans for N GPUs
   convert A -o FILE              write A in another format
   bench spmv|spgemm [MATRIX...]  time our product beside cuSPARSE's
 
@@ -34,7 +34,7 @@ Example:
   mpirun -np 4 dspmv matrix.mtx --x ones -o y.h5 --report run.json
 
 Exit status: 0 done and verified; 1 the run failed; 2 bad usage or input; 3 the check disagreed;
-4 not converged.
+4 not converged; 75 stopped with a checkpoint, from which the same command resumes.
 )";
 
 constexpr const char* matrix_help =
@@ -55,12 +55,17 @@ void add_common_options(CLI::App& app, Options& options, std::string& report) {
              "How halos travel; auto takes NCCL if every rank has its own GPU");
   add_choice(app, "--precision", options.precision, {{"f64", Precision::f64}, {"f32", Precision::f32}},
              "Of the operands and the result");
-  add_choice(app, "--partition", options.partition, {{"nnz", Balance::entries}, {"rows", Balance::rows}},
-             "What each rank gets equally many of; spgemm takes nnz for products");
+  add_choice(app, "--partition", options.partition,
+             {{"nnz", Partitioning::nnz}, {"rows", Partitioning::rows}, {"graph", Partitioning::graph}},
+             "What each rank gets equally many of; graph also reorders a square matrix for small halos");
   app.add_flag("--transpose", options.transpose, "Use the transpose of the matrix");
   add_choice(app, "--verify", options.verify,
              {{"auto", Verify::automatic}, {"full", Verify::full}, {"sample", Verify::sample}, {"off", Verify::off}},
              "Rank 0's serial check; auto is full up to 250 million entries and 10 billion products");
+  add_size(app, "--verify-memory", options.verify_memory,
+           "What the check may hold before it samples (default: what rank 0's host has left)");
+  add_seconds(app, "--stall-timeout", options.stall_timeout,
+              "End the job if a rank is dead or stuck for so long (default 300; 0 is never)");
   add_integer(app, "--seed", options.seed, {0, std::numeric_limits<Count>::max()}, "For all that is random");
   add_name(app, "--report", report, "Write a report to this .json file, even if the run fails");
 }
@@ -134,6 +139,8 @@ std::string define_info(CLI::App& app, Options& options) {
   options.job = Job::info;
   app.description("Describes a matrix: its shape, symmetry, row lengths, bandwidth, values and pattern.");
   app.add_option("MATRIX", options.matrices, "The matrix")->type_name("");
+  add_integer(app, "--gpus", options.gpus, {1, 65'537},
+              "Plan a run on so many GPUs, without them and without holding the matrix");
   add_name(app, "-o", options.output, "Draw the spy plot in this .svg file too");
   return "mpirun -np 4 dspmv info well1033.tar.gz -o spy.svg";
 }
@@ -222,6 +229,19 @@ void require_f32_range(const char* name, double value) {
   throw bad_input("{} {} is beyond the range of f32; use --precision f64", name, value);
 }
 
+void check_cluster_options(const Options& options) {
+  if (options.stall_timeout > 0 && options.stall_timeout < 1) {
+    throw bad_input("--stall-timeout takes at least 1 second, or 0 for none, not {}", options.stall_timeout);
+  }
+  if (options.verify_memory && (options.verify == Verify::off || options.only_reads())) {
+    throw bad_input("--verify-memory would have no effect, since this run's check holds no vector");
+  }
+  if (options.partition != Partitioning::graph || !options.only_reads()) return;
+  if (!options.gpus) throw bad_input("--partition graph would have no effect, since this job has no halos");
+  throw bad_input(
+      "--gpus cannot plan --partition graph, which needs the whole matrix; spmv on as many CPU ranks shows its halos");
+}
+
 }  // namespace
 
 std::string job_in(const Command& command) {
@@ -254,6 +274,7 @@ std::variant<Options, Answer> parse_command(const Command& command) {
 
   if (!is_bench(options.job)) require_matrices(options, job);
   settle_solver_options(app, options);
+  check_cluster_options(options);
   if (options.job == Job::bench_spgemm && app.count("--format") > 0) {
     throw bad_input("--format would have no effect, since spgemm always works on CSR");
   }

@@ -5,7 +5,7 @@
 #include "dist/norms.hpp"
 #include "dist/timing.hpp"
 #include "jobs/inputs.hpp"
-#include "verify/product_check.hpp"
+#include "jobs/vector_audit.hpp"
 
 namespace dspmv {
 
@@ -28,17 +28,9 @@ class Contest {
         width_(static_cast<int>(run.options.vectors)),
         parts_(load_input<T>(run, *open_input(run, name))),
         entries_(run.comm().sum(parts_.local_entries())),
-        coverage_(run.coverage(entries_, entries_ * width_)),
-        local_x_(random_block(run.options.transpose ? parts_.rows : parts_.cols)) {
-    if (!coverage_) return;
-    run.clock.enter(Phase::verify);
-    on_root(run.comm(), [&] {
-      const std::unique_ptr<MatrixSource> source = run.reopen(name, run.orientation(), shape());
-      const std::vector<T> x = random_block({Comm::self(), Partition::even(shape().cols, 1)});
-      check_.emplace(ProductOperands<T>{.a = *source, .x = x, .width = width_},
-                     select_rows(shape().rows, *coverage_, run.options.seed));
-    });
-  }
+        local_x_(random_block(run.options.transpose ? parts_.rows : parts_.cols)),
+        audit_(run,
+               {name, shape(), entries_, width_, [this](const RowSelection& rows) { return random_block(rows); }}) {}
 
   [[nodiscard]] Count entries() const { return entries_; }
   [[nodiscard]] Shape shape() const { return run_.as_used({parts_.rows.total(), parts_.cols.total()}); }
@@ -55,7 +47,7 @@ class Contest {
     // Poisoned, so that no format passes on what an earlier one left in memory.
     Vector<T> y(run_.context, a.range(), std::vector<T>(a.range().local_size() * width_, NAN), width_);
     const double ms = median_ms([&] { a.apply(x, y); });
-    if (coverage_) verify(y, by_columns, *coverage_, fmt::format("{} in {}", name_, name_of(a.format())));
+    if (audit_.is_on()) verify(y, by_columns, fmt::format("{} in {}", name_, name_of(a.format())));
     return {a.format(), ms, 1e3 * setup, a.bytes()};
   }
 
@@ -91,6 +83,15 @@ class Contest {
     return collectively(layout.comm(), [&] { return interleaved<T>(columns, {0, layout.local_size()}); });
   }
 
+  /// Rank-local. The selected rows of the same.
+  [[nodiscard]] std::vector<T> random_block(const RowSelection& rows) const {
+    HostColumns<T> columns;
+    for (int j = 0; j < width_; ++j) {
+      columns.push_back(reread_vector<T>("random", run_.options.seed + j, {shape().cols, 1}, rows));
+    }
+    return interleaved<T>(columns, {0, rows.size()});
+  }
+
   /// Of a table with rows of this length.
   static std::vector<T> transposed(const std::vector<T>& table, Count length) {
     std::vector<T> result(table.size());
@@ -109,11 +110,14 @@ class Contest {
     return 1e3 * median_seconds(run_.context, batches, [] {}, batch) / static_cast<double>(repeat);
   }
 
-  void verify(const Vector<T>& y, bool by_columns, Coverage coverage, const std::string& of_what) const {
+  void verify(const Vector<T>& y, bool by_columns, const std::string& of_what) const {
     run_.clock.enter(Phase::verify);
     const double norm = two_norm(y);
-    const std::vector<T> result = by_columns ? transposed(y.local_part(), shape().rows) : y.gather();
-    on_root(run_.comm(), [&] { run_.record(check_.value().judge(result, norm), coverage, of_what); });
+    const HostColumns<T> columns =
+        by_columns
+            ? Vector<T>(run_.context, y.layout(), transposed(y.local_part(), shape().rows), width_).local_columns()
+            : y.local_columns();
+    audit_.judge(y.layout(), columns, norm, of_what);
   }
 
   const Run& run_;
@@ -121,9 +125,8 @@ class Contest {
   int width_;
   SplitMatrix<T> parts_;
   Count entries_;
-  std::optional<Coverage> coverage_;
   std::vector<T> local_x_;
-  std::optional<ProductCheck<T>> check_;  ///< On rank 0.
+  VectorAudit<T> audit_;
 };
 
 }  // namespace dspmv

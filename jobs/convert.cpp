@@ -45,7 +45,7 @@ void run_convert(const Run& run) {
   const std::unique_ptr<MatrixSource> source = open_as_used(run, role);
   require_room_in_format(path, source->shape());
   const DistributedRows a = load_rounded<T>(run, *source);
-  const Count entries = describe_rows(run, source->name(), a);
+  const Count entries = describe_rows(run, *source, a.local.entries());
 
   run.clock.enter(Phase::write);
   const std::string provenance = comm.broadcast(run.report.provenance());

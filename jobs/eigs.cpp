@@ -1,5 +1,6 @@
 #include "core/text.hpp"
 #include "dist/changes.hpp"
+#include "jobs/checkpoints.hpp"
 #include "jobs/findings.hpp"
 #include "jobs/inputs.hpp"
 #include "jobs/solving.hpp"
@@ -39,25 +40,27 @@ void require_symmetry(const Run& run, const DistributedRows& a, const std::strin
 
 /// Collective. Reads the matrix and changes it, and fills in the subject.
 template <Scalar T>
-SplitMatrix<T> load_changed(const Run& run, const MatrixSource& source, Subject& subject) {
+SplitMatrix<T> load_changed(const Run& run, const MatrixSource& source, Subject& subject, Checkpoints<T>& checkpoints) {
   const Comm& comm = run.comm();
   const auto [symmetrization, laplacian] = run.options.changes;
-  DistributedRows rows = symmetrized(comm, load_rounded<T>(run, source), symmetrization, run.options.partition);
+  DistributedRows rows = load_rounded<T>(run, source);
+  checkpoints.identify(rows);
+  rows = symmetrized(comm, std::move(rows), symmetrization, run.options.balance());
   const bool needs_symmetry = run.options.method != Method::power || laplacian != Laplacian::none;
   if (needs_symmetry && symmetrization == Symmetrization::none) require_symmetry<T>(run, rows, source.name());
   if (laplacian != Laplacian::none) rows = laplacian_of(comm, rows, laplacian, source.name());
   subject.treatment = {.changes = run.options.changes, .exponent = normalize<double>(comm, {rows.local.values})};
 
-  SplitMatrix<T> parts = split<T>(comm, rows);
+  SplitMatrix<T> parts = split_input<T>(run, std::move(rows));
   subject.entries = describe_input(run, source.name(), parts, run.orientation());
   return parts;
 }
 
 /// Collective.
 template <Scalar T>
-Spectrum<T> solve(Method method, Operator<T>& a, const SpectrumOptions& options) {
+Spectrum<T> solve(Method method, Operator<T>& a, const SpectrumOptions& options, Keeper<T>* keeper) {
   if (method == Method::jacobi) return jacobi(a, options);
-  return method == Method::power ? power_iteration(a, options) : eigs(a, options);
+  return method == Method::power ? power_iteration(a, options, keeper) : eigs(a, options, keeper);
 }
 
 }  // namespace
@@ -68,7 +71,10 @@ void run_eigs(const Run& run) {
   const Method method = choose_method(run.options, *source);
   SpectrumOptions options = spectrum_options(run.options, source->shape().rows);
   Subject subject{.shape = source->shape(), .orientation = run.orientation()};
-  std::optional<SplitMatrix<T>> parts = load_changed<T>(run, *source, subject);
+  Checkpoints<T> checkpoints(run);
+  checkpoints.identify("-k", std::to_string(options.count));
+  std::optional<SplitMatrix<T>> parts = load_changed<T>(run, *source, subject, checkpoints);
+  checkpoints.identify("scale", std::to_string(subject.treatment.exponent));
 
   Spectrum<T> spectrum;
   const double seconds = time_solves(run, options.count, [&](const Observer& observer, bool is_last) {
@@ -78,7 +84,7 @@ void run_eigs(const Run& run) {
     if (is_last) parts.reset();
     run.clock.enter(Phase::compute);
     options.observer = observer;
-    spectrum = solve(method, a, options);
+    spectrum = solve(method, a, options, checkpoints.keeper());
   });
 
   const Findings<T> findings(run, subject, std::move(spectrum), seconds);

@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "io/output.hpp"
+#include "jobs/residual_sample.hpp"
 #include "jobs/solving.hpp"
 #include "verify/spectrum_check.hpp"
 
@@ -135,13 +136,50 @@ void Findings<T>::describe(const std::function<std::string(int)>& remark) const 
 }
 
 template <Scalar T>
-void Findings<T>::check(Coverage coverage) const {
+std::string Findings<T>::check(Coverage coverage) const {
   run_.clock.enter(Phase::verify);
+  const auto fits = [&](std::string_view what, Count pairs) {
+    return run_.has_room_to_check(what, spectrum_check_bytes<T>(subject_.shape, pairs, is_singular()) +
+                                            scanning_bytes(subject_.shape.rows, subject_.entries));
+  };
+  std::vector<int> pairs(values_.size());
+  std::iota(pairs.begin(), pairs.end(), 0);
+  if (pairs.size() > 2 && (coverage == Coverage::sample || !fits("every pair", std::ssize(pairs)))) {
+    pairs = {pairs.front(), pairs.back()};
+  }
+  if (pairs.size() <= 2 && !fits("whole vectors", std::ssize(pairs))) return check_sampled_rows(pairs);
+  const bool is_full = pairs.size() == values_.size();
+  check_whole(pairs, is_full ? Coverage::full : Coverage::sample);
+  return is_full ? "the residuals as reported, and orthogonality" : "the first pair and the last";
+}
+
+template <Scalar T>
+std::string Findings<T>::check_sampled_rows(const std::vector<int>& pairs) const {
+  const Comm& comm = run_.comm();
+  const ResidualSample<T> sample(run_, subject_.orientation, subject_.shape, subject_.entries, subject_.treatment);
+  const std::vector<double>& means = subject_.centering.means;
+  Verdict verdict;
+  for (const int i : pairs) {
+    ResidualClaim claim{sample.at_columns(sides_.front()[i]), sample.at_rows(sides_.back()[i])};
+    for (double& element : claim.target) element *= spectrum_.values[order_[i]];
+    for (std::size_t j = 0; j < means.size(); ++j) {
+      claim.shift += Wide{means[j]} * sides_.front()[i][j];
+      claim.shift_magnitude += std::abs(Wide{means[j]} * sides_.front()[i][j]);
+    }
+    for (Wide* sum : {&claim.shift, &claim.shift_magnitude}) *sum = comm.sum(*sum) * subject_.treatment.unit();
+    claim.residual = spectrum_.residuals[order_[i]];
+    on_root(comm, [&] { sample.judge(claim, fmt::format("the scaled residual of pair {} in a sample", i), verdict); });
+  }
+  check_solution(run_, is_converged(), [&] { run_.record(verdict, Coverage::sample, what_is_found()); });
+  return sample.scope() + ", of the first pair and the last";
+}
+
+template <Scalar T>
+void Findings<T>::check_whole(const std::vector<int>& pairs, Coverage coverage) const {
   const Treatment& treatment = subject_.treatment;
   SpectrumClaim<T> claim{.norm = spectrum_.norm};
   if (is_converged()) claim.tolerance = run_.options.tolerance.value_or(default_tolerance<T>);
-  for (std::size_t i = 0; i < values_.size(); ++i) {
-    if (coverage == Coverage::sample && i != 0 && i + 1 != values_.size()) continue;
+  for (const int i : pairs) {
     claim.values.push_back(spectrum_.values[order_[i]]);
     claim.residuals.push_back(spectrum_.residuals[order_[i]]);
     claim.v.push_back(gather_stretches(run_.comm(), sides_[0][i]));
@@ -153,7 +191,7 @@ void Findings<T>::check(Coverage coverage) const {
     const ReferenceOperator<T> reference(*source, treatment);
     Verdict verdict = check_spectrum(reference, claim);
     if (treatment.is_centered) check_centering(reference, means, subject_.centering.squares, verdict);
-    run_.record(verdict, coverage, is_singular() ? "the singular triplets" : "the eigenpairs");
+    run_.record(verdict, coverage, what_is_found());
   });
 }
 
@@ -185,11 +223,8 @@ void Findings<T>::require_convergence() const {
 template <Scalar T>
 void Findings<T>::conclude(std::vector<typename DenseResults<T>::List> extras) const {
   const Count products = subject_.entries * std::ssize(values_) * std::ssize(sides_);
-  std::optional<Coverage> coverage = run_.coverage(subject_.entries, products);
-  if (coverage && values_.size() <= 2) coverage = Coverage::full;
-  if (coverage) check(*coverage);
-  run_.say_verdict(coverage == Coverage::full ? "the residuals as reported, and orthogonality"
-                                              : "the first pair and the last");
+  const std::optional<Coverage> coverage = run_.coverage(subject_.entries, products);
+  run_.say_verdict(coverage ? check(*coverage) : "");
 
   if (const std::string& path = run_.options.output; !path.empty()) {
     run_.clock.enter(Phase::write);

@@ -39,8 +39,8 @@ class Findings {
   /// In the report and the summary. `remark(i)`, if there is one, follows each value.
   void describe(const std::function<std::string(int)>& remark = nullptr) const;
 
-  /// The serial check, of all pairs or of the first and the last.
-  void check(Coverage coverage) const;
+  /// The serial check, of all pairs or of the first and the last, or of less if those do not fit. Returns its scope.
+  [[nodiscard]] std::string check(Coverage coverage) const;
 
   void require_convergence() const;
 
@@ -50,9 +50,14 @@ class Findings {
  private:
   [[nodiscard]] bool is_converged() const { return spectrum_.ending == Ending::converged; }
   [[nodiscard]] bool is_singular() const { return sides_.size() == 2; }
+  [[nodiscard]] const char* what_is_found() const { return is_singular() ? "the singular triplets" : "the eigenpairs"; }
   [[nodiscard]] std::string method() const;
 
   void fix_signs();
+
+  /// Each checks the pairs at these places.
+  void check_whole(const std::vector<int>& pairs, Coverage coverage) const;
+  [[nodiscard]] std::string check_sampled_rows(const std::vector<int>& pairs) const;
 
   const Run& run_;
   Subject subject_;

@@ -5,6 +5,7 @@
 #include "device/kernels.hpp"
 #include "io/open.hpp"
 #include "jobs/inputs.hpp"
+#include "partition/graph.hpp"
 
 namespace dspmv {
 namespace {
@@ -24,7 +25,7 @@ class Shelf {
       run_.clock.enter(Phase::read);
       return load_rounded<T>(run_, *open_matrix(run_.comm(), name, run_.options.seed));
     });
-    return keep(name, orientation, [&] { return transpose(run_.comm(), stored, run_.options.partition); });
+    return keep(name, orientation, [&] { return transpose(run_.comm(), stored, run_.options.balance()); });
   }
 
  private:
@@ -54,6 +55,7 @@ Formula open_formula(const Run& run, const std::string& a, const std::string& b)
       require_conforming(formula[i - 1].shape, title_of(formula[i - 1]), formula[i].shape, title_of(formula[i]));
     }
   });
+  require_square_for_graph(run, title_of(formula.front()), formula.front().shape);
   return formula;
 }
 
@@ -65,7 +67,15 @@ SparseProduct<T> load_product(const Run& run, Formula& formula) {
     factors.push_back(&shelf.get(operand.name, operand.orientation));
     operand.entries = run.comm().sum(factors.back()->local.entries());
   }
-  ProductSettings settings{run.options.partition, run.options.deterministic ? SumOrder::fixed : SumOrder::fastest};
+  ProductSettings settings{run.options.balance(), run.options.deterministic ? SumOrder::fixed : SumOrder::fastest};
+  // Only the first factor's rows move, so each entry of the result adds the same terms in the same order.
+  std::optional<Layout>& order = formula.front().order = graph_order(run, *factors.front());
+  std::optional<DistributedRows> moved;
+  if (order) {
+    moved = with_rows_in(*order, collectively(run.comm(), [&] { return *factors.front(); }));
+    factors.front() = &*moved;
+    settings.balance = Balance::rows;
+  }
   // A cap below reduction_bytes will be refused, and should not slow the way there.
   const Count cap = run.options.memory.value_or(0);
   if (cap >= reduction_bytes) settings.staging_bytes = std::min(settings.staging_bytes, cap);

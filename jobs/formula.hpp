@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,8 +13,9 @@ namespace dspmv {
 struct Operand {
   std::string name;
   Orientation orientation = Orientation::plain;
-  Shape shape{};      ///< After any transposition.
-  Count entries = 0;  ///< Once it has been read.
+  Shape shape{};                  ///< After any transposition.
+  Count entries = 0;              ///< Once it has been read.
+  std::optional<Layout> order{};  ///< Of its rows, if --partition graph has moved them.
 };
 
 /// The factors of a sparse product, from left to right.
@@ -23,7 +25,7 @@ using Formula = std::vector<Operand>;
 /// that are too large, before any is read.
 Formula open_formula(const Run& run, const std::string& a, const std::string& b);
 
-/// Collective. Reads each matrix once, and fills in the operands' entries.
+/// Collective. Reads each matrix once, and fills in the operands' entries and the first one's order.
 template <Scalar T>
 SparseProduct<T> load_product(const Run& run, Formula& formula);
 

@@ -2,6 +2,7 @@
 #include "dist/structure.hpp"
 #include "io/draft.hpp"
 #include "jobs/inputs.hpp"
+#include "jobs/plan.hpp"
 #include "jobs/spy.hpp"
 #include "verify/digest.hpp"
 
@@ -64,24 +65,75 @@ std::string legend_of(const SpyPlot& plot) {
                      with_commas(plot.cell().cols));
 }
 
-/// Collective. The rows that the ranks hold are compared with a serial reading.
+/// All that is said of a matrix, from rows that a rank need not hold at once.
 template <Scalar T>
-void verify(const Run& run, const DistributedRows& a, Count entries) {
-  const std::optional<Coverage> coverage = run.coverage(entries);
-  if (!coverage) {
-    run.say_exact_verdict("");
-    return;
+class Portrait {
+ public:
+  /// Collective. The matrix has about these `entries`.
+  Portrait(const Run& run, const MatrixSource& source, Count entries)
+      : run_(run), source_(source), coverage_(run.coverage(entries)) {
+    if (coverage_) selection_ = select_rows(shape_.rows, *coverage_, run.options.seed);
+    if (!run.options.output.empty()) fine_.emplace(shape_, 256);
   }
-  run.clock.enter(Phase::verify);
-  const Comm& comm = run.comm();
-  const RowSelection selection = select_rows(a.shape().rows, *coverage, run.options.seed);
-  const Digest held = comm.sum(digest_of(a.local, a.partition.range(comm.rank()).begin, selection));
-  on_root(comm, [&] {
-    const auto source = run.reopen(run.options.matrices.front(), run.orientation(), a.shape());
-    run.record(compare_digests(held, digest_of<T>(*source, selection)), *coverage, "what the ranks read");
-  });
-  run.say_exact_verdict(fmt::format("{}, read again serially", scope_of(selection, a.shape().rows)));
-}
+
+  void add(Index first_row, const GlobalCsr& rows) {
+    local_entries_ += rows.entries();
+    structure_.add(first_row, rows);
+    coarse_.add(first_row, rows);
+    if (fine_) fine_->add(first_row, rows);
+    digest_ = digest_ + digest_of(rows, first_row, selection_);
+  }
+
+  /// Collective, as are the members below.
+  void describe() {
+    const Count entries = describe_rows(run_, source_, local_entries_);
+    describe_symmetry(run_, structure_.symmetries(), shape_);
+    describe_bandwidth(run_, structure_.bandwidth());
+    describe_values(run_, structure_.values());
+    describe_row_lengths(run_, structure_.row_lengths(), shape_.rows, entries);
+    coarse_.merge(run_.comm());
+    run_.say("pattern", legend_of(coarse_));
+    for (const std::string& line : coarse_.lines()) run_.say("", line);
+  }
+
+  /// The rows that the ranks have read are compared with a serial reading.
+  void verify() const {
+    if (coverage_) {
+      run_.clock.enter(Phase::verify);
+      const Digest read = run_.comm().sum(digest_);
+      on_root(run_.comm(), [&, coverage = *coverage_] {
+        const auto again = run_.reopen(run_.options.matrices.front(), run_.orientation(), shape_);
+        run_.record(compare_digests(read, digest_of<T>(*again, selection_)), coverage, "what the ranks read");
+      });
+    }
+    run_.say_exact_verdict(fmt::format("{}, read again serially", scope_of(selection_, shape_.rows)));
+  }
+
+  void draw() {
+    if (!fine_) return;
+    SpyPlot& plot = *fine_;
+    run_.clock.enter(Phase::write);
+    plot.merge(run_.comm());
+    const std::vector<std::string> caption{
+        source_.name() + (run_.options.transpose ? ", transposed" : ""),
+        fmt::format("{} x {}, {}; {}", with_commas(shape_.rows), with_commas(shape_.cols),
+                    count_entries(structure_.entries()), legend_of(plot))};
+    on_root(run_.comm(), [&] { replace_file(run_.options.output, plot.svg(caption)); });
+    run_.say("output", run_.options.output);
+  }
+
+ private:
+  const Run& run_;
+  const MatrixSource& source_;
+  Shape shape_ = source_.shape();
+  std::optional<Coverage> coverage_;
+  RowSelection selection_{{}};
+  Count local_entries_ = 0;
+  StructureTally structure_{run_.comm(), shape_};
+  SpyPlot coarse_{shape_, 32};
+  std::optional<SpyPlot> fine_;
+  Digest digest_;
+};
 
 }  // namespace
 
@@ -89,28 +141,22 @@ template <Scalar T>
 void run_info(const Run& run) {
   const Comm& comm = run.comm();
   const std::unique_ptr<MatrixSource> source = open_as_used(run);
-  const DistributedRows a = load_rounded<T>(run, *source);
-
-  run.clock.enter(Phase::compute);
-  const auto [rows, cols] = a.shape();
-  const Count entries = describe_rows(run, source->name(), a);
-  describe_symmetry(run, symmetries_of(comm, a), a.shape());
-  describe_bandwidth(run, bandwidth_of(comm, a));
-  describe_values(run, summarize_values(comm, a));
-  describe_row_lengths(run, row_lengths_of(comm, a), rows, entries);
-  const SpyPlot coarse(comm, a, 32);
-  run.say("pattern", legend_of(coarse));
-  for (const std::string& line : coarse.lines()) run.say("", line);
-  verify<T>(run, a, entries);
-
-  if (run.options.output.empty()) return;
-  run.clock.enter(Phase::write);
-  const SpyPlot fine(comm, a, 256);
-  const std::vector<std::string> caption{
-      source->name() + (run.options.transpose ? ", transposed" : ""),
-      fmt::format("{} x {}, {}; {}", with_commas(rows), with_commas(cols), count_entries(entries), legend_of(fine))};
-  on_root(comm, [&] { replace_file(run.options.output, fine.svg(caption)); });
-  run.say("output", run.options.output);
+  std::optional<Portrait<T>> portrait;
+  if (run.options.gpus) {
+    Plan<T> plan(run, *source, *run.options.gpus);
+    portrait.emplace(run, *source, plan.entries());
+    plan.stream([&](Index first_row, const GlobalCsr& rows) { portrait->add(first_row, rows); });
+    portrait->describe();
+    plan.describe();
+  } else {
+    const DistributedRows a = load_rounded<T>(run, *source);
+    run.clock.enter(Phase::compute);
+    portrait.emplace(run, *source, comm.sum(a.local.entries()));
+    portrait->add(a.partition.range(comm.rank()).begin, a.local);
+    portrait->describe();
+  }
+  portrait->verify();
+  portrait->draw();
 }
 
 template void run_info<float>(const Run&);

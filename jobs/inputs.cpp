@@ -5,6 +5,7 @@
 #include "io/load.hpp"
 #include "io/open.hpp"
 #include "io/views.hpp"
+#include "partition/graph.hpp"
 
 namespace dspmv {
 namespace {
@@ -37,6 +38,7 @@ void describe_matrix(const Run& run, const std::string& name, Shape shape, Count
 std::unique_ptr<MatrixSource> open_input(const Run& run, const std::string& name) {
   run.clock.enter(Phase::read);
   std::unique_ptr<MatrixSource> source = open_matrix(run.comm(), name, run.options.seed);
+  require_square_for_graph(run, source->name(), source->shape());
   require_room_for_rows(run, *source, Orientation::transposed);  // vectors go with its columns too
   return source;
 }
@@ -45,7 +47,7 @@ std::unique_ptr<MatrixSource> open_as_used(const Run& run, Role role) {
   run.clock.enter(Phase::read);
   std::unique_ptr<MatrixSource> source = open_matrix(run.comm(), run.options.matrices.front(), run.options.seed, role);
   if (run.options.transpose) source = transposed(std::move(source));
-  require_room_for_rows(run, *source, Orientation::plain);
+  if (!run.options.gpus) require_room_for_rows(run, *source, Orientation::plain);
   return source;
 }
 
@@ -59,15 +61,33 @@ void require_room_for_rows(const Run& run, const MatrixSource& source, Orientati
 
 template <Scalar T>
 DistributedRows load_rounded(const Run& run, const MatrixSource& source) {
-  DistributedRows rows = load_rows(run.comm(), source, run.options.partition, run.clock);
+  const Comm& comm = run.comm();
+  DistributedRows rows = load_rows(comm, source, run.options.balance(), run.clock);
   run.clock.enter(Phase::partition);
-  note_vanished(run, source.name(), round_values<T>(run.comm(), source.name(), rows));
+  const Index first = rows.partition.range(comm.rank()).begin;
+  const Count vanished = collectively(comm, [&] { return round_values<T>(source.name(), first, rows.local); });
+  note_vanished(run, source.name(), comm.sum(vanished));
   return rows;
 }
 
-template <Scalar T>
-SplitMatrix<T> load_input(const Run& run, const MatrixSource& source) {
-  return split<T>(run.comm(), load_rounded<T>(run, source));
+void require_square_for_graph(const Run& run, const std::string& name, Shape shape) {
+  if (run.options.partition != Partitioning::graph || shape.rows == shape.cols) return;
+  throw SharedError(
+      bad_input("{}: --partition graph needs a square matrix, and this one is rectangular, {} x {}; use nnz", name,
+                shape.rows, shape.cols));
+}
+
+std::optional<Layout> graph_order(const Run& run, const DistributedRows& a) {
+  if (run.options.partition != Partitioning::graph) return std::nullopt;
+  run.clock.enter(Phase::partition);
+  const Layout layout = cut_graph(run.comm(), a);
+  return layout.is_reordered() ? std::optional(layout) : std::nullopt;
+}
+
+std::optional<Layout> reorder(const Run& run, DistributedRows& a) {
+  std::optional<Layout> order = graph_order(run, a);
+  if (order) a = with_rows_and_columns_in(*order, std::move(a));
+  return order;
 }
 
 double imbalance_of(const Comm& comm, Count mine) {
@@ -90,22 +110,24 @@ Count describe_input(const Run& run, const std::string& name, const SplitMatrix<
   const Shape stored{a.rows.total(), a.cols.total()};
   const Shape shape = held == Orientation::plain ? run.as_used(stored) : stored;
   const Count entries = comm.sum(a.local_entries());
-  const Count halo_values = comm.sum(a.halo.ghosts);
+  const bool gathers = a.halo.slot > 0 && (held != Orientation::plain || !run.options.transpose);
+  const Count halo_values = gathers ? (comm.size() - 1) * stored.cols : comm.sum(a.halo.ghosts);
   const double imbalance = imbalance_of(comm, a.local_entries());
 
   describe_matrix(run, name, shape, entries);
-  run.report["partition"] = {{"halo_values", halo_values}, {"imbalance", imbalance}};
+  run.report["partition"] = {{"halo_values", halo_values}, {"imbalance", imbalance}, {"all_gather", gathers}};
   run.say_devices();
   if (comm.size() > 1) {
-    run.say("partition", fmt::format("imbalance {:.2f}, {} halo values", imbalance, with_commas(halo_values)));
+    run.say("partition", fmt::format("imbalance {:.2f}, {} halo values{}", imbalance, with_commas(halo_values),
+                                     gathers ? ", by all-gather" : ""));
   }
   return entries;
 }
 
-Count describe_rows(const Run& run, const std::string& name, const DistributedRows& a) {
-  const Count entries = run.comm().sum(a.local.entries());
-  describe_matrix(run, name, a.shape(), entries);
-  run.report["partition"] = {{"imbalance", imbalance_of(run.comm(), a.local.entries())}};
+Count describe_rows(const Run& run, const MatrixSource& source, Count local_entries) {
+  const Count entries = run.comm().sum(local_entries);
+  describe_matrix(run, source.name(), source.shape(), entries);
+  run.report["partition"] = {{"imbalance", imbalance_of(run.comm(), local_entries)}};
   return entries;
 }
 
@@ -115,8 +137,6 @@ void note_vanished(const Run& run, const std::string& name, Count values) {
 
 template DistributedRows load_rounded<float>(const Run&, const MatrixSource&);
 template DistributedRows load_rounded<double>(const Run&, const MatrixSource&);
-template SplitMatrix<float> load_input<float>(const Run&, const MatrixSource&);
-template SplitMatrix<double> load_input<double>(const Run&, const MatrixSource&);
 template Count describe_input(const Run&, const std::string&, const SplitMatrix<float>&, Orientation);
 template Count describe_input(const Run&, const std::string&, const SplitMatrix<double>&, Orientation);
 

@@ -12,7 +12,8 @@ namespace dspmv {
 /// Collective. Opens a matrix, and refuses it at once if the ranks could not hold it.
 std::unique_ptr<MatrixSource> open_input(const Run& run, const std::string& name);
 
-/// Collective. The same for a job that only reads the rows of its first matrix, after any --transpose.
+/// Collective. The same for a job that only reads the rows of its first matrix, after any --transpose. A plan for
+/// --gpus does not hold them.
 std::unique_ptr<MatrixSource> open_as_used(const Run& run, Role role = Role::matrix);
 
 /// Collective. Refuses a matrix whose rows the ranks could not hold, as it is stored or transposed.
@@ -22,9 +23,27 @@ void require_room_for_rows(const Run& run, const MatrixSource& source, Orientati
 template <Scalar T>
 DistributedRows load_rounded(const Run& run, const MatrixSource& source);
 
-/// Collective. Reads and splits a matrix, with its values rounded to T.
+/// Refuses --partition graph for a matrix that is not square.
+void require_square_for_graph(const Run& run, const std::string& name, Shape shape);
+
+/// Collective. Where --partition graph wants the rows; empty if they are to stay.
+std::optional<Layout> graph_order(const Run& run, const DistributedRows& a);
+
+/// Collective. Brings both rows and columns into that order, and returns it.
+std::optional<Layout> reorder(const Run& run, DistributedRows& a);
+
+/// Collective. Reorders and splits.
 template <Scalar T>
-SplitMatrix<T> load_input(const Run& run, const MatrixSource& source);
+SplitMatrix<T> split_input(const Run& run, DistributedRows a) {
+  const std::optional<Layout> order = reorder(run, a);
+  return split<T>(run.comm(), a, order);
+}
+
+/// Collective. Reads, rounds, reorders and splits.
+template <Scalar T>
+SplitMatrix<T> load_input(const Run& run, const MatrixSource& source) {
+  return split_input<T>(run, load_rounded<T>(run, source));
+}
 
 /// Collective. Puts the matrix and its partition in the report and the summary. Returns the number of its entries.
 /// `held` says whether any --transpose has been applied to it.
@@ -32,8 +51,8 @@ template <Scalar T>
 Count describe_input(const Run& run, const std::string& name, const SplitMatrix<T>& a,
                      Orientation held = Orientation::plain);
 
-/// Collective. The same for rows as `open_as_used` gives them.
-Count describe_rows(const Run& run, const std::string& name, const DistributedRows& a);
+/// Collective. The same for a matrix as `open_as_used` gives it, of which this rank has read so many entries.
+Count describe_rows(const Run& run, const MatrixSource& source, Count local_entries);
 
 /// Collective. The largest of the ranks' amounts over their mean.
 double imbalance_of(const Comm& comm, Count mine);
@@ -54,15 +73,6 @@ VectorInput<T> open_vector(const Run& run, const std::string& name, Count length
   VectorInput<T> input(run.comm(), name, length, role, run.options.seed, most_columns);
   note_vanished(run, name, input.vanished());
   return input;
-}
-
-/// Rank-local. All of a vector, read anew for the serial check.
-template <Scalar T>
-std::vector<T> reread_vector(const Run& run, const std::string& name, Count length, int width = 1) {
-  const Layout whole(Comm::self(), Partition::even(length, 1));
-  const VectorInput<T> input(Comm::self(), name, length, "as it had at first", run.options.seed, width);
-  if (input.width() != width) throw bad_input("{}: changed while the job ran", name);
-  return input.local_part(whole);
 }
 
 }  // namespace dspmv

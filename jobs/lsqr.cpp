@@ -5,7 +5,9 @@
 #include "dist/columns.hpp"
 #include "dist/norms.hpp"
 #include "io/output.hpp"
+#include "jobs/checkpoints.hpp"
 #include "jobs/inputs.hpp"
+#include "jobs/residual_sample.hpp"
 #include "jobs/solving.hpp"
 #include "verify/least_squares_check.hpp"
 
@@ -36,8 +38,7 @@ class LeastSquaresJob {
     load();
     solve();
     describe();
-    if (options_.verify != Verify::off) check();
-    run_.say_verdict(has_met_a_test() ? "the norms, and optimality" : "the norms");
+    run_.say_verdict(options_.verify == Verify::off ? "" : check());
     if (!options_.output.empty()) write();
     if (is_done()) return;
     give_up(run_, fmt::format("{} after {}; {}", in_words(result_.stop), count_of(result_.iterations, "iteration"),
@@ -62,13 +63,17 @@ class LeastSquaresJob {
     std::optional<VectorInput<T>> start;
     if (!options_.x0.empty()) start = open_vector<T>(run_, options_.x0, shape_.cols, "column");
 
-    SplitMatrix<T>& a = parts_.emplace(load_input<T>(run_, *source));
-    describe_input(run_, source->name(), a, run_.orientation());
+    DistributedRows rows = load_rounded<T>(run_, *source);
+    checkpoints_.identify(rows);
+    SplitMatrix<T>& a = parts_.emplace(split_input<T>(run_, std::move(rows)));
+    entries_ = describe_input(run_, source->name(), a, run_.orientation());
     a_exponent_ = normalize(a, options_.damp);
     b_ = b.local_part(a.rows);
+    checkpoints_.identify("b", a.rows, b_);
     b_exponent_ = normalize<T>(run_.comm(), {b_});
     start_ = start ? times_power_of_two<T>(start->local_part(a.cols), a_exponent_ - b_exponent_)
                    : std::vector<T>(a.cols.local_size());
+    checkpoints_.identify("--x0", a.cols, start_);
     configure(column_norms(a));
   }
 
@@ -107,6 +112,7 @@ class LeastSquaresJob {
       LsqrOptions<T> options = solver_;
       if (options_.scale_columns) options.scales = &scales.emplace(context, a.domain(), scales_);
       options.observer = observer;
+      options.keeper = checkpoints_.keeper();
       run_.clock.enter(Phase::compute);
       result_ = lsqr(a, transposed, b, *x, options);
     });
@@ -146,23 +152,48 @@ class LeastSquaresJob {
     }
   }
 
-  void check() const {
-    if (options_.verify == Verify::sample) run_.note("a sample cannot confirm a norm, so every entry is checked");
+  /// Returns its scope.
+  [[nodiscard]] std::string check() const {
     run_.clock.enter(Phase::verify);
+    const double bytes = ReferenceOperator<T>::bytes_for(shape_, 2) + scanning_bytes(shape_.rows, entries_);
+    if (!run_.has_room_to_check("whole vectors", bytes)) return check_sampled_rows();
+    if (options_.verify == Verify::sample) run_.note("a sample cannot confirm a norm, so every entry is checked");
+    check_whole();
+    return has_met_a_test() ? "the norms, and optimality" : "the norms";
+  }
+
+  /// On rank 0, in the solver's units.
+  [[nodiscard]] std::vector<double> reread_b(const RowSelection& rows) const {
+    return times_power_of_two<double>(reread_vector<T>(options_.matrices.back(), options_.seed, {shape_.rows, 1}, rows),
+                                      -b_exponent_);
+  }
+
+  [[nodiscard]] std::string check_sampled_rows() const {
+    const ResidualSample<T> sample(run_, run_.orientation(), shape_, entries_, {.exponent = a_exponent_});
+    const std::vector<double> x = times_power_of_two<double>(sample.at_columns(x_), a_exponent_ - b_exponent_);
+    check_solution(run_, is_done(), [&] {
+      Verdict verdict;
+      sample.judge({.x = x, .target = reread_b(sample.rows()), .residual = result_.residual_norm},
+                   "the scaled residual in a sample", verdict);
+      run_.record(verdict, Coverage::sample, "the solution");
+    });
+    return sample.scope();
+  }
+
+  void check_whole() const {
     const std::vector<T> x = gather_stretches(run_.comm(), x_);
     check_solution(run_, is_done(), [&] {
       const auto source = run_.reopen(options_.matrices.front(), run_.orientation(), shape_);
-      const LeastSquaresClaim claim{
-          .b = times_power_of_two<double>(reread_vector<T>(run_, options_.matrices.back(), shape_.rows), -b_exponent_),
-          .x = times_power_of_two<double>(x, a_exponent_ - b_exponent_),
-          .damp = solver_.damp,
-          .scales_columns = options_.scale_columns,
-          .rhs_norm = result_.rhs_norm,
-          .residual_norm = result_.residual_norm,
-          .first_alpha = result_.first_alpha,
-          .matrix_norm = result_.matrix_norm,
-          .iterations = result_.iterations,
-          .tolerance = has_met_a_test() ? std::optional(solver_.tolerance) : std::nullopt};
+      const LeastSquaresClaim claim{.b = reread_b(RowSelection({{0, shape_.rows}})),
+                                    .x = times_power_of_two<double>(x, a_exponent_ - b_exponent_),
+                                    .damp = solver_.damp,
+                                    .scales_columns = options_.scale_columns,
+                                    .rhs_norm = result_.rhs_norm,
+                                    .residual_norm = result_.residual_norm,
+                                    .first_alpha = result_.first_alpha,
+                                    .matrix_norm = result_.matrix_norm,
+                                    .iterations = result_.iterations,
+                                    .tolerance = has_met_a_test() ? std::optional(solver_.tolerance) : std::nullopt};
       run_.record(check_least_squares(ReferenceOperator<T>(*source, {.exponent = a_exponent_}), claim), Coverage::full,
                   "the solution");
     });
@@ -177,7 +208,9 @@ class LeastSquaresJob {
 
   const Run& run_;
   const Options& options_ = run_.options;
+  Checkpoints<T> checkpoints_{run_};
   Shape shape_;
+  Count entries_ = 0;
   std::optional<SplitMatrix<T>> parts_;
   int a_exponent_ = 0;
   int b_exponent_ = 0;

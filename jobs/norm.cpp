@@ -12,9 +12,10 @@ void run_norm(const Run& run) {
   const std::string& name = options.matrices.front();
   // Held as doubles, since a sum of floats may overflow or lose digits where the norm does not.
   std::optional<DistributedRows> rows = load_rounded<T>(run, *open_input(run, name));
-  SplitMatrix<double> a = split<double>(run.comm(), *rows);
+  const std::optional<Layout> order = reorder(run, *rows);
+  SplitMatrix<double> a = split<double>(run.comm(), *rows, order);
   std::optional<SplitMatrix<T>> for_two;
-  if (options.two) for_two = split<T>(run.comm(), *rows);
+  if (options.two) for_two = split<T>(run.comm(), *rows, order);
   rows.reset();
   const Count entries = describe_input(run, name, a);
   const MatrixNorms as_stored = matrix_norms(run.context, std::move(a), run.clock);
@@ -29,8 +30,9 @@ void run_norm(const Run& run) {
   std::optional<Findings<T>> largest;
   if (options.two) {
     if (max > 0) {
+      Checkpoints<T> none(run);
       largest.emplace(find_singular_values(run, std::move(*for_two), entries, Orientation::plain,
-                                           {.count = 1, .seed = options.seed}));
+                                           {.count = 1, .seed = options.seed}, none));
     }
     const double two = largest ? largest->values().front() : 0;
     run.report["result"]["two"] = two;
@@ -40,13 +42,14 @@ void run_norm(const Run& run) {
   if (options.verify == Verify::sample) run.note("a sample cannot confirm a norm, so every entry is checked");
   if (options.verify != Verify::off) {
     run.clock.enter(Phase::verify);
+    const auto room = static_cast<Count>(run.room_for_check() / 2);
     on_root(run.comm(), [&] {
-      run.record(check_norms<T>(*open_matrix(Comm::self(), name, options.seed), as_stored), Coverage::full,
+      run.record(check_norms<T>(*open_matrix(Comm::self(), name, options.seed), as_stored, room), Coverage::full,
                  "the norms");
     });
   }
-  if (largest && options.verify != Verify::off) largest->check(Coverage::full);
-  run.say_verdict("every entry");
+  const bool checks_two = largest && options.verify != Verify::off;
+  run.say_verdict("every entry" + (checks_two ? "; for the 2-norm, " + largest->check(Coverage::full) : ""));
   if (largest) largest->require_convergence();
 }
 

@@ -59,6 +59,18 @@ CLI::Option* add_real(CLI::App& app, const std::string& name, auto& target, cons
   return app.add_option_function<std::string>(name, assign, help)->type_name("NUMBER");
 }
 
+/// Likewise. SLURM's ways of writing a time would be ambiguous here, since a plain number means minutes to it.
+CLI::Option* add_seconds(CLI::App& app, const std::string& name, auto& target, const std::string& help) {
+  const auto assign = [=, &target](const std::string& word) {
+    const double number = parse_real(word).value_or(-1);
+    if (!std::isfinite(number) || number < 0) {
+      throw bad_input("{} takes a number of seconds, such as 3600, not {}", name, excerpt(word));
+    }
+    target = number;
+  };
+  return app.add_option_function<std::string>(name, assign, help)->type_name("SECONDS");
+}
+
 /// An unset shell variable must not pass for an option that was left out.
 inline CLI::Option* add_name(CLI::App& app, const std::string& name, std::string& target, const std::string& help) {
   const auto assign = [=, &target](const std::string& word) {

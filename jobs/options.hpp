@@ -15,6 +15,7 @@ namespace dspmv {
 
 enum class Job : std::uint8_t { spmv, norm, spgemm, eigs, svds, lsqr, convert, info, bench_spmv, bench_spgemm };
 enum class Precision : std::uint8_t { f64, f32 };
+enum class Partitioning : std::uint8_t { nnz, rows, graph };
 enum class Verify : std::uint8_t { automatic, full, sample, off };
 enum class Method : std::uint8_t { automatic, iterative, jacobi, power };
 
@@ -26,9 +27,11 @@ struct Options {
   Backend backend = Backend::automatic;
   Link transport = Link::automatic;
   Precision precision = Precision::f64;
-  Balance partition = Balance::entries;
+  Partitioning partition = Partitioning::nnz;
   bool transpose = false;
   Verify verify = Verify::automatic;
+  std::optional<Count> verify_memory;
+  double stall_timeout = 300;
   std::uint64_t seed = 1;
   std::string output;
 
@@ -62,6 +65,15 @@ struct Options {
   bool scale_columns = false;
   std::optional<double> condition_limit;
   std::optional<Count> iterations;
+
+  std::string checkpoint;
+  double checkpoint_every = 600;
+  std::optional<double> time_limit;
+
+  std::optional<int> gpus;
+
+  /// Of the rows as they are read. A graph is cut after that.
+  [[nodiscard]] Balance balance() const { return partition == Partitioning::rows ? Balance::rows : Balance::entries; }
 
   /// Whether the job only reads rows, and neither splits them nor uses a device.
   [[nodiscard]] bool only_reads() const { return job == Job::convert || job == Job::info; }

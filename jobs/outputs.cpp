@@ -15,6 +15,24 @@ void require_distinct(const std::string& output, const std::string& other) {
   throw bad_input("writing {} would overwrite {}, which this command also names; choose another name", output, other);
 }
 
+void claim(const std::string& path, const Options& options) {
+  for (const std::string& input : options.matrices) require_distinct(path, input);
+  for (const std::string& input : {options.x, options.y, options.x0}) require_distinct(path, input);
+  require_writable(path);
+}
+
+void claim_checkpoint(const Options& options) {
+  claim(options.checkpoint, options);
+  if (options.output.empty()) return;
+  require_distinct(options.checkpoint, options.output);
+  const auto place = [](const std::string& path) {
+    std::error_code ignored;
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path), ignored);
+  };
+  if (place(options.checkpoint) != place(options.output)) return;
+  throw bad_input("-o and --checkpoint both name {}; choose another name for one", options.output);
+}
+
 }  // namespace
 
 std::optional<std::string> claim_report(const Command& command) {
@@ -43,7 +61,8 @@ Role role_of_result(const Options& options) {
   return is_vector ? Role::vector : Role::matrix;
 }
 
-void claim_result(const Options& options) {
+void claim_outputs(const Options& options) {
+  if (!options.checkpoint.empty()) claim_checkpoint(options);
   if (options.output.empty()) return;
   if (options.job == Job::info) {
     if (!options.output.ends_with(".svg")) throw bad_input("{}: the spy plot is written to .svg", options.output);
@@ -52,9 +71,7 @@ void claim_result(const Options& options) {
   } else {
     require_extension(options.output, role_of_result(options));
   }
-  for (const std::string& input : options.matrices) require_distinct(options.output, input);
-  for (const std::string& input : {options.x, options.y, options.x0}) require_distinct(options.output, input);
-  require_writable(options.output);
+  claim(options.output, options);
 }
 
 }  // namespace dspmv

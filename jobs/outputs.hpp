@@ -16,7 +16,7 @@ std::optional<std::string> claim_report(const Command& command);
 /// convert writes a vector only to .vec.
 Role role_of_result(const Options& options);
 
-/// Throws if the result must not be written.
-void claim_result(const Options& options);
+/// Throws if the result or the checkpoint must not be written.
+void claim_outputs(const Options& options);
 
 }  // namespace dspmv

@@ -29,7 +29,7 @@ class ProductAudit {
   [[nodiscard]] const std::string& scope() const { return scope_; }
 
  private:
-  /// Runs work(sources, coverage, selection) on rank 0.
+  /// Runs work(sources, coverage) on rank 0.
   template <typename Work>
   void with_sources(const Work& work);
 
@@ -39,6 +39,9 @@ class ProductAudit {
   Count entries_;
   Count products_;
   std::optional<Coverage> coverage_;
+  Layout layout_;  ///< Of the rows of the result.
+  RowSelection selection_{{}};
+  bool is_probed_ = false;
   std::optional<SparseProductCheck<T>> check_;  ///< On rank 0.
   std::string scope_;
 };

@@ -3,6 +3,9 @@
 #include <cstdlib>
 #include <exception>
 
+#include <unistd.h>
+
+#include "jobs/launch.hpp"
 #include "jobs/outputs.hpp"
 
 namespace dspmv {
@@ -44,14 +47,24 @@ void run_job(const Run& run) {
   }
 }
 
-/// Collective.
-std::optional<Error> shared_error_of(const std::function<void()>& work) {
+void complain(std::ostream& err, const Error& error) {
+  // In one piece, or the output of other ranks could land inside it.
+  err << fmt::format("dspmv: {}{}\n", error.status() == Status::interrupted ? "" : "error: ", error.what())
+      << std::flush;
+}
+
+/// Says why, saves the report, and ends all ranks. Any thread may call it.
+[[noreturn]] void abandon(const Comm& comm, std::ostream& err, Report& report, const Error& error) noexcept {
+  alarm(10);  // in case it is the file system that has stalled
   try {
-    work();
-    return std::nullopt;
-  } catch (const SharedError& error) {
-    return Error(error.status(), error.what());
+    err.tie(nullptr);  // or it would wait for standard output
+    complain(err, error);
+    report.set_outcome(error);
+    report.save();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the report on disk says already that the run did not finish
   }
+  if (comm.size() > 1) MPI_Abort(comm.handle(), static_cast<int>(error.status()));
+  std::_Exit(static_cast<int>(error.status()));
 }
 
 }  // namespace
@@ -65,7 +78,7 @@ Status Program::run() {
   Status status = Status::ok;
   for (const std::optional<Error>& error : {job_error, report_error}) {
     if (!error || status != Status::ok) continue;
-    if (comm_.is_root()) complain(error->what());
+    if (comm_.is_root()) complain(console_.err, *error);
     status = error->status();
   }
   comm_.barrier();  // the launcher kills rank 0 as soon as any rank exits with an error
@@ -83,9 +96,13 @@ void Program::execute() {
   claim_report_path();
   if (usage_error) throw SharedError(*usage_error);
   const Options& options = std::get<Options>(request);
-  on_root(comm_, [&] { claim_result(options); });
+  require_joined_tasks(comm_);
+  const double stall_timeout = comm_.broadcast(options.stall_timeout);
+  start_watchdog(stall_timeout);
+  on_root(comm_, [&] { claim_outputs(options); });
 
-  const Context& context = context_.emplace(open_context(comm_, options.backend, options.transport));
+  const double nccl_patience = stall_timeout == 0 ? INFINITY : stall_timeout / 2;
+  const Context& context = context_.emplace(open_context(comm_, options.backend, options.transport, nccl_patience));
   report_.describe(context, options.precision);
   const Run run{options, context, report_, clock_, console_};
   for (const std::string& note : context.notes) run.note(note);
@@ -109,27 +126,27 @@ void Program::finish(const std::optional<Error>& error) {
   on_root(comm_, [&] { report_.save(); });
 }
 
-void Program::complain(std::string_view message) const {
-  // In one piece, or the output of other ranks could land inside it.
-  console_.err << fmt::format("dspmv: error: {}\n", message) << std::flush;
+void Program::start_watchdog(double seconds) {
+  if (seconds == 0) return;
+  if (comm_.sum(Watchdog::is_possible() ? 0 : 1) > 0) {
+    if (comm_.is_root())
+      console_.err << "dspmv: note: this MPI lacks MPI_THREAD_MULTIPLE, so no stall will be noticed\n";
+    return;
+  }
+  // It gets a report of its own, since the main thread may still be at work on this one.
+  watchdog_.emplace(comm_, seconds, [this, report = report_](const std::string& stall) mutable {
+    abandon(comm_, console_.err, report, failure("{}. --stall-timeout sets how long a job waits", stall));
+  });
 }
 
 void Program::abandon_on_terminate() {
   static Program* running = nullptr;
   running = this;
-  std::set_terminate([] { running->abandon(std::current_exception() ? current_error() : failure("terminated")); });
-}
-
-void Program::abandon(const Error& error) noexcept {
-  try {
-    const Error named(error.status(), fmt::format("rank {}: {}", comm_.rank(), error.what()));
-    complain(named.what());
-    report_.set_outcome(named);
-    report_.save();
-  } catch (...) {  // NOLINT(bugprone-empty-catch): the report on disk says already that the run did not finish
-  }
-  if (comm_.size() > 1) MPI_Abort(comm_.handle(), static_cast<int>(error.status()));
-  std::_Exit(static_cast<int>(error.status()));
+  std::set_terminate([] {
+    const Error error = std::current_exception() ? current_error() : failure("terminated");
+    const Error named(error.status(), fmt::format("rank {}: {}", running->comm_.rank(), error.what()));
+    abandon(running->comm_, running->console_.err, running->report_, named);
+  });
 }
 
 }  // namespace dspmv

@@ -2,12 +2,13 @@
 
 #include <optional>
 
+#include "core/watchdog.hpp"
 #include "jobs/command_line.hpp"
 #include "jobs/run.hpp"
 
 namespace dspmv {
 
-/// One command, from its words to its exit status.
+/// One command, from its words to its exit status. The destructor is collective.
 class Program {
  public:
   /// `clock` has been running since the launch.
@@ -22,17 +23,17 @@ class Program {
   void abandon_on_terminate();
 
  private:
-  [[noreturn]] void abandon(const Error& error) noexcept;
   void execute();
   void claim_report_path();
+  void start_watchdog(double seconds);
   void finish(const std::optional<Error>& error);
-  void complain(std::string_view message) const;
 
   Comm comm_;
   Command command_;
   Console console_;
   PhaseClock clock_;
   Report report_;
+  std::optional<Watchdog> watchdog_;  ///< It outlives the context, whose closing may stall too.
   std::optional<Context> context_;
 };
 

@@ -30,9 +30,10 @@ ProgressDisplay::~ProgressDisplay() {
 void ProgressDisplay::show(const Progress& progress) {
   if (since_shown_.seconds() < interval_) return;
   since_shown_ = {};
-  const std::string state =
-      fmt::format("{}, iteration {}{}, residual {:.1e}", progress.activity, with_commas(progress.iterations),
-                  values_ == 0 ? "" : fmt::format(", {} of {} values", progress.converged, values_), progress.residual);
+  std::string state = fmt::format("{}, iteration {}", progress.activity, with_commas(progress.iterations));
+  if (values_ > 0) state += fmt::format(", {} of {} values", progress.converged, values_);
+  // A search that has no candidate yet has no residual either.
+  if (progress.residual != 0) state += fmt::format(", residual {:.1e}", progress.residual);
   has_live_line_ = console_.is_terminal;
   console_.out << (has_live_line_
                        ? fmt::format("{}{:<10} {}", erase_line, fmt::format("{:.0f} s", since_start_.seconds()), state)

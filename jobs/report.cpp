@@ -1,7 +1,11 @@
 #include "jobs/report.hpp"
 
 #include "core/host_memory.hpp"
+#include "dist/timing.hpp"
 #include "io/draft.hpp"
+#include "io/hdf5/library.hpp"
+#include "jobs/launch.hpp"
+#include "partition/graph.hpp"
 
 namespace dspmv {
 namespace {
@@ -9,6 +13,16 @@ namespace {
 /// A path need not be UTF-8, but JSON must.
 std::string text_of(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+/// Of a number for each rank.
+Json spread_of(const std::vector<double>& each) {
+  const auto [least, most] = std::ranges::minmax_element(each);
+  return {{"min", *least},
+          {"median", median(each)},
+          {"max", *most},
+          {"min_rank", least - each.begin()},
+          {"max_rank", most - each.begin()}};
 }
 
 }  // namespace
@@ -31,7 +45,11 @@ Report::Report(const Comm& comm, const Command& command)
             {"verification", {{"status", "skipped"}, {"method", "none"}, {"error", 0}}},
             {"seconds", Json::object()},
             {"memory", Json::object()},
-            {"result", Json::object()}} {}
+            {"result", Json::object()},
+            {"job_id", nullptr},
+            {"libraries", {{"mpi", mpi_version()}, {"hdf5", hdf5::library_version()}, {"scotch", scotch_version()}}}} {
+  if (const std::optional<std::string> id = scheduler_job_id()) json_["job_id"] = *id;
+}
 
 std::string Report::provenance(bool is_converged) const {
   return text_of({{"version", json_["version"]}, {"command", json_["command"]}, {"converged", is_converged}}, -1);
@@ -41,6 +59,18 @@ void Report::describe(const Context& context, Precision precision) {
   json_["backend"] = context.backend == Backend::cuda ? "cuda" : "cpu";
   json_["transport"] = context.transport->name();
   json_["precision"] = precision == Precision::f32 ? precision_name<float> : precision_name<double>;
+  json_["libraries"].update(Json(library_versions(context)));
+
+  const std::vector<std::string> hosts = comm_.all_gather_text(host_name());
+  const std::vector<std::string> devices = comm_.all_gather_text(context.device->name());
+  const std::vector<std::string> uuids = comm_.all_gather_text(context.uuid);
+  Json& placement = json_["placement"] = Json::array();
+  for (int rank = 0; rank < comm_.size(); ++rank) {
+    placement.push_back({{"rank", rank},
+                         {"host", hosts[rank]},
+                         {"device", devices[rank]},
+                         {"uuid", uuids[rank].empty() ? Json() : Json(uuids[rank])}});
+  }
 }
 
 void Report::set_outcome(const std::optional<Error>& error) {
@@ -53,13 +83,24 @@ void Report::set_outcome(const std::optional<Error>& error) {
 }
 
 void Report::add_costs(const PhaseClock& clock, Count device_peak_bytes) {
+  const auto add = [&](const std::string& name, double mine) {
+    const Json spread = spread_of(comm_.all_gather(mine));
+    json_["seconds"][name] = spread["max"];
+    json_["phases"][name] = spread;
+  };
   const auto seconds = clock.seconds();
   for (std::size_t phase = 0; phase < seconds.size(); ++phase) {
-    json_["seconds"][std::string(phase_names.at(phase))] = comm_.max(seconds.at(phase));
+    add(std::string(phase_names.at(phase)), seconds.at(phase));
   }
-  json_["seconds"]["total"] = comm_.max(clock.total());
+  add("total", clock.total());
   json_["memory"]["host_peak_bytes"] = comm_.all_gather(host_peak_bytes());
   json_["memory"]["device_peak_bytes"] = comm_.all_gather(device_peak_bytes);
+}
+
+void Report::add_waits(double seconds) {
+  const std::vector<double> each = comm_.all_gather(seconds);
+  json_["halo_wait"] = spread_of(each);
+  json_["halo_wait"]["seconds"] = each;
 }
 
 void Report::save() const {

@@ -27,11 +27,16 @@ class Report {
   /// What a result file records of the run that made it.
   [[nodiscard]] std::string provenance(bool is_converged = true) const;
 
+  /// Collective. What runs, and where.
   void describe(const Context& context, Precision precision);
+
   void set_outcome(const std::optional<Error>& error);
 
   /// Collective. Adds the times and the memory of all ranks.
   void add_costs(const PhaseClock& clock, Count device_peak_bytes);
+
+  /// Collective. Adds how long each rank has waited for its halos.
+  void add_waits(double seconds);
 
   /// Writes this rank's report, if there is a path.
   void save() const;

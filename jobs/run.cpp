@@ -1,9 +1,19 @@
 #include "jobs/run.hpp"
 
+#include "core/text.hpp"
 #include "io/open.hpp"
 #include "io/views.hpp"
 
 namespace dspmv {
+
+std::optional<Error> shared_error_of(const std::function<void()>& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const SharedError& error) {
+    return Error(error.status(), error.what());
+  }
+}
 
 void Run::print(std::string_view line) const {
   if (comm().is_root()) console.out << line << '\n' << std::flush;  // a batch log should show how far a run got
@@ -31,6 +41,7 @@ void Run::say_devices() const {
 }
 
 void Run::say_time() const {
+  account_for_waits();
   const auto seconds = clock.seconds();
   const double total = clock.total();
   std::string phases;
@@ -41,6 +52,18 @@ void Run::say_time() const {
   say("time", fmt::format("{:.2f} s in all ({})", total, phases));
 }
 
+void Run::account_for_waits() const {
+  context.synchronize();
+  report.add_waits(context.transport->seconds_waited());
+  const Json& waits = report["halo_wait"];
+  if (waits["max"] < 0.005) return;
+  const int awaited = waits["min_rank"];
+  say("waiting",
+      fmt::format("for halos {:.2f} s in the median, {:.2f} at most; least on rank {} ({}), {:.2f}",
+                  waits["median"].get<double>(), waits["max"].get<double>(), awaited,
+                  printable(report["placement"][awaited]["host"].get<std::string>()), waits["min"].get<double>()));
+}
+
 std::optional<Coverage> Run::coverage(Count entries, Count products) const {
   constexpr Count most_entries_in_full = 250'000'000;
   constexpr Count most_products_in_full = 10'000'000'000;
@@ -48,6 +71,28 @@ std::optional<Coverage> Run::coverage(Count entries, Count products) const {
   const bool is_large = entries > most_entries_in_full || products > most_products_in_full;
   const bool is_sampled = options.verify == Verify::sample || (options.verify == Verify::automatic && is_large);
   return is_sampled ? Coverage::sample : Coverage::full;
+}
+
+double Run::room_for_check() const {
+  if (options.verify_memory) return static_cast<double>(*options.verify_memory);
+  const bool is_beside_root = comm().broadcast(host_name()) == host_name();
+  const Count on_host = host_memory_bytes() - comm().sum(is_beside_root ? host_resident_bytes() : 0);
+  const auto unused = static_cast<double>(comm().broadcast(std::min(on_host, unused_process_limit())));
+  return std::max(0.0, 0.8 * unused);  // the system needs some, and the check's needs are estimates
+}
+
+bool Run::has_room_to_check(std::string_view what, double bytes) const {
+  const double room = room_for_check();
+  if (bytes <= room) return true;
+  const std::string text = fmt::format("checking {} would take {} on rank 0, which has {} for it; less is checked",
+                                       what, byte_size(bytes), byte_size(room));
+  options.verify == Verify::full ? warn(text) : note(text);
+  return false;
+}
+
+RowSelection Run::sample_that_fits(Index rows, Count terms) const {
+  constexpr double term_bytes = 100;
+  return select_rows(rows, Coverage::sample, options.seed, terms, std::min(1e9, room_for_check() / term_bytes));
 }
 
 std::unique_ptr<MatrixSource> Run::reopen(const std::string& name, Orientation orientation, Shape shape,

@@ -22,6 +22,9 @@ struct Console {
   bool is_terminal = false;  ///< Whether `out` ends up on one.
 };
 
+/// Collective. What `work` throws on all ranks, if anything.
+std::optional<Error> shared_error_of(const std::function<void()>& work);
+
 /// What every job works with.
 struct Run {
   const Options& options;
@@ -52,11 +55,23 @@ struct Run {
 
   void say_devices() const;
 
-  /// The wall time so far, with the phases that took much of it.
+  /// Collective. The wall time so far, with the phases that took much of it, and the waits for halos.
   void say_time() const;
+
+  /// Collective. The others wait for a slow rank, so the one that waits least is the one to suspect.
+  void account_for_waits() const;
 
   /// Empty if the check is off.
   [[nodiscard]] std::optional<Coverage> coverage(Count entries, Count products = 0) const;
+
+  /// Collective. The bytes that rank 0 may take for its check.
+  [[nodiscard]] double room_for_check() const;
+
+  /// Collective. Whether those are enough to check `what`; if not, it says so.
+  [[nodiscard]] bool has_room_to_check(std::string_view what, double bytes) const;
+
+  /// Collective. A sample of the rows that is small enough to be held, if all of them lead to these `terms`.
+  [[nodiscard]] RowSelection sample_that_fits(Index rows, Count terms) const;
 
   /// Rank-local. Opens a matrix anew for the serial check. `shape` is what the job found, after any transposition.
   [[nodiscard]] std::unique_ptr<MatrixSource> reopen(const std::string& name, Orientation orientation, Shape shape,

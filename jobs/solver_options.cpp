@@ -13,6 +13,12 @@ void add_limits(CLI::App& app, Options& options, const std::string& tolerance_he
   add_integer(app, "--max-iterations", options.most_iterations, any_iterations,
               "Give up after this many (default 1000000)");
   add_integer(app, "--repeat", options.repeat, {1, 1001}, "Timed solves");
+  CLI::Option* checkpoint =
+      add_name(app, "--checkpoint", options.checkpoint, "Keep the solver's state in this file, and resume from it");
+  add_seconds(app, "--checkpoint-every", options.checkpoint_every, "Between checkpoints (default 600)")
+      ->needs(checkpoint);
+  add_seconds(app, "--time-limit", options.time_limit, "From the launch; stop with a checkpoint and status 75 by then")
+      ->needs(checkpoint);
 }
 
 void add_spectrum_options(CLI::App& app, Options& options) {
@@ -34,12 +40,14 @@ void settle_method(const CLI::App& app, Options& options) {
   if (options.all) refuse_idle(app, {"-k", "--which"}, "--all finds every value");
   if (options.changes.laplacian != Laplacian::none && app.count("--which") == 0) options.which = Which::smallest;
   if (options.method == Method::automatic && (options.all || options.most_sweeps)) options.method = Method::jacobi;
-  if (options.method == Method::automatic && (options.basis || options.most_iterations)) {
+  if (options.method == Method::automatic &&
+      (options.basis || options.most_iterations || !options.checkpoint.empty())) {
     options.method = Method::iterative;
   }
 
   if (options.method == Method::jacobi) {
-    refuse_idle(app, {"--basis", "--max-iterations"}, "the Jacobi method works on the dense matrix, in sweeps");
+    refuse_idle(app, {"--basis", "--max-iterations", "--checkpoint"},
+                "the Jacobi method works on the dense matrix, in sweeps");
   } else {
     refuse_idle(app, {"--max-sweeps"}, "only the Jacobi method has sweeps");
   }
@@ -115,6 +123,9 @@ void settle_solver_options(const CLI::App& app, Options& options) {
     throw bad_input("--condition-limit takes a number of at least 1, not {}", *options.condition_limit);
   }
   if (options.iterations) refuse_idle(app, {"--max-iterations"}, "--iterations says where to stop");
+  if (!options.checkpoint.empty() && options.repeat > 1) {
+    throw bad_input("--repeat times whole solves, so it cannot go with --checkpoint");
+  }
   if (options.job == Job::eigs) settle_method(app, options);
 }
 

@@ -79,6 +79,46 @@ void count(const Run& run, const Formula& formula, const SparseProduct<T>& produ
   run.say_verdict(audit.scope());
 }
 
+/// Every member is collective. Rows in the file's order stream to it; any others wait on the hosts until all are there.
+template <Scalar T>
+class ResultFile {
+ public:
+  ResultFile(const Run& run, Index cols, const Schedule& schedule, std::optional<Layout> order)
+      : run_(run), order_(std::move(order)), waiting_{cols} {
+    if (!order_) open(schedule.starts);
+  }
+
+  void append(const GlobalCsr& piece) {
+    run_.clock.enter(Phase::write);
+    if (output_) {
+      output_->append(piece);
+    } else {
+      collectively(run_.comm(), [&] { append_rows(waiting_, piece, {0, piece.rows()}); });
+    }
+  }
+
+  void finish() {
+    run_.clock.enter(Phase::write);
+    if (order_) {
+      waiting_ = order_->to_file_order(std::move(waiting_));
+      open(waiting_.starts).append(waiting_);
+    }
+    output_.value().finish();
+  }
+
+ private:
+  MatrixOutput<T>& open(std::span<const Count> starts) {
+    run_.clock.enter(Phase::write);
+    return output_.emplace(run_.comm(), run_.options.output, waiting_.cols, starts,
+                           run_.comm().broadcast(run_.report.provenance()));
+  }
+
+  const Run& run_;
+  std::optional<Layout> order_;
+  GlobalCsr waiting_;
+  std::optional<MatrixOutput<T>> output_;
+};
+
 /// Collective. The last of the timed products streams to the check and to the file.
 template <Scalar T>
 void form(const Run& run, const Formula& formula, const SparseProduct<T>& product) {
@@ -93,15 +133,10 @@ void form(const Run& run, const Formula& formula, const SparseProduct<T>& produc
 
   ProductAudit<T> audit(run, formula, schedule);
   audit.begin();
-  std::optional<MatrixOutput<T>> output;
-  if (!options.output.empty()) {
-    run.clock.enter(Phase::write);
-    output.emplace(run.comm(), options.output, product.shape().cols, schedule.starts,
-                   run.comm().broadcast(run.report.provenance()));
-  }
+  std::optional<ResultFile<T>> output;
+  if (!options.output.empty()) output.emplace(run, product.shape().cols, schedule, formula.front().order);
   const PieceVisitor consume = [&](Range rows, const GlobalCsr& piece) {
     audit.judge(rows, piece);
-    run.clock.enter(Phase::write);
     if (output) output->append(piece);
     run.clock.enter(Phase::compute);
   };
@@ -116,7 +151,6 @@ void form(const Run& run, const Formula& formula, const SparseProduct<T>& produc
   run.say_verdict(audit.scope());
 
   if (!output) return;
-  run.clock.enter(Phase::write);
   output->finish();
   run.say("output", options.output);
 }

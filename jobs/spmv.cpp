@@ -3,7 +3,7 @@
 #include "dist/timing.hpp"
 #include "io/output.hpp"
 #include "jobs/inputs.hpp"
-#include "verify/product_check.hpp"
+#include "jobs/vector_audit.hpp"
 
 namespace dspmv {
 namespace {
@@ -68,35 +68,26 @@ void describe_product(const Run& run, const Problem<T>& problem, double seconds,
                                 width == 1 ? "" : fmt::format(", over {} columns", width)));
 }
 
-/// Collective. Returns, on rank 0, how much was checked.
+/// Collective. Returns how much was checked.
 template <Scalar T>
 std::string verify(const Run& run, const Problem<T>& problem, const Vector<T>& y, double norm, double seconds) {
-  const std::optional<Coverage> coverage = run.coverage(problem.entries, problem.entries * y.width());
-  if (!coverage) return {};
-  run.clock.enter(Phase::verify);
-  const std::vector<T> result = y.gather();
-  std::string scope;
-  on_root(run.comm(), [&] {
-    const Options& options = run.options;
-    const Index rows = problem.a.range().total();
-    const Index cols = problem.a.domain().total();
-    const std::unique_ptr<MatrixSource> source = run.reopen(options.matrices.front(), run.orientation(), {rows, cols});
-    const std::vector<T> x = reread_vector<T>(run, options.x, cols, y.width());
-    const std::vector<T> old_y =
-        options.y.empty() ? std::vector<T>{} : reread_vector<T>(run, options.y, rows, y.width());
-    const RowSelection selection = select_rows(rows, *coverage, options.seed);
-    const ProductCheck<T> check({*source, x, old_y, problem.epilogue.alpha, problem.epilogue.beta, y.width()},
-                                selection);
-    run.record(check.judge(result, norm), *coverage, "the result");
-
-    scope = scope_of(selection, rows);
-    if (check.rows_checked() < rows) return;
-    const double speedup = check.loop_seconds() / seconds;
-    run.report["result"]["speedup"] = speedup;
-    run.say("speed-up",
-            fmt::format("{:.1f}x the serial check's loop ({:.4g} ms)", speedup, 1e3 * check.loop_seconds()));
-  });
-  return scope;
+  const Options& options = run.options;
+  const Shape shape{problem.a.range().total(), problem.a.domain().total()};
+  const auto reader = [&](const std::string& name, Index length) -> typename VectorProduct<T>::Reader {
+    if (name.empty()) return nullptr;
+    return [&, length](const RowSelection& rows) {
+      return reread_vector<T>(name, options.seed, {length, y.width()}, rows);
+    };
+  };
+  const VectorAudit<T> audit(run, {options.matrices.front(), shape, problem.entries, y.width(),
+                                   reader(options.x, shape.cols), reader(options.y, shape.rows), problem.epilogue});
+  if (!audit.is_on()) return {};
+  audit.judge(y.layout(), y.local_columns(), norm, "the result");
+  if (const std::optional<double> serial = audit.loop_seconds()) {
+    run.report["result"]["speedup"] = *serial / seconds;
+    run.say("speed-up", fmt::format("{:.1f}x the serial check's loop ({:.4g} ms)", *serial / seconds, 1e3 * *serial));
+  }
+  return audit.scope();
 }
 
 /// Collective.

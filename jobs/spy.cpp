@@ -24,15 +24,21 @@ std::string as_xml_text(const std::string& text) {
 
 }  // namespace
 
-SpyPlot::SpyPlot(const Comm& comm, const DistributedRows& a, Count cells) {
-  const auto [rows, cols] = a.shape();
+SpyPlot::SpyPlot(Shape shape, Count cells) {
+  const auto [rows, cols] = shape;
   const Count square = ceil_div(std::max(rows, cols), cells);
   const auto side = [&](Index size) { return std::max<Count>(1, std::min(square, ceil_div(size, cells / 4))); };
   cell_ = {side(rows), side(cols)};
   grid_ = {ceil_div(rows, cell_.rows), ceil_div(cols, cell_.cols)};
   entries_.resize(grid_.rows * grid_.cols);
-  for_each_entry(comm, a,
+}
+
+void SpyPlot::add(Index first_row, const GlobalCsr& rows) {
+  for_each_entry(first_row, rows,
                  [&](const Entry& entry) { ++entries_[entry.row / cell_.rows * grid_.cols + entry.col / cell_.cols]; });
+}
+
+void SpyPlot::merge(const Comm& comm) {
   entries_ = comm.sum_each(std::move(entries_));
   if (!entries_.empty()) fullest_ = std::ranges::max(entries_);
 }

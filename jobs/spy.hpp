@@ -10,8 +10,13 @@ namespace dspmv {
 /// Where a matrix has its entries: how many lie in each cell of a coarse grid.
 class SpyPlot {
  public:
-  /// Collective. The longer side gets at most `cells`, and the shorter is stretched to a quarter of that if need be.
-  SpyPlot(const Comm& comm, const DistributedRows& a, Count cells);
+  /// The longer side gets at most `cells`, and the shorter is stretched to a quarter of that if need be.
+  SpyPlot(Shape shape, Count cells);
+
+  void add(Index first_row, const GlobalCsr& rows);
+
+  /// Collective, once the ranks have added all their rows.
+  void merge(const Comm& comm);
 
   /// In a frame, with two characters to a cell.
   [[nodiscard]] std::vector<std::string> lines() const;

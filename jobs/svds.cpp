@@ -12,11 +12,11 @@ namespace {
 /// Collective. The means are those of this rank's columns.
 template <Scalar T>
 Spectrum<T> centered_svds(Operator<T>& a, Operator<T>& transposed, const std::vector<T>& means,
-                          const SpectrumOptions& options) {
+                          const SpectrumOptions& options, Keeper<T>* keeper) {
   const std::vector<T> ones(a.range().local_size(), 1);
   RankOneUpdate<T> centered(a, ones, means);
   RankOneUpdate<T> centered_transposed(transposed, means, ones);
-  return svds(centered, centered_transposed, options);
+  return svds(centered, centered_transposed, options, keeper);
 }
 
 /// Collective.
@@ -55,7 +55,7 @@ void conclude_pca(const Run& run, const Findings<T>& findings) {
 
 template <Scalar T>
 Findings<T> find_singular_values(const Run& run, SplitMatrix<T> a, Count entries, Orientation orientation,
-                                 SpectrumOptions options) {
+                                 SpectrumOptions options, Checkpoints<T>& checkpoints) {
   run.clock.enter(Phase::partition);
   Subject subject{{a.rows.total(), a.cols.total()}, entries, orientation};
   Centering& centering = subject.centering;
@@ -64,6 +64,7 @@ Findings<T> find_singular_values(const Run& run, SplitMatrix<T> a, Count entries
     centering.means = a.cols.to_file_order(centering.means, a.cols.partition());
   }
   subject.treatment = {.is_centered = run.options.center, .exponent = normalize(a)};
+  checkpoints.identify("scale", std::to_string(subject.treatment.exponent));
   std::vector<T> means;
   means.reserve(centering.means_left.size());
   for (const double mean : centering.means_left) {
@@ -80,7 +81,9 @@ Findings<T> find_singular_values(const Run& run, SplitMatrix<T> a, Count entries
     if (is_last) parts.reset();
     run.clock.enter(Phase::compute);
     options.observer = observer;
-    spectrum = run.options.center ? centered_svds(plain, transposed, means, options) : svds(plain, transposed, options);
+    Keeper<T>* keeper = checkpoints.keeper();
+    spectrum = run.options.center ? centered_svds(plain, transposed, means, options, keeper)
+                                  : svds(plain, transposed, options, keeper);
   });
   return {run, std::move(subject), std::move(spectrum), seconds};
 }
@@ -90,10 +93,15 @@ void run_svds(const Run& run) {
   const std::unique_ptr<MatrixSource> source = open_for_solver(run);
   const SpectrumOptions options = spectrum_options(run.options, std::min(source->shape().rows, source->shape().cols));
   if (run.options.center) require_observations(run, *source);
-  SplitMatrix<T> a = load_input<T>(run, *source);
+  Checkpoints<T> checkpoints(run);
+  checkpoints.identify("-k", std::to_string(options.count));
+  DistributedRows rows = load_rounded<T>(run, *source);
+  checkpoints.identify(rows);
+  SplitMatrix<T> a = split_input<T>(run, std::move(rows));
   const Count entries = describe_input(run, source->name(), a, run.orientation());
 
-  const Findings<T> findings = find_singular_values(run, std::move(a), entries, run.orientation(), options);
+  const Findings<T> findings =
+      find_singular_values(run, std::move(a), entries, run.orientation(), options, checkpoints);
   if (run.options.center) {
     conclude_pca(run, findings);
   } else {
@@ -102,8 +110,10 @@ void run_svds(const Run& run) {
   }
 }
 
-template Findings<float> find_singular_values(const Run&, SplitMatrix<float>, Count, Orientation, SpectrumOptions);
-template Findings<double> find_singular_values(const Run&, SplitMatrix<double>, Count, Orientation, SpectrumOptions);
+template Findings<float> find_singular_values(const Run&, SplitMatrix<float>, Count, Orientation, SpectrumOptions,
+                                              Checkpoints<float>&);
+template Findings<double> find_singular_values(const Run&, SplitMatrix<double>, Count, Orientation, SpectrumOptions,
+                                               Checkpoints<double>&);
 template void run_svds<float>(const Run&);
 template void run_svds<double>(const Run&);
 

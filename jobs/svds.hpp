@@ -1,5 +1,6 @@
 #pragma once
 
+#include "jobs/checkpoints.hpp"
 #include "jobs/findings.hpp"
 
 namespace dspmv {
@@ -8,6 +9,6 @@ namespace dspmv {
 /// how it was made from its source.
 template <Scalar T>
 Findings<T> find_singular_values(const Run& run, SplitMatrix<T> a, Count entries, Orientation orientation,
-                                 SpectrumOptions options);
+                                 SpectrumOptions options, Checkpoints<T>& checkpoints);
 
 }  // namespace dspmv

@@ -1,5 +1,7 @@
 #include "partition/halo_plan.hpp"
 
+#include <limits>
+
 namespace dspmv {
 namespace {
 
@@ -13,40 +15,36 @@ std::vector<Leg> legs_of(std::span<const Count> counts) {
   return legs;
 }
 
-std::vector<Count> counts_by_owner(const Partition& owners, std::span<const Index> elements) {
-  std::vector<Count> counts(owners.ranks());
-  for (const Index element : elements) ++counts[owners.owner(element)];
-  return counts;
-}
-
 }  // namespace
 
+bool is_worth_gathering(const Partition& owners, Count all_ghosts) {
+  constexpr Count least_elements = Count{1} << 16U;  // below which only the latency counts
+  const Count gathered = owners.largest() * owners.ranks();
+  if (owners.ranks() == 1 || owners.total() < least_elements) return false;
+  if (gathered > std::numeric_limits<LocalIndex>::max()) return false;
+  // Packing an element takes about two fifths of the time in which NVLink moves it.
+  return 3 * all_ghosts >= 2 * gathered * (owners.ranks() - 1);
+}
+
 HaloPlan plan_halo(const Comm& comm, const Partition& owners, std::span<const Index> ghosts) {
-  const std::vector<Count> counts = counts_by_owner(owners, ghosts);
+  const std::vector<Count> counts = owners.counts_by_owner(ghosts);
   const Received<Index> requests = comm.exchange(ghosts, counts);
+  const bool is_gathered = is_worth_gathering(owners, comm.sum(std::ssize(ghosts)));
 
   return collectively(comm, [&] {
     HaloPlan plan{legs_of(counts), std::ssize(ghosts), legs_of(requests.counts), {}};
     const Index first = owners.range(comm.rank()).begin;
     plan.shared.reserve(requests.items.size());
     for (const Index element : requests.items) plan.shared.push_back(static_cast<LocalIndex>(element - first));
+    if (!is_gathered) return plan;
+
+    plan.slot = owners.largest();
+    for (const Index ghost : ghosts) {
+      const int owner = owners.owner(ghost);
+      plan.gathered_ghosts.push_back(static_cast<LocalIndex>((owner * plan.slot) + ghost - owners.range(owner).begin));
+    }
     return plan;
   });
 }
-
-template <Plain T>
-std::vector<T> look_up(const Comm& comm, const Partition& owners, std::span<const std::type_identity_t<T>> mine,
-                       std::span<const Index> wanted) {
-  const Received<Index> requests = comm.exchange(wanted, counts_by_owner(owners, wanted));
-  const Index first = owners.range(comm.rank()).begin;
-  std::vector<T> answers = collectively(comm, [&] { return std::vector<T>(requests.items.size()); });
-  std::ranges::transform(requests.items, answers.begin(), [&](Index item) { return mine[item - first]; });
-  return comm.exchange<T>(answers, requests.counts).items;
-}
-
-template std::vector<Count> look_up<Count>(const Comm&, const Partition&, std::span<const Count>,
-                                           std::span<const Index>);
-template std::vector<long double> look_up<long double>(const Comm&, const Partition&, std::span<const long double>,
-                                                       std::span<const Index>);
 
 }  // namespace dspmv

@@ -4,6 +4,13 @@
 
 namespace dspmv {
 
+Index nearest_boundary(std::span<const Count> row_starts, Count entries) {
+  const Count target = row_starts.front() + entries;
+  auto cut = std::ranges::lower_bound(row_starts, target);
+  if (target - cut[-1] < cut[0] - target) --cut;
+  return cut - row_starts.begin();
+}
+
 Partition Partition::even(Index total, int ranks) {
   std::vector<Index> starts{0};
   for (int rank = 0; rank < ranks; ++rank) starts.push_back(Share{rank, ranks}.of(total).end);
@@ -21,24 +28,28 @@ Partition Partition::of_sizes(const Comm& comm, Count mine) {
 }
 
 Partition Partition::by_entries(const Comm& comm, std::span<const Count> row_starts) {
-  const Partition rows = of_sizes(comm, std::ssize(row_starts) - 1);
-  const Partition entries = of_sizes(comm, row_starts.back() - row_starts.front());
-  if (entries.total() == 0) return even(rows.total(), comm.size());
+  return by_entries(comm, comm.size(), std::ssize(row_starts) - 1, row_starts.back() - row_starts.front(),
+                    [&](Count entries) { return nearest_boundary(row_starts, entries); });
+}
+
+Partition Partition::by_entries(const Comm& comm, int parts, Count rows, Count entries,
+                                const NearestBoundary& nearest) {
+  const Partition all_rows = of_sizes(comm, rows);
+  const Partition all_entries = of_sizes(comm, entries);
+  if (all_entries.total() == 0) return even(all_rows.total(), parts);
 
   // Each cut is found by the one rank that holds the entry just before it.
-  const Range held = entries.range(comm.rank());
+  const Range held = all_entries.range(comm.rank());
   std::vector<Index> cuts;
   if (comm.is_root()) cuts.push_back(0);
-  for (int rank = 1; rank < comm.size(); ++rank) {
-    const Count ideal = Share{rank, comm.size()}.of(entries.total()).begin;
-    if (!held.contains(ideal - 1)) continue;
-    const Count target = ideal - held.begin + row_starts.front();
-    auto cut = std::ranges::lower_bound(row_starts, target);
-    if (target - cut[-1] < cut[0] - target) --cut;
-    cuts.push_back(rows.range(comm.rank()).begin + (cut - row_starts.begin()));
-  }
+  collectively(comm, [&] {
+    for (int part = 1; part < parts; ++part) {
+      const Count ideal = Share{part, parts}.of(all_entries.total()).begin;
+      if (held.contains(ideal - 1)) cuts.push_back(all_rows.range(comm.rank()).begin + nearest(ideal - held.begin));
+    }
+  });
   std::vector<Index> starts = comm.concatenate(cuts);
-  starts.push_back(rows.total());
+  starts.push_back(all_rows.total());
   return Partition(std::move(starts));
 }
 
@@ -53,6 +64,12 @@ std::vector<Count> Partition::overlaps(Range items) const {
   for (int rank = 0; rank < ranks(); ++rank) {
     counts[rank] = std::max<Count>(0, std::min(items.end, starts_[rank + 1]) - std::max(items.begin, starts_[rank]));
   }
+  return counts;
+}
+
+std::vector<Count> Partition::counts_by_owner(std::span<const Index> items) const {
+  std::vector<Count> counts(ranks());
+  for (const Index item : items) ++counts[owner(item)];
   return counts;
 }
 

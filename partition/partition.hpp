@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -10,6 +11,9 @@ namespace dspmv {
 
 /// What a partition gives each rank equally much of.
 enum class Balance : std::uint8_t { entries, rows };
+
+/// The place among CSR row starts, of any origin, that is nearest to so many entries, which are at least one.
+Index nearest_boundary(std::span<const Count> row_starts, Count entries);
 
 /// Consecutive ranges of [0, total), one for each rank. A range may be empty.
 class Partition {
@@ -29,6 +33,12 @@ class Partition {
   /// stretches of rows, in rank order, each by CSR row starts with any origin.
   static Partition by_entries(const Comm& comm, std::span<const Count> row_starts);
 
+  /// Of this rank's stretch of rows, the boundary nearest to having so many entries before it.
+  using NearestBoundary = std::function<Index(Count entries)>;
+
+  /// Collective. The same cuts for any number of `parts`, where this rank's stretch has these `rows` and `entries`.
+  static Partition by_entries(const Comm& comm, int parts, Count rows, Count entries, const NearestBoundary& nearest);
+
   [[nodiscard]] int ranks() const { return static_cast<int>(starts_.size()) - 1; }
   [[nodiscard]] Index total() const { return starts_.back(); }
   [[nodiscard]] Range range(int rank) const { return {starts_[rank], starts_[rank + 1]}; }
@@ -43,6 +53,7 @@ class Partition {
 
   /// How many of `items` each rank owns.
   [[nodiscard]] std::vector<Count> overlaps(Range items) const;
+  [[nodiscard]] std::vector<Count> counts_by_owner(std::span<const Index> items) const;
 
   bool operator==(const Partition&) const = default;
 

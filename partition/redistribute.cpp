@@ -43,6 +43,23 @@ void send_to_owners(const Comm& comm, Coo& entries, const Partition& owners) {
   comm.exchange_in_place(entries.values, counts);
 }
 
+/// Collective.
+DistributedRows assemble_on(const Comm& comm, const Partition& owners, Coo entries, Index cols, Repeats repeats) {
+  send_to_owners(comm, entries, owners);
+  const Range rows = owners.range(comm.rank());
+  return {owners, collectively(comm, [&] { return assemble(std::move(entries), rows, cols, repeats); })};
+}
+
+/// Collective.
+Coo mirrored_entries(const Comm& comm, const DistributedRows& a) {
+  return collectively(comm, [&] {
+    Coo mirrored{a.local.columns, {}, a.local.values};
+    reserve_large(mirrored.columns, a.local.entries());
+    for_each_entry(comm, a, [&](const Entry& entry) { mirrored.columns.push_back(entry.row); });
+    return mirrored;
+  });
+}
+
 }  // namespace
 
 GlobalCsr repartition(const Comm& comm, GlobalCsr mine, const Partition& to) {
@@ -58,24 +75,29 @@ DistributedRows distribute(const Comm& comm, Coo entries, Shape shape, Repeats r
   const bool is_even = balance == Balance::rows || comm.size() == 1;
   const Partition owners =
       is_even ? Partition::even(shape.rows, comm.size()) : balance_roughly(comm, entries.rows, shape.rows);
-  send_to_owners(comm, entries, owners);
-  const Range rows = owners.range(comm.rank());
-  GlobalCsr mine = collectively(comm, [&] { return assemble(std::move(entries), rows, shape.cols, repeats); });
-  if (is_even) return {owners, std::move(mine)};
+  DistributedRows rough = assemble_on(comm, owners, std::move(entries), shape.cols, repeats);
+  if (is_even) return rough;
 
   // Only now are repeats merged and rows counted, so only now can the cuts be exact.
-  const Partition exact = Partition::by_entries(comm, mine.starts);
-  return {exact, repartition(comm, std::move(mine), exact)};
+  const Partition exact = Partition::by_entries(comm, rough.local.starts);
+  return {exact, repartition(comm, std::move(rough.local), exact)};
+}
+
+DistributedRows send_rows(const Comm& comm, GlobalCsr rows, std::span<const Index> numbers, const Partition& owners) {
+  Coo entries{{}, std::move(rows.columns), std::move(rows.values)};
+  collectively(comm, [&] {
+    reserve_large(entries.rows, rows.entries());
+    for (Index row = 0; row < rows.rows(); ++row) entries.rows.resize(rows.starts[row + 1], numbers[row]);
+  });
+  return assemble_on(comm, owners, std::move(entries), rows.cols, Repeats::keep_first);
 }
 
 DistributedRows transpose(const Comm& comm, const DistributedRows& a, Balance balance) {
-  Coo entries = collectively(comm, [&] {
-    Coo mirrored{a.local.columns, {}, a.local.values};
-    reserve_large(mirrored.columns, a.local.entries());
-    for_each_entry(comm, a, [&](const Entry& entry) { mirrored.columns.push_back(entry.row); });
-    return mirrored;
-  });
-  return distribute(comm, std::move(entries), a.shape().transposed(), Repeats::sum, balance);
+  return distribute(comm, mirrored_entries(comm, a), a.shape().transposed(), Repeats::sum, balance);
+}
+
+DistributedRows transpose(const Comm& comm, const DistributedRows& a, const Partition& owners) {
+  return assemble_on(comm, owners, mirrored_entries(comm, a), a.shape().rows, Repeats::sum);
 }
 
 }  // namespace dspmv

@@ -16,16 +16,20 @@ struct DistributedRows {
   [[nodiscard]] Shape shape() const { return {partition.total(), local.cols}; }
 };
 
-/// Calls `visit` with each entry of this rank.
+/// Calls `visit` with each entry of rows that begin at row `first`.
 template <std::invocable<Entry> Visit>
-void for_each_entry(const Comm& comm, const DistributedRows& a, const Visit& visit) {
-  const GlobalCsr& rows = a.local;
-  const Index first = a.partition.range(comm.rank()).begin;
+void for_each_entry(Index first, const GlobalCsr& rows, const Visit& visit) {
   for (Index row = 0; row < rows.rows(); ++row) {
     for (Count k = rows.starts[row]; k < rows.starts[row + 1]; ++k) {
       visit(Entry{first + row, rows.columns[k], rows.values[k]});
     }
   }
+}
+
+/// The same for the rows of this rank.
+template <std::invocable<Entry> Visit>
+void for_each_entry(const Comm& comm, const DistributedRows& a, const Visit& visit) {
+  for_each_entry(a.partition.range(comm.rank()).begin, a.local, visit);
 }
 
 /// Collective. Moves a vector that the ranks hold in consecutive stretches to the owners under `to`.
@@ -50,7 +54,11 @@ GlobalCsr repartition(const Comm& comm, GlobalCsr mine, const Partition& to);
 /// the ranks, so the result has the same bits for any number of them.
 DistributedRows distribute(const Comm& comm, Coo entries, Shape shape, Repeats repeats, Balance balance);
 
+/// Collective. Gives each of these rows its new number, and moves it to that number's owner. They come out sorted.
+DistributedRows send_rows(const Comm& comm, GlobalCsr rows, std::span<const Index> numbers, const Partition& owners);
+
 /// Collective.
 DistributedRows transpose(const Comm& comm, const DistributedRows& a, Balance balance);
+DistributedRows transpose(const Comm& comm, const DistributedRows& a, const Partition& owners);
 
 }  // namespace dspmv

@@ -69,20 +69,24 @@ void require_local_indices(const Partition& partition, std::string_view what) {
                               with_commas(partition.largest()), what, with_commas(most_local)));
 }
 
+Partition column_partition(const Partition& rows, Index cols) {
+  return rows.total() == cols ? rows : Partition::even(cols, rows.ranks());
+}
+
 template <Scalar T>
-SplitMatrix<T> split(const Comm& comm, const DistributedRows& a) {
-  const Shape shape = a.shape();
-  const Partition columns = shape.rows == shape.cols ? a.partition : Partition::even(shape.cols, comm.size());
+SplitMatrix<T> split(const Comm& comm, const DistributedRows& a, const std::optional<Layout>& order) {
+  const Partition columns = column_partition(a.partition, a.shape().cols);
   require_local_indices(a.partition, "rows");
   require_local_indices(columns, "columns");
 
-  SplitMatrix<T> parts{.rows = {comm, a.partition}, .cols = {comm, columns}};
+  SplitMatrix<T> parts{.rows = order.value_or(Layout(comm, a.partition)),
+                       .cols = order.value_or(Layout(comm, columns))};
   const std::vector<Index> ghosts = collectively(comm, [&] { return fill_blocks(a.local, parts); });
   parts.halo = plan_halo(comm, columns, ghosts);
   return parts;
 }
 
-template SplitMatrix<float> split(const Comm&, const DistributedRows&);
-template SplitMatrix<double> split(const Comm&, const DistributedRows&);
+template SplitMatrix<float> split(const Comm&, const DistributedRows&, const std::optional<Layout>&);
+template SplitMatrix<double> split(const Comm&, const DistributedRows&, const std::optional<Layout>&);
 
 }  // namespace dspmv

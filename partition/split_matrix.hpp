@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "core/csr.hpp"
@@ -25,8 +26,12 @@ struct SplitMatrix {
 /// Collective. Refuses a partition that gives some rank more rows or columns than a LocalIndex can number.
 void require_local_indices(const Partition& partition, std::string_view what);
 
-/// Collective. Rounds the values to T. A square matrix has its columns where its rows are; any other, evenly spread.
+/// A square matrix has its columns where its rows are; any other, evenly spread.
+Partition column_partition(const Partition& rows, Index cols);
+
+/// Collective. Rounds the values to T. `order` is the layout into which both rows and columns have been brought, if
+/// any.
 template <Scalar T>
-SplitMatrix<T> split(const Comm& comm, const DistributedRows& a);
+SplitMatrix<T> split(const Comm& comm, const DistributedRows& a, const std::optional<Layout>& order = std::nullopt);
 
 }  // namespace dspmv

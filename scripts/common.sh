@@ -28,7 +28,7 @@ install_packages() {
 
 install_build_packages() {
   install_packages g++ make cmake openmpi-bin libopenmpi-dev libhdf5-openmpi-dev libfmt-dev libcli11-dev \
-    nlohmann-json3-dev libarchive-dev zlib1g-dev liblzf-dev libeigen3-dev catch2
+    nlohmann-json3-dev libarchive-dev zlib1g-dev liblzf-dev libeigen3-dev libptscotch-dev catch2
 }
 
 # Builds the named target in build/, and links ./dspmv to the program. It prints to standard error only.

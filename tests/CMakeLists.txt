@@ -1,11 +1,13 @@
 find_package(Catch2 REQUIRED)
 
 add_executable(dspmv_tests
-  main.cpp commands.cpp support.cpp file_makers.cpp hdf5_maker.cpp test_check.cpp test_core.cpp test_dense_kernels.cpp
-  test_distributed.cpp test_eigs_program.cpp test_file_jobs.cpp test_files.cpp test_generators.cpp test_hdf5_files.cpp
-  test_kernels.cpp test_packed_files.cpp test_partition.cpp test_program.cpp test_setup.cpp test_slices.cpp
-  test_solver_check.cpp test_spectra.cpp test_spgemm_check.cpp test_spgemm_distributed.cpp test_spgemm_kernels.cpp
-  test_spgemm_program.cpp test_svds_lsqr_program.cpp test_text_files.cpp)
+  main.cpp commands.cpp support.cpp file_makers.cpp hdf5_maker.cpp test_check.cpp test_checkpoints.cpp
+  test_cluster_rules.cpp test_core.cpp test_dense_kernels.cpp test_distributed.cpp test_eigs_program.cpp
+  test_file_jobs.cpp test_files.cpp test_generators.cpp test_graph.cpp test_hdf5_files.cpp test_kernels.cpp
+  test_packed_files.cpp test_partition.cpp test_plan.cpp test_program.cpp test_ranks.cpp test_sampled_checks.cpp
+  test_setup.cpp test_slices.cpp test_solver_check.cpp test_spectra.cpp test_spgemm_check.cpp
+  test_spgemm_distributed.cpp test_spgemm_kernels.cpp test_spgemm_program.cpp test_svds_lsqr_program.cpp
+  test_text_files.cpp)
 target_link_libraries(dspmv_tests PRIVATE
   dspmv_jobs dspmv_warnings Catch2::Catch2 Eigen3::Eigen HDF5::HDF5 LibArchive::LibArchive ZLIB::ZLIB)
 target_compile_options(dspmv_tests PRIVATE -O1) # Catch2 compiles slowly
@@ -24,15 +26,25 @@ set(environment
   OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1)
 set(launch ${MPIEXEC_EXECUTABLE} --oversubscribe -np)
 
+function(configure_test name device ranks)
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "${environment};DSPMV_TEST_DEVICE=${device};DSPMV_TEST_RANKS=${ranks}"
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} SKIP_RETURN_CODE 77 TIMEOUT 600 PROCESSORS ${ranks})
+  if(NOT device STREQUAL cpu)
+    # Ranks that share a GPU wait for their turn on it at every step of a solver.
+    set_tests_properties(${name} PROPERTIES LABELS gpu TIMEOUT 1200)
+  endif()
+endfunction()
+
 function(add_suite name device ranks tags)
   # The order is pinned because all ranks must run the same test at the same time.
   add_test(NAME ${name}.${device}.${ranks} COMMAND ${launch} ${ranks} $<TARGET_FILE:dspmv_tests> --order decl ${tags})
-  set_tests_properties(${name}.${device}.${ranks} PROPERTIES
-    ENVIRONMENT "${environment};DSPMV_TEST_DEVICE=${device}" SKIP_RETURN_CODE 77 TIMEOUT 300 PROCESSORS ${ranks})
-  if(NOT device STREQUAL cpu)
-    # Ranks that share a GPU wait for their turn on it at every step of a solver.
-    set_tests_properties(${name}.${device}.${ranks} PROPERTIES LABELS gpu TIMEOUT 1200)
-  endif()
+  configure_test(${name}.${device}.${ranks} ${device} ${ranks})
+endfunction()
+
+function(add_script name device ranks)
+  add_test(NAME ${name}.${device}.${ranks} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh $<TARGET_FILE:dspmv> ${launch})
+  configure_test(${name}.${device}.${ranks} ${device} ${ranks})
 endfunction()
 
 function(add_device_suites device)
@@ -55,10 +67,19 @@ add_suite(kernels cuda-mpi 1 "[kernels]")
 add_suite(spectra cpu 1 "[spectra]")
 add_suite(spectra cuda-mpi 1 "[spectra]")
 add_suite(cusparse cuda-mpi 1 "[cusparse]")
+add_suite(restarts cpu 1 "[restarts]")
+add_suite(restarts cpu 3 "[restarts]")
+add_suite(restarts cuda-mpi 1 "[restarts]")
+add_script(faults cpu 3)
+add_script(every_job cpu 32)
 add_device_suites(cpu 1 2 3 4)
 add_device_suites(cuda-mpi 1 2 3 4)
 if(DSPMV_HAS_NCCL)
   add_device_suites(cuda-nccl 1 2 3 4)
+  add_suite(broken_nccl cuda-mpi 3 "[broken-nccl]")
+  add_suite(slow_nccl cuda-mpi 2 "[slow-nccl]")
+  add_script(faults cuda-nccl 3)
+  add_script(every_job cuda-nccl 4)
 endif()
 
 # One rank throws outside any collective check. Its message must appear, and the job must end.
@@ -67,3 +88,6 @@ set_tests_properties(abandon.cpu.3 PROPERTIES PASS_REGULAR_EXPRESSION "dspmv: er
 
 add_test(NAME launch COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/launch.sh $<TARGET_FILE:dspmv> ${launch})
 set_tests_properties(launch PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
+
+add_test(NAME slurm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/slurm/run.sh $<TARGET_FILE:dspmv>)
+set_tests_properties(slurm PROPERTIES LABELS slurm SKIP_RETURN_CODE 77 TIMEOUT 600 RUN_SERIAL ON)

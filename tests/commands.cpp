@@ -15,6 +15,11 @@ std::string from_all_ranks(const std::ostringstream& stream) {
 
 }  // namespace
 
+Command with(Command command, const Command& more) {
+  command.insert(command.end(), more.begin(), more.end());
+  return command;
+}
+
 Outcome run_exactly(Command command) {
   command.insert(command.begin(), "dspmv");
   std::ostringstream out;

@@ -16,6 +16,9 @@ struct Outcome {
   Json report;
 };
 
+/// The words of both.
+Command with(Command command, const Command& more);
+
 Outcome run_exactly(Command command);
 
 /// On the back end under test, over a stale report.

@@ -1,27 +1,9 @@
 #!/usr/bin/env bash
-# The program as a process: launch.sh PROGRAM LAUNCHER..., where the launcher's words end before the number of ranks.
+# The program as a process.
 set -euo pipefail
-program=$1
-launcher=("${@:2}")
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+# shellcheck source=tests/shell.sh
+source "$(dirname "$0")/shell.sh"
 export CUDA_VISIBLE_DEVICES=-1
-
-# expect STATUS TEXT COMMAND...: the command ends with the status, and says the text exactly once.
-expect() {
-  local status=0
-  "${@:3}" >"$work/log" 2>&1 || status=$?
-  if [[ $status != "$1" || $(grep -cF -- "$2" "$work/log") != 1 ]]; then
-    cat "$work/log"
-    echo "FAILED: expected status $1 and '$2' once, but got status $status, from: ${*:3}"
-    exit 1
-  fi
-}
-
-# with_rank_1 SETUP ARGUMENT...: runs on two ranks, of which only the second first runs the shell command SETUP.
-with_rank_1() {
-  "${launcher[@]}" 2 sh -c "[ \$OMPI_COMM_WORLD_RANK = 0 ] || $1; exec \"\$@\"" - "$program" "${@:2}"
-}
 
 expect 0 'passed' "${launcher[@]}" 4 "$program"
 expect 0 'no GPU found' "$program" gen:poisson5:9x9
@@ -29,7 +11,11 @@ expect 1 'needs a GPU' "${launcher[@]}" 3 "$program" --backend cuda
 expect 1 'needs a GPU' "${launcher[@]}" 3 "$program" --transport nccl
 expect 2 'absent.mtx' "${launcher[@]}" 4 "$program" absent.mtx
 
-expect 1 'rank 1: out of host memory' with_rank_1 'ulimit -d 400000' gen:poisson5:3000x3000
+expect 1 'rank 1: out of host memory: could not get 180.0 MB more' with_rank_1 'ulimit -d 400000' gen:poisson5:3000x3000
+expect 0 'less is checked' prlimit --data=900000000 "$program" gen:uniform:9000000x1000,per_row=1 --repeat 1
+expect 2 'different --backend' "${launcher[@]}" 1 "$program" --backend cpu : -np 1 "$program"
+SLURM_STEP_NUM_TASKS=4 expect 2 'use srun --mpi=pmix' "$program" gen:poisson5:9x9
+SLURM_STEP_NUM_TASKS=4 expect 0 'passed' "${launcher[@]}" 1 "$program" gen:poisson5:9x9
 
 # Faults of the file system. The limit on file sizes must leave room for Open MPI's shared memory.
 export OMPI_MCA_btl_sm_segment_size=4194304

@@ -94,6 +94,22 @@ std::vector<Entry> shuffled(std::vector<Entry> entries, Random& random) {
   return entries;
 }
 
+GlobalCsr shuffled(const GlobalCsr& a, Random& random) {
+  std::vector<Entry> order(a.rows());
+  for (Index row = 0; row < a.rows(); ++row) order[row].row = row;
+  order = shuffled(order, random);
+  std::vector<Entry> entries = entries_of(a);
+  for (Entry& entry : entries) entry = {order[entry.row].row, order[entry.col].row, entry.value};
+  return assemble(entries, {0, a.rows()}, a.cols, Repeats::sum);
+}
+
+std::string as_text(const GlobalCsr& a) {
+  std::string text =
+      fmt::format("%%MatrixMarket matrix coordinate real general\n{} {} {}\n", a.rows(), a.cols, a.entries());
+  for (const auto& [row, col, value] : entries_of(a)) text += fmt::format("{} {} {}\n", row + 1, col + 1, value);
+  return text;
+}
+
 std::vector<Entry> entries_of(const GlobalCsr& a) {
   std::vector<Entry> entries;
   for (Index row = 0; row < a.rows(); ++row) {

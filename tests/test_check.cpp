@@ -14,10 +14,13 @@ namespace dspmv::test {
 namespace {
 
 template <Scalar T>
-Verdict judge(const ProductCheck<T>& check, const std::vector<T>& y) {
+Verdict judge(const ProductCheck<T>& check, const std::vector<T>& y, const RowSelection* sample = nullptr) {
   Wide squares = 0;
   for (const T value : y) squares += Wide{value} * value;
-  return check.judge(y, static_cast<double>(std::sqrt(squares)));
+  std::vector<T> selected = sample == nullptr ? y : std::vector<T>{};
+  for (Count place = 0; sample != nullptr && place < sample->size(); ++place)
+    selected.push_back(y[sample->row_at(place)]);
+  return check.judge(selected, squares, static_cast<double>(std::sqrt(squares)));
 }
 
 /// A real transport, except that the last rank's first incoming value keeps what was there before.
@@ -27,7 +30,9 @@ class StaleTransport final : public Transport {
 
   [[nodiscard]] std::string_view name() const override { return real_->name(); }
   [[nodiscard]] bool can_be_recorded() const override { return false; }
+  [[nodiscard]] double seconds_waited() const override { return real_->seconds_waited(); }
   void drain() override { real_->drain(); }
+  void start_gathering(const Parcel& slots) override { real_->start_gathering(slots); }
   void sum(View<double> values) override { real_->sum(values); }
 
   void start(const Parcel& outgoing, const Parcel& incoming) override {
@@ -60,7 +65,8 @@ TEMPLATE_TEST_CASE("the check fails on one wrong entry and on a NaN", "[host]", 
   const ProductCheck<TestType> check({*source, x, old_y, -3, -0.5}, select_rows(a.rows(), Coverage::full, 1));
   const std::vector<TestType> right = product(a, x, -3, -0.5, old_y);
   CHECK(judge(check, right).passed());
-  CHECK_FALSE(check.judge(right, 1).passed());
+  CHECK(check.judge(right, 4, 2).passed());
+  CHECK_FALSE(check.judge(right, 4, 1).passed());
 
   for (Index row = 0; row < a.rows(); ++row) {
     // Just outside the bound of this row, however long the others are.
@@ -93,15 +99,15 @@ TEST_CASE("a sample checks the rows that it names", "[host]") {
   const RowSelection sample = select_rows(a.rows(), Coverage::sample, 5);
   const ProductCheck<double> check({*open_matrix(Comm::self(), name, 1), x}, sample);
   CHECK(check.rows_checked() == 65'536);
-  CHECK(judge(check, product(a, x)).passed());
+  CHECK(judge(check, product(a, x), &sample).passed());
   for (const Index row : {Index{0}, sample.row_at(30'000), a.rows() - 1}) {
     std::vector<double> y = product(a, x);
     y[row] += 1e-9;
-    CHECK_FALSE(judge(check, y).passed());
+    CHECK_FALSE(judge(check, y, &sample).passed());
   }
   std::vector<double> y = product(a, x);
   y[sample.ranges().back().begin - 1] = NAN;
-  CHECK_THROWS_WITH(judge(check, y), has("outside the sample"));
+  CHECK_THROWS_WITH(judge(check, y, &sample), has("outside the sample"));
 }
 
 TEST_CASE("the check fails on any one wrong norm", "[host]") {
@@ -110,11 +116,12 @@ TEST_CASE("the check fails on any one wrong norm", "[host]") {
       Comm::self(),
       folder.write("a.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 3\n1 1 5\n1 2 4\n1 1 -8\n"), 1);
   const MatrixNorms right{.one = 4, .inf = 7, .frobenius = 5, .max = 4};
-  CHECK(check_norms<double>(*source, right).passed());
+  const Count room = GENERATE(1, 1000);  // a pass for each column, or one for both
+  CHECK(check_norms<double>(*source, right, room).passed());
   for (const auto norm : {&MatrixNorms::one, &MatrixNorms::inf, &MatrixNorms::frobenius, &MatrixNorms::max}) {
     MatrixNorms wrong = right;
     wrong.*norm *= 1 + 1e-14;
-    CHECK_FALSE(check_norms<double>(*source, wrong).passed());
+    CHECK_FALSE(check_norms<double>(*source, wrong, room).passed());
   }
 }
 
@@ -123,6 +130,7 @@ TEST_CASE("one stale halo value fails the job, which then writes nothing", "[sev
   Options options;
   options.matrices = {"gen:poisson5:30x40"};
   options.transpose = GENERATE(false, true);
+  options.verify_memory = GENERATE(Count{100'000}, Count{1} << 30U);
   options.output = folder / "y.mtx";
   Context faulty =
       open_context(world(), context().backend, context().transport->name() == "nccl" ? Link::nccl : Link::mpi);

@@ -20,6 +20,7 @@ class LaggingDevice final : public Device {
 
   void copy(void* to, const void* from, Count bytes) override { device().copy(to, from, bytes); }
   void clear(void* memory, Count bytes) override { device().clear(memory, bytes); }
+  std::unique_ptr<DeviceTimer> make_total_timer() override { return device().make_total_timer(); }
   std::unique_ptr<DeviceTimer> make_timer() override { return device().make_timer(); }
 
   void transfer(void* to, const void* from, Count bytes) override {

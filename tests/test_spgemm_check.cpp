@@ -54,7 +54,10 @@ class Square {
   }
 
   [[nodiscard]] Verdict judge_lengths() const {
-    return check_lengths<T>(sources_, select_rows(c.rows(), coverage_, 1), lengths_of(c.starts), products_);
+    const RowSelection selection = select_rows(c.rows(), coverage_, 1);
+    std::vector<Count> lengths;
+    for (const Index row : selection.rows()) lengths.push_back(c.entries_of({row, row + 1}).size());
+    return check_lengths<T>(sources_, selection, lengths, products_);
   }
 
   GlobalCsr c;

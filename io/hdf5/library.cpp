@@ -22,6 +22,14 @@ Id::~Id() {
   if (id_ >= 0) H5Idec_ref(id_);
 }
 
+std::string library_version() {
+  unsigned major = 0;
+  unsigned minor = 0;
+  unsigned release = 0;
+  H5get_libversion(&major, &minor, &release);
+  return fmt::format("{}.{}.{}", major, minor, release);
+}
+
 bool is_hdf5(const std::string& path) {
   silence_library();
   return H5Fis_hdf5(path.c_str()) > 0;

@@ -25,6 +25,8 @@ class Id {
   std::int64_t id_;
 };
 
+std::string library_version();
+
 bool is_hdf5(const std::string& path);
 
 /// Why the last call failed.

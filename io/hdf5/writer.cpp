@@ -12,16 +12,17 @@ Result written(Result result, std::string_view name) {
   return result;
 }
 
-Id create_file(const Comm& comm, const std::string& path) {
+Id create_file(const Comm& comm, const std::string& path, Care care) {
   const Id access = parallel_access(comm);
+  if (care == Care::lasting) H5Pset_libver_bounds(access.get(), H5F_LIBVER_V18, H5F_LIBVER_V18);
   return collectively(
       comm, [&] { return Id(written(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.get()), path)); });
 }
 
 }  // namespace
 
-NewFile::NewFile(const Comm& comm, std::string path, const std::string& provenance)
-    : comm_(comm), path_(std::move(path)), id_(create_file(comm, path_)) {
+NewFile::NewFile(const Comm& comm, std::string path, const std::string& provenance, Care care)
+    : comm_(comm), path_(std::move(path)), care_(care), id_(create_file(comm, path_, care)) {
   add_attribute("dspmv", provenance);
 }
 
@@ -90,6 +91,7 @@ void NewFile::write(const std::string& name, Count first, std::span<const T> ele
 
 void NewFile::close() {
   datasets_.clear();
+  if (care_ == Care::lasting) collectively(comm_, [&] { written(H5Fflush(id_.get(), H5F_SCOPE_LOCAL), path_); });
   collectively(comm_, [&] { written(H5Fclose(id_.release()), path_); });
 }
 
@@ -97,6 +99,7 @@ template void NewFile::add_dataset<float>(const std::string&, Count);
 template void NewFile::add_dataset<double>(const std::string&, Count);
 template void NewFile::add_dataset<LocalIndex>(const std::string&, Count);
 template void NewFile::add_dataset<Index>(const std::string&, Count);
+template void NewFile::write(const std::string&, Count, std::span<const float>) const;
 template void NewFile::write(const std::string&, Count, std::span<const double>) const;
 template void NewFile::write(const std::string&, Count, std::span<const Index>) const;
 

@@ -9,11 +9,16 @@
 
 namespace dspmv::hdf5 {
 
+enum class Care : std::uint8_t {
+  usual,
+  lasting,  ///< HDF5's own records get checksums, and `close` waits until all is on the disk.
+};
+
 /// A file that is being made, with datasets at its root. All members but `write` are collective.
 class NewFile {
  public:
   /// `provenance` becomes the attribute "dspmv".
-  NewFile(const Comm& comm, std::string path, const std::string& provenance);
+  NewFile(const Comm& comm, std::string path, const std::string& provenance, Care care = Care::usual);
 
   void add_attribute(const char* name, const std::string& text);
 
@@ -41,6 +46,7 @@ class NewFile {
 
   Comm comm_;
   std::string path_;
+  Care care_;
   Id id_;
   std::map<std::string, Id> datasets_;
 };

@@ -15,6 +15,7 @@
 #include "core/error.hpp"
 #include "core/host_memory.hpp"
 #include "core/types.hpp"
+#include "core/waiting.hpp"
 
 namespace dspmv {
 
@@ -24,11 +25,20 @@ concept Plain = std::is_trivially_copyable_v<T>;
 /// Keeps MPI running for its lifetime.
 class MpiRuntime {
  public:
-  MpiRuntime(int& argc, char**& argv) { MPI_Init(&argc, &argv); }
+  /// A Watchdog needs MPI_THREAD_MULTIPLE.
+  MpiRuntime(int& argc, char**& argv, int thread_level = MPI_THREAD_MULTIPLE) {
+    MPI_Init_thread(&argc, &argv, thread_level, &thread_level);
+  }
   MpiRuntime(const MpiRuntime&) = delete;
   MpiRuntime& operator=(const MpiRuntime&) = delete;
   ~MpiRuntime() { MPI_Finalize(); }
 };
+
+/// Of the node that this rank runs on.
+std::string host_name();
+
+/// The MPI library's name and version.
+std::string mpi_version();
 
 /// What one rank got in an exchange: counts[r] items from rank r, in rank order.
 template <Plain T>
@@ -54,14 +64,17 @@ class Comm {
   /// Collective. This rank's place among the ranks on its host.
   [[nodiscard]] Share place_on_host() const;
 
-  void barrier() const { MPI_Barrier(handle_); }
+  void barrier() const;
 
   template <Plain T>
   [[nodiscard]] std::vector<T> all_gather(const T& mine) const {
     std::vector<T> all(size_);
+    const Waiting waiting(Wait::ranks);
     MPI_Allgather(&mine, sizeof(T), MPI_BYTE, all.data(), sizeof(T), MPI_BYTE, handle_);
     return all;
   }
+
+  [[nodiscard]] std::vector<std::string> all_gather_text(const std::string& mine) const;
 
   /// Every rank's items, in rank order. For short lists only.
   template <Plain T>
@@ -70,6 +83,7 @@ class Comm {
     std::vector<int> starts(size_ + 1);
     std::inclusive_scan(bytes.begin(), bytes.end(), starts.begin() + 1);
     std::vector<T> all(starts.back() / sizeof(T));
+    const Waiting waiting(Wait::ranks);
     MPI_Allgatherv(mine.data(), bytes[rank_], MPI_BYTE, all.data(), bytes.data(), starts.data(), MPI_BYTE, handle_);
     return all;
   }
@@ -94,6 +108,7 @@ class Comm {
 
   template <Plain T>
   [[nodiscard]] T broadcast(T value, int root = 0) const {
+    const Waiting waiting(Wait::ranks);
     MPI_Bcast(&value, sizeof(T), MPI_BYTE, root, handle_);
     return value;
   }
@@ -134,13 +149,16 @@ class Comm {
   int size_ = 1;
 };
 
-/// Point-to-point messages in flight. Their buffers must outlive `wait`.
+/// Messages in flight. Their buffers must outlive `wait`.
 class Messages {
  public:
   explicit Messages(const Comm& comm) : comm_(comm) {}
 
   void send(std::span<const std::byte> bytes, int to);
   void receive(std::span<std::byte> bytes, int from);
+
+  /// Collective. `slots` has an equal part for each rank, of whole items, and this rank's is filled.
+  void all_gather(std::span<std::byte> slots, Count item_bytes);
   void wait();
 
  private:

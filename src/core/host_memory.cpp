@@ -2,39 +2,66 @@
 
 #include <filesystem>
 #include <fstream>
+#include <limits>
 #include <memory>
 #include <string>
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 namespace dspmv {
 namespace {
 
-/// What follows `key` on the line of `file` that starts with it.
+/// What follows `key` on the first line of `file` that has it.
 std::string field_of(const char* file, std::string_view key) {
   std::ifstream in(file);
   for (std::string line; std::getline(in, line);) {
-    if (line.starts_with(key)) return line.substr(key.size());
+    if (const std::size_t at = line.find(key); at != std::string::npos) return line.substr(at + key.size());
   }
   return {};
+}
+
+/// A line of /proc/self/status.
+Count own_bytes(std::string_view key) {
+  const std::string kibibytes = field_of("/proc/self/status", key);
+  return kibibytes.empty() ? 0 : std::stoll(kibibytes) * 1024;
+}
+
+/// The lowest limit in `file` of this process's control group and of those above it.
+Count group_limit(const std::string& hierarchy, std::string_view marker, const char* file) {
+  Count bytes = std::numeric_limits<Count>::max();
+  std::filesystem::path group = "/sys/fs";
+  for (const auto& level : std::filesystem::path(hierarchy + field_of("/proc/self/cgroup", marker))) {
+    group /= level;
+    if (Count limit = 0; std::ifstream(group / file) >> limit) bytes = std::min(bytes, limit);
+  }
+  return bytes;
 }
 
 }  // namespace
 
 Count host_memory_bytes() {
-  Count bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  std::filesystem::path group = "/sys/fs";
-  for (const auto& level : std::filesystem::path("cgroup" + field_of("/proc/self/cgroup", "0::"))) {
-    group /= level;
-    if (Count limit = 0; std::ifstream(group / "memory.max") >> limit) bytes = std::min(bytes, limit);
-  }
-  return bytes;
+  return std::min({sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), group_limit("cgroup", "0::", "memory.max"),
+                   group_limit("cgroup/memory", ":memory:", "memory.limit_in_bytes")});
 }
 
 Count host_peak_bytes() {
-  const std::string kibibytes = field_of("/proc/self/status", "VmHWM:");
-  return kibibytes.empty() ? 0 : std::stoll(kibibytes) * 1024;
+  return own_bytes("VmHWM:");
+}
+
+Count host_resident_bytes() {
+  return own_bytes("VmRSS:");
+}
+
+Count unused_process_limit() {
+  Count bytes = std::numeric_limits<Count>::max();
+  for (const auto& [resource, key] : {std::pair{RLIMIT_DATA, "VmData:"}, {RLIMIT_AS, "VmSize:"}}) {
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+      bytes = std::min(bytes, static_cast<Count>(limit.rlim_cur) - own_bytes(key));
+    }
+  }
+  return bytes;
 }
 
 void advise_huge_pages(void* memory, Count bytes) {

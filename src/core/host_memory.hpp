@@ -12,6 +12,12 @@ Count host_memory_bytes();
 /// The most that this process has held (VmHWM).
 Count host_peak_bytes();
 
+/// What it holds now (VmRSS).
+Count host_resident_bytes();
+
+/// What more its own limits (ulimit -d and -v) allow it.
+Count unused_process_limit();
+
 /// Asks for huge pages under memory that has not been touched yet.
 void advise_huge_pages(void* memory, Count bytes);
 

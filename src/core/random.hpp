@@ -36,6 +36,8 @@ class Random {
     return radius * std::cos(2 * std::numbers::pi * uniform());
   }
 
+  void list_fields(auto& visit) { visit(state_); }
+
  private:
   static constexpr std::uint64_t increment = 0x9e3779b97f4a7c15;
   static constexpr std::uint64_t key_spacing = 0xd1342543de82ef95;

@@ -1,13 +1,13 @@
 dspmv_layer(device
-  SOURCES context.cpp local_matrix.cpp mpi_transport.cpp cpu/backend.cpp cpu/csr.cpp cpu/dense.cpp cpu/eigen.cpp
-          cpu/ell.cpp cpu/jacobi.cpp cpu/product.cpp cpu/sell/matrix.cpp cpu/sell/product.cpp
+  SOURCES context.cpp gpu_binding.cpp local_matrix.cpp mpi_transport.cpp cpu/backend.cpp cpu/csr.cpp cpu/dense.cpp
+          cpu/eigen.cpp cpu/ell.cpp cpu/jacobi.cpp cpu/product.cpp cpu/sell/matrix.cpp cpu/sell/product.cpp
   USES dspmv_partition)
 target_link_libraries(dspmv_device PRIVATE Eigen3::Eigen)
 
 if(DSPMV_HAS_CUDA)
   target_sources(dspmv_device PRIVATE
     cuda/backend.cpp cuda/blas.cpp cuda/runtime.cpp cuda/cusparse.cpp cuda/cusparse_arrays.cu cuda/cusparse_product.cpp
-    cuda/csr.cu cuda/dense.cu cuda/ell.cu cuda/jacobi.cpp cuda/transpose.cu cuda/vectors.cu
+    cuda/csr.cu cuda/dense.cu cuda/ell.cu cuda/jacobi.cpp cuda/total_timer.cu cuda/transpose.cu cuda/vectors.cu
     cuda/sell/groups.cu cuda/sell/matrix.cu cuda/sell/product.cu
     cuda/spgemm/bitmap.cu cuda/spgemm/hash.cu cuda/spgemm/merge.cu cuda/spgemm/product.cu)
   target_compile_options(dspmv_device PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>")
@@ -18,7 +18,7 @@ else()
 endif()
 
 if(DSPMV_HAS_NCCL)
-  target_sources(dspmv_device PRIVATE cuda/nccl_transport.cpp)
+  target_sources(dspmv_device PRIVATE cuda/nccl_connection.cpp cuda/nccl_transport.cpp)
   target_link_libraries(dspmv_device PRIVATE NCCL::NCCL)
 else()
   target_sources(dspmv_device PRIVATE cuda/no_nccl.cpp)

@@ -10,33 +10,49 @@
 namespace dspmv {
 namespace {
 
-/// Collective. The ranks of a host take its GPUs in turn. Empty if the CPU is to be used instead.
-std::optional<cuda::Gpu> choose_gpu(Context& context, Backend backend, Link link, Share place_on_host) {
-  if (backend == Backend::cpu) return std::nullopt;
+/// Collective. Those that this rank sees. None on any rank if the CPU is to be used instead.
+std::vector<cuda::Gpu> find_gpus(Context& context, Backend backend, Link link) {
+  if (backend == Backend::cpu) return {};
+  std::vector<cuda::Gpu> gpus;
   try {
-    return collectively(context.comm, [&] { return cuda::find_gpu(place_on_host.index); });
+    collectively(context.comm, [&] { gpus = cuda::find_gpus(); });
   } catch (const SharedError& error) {
     if (backend == Backend::cuda || link == Link::nccl) {
       const char* option = backend == Backend::cuda ? "--backend cuda" : "--transport nccl";
       throw SharedError(failure("{} needs a GPU on every rank: {}", option, error.what()));
     }
-    context.notes.push_back(fmt::format("no GPU found to use ({}); running on the CPU", error.what()));
-    return std::nullopt;
+    const int without = context.comm.sum(gpus.empty() ? 1 : 0);
+    const std::string where =
+        without == context.comm.size() ? "" : fmt::format(" on {} of the {} ranks", without, context.comm.size());
+    context.notes.push_back(fmt::format("no GPU found to use{} ({}); running on the CPU", where, error.what()));
+    return {};
   }
+  return gpus;
+}
+
+/// Collective.
+cuda::Gpu choose_gpu(const Comm& comm, const std::vector<cuda::Gpu>& gpus) {
+  std::vector<std::vector<Uuid>> visible;
+  const std::vector<cuda::Gpu> all = comm.concatenate(gpus);
+  for (auto next = all.begin(); const Count count : comm.all_gather(std::ssize(gpus))) {
+    std::ranges::generate(visible.emplace_back(count), [&] { return next++->uuid; });
+  }
+  return gpus[bind_gpus(visible)[comm.rank()]];
 }
 
 /// Collective.
 bool choose_nccl(Context& context, Link link) {
   const bool gpus_are_shared = context.gpus < context.comm.size();
+  const bool has_nccl = context.comm.sum(cuda::nccl_version().empty() ? 1 : 0) == 0;
   if (link == Link::automatic && !gpus_are_shared) {
-    if (!cuda::has_nccl && context.comm.size() > 1) context.notes.emplace_back("this build has no NCCL; using MPI");
-    return cuda::has_nccl;
+    if (!has_nccl && context.comm.size() > 1) context.notes.emplace_back("this build has no NCCL; using MPI");
+    return has_nccl;
   }
   if (link != Link::nccl) return false;
   collectively(context.comm, [&] {
-    if (!cuda::has_nccl) throw bad_input("--transport nccl: this build has no NCCL; install it and build again");
+    if (!has_nccl) throw bad_input("--transport nccl: this build has no NCCL; install it and build again");
     // NCCL accepts ranks on one GPU if it takes them for different hosts, which is how one GPU tests it.
-    if (gpus_are_shared && std::getenv("NCCL_HOSTID") == nullptr) {  // NOLINT(concurrency-mt-unsafe): one thread
+    if (gpus_are_shared && std::getenv("NCCL_HOSTID") == nullptr) {  // NOLINT(concurrency-mt-unsafe): none sets it
       throw bad_input("--transport nccl needs a GPU for each rank, but {} ranks share {}; use --transport mpi",
                       context.comm.size(), context.gpus);
     }
@@ -46,30 +62,54 @@ bool choose_nccl(Context& context, Link link) {
 
 }  // namespace
 
-Context open_context(const Comm& comm, Backend backend, Link link) {
+void connect_gpus(Context& context, Link link, double nccl_patience) {
+  try {
+    context.transport = cuda::make_nccl_transport(context.comm, *context.device, nccl_patience);
+  } catch (const SharedError& error) {
+    if (link == Link::nccl) throw SharedError(failure("{}, and --transport mpi does without it", error.what()));
+    context.notes.push_back(fmt::format("halos go by MPI through the hosts, which is slower. {}", error.what()));
+    context.transport = make_mpi_transport(context.comm, *context.device);
+  }
+}
+
+Context open_context(const Comm& comm, Backend backend, Link link, double nccl_patience) {
+  const Backend first_backend = comm.broadcast(backend);
+  const Link first_link = comm.broadcast(link);
+  collectively(comm, [&] {
+    if (backend == first_backend && link == first_link) return;
+    throw bad_input("ranks 0 and {} were given a different --backend or --transport", comm.rank());
+  });
   if (backend == Backend::cpu && link == Link::nccl) {
     throw SharedError(bad_input("--transport nccl needs GPUs, so it cannot go with --backend cpu"));
   }
   Context context{comm};
-  const Share place_on_host = comm.place_on_host();
-  const std::optional<cuda::Gpu> gpu = choose_gpu(context, backend, link, place_on_host);
-  if (!gpu) {
-    context.device = cpu::open_device(host_memory_bytes() / place_on_host.count);
+  const std::vector<cuda::Gpu> gpus = find_gpus(context, backend, link);
+  if (gpus.empty()) {
+    context.device = cpu::open_device(host_memory_bytes() / comm.place_on_host().count);
     context.transport = make_mpi_transport(comm, *context.device);
     return context;
   }
 
-  // Device numbers mean different cards to different ranks, so sharing is judged by UUID.
-  const std::vector<cuda::Uuid> uuids = comm.all_gather(gpu->uuid);
-  const Count sharers = std::ranges::count(uuids, gpu->uuid);
-
+  const cuda::Gpu gpu = choose_gpu(comm, gpus);
+  const std::vector<Uuid> uuids = comm.all_gather(gpu.uuid);
   context.backend = Backend::cuda;
+  context.uuid = to_string(gpu.uuid);
   context.gpus = std::ssize(std::set(uuids.begin(), uuids.end()));
   const bool use_nccl = choose_nccl(context, link);
-  context.device = collectively(comm, [&] { return cuda::open_device(*gpu, sharers); });
-  context.transport =
-      use_nccl ? cuda::make_nccl_transport(comm, *context.device) : make_mpi_transport(comm, *context.device);
+  context.device = collectively(comm, [&] { return cuda::open_device(gpu, std::ranges::count(uuids, gpu.uuid)); });
+  if (use_nccl) {
+    connect_gpus(context, link, nccl_patience);
+  } else {
+    context.transport = collectively(comm, [&] { return make_mpi_transport(comm, *context.device); });
+  }
   return context;
+}
+
+std::map<std::string, std::string> library_versions(const Context& context) {
+  if (context.backend != Backend::cuda) return {};
+  std::map<std::string, std::string> versions = cuda::versions();
+  if (const std::string nccl = cuda::nccl_version(); !nccl.empty()) versions["nccl"] = nccl;
+  return versions;
 }
 
 }  // namespace dspmv

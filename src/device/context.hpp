@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -22,6 +23,7 @@ struct Context {
   std::unique_ptr<Transport> transport{};
   Count gpus = 0;                    ///< Distinct ones, over all ranks.
   std::vector<std::string> notes{};  ///< Why an automatic choice fell back.
+  std::string uuid{};                ///< Of this rank's GPU.
 
   /// Waits for all the work that this rank has queued.
   void synchronize() const {
@@ -37,7 +39,17 @@ struct Context {
   }
 };
 
+/// The seconds that NCCL gets to connect the ranks and pass a trial.
+inline constexpr double default_nccl_patience = 150;
+
 /// Collective. All ranks get the same back end and transport. One that is asked for by name never falls back.
-Context open_context(const Comm& comm, Backend backend, Link link);
+Context open_context(const Comm& comm, Backend backend, Link link, double nccl_patience = default_nccl_patience);
+
+/// Collective. Gives a context on GPUs the NCCL transport. If that fails its trial, and `link` is automatic, the
+/// context gets MPI and a note.
+void connect_gpus(Context& context, Link link, double nccl_patience);
+
+/// Of the libraries that the back end and the transport use, by their names.
+std::map<std::string, std::string> library_versions(const Context& context);
 
 }  // namespace dspmv

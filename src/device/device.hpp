@@ -76,6 +76,9 @@ class Device {
   virtual void synchronize() = 0;
   [[nodiscard]] virtual std::unique_ptr<DeviceTimer> make_timer() = 0;
 
+  /// One whose seconds add up over all its starts and stops, which may be recorded.
+  [[nodiscard]] virtual std::unique_ptr<DeviceTimer> make_total_timer() = 0;
+
   /// Records what `work` queues, without running it. That must neither take memory nor wait. A device that queues
   /// nothing returns null, and does not call it.
   [[nodiscard]] virtual std::unique_ptr<Recording> record(const std::function<void()>& /*work*/) { return nullptr; }

@@ -66,6 +66,12 @@ struct LsqrRecurrence {
     }
   }
 
+  /// All but the limits, the stop and the squares, which a run that resumes finds again.
+  void list_fields(auto& visit) {
+    for (Weights* weights : {&u, &v, &x, &w}) visit(weights->of_x, weights->of_y);
+    visit(steps, has_begun, alpha, beta, rho_bar, phi_bar, b_squares, d_squares, optimality, condition);
+  }
+
  private:
   DSPMV_PORTABLE static double inverse(double norm) { return norm == 0 ? 0 : 1 / norm; }
 

@@ -8,10 +8,15 @@ namespace {
 
 class MpiTransport final : public Transport {
  public:
-  MpiTransport(const Comm& comm, Device& device) : comm_(comm), device_(device), messages_(comm) {}
+  MpiTransport(const Comm& comm, Device& device)
+      : comm_(comm),
+        device_(device),
+        messages_(comm),
+        waiting_(comm.size() > 1 ? device.make_total_timer() : nullptr) {}
 
   [[nodiscard]] std::string_view name() const override { return "mpi"; }
   [[nodiscard]] bool can_be_recorded() const override { return comm_.size() == 1; }
+  [[nodiscard]] double seconds_waited() const override { return waiting_ ? waiting_->seconds() : 0; }
 
   void start(const Parcel& outgoing, const Parcel& incoming) override {
     destination_ = incoming.bytes;
@@ -23,8 +28,19 @@ class MpiTransport final : public Transport {
     for (const Leg& leg : outgoing.legs) messages_.send(stretch(outbox_, outgoing.byte_range(leg)), leg.rank);
   }
 
+  void start_gathering(const Parcel& slots) override {
+    destination_ = slots.bytes;
+    grow(inbox_, slots.bytes.size);
+    const Range own = comm_.share().of(slots.bytes.size);
+    device_.transfer(&inbox_[own.begin], slots.bytes.slice(own).data, own.size());
+    messages_.all_gather(stretch(inbox_, {0, slots.bytes.size}), slots.item_bytes);
+  }
+
   void finish() override {
+    if (comm_.size() == 1) return;
+    waiting_->start();
     messages_.wait();
+    waiting_->stop();
     device_.transfer(destination_.data, inbox_.data(), destination_.size);
   }
 
@@ -49,6 +65,7 @@ class MpiTransport final : public Transport {
   Comm comm_;
   Device& device_;
   Messages messages_;
+  std::unique_ptr<DeviceTimer> waiting_;
   std::vector<std::byte> inbox_;
   std::vector<std::byte> outbox_;
   View<std::byte> destination_;

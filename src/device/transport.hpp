@@ -46,6 +46,10 @@ class Transport {
   /// Collective. Sends what the work queued so far leaves in `outgoing`.
   virtual void start(const Parcel& outgoing, const Parcel& incoming) = 0;
 
+  /// Collective, in the place of `start`. `slots` has no legs, but an equal part for each of several ranks, and every
+  /// rank gets what that work leaves in the others' own.
+  virtual void start_gathering(const Parcel& slots) = 0;
+
   /// Work queued from now on sees the incoming values, and may overwrite the outgoing ones.
   virtual void finish() = 0;
 
@@ -55,6 +59,9 @@ class Transport {
 
   /// Waits on the host until every finished exchange has really ended, and throws if the link broke.
   virtual void drain() = 0;
+
+  /// How long the device has stood idle in `finish`, in all. Only after it has been synchronised.
+  [[nodiscard]] virtual double seconds_waited() const = 0;
 };
 
 /// Copies through host memory, so it serves any back end, and ranks that share a GPU.

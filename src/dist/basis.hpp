@@ -34,7 +34,17 @@ class Basis {
   }
 
   /// The same for any number of ranks.
-  void randomize(int column, Random random) { kernels().randomize((*this)[column], random, layout_.owned().begin); }
+  void randomize(int column, Random random) {
+    if (!layout_.is_reordered()) {
+      kernels().randomize((*this)[column], random, layout_.owned().begin);
+      return;
+    }
+    std::vector<T> local(layout_.local_size());
+    for (Index i = 0; i < std::ssize(local); ++i) {
+      local[i] = static_cast<T>(random.at(layout_.file_index(i)).signed_uniform());
+    }
+    assign(column, local);
+  }
 
   /// W = the columns from `first` on.
   void load(int first, Block<T> w) { kernels().interleave(columns(first, w.width), w); }

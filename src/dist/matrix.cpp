@@ -120,7 +120,11 @@ Matrix<T>::Matrix(const Context& context, const SplitMatrix<T>& a, Orientation o
   Device& device = *context.device;
   Builder build(device, format, clock);
   collectively(context.comm, [&] {
-    orientation == Orientation::plain ? build_plain(a, build) : build_transposed(a, orientation, build);
+    if (orientation != Orientation::plain) {
+      build_transposed(a, orientation, build);
+    } else {
+      a.halo.slot == 0 ? build_plain(a, build) : build_gathering(a, build);
+    }
     packed_.rows = packed_places_.size();
     updates_.rows = updated_places_.size();
     device.synchronize();
@@ -140,6 +144,18 @@ void Matrix<T>::build_plain(const SplitMatrix<T>& a, Builder& build) {
   incoming_legs_ = a.halo.ghost_legs;
   after_receiving_ = build.block(a.boundary, Orientation::plain);
   updated_places_ = Buffer<LocalIndex>(device, a.boundary_rows);
+}
+
+template <Scalar T>
+void Matrix<T>::build_gathering(const SplitMatrix<T>& a, Builder& build) {
+  slot_ = a.halo.slot;
+  owned_ = build.block(a.owned, Orientation::plain);
+  incoming_.rows = slot_ * this->context().comm.size();
+  Csr<T> boundary = a.boundary;
+  boundary.cols = incoming_.rows;
+  for (LocalIndex& column : boundary.columns) column = a.halo.gathered_ghosts[column];
+  after_receiving_ = build.block(boundary, Orientation::plain);
+  updated_places_ = Buffer<LocalIndex>(*this->context().device, a.boundary_rows);
 }
 
 template <Scalar T>
@@ -172,15 +188,27 @@ void Matrix<T>::reserve(int width) {
 }
 
 template <Scalar T>
+void Matrix<T>::start_exchange(Block<const T> x) {
+  const Context& context = this->context();
+  const int width = x.width;
+  if (slot_ > 0) {
+    context.device->copy(incoming_.buffer.data() + (context.comm.rank() * slot_ * width), x.data, x.elements().bytes());
+    context.transport->start_gathering({incoming_.block(width), {}});
+    return;
+  }
+  context.device->kernels<T>().gather(x, packed_places_.view(), packed_.block(width));
+  if (before_sending_) before_sending_->multiply(packed_.block(width), outgoing_.block(width), {});
+  context.transport->start({(before_sending_ ? outgoing_ : packed_).block(width), outgoing_legs_},
+                           {incoming_.block(width), incoming_legs_});
+}
+
+template <Scalar T>
 void Matrix<T>::multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) {
   const Context& context = this->context();
   Kernels<T>& kernels = context.device->kernels<T>();
   const int width = x.width;
   reserve(width);
-  kernels.gather(x, packed_places_.view(), packed_.block(width));
-  if (before_sending_) before_sending_->multiply(packed_.block(width), outgoing_.block(width), {});
-  context.transport->start({(before_sending_ ? outgoing_ : packed_).block(width), outgoing_legs_},
-                           {incoming_.block(width), incoming_legs_});
+  start_exchange(x);
   owned_->multiply(x, y, epilogue);
   context.transport->finish();
   after_receiving_->multiply(incoming_.block(width), updates_.block(width), {.alpha = epilogue.alpha});

@@ -41,7 +41,9 @@ class Matrix final : public Operator<T> {
   class Builder;
 
   void build_plain(const SplitMatrix<T>& a, Builder& build);
+  void build_gathering(const SplitMatrix<T>& a, Builder& build);
   void build_transposed(const SplitMatrix<T>& a, Orientation orientation, Builder& build);
+  void start_exchange(Block<const T> x);
 
   /// Rows of a block on their way.
   struct Stop {
@@ -53,7 +55,8 @@ class Matrix final : public Operator<T> {
 
   Format format_;
   Count bytes_ = 0;
-  int width_ = 0;  ///< That the stops have room for.
+  int width_ = 0;   ///< That the stops have room for.
+  Count slot_ = 0;  ///< As in the HaloPlan. Unless it is 0, all of x comes in, and nothing is packed.
 
   // In the order in which a product uses them.
   Buffer<LocalIndex> packed_places_;

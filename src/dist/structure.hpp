@@ -2,6 +2,9 @@
 
 // What a matrix looks like. Each rank goes through its own rows, and only small summaries travel.
 
+#include <cmath>
+#include <limits>
+#include <unordered_set>
 #include <vector>
 
 #include "partition/redistribute.hpp"
@@ -36,10 +39,61 @@ struct ValueSummary {
   bool is_exact = true;  ///< Above 65,536, `distinct` is an estimate with a standard error of 0.6% at most.
 };
 
-/// Collective, as are the others. By sums of hashes over A and over A^T, which agree by a chance of 2^-64 otherwise.
+/// Sums of hashes over A less those over its mirror image. Where they differ, the sum is 0 by a chance of 2^-64.
+class SymmetryTally {
+ public:
+  void add(Index first_row, const GlobalCsr& rows);
+
+  /// Collective.
+  [[nodiscard]] Symmetries of_all(const Comm& comm, Shape shape) const;
+
+ private:
+  std::uint64_t values_ = 0;
+  std::uint64_t skew_ = 0;
+  std::uint64_t pattern_ = 0;
+};
+
+/// The distinct values whose hashes begin with `level` zeros, which is one in 2^level of them.
+class ValueSample {
+ public:
+  static constexpr Count most = Count{1} << 16U;
+
+  [[nodiscard]] int level() const { return level_; }
+  [[nodiscard]] const std::unordered_set<std::uint64_t>& hashes() const { return hashes_; }
+
+  void add(std::uint64_t hash);
+  void thin_to(int level);
+
+ private:
+  int level_ = 0;
+  std::unordered_set<std::uint64_t> hashes_;
+};
+
+/// Takes in a rank's rows, a block at a time. The other members are collective, and describe those of all ranks.
+class StructureTally {
+ public:
+  StructureTally(const Comm& comm, Shape shape) : comm_(comm), shape_(shape) {}
+
+  void add(Index first_row, const GlobalCsr& rows);
+
+  [[nodiscard]] Count entries() const { return comm_.sum(entries_); }
+  [[nodiscard]] Symmetries symmetries() const { return symmetry_.of_all(comm_, shape_); }
+  [[nodiscard]] RowLengths row_lengths() const;
+  [[nodiscard]] Bandwidth bandwidth() const { return {comm_.max(bandwidth_.lower), comm_.max(bandwidth_.upper)}; }
+  [[nodiscard]] ValueSummary values() const;
+
+ private:
+  Comm comm_;
+  Shape shape_;
+  Count entries_ = 0;
+  SymmetryTally symmetry_;
+  RowLengths lengths_{std::numeric_limits<Count>::max(), 0, std::vector<Count>(64)};
+  Bandwidth bandwidth_;
+  ValueSummary values_{.least = INFINITY, .greatest = -INFINITY};
+  ValueSample sample_;
+};
+
+/// Collective.
 Symmetries symmetries_of(const Comm& comm, const DistributedRows& a);
-RowLengths row_lengths_of(const Comm& comm, const DistributedRows& a);
-Bandwidth bandwidth_of(const Comm& comm, const DistributedRows& a);
-ValueSummary summarize_values(const Comm& comm, const DistributedRows& a);
 
 }  // namespace dspmv

@@ -66,6 +66,8 @@ class Filter {
     }
   }
 
+  void list_fields(auto& visit) { visit(degree_, top_, far_, center_, radius_); }
+
  private:
   Which which_;
   int degree_ = 1;

@@ -32,6 +32,15 @@ struct KrylovState {
   Small coupling{};   ///< Of the last block to the next.
   Count products = 0;
   int patience = 1;  ///< Steps that may be queued without a look. It doubles while none breaks down.
+
+  /// Between whole steps.
+  void list_fields(auto& visit) {
+    visit(filter, random, locked, size, kept, width, is_one_sided, products, patience);
+    projected.conservativeResizeLike(Small::Zero(capacity - locked, capacity - locked));
+    for (double& element : projected.topLeftCorner(size, size).reshaped()) visit(element);
+    coupling.conservativeResizeLike(Small::Zero(width, width));
+    for (double& element : coupling.reshaped()) visit(element);
+  }
 };
 
 /// Of the filtered operator, best first.

@@ -4,6 +4,7 @@
 
 #include "device/lsqr_recurrence.hpp"
 #include "dist/operator.hpp"
+#include "solvers/keeper.hpp"
 #include "solvers/progress.hpp"
 
 namespace dspmv {
@@ -21,6 +22,7 @@ struct LsqrOptions {
   /// Of the damped and scaled matrix, if it is known. It keeps the tests from growing lax in a long run.
   double frobenius = std::numeric_limits<double>::infinity();
   Observer observer{};
+  Keeper<T>* keeper = nullptr;
 };
 
 struct LsqrResult {

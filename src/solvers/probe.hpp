@@ -20,6 +20,8 @@ class Question {
   [[nodiscard]] bool yes() const { return upper_.is_passed() || lower_.is_passed(); }
   [[nodiscard]] bool no() const { return upper_.is_ruled_out() && lower_.is_ruled_out(); }
 
+  void list_fields(auto& visit) { visit(upper_, lower_); }
+
  private:
   SturmSequence upper_;
   SturmSequence lower_;
@@ -43,6 +45,11 @@ struct Probe {
   Question has_tie{};
   int guards = 0;  ///< They follow the locked columns.
   Count moves = 0;
+
+  /// Its last vectors, which follow the guards in each basis.
+  [[nodiscard]] int columns(int sides) const { return moves == 0 ? 0 : 2 / sides; }
+
+  void list_fields(auto& visit) { visit(is_missing, has_tie, guards, moves); }
 };
 
 /// Collective. One product with p(A), or with its transpose. The first one draws the random vector.

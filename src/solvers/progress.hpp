@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <string_view>
 #include <vector>
@@ -10,12 +11,21 @@ namespace dspmv {
 
 inline constexpr Count default_most_iterations = 1'000'000;
 
+/// The stages of a search, and then the other methods.
+inline constexpr std::array<std::string_view, 6> activities{"survey", "gather", "probe", "lsqr", "power", "jacobi"};
+
 /// Where a solver stands.
 struct Progress {
-  std::string_view activity;  ///< The stage of a search, or else the method.
+  std::string_view activity;  ///< One of the `activities`.
   Count iterations = 0;
   int converged = 0;    ///< Values, if it seeks any.
   double residual = 0;  ///< The estimate that it is driving down, relative as its tolerance is.
+
+  void list_fields(auto& visit) {
+    Count place = std::ranges::find(activities, activity) - activities.begin();
+    visit(place, iterations, converged, residual);
+    activity = activities.at(place);
+  }
 };
 
 /// Called on every rank whenever the host has looked at the device's scalars.
@@ -37,6 +47,8 @@ class History {
   }
 
   [[nodiscard]] const std::vector<Progress>& points() const { return points_; }
+
+  void list_fields(auto& visit) { visit(points_, seen_, stride_); }
 
  private:
   std::vector<Progress> points_;

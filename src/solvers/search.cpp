@@ -6,6 +6,7 @@
 //   probe   a fresh random vector, orthogonal to those, either shows a value that belongs, which leads to another
 //           gathering, or grows until a missing one could not have stayed hidden.
 
+#include "solvers/fields.hpp"
 #include "solvers/search_state.hpp"
 #include "solvers/sharpen.hpp"
 #include "solvers/sizing.hpp"
@@ -21,25 +22,44 @@ constexpr int most_setbacks = 6;
 template <Scalar T>
 constexpr double most_one_sided_condition = std::same_as<T, float> ? 1e2 : 1e5;
 
-constexpr std::array<std::string_view, 3> stage_names{"survey", "gather", "probe"};
+/// A run that resumes keeps them, whatever its own ranks would choose.
+struct Sizes {
+  int widest = 1;
+  int capacity = 0;
+
+  void list_fields(auto& visit) { visit(widest, capacity); }
+};
+
+template <Scalar T>
+std::optional<Sizes> saved_sizes(const Keeper<T>* keeper) {
+  if (!is_resuming(keeper)) return std::nullopt;
+  Sizes sizes;
+  Fields::unpack(keeper->saved_numbers(), sizes);
+  return sizes;
+}
 
 template <Scalar T>
 class Search {
  public:
-  Search(Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options)
-      : options_(options), sides_(a, transposed, choose_width(a, transposed, options)), state_(first_state()) {}
+  Search(Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options, Keeper<T>* keeper)
+      : options_(options),
+        keeper_(keeper),
+        sides_(a, transposed, saved_sizes_ ? saved_sizes_->widest : choose_width(a, transposed, options)),
+        state_(first_state()) {}
 
   Spectrum<T> run() && {
-    const bool may_filter = sides_.count() == 1 && space_.capacity < state_.dimension();
-    space_.is_one_sided = sides_.count() == 2;
-    may_filter ? begin(Stage::survey, 0) : begin(Stage::gather, 0);
-    std::optional<Ending> ending;
-    while (!ending) ending = state_.current_stage == Stage::probe ? probe() : advance();
+    is_resuming(keeper_) ? resume() : start();
+    while (!state_.ending && has_iterations_left()) {
+      state_.ending = state_.current_stage == Stage::probe ? probe() : advance();
+      if (!state_.ending) offer(Occasion::pause);
+    }
+    offer(state_.ending == Ending::converged ? Occasion::converged : Occasion::unconverged);
+    const Ending ending = state_.ending ? *state_.ending : give_up();
     return {.bases = std::move(space_.bases),
             .values = pairs_.values,
             .residuals = pairs_.residuals,
             .norm = accuracy_.norm,
-            .ending = *ending,
+            .ending = ending,
             .splits_tie = state_.splits_tie && ending == Ending::converged,
             .iterations = space_.products,
             .basis = space_.capacity,
@@ -50,12 +70,51 @@ class Search {
 
  private:
   [[nodiscard]] SearchState<T> first_state() const {
-    const int capacity = choose_capacity(sides_, options_);
+    SpectrumOptions sized = options_;
+    if (saved_sizes_) sized.basis = saved_sizes_->capacity;
+    const int capacity = choose_capacity(sides_, sized);
     return {options_.count,
             options_.which,
             {sides_.make_bases(capacity + sides_.widest()), capacity, Filter(options_.which),
              random_for(Purpose::start, options_.seed)},
             {options_.tolerance}};
+  }
+
+  void start() {
+    const bool may_filter = sides_.count() == 1 && space_.capacity < state_.dimension();
+    space_.is_one_sided = sides_.count() == 2;
+    begin(may_filter ? Stage::survey : Stage::gather, 0);
+  }
+
+  void resume() {
+    Sizes sizes;
+    Fields::unpack(keeper_->saved_numbers(), sizes, state_);
+    keeper_->restore(state_.vectors());
+    if (accuracy_.tolerance != options_.tolerance) change_tolerance();
+    if (state_.skipped_survey > 0 && space_.locked == 0 && iterations_left() >= state_.skipped_survey) {
+      state_.skipped_survey = 0;
+      begin(Stage::survey, 0);
+    }
+  }
+
+  /// What was locked, and what a probe has shown, hold only for the old one.
+  void change_tolerance() {
+    accuracy_.tolerance = options_.tolerance;
+    state_.setbacks = 0;
+    state_.is_promised = false;
+    if (!state_.ending && state_.current_stage != Stage::probe && state_.accepts_all()) return;
+    state_.ending = go_on(lock_accepted(), {});
+  }
+
+  void offer(Occasion occasion) {
+    if (keeper_ == nullptr) return;
+    Sizes sizes{sides_.widest(), space_.capacity};
+    keeper_->offer(occasion, {space_.products, state_.vectors(), [&] { return Fields::pack(sizes, state_); }});
+  }
+
+  [[nodiscard]] Count iterations_left() const { return options_.most_iterations - space_.products; }
+  [[nodiscard]] bool has_iterations_left() const {
+    return iterations_left() >= (state_.current_stage == Stage::probe ? filter_.degree() : krylov_.products_per_step());
   }
 
   void begin(Stage stage, int seeds) {
@@ -65,8 +124,7 @@ class Search {
 
   /// A few steps, and what follows from them.
   std::optional<Ending> advance() {
-    const Count affordable = (options_.most_iterations - space_.products) / krylov_.products_per_step();
-    if (affordable < 1) return give_up();
+    const Count affordable = iterations_left() / krylov_.products_per_step();
     const int steps =
         state_.current_stage == Stage::survey ? survey_steps - space_.size : steps_before_a_look(sides_, space_);
     krylov_.extend(static_cast<int>(std::min<Count>({affordable, steps, krylov_.steps_left()})));
@@ -115,7 +173,7 @@ class Search {
 
   void report(int converged, double residual) {
     if (residual == 0 && space_.locked > 0) residual = std::ranges::max(pairs_.residuals);
-    const Progress progress{stage_names.at(static_cast<std::size_t>(state_.current_stage)), space_.products, converged,
+    const Progress progress{activities.at(static_cast<std::size_t>(state_.current_stage)), space_.products, converged,
                             residual == 0 ? 0 : residual / accuracy_.norm};
     state_.history.add(progress);
     if (options_.observer) options_.observer(progress);
@@ -127,7 +185,9 @@ class Search {
     const auto [filter, is_final] =
         read_survey(ritz, filter_, options_.which, state_.dimension(), 2.0 * options_.count + 8, resolution);
     // Close to the limit, a new space would not get as far as this one has.
-    const bool is_late = options_.most_iterations - space_.products < Count{survey_steps} * filter.degree();
+    const Count cost = Count{survey_steps} * filter.degree();
+    const bool is_late = iterations_left() < cost;
+    if (is_late && filter.degree() > filter_.degree()) state_.skipped_survey = cost;
     if (is_late || (is_final && filter.degree() == filter_.degree() && sides_.widest() == 1)) {
       state_.current_stage = Stage::gather;
       return;
@@ -152,29 +212,38 @@ class Search {
     const Range spare{converged, std::min({space_.size, room, converged + options_.count + 8})};  // for guards
     krylov_.restart(ritz, static_cast<int>(std::max(spare.begin, spare.end)));
     space_.is_one_sided = false;  // later columns of U must be orthogonal to these
-    const auto is_accepted = [&](int i) {
-      return pairs_.residuals[i] <= accuracy_.accepted(pairs_.values[i], state_.setbacks);
-    };
+    space_.size = 0;
     if (converged > 0) pairs_ = measure(sides_, space_.bases, measured);
     for (const double value : pairs_.values) accuracy_.norm = std::max(accuracy_.norm, std::abs(value));
-    if (!std::ranges::all_of(state_.ranking(), is_accepted)) pairs_ = refine(sides_, space_.bases, pairs_);
+    if (!state_.accepts_all()) pairs_ = refine(sides_, space_.bases, pairs_);
 
+    const int failed = lock_accepted();
+    if (failed > 0 && ++state_.setbacks > most_setbacks) return settle_for(space_.locked + failed, Ending::at_rounding);
+    const bool may_guard = state_.has_full_list() && measured == space_.locked;
+    return go_on(failed, may_guard ? choose_guards(ritz, spare, state_.bar_of_a_tie()) : Guards{});
+  }
+
+  /// Returns how many of the list are not good enough. Their columns follow the locked ones.
+  int lock_accepted() {
     std::vector<int> order = state_.ranking();
+    const auto is_accepted = [&](int i) { return state_.is_accepted(i); };
     const auto failed = static_cast<int>(std::ranges::stable_partition(order, is_accepted).size());
     select(space_.bases, pairs_, order);
     space_.locked = static_cast<int>(order.size()) - failed;
-    if (failed > 0 && ++state_.setbacks > most_setbacks) return settle_for(space_.locked + failed, Ending::at_rounding);
     pairs_.values.resize(space_.locked);
     pairs_.residuals.resize(space_.locked);
-    if (space_.locked == state_.dimension()) return Ending::converged;
+    return failed;
+  }
 
+  /// Begins the stage that follows a locking.
+  std::optional<Ending> go_on(int failed, Guards guards) {
+    if (space_.locked == state_.dimension()) return Ending::converged;
     if (failed > 0 && state_.setbacks > 1) filter_ = filter_.weakened();
     state_.is_promised = false;
     if (failed > 0 || (!state_.has_full_list() && filter_.degree() == 1)) {
       begin(Stage::gather, failed);
     } else {
-      const bool may_guard = state_.has_full_list() && measured == space_.locked;
-      begin_probe(may_guard ? choose_guards(ritz, spare, state_.bar_of_a_tie()) : Guards{});
+      begin_probe(guards);
     }
     return std::nullopt;
   }
@@ -185,9 +254,6 @@ class Search {
   }
 
   std::optional<Ending> probe() {
-    if (space_.products + filter_.degree() > options_.most_iterations) {
-      return state_.has_full_list() ? Ending::unconfirmed : settle_for(space_.locked, Ending::out_of_iterations);
-    }
     Probe& probe = state_.probe;
     advance_probe(sides_, space_, probe);
     report(space_.locked, 0);
@@ -205,6 +271,9 @@ class Search {
   }
 
   Ending give_up() {
+    if (state_.current_stage == Stage::probe) {
+      return state_.has_full_list() ? Ending::unconfirmed : settle_for(space_.locked, Ending::out_of_iterations);
+    }
     const int candidates = std::min(space_.size, options_.count);
     if (candidates > 0) krylov_.restart(krylov_.ritz(), candidates);
     // A gathering that has not taken a step yet has its seeds to offer.
@@ -222,10 +291,13 @@ class Search {
     }
     pairs_ = refine(sides_, space_.bases, measure(sides_, space_.bases, count));
     select(space_.bases, pairs_, state_.ranking());
+    space_.locked = options_.count;
     return ending;
   }
 
   const SpectrumOptions& options_;
+  Keeper<T>* keeper_;
+  std::optional<Sizes> saved_sizes_ = saved_sizes(keeper_);
   Sides<T> sides_;
   SearchState<T> state_;
 
@@ -240,22 +312,22 @@ class Search {
 }  // namespace
 
 template <Scalar T>
-Spectrum<T> eigs(Operator<T>& a, const SpectrumOptions& options) {
-  return Search<T>(a, nullptr, options).run();
+Spectrum<T> eigs(Operator<T>& a, const SpectrumOptions& options, Keeper<T>* keeper) {
+  return Search<T>(a, nullptr, options, keeper).run();
 }
 
 template <Scalar T>
-Spectrum<T> svds(Operator<T>& a, Operator<T>& transposed, const SpectrumOptions& options) {
+Spectrum<T> svds(Operator<T>& a, Operator<T>& transposed, const SpectrumOptions& options, Keeper<T>* keeper) {
   // The process starts on the smaller side, whose null space is no larger than the rank makes it.
-  if (a.domain().total() <= a.range().total()) return Search<T>(a, &transposed, options).run();
-  Spectrum<T> spectrum = Search<T>(transposed, &a, options).run();
+  if (a.domain().total() <= a.range().total()) return Search<T>(a, &transposed, options, keeper).run();
+  Spectrum<T> spectrum = Search<T>(transposed, &a, options, keeper).run();
   std::swap(spectrum.bases[0], spectrum.bases[1]);
   return spectrum;
 }
 
-template Spectrum<float> eigs(Operator<float>&, const SpectrumOptions&);
-template Spectrum<double> eigs(Operator<double>&, const SpectrumOptions&);
-template Spectrum<float> svds(Operator<float>&, Operator<float>&, const SpectrumOptions&);
-template Spectrum<double> svds(Operator<double>&, Operator<double>&, const SpectrumOptions&);
+template Spectrum<float> eigs(Operator<float>&, const SpectrumOptions&, Keeper<float>*);
+template Spectrum<double> eigs(Operator<double>&, const SpectrumOptions&, Keeper<double>*);
+template Spectrum<float> svds(Operator<float>&, Operator<float>&, const SpectrumOptions&, Keeper<float>*);
+template Spectrum<double> svds(Operator<double>&, Operator<double>&, const SpectrumOptions&, Keeper<double>*);
 
 }  // namespace dspmv

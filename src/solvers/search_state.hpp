@@ -21,7 +21,35 @@ struct SearchState {
   bool is_promised = false;  ///< The probe has shown that the gathering will find something.
   int setbacks = 0;
   bool splits_tie = false;
+  Count skipped_survey = 0;  ///< The products of one that the iteration limit left no time for.
+  std::optional<Ending> ending{};
   History history{};
+
+  void list_fields(auto& visit) {
+    visit(space, accuracy.tolerance, accuracy.norm, current_stage, pairs.values, pairs.residuals, probe, is_promised,
+          setbacks, splits_tie, skipped_survey, ending, history);
+  }
+
+  /// The columns that are in use.
+  [[nodiscard]] std::vector<KeptVectors<T>> vectors() {
+    const auto sides = static_cast<int>(space.bases.size());
+    std::vector<KeptVectors<T>> kept;
+    for (int side = 0; side < sides; ++side) {
+      const int working = current_stage == Stage::probe ? probe.guards + probe.columns(sides)
+                                                        : space.size + (side == 0 ? space.width : 0);
+      kept.push_back({side == 0 ? "v" : "u", space.bases[side].layout(), {}});
+      for (int i = 0; i < space.locked + (ending ? 0 : working); ++i)
+        kept.back().columns.push_back(space.bases[side][i]);
+    }
+    return kept;
+  }
+
+  [[nodiscard]] bool is_accepted(int i) const {
+    return pairs.residuals[i] <= accuracy.accepted(pairs.values[i], setbacks);
+  }
+  [[nodiscard]] bool accepts_all() const {
+    return std::ranges::all_of(ranking(), [&](int i) { return is_accepted(i); });
+  }
 
   [[nodiscard]] Index dimension() const { return space.bases[0].layout().total(); }
   [[nodiscard]] bool has_full_list() const { return space.locked == count; }

@@ -9,6 +9,7 @@
 
 #include "dist/basis.hpp"
 #include "dist/operator.hpp"
+#include "solvers/keeper.hpp"
 #include "solvers/progress.hpp"
 #include "solvers/which.hpp"
 
@@ -61,15 +62,15 @@ struct Spectrum {
 
 /// Of a symmetric operator, with every copy of a repeated value.
 template <Scalar T>
-Spectrum<T> eigs(Operator<T>& a, const SpectrumOptions& options);
+Spectrum<T> eigs(Operator<T>& a, const SpectrumOptions& options, Keeper<T>* keeper = nullptr);
 
 /// The largest singular values, complete in the same way.
 template <Scalar T>
-Spectrum<T> svds(Operator<T>& a, Operator<T>& transposed, const SpectrumOptions& options);
+Spectrum<T> svds(Operator<T>& a, Operator<T>& transposed, const SpectrumOptions& options, Keeper<T>* keeper = nullptr);
 
 /// The one dominant pair of any square operator.
 template <Scalar T>
-Spectrum<T> power_iteration(Operator<T>& a, const SpectrumOptions& options);
+Spectrum<T> power_iteration(Operator<T>& a, const SpectrumOptions& options, Keeper<T>* keeper = nullptr);
 
 inline constexpr Index most_jacobi_rows = 4096;
 

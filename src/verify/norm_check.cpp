@@ -17,6 +17,35 @@ struct Sum {
   void widen(const Sum& other) { *this = {std::max(total, other.total), std::max(terms, other.terms)}; }
 };
 
+struct Sums {
+  Sum widest_column;
+  Sum widest_row;
+  Sum squares;
+  Wide largest = 0;
+};
+
+/// Of all entries, but for the widest column, which is one of `window`.
+template <Scalar T>
+Sums sums_of(const MatrixSource& a, Range window) {
+  std::vector<Sum> columns(window.size());
+  Sums sums;
+  scan_rows(a, RowSelection({{0, a.shape().rows}}), [&](Count /*first*/, const GlobalCsr& block) {
+    for (Index i = 0; i < block.rows(); ++i) {
+      Sum row;
+      for (Count k = block.starts[i]; k < block.starts[i + 1]; ++k) {
+        const Wide magnitude = std::abs(static_cast<T>(block.values[k]));
+        row.add(magnitude);
+        if (window.contains(block.columns[k])) columns[block.columns[k] - window.begin].add(magnitude);
+        sums.squares.add(magnitude * magnitude);
+        sums.largest = std::max(sums.largest, magnitude);
+      }
+      sums.widest_row.widen(row);
+    }
+  });
+  for (const Sum& column : columns) sums.widest_column.widen(column);
+  return sums;
+}
+
 void compare(Verdict& verdict, const char* name, double actual, const Sum& exact) {
   const Wide bound = rounding_growth<double>(exact.terms) * exact.total + std::numeric_limits<double>::denorm_min();
   verdict.compare(actual, exact.total, bound, [&] { return name; });
@@ -25,26 +54,15 @@ void compare(Verdict& verdict, const char* name, double actual, const Sum& exact
 }  // namespace
 
 template <Scalar T>
-Verdict check_norms(const MatrixSource& a, const MatrixNorms& norms) {
-  std::vector<Sum> columns(a.shape().cols);
-  Sum widest_row;
-  Sum squares;
-  Wide largest = 0;
-  scan_rows(a, RowSelection({{0, a.shape().rows}}), [&](Count /*first*/, const GlobalCsr& block) {
-    for (Index i = 0; i < block.rows(); ++i) {
-      Sum row;
-      for (Count k = block.starts[i]; k < block.starts[i + 1]; ++k) {
-        const Wide magnitude = std::abs(static_cast<T>(block.values[k]));
-        row.add(magnitude);
-        columns[block.columns[k]].add(magnitude);
-        squares.add(magnitude * magnitude);
-        largest = std::max(largest, magnitude);
-      }
-      widest_row.widen(row);
-    }
-  });
-  Sum widest_column;
-  for (const Sum& column : columns) widest_column.widen(column);
+Verdict check_norms(const MatrixSource& a, const MatrixNorms& norms, Count room) {
+  const Count window = std::max<Count>(1, room / size_of<Sum>);
+  Sums all;
+  for (Index first = 0; first == 0 || first < a.shape().cols; first += window) {
+    const Sum widest_so_far = all.widest_column;
+    all = sums_of<T>(a, {first, first + std::min(window, a.shape().cols - first)});
+    all.widest_column.widen(widest_so_far);
+  }
+  const auto [widest_column, widest_row, squares, largest] = all;
 
   constexpr Count roundings_of_roots = 4;
   Verdict verdict;
@@ -56,7 +74,7 @@ Verdict check_norms(const MatrixSource& a, const MatrixNorms& norms) {
   return verdict;
 }
 
-template Verdict check_norms<float>(const MatrixSource&, const MatrixNorms&);
-template Verdict check_norms<double>(const MatrixSource&, const MatrixNorms&);
+template Verdict check_norms<float>(const MatrixSource&, const MatrixNorms&, Count);
+template Verdict check_norms<double>(const MatrixSource&, const MatrixNorms&, Count);
 
 }  // namespace dspmv

@@ -6,8 +6,9 @@
 
 namespace dspmv {
 
-/// Works out serially the norms of all of `a`, with its values rounded to T, and compares.
+/// Works out serially the norms of all of `a`, with its values rounded to T, and compares. It takes a pass for
+/// as many columns as have their sums in `room` bytes.
 template <Scalar T>
-Verdict check_norms(const MatrixSource& a, const MatrixNorms& norms);
+Verdict check_norms(const MatrixSource& a, const MatrixNorms& norms, Count room = std::numeric_limits<Count>::max());
 
 }  // namespace dspmv

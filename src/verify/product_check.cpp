@@ -7,12 +7,15 @@ namespace dspmv {
 
 template <Scalar T>
 ProductCheck<T>::ProductCheck(const ProductOperands<T>& operands, RowSelection selection)
-    : selection_(std::move(selection)), width_(operands.width), rows_(selection_.size() * width_) {
+    : selection_(std::move(selection)),
+      width_(operands.width),
+      elements_(operands.a.shape().rows * width_),
+      rows_(selection_.size() * width_) {
   scan_rows(operands.a, selection_, [&](Count first_place, const GlobalCsr& block) {
     const Stopwatch watch;
     for (Index row = 0; row < block.rows(); ++row) {
       for (int column = 0; column < width_; ++column) {
-        const T old_y = operands.beta == 0 ? 0 : operands.y[selection_.row_at(first_place + row) * width_ + column];
+        const T old_y = operands.beta == 0 ? 0 : operands.y[(first_place + row) * width_ + column];
         rows_[(first_place + row) * width_ + column] = expect(operands, block, row, column, old_y);
       }
     }
@@ -26,7 +29,9 @@ ProductCheck<T>::Row ProductCheck<T>::expect(const ProductOperands<T>& operands,
   Wide sum = 0;
   Wide magnitude = 0;
   for (Count k = block.starts[row]; k < block.starts[row + 1]; ++k) {
-    const Wide term = Wide{static_cast<T>(block.values[k])} * operands.x[block.columns[k] * operands.width + column];
+    const Count place =
+        operands.x_rows == nullptr ? block.columns[k] : operands.x_rows->place_of(block.columns[k]).value();
+    const Wide term = Wide{static_cast<T>(block.values[k])} * operands.x[place * operands.width + column];
     sum += term;
     magnitude += std::abs(term);
   }
@@ -44,28 +49,27 @@ ProductCheck<T>::Row ProductCheck<T>::expect(const ProductOperands<T>& operands,
 }
 
 template <Scalar T>
-Verdict ProductCheck<T>::judge(std::span<const T> result, double norm) const {
+Verdict ProductCheck<T>::judge(std::span<const T> selected, Wide squares, double norm) const {
   Verdict verdict;
   auto expected = rows_.begin();
+  auto actual = selected.begin();
   for (const Range& range : selection_.ranges()) {
-    for (Index i = range.begin * width_; i < range.end * width_; ++i, ++expected) {
+    for (Index i = range.begin * width_; i < range.end * width_; ++i, ++expected, ++actual) {
       const auto name = [&] {
         return width_ == 1 ? fmt::format("y[{}]", i) : fmt::format("y[{}, {}]", i / width_, i % width_);
       };
-      if (expected->may_overflow && !std::isfinite(result[i])) {
+      if (expected->may_overflow && !std::isfinite(*actual)) {
         throw failure("{} overflows {}; {}", name(), precision_name<T>, overflow_advice<T>);
       }
-      verdict.compare(result[i], expected->value, expected->bound, name);
+      verdict.compare(*actual, expected->value, expected->bound, name);
     }
   }
 
-  Wide squares = 0;
-  for (const T value : result) squares += Wide{value} * value;
   if (verdict.passed() && !std::isfinite(squares)) {
     throw failure("y is not finite in a row outside the sample. It probably overflows {}; --verify full would tell",
                   precision_name<T>);
   }
-  verdict.compare_norm(norm, squares, std::ssize(result), "the norm of y");
+  verdict.compare_norm(norm, squares, elements_, "the norm of y");
   return verdict;
 }
 

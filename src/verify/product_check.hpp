@@ -8,7 +8,7 @@
 
 namespace dspmv {
 
-/// The operands of alpha A x + beta y, whole and in the file's order. With beta = 0, y may be empty.
+/// The operands of alpha A x + beta y, in the file's order. y has the selected rows, or with beta = 0 none.
 template <Scalar T>
 struct ProductOperands {
   const MatrixSource& a;
@@ -16,7 +16,8 @@ struct ProductOperands {
   std::span<const T> y = {};
   T alpha = 1;
   T beta = 0;
-  int width = 1;  ///< Of x, y and the result, which are stored row by row.
+  int width = 1;                         ///< Of x, y and the result, which are stored row by row.
+  const RowSelection* x_rows = nullptr;  ///< Those that x has, unless it is whole.
 };
 
 /// What the selected rows of a product must be, worked out serially from the source. docs/accuracy.md derives the
@@ -26,8 +27,9 @@ class ProductCheck {
  public:
   ProductCheck(const ProductOperands<T>& operands, RowSelection selection);
 
-  /// Judges a whole result and the 2-norm that was found for it. Throws if a row has overflowed, or may have.
-  [[nodiscard]] Verdict judge(std::span<const T> result, double norm) const;
+  /// Judges the selected rows of a result, and the 2-norm that was found for all its rows, whose squares add up to
+  /// `squares`. Throws if a row has overflowed, or may have.
+  [[nodiscard]] Verdict judge(std::span<const T> selected, Wide squares, double norm) const;
 
   [[nodiscard]] Count rows_checked() const { return selection_.size(); }
 
@@ -45,6 +47,7 @@ class ProductCheck {
 
   RowSelection selection_;
   int width_;
+  Count elements_;  ///< Of the whole result.
   std::vector<Row> rows_;
   double loop_seconds_ = 0;
 };

@@ -50,33 +50,14 @@ class Accumulator {
 
 }  // namespace
 
-/// A position may come twice, with a part of its value each time.
-template <Scalar T>
-void ReferenceOperator<T>::for_each_symmetrized(const auto& visit) const {
-  const Symmetrization how = treatment_.changes.symmetrization;
-  const Wide share = how == Symmetrization::average ? 0.5 : 1;
-  const bool skips_loops = treatment_.changes.laplacian != Laplacian::none;
-  scan_rows(source_, RowSelection({{0, shape().rows}}), [&](Index first_row, const GlobalCsr& block) {
-    for (Index i = first_row; i < first_row + block.rows(); ++i) {
-      for (Count k = block.starts[i - first_row]; k < block.starts[i - first_row + 1]; ++k) {
-        const Index j = block.columns[k];
-        if (!is_used(how, i, j) || (skips_loops && i == j)) continue;
-        const Wide value = static_cast<T>(block.values[k]) * (i == j ? 1 : share) * unit_;
-        visit(i, j, value);
-        if (i != j && how != Symmetrization::none) visit(j, i, value);
-      }
-    }
-  });
-}
-
 template <Scalar T>
 ReferenceOperator<T>::ReferenceOperator(const MatrixSource& source, Treatment treatment)
     : source_(source),
       treatment_(treatment),
-      unit_(std::ldexp(Wide{1}, -treatment.exponent)),
+      unit_(treatment.unit()),
       row_terms_(shape().rows),
       columns_(shape().cols) {
-  for_each_symmetrized([&](Index i, Index j, Wide value) {
+  for_each_symmetrized<T>(source_, treatment_, all_rows(), [&](Index i, Index j, Wide value) {
     ++row_terms_[i];
     // A degree is the sum of a row, which equals that of its column to rounding only.
     Column& column = columns_[treatment_.changes.laplacian == Laplacian::none ? j : i];
@@ -109,7 +90,7 @@ double ReferenceOperator<T>::mean_left(Index column) const {
 template <Scalar T>
 void ReferenceOperator<T>::for_each_term(const auto& visit) const {
   const Laplacian laplacian = treatment_.changes.laplacian;
-  for_each_symmetrized([&](Index i, Index j, Wide value) {
+  for_each_symmetrized<T>(source_, treatment_, all_rows(), [&](Index i, Index j, Wide value) {
     if (laplacian == Laplacian::plain) {
       value = -value;
     } else if (laplacian == Laplacian::normalized) {

@@ -3,17 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "core/changes.hpp"
-#include "verify/verdict.hpp"
+#include "verify/treatment.hpp"
 
 namespace dspmv {
-
-/// What a solver made of its source.
-struct Treatment {
-  Changes changes{};
-  bool is_centered = false;
-  int exponent = 0;  ///< Everything is divided by this power of two, which only keeps it in range.
-};
 
 /// Some vectors, row by row.
 struct Panel {
@@ -43,6 +35,12 @@ class ReferenceOperator {
     double norm = 0;    ///< An upper bound on the 2-norm.
   };
 
+  /// About the most that it holds, with so many vectors on each side in a product.
+  static double bytes_for(Shape shape, Count width) {
+    return static_cast<double>(shape.rows + shape.cols) * static_cast<double>(32 + 16 * width) +
+           static_cast<double>(shape.cols) * sizeof(Column);
+  }
+
   /// Takes a pass over the source.
   ReferenceOperator(const MatrixSource& source, Treatment treatment);
 
@@ -65,7 +63,7 @@ class ReferenceOperator {
     Count terms = 0;
   };
 
-  void for_each_symmetrized(const auto& visit) const;
+  [[nodiscard]] RowSelection all_rows() const { return RowSelection({{0, shape().rows}}); }
   void for_each_term(const auto& visit) const;
 
   /// The part of the mean that the column's terms do not account for.

@@ -5,11 +5,12 @@
 namespace dspmv {
 
 template <Scalar T>
-SparseProductCheck<T>::SparseProductCheck(FactorSources sources, RowSelection selection, std::uint64_t seed)
+SparseProductCheck<T>::SparseProductCheck(FactorSources sources, RowSelection selection, std::uint64_t seed,
+                                          bool may_probe)
     : shape_{sources.front()->shape().rows, sources.back()->shape().cols},
       selection_(std::move(selection)),
       reference_(sources, selection_) {
-  if (selection_.size() < shape_.rows) probe_.emplace(sources, seed);
+  if (may_probe && selection_.size() < shape_.rows) probe_.emplace(sources, seed);
 }
 
 template <Scalar T>
@@ -71,7 +72,8 @@ template <Scalar T>
 Verdict SparseProductCheck<T>::conclude(Count entries, Count products, double frobenius) {
   verdict_.compare_counts(rows_seen_, shape_.rows, "the number of rows");
   verdict_.compare_counts(entries, entries_seen_, "the number of entries");
-  if (!probe_) verdict_.compare_counts(products, reference_.products(), "the number of products");
+  if (selection_.size() == shape_.rows)
+    verdict_.compare_counts(products, reference_.products(), "the number of products");
   // Each batch, of at least a row, adds a few roundings of its own.
   verdict_.compare_norm(frobenius, squares_, entries_seen_ + 4 * rows_seen_, "the Frobenius norm of C");
   return verdict_;
@@ -84,11 +86,11 @@ Verdict check_lengths(FactorSources sources, const RowSelection& selection, std:
   ReferenceRows<T> reference(sources, selection);
   for (Count place = 0; place < selection.size() && verdict.passed(); ++place) {
     reference.compute(place);
-    if (const Index row = selection.row_at(place); lengths[row] != std::ssize(reference.sums())) {
-      verdict.compare_counts(lengths[row], std::ssize(reference.sums()), fmt::format("the length of row {}", row));
+    if (const Count length = std::ssize(reference.sums()); lengths[place] != length) {
+      verdict.compare_counts(lengths[place], length, fmt::format("the length of row {}", selection.row_at(place)));
     }
   }
-  if (selection.size() == std::ssize(lengths)) {
+  if (selection.size() == sources.front()->shape().rows) {
     verdict.compare_counts(products, reference.products(), "the number of products");
   }
   return verdict;

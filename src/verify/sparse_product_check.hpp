@@ -8,11 +8,11 @@
 namespace dspmv {
 
 /// Judges a product of sparse matrices as its rows stream past, in any order. The selected rows must have the exact
-/// pattern and values within their bounds; if those are not all, every row must pass the probe too.
+/// pattern and values within their bounds; if those are not all, and it `may_probe`, every row must pass the probe too.
 template <Scalar T>
 class SparseProductCheck {
  public:
-  SparseProductCheck(FactorSources sources, RowSelection selection, std::uint64_t seed);
+  SparseProductCheck(FactorSources sources, RowSelection selection, std::uint64_t seed, bool may_probe = true);
 
   /// `rows` of `block` are the result's from `first_row` on. Throws if a value may have overflowed.
   void judge_rows(Index first_row, const GlobalCsr& block, Range rows);
@@ -35,7 +35,7 @@ class SparseProductCheck {
   Wide squares_ = 0;
 };
 
-/// For a product that was only counted: the lengths of the selected rows. `lengths` has those of all rows.
+/// For a product that was only counted: the `lengths` of the selected rows.
 template <Scalar T>
 Verdict check_lengths(FactorSources sources, const RowSelection& selection, std::span<const Count> lengths,
                       Count products);

@@ -9,7 +9,9 @@ template <Scalar T>
 constexpr double orthogonality = std::same_as<T, float> ? 2e-4 : 1e-10;
 
 /// Bounds the memory of one pass over the source.
-constexpr Count most_panel_elements = Count{1} << 28U;
+Count pairs_in_a_pass(Shape shape) {
+  return ceil_div(Count{1} << 28U, shape.rows + shape.cols);
+}
 
 template <Scalar T>
 Panel panel_of(const HostColumns<T>& columns, Range which) {
@@ -62,7 +64,7 @@ Verdict check_spectrum(const ReferenceOperator<T>& a, const SpectrumClaim<T>& cl
   check_orthonormal(claim.u, 'u', verdict);
 
   const Count count = std::ssize(claim.values);
-  const Count batch = ceil_div(most_panel_elements, a.shape().rows + a.shape().cols);
+  const Count batch = pairs_in_a_pass(a.shape());
   const double own_noise = rounding_growth<T>(32) * claim.norm;
   for (Count first = 0; first < count; first += batch) {
     const Range which{first, std::min(count, first + batch)};
@@ -101,6 +103,14 @@ void check_centering(const ReferenceOperator<T>& a, std::span<const double> mean
                   [] { return "the scaled total variance"; });
 }
 
+template <Scalar T>
+double spectrum_check_bytes(Shape shape, Count pairs, bool is_singular) {
+  const auto elements = static_cast<double>(pairs * (shape.cols + (is_singular ? shape.rows : 0)));
+  return (elements * sizeof(T)) + ReferenceOperator<T>::bytes_for(shape, std::min(pairs, pairs_in_a_pass(shape)));
+}
+
+template double spectrum_check_bytes<float>(Shape, Count, bool);
+template double spectrum_check_bytes<double>(Shape, Count, bool);
 template Verdict check_spectrum(const ReferenceOperator<float>&, const SpectrumClaim<float>&);
 template Verdict check_spectrum(const ReferenceOperator<double>&, const SpectrumClaim<double>&);
 template void check_centering(const ReferenceOperator<float>&, std::span<const double>, Wide, Verdict&);

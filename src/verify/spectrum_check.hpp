@@ -26,4 +26,8 @@ Verdict check_spectrum(const ReferenceOperator<T>& a, const SpectrumClaim<T>& cl
 template <Scalar T>
 void check_centering(const ReferenceOperator<T>& a, std::span<const double> means, Wide squares, Verdict& verdict);
 
+/// About the most that such a claim, its reference and its check hold, with so many pairs.
+template <Scalar T>
+double spectrum_check_bytes(Shape shape, Count pairs, bool is_singular);
+
 }  // namespace dspmv

@@ -12,8 +12,9 @@ constexpr double beyond_measure = std::numeric_limits<double>::max();
 
 }  // namespace
 
-RowSelection select_rows(Index rows, Coverage coverage, std::uint64_t seed, Count products) {
-  const double affordable = products == 0 ? INFINITY : 1e9 * static_cast<double>(rows) / static_cast<double>(products);
+RowSelection select_rows(Index rows, Coverage coverage, std::uint64_t seed, Count products, double most_products) {
+  const double affordable =
+      products == 0 ? INFINITY : most_products * static_cast<double>(rows) / static_cast<double>(products);
   const auto size = static_cast<Count>(std::clamp(affordable, 2.0, 65'536.0));
   const Count stretches = std::min<Count>(size, 256);
   const Count stretch_rows = size / stretches;

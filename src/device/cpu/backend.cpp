@@ -114,11 +114,14 @@ class CpuKernels final : public Kernels<T> {
 
 class CpuTimer final : public DeviceTimer {
  public:
+  explicit CpuTimer(bool adds_up) : adds_up_(adds_up) {}
+
   void start() override { watch_ = {}; }
-  void stop() override { seconds_ = watch_.seconds(); }
+  void stop() override { seconds_ = (adds_up_ ? seconds_ : 0) + watch_.seconds(); }
   [[nodiscard]] double seconds() const override { return seconds_; }
 
  private:
+  bool adds_up_;
   Stopwatch watch_;
   double seconds_ = 0;
 };
@@ -135,7 +138,8 @@ class CpuDevice final : public Device {
     if (bytes > 0) std::memset(memory, 0, bytes);
   }
   void synchronize() override {}
-  std::unique_ptr<DeviceTimer> make_timer() override { return std::make_unique<CpuTimer>(); }
+  std::unique_ptr<DeviceTimer> make_timer() override { return std::make_unique<CpuTimer>(false); }
+  std::unique_ptr<DeviceTimer> make_total_timer() override { return std::make_unique<CpuTimer>(true); }
 
  private:
   static constexpr std::align_val_t page{4096};

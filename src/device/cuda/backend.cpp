@@ -1,7 +1,12 @@
 #include "device/cuda/backend.hpp"
 
+#include <cublas_v2.h>
+#include <cusolverDn.h>
+#include <cusparse.h>
+
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "core/waiting.hpp"
 #include "device/cuda/dense.hpp"
 #include "device/cuda/operations.hpp"
 #include "device/kernels.hpp"
@@ -109,6 +114,7 @@ class CudaDevice final : public Device {
 
   void transfer(void* to, const void* from, Count bytes) override {
     if (bytes == 0) return;
+    const Waiting waiting(Wait::device);  // a copy to the host waits by itself
     copy(to, from, bytes);
     synchronize();
   }
@@ -118,8 +124,12 @@ class CudaDevice final : public Device {
   void clear(void* memory, Count bytes) override {
     if (bytes > 0) check(cudaMemsetAsync(memory, 0, bytes, stream()), "clearing memory");
   }
-  void synchronize() override { check(cudaStreamSynchronize(stream()), "running a kernel"); }
+  void synchronize() override {
+    const Waiting waiting(Wait::device);
+    check(cudaStreamSynchronize(stream()), "running a kernel");
+  }
   std::unique_ptr<DeviceTimer> make_timer() override { return std::make_unique<CudaTimer>(stream()); }
+  std::unique_ptr<DeviceTimer> make_total_timer() override { return cuda::make_total_timer({*this, stream()}); }
   std::unique_ptr<Recording> record(const std::function<void()>& work) override {
     return std::make_unique<CudaGraph>(stream(), work);
   }
@@ -130,10 +140,10 @@ class CudaDevice final : public Device {
     const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream());
     if (status == cudaErrorMemoryAllocation) {
       cudaGetLastError();  // or the next launch would report it again
-      throw failure(
+      throw Error::of_this_rank(fmt::format(
           "out of memory on {}: could not get {} more, after a peak of {}; use more GPUs, --precision f32, or "
           "for spgemm a lower --memory",
-          name(), byte_size(static_cast<double>(bytes)), byte_size(static_cast<double>(peak_bytes())));
+          name(), byte_size(static_cast<double>(bytes)), byte_size(static_cast<double>(peak_bytes()))));
     }
     check(status, "allocating memory");
     return memory;
@@ -159,7 +169,7 @@ cudaDeviceProp properties_of(int ordinal) {
 
 }  // namespace
 
-Gpu find_gpu(Count turn) {
+std::vector<Gpu> find_gpus() {
   int driver = 0;
   check(cudaDriverGetVersion(&driver), "looking for the driver");
   if (driver == 0) throw failure("no NVIDIA driver is installed");
@@ -167,14 +177,36 @@ Gpu find_gpu(Count turn) {
   if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
     throw failure("{}", cudaGetErrorString(status));
   }
-  Gpu gpu{static_cast<int>(turn % count)};
-  const cudaDeviceProp properties = properties_of(gpu.ordinal);
-  if (properties.major < 8) {
-    throw failure("the {} has compute capability {}.{}, and dspmv needs 8.0 or later", std::data(properties.name),
-                  properties.major, properties.minor);
+  std::vector<Gpu> gpus;
+  cudaDeviceProp properties{};
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    properties = properties_of(ordinal);
+    if (properties.major >= 8) std::ranges::copy(properties.uuid.bytes, gpus.emplace_back(Gpu{ordinal}).uuid.begin());
   }
-  std::ranges::copy(properties.uuid.bytes, gpu.uuid.begin());
-  return gpu;
+  if (!gpus.empty()) return gpus;
+  throw failure("the {} has compute capability {}.{}, and dspmv needs 8.0 or later", std::data(properties.name),
+                properties.major, properties.minor);
+}
+
+std::map<std::string, std::string> versions() {
+  const auto of_cuda = [](cudaError_t (*get)(int*)) {
+    int code = 0;
+    get(&code);
+    return fmt::format("{}.{}", code / 1000, code % 1000 / 10);
+  };
+  const auto of_library = [](auto get) {
+    const auto part = [&](libraryPropertyType which) {
+      int number = 0;
+      get(which, &number);
+      return number;
+    };
+    return fmt::format("{}.{}.{}", part(MAJOR_VERSION), part(MINOR_VERSION), part(PATCH_LEVEL));
+  };
+  return {{"cuda_driver", of_cuda(cudaDriverGetVersion)},
+          {"cuda_runtime", of_cuda(cudaRuntimeGetVersion)},
+          {"cublas", of_library(cublasGetProperty)},
+          {"cusolver", of_library(cusolverGetProperty)},
+          {"cusparse", of_library(cusparseGetProperty)}};
 }
 
 std::unique_ptr<Device> open_device(const Gpu& gpu, Count sharers) {

@@ -2,10 +2,13 @@
 
 // The way into the CUDA back end. It names no CUDA type, and a build without the toolkit has it too.
 
-#include <array>
+#include <map>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "device/device.hpp"
+#include "device/gpu_binding.hpp"
 
 namespace dspmv {
 class Comm;
@@ -14,22 +17,25 @@ class Transport;
 
 namespace dspmv::cuda {
 
-using Uuid = std::array<char, 16>;
-
 struct Gpu {
   int ordinal = 0;
   Uuid uuid{};
 };
 
-/// The visible GPU whose turn it is. Throws, with the cause, if there is none.
-Gpu find_gpu(Count turn);
+/// Those that this rank sees and can use. Throws, with the cause, if there is none.
+std::vector<Gpu> find_gpus();
 
 /// `sharers` ranks divide the memory of this GPU between them.
 std::unique_ptr<Device> open_device(const Gpu& gpu, Count sharers);
 
-extern const bool has_nccl;
+/// Of the driver and the libraries in use, by their names.
+std::map<std::string, std::string> versions();
 
-/// Collective. `device` came from `open_device`.
-std::unique_ptr<Transport> make_nccl_transport(const Comm& comm, Device& device);
+/// Empty in a build without it.
+std::string nccl_version();
+
+/// Collective. `device` came from `open_device`. Unless a trial exchange ends well within `patience` seconds, all ranks
+/// throw a SharedError that gives the cure, and can go on without NCCL.
+std::unique_ptr<Transport> make_nccl_transport(const Comm& comm, Device& device, double patience);
 
 }  // namespace dspmv::cuda

@@ -1,96 +1,93 @@
 #include <thread>
 
-#include <nccl.h>
-
 #include "device/cuda/backend.hpp"
-#include "device/cuda/runtime.hpp"
+#include "device/cuda/nccl_connection.hpp"
 #include "device/transport.hpp"
 
 namespace dspmv::cuda {
 namespace {
 
-void check_nccl(ncclResult_t status, const char* doing) {
-  if (status == ncclSuccess) return;
-  throw failure("NCCL failed while {}: {}. NCCL_DEBUG=WARN shows why, and --transport mpi does without it", doing,
-                ncclGetErrorString(status));
-}
-
 class NcclTransport final : public Transport {
  public:
-  explicit NcclTransport(cudaStream_t compute) : compute_(compute) {}
-
-  /// Collective. A rank that fails here cannot tell the others, which wait inside NCCL, so its error ends the job.
-  void connect(const Comm& comm) {
-    ncclUniqueId id{};
-    on_root(comm, [&] { check_nccl(ncclGetUniqueId(&id), "starting"); });
-    id = comm.broadcast(id);
-    ncclComm_t nccl = nullptr;
-    check_nccl(ncclCommInitRank(&nccl, comm.size(), id, comm.rank()), "connecting the GPUs");
-    nccl_.reset(nccl);
-  }
+  /// A single rank has no `link`.
+  NcclTransport(const Comm& comm, Device& device, std::shared_ptr<NcclConnection> link)
+      : share_(comm.share()),
+        compute_(stream_of(device)),
+        waiting_(link ? device.make_total_timer() : nullptr),
+        link_(std::move(link)) {}
 
   [[nodiscard]] std::string_view name() const override { return "nccl"; }
   [[nodiscard]] bool can_be_recorded() const override { return true; }
+  [[nodiscard]] double seconds_waited() const override { return waiting_ ? waiting_->seconds() : 0; }
 
   void start(const Parcel& outgoing, const Parcel& incoming) override {
     is_in_flight_ = !outgoing.legs.empty() || !incoming.legs.empty();
     if (!is_in_flight_) return;
-    order_streams(compute_, stream_.get(), event_);
+    order_streams(compute_, stream(), event_);
     check_nccl(ncclGroupStart(), "starting an exchange");
     for (const Leg& leg : incoming.legs) {
       const View<std::byte> bytes = incoming.bytes.slice(incoming.byte_range(leg));
-      check_nccl(ncclRecv(bytes.data, bytes.size, ncclChar, leg.rank, nccl_.get(), stream_.get()), "receiving");
+      check_nccl(ncclRecv(bytes.data, bytes.size, ncclChar, leg.rank, link_->nccl, stream()), "receiving");
     }
     for (const Leg& leg : outgoing.legs) {
       const View<std::byte> bytes = outgoing.bytes.slice(outgoing.byte_range(leg));
-      check_nccl(ncclSend(bytes.data, bytes.size, ncclChar, leg.rank, nccl_.get(), stream_.get()), "sending");
+      check_nccl(ncclSend(bytes.data, bytes.size, ncclChar, leg.rank, link_->nccl, stream()), "sending");
     }
     check_nccl(ncclGroupEnd(), "exchanging halos");
   }
 
+  void start_gathering(const Parcel& slots) override {
+    is_in_flight_ = true;
+    order_streams(compute_, stream(), event_);
+    const View<std::byte> own = slots.bytes.slice(share_.of(slots.bytes.size));
+    check_nccl(ncclAllGather(own.data, slots.bytes.data, own.size, ncclChar, link_->nccl, stream()), "gathering");
+  }
+
   void finish() override {
-    if (is_in_flight_) order_streams(stream_.get(), compute_, event_);
+    if (!is_in_flight_) return;
+    waiting_->start();
+    order_streams(stream(), compute_, event_);
+    waiting_->stop();
   }
 
   void sum(View<double> values) override {
-    if (!nccl_) return;
-    order_streams(compute_, stream_.get(), event_);
-    check_nccl(ncclAllReduce(values.data, values.data, values.size, ncclDouble, ncclSum, nccl_.get(), stream_.get()),
+    if (!link_) return;
+    order_streams(compute_, stream(), event_);
+    check_nccl(ncclAllReduce(values.data, values.data, values.size, ncclDouble, ncclSum, link_->nccl, stream()),
                "adding over the ranks");
-    order_streams(stream_.get(), compute_, event_);
+    order_streams(stream(), compute_, event_);
   }
 
   /// Polls, because a stream whose peer has died would never finish. Every exchange, recorded or not, ends in
   /// the stream that computes.
   void drain() override {
-    if (!nccl_) return;
-    cudaError_t progress = cudaSuccess;
-    while ((progress = cudaStreamQuery(compute_)) == cudaErrorNotReady) {
-      ncclResult_t health = ncclSuccess;
-      check_nccl(ncclCommGetAsyncError(nccl_.get(), &health), "checking the connection");
-      if (health != ncclSuccess) ncclCommAbort(nccl_.release());
-      check_nccl(health, "exchanging halos");
-      std::this_thread::yield();
-    }
-    check(progress, "exchanging halos");
+    if (!link_) return;
+    const Waiting waiting(Wait::device);
+    while (!link_->has_finished(compute_)) std::this_thread::yield();
   }
 
  private:
+  [[nodiscard]] cudaStream_t stream() const { return link_->stream.get(); }
+
+  Share share_;
   cudaStream_t compute_;
-  Stream stream_ = make_stream(Priority::urgent);  // so that a halo need not wait for the product that hides it
+  std::unique_ptr<DeviceTimer> waiting_;
+  std::shared_ptr<NcclConnection> link_;
   Event event_ = make_event(cudaEventDisableTiming);
-  Owned<ncclComm_t, ncclCommDestroy> nccl_;
   bool is_in_flight_ = false;
 };
 
 }  // namespace
 
-const bool has_nccl = true;
+std::string nccl_version() {
+  int code = 0;
+  ncclGetVersion(&code);
+  return fmt::format("{}.{}.{}", code / 10'000, code / 100 % 100, code % 100);
+}
 
-std::unique_ptr<Transport> make_nccl_transport(const Comm& comm, Device& device) {
-  auto transport = collectively(comm, [&] { return std::make_unique<NcclTransport>(stream_of(device)); });
-  if (comm.size() > 1) transport->connect(comm);
-  return transport;
+std::unique_ptr<Transport> make_nccl_transport(const Comm& comm, Device& device, double patience) {
+  const std::shared_ptr<NcclConnection> link = comm.size() > 1 ? connect_nccl(comm, patience) : nullptr;
+  return collectively(comm, [&] { return std::make_unique<NcclTransport>(comm, device, link); });
 }
 
 }  // namespace dspmv::cuda

@@ -3,12 +3,16 @@
 
 namespace dspmv::cuda {
 
-Gpu find_gpu(Count /*turn*/) {
+std::vector<Gpu> find_gpus() {
   throw failure("this build has no CUDA; install the toolkit and build again");
 }
 
 std::unique_ptr<Device> open_device(const Gpu& /*gpu*/, Count /*sharers*/) {
   throw failure("this build has no CUDA");
+}
+
+std::map<std::string, std::string> versions() {
+  return {};
 }
 
 }  // namespace dspmv::cuda

@@ -4,9 +4,11 @@
 
 namespace dspmv::cuda {
 
-const bool has_nccl = false;
+std::string nccl_version() {
+  return {};
+}
 
-std::unique_ptr<Transport> make_nccl_transport(const Comm& /*comm*/, Device& /*device*/) {
+std::unique_ptr<Transport> make_nccl_transport(const Comm& /*comm*/, Device& /*device*/, double /*patience*/) {
   throw failure("this build has no NCCL");
 }
 

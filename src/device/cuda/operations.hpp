@@ -9,6 +9,8 @@
 
 namespace dspmv::cuda {
 
+std::unique_ptr<DeviceTimer> make_total_timer(Queue queue);
+
 template <Scalar T>
 void gather(Queue queue, Block<const T> x, View<const LocalIndex> places, Block<T> packed);
 

@@ -1,0 +1,46 @@
+#include "core/stall.hpp"
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+
+namespace dspmv {
+namespace {
+
+std::string name_of(const Vitals& vitals) {
+  return fmt::format("rank {} on {}", vitals.rank, printable(vitals.host));
+}
+
+}  // namespace
+
+std::optional<std::string> find_stalled_rank(std::span<const Vitals> ranks, double seconds) {
+  for (const Vitals& vitals : ranks) {
+    if (vitals.pulse.is_last) continue;
+    if (vitals.silent_seconds >= seconds) {
+      return fmt::format(
+          "{} has given no sign of life for {:g} s: it was stopped or killed, or its node has failed. It last held {} "
+          "of host memory",
+          name_of(vitals), seconds, byte_size(static_cast<double>(vitals.pulse.resident_bytes)));
+    }
+    if (vitals.pulse.wait == Wait::none && vitals.pulse.idle_seconds >= seconds) {
+      return fmt::format("{} has been blocked for {:g} s, most likely by a file system that does not answer",
+                         name_of(vitals), seconds);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> find_standstill(std::span<const Vitals> ranks, double seconds) {
+  const auto is_idle = [&](const Vitals& vitals) { return vitals.pulse.idle_seconds >= seconds; };
+  if (!std::ranges::all_of(ranks, is_idle)) return std::nullopt;
+  const auto waits_for_device = [](const Vitals& vitals) { return vitals.pulse.wait == Wait::device; };
+  const auto first = std::ranges::find_if(ranks, waits_for_device);
+  if (first == ranks.end()) {
+    return fmt::format("all ranks have waited for one another for {:g} s, so the network may have failed", seconds);
+  }
+  const Count others = std::ranges::count_if(ranks, waits_for_device) - 1;
+  return fmt::format("{} has waited for its GPU for {:g} s{}", name_of(*first), seconds,
+                     others == 0 ? "" : fmt::format(", like {}, so a link may have failed", count_of(others, "other")));
+}
+
+}  // namespace dspmv

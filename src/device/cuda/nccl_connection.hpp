@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+
+#include <nccl.h>
+
+#include "core/comm.hpp"
+#include "device/cuda/runtime.hpp"
+
+namespace dspmv::cuda {
+
+/// Throws a failure that says what was being done.
+void check_nccl(ncclResult_t status, const char* doing);
+
+/// An NCCL communicator, and the stream on which it works.
+struct NcclConnection {
+  NcclConnection() = default;
+  NcclConnection(const NcclConnection&) = delete;
+  NcclConnection& operator=(const NcclConnection&) = delete;
+  ~NcclConnection();
+
+  /// Whether all that is queued on `queue` has ended. Throws if the link has broken, and would keep it from ending.
+  bool has_finished(cudaStream_t queue);
+
+  ncclComm_t nccl = nullptr;
+  Stream stream = make_stream(Priority::urgent);  // so that a halo need not wait for the product that hides it
+  Owned<double*, cudaFree> trial;
+  bool is_sound = false;
+};
+
+/// Collective. Connects the ranks' GPUs and tries an exchange and a sum, or throws a SharedError. Each rank has opened
+/// its GPU.
+std::shared_ptr<NcclConnection> connect_nccl(const Comm& comm, double patience);
+
+}  // namespace dspmv::cuda

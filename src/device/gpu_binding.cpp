@@ -1,0 +1,72 @@
+#include "device/gpu_binding.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+namespace dspmv {
+namespace {
+
+constexpr int unbound = -1;
+
+/// A matching of ranks to cards, grown by augmenting paths.
+class Seating {
+ public:
+  explicit Seating(std::span<const std::vector<Uuid>> visible) : visible_(visible), choices_(visible.size(), unbound) {}
+
+  std::vector<int> fill() && {
+    for (seats_ = 1; std::ranges::count(choices_, unbound) > 0; ++seats_) {
+      for (std::size_t rank = 0; rank < visible_.size(); ++rank) {
+        std::set<Uuid> tried;
+        if (choices_[rank] == unbound) seat(rank, tried);
+      }
+    }
+    return std::move(choices_);
+  }
+
+ private:
+  /// At a card with a free seat, or else at one from which another rank can move on.
+  bool seat(std::size_t rank, std::set<Uuid>& tried) {  // NOLINT(misc-no-recursion): as deep as a host has cards
+    const std::vector<Uuid>& cards = visible_[rank];
+    for (int i = 0; i < std::ssize(cards); ++i) {
+      if (users_[cards[i]].size() == seats_) continue;
+      users_[cards[i]].push_back(rank);
+      choices_[rank] = i;
+      return true;
+    }
+    for (int i = 0; i < std::ssize(cards); ++i) {
+      if (!tried.insert(cards[i]).second) continue;
+      for (std::size_t& user : users_[cards[i]]) {
+        if (!seat(user, tried)) continue;
+        user = rank;
+        choices_[rank] = i;
+        return true;
+      }
+    }
+    return false;
+  }
+
+  std::span<const std::vector<Uuid>> visible_;
+  std::vector<int> choices_;
+  std::map<Uuid, std::vector<std::size_t>> users_;
+  std::size_t seats_ = 0;  ///< At each card.
+};
+
+}  // namespace
+
+std::string to_string(const Uuid& uuid) {
+  std::string text = "GPU";
+  for (std::size_t i = 0; i < uuid.size(); ++i) {
+    const bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
+    text += fmt::format("{}{:02x}", starts_group ? "-" : "", static_cast<unsigned char>(uuid.at(i)));
+  }
+  return text;
+}
+
+std::vector<int> bind_gpus(std::span<const std::vector<Uuid>> visible) {
+  return Seating(visible).fill();
+}
+
+}  // namespace dspmv

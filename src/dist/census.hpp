@@ -1,0 +1,61 @@
+#pragma once
+
+// What each of any number of GPUs would hold and exchange, counted while the rows stream past.
+
+#include <array>
+#include <unordered_map>
+#include <vector>
+
+#include "core/csr.hpp"
+#include "partition/partition.hpp"
+
+namespace dspmv {
+
+inline constexpr int gpus_in_a_node = 8;
+
+/// Values that go one way in a product.
+struct Traffic {
+  Count values = 0;
+  Count far_values = 0;  ///< Those of them that pass between nodes.
+};
+
+struct PartCounts {
+  Count rows = 0;
+  Count columns = 0;
+  Count entries = 0;
+  Count boundary_rows = 0;
+  Count boundary_entries = 0;
+  Count neighbours = 0;  ///< From which it receives.
+  Traffic received{};
+  Traffic sent{};
+};
+
+/// It holds a bit for each ghost of one part.
+class Census {
+ public:
+  /// This rank will see all the rows of the `parts`, in order.
+  Census(Partition rows, Index cols, Range parts);
+
+  void add(Index first_row, const GlobalCsr& rows);
+
+  /// Collective. Of all parts.
+  [[nodiscard]] std::vector<PartCounts> finish(const Comm& comm);
+
+ private:
+  static constexpr Count word_bits = 64;
+  static constexpr Count page_words = 64;
+  using Page = std::array<std::uint64_t, page_words>;
+
+  void close_part();
+
+  Partition rows_;
+  Partition columns_;
+  Range parts_left_;
+  PartCounts open_;
+  std::unordered_map<Index, Page> ghosts_;
+  std::vector<PartCounts> closed_;
+  std::vector<Count> sent_;  ///< By each part, to this rank's.
+  std::vector<Count> far_sent_;
+};
+
+}  // namespace dspmv

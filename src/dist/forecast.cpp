@@ -1,0 +1,131 @@
+#include "dist/forecast.hpp"
+
+#include <limits>
+
+#include "core/numbering.hpp"
+#include "device/cpu/backend.hpp"
+#include "device/kernels.hpp"
+#include "device/sell/plan.hpp"
+
+namespace dspmv {
+namespace {
+
+constexpr Count sector_bytes = 32;
+constexpr Count samples = 64;
+constexpr Count sample_entries = Count{1} << 16U;
+
+// Fitted to products on one H100.
+constexpr double memory_bytes_per_second = 2.9e12;
+constexpr double step_seconds = 25e-12;
+constexpr double sector_seconds = 9e-12;
+constexpr double launch_seconds = 3e-6;
+
+// Public reports of NCCL, not measured here.
+constexpr double near_latency = 3e-6;
+constexpr double near_bytes_per_second = 476e9;
+constexpr double far_latency = 20e-6;
+constexpr double far_bytes_per_second = 47e9;
+
+template <Scalar T>
+EntryCost cost_of(const GlobalCsr& rows, Range part) {
+  constexpr Index most_local = std::numeric_limits<LocalIndex>::max();
+  const Range entries = rows.entries_of(part);
+  Csr<T> block{
+      std::min(rows.cols, most_local), {}, {}, {&rows.values[entries.begin], &rows.values[entries.end - 1] + 1}};
+  for (Index row = part.begin; row <= part.end; ++row) block.starts.push_back(rows.starts[row] - entries.begin);
+  std::vector<Index> sectors;
+  for (Count k = entries.begin; k < entries.end; ++k) {
+    sectors.push_back(rows.columns[k] / (sector_bytes / size_of<T>));
+    block.columns.push_back(static_cast<LocalIndex>(rows.columns[k] % most_local));
+  }
+  const std::unique_ptr<Device> host = cpu::open_device(0);
+  const sell::Plan plan = host->kernels<T>().plan_sell({*host, block});
+  const auto each = [&](Count total) { return static_cast<double>(total) / static_cast<double>(entries.size()); };
+  return {each(plan.bytes<T>()), each(plan.totals.slots), each(Numbering(sectors).size())};
+}
+
+double seconds_to_move(double bytes) {
+  return launch_seconds + (bytes / memory_bytes_per_second);
+}
+
+/// Of a block's kernel, which is bound by memory or by its caches.
+double seconds_to_multiply(Count entries, double vector_bytes, const EntryCost& cost) {
+  const auto count = static_cast<double>(entries);
+  return std::max(seconds_to_move((count * cost.bytes) + vector_bytes),
+                  launch_seconds + (count * ((cost.steps * step_seconds) + (cost.sectors * sector_seconds))));
+}
+
+double seconds_on_links(const Traffic& traffic, double value_bytes) {
+  if (traffic.values == 0) return 0;
+  const double near = static_cast<double>(traffic.values - traffic.far_values) * value_bytes;
+  const double far = static_cast<double>(traffic.far_values) * value_bytes;
+  return std::max(near_latency + (near / near_bytes_per_second),
+                  far == 0 ? 0 : far_latency + (far / far_bytes_per_second));
+}
+
+}  // namespace
+
+template <Scalar T>
+FormatSample<T>::FormatSample(const Comm& comm, Count entries)
+    : comm_(comm),
+      stride_(std::max<Count>(1, entries / std::max<Count>(samples, 2L * comm.size()))),
+      seen_(stride_ / 2) {}
+
+template <Scalar T>
+void FormatSample<T>::add(const GlobalCsr& rows) {
+  for (const Range part : cut_into_blocks(rows.starts, sample_entries)) {
+    const Count before = std::exchange(seen_, seen_ + rows.entries_of(part).size());
+    const Count marks = (seen_ / stride_) - (before / stride_);
+    if (marks == 0) continue;
+    const auto [bytes, steps, sectors] = cost_of<T>(rows, part);
+    const auto weight = static_cast<double>(marks);
+    sum_ = sum_ + EntryCost{weight * bytes, weight * steps, weight * sectors};
+    marks_ += marks;
+  }
+}
+
+template <Scalar T>
+EntryCost FormatSample<T>::mean() const {
+  const auto marks = static_cast<double>(std::max<Count>(1, comm_.sum(marks_)));
+  const auto [bytes, steps, sectors] = comm_.sum(sum_);
+  return {bytes / marks, steps / marks, sectors / marks};
+}
+
+template <Scalar T>
+Forecast forecast(const PartCounts& part, const EntryCost& cost, int gpus, Count slot) {
+  // In an all-gather each node takes in the rest once, over all its adapters, and passes it round.
+  const Count others_in_node = std::min(gpus, gpus_in_a_node) - 1;
+  const Traffic gathered{slot * (gpus - 1), slot * (gpus - 1 - others_in_node) / gpus_in_a_node};
+  const Traffic received = slot > 0 ? gathered : part.received;
+  const Traffic sent = slot > 0 ? gathered : part.sent;
+  const Count packed = slot > 0 ? part.columns : sent.values;
+
+  const auto bytes_of = [](Count values) { return static_cast<double>(values * size_of<T>); };
+  const double owned =
+      seconds_to_multiply(part.entries - part.boundary_entries, bytes_of(part.rows + part.columns), cost);
+  const double packing = packed == 0 ? 0 : seconds_to_move(2.5 * bytes_of(packed));
+  // Two stamps of the clock go with the boundary block and the scattering of its sums.
+  const double boundary = part.boundary_rows == 0
+                              ? 0
+                              : seconds_to_multiply(part.boundary_entries, bytes_of(part.received.values), cost) +
+                                    seconds_to_move(4.5 * bytes_of(part.boundary_rows)) + (2 * launch_seconds);
+  const double links = std::max(seconds_on_links(received, sizeof(T)), seconds_on_links(sent, sizeof(T)));
+
+  const Count csr = (part.entries * entry_bytes<T>)+((part.rows + part.boundary_rows) * size_of<Count>);
+  const auto sliced = static_cast<Count>(static_cast<double>(part.entries) * cost.bytes);
+  const Count vectors =
+      ((part.rows + part.columns + received.values) * size_of<T>)+((packed + part.boundary_rows) * entry_bytes<T>);
+  return {.device_bytes = sliced + std::max(csr + (8 * part.rows), vectors),
+          .least_device_bytes = csr + (part.entries / 8) + vectors,
+          .host_bytes = (part.entries * (16 + entry_bytes<T>)) + (part.boundary_entries * 8) + (part.rows * 24),
+          .kernel_seconds = packing + owned + boundary,
+          .link_seconds = links,
+          .seconds = packing + std::max(owned, links) + boundary};
+}
+
+template class FormatSample<float>;
+template class FormatSample<double>;
+template Forecast forecast<float>(const PartCounts&, const EntryCost&, int, Count);
+template Forecast forecast<double>(const PartCounts&, const EntryCost&, int, Count);
+
+}  // namespace dspmv

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "device/view.hpp"
+#include "partition/layout.hpp"
+
+namespace dspmv {
+
+/// Vectors of a solver's state, where they lie on the device.
+template <Scalar T>
+struct KeptVectors {
+  std::string name;
+  Layout layout;
+  std::vector<View<T>> columns;
+};
+
+/// All that a solver needs to go on.
+template <Scalar T>
+struct Snapshot {
+  Count iterations = 0;
+  std::vector<KeptVectors<T>> vectors;
+  std::function<std::vector<double>()> numbers;  ///< The rest, which is the same on every rank.
+};
+
+enum class Occasion : std::uint8_t {
+  pause,  ///< After some progress, and before more.
+  converged,
+  unconverged,
+};
+
+/// Holds a solver's state between runs. A solver that resumes on the same ranks ends in the same bits as one that was
+/// never stopped. The members that are not const are collective.
+template <Scalar T>
+class Keeper {
+ public:
+  virtual ~Keeper() = default;
+
+  /// Those of the snapshot to resume from, or none.
+  [[nodiscard]] virtual std::span<const double> saved_numbers() const = 0;
+
+  /// Fills the vectors from that snapshot.
+  virtual void restore(const std::vector<KeptVectors<T>>& vectors) = 0;
+
+  /// It may save the snapshot, and at a pause end the run with a SharedError.
+  virtual void offer(Occasion occasion, const Snapshot<T>& snapshot) = 0;
+};
+
+template <Scalar T>
+bool is_resuming(const Keeper<T>* keeper) {
+  return keeper != nullptr && !keeper->saved_numbers().empty();
+}
+
+}  // namespace dspmv

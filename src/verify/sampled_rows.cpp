@@ -1,0 +1,77 @@
+#include "verify/sampled_rows.hpp"
+
+#include "core/numbering.hpp"
+
+namespace dspmv {
+namespace {
+
+/// Calls `visit(place, column, value)` with the terms of the selected rows of the symmetrised matrix.
+template <Scalar T>
+void for_each_in_rows(const MatrixSource& source, const Treatment& treatment, const RowSelection& rows,
+                      const auto& visit) {
+  const bool is_mirrored = treatment.changes.symmetrization != Symmetrization::none;
+  const RowSelection all({{0, source.shape().rows}});
+  for_each_symmetrized<T>(source, treatment, is_mirrored ? all : rows, [&](Index i, Index j, Wide value) {
+    if (const std::optional<Count> place = rows.place_of(i)) visit(*place, j, value);
+  });
+}
+
+}  // namespace
+
+template <Scalar T>
+SampledRows<T>::SampledRows(const MatrixSource& source, const Treatment& treatment, RowSelection rows)
+    : rows_(std::move(rows)) {
+  const bool is_graph = treatment.changes.laplacian != Laplacian::none;
+  std::vector<Index> used = is_graph ? rows_.rows() : std::vector<Index>{};
+  for_each_in_rows<T>(source, treatment, rows_, [&](Count place, Index column, Wide value) {
+    terms_.push_back({place, column, value});
+    used.push_back(column);
+  });
+  columns_ = RowSelection::of(Numbering(used).members());
+  if (is_graph) make_laplacian(source, treatment);
+}
+
+template <Scalar T>
+void SampledRows<T>::make_laplacian(const MatrixSource& source, const Treatment& treatment) {
+  std::vector<Wide> degrees(columns_.size());
+  for_each_in_rows<T>(source, treatment, columns_, [&](Count place, Index, Wide value) { degrees[place] += value; });
+  const auto degree = [&](Index vertex) { return degrees[columns_.place_of(vertex).value()]; };
+
+  const bool is_plain = treatment.changes.laplacian == Laplacian::plain;
+  for (auto& [place, column, value] : terms_) {
+    const Wide both = degree(rows_.row_at(place)) * degree(column);
+    value = is_plain || both == 0 ? -value : -value / std::sqrt(both) * treatment.unit();
+  }
+  for (Count place = 0; const Index row : rows_.rows()) {
+    terms_.push_back({place++, row, is_plain || degree(row) == 0 ? degree(row) : treatment.unit()});
+  }
+}
+
+template <Scalar T>
+void SampledRows<T>::judge(const ResidualClaim& claim, std::string_view name, Verdict& verdict) const {
+  struct Row {
+    Wide sum = 0;
+    Wide magnitude = 0;
+    Count terms = 0;
+  };
+  std::vector<Row> rows(rows_.size());
+  for (const auto& [place, column, value] : terms_) {
+    const Wide term = value * claim.x[columns_.place_of(column).value()];
+    rows[place] = {rows[place].sum + term, rows[place].magnitude + std::abs(term), rows[place].terms + 1};
+  }
+
+  Wide squares = 0;
+  Wide noise = 0;
+  for (Count place = 0; const auto& [sum, magnitude, terms] : rows) {
+    const Wide target = claim.target[place++];
+    squares += std::pow(sum - claim.shift - target, 2);
+    noise += std::pow(rounding_growth<T>(terms + 8) * (magnitude + claim.shift_magnitude + std::abs(target)), 2);
+  }
+  const Wide bound = std::sqrt(noise) + 1e-3 * claim.residual + std::sqrt(std::numeric_limits<T>::min());
+  verdict.compare(std::max<Wide>(std::sqrt(squares), claim.residual), claim.residual, bound, [&] { return name; });
+}
+
+template class SampledRows<float>;
+template class SampledRows<double>;
+
+}  // namespace dspmv

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "verify/treatment.hpp"
+
+namespace dspmv {
+
+/// A solver's word that |A x - shift - target| is at most `residual`, where the shift is the same in every row.
+struct ResidualClaim {
+  std::vector<double> x{};       ///< Its elements at the sample's columns.
+  std::vector<double> target{};  ///< Those at its rows.
+  Wide shift = 0;
+  Wide shift_magnitude = 0;  ///< Of the terms of which that is the sum.
+  double residual = 0;
+};
+
+/// Some rows of the matrix that a solver worked with, before any centring. It is the check that is left where whole
+/// vectors would not fit, since it holds nothing but those rows.
+template <Scalar T>
+class SampledRows {
+ public:
+  SampledRows(const MatrixSource& source, const Treatment& treatment, RowSelection rows);
+
+  [[nodiscard]] const RowSelection& columns() const { return columns_; }
+
+  /// A part of a residual cannot be larger than the whole.
+  void judge(const ResidualClaim& claim, std::string_view name, Verdict& verdict) const;
+
+ private:
+  struct Term {
+    Count place;
+    Index column;
+    Wide value;
+  };
+
+  void make_laplacian(const MatrixSource& source, const Treatment& treatment);
+
+  RowSelection rows_;
+  RowSelection columns_{{}};
+  std::vector<Term> terms_;
+};
+
+}  // namespace dspmv
