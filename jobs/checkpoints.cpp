@@ -146,6 +146,7 @@ int Checkpoints<T>::confer() {
   const Comm& comm = run_.comm();
   run_.context.synchronize();
   if (!schedule_) {
+    catch_stop_signal(SIGUSR1);
     catch_stop_signal(SIGTERM);  // until now there was nothing to save
     on_root(comm, [&] { remove_stale_drafts(path_); });
     const double start = run_.clock.total() - run_.clock.seconds(Phase::compute);

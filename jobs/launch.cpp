@@ -37,7 +37,7 @@ int prepare_launch(const Command& command, std::ostream& err) {
   std::variant<Options, Answer> request = Answer{};
   error_of([&] { request = parse_command(command); });  // which is reported once MPI runs
   const Options* options = std::get_if<Options>(&request);
-  if (options != nullptr && !options->checkpoint.empty()) catch_stop_signal(SIGUSR1);
+  if (options != nullptr && !options->checkpoint.empty()) hold_stop_signal(SIGUSR1);
   return options != nullptr && options->stall_timeout > 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED;
 }
 

@@ -14,10 +14,28 @@ void handle_with(int signal, void (*handler)(int)) {
   sigaction(signal, &action, nullptr);
 }
 
+void note(int signal) {
+  noted = signal;
+}
+
+/// For this thread, and those that it starts.
+void mask(int how, int signal) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, signal);
+  pthread_sigmask(how, &signals, nullptr);
+}
+
 }  // namespace
 
+void hold_stop_signal(int signal) {
+  handle_with(signal, note);  // for a thread that is running already
+  mask(SIG_BLOCK, signal);
+}
+
 void catch_stop_signal(int signal) {
-  handle_with(signal, [](int caught) { noted = caught; });
+  handle_with(signal, note);
+  mask(SIG_UNBLOCK, signal);
 }
 
 void release_stop_signal(int signal) {

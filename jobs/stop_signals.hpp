@@ -4,6 +4,9 @@
 
 namespace dspmv {
 
+/// Keeps the signal pending until it is caught, since libraries may put in handlers of their own while they start.
+void hold_stop_signal(int signal);
+
 /// From now on the signal is only noted.
 void catch_stop_signal(int signal);
 

@@ -6,12 +6,14 @@ source "$(dirname "$0")/shell.sh"
 choose_device
 cd "$work"
 
+trap 'jobs -pr | xargs -r kill; rm -rf "$work"' EXIT
+
 # It would take hours.
 endless=(lsqr gen:poisson5:900x800 random --iterations 100000000 --checkpoint state.h5)
 
-# await CONDITION...: for two minutes at most.
+# await CONDITION...: for a minute at most.
 await() {
-  local deadline=$((SECONDS + 120))
+  local deadline=$((SECONDS + 60))
   until "$@"; do
     ((SECONDS < deadline)) || fail "waited in vain for: $*"
     sleep 0.005
@@ -30,9 +32,14 @@ start() {
   await test -f state.h5
 }
 
+has_ended() {
+  ! kill -0 "$job" 2>/dev/null
+}
+
 # ends STATUS TEXT: the job in the background does, by itself.
 ends() {
   local status=0 began=$SECONDS
+  await has_ended
   wait "$job" || status=$?
   judge "$status" "$1" "$2" "the job in the background"
   echo "status $status after $((SECONDS - began)) s: $2"

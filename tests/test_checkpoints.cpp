@@ -228,9 +228,10 @@ TEST_CASE("a checkpoint holds only the vectors that are in use", "[restarts]") {
   CHECK(folder.read("state.h5").size() < 5 * sizeof(double) * 1200);
 }
 
-TEST_CASE("a signal to any one rank stops them all", "[restarts]") {
+TEST_CASE("an early signal to any one rank stops them all, whatever a library does meanwhile", "[restarts]") {
   const Folder folder;
-  catch_stop_signal(SIGUSR1);
+  hold_stop_signal(SIGUSR1);
+  CHECK(std::signal(SIGUSR1, [](int) {}) != SIG_ERR);
   if (world().rank() == world().size() - 1) CHECK(std::raise(SIGUSR1) == 0);
   const Outcome outcome = run(folder, kept(folder, {"lsqr", grid, "ones", "-o", folder / "x.h5"}));
   check_refused(outcome, "stopped by the signal USR1 after 8 iterations", interrupted);

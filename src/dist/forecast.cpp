@@ -15,10 +15,12 @@ constexpr Count samples = 64;
 constexpr Count sample_entries = Count{1} << 16U;
 
 // Fitted to products on one H100.
-constexpr double memory_bytes_per_second = 2.9e12;
+constexpr double memory_bytes_per_second = 2.8e12;
 constexpr double step_seconds = 25e-12;
 constexpr double sector_seconds = 9e-12;
-constexpr double launch_seconds = 3e-6;
+constexpr double miss_seconds = 27e-12;
+constexpr double cached_bytes = 28e6;
+constexpr double launch_seconds = 4e-6;
 
 // Public reports of NCCL, not measured here.
 constexpr double near_latency = 3e-6;
@@ -49,10 +51,13 @@ double seconds_to_move(double bytes) {
 }
 
 /// Of a block's kernel, which is bound by memory or by its caches.
-double seconds_to_multiply(Count entries, double vector_bytes, const EntryCost& cost) {
+double seconds_to_multiply(Count entries, double x_bytes, double y_bytes, const EntryCost& cost) {
   const auto count = static_cast<double>(entries);
-  return std::max(seconds_to_move((count * cost.bytes) + vector_bytes),
-                  launch_seconds + (count * ((cost.steps * step_seconds) + (cost.sectors * sector_seconds))));
+  // Rows that share few sectors with their neighbours find in the cache only as much of x as it holds.
+  const double missed = cost.sectors < 0.25 ? 0 : 1 - (cached_bytes / std::max(cached_bytes, x_bytes));
+  const double each = (cost.steps * step_seconds) + (cost.sectors * (sector_seconds + (missed * miss_seconds)));
+  const double bytes = (count * cost.bytes) + std::min(x_bytes, count * sector_bytes) + y_bytes;
+  return std::max(seconds_to_move(bytes), launch_seconds + (count * each));
 }
 
 double seconds_on_links(const Traffic& traffic, double value_bytes) {
@@ -102,22 +107,24 @@ Forecast forecast(const PartCounts& part, const EntryCost& cost, int gpus, Count
 
   const auto bytes_of = [](Count values) { return static_cast<double>(values * size_of<T>); };
   const double owned =
-      seconds_to_multiply(part.entries - part.boundary_entries, bytes_of(part.rows + part.columns), cost);
+      seconds_to_multiply(part.entries - part.boundary_entries, bytes_of(part.columns), bytes_of(part.rows), cost);
   const double packing = packed == 0 ? 0 : seconds_to_move(2.5 * bytes_of(packed));
   // Two stamps of the clock go with the boundary block and the scattering of its sums.
   const double boundary = part.boundary_rows == 0
                               ? 0
-                              : seconds_to_multiply(part.boundary_entries, bytes_of(part.received.values), cost) +
+                              : seconds_to_multiply(part.boundary_entries, bytes_of(received.values), 0, cost) +
                                     seconds_to_move(4.5 * bytes_of(part.boundary_rows)) + (2 * launch_seconds);
   const double links = std::max(seconds_on_links(received, sizeof(T)), seconds_on_links(sent, sizeof(T)));
 
-  const Count csr = (part.entries * entry_bytes<T>)+((part.rows + part.boundary_rows) * size_of<Count>);
+  const Count entry = entry_bytes<T>;
+  const Count csr = (part.entries * entry) + (8 * (part.rows + part.boundary_rows));
   const auto sliced = static_cast<Count>(static_cast<double>(part.entries) * cost.bytes);
-  const Count vectors =
-      ((part.rows + part.columns + received.values) * size_of<T>)+((packed + part.boundary_rows) * entry_bytes<T>);
+  const Count x = part.columns * size_of<T>;
+  const Count vectors = x + (size_of<T> * (part.rows + received.values)) + (entry * (packed + part.boundary_rows));
   return {.device_bytes = sliced + std::max(csr + (8 * part.rows), vectors),
           .least_device_bytes = csr + (part.entries / 8) + vectors,
-          .host_bytes = (part.entries * (16 + entry_bytes<T>)) + (part.boundary_entries * 8) + (part.rows * 24),
+          // The rows as they were read, their split copy, and the list of foreign columns.
+          .host_bytes = (16 * part.entries) + (16 * part.rows) + csr + (8 * part.boundary_entries) + x,
           .kernel_seconds = packing + owned + boundary,
           .link_seconds = links,
           .seconds = packing + std::max(owned, links) + boundary};
