@@ -5,7 +5,7 @@ get_filename_component(scotch_flavour ${SCOTCH_INCLUDE_DIR} NAME)
 
 add_library(dspmv_scotch INTERFACE)
 target_include_directories(dspmv_scotch SYSTEM INTERFACE ${SCOTCH_INCLUDE_DIR})
-foreach(part ptscotch scotch scotcherr)
+foreach(part ptscotch scotch)
   find_library(SCOTCH_${part}_LIBRARY NAMES lib${part}.a ${part} PATH_SUFFIXES ${scotch_flavour} REQUIRED)
   target_link_libraries(dspmv_scotch INTERFACE ${SCOTCH_${part}_LIBRARY})
 endforeach()

@@ -74,8 +74,7 @@ CheckpointReader::CheckpointReader(const Comm& comm, const std::string& path) : 
 
 void CheckpointReader::read_header() {
   const std::optional<std::string> text = root_.text_attribute(header_name);
-  if (!text)
-    throw bad_input("{}: is damaged, or is no checkpoint: it has no attribute '{}'", root_.name(), header_name);
+  if (!text) throw bad_input("{}: is damaged, or is no checkpoint: it lacks the attribute of one", root_.name());
   try {
     const nlohmann::json json = nlohmann::json::parse(*text);
     if (const int format = json.at("format"); format != format_version) {

@@ -113,6 +113,11 @@ std::optional<Count> RowSelection::place_of(Index row) const {
   return first_places_[range - ranges_.begin()] + (row - range->begin);
 }
 
+Count RowSelection::at(Index row) const {
+  if (const std::optional<Count> place = place_of(row)) return *place;
+  throw bad_input("the matrix has changed while it was checked");
+}
+
 void scan_rows(const MatrixSource& source, const RowSelection& selection, const ScanVisitor& visit,
                Count block_entries) {
   const auto* by_rows = dynamic_cast<const RowSource*>(&source);

@@ -27,6 +27,9 @@ class RowSelection {
   [[nodiscard]] Index row_at(Count place) const;
   [[nodiscard]] std::optional<Count> place_of(Index row) const;
 
+  /// The same for a row that must be selected.
+  [[nodiscard]] Count at(Index row) const;
+
  private:
   std::vector<Range> ranges_;
   std::vector<Count> first_places_{0};

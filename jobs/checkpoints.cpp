@@ -24,11 +24,23 @@ std::string name_of(Choice choice, std::initializer_list<const char*> names) {
 
 /// Collective. In seconds since the launch.
 std::optional<double> time_limit_of(const Run& run) {
-  double limit = run.options.time_limit.value_or(INFINITY);
-  if (const std::optional<double> left = seconds_left_in_allocation())
-    limit = std::min(limit, run.clock.total() + *left);
+  const double end_of_job = run.clock.total() + seconds_left_in_allocation().value_or(INFINITY);
+  double limit = std::min(run.options.time_limit.value_or(INFINITY), end_of_job);
   limit = run.comm().broadcast(limit);
   return std::isfinite(limit) ? std::optional(std::max(0.0, limit)) : std::nullopt;
+}
+
+[[noreturn]] void refuse(std::string_view cause) {
+  throw SharedError(
+      bad_input("{}. It is left as it is; to start anew, delete it or give --checkpoint another name", cause));
+}
+
+/// Collective. Refuses the checkpoint in the same words if `work` finds it unreadable.
+void read_or_refuse(const std::function<void()>& work) {
+  const std::optional<Error> error = shared_error_of(work);
+  if (!error) return;
+  if (error->status() == Status::bad_input) refuse(error->what());
+  throw SharedError(*error);
 }
 
 template <Scalar T>
@@ -45,20 +57,13 @@ Checkpoints<T>::Checkpoints(const Run& run) : run_(run), path_(run.options.check
   if (path_.empty()) return;
   bool exists = false;
   on_root(run.comm(), [&] { exists = std::filesystem::exists(path_); });
-  if (run.comm().broadcast(exists)) refusing([&] { saved_.emplace(run.comm(), path_); });
+  if (run.comm().broadcast(exists))
+    read_or_refuse([&] { saved_ = std::make_unique<CheckpointReader>(run.comm(), path_); });
   identify_options();
-  run.report["checkpoint"] = {{"file", path_}, {"resumed_at", nullptr}, {"writes", 0}, {"seconds", 0.0}};
-}
-
-template <Scalar T>
-void Checkpoints<T>::refusing(const std::function<void()>& work) const {
-  try {
-    work();
-  } catch (const SharedError& error) {
-    if (error.status() != Status::bad_input) throw;
-    throw SharedError(
-        bad_input("{}. It is left as it is; to start anew, delete it or give --checkpoint another name", error.what()));
+  if (saved_ && run.options.iterations && saved_->header().iterations > *run.options.iterations) {
+    refuse(fmt::format("{}: is at iteration {}, past --iterations", path_, saved_->header().iterations));
   }
+  run.report["checkpoint"] = {{"file", path_}, {"resumed_at", nullptr}, {"writes", 0}, {"seconds", 0.0}};
 }
 
 template <Scalar T>
@@ -69,14 +74,11 @@ void Checkpoints<T>::identify_options() {
   if (options.job == Job::lsqr) {
     identify("--damp", fmt::format("{}", options.damp));
     identify("--scale-columns", options.scale_columns ? "on" : "off");
-    if (!saved_ || saved_->header().iterations <= options.iterations.value_or(saved_->header().iterations)) return;
-    refusing([&] {
-      throw SharedError(bad_input("{}: is at iteration {}, past --iterations", path_, saved_->header().iterations));
-    });
+    return;
   }
-  identify("--method", options.method == Method::power ? "power" : "iterative");
-  if (options.method != Method::power)
-    identify("--which", name_of(options.which, {"largest", "smallest", "magnitude"}));
+  const bool is_power = options.method == Method::power;
+  identify("--method", is_power ? "power" : "iterative");
+  if (!is_power) identify("--which", name_of(options.which, {"largest", "smallest", "magnitude"}));
   identify("--basis", options.basis ? std::to_string(*options.basis) : "the default");
   identify("--center", options.center ? "on" : "off");
   identify("symmetrization", name_of(options.changes.symmetrization, {"none", "average", "lower", "upper"}));
@@ -89,11 +91,9 @@ void Checkpoints<T>::identify(const std::string& what, const std::string& value)
   if (!saved_) return;
   const auto& theirs = saved_->header().problem;
   const std::string other = theirs.contains(what) ? theirs.at(what) : "unknown";
-  refusing([&] {
-    if (other == value) return;
-    throw SharedError(bad_input("{}: is a checkpoint of another problem: its {} is {}, and this run's is {}", path_,
-                                what, printable(other), value));
-  });
+  if (other == value) return;
+  refuse(fmt::format("{}: is a checkpoint of another problem: its {} is {}, and this run's is {}", path_, what,
+                     printable(other), value));
 }
 
 template <Scalar T>
@@ -125,15 +125,15 @@ template <Scalar T>
 void Checkpoints<T>::restore(const std::vector<KeptVectors<T>>& vectors) {
   run_.context.synchronize();
   run_.clock.enter(Phase::read);
-  refusing([&] {
+  read_or_refuse([&] {
     for (const KeptVectors<T>& kept : vectors) {
-      saved_.value().template read_vectors<T>(
+      saved_->template read_vectors<T>(
           kept.name, kept.layout, std::ssize(kept.columns), [&](Count i, const auto& local) {
             run_.context.device->transfer(kept.columns[i].data, local.data(), kept.columns[i].bytes());
           });
     }
   });
-  const Count iterations = saved_.value().header().iterations;
+  const Count iterations = saved_->header().iterations;
   saved_.reset();
   run_.report["resumed"] = true;
   run_.report["checkpoint"]["resumed_at"] = iterations;
@@ -150,7 +150,8 @@ int Checkpoints<T>::confer() {
     catch_stop_signal(SIGTERM);  // until now there was nothing to save
     on_root(comm, [&] { remove_stale_drafts(path_); });
     const double start = run_.clock.total() - run_.clock.seconds(Phase::compute);
-    schedule_.emplace(run_.options.checkpoint_every, time_limit_of(run_), comm.broadcast(start));
+    schedule_ =
+        std::make_unique<CheckpointSchedule>(run_.options.checkpoint_every, time_limit_of(run_), comm.broadcast(start));
   }
   struct Word {
     double now;
@@ -164,21 +165,34 @@ int Checkpoints<T>::confer() {
 template <Scalar T>
 void Checkpoints<T>::offer(Occasion occasion, const Snapshot<T>& snapshot) {
   const int signal = confer();
-  const CheckpointSchedule& schedule = schedule_.value();
-  const auto must_stop = [&] {
-    return occasion == Occasion::pause && (signal != 0 || schedule.is_time_up(bytes_of(snapshot)));
-  };
+  if (occasion == Occasion::pause) {
+    pause(signal, snapshot);
+    return;
+  }
   // An answer is worth keeping if the job may end before it has been checked and written.
-  const bool is_wanted = occasion == Occasion::pause
-                             ? must_stop() || schedule.is_due()
-                             : occasion == Occasion::unconverged || signal != 0 || schedule.is_late();
-  const std::optional<Error> error = is_wanted ? save(snapshot) : std::nullopt;
-  if (error && must_stop()) throw SharedError(*error);
-  if (error) run_.warn(fmt::format("the run goes on without this checkpoint: {}", error->what()));
-  if (is_wanted && must_stop()) stop(signal, snapshot.iterations);
-  if (occasion == Occasion::pause) return;
-  if (is_wanted && !error) run_.say("checkpoint", printable(path_));
+  if (occasion == Occasion::unconverged || signal != 0 || schedule_->is_late()) {
+    const std::optional<Error> error = save(snapshot);
+    error ? warn(*error) : run_.say("checkpoint", printable(path_));
+  }
   release_stop_signal(SIGTERM);
+}
+
+template <Scalar T>
+void Checkpoints<T>::pause(int signal, const Snapshot<T>& snapshot) {
+  const auto must_stop = [&] { return signal != 0 || schedule_->is_time_up(bytes_of(snapshot)); };
+  if (!must_stop() && !schedule_->is_due()) return;
+  const std::optional<Error> error = save(snapshot);
+  // It is asked again, because the write has taken time, and has shown how much the next one would.
+  if (must_stop()) {
+    if (error) throw SharedError(*error);
+    stop(signal, snapshot.iterations);
+  }
+  if (error) warn(*error);
+}
+
+template <Scalar T>
+void Checkpoints<T>::warn(const Error& unwritten) const {
+  run_.warn(fmt::format("the run goes on without this checkpoint: {}", unwritten.what()));
 }
 
 template <Scalar T>
@@ -200,8 +214,7 @@ std::optional<Error> Checkpoints<T>::save(const Snapshot<T>& snapshot) {
     });
   });
   run_.clock.enter(Phase::compute);
-  schedule_.value().note_write(comm.broadcast(run_.clock.total()),
-                               error ? std::nullopt : std::optional(bytes_of(snapshot)));
+  schedule_->note_write(comm.broadcast(run_.clock.total()), error ? std::nullopt : std::optional(bytes_of(snapshot)));
   Json& account = run_.report["checkpoint"];
   account["writes"] = account["writes"].get<Count>() + (error ? 0 : 1);
   account["seconds"] = account["seconds"].get<double>() + watch.seconds();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "io/checkpoint.hpp"
@@ -29,22 +30,22 @@ class Checkpoints final : public Keeper<T> {
   void offer(Occasion occasion, const Snapshot<T>& snapshot) override;
 
  private:
-  /// Runs `work`, and adds to a refusal what the user can do.
-  void refusing(const std::function<void()>& work) const;
   void identify_options();
 
   /// Returns the signal that any rank has got, or 0.
   int confer();
+  void pause(int signal, const Snapshot<T>& snapshot);
 
   /// Returns why it failed.
   std::optional<Error> save(const Snapshot<T>& snapshot);
+  void warn(const Error& unwritten) const;
   [[noreturn]] void stop(int signal, Count iterations) const;
 
   const Run& run_;
   std::string path_;
   CheckpointHeader header_;
-  std::optional<CheckpointReader> saved_;
-  std::optional<CheckpointSchedule> schedule_;  ///< From the first pause on.
+  std::unique_ptr<CheckpointReader> saved_;
+  std::unique_ptr<CheckpointSchedule> schedule_;  ///< From the first pause on.
 };
 
 }  // namespace dspmv

@@ -42,7 +42,8 @@ void run_norm(const Run& run) {
   if (options.verify == Verify::sample) run.note("a sample cannot confirm a norm, so every entry is checked");
   if (options.verify != Verify::off) {
     run.clock.enter(Phase::verify);
-    const auto room = static_cast<Count>(run.room_for_check() / 2);
+    constexpr double least_room = 64e6;  // or the passes would never end
+    const auto room = static_cast<Count>(std::max(least_room, run.room_for_check() / 2));
     on_root(run.comm(), [&] {
       run.record(check_norms<T>(*open_matrix(Comm::self(), name, options.seed), as_stored, room), Coverage::full,
                  "the norms");

@@ -8,10 +8,15 @@
 namespace dspmv {
 namespace {
 
-/// Links and other spellings of a path do not hide it.
+/// Links and other spellings of a path do not hide it, also before the file exists.
 void require_distinct(const std::string& output, const std::string& other) {
+  namespace fs = std::filesystem;
   std::error_code ignored;
-  if (!std::filesystem::equivalent(output, file_behind(other), ignored)) return;
+  const auto place = [&](const std::string& path) {
+    return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+  };
+  const std::string file = file_behind(other);
+  if (!fs::equivalent(output, file, ignored) && (place(output).empty() || place(output) != place(file))) return;
   throw bad_input("writing {} would overwrite {}, which this command also names; choose another name", output, other);
 }
 
@@ -19,18 +24,6 @@ void claim(const std::string& path, const Options& options) {
   for (const std::string& input : options.matrices) require_distinct(path, input);
   for (const std::string& input : {options.x, options.y, options.x0}) require_distinct(path, input);
   require_writable(path);
-}
-
-void claim_checkpoint(const Options& options) {
-  claim(options.checkpoint, options);
-  if (options.output.empty()) return;
-  require_distinct(options.checkpoint, options.output);
-  const auto place = [](const std::string& path) {
-    std::error_code ignored;
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path), ignored);
-  };
-  if (place(options.checkpoint) != place(options.output)) return;
-  throw bad_input("-o and --checkpoint both name {}; choose another name for one", options.output);
 }
 
 }  // namespace
@@ -62,7 +55,7 @@ Role role_of_result(const Options& options) {
 }
 
 void claim_outputs(const Options& options) {
-  if (!options.checkpoint.empty()) claim_checkpoint(options);
+  if (!options.checkpoint.empty()) claim(options.checkpoint, options);
   if (options.output.empty()) return;
   if (options.job == Job::info) {
     if (!options.output.ends_with(".svg")) throw bad_input("{}: the spy plot is written to .svg", options.output);
@@ -71,6 +64,7 @@ void claim_outputs(const Options& options) {
   } else {
     require_extension(options.output, role_of_result(options));
   }
+  require_distinct(options.output, options.checkpoint);
   claim(options.output, options);
 }
 

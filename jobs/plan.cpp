@@ -64,8 +64,8 @@ auto largest(const std::vector<Item>& items, const auto& field) {
   return std::invoke(field, std::ranges::max(items, {}, field));
 }
 
-std::string size_of_largest(const std::vector<Forecast>& forecasts, Count Forecast::* field) {
-  return byte_size(static_cast<double>(largest(forecasts, field)));
+std::string size_of_bytes(Count bytes) {
+  return byte_size(static_cast<double>(bytes));
 }
 
 }  // namespace
@@ -144,6 +144,9 @@ void Plan<T>::describe() const {
                     {"device_bytes", own.device_bytes},
                     {"ms", 1e3 * own.seconds}});
   }
+  const Count device_bytes = largest(forecasts, &Forecast::device_bytes);
+  const Count least_bytes = std::min(device_bytes, largest(forecasts, &Forecast::least_device_bytes));
+  const Count host_bytes = largest(forecasts, &Forecast::host_bytes);
   const Forecast slowest = std::ranges::max(forecasts, {}, &Forecast::seconds);
   run_.report["result"]["plan"] = {{"gpus", gpus},
                                    {"imbalance", imbalance},
@@ -151,26 +154,30 @@ void Plan<T>::describe() const {
                                    {"largest_halo", largest(parts_, halo_of)},
                                    {"all_gather", gathers},
                                    {"bytes_per_entry", cost_.bytes},
-                                   {"device_bytes", largest(forecasts, &Forecast::device_bytes)},
-                                   {"least_device_bytes", largest(forecasts, &Forecast::least_device_bytes)},
-                                   {"host_bytes", largest(forecasts, &Forecast::host_bytes)},
+                                   {"device_bytes", device_bytes},
+                                   {"least_device_bytes", least_bytes},
+                                   {"host_bytes", host_bytes},
                                    {"ms", 1e3 * slowest.seconds},
                                    {"kernel_ms", 1e3 * slowest.kernel_seconds},
                                    {"link_ms", 1e3 * slowest.link_seconds},
                                    {"parts", each}};
 
-  run_.say("plan", fmt::format("spmv on {}: imbalance {:.2f}", count_of(gpus, "GPU"), imbalance));
+  run_.say("plan", fmt::format("a product on {}: imbalance {:.2f}", count_of(gpus, "GPU"), imbalance));
   run_.say("halos", fmt::format("{} values in all{}; at most {} for one GPU, from at most {}", with_commas(halo_values),
                                 gathers ? ", by all-gather" : "", with_commas(largest(parts_, halo_of)),
                                 count_of(largest(parts_, &PartCounts::neighbours), "other")));
-  run_.say("memory",
-           fmt::format("about {} on a GPU (or {}, in slower CSR) and 1 GB for CUDA; {} on the host for each rank",
-                       size_of_largest(forecasts, &Forecast::device_bytes),
-                       size_of_largest(forecasts, &Forecast::least_device_bytes),
-                       size_of_largest(forecasts, &Forecast::host_bytes)));
+  run_.say("GPU", fmt::format("about {} each{}, and 1 GB for CUDA", size_of_bytes(device_bytes),
+                              least_bytes < device_bytes
+                                  ? fmt::format(" (or {} in CSR, which is slower)", size_of_bytes(least_bytes))
+                                  : ""));
+  run_.say("host", fmt::format("about {} for each rank, and 0.5 GB for the program", size_of_bytes(host_bytes)));
   run_.say("product", fmt::format("about {:.3g} ms (kernels {:.3g}, links {:.3g}), by a model of H100s, {} to a node",
                                   1e3 * slowest.seconds, 1e3 * slowest.kernel_seconds, 1e3 * slowest.link_seconds,
                                   gpus_in_a_node));
+  if (run_.options.transpose) {
+    run_.note(
+        "this plan cuts the transpose, as the solvers do; that of spmv --transpose is the one without --transpose");
+  }
   if (std::max(rows_.largest(), columns.largest()) > std::numeric_limits<LocalIndex>::max()) {
     run_.warn("a GPU would own 2^31 rows or columns or more, which a run refuses; plan for more GPUs");
   }

@@ -70,7 +70,12 @@ void complain(std::ostream& err, const Error& error) {
 }  // namespace
 
 Program::Program(const Comm& comm, Command command, Console console, PhaseClock clock)
-    : comm_(comm), command_(std::move(command)), console_(console), clock_(clock), report_(comm, command_) {}
+    : comm_(comm),
+      command_(std::move(command)),
+      console_(console),
+      clock_(clock),
+      report_(comm, command_),
+      stall_report_(report_) {}
 
 Status Program::run() {
   const std::optional<Error> job_error = shared_error_of([&] { execute(); });
@@ -101,9 +106,10 @@ void Program::execute() {
   start_watchdog(stall_timeout);
   on_root(comm_, [&] { claim_outputs(options); });
 
-  const double nccl_patience = stall_timeout == 0 ? INFINITY : stall_timeout / 2;
+  const double nccl_patience = stall_timeout == 0 ? default_nccl_patience : std::max(30.0, stall_timeout / 2);
   const Context& context = context_.emplace(open_context(comm_, options.backend, options.transport, nccl_patience));
   report_.describe(context, options.precision);
+  update_stall_report();
   const Run run{options, context, report_, clock_, console_};
   for (const std::string& note : context.notes) run.note(note);
   options.precision == Precision::f32 ? run_job<float>(run) : run_job<double>(run);
@@ -129,14 +135,19 @@ void Program::finish(const std::optional<Error>& error) {
 void Program::start_watchdog(double seconds) {
   if (seconds == 0) return;
   if (comm_.sum(Watchdog::is_possible() ? 0 : 1) > 0) {
-    if (comm_.is_root())
-      console_.err << "dspmv: note: this MPI lacks MPI_THREAD_MULTIPLE, so no stall will be noticed\n";
+    if (comm_.is_root()) console_.err << "dspmv: note: this MPI has no MPI_THREAD_MULTIPLE, so stalls go unseen\n";
     return;
   }
-  // It gets a report of its own, since the main thread may still be at work on this one.
-  watchdog_.emplace(comm_, seconds, [this, report = report_](const std::string& stall) mutable {
-    abandon(comm_, console_.err, report, failure("{}. --stall-timeout sets how long a job waits", stall));
+  update_stall_report();
+  watchdog_.emplace(comm_, seconds, [this](const std::string& stall) {
+    const std::scoped_lock lock(stall_report_mutex_);
+    abandon(comm_, console_.err, stall_report_, failure("{}. --stall-timeout sets how long a job waits", stall));
   });
+}
+
+void Program::update_stall_report() {
+  const std::scoped_lock lock(stall_report_mutex_);
+  stall_report_ = report_;
 }
 
 void Program::abandon_on_terminate() {

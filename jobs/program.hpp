@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 
 #include "core/watchdog.hpp"
@@ -26,6 +27,7 @@ class Program {
   void execute();
   void claim_report_path();
   void start_watchdog(double seconds);
+  void update_stall_report();
   void finish(const std::optional<Error>& error);
 
   Comm comm_;
@@ -33,6 +35,10 @@ class Program {
   Console console_;
   PhaseClock clock_;
   Report report_;
+
+  // The watchdog has a copy, since the main thread may still be at work on the report.
+  Report stall_report_;
+  std::mutex stall_report_mutex_;
   std::optional<Watchdog> watchdog_;  ///< It outlives the context, whose closing may stall too.
   std::optional<Context> context_;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <string>
 
 #include "jobs/gathering.hpp"
@@ -16,7 +16,8 @@ class ResidualSample {
   ResidualSample(const Run& run, Orientation orientation, Shape shape, Count entries, const Treatment& treatment)
       : comm_(run.comm()), total_(shape.rows), rows_(run.sample_that_fits(shape.rows, entries)) {
     on_root(comm_, [&] {
-      reference_.emplace(*run.reopen(run.options.matrices.front(), orientation, shape), treatment, rows_);
+      reference_ = std::make_unique<SampledRows<T>>(*run.reopen(run.options.matrices.front(), orientation, shape),
+                                                    treatment, rows_);
     });
   }
 
@@ -31,7 +32,7 @@ class ResidualSample {
 
   /// On rank 0 alone.
   void judge(const ResidualClaim& claim, std::string_view name, Verdict& verdict) const {
-    reference_.value().judge(claim, name, verdict);
+    reference_->judge(claim, name, verdict);
   }
 
  private:
@@ -43,7 +44,7 @@ class ResidualSample {
   Comm comm_;
   Index total_;
   RowSelection rows_;
-  std::optional<SampledRows<T>> reference_;  ///< On rank 0.
+  std::unique_ptr<SampledRows<T>> reference_;  ///< On rank 0.
 };
 
 }  // namespace dspmv

@@ -101,22 +101,23 @@ class ResultFile {
     run_.clock.enter(Phase::write);
     if (order_) {
       waiting_ = order_->to_file_order(std::move(waiting_));
-      open(waiting_.starts).append(waiting_);
+      open(waiting_.starts);
+      output_->append(waiting_);
     }
-    output_.value().finish();
+    output_->finish();
   }
 
  private:
-  MatrixOutput<T>& open(std::span<const Count> starts) {
+  void open(std::span<const Count> starts) {
     run_.clock.enter(Phase::write);
-    return output_.emplace(run_.comm(), run_.options.output, waiting_.cols, starts,
-                           run_.comm().broadcast(run_.report.provenance()));
+    output_ = std::make_unique<MatrixOutput<T>>(run_.comm(), run_.options.output, waiting_.cols, starts,
+                                                run_.comm().broadcast(run_.report.provenance()));
   }
 
   const Run& run_;
   std::optional<Layout> order_;
   GlobalCsr waiting_;
-  std::optional<MatrixOutput<T>> output_;
+  std::unique_ptr<MatrixOutput<T>> output_;
 };
 
 /// Collective. The last of the timed products streams to the check and to the file.

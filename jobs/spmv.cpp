@@ -73,7 +73,7 @@ template <Scalar T>
 std::string verify(const Run& run, const Problem<T>& problem, const Vector<T>& y, double norm, double seconds) {
   const Options& options = run.options;
   const Shape shape{problem.a.range().total(), problem.a.domain().total()};
-  const auto reader = [&](const std::string& name, Index length) -> typename VectorProduct<T>::Reader {
+  const auto reader = [&](const std::string& name, Index length) -> VectorProduct<T>::Reader {
     if (name.empty()) return nullptr;
     return [&, length](const RowSelection& rows) {
       return reread_vector<T>(name, options.seed, {length, y.width()}, rows);

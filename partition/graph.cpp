@@ -1,5 +1,7 @@
 #include "partition/graph.hpp"
 
+#include <array>
+#include <cstdarg>
 #include <cstdio>
 #include <limits>
 #include <numeric>
@@ -40,7 +42,7 @@ Graph graph_of(const GlobalCsr& rows, const GlobalCsr& transposed, Index first) 
 }
 
 void check(int status) {
-  if (status != 0) throw failure("PT-Scotch could not partition the graph; it may have run out of memory");
+  if (status != 0) throw failure("PT-Scotch could not partition the graph");
 }
 
 /// One of PT-Scotch's structures.
@@ -52,9 +54,21 @@ struct Scoped : Structure {
   ~Scoped() { exit(this); }
 };
 
+/// Multilevel recursive bisection, in PT-Scotch's notation. Its own strategies copy to every rank the band around a
+/// cut, to refine it serially. Where a graph has no small cut that is all of it, so here only a small band is copied.
+std::string strategy_text() {
+  const std::string exchange = "f{move=80,pass=4,bal=0.02}";
+  const auto multilevel = [](int coarsest, const std::string& refine, const std::string& at_the_bottom) {
+    return fmt::format("m{{vert={0},asc=b{{bnd=(d{{pass=40}}|){1},org={1}}},{2}}}", coarsest, refine, at_the_bottom);
+  };
+  const std::string serial = multilevel(80, exchange, "low=h{pass=10}" + exchange);
+  const std::string parallel = multilevel(10'000, "(/(edge<200000)?q{strat=" + exchange + "};)x{bal=0.02}",
+                                          fmt::format("low=q{{strat={0}}},seq=q{{strat={0}}}", serial));
+  return fmt::format("r{{bal=0.02,sep={},seq=r{{bal=0.02,sep={}}}}}", parallel, serial);
+}
+
 /// Collective. The rank for each vertex. A rank that fails here cannot tell the others, so its error ends the job.
 std::vector<SCOTCH_Num> parts_of(const Comm& comm, Graph graph) {
-  constexpr double imbalance = 0.02;
   // With more threads, or its shared random numbers, each run would give another partition.
   Scoped<SCOTCH_Context, SCOTCH_contextExit> context(SCOTCH_contextInit);
   check(SCOTCH_contextOptionSetNum(&context, SCOTCH_OPTIONNUMDETERMINISTIC, 1));
@@ -73,7 +87,7 @@ std::vector<SCOTCH_Num> parts_of(const Comm& comm, Graph graph) {
   check(SCOTCH_contextBindDgraph(&context, &plain, &in_context));
 
   Scoped<SCOTCH_Strat, SCOTCH_stratExit> strategy(SCOTCH_stratInit);
-  check(SCOTCH_stratDgraphMapBuild(&strategy, SCOTCH_STRATDEFAULT, comm.size(), comm.size(), imbalance));
+  check(SCOTCH_stratDgraphMap(&strategy, strategy_text().c_str()));
   std::vector<SCOTCH_Num> parts(vertices + 1);
   check(SCOTCH_dgraphPart(&in_context, comm.size(), &strategy, parts.data()));
   parts.pop_back();
@@ -129,3 +143,18 @@ std::string scotch_version() {
 }
 
 }  // namespace dspmv
+
+// PT-Scotch lets its user supply these two. It goes on after some errors, and then crashes, so the first ends the job.
+// NOLINTBEGIN(readability-identifier-naming, modernize-avoid-variadic-functions)
+extern "C" void SCOTCH_errorPrint(const char* const format, ...) {
+  std::array<char, 256> text{};
+  std::va_list arguments;
+  va_start(arguments, format);
+  std::vsnprintf(text.data(), text.size(), format, arguments);
+  va_end(arguments);
+  throw dspmv::failure("PT-Scotch failed after a peak of {} of host memory: {}; use more nodes, or --partition nnz",
+                       dspmv::byte_size(static_cast<double>(dspmv::host_peak_bytes())), text.data());
+}
+
+extern "C" void SCOTCH_errorPrintW(const char* const /*format*/, ...) {}
+// NOLINTEND(readability-identifier-naming, modernize-avoid-variadic-functions)

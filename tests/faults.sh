@@ -63,6 +63,7 @@ for rank in 0 2; do
   kill -STOP "$(<"pid.$rank")"
   ends 1 "dspmv: error: rank $rank on $(hostname -s) has given no sign of life for"
   expect 0 'no sign of life' cat stalled.json
+  expect 0 placement cat stalled.json
 done
 
 # A job that is suspended as a whole has not stalled.

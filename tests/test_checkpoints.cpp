@@ -252,8 +252,10 @@ TEST_CASE("checkpoint options that make no sense are refused", "[host]") {
   refuses({"--checkpoint", state, "--all"}, "no effect");
   refuses({"--checkpoint", state, "--repeat", "2"}, "--repeat");
   refuses({"--checkpoint", a}, "would overwrite");
-  refuses({"--checkpoint", state, "-o", folder / "./state.h5"}, "both name");
+  refuses({"--checkpoint", state, "-o", folder / "./state.h5"}, "would overwrite");
   refuses({"--checkpoint", folder / "absent/state.h5"}, "cannot write");
+  check_refused(run_exactly({"eigs", a, "--checkpoint", state + ".json", "--report", state + ".json"}),
+                "would overwrite");
   refuses({"--stall-timeout", "0.1"}, "at least 1 second");
 }
 

@@ -23,7 +23,7 @@ std::optional<std::string> find_stalled_rank(std::span<const Vitals> ranks, doub
           name_of(vitals), seconds, byte_size(static_cast<double>(vitals.pulse.resident_bytes)));
     }
     if (vitals.pulse.wait == Wait::none && vitals.pulse.idle_seconds >= seconds) {
-      return fmt::format("{} has been blocked for {:g} s, most likely by a file system that does not answer",
+      return fmt::format("{} has been blocked for {:g} s, most likely by a file system or a pipe that does not answer",
                          name_of(vitals), seconds);
     }
   }

@@ -37,9 +37,9 @@ struct SearchState {
     for (int side = 0; side < sides; ++side) {
       const int working = current_stage == Stage::probe ? probe.guards + probe.columns(sides)
                                                         : space.size + (side == 0 ? space.width : 0);
+      const int used = space.locked + (ending ? 0 : working);
       kept.push_back({side == 0 ? "v" : "u", space.bases[side].layout(), {}});
-      for (int i = 0; i < space.locked + (ending ? 0 : working); ++i)
-        kept.back().columns.push_back(space.bases[side][i]);
+      for (int i = 0; i < used; ++i) kept.back().columns.push_back(space.bases[side][i]);
     }
     return kept;
   }

@@ -29,8 +29,7 @@ ProductCheck<T>::Row ProductCheck<T>::expect(const ProductOperands<T>& operands,
   Wide sum = 0;
   Wide magnitude = 0;
   for (Count k = block.starts[row]; k < block.starts[row + 1]; ++k) {
-    const Count place =
-        operands.x_rows == nullptr ? block.columns[k] : operands.x_rows->place_of(block.columns[k]).value();
+    const Count place = operands.x_rows == nullptr ? block.columns[k] : operands.x_rows->at(block.columns[k]);
     const Wide term = Wide{static_cast<T>(block.values[k])} * operands.x[place * operands.width + column];
     sum += term;
     magnitude += std::abs(term);

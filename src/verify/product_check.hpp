@@ -31,8 +31,6 @@ class ProductCheck {
   /// `squares`. Throws if a row has overflowed, or may have.
   [[nodiscard]] Verdict judge(std::span<const T> selected, Wide squares, double norm) const;
 
-  [[nodiscard]] Count rows_checked() const { return selection_.size(); }
-
   /// Spent in multiplying alone, without the reading.
   [[nodiscard]] double loop_seconds() const { return loop_seconds_; }
 

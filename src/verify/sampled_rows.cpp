@@ -35,7 +35,7 @@ template <Scalar T>
 void SampledRows<T>::make_laplacian(const MatrixSource& source, const Treatment& treatment) {
   std::vector<Wide> degrees(columns_.size());
   for_each_in_rows<T>(source, treatment, columns_, [&](Count place, Index, Wide value) { degrees[place] += value; });
-  const auto degree = [&](Index vertex) { return degrees[columns_.place_of(vertex).value()]; };
+  const auto degree = [&](Index vertex) { return degrees[columns_.at(vertex)]; };
 
   const bool is_plain = treatment.changes.laplacian == Laplacian::plain;
   for (auto& [place, column, value] : terms_) {
@@ -56,7 +56,7 @@ void SampledRows<T>::judge(const ResidualClaim& claim, std::string_view name, Ve
   };
   std::vector<Row> rows(rows_.size());
   for (const auto& [place, column, value] : terms_) {
-    const Wide term = value * claim.x[columns_.place_of(column).value()];
+    const Wide term = value * claim.x[columns_.at(column)];
     rows[place] = {rows[place].sum + term, rows[place].magnitude + std::abs(term), rows[place].terms + 1};
   }
 

@@ -72,8 +72,9 @@ template <Scalar T>
 Verdict SparseProductCheck<T>::conclude(Count entries, Count products, double frobenius) {
   verdict_.compare_counts(rows_seen_, shape_.rows, "the number of rows");
   verdict_.compare_counts(entries, entries_seen_, "the number of entries");
-  if (selection_.size() == shape_.rows)
+  if (selection_.size() == shape_.rows) {
     verdict_.compare_counts(products, reference_.products(), "the number of products");
+  }
   // Each batch, of at least a row, adds a few roundings of its own.
   verdict_.compare_norm(frobenius, squares_, entries_seen_ + 4 * rows_seen_, "the Frobenius norm of C");
   return verdict_;

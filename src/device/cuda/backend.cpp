@@ -98,7 +98,10 @@ class CudaGraph final : public Recording {
     graph_.reset(ready);
   }
 
-  void replay() override { check(cudaGraphLaunch(graph_.get(), stream_), "launching a graph"); }
+  void replay() override {
+    const Waiting waiting(Wait::device);
+    check(cudaGraphLaunch(graph_.get(), stream_), "launching a graph");
+  }
 
  private:
   cudaStream_t stream_;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "core/waiting.hpp"
 #include "device/block.hpp"
 #include "device/buffer.hpp"
 #include "device/cuda/runtime.hpp"
@@ -33,6 +34,7 @@ __device__ inline unsigned lanes_below() {
 template <int block = default_block, int shared_bytes = 0, typename... Parameters, typename... Arguments>
 void launch(Queue queue, Count threads, void (*kernel)(Parameters...), Arguments... arguments) {
   if (threads == 0) return;
+  const Waiting waiting(Wait::device);  // if the queue is full
   kernel<<<static_cast<unsigned>(ceil_div(threads, block)), block, shared_bytes, queue.stream>>>(arguments...);
   check(cudaGetLastError(), "launching a kernel");
 }

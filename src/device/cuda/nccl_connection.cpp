@@ -49,6 +49,7 @@ class Trial {
 
  private:
   void transfer(void* to, const void* from, Count values) const {
+    const Waiting waiting(Wait::device);
     check(cudaMemcpyAsync(to, from, values * size_of<double>, cudaMemcpyDefault, link_->stream.get()), "copying");
     check(cudaStreamSynchronize(link_->stream.get()), "copying");
   }
@@ -115,6 +116,7 @@ void check_nccl(ncclResult_t status, const char* doing) {
 }
 
 NcclConnection::~NcclConnection() {
+  const Waiting waiting(Wait::device);
   if (nccl != nullptr) is_sound ? ncclCommDestroy(nccl) : ncclCommAbort(nccl);
 }
 

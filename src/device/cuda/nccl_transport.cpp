@@ -24,6 +24,7 @@ class NcclTransport final : public Transport {
     is_in_flight_ = !outgoing.legs.empty() || !incoming.legs.empty();
     if (!is_in_flight_) return;
     order_streams(compute_, stream(), event_);
+    const Waiting waiting(Wait::device);  // a first exchange with a rank waits for the connection
     check_nccl(ncclGroupStart(), "starting an exchange");
     for (const Leg& leg : incoming.legs) {
       const View<std::byte> bytes = incoming.bytes.slice(incoming.byte_range(leg));
@@ -40,6 +41,7 @@ class NcclTransport final : public Transport {
     is_in_flight_ = true;
     order_streams(compute_, stream(), event_);
     const View<std::byte> own = slots.bytes.slice(share_.of(slots.bytes.size));
+    const Waiting waiting(Wait::device);
     check_nccl(ncclAllGather(own.data, slots.bytes.data, own.size, ncclChar, link_->nccl, stream()), "gathering");
   }
 
@@ -53,6 +55,7 @@ class NcclTransport final : public Transport {
   void sum(View<double> values) override {
     if (!link_) return;
     order_streams(compute_, stream(), event_);
+    const Waiting waiting(Wait::device);
     check_nccl(ncclAllReduce(values.data, values.data, values.size, ncclDouble, ncclSum, link_->nccl, stream()),
                "adding over the ranks");
     order_streams(stream(), compute_, event_);
