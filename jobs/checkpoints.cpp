@@ -57,8 +57,9 @@ Checkpoints<T>::Checkpoints(const Run& run) : run_(run), path_(run.options.check
   if (path_.empty()) return;
   bool exists = false;
   on_root(run.comm(), [&] { exists = std::filesystem::exists(path_); });
-  if (run.comm().broadcast(exists))
+  if (run.comm().broadcast(exists)) {
     read_or_refuse([&] { saved_ = std::make_unique<CheckpointReader>(run.comm(), path_); });
+  }
   identify_options();
   if (saved_ && run.options.iterations && saved_->header().iterations > *run.options.iterations) {
     refuse(fmt::format("{}: is at iteration {}, past --iterations", path_, saved_->header().iterations));

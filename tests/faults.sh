@@ -8,6 +8,9 @@ cd "$work"
 
 trap 'jobs -pr | xargs -r kill; rm -rf "$work"' EXIT
 
+# Where hwloc loads PoCL, mpirun loses its handler for USR1.
+export HWLOC_COMPONENTS=-opencl
+
 # It would take hours.
 endless=(lsqr gen:poisson5:900x800 random --iterations 100000000 --checkpoint state.h5)
 

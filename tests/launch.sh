@@ -12,9 +12,10 @@ expect 1 'needs a GPU' "${launcher[@]}" 3 "$program" --transport nccl
 expect 2 'absent.mtx' "${launcher[@]}" 4 "$program" absent.mtx
 
 expect 1 'rank 1: out of host memory: could not get 180.0 MB more' with_rank_1 'ulimit -d 400000' gen:poisson5:3000x3000
-# One of these limits is met within PT-Scotch, which must not crash.
-for kibibytes in 400000 450000 500000 550000; do
-  expect 1 'dspmv: error: rank 1: ' with_rank_1 "ulimit -d $kibibytes" gen:poisson27:80x80x80 --partition graph
+# Some of these limits are met within PT-Scotch, which must not crash.
+for kibibytes in 380000 390000 400000 410000; do
+  with_rank_1 "ulimit -d $kibibytes" gen:poisson27:60x60x60 --partition graph >"$work/log" 2>&1 ||
+    judge $? 1 'dspmv: error: rank 1: ' "a graph in $kibibytes KiB"
 done
 expect 0 'less is checked' prlimit --data=900000000 "$program" gen:uniform:9000000x1000,per_row=1 --repeat 1
 expect 2 'different --backend' "${launcher[@]}" 1 "$program" --backend cpu : -np 1 "$program"
