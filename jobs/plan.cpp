@@ -119,13 +119,13 @@ void Plan<T>::describe() const {
   const int gpus = rows_.ranks();
   const Partition columns = column_partition(rows_, source_.shape().cols);
   Count entries = 0;
-  Count halo_values = 0;
+  Traffic ghosts;
   for (const PartCounts& part : parts_) {
     entries += part.entries;
-    halo_values += part.received.values;
+    ghosts = ghosts + part.received;
   }
-  const bool gathers = is_worth_gathering(columns, halo_values);
-  if (gathers) halo_values = (gpus - 1) * columns.total();
+  const bool gathers = is_worth_gathering(columns, ghosts, gpus_in_a_node);
+  const Count halo_values = gathers ? (gpus - 1) * columns.total() : ghosts.values;
   const auto halo_of = [&](const PartCounts& part) {
     return gathers ? columns.total() - part.columns : part.received.values;
   };
@@ -147,7 +147,9 @@ void Plan<T>::describe() const {
   const Count device_bytes = largest(forecasts, &Forecast::device_bytes);
   const Count least_bytes = std::min(device_bytes, largest(forecasts, &Forecast::least_device_bytes));
   const Count host_bytes = largest(forecasts, &Forecast::host_bytes);
-  const Forecast slowest = std::ranges::max(forecasts, {}, &Forecast::seconds);
+  const double ms = 1e3 * largest(forecasts, &Forecast::seconds);
+  const double kernel_ms = 1e3 * largest(forecasts, &Forecast::kernel_seconds);
+  const double link_ms = 1e3 * largest(forecasts, &Forecast::link_seconds);
   run_.report["result"]["plan"] = {{"gpus", gpus},
                                    {"imbalance", imbalance},
                                    {"halo_values", halo_values},
@@ -157,9 +159,9 @@ void Plan<T>::describe() const {
                                    {"device_bytes", device_bytes},
                                    {"least_device_bytes", least_bytes},
                                    {"host_bytes", host_bytes},
-                                   {"ms", 1e3 * slowest.seconds},
-                                   {"kernel_ms", 1e3 * slowest.kernel_seconds},
-                                   {"link_ms", 1e3 * slowest.link_seconds},
+                                   {"ms", ms},
+                                   {"kernel_ms", kernel_ms},
+                                   {"link_ms", link_ms},
                                    {"parts", each}};
 
   run_.say("plan", fmt::format("a product on {}: imbalance {:.2f}", count_of(gpus, "GPU"), imbalance));
@@ -172,8 +174,7 @@ void Plan<T>::describe() const {
                                   : ""));
   run_.say("host", fmt::format("about {} for each rank, and 0.5 GB for the program", size_of_bytes(host_bytes)));
   run_.say("product", fmt::format("about {:.3g} ms (kernels {:.3g}, links {:.3g}), by a model of H100s, {} to a node",
-                                  1e3 * slowest.seconds, 1e3 * slowest.kernel_seconds, 1e3 * slowest.link_seconds,
-                                  gpus_in_a_node));
+                                  ms, kernel_ms, link_ms, gpus_in_a_node));
   if (run_.options.transpose) {
     run_.note(
         "this plan cuts the transpose, as the solvers do; that of spmv --transpose is the one without --transpose");

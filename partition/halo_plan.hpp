@@ -23,13 +23,24 @@ struct HaloPlan {
   std::vector<Leg> shared_legs;
   std::vector<LocalIndex> shared;  ///< Elements of this rank that others need, once for each of them.
 
-  // Where the ghosts are most of the vector, a plain product gathers all of it instead, and packs nothing.
+  // Where the ghosts are much of the vector, a plain product gathers all of it instead, and packs nothing.
   Count slot = 0;                             ///< The room for each rank's part in that vector; else 0.
   std::vector<LocalIndex> gathered_ghosts{};  ///< Where the ghosts lie in it.
 };
 
-/// Whether an all-gather is quicker than sending the ghosts of all ranks, if they are so many.
-bool is_worth_gathering(const Partition& owners, Count all_ghosts);
+/// Values that go one way in a product.
+struct Traffic {
+  Count values = 0;
+  Count far_values = 0;  ///< Those of them that pass between nodes.
+
+  Traffic operator+(const Traffic& other) const { return {values + other.values, far_values + other.far_values}; }
+};
+
+/// For one rank in an all-gather. Each node takes in what it lacks once, over all its adapters, and passes it round.
+Traffic gathering_traffic(Count slot, int ranks, int ranks_in_a_node);
+
+/// Whether an all-gather is quicker than sending the `ghosts` of all ranks.
+bool is_worth_gathering(const Partition& owners, Traffic ghosts, int ranks_in_a_node);
 
 /// Collective. `ghosts` is ascending, without repeats, and holds nothing that this rank owns.
 HaloPlan plan_halo(const Comm& comm, const Partition& owners, std::span<const Index> ghosts);

@@ -114,11 +114,25 @@ TEST_CASE("a graph is refused where it cannot help", "[host]") {
 
 TEST_CASE("an all-gather takes over once halos are most of the vector", "[serial]") {
   const Partition even = Partition::even(400'000, 4);
-  CHECK(is_worth_gathering(even, 800'000));
-  CHECK_FALSE(is_worth_gathering(even, 799'999));
-  CHECK_FALSE(is_worth_gathering(Partition({0, 250'000, 300'000, 350'000, 400'000}), 1'200'000));
-  CHECK_FALSE(is_worth_gathering(Partition::even(4000, 4), 12'000));
-  CHECK_FALSE(is_worth_gathering(Partition::even(4'000'000'000, 4), 12'000'000'000));
+  CHECK(is_worth_gathering(even, {800'000}, 4));
+  CHECK_FALSE(is_worth_gathering(even, {799'999}, 4));
+  CHECK_FALSE(is_worth_gathering(Partition({0, 250'000, 300'000, 350'000, 400'000}), {1'200'000}, 4));
+  CHECK_FALSE(is_worth_gathering(Partition::even(4000, 4), {12'000}, 4));
+  CHECK(is_worth_gathering(Partition::even(2'000'000'000, 4), {4'000'000'000}, 4));
+  CHECK_FALSE(is_worth_gathering(Partition::even(4'000'000'000, 4), {12'000'000'000}, 4));
+}
+
+TEST_CASE("between nodes it takes over sooner, if their ranks can share what comes in", "[serial]") {
+  const auto gathers = [](Count elements, Count one_in, int ranks_in_a_node) {
+    const Count between_two = elements / 64 / one_in;
+    return is_worth_gathering(Partition::even(elements, 64),
+                              {between_two * 64 * 63, between_two * 64 * (64 - ranks_in_a_node)}, ranks_in_a_node);
+  };
+  CHECK(gathers(64'000'000, 5, 8));
+  CHECK_FALSE(gathers(64'000'000, 10, 8));
+  CHECK_FALSE(gathers(64'000'000, 2, 1));
+  CHECK(gathers(64'000'000, 1, 1));
+  CHECK_FALSE(gathers(640'000'000, 5, 8));  // it would take too much memory
 }
 
 TEMPLATE_TEST_CASE("a product by all-gather is exact", "[distributed]", float, double) {

@@ -44,7 +44,7 @@ void Census::close_part() {
   }
   for (const auto& [owner, values] : by_owner) {
     const Count far = owner / gpus_in_a_node == part / gpus_in_a_node ? 0 : values;
-    open_.received = {open_.received.values + values, open_.received.far_values + far};
+    open_.received = open_.received + Traffic{values, far};
     sent_[owner] += values;
     far_sent_[owner] += far;
   }

@@ -7,17 +7,11 @@
 #include <vector>
 
 #include "core/csr.hpp"
-#include "partition/partition.hpp"
+#include "partition/halo_plan.hpp"
 
 namespace dspmv {
 
 inline constexpr int gpus_in_a_node = 8;
-
-/// Values that go one way in a product.
-struct Traffic {
-  Count values = 0;
-  Count far_values = 0;  ///< Those of them that pass between nodes.
-};
 
 struct PartCounts {
   Count rows = 0;

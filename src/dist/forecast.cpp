@@ -98,9 +98,7 @@ EntryCost FormatSample<T>::mean() const {
 
 template <Scalar T>
 Forecast forecast(const PartCounts& part, const EntryCost& cost, int gpus, Count slot) {
-  // In an all-gather each node takes in the rest once, over all its adapters, and passes it round.
-  const Count others_in_node = std::min(gpus, gpus_in_a_node) - 1;
-  const Traffic gathered{slot * (gpus - 1), slot * (gpus - 1 - others_in_node) / gpus_in_a_node};
+  const Traffic gathered = gathering_traffic(slot, gpus, gpus_in_a_node);
   const Traffic received = slot > 0 ? gathered : part.received;
   const Traffic sent = slot > 0 ? gathered : part.sent;
   const Count packed = slot > 0 ? part.columns : sent.values;
