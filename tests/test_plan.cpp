@@ -1,5 +1,6 @@
 // What `info --gpus` foresees.
 
+#include "dist/forecast.hpp"
 #include "tests/catch.hpp"
 #include "tests/commands.hpp"
 
@@ -61,6 +62,13 @@ TEST_CASE("a plan foresees the bytes of the format and the peak of memory", "[jo
   CHECK(std::abs(bytes / real["result"]["format_bytes"].get<double>() - 1) < 0.05);
   if (context().backend != Backend::cuda) return;
   CHECK(std::abs(plan["device_bytes"].get<double>() / real["memory"]["device_peak_bytes"][0].get<double>() - 1) < 0.1);
+}
+
+TEST_CASE("a sample of the format does not keep time with the ends of stretches", "[serial]") {
+  const GlobalCsr stretch = load("gen:uniform:5465x100000000");  // four rows more than a block of the sample
+  FormatSample<double> sample(world(), 128 * stretch.entries());
+  for (int i = 0; i < 16; ++i) sample.add(stretch);
+  CHECK(std::abs(sample.mean().bytes - 12.1) < 0.1);
 }
 
 }  // namespace dspmv::test

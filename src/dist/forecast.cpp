@@ -74,14 +74,18 @@ template <Scalar T>
 FormatSample<T>::FormatSample(const Comm& comm, Count entries)
     : comm_(comm),
       stride_(std::max<Count>(1, entries / std::max<Count>(samples, 2L * comm.size()))),
-      seen_(stride_ / 2) {}
+      unseen_(stride_ / 2) {}
 
 template <Scalar T>
 void FormatSample<T>::add(const GlobalCsr& rows) {
   for (const Range part : cut_into_blocks(rows.starts, sample_entries)) {
-    const Count before = std::exchange(seen_, seen_ + rows.entries_of(part).size());
-    const Count marks = (seen_ / stride_) - (before / stride_);
-    if (marks == 0) continue;
+    const Count size = rows.entries_of(part).size();
+    unseen_ += size;
+    // A few rows that are left over at the end of a stretch would be mostly padding.
+    const bool is_left_over = 4 * size < std::min(std::exchange(last_size_, size), sample_entries);
+    if (unseen_ < stride_ || size == 0 || is_left_over) continue;
+    const Count marks = unseen_ / stride_;
+    unseen_ %= stride_;
     const auto [bytes, steps, sectors] = cost_of<T>(rows, part);
     const auto weight = static_cast<double>(marks);
     sum_ = sum_ + EntryCost{weight * bytes, weight * steps, weight * sectors};

@@ -34,7 +34,8 @@ class FormatSample {
  private:
   Comm comm_;
   Count stride_;
-  Count seen_;
+  Count unseen_;  ///< Entries that no sample stands for yet.
+  Count last_size_ = 0;
   Count marks_ = 0;
   EntryCost sum_;
 };
