@@ -13,6 +13,12 @@ TEMPLATE_TEST_CASE("every format multiplies arbitrary matrices exactly", "[kerne
   check_products<TestType>(arbitrary_matrix(random, 1500));
 }
 
+TEST_CASE("a device without room says so, and works on", "[kernels]") {
+  const auto ask_for_too_much = [] { collectively(world(), [] { return Buffer<double>(device(), Count{1} << 47U); }); };
+  CHECK_THAT(refusal(ask_for_too_much, Status::failed), has("memory") && has("more, after a peak of"));
+  check_products<double>(staircase({3, 0, 40}));
+}
+
 TEMPLATE_TEST_CASE("a product adds a multiple of x in the same pass", "[kernels]", float, double) {
   const int width = GENERATE(1, block_width);
   Random random(width);
