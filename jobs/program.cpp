@@ -1,7 +1,9 @@
 #include "jobs/program.hpp"
 
+#include <atomic>
 #include <cstdlib>
 #include <exception>
+#include <thread>
 
 #include <unistd.h>
 
@@ -53,9 +55,11 @@ void complain(std::ostream& err, const Error& error) {
       << std::flush;
 }
 
-/// Says why, saves the report, and ends all ranks. Any thread may call it.
+/// Says why, saves the report, and ends all ranks. Any thread may call it, and the first one speaks.
 [[noreturn]] void abandon(const Comm& comm, std::ostream& err, Report& report, const Error& error) noexcept {
-  alarm(10);  // in case it is the file system that has stalled
+  static std::atomic_flag is_taken;
+  while (is_taken.test_and_set()) pause();
+  alarm(10);  // in case the file system has stalled, or MPI does not serve this thread
   try {
     err.tie(nullptr);  // or it would wait for standard output
     complain(err, error);
@@ -75,7 +79,7 @@ Program::Program(const Comm& comm, Command command, Console console, PhaseClock 
       console_(console),
       clock_(clock),
       report_(comm, command_),
-      stall_report_(report_) {}
+      spare_report_(report_) {}
 
 Status Program::run() {
   const std::optional<Error> job_error = shared_error_of([&] { execute(); });
@@ -103,13 +107,14 @@ void Program::execute() {
   const Options& options = std::get<Options>(request);
   require_joined_tasks(comm_);
   const double stall_timeout = comm_.broadcast(options.stall_timeout);
+  update_spare_report();
   start_watchdog(stall_timeout);
   on_root(comm_, [&] { claim_outputs(options); });
 
   const double nccl_patience = stall_timeout == 0 ? default_nccl_patience : std::max(30.0, stall_timeout / 2);
   const Context& context = context_.emplace(open_context(comm_, options.backend, options.transport, nccl_patience));
   report_.describe(context, options.precision);
-  update_stall_report();
+  update_spare_report();
   const Run run{options, context, report_, clock_, console_};
   for (const std::string& note : context.notes) run.note(note);
   options.precision == Precision::f32 ? run_job<float>(run) : run_job<double>(run);
@@ -138,24 +143,29 @@ void Program::start_watchdog(double seconds) {
     if (comm_.is_root()) console_.err << "dspmv: note: this MPI has no MPI_THREAD_MULTIPLE, so stalls go unseen\n";
     return;
   }
-  update_stall_report();
   watchdog_.emplace(comm_, seconds, [this](const std::string& stall) {
-    const std::scoped_lock lock(stall_report_mutex_);
-    abandon(comm_, console_.err, stall_report_, failure("{}. --stall-timeout sets how long a job waits", stall));
+    abandon_from_other_thread(failure("{}. --stall-timeout sets how long a job waits", stall));
   });
 }
 
-void Program::update_stall_report() {
-  const std::scoped_lock lock(stall_report_mutex_);
-  stall_report_ = report_;
+void Program::update_spare_report() {
+  const std::scoped_lock lock(spare_report_mutex_);
+  spare_report_ = report_;
+}
+
+void Program::abandon_from_other_thread(const Error& error) {
+  const std::scoped_lock lock(spare_report_mutex_);
+  abandon(comm_, console_.err, spare_report_, error);
 }
 
 void Program::abandon_on_terminate() {
+  static const std::thread::id main_thread = std::this_thread::get_id();
   static Program* running = nullptr;
   running = this;
   std::set_terminate([] {
     const Error error = std::current_exception() ? current_error() : failure("terminated");
     const Error named(error.status(), fmt::format("rank {}: {}", running->comm_.rank(), error.what()));
+    if (std::this_thread::get_id() != main_thread) running->abandon_from_other_thread(named);
     abandon(running->comm_, running->console_.err, running->report_, named);
   });
 }

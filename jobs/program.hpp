@@ -20,14 +20,15 @@ class Program {
   Status run();
 
   /// An exception on one rank alone must not unwind: closing a file or a communicator would wait for the other ranks.
-  /// After this call, one that is left uncaught gets a message and a report, and kills all ranks.
+  /// After this call, one that any thread leaves uncaught gets a message and a report, and kills all ranks.
   void abandon_on_terminate();
 
  private:
   void execute();
   void claim_report_path();
   void start_watchdog(double seconds);
-  void update_stall_report();
+  void update_spare_report();
+  [[noreturn]] void abandon_from_other_thread(const Error& error);
   void finish(const std::optional<Error>& error);
 
   Comm comm_;
@@ -36,9 +37,9 @@ class Program {
   PhaseClock clock_;
   Report report_;
 
-  // The watchdog has a copy, since the main thread may still be at work on the report.
-  Report stall_report_;
-  std::mutex stall_report_mutex_;
+  // Other threads have a copy, since the main thread may still be at work on the report.
+  Report spare_report_;
+  std::mutex spare_report_mutex_;
   std::optional<Watchdog> watchdog_;  ///< It outlives the context, whose closing may stall too.
   std::optional<Context> context_;
 };

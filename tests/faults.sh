@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Ranks that are signalled, stopped and killed, and checkpoints that cannot be written.
+# Ranks that are signalled, stopped, killed and cut off, and checkpoints that cannot be written.
 set -euo pipefail
 # shellcheck source=tests/shell.sh
 source "$(dirname "$0")/shell.sh"
@@ -79,6 +79,12 @@ sleep 1
 kill -USR1 "$job"
 ends 75 'stopped by the signal USR1'
 
+# The ranks that lose their peer do not take the blame.
+start --checkpoint-every 1
+kill -KILL "$(<pid.1)"
+ends 137 'exited on signal 9'
+! grep -q 'dspmv: error' log || fail "a survivor was blamed"
+
 # Killed while it writes: the last checkpoint stands, and the next run clears the draft away.
 start --checkpoint-every 0
 stop_in_a_write() {
@@ -95,6 +101,17 @@ resumes
 ! has_draft || fail "a draft is left"
 
 SLURM_JOB_END_TIME=$(($(date +%s) + 2)) expect 75 'stopped for the time limit' run_on_ranks 2 "${endless[@]}"
+
+if [[ ${on_device[-1]} == nccl ]]; then
+  # The failure reaches one of NCCL's own threads, while the GPU waits for the halo.
+  for timeout in 300 0; do
+    LD_PRELOAD=$CUT_NETWORK start --checkpoint-every 1 --stall-timeout $timeout --report cut.json
+    touch "cut.$(<pid.1)"
+    ends 1 'dspmv: error: rank 1: NCCL failed while'
+    expect 0 'rank 1: NCCL failed while' cat cut.json
+  done
+  resumes
+fi
 
 [[ ${on_device[1]} == cpu ]] || exit 0
 

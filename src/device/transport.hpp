@@ -57,7 +57,7 @@ class Transport {
   /// on each.
   virtual void sum(View<double> values) = 0;
 
-  /// Waits on the host until every finished exchange has really ended, and throws if the link broke.
+  /// Waits on the host until every finished exchange has really ended.
   virtual void drain() = 0;
 
   /// How long the device has stood idle in `finish`, in all. Only after it has been synchronised.

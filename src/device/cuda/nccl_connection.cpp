@@ -88,7 +88,8 @@ class Trial {
     const auto is_done = [&] {
       if (status.wait_for(pause) != std::future_status::ready) return false;
       check_nccl(status.get(), doing);
-      return link_->has_finished(link_->stream.get());
+      link_->require_health();
+      return has_finished(link_->stream.get());
     };
     for (;;) {
       const std::vector<int> done = comm_.all_gather(collectively(comm_, is_done) ? 1 : 0);
@@ -115,21 +116,22 @@ void check_nccl(ncclResult_t status, const char* doing) {
       fmt::format("NCCL failed while {}: {}", doing, detail.empty() ? ncclGetErrorString(status) : printable(detail)));
 }
 
+bool has_finished(cudaStream_t stream) {
+  const cudaError_t progress = cudaStreamQuery(stream);
+  if (progress == cudaErrorNotReady) return false;
+  check(progress, "waiting for the GPU");
+  return true;
+}
+
 NcclConnection::~NcclConnection() {
   const Waiting waiting(Wait::device);
   if (nccl != nullptr) is_sound ? ncclCommDestroy(nccl) : ncclCommAbort(nccl);
 }
 
-bool NcclConnection::has_finished(cudaStream_t queue) {
-  if (const cudaError_t progress = cudaStreamQuery(queue); progress != cudaErrorNotReady) {
-    check(progress, "exchanging halos");
-    return true;
-  }
+void NcclConnection::require_health() const {
   ncclResult_t health = ncclSuccess;
   check_nccl(ncclCommGetAsyncError(nccl, &health), "checking the connection");
-  if (health != ncclSuccess) ncclCommAbort(std::exchange(nccl, nullptr));
-  check_nccl(health, "exchanging halos");
-  return false;
+  check_nccl(health, "talking to other ranks");
 }
 
 std::shared_ptr<NcclConnection> connect_nccl(const Comm& comm, double patience) {

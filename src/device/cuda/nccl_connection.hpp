@@ -12,6 +12,9 @@ namespace dspmv::cuda {
 /// Throws a failure that says what was being done.
 void check_nccl(ncclResult_t status, const char* doing);
 
+/// Whether all that is queued on the stream has ended.
+bool has_finished(cudaStream_t stream);
+
 /// An NCCL communicator, and the stream on which it works.
 struct NcclConnection {
   NcclConnection() = default;
@@ -19,8 +22,8 @@ struct NcclConnection {
   NcclConnection& operator=(const NcclConnection&) = delete;
   ~NcclConnection();
 
-  /// Whether all that is queued on `queue` has ended. Throws if the link has broken, and would keep it from ending.
-  bool has_finished(cudaStream_t queue);
+  /// Throws if one of NCCL's own threads has met an error. Any thread may call it.
+  void require_health() const;
 
   ncclComm_t nccl = nullptr;
   Stream stream = make_stream(Priority::urgent);  // so that a halo need not wait for the product that hides it

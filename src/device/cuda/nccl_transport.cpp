@@ -1,3 +1,4 @@
+#include <chrono>
 #include <thread>
 
 #include "device/cuda/backend.hpp"
@@ -7,6 +8,19 @@
 namespace dspmv::cuda {
 namespace {
 
+/// After an error the GPUs wait for ever, and so does the main thread, in whichever call of CUDA it is. Nor would
+/// ncclCommAbort return while a recorded exchange exists. So this runs on a thread, whose exception ends the job.
+void watch_for_errors(const std::stop_token& stop, const NcclConnection* link) {
+  while (!stop.stop_requested()) {
+    if (const std::optional<Error> error = error_of([&] { link->require_health(); })) {
+      // If another rank has died, the launcher ends the job meanwhile, and this one does not take the blame.
+      std::this_thread::sleep_for(std::chrono::seconds(5));
+      throw Error(*error);
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+}
+
 class NcclTransport final : public Transport {
  public:
   /// A single rank has no `link`.
@@ -14,7 +28,8 @@ class NcclTransport final : public Transport {
       : share_(comm.share()),
         compute_(stream_of(device)),
         waiting_(link ? device.make_total_timer() : nullptr),
-        link_(std::move(link)) {}
+        link_(std::move(link)),
+        lookout_(link_ ? std::jthread(watch_for_errors, link_.get()) : std::jthread()) {}
 
   [[nodiscard]] std::string_view name() const override { return "nccl"; }
   [[nodiscard]] bool can_be_recorded() const override { return true; }
@@ -61,12 +76,12 @@ class NcclTransport final : public Transport {
     order_streams(stream(), compute_, event_);
   }
 
-  /// Polls, because a stream whose peer has died would never finish. Every exchange, recorded or not, ends in
-  /// the stream that computes.
+  /// Yields, since NCCL's threads may share the rank's core. Every exchange, recorded or not, ends in the stream that
+  /// computes.
   void drain() override {
     if (!link_) return;
     const Waiting waiting(Wait::device);
-    while (!link_->has_finished(compute_)) std::this_thread::yield();
+    while (!has_finished(compute_)) std::this_thread::yield();
   }
 
  private:
@@ -76,6 +91,7 @@ class NcclTransport final : public Transport {
   cudaStream_t compute_;
   std::unique_ptr<DeviceTimer> waiting_;
   std::shared_ptr<NcclConnection> link_;
+  std::jthread lookout_;
   Event event_ = make_event(cudaEventDisableTiming);
   bool is_in_flight_ = false;
 };
