@@ -14,7 +14,7 @@ Guards choose_guards(const Ritz& ritz, Range candidates, double bar) {
 }
 
 template <Scalar T>
-void advance_probe(Sides<T>& sides, KrylovState<T>& space, Probe& probe) {
+void advance_probe(Sides<T>& sides, KrylovState<T>& space, ProbeState& probe) {
   const Context& context = sides.context();
   const int first = space.locked + probe.guards;
   if (probe.moves == 0) {
@@ -49,7 +49,7 @@ void advance_probe(Sides<T>& sides, KrylovState<T>& space, Probe& probe) {
   ++probe.moves;
 }
 
-template void advance_probe(Sides<float>&, KrylovState<float>&, Probe&);
-template void advance_probe(Sides<double>&, KrylovState<double>&, Probe&);
+template void advance_probe(Sides<float>&, KrylovState<float>&, ProbeState&);
+template void advance_probe(Sides<double>&, KrylovState<double>&, ProbeState&);
 
 }  // namespace dspmv

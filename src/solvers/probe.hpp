@@ -40,7 +40,7 @@ Guards choose_guards(const Ritz& ritz, Range candidates, double bar);
 
 /// A search, orthogonal to the locked columns, for what they lack. It needs no vectors back, so it is the bare Lanczos
 /// recurrence: that is cheap, and never restarts, which could stall it.
-struct Probe {
+struct ProbeState {
   Question is_missing{};
   Question has_tie{};
   int guards = 0;  ///< They follow the locked columns.
@@ -54,6 +54,6 @@ struct Probe {
 
 /// Collective. One product with p(A), or with its transpose. The first one draws the random vector.
 template <Scalar T>
-void advance_probe(Sides<T>& sides, KrylovState<T>& space, Probe& probe);
+void advance_probe(Sides<T>& sides, KrylovState<T>& space, ProbeState& probe);
 
 }  // namespace dspmv

@@ -254,7 +254,7 @@ class Search {
   }
 
   std::optional<Ending> probe() {
-    Probe& probe = state_.probe;
+    ProbeState& probe = state_.probe;
     advance_probe(sides_, space_, probe);
     report(space_.locked, 0);
     if (probe.guards > 0 && probe.has_tie.yes()) {

@@ -17,7 +17,7 @@ struct SearchState {
   Accuracy<T> accuracy;
   Stage current_stage = Stage::survey;
   Pairs pairs{};  ///< Those that are locked.
-  Probe probe{};
+  ProbeState probe{};
   bool is_promised = false;  ///< The probe has shown that the gathering will find something.
   int setbacks = 0;
   bool splits_tie = false;
@@ -93,7 +93,7 @@ struct SearchState {
   }
 
   /// With a list that is not full, it asks whether the filter lets anything more through.
-  [[nodiscard]] Probe next_probe(Guards guards) const {
+  [[nodiscard]] ProbeState next_probe(Guards guards) const {
     const auto question = [&](double level) {
       return Question(level - guards.slack, which == Which::magnitude, dimension());
     };
