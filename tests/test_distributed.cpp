@@ -80,7 +80,7 @@ TEST_CASE("a chain of products, each of which feeds the next one's halo", "[dist
     std::swap(x, y);
   }
   for (int step = 0; step < 8; ++step) expected = product(a, expected);
-  CHECK((x.gather() == (world().is_root() ? expected : std::vector<double>{})));
+  CHECK((x.layout().gather(x.local_part()) == (world().is_root() ? expected : std::vector<double>{})));
 }
 
 TEST_CASE("a step that is queued often is recorded, and still does its work each time", "[distributed]") {

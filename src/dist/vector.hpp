@@ -54,14 +54,6 @@ class Vector {
     });
   }
 
-  /// Collective. All of it, row by row, as Layout::gather gives it.
-  [[nodiscard]] std::vector<T> gather() const {
-    if (width_ == 1) return layout_.gather(local_part());
-    HostColumns<T> columns = local_columns();
-    for (std::vector<T>& column : columns) column = layout_.gather(column);
-    return collectively(context_->comm, [&] { return interleaved<T>(columns, {0, std::ssize(columns.front())}); });
-  }
-
  private:
   const Context* context_;
   Layout layout_;
