@@ -116,13 +116,6 @@ void check_nccl(ncclResult_t status, const char* doing) {
       fmt::format("NCCL failed while {}: {}", doing, detail.empty() ? ncclGetErrorString(status) : printable(detail)));
 }
 
-bool has_finished(cudaStream_t stream) {
-  const cudaError_t progress = cudaStreamQuery(stream);
-  if (progress == cudaErrorNotReady) return false;
-  check(progress, "waiting for the GPU");
-  return true;
-}
-
 NcclConnection::~NcclConnection() {
   const Waiting waiting(Wait::device);
   if (nccl != nullptr) is_sound ? ncclCommDestroy(nccl) : ncclCommAbort(nccl);

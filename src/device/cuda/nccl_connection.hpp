@@ -12,9 +12,6 @@ namespace dspmv::cuda {
 /// Throws a failure that says what was being done.
 void check_nccl(ncclResult_t status, const char* doing);
 
-/// Whether all that is queued on the stream has ended.
-bool has_finished(cudaStream_t stream);
-
 /// An NCCL communicator, and the stream on which it works.
 struct NcclConnection {
   NcclConnection() = default;

@@ -52,6 +52,13 @@ void order_streams(cudaStream_t earlier, cudaStream_t later, const Event& event)
   check(cudaStreamWaitEvent(later, event.get(), 0), "ordering streams");
 }
 
+bool has_finished(cudaStream_t stream) {
+  const cudaError_t progress = cudaStreamQuery(stream);
+  if (progress == cudaErrorNotReady) return false;
+  check(progress, "waiting for the GPU");
+  return true;
+}
+
 Queue Fork::branch() {
   cudaStream_t stream = sides_.streams.at(branches_ % sides_.streams.size()).get();
   if (branches_++ < sides_.streams.size()) order_streams(trunk_.stream, stream, sides_.event);

@@ -39,6 +39,9 @@ int attribute_of_gpu(cudaDeviceAttr attribute);
 /// Work queued on `later` from now on waits for all that is queued on `earlier`.
 void order_streams(cudaStream_t earlier, cudaStream_t later, const Event& event);
 
+/// Whether all that is queued on the stream has ended.
+bool has_finished(cudaStream_t stream);
+
 /// Where a kernel's memory comes from and where it runs.
 struct Queue {
   Device& device;
