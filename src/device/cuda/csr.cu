@@ -233,7 +233,7 @@ class CsrMatrix final : public LocalMatrix<T> {
         ends_(queue.device, ceil_div(values_.size(), step_size) * (step_size / 32)),
         tiles_(queue.device, ceil_div(values_.size(), tile_size_for(values_.size())) + 1) {
     order_rows(a.starts.data());
-    fill_bytes(queue, ends_, 0);
+    queue.device.clear(ends_.data(), ends_.bytes());
     launch(queue, rows_, mark_ends_kernel, a.starts.data(), rows_, ends_.data());
     launch(queue, tiles_.size(), describe_tiles_kernel<T>, tiled(), a.starts.data());
     const Count whole_steps = values_.size() / step_size;

@@ -39,11 +39,6 @@ void launch(Queue queue, Count threads, void (*kernel)(Parameters...), Arguments
   check(cudaGetLastError(), "launching a kernel");
 }
 
-template <typename T>
-void fill_bytes(Queue queue, Buffer<T>& buffer, int byte) {
-  if (!buffer.empty()) check(cudaMemsetAsync(buffer.data(), byte, buffer.bytes(), queue.stream), "clearing memory");
-}
-
 /// Runs a CUB algorithm, given as algorithm(workspace, bytes): once to learn the size, then in earnest.
 template <typename Algorithm>
 void with_workspace(Queue queue, const Algorithm& algorithm) {

@@ -106,7 +106,7 @@ Groups make_groups(Queue queue, const sell::Arrays<T>& a, const sell::Totals& to
   const Count count = ceil_div(totals.slots, wave * slots_in_a_group) * wave;  // so that the last wave is full too
   Buffer<Group> groups(queue.device, count + 1);
   Buffer<int> hits(queue.device, 1);
-  fill_bytes(queue, hits, 0);
+  queue.device.clear(hits.data(), hits.bytes());
   launch<samples>(queue, count * samples, choose_kernel<T>, a, cols, static_cast<int>(held_bytes / size_of<T>),
                   groups.data(), hits.data());
   if (5 * Count{download_one(queue.device, hits.data())} < count * samples) return {};

@@ -148,14 +148,14 @@ class BinnedProduct final : public CountedProduct<T> {
     Count* lengths = this->starts_to_write();
     const Count with_end = Count{a.rows} + 1;
 
-    fill_bytes(queue, counters_, 0);
+    queue.device.clear(counters_.data(), counters_.bytes());
     launch(queue, with_end, bin_to_count_kernel, pattern_of(a_), pattern_of(b_), bins_.view(), spans_.data(), lengths,
            counters_.data());
     census_ = download_one(queue.device, counters_.data());
     const auto products = static_cast<Count>(census_.total);
     run_bins(lengths, std::array{count_by_merge, count_by_hash, count_by_bitmap});
 
-    fill_bytes(queue, counters_, 0);
+    queue.device.clear(counters_.data(), counters_.bytes());
     launch(queue, a.rows, bin_to_fill_kernel, bins_.view(), spans_.data(), lengths, entry_bytes<T>, counters_.data());
     with_workspace(queue, [&](void* workspace, std::size_t& bytes) {
       return cub::DeviceScan::ExclusiveSum(workspace, bytes, lengths, with_end, queue.stream);
