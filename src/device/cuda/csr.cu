@@ -10,6 +10,7 @@
 #include <thrust/iterator/counting_iterator.h>
 
 #include "core/bisect.hpp"
+#include "core/bits.hpp"
 #include "device/cuda/launch.cuh"
 #include "device/cuda/operations.hpp"
 
@@ -203,7 +204,7 @@ __global__ void finish_rows_kernel(Tiled<T> a, Operands<T, size> operands, Remai
 
   // The whole warp helps with each long row in turn.
   for (unsigned waiting = __ballot_sync(whole_warp, is_long); waiting != 0; waiting &= waiting - 1) {
-    const int owner = __ffs(static_cast<int>(waiting)) - 1;
+    const int owner = lowest_one(waiting);
     const Count last = i - lane_index() + owner;
     Pack<T, size> part{};
 #pragma unroll 8

@@ -3,6 +3,7 @@
 
 #include <type_traits>
 
+#include "core/bits.hpp"
 #include "device/cuda/spgemm/walk.cuh"
 
 namespace dspmv::cuda::spgemm {
@@ -55,7 +56,7 @@ class Bitmap {
     for (int word = first + Crew::rank(); word < last; word += size) {
       int place = before[word] - before[first];
       for (unsigned left = bits_[word]; left != 0; left &= left - 1) {
-        columns[place++] = lowest_ + 32 * word + (__ffs(static_cast<int>(left)) - 1);
+        columns[place++] = lowest_ + 32 * word + lowest_one(left);
       }
     }
   }

@@ -5,6 +5,7 @@
 
 #include <cub/device/device_scan.cuh>
 
+#include "core/bits.hpp"
 #include "device/cuda/operations.hpp"
 #include "device/cuda/spgemm/walk.cuh"
 
@@ -23,7 +24,7 @@ struct Census {
 /// The number of this thread among those of its block with the same bin. `counts` is shared, and starts as zeros.
 __device__ int enrol(Bin bin, bool has_row, int* counts) {
   const unsigned peers = __match_any_sync(whole_warp, has_row ? bin.index() : -1);
-  const int leader = __ffs(static_cast<int>(peers)) - 1;
+  const int leader = lowest_one(peers);
   const int first = has_row && lane_index() == leader ? atomicAdd(&counts[bin.index()], __popc(peers)) : 0;
   return __shfl_sync(whole_warp, first, leader) + __popc(peers & lanes_below());
 }
@@ -76,7 +77,7 @@ __global__ void bin_to_count_kernel(Pattern a, Pattern b, View<Bin> bins, Span* 
 
   // The whole warp helps with each long row in turn.
   for (unsigned waiting = __ballot_sync(whole_warp, static_cast<int>(is_long)); waiting != 0; waiting &= waiting - 1) {
-    const int owner = __ffs(static_cast<int>(waiting)) - 1;
+    const int owner = lowest_one(waiting);
     const Outline part = outline_of<true>(a, b, __shfl_sync(whole_warp, begin, owner) + lane_index(),
                                           __shfl_sync(whole_warp, begin + ways, owner), warp_size);
     const Outline whole{
