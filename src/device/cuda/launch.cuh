@@ -30,13 +30,20 @@ __device__ inline unsigned lanes_below() {
   return (1U << lane_index()) - 1;
 }
 
-/// Queues `kernel` on at least `threads` threads.
-template <int block = default_block, int shared_bytes = 0, typename... Parameters, typename... Arguments>
-void launch(Queue queue, Count threads, void (*kernel)(Parameters...), Arguments... arguments) {
+/// Queues `kernel` on at least `threads` threads, with `shared_bytes` of dynamic shared memory for each block.
+template <int block, typename... Parameters, typename... Arguments>
+void launch_sharing(Queue queue, Count threads, int shared_bytes, void (*kernel)(Parameters...),
+                    Arguments... arguments) {
   if (threads == 0) return;
   const Waiting waiting(Wait::device);  // if the queue is full
   kernel<<<static_cast<unsigned>(ceil_div(threads, block)), block, shared_bytes, queue.stream>>>(arguments...);
   check(cudaGetLastError(), "launching a kernel");
+}
+
+/// The same without any.
+template <int block = default_block, typename... Parameters, typename... Arguments>
+void launch(Queue queue, Count threads, void (*kernel)(Parameters...), Arguments... arguments) {
+  launch_sharing<block>(queue, threads, 0, kernel, arguments...);
 }
 
 /// Runs a CUB algorithm, given as algorithm(workspace, bytes): once to learn the size, then in earnest.

@@ -126,7 +126,7 @@ void launch_teams(Queue queue, Count teams, void (*kernel)(Parameters...), Argum
   if constexpr (bytes > 47 * 1024) {
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes), "reserving shared memory");
   }
-  launch<Team<size>::block_size, bytes>(queue, teams * size, kernel, arguments...);
+  launch_sharing<Team<size>::block_size>(queue, teams * size, bytes, kernel, arguments...);
 }
 
 }  // namespace dspmv::cuda

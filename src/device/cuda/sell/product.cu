@@ -135,10 +135,9 @@ void launch_groups(Queue queue, Arrays<T> a, const Groups& groups, const Product
   a.slices = groups.slices.data();
   check(cudaFuncSetAttribute(multiply_groups_kernel<T>, cudaFuncAttributeMaxDynamicSharedMemorySize, groups.held_bytes),
         "asking for shared memory");
-  multiply_groups_kernel<<<static_cast<unsigned>(groups.list.size() - 1), group_block, groups.held_bytes,
-                           queue.stream>>>(a, groups.list.data(), product.source.data,
-                                           Operands<T, 1>(product.x, product.y, product.epilogue), product.piece_sums);
-  check(cudaGetLastError(), "launching a kernel");
+  launch_sharing<group_block>(queue, (groups.list.size() - 1) * group_block, groups.held_bytes,
+                              multiply_groups_kernel<T>, a, groups.list.data(), product.source.data,
+                              Operands<T, 1>(product.x, product.y, product.epilogue), product.piece_sums);
 }
 
 }  // namespace
