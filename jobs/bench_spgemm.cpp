@@ -90,7 +90,7 @@ class Contest {
   }
 
   /// A time means nothing unless the peer computed the product that the check has passed.
-  void require_agreement(const PeerProduct<T>::Result& c, PeerAlgorithm algorithm) const {
+  void require_agreement(const CusparseArrays<T>& c, PeerAlgorithm algorithm) const {
     const Count entries = run_.comm().sum(c.values.size());
     double frobenius = 0;
     for (const double part : run_.comm().all_gather(local_two_norm(device(), c.values.view()))) {

@@ -87,6 +87,16 @@ struct DeviceCsr {
   Buffer<T> values;
 };
 
+/// cuSPARSE's CSR or its sliced ELL, with the 32-bit offsets on which it is fastest.
+template <Scalar T>
+struct CusparseArrays {
+  Buffer<int> starts;  ///< Of rows or of slices.
+  Buffer<LocalIndex> columns;
+  Buffer<T> values;
+
+  [[nodiscard]] Count bytes() const { return starts.bytes() + columns.bytes() + values.bytes(); }
+};
+
 /// A matrix on one device, in some format.
 template <Scalar T>
 class LocalMatrix {

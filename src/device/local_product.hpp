@@ -69,18 +69,10 @@ inline constexpr std::array<std::string_view, 3> peer_algorithm_names{"cusparse-
 template <Scalar T>
 class PeerProduct {
  public:
-  struct Result {
-    Buffer<int> starts;
-    Buffer<LocalIndex> columns;
-    Buffer<T> values;
-
-    [[nodiscard]] Count bytes() const { return starts.bytes() + columns.bytes() + values.bytes(); }
-  };
-
   virtual ~PeerProduct() = default;
 
   /// Runs all its phases. Throws bad input if the algorithm cannot take this product.
-  [[nodiscard]] virtual Result form(PeerAlgorithm algorithm) = 0;
+  [[nodiscard]] virtual CusparseArrays<T> form(PeerAlgorithm algorithm) = 0;
 };
 
 }  // namespace dspmv

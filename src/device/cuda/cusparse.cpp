@@ -54,9 +54,7 @@ class CusparseMatrix final : public LocalMatrix<T> {
   }
 
   [[nodiscard]] Format format() const override { return format_; }
-  [[nodiscard]] Count bytes() const override {
-    return arrays_.starts.bytes() + arrays_.columns.bytes() + arrays_.values.bytes();
-  }
+  [[nodiscard]] Count bytes() const override { return arrays_.bytes(); }
 
   /// The analysis wants vectors of the right size, but not the ones that products will use.
   void reserve(int width) override {

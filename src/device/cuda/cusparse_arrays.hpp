@@ -5,14 +5,6 @@
 
 namespace dspmv::cuda {
 
-/// cuSPARSE's CSR or its sliced ELL, with the 32-bit offsets on which it is fastest.
-template <Scalar T>
-struct CusparseArrays {
-  Buffer<int> starts;  ///< Of rows or of slices.
-  Buffer<LocalIndex> columns;
-  Buffer<T> values;
-};
-
 Buffer<int> narrow_starts(Queue queue, View<const Count> starts);
 
 template <Scalar T>

@@ -35,8 +35,6 @@ Operand describe(const DeviceCsr<T>& a, const Buffer<int>& starts) {
 template <Scalar T>
 class CusparseProduct final : public PeerProduct<T> {
  public:
-  using Result = PeerProduct<T>::Result;
-
   CusparseProduct(Queue queue, const DeviceCsr<T>& a, const DeviceCsr<T>& b)
       : device_(queue.device),
         shape_{a.rows, b.cols},
@@ -47,9 +45,9 @@ class CusparseProduct final : public PeerProduct<T> {
         a_(is_empty_ ? nullptr : describe(a, a_starts_)),
         b_(is_empty_ ? nullptr : describe(b, b_starts_)) {}
 
-  Result form(PeerAlgorithm algorithm) override {
+  CusparseArrays<T> form(PeerAlgorithm algorithm) override {
     if (is_empty_) return {};  // cuSPARSE takes no matrix without entries, which a rank may well have
-    Result c{.starts = {device_, shape_.rows + 1}, .columns = {}, .values = {}};
+    CusparseArrays<T> c{.starts = {device_, shape_.rows + 1}, .columns = {}, .values = {}};
     begin(algorithm, c.starts.data());
 
     std::size_t survey_bytes = 0;
