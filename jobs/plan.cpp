@@ -9,6 +9,8 @@
 namespace dspmv {
 namespace {
 
+constexpr Index most_columns = Index{1} << 59U;  // so that the bytes of x fit in a Count
+
 /// Collective. A file in no order is read again for each block, so the blocks of a large one grow as the host allows.
 Count choose_block_entries(const Comm& comm, const MatrixSource& source) {
   constexpr Count passes = 8;
@@ -77,6 +79,10 @@ Plan<T>::Plan(const Run& run, const MatrixSource& source, int gpus)
 template <Scalar T>
 Partition Plan<T>::cut_rows(int gpus) {
   const Comm& comm = run_.comm();
+  if (source_.shape().cols > most_columns) {
+    throw SharedError(bad_input("{}: --gpus plans for up to 2^59 columns, and this has {}", source_.name(),
+                                with_commas(source_.shape().cols)));
+  }
   run_.clock.enter(Phase::partition);
   const Range mine = comm.share().of(source_.shape().rows);
   const RowCounts counts = collectively(comm, [&] { return RowCounts(source_, mine, block_entries_); });

@@ -52,6 +52,16 @@ TEST_CASE("a plan does not need the memory of a run", "[host]") {
   CHECK_THAT(few.err, has("plan for more GPUs"));
 }
 
+TEST_CASE("a plan refuses an x whose bytes it cannot count", "[host]") {
+  const Folder folder;
+  const auto plan_for = [&](Index cols) {
+    return run(folder, {"info", folder.write("a.mtx", as_text({cols, {0, 1}, {cols - 1}, {1}})), "--gpus", "1"});
+  };
+  constexpr Index most = Index{1} << 59U;
+  CHECK(plan_for(most).report["result"]["plan"]["host_bytes"] >= 8 * most);
+  check_refused(plan_for(most + 1), "up to 2^59 columns");
+}
+
 TEST_CASE("a plan foresees the bytes of the format and the peak of memory", "[jobs]") {
   if (world().size() > 1) return;
   const Folder folder;
