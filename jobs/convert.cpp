@@ -1,5 +1,4 @@
 #include "io/load.hpp"
-#include "io/open.hpp"
 #include "io/output.hpp"
 #include "jobs/inputs.hpp"
 #include "jobs/outputs.hpp"

@@ -4,8 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "dist/vector.hpp"
+#include "core/host_columns.hpp"
 #include "jobs/run.hpp"
+#include "partition/layout.hpp"
 #include "verify/product_check.hpp"
 
 namespace dspmv {

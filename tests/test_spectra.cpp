@@ -7,6 +7,7 @@
 #include "device/dense_kernels.hpp"
 #include "dist/matrix.hpp"
 #include "solvers/filter.hpp"
+#include "solvers/spectrum.hpp"
 #include "tests/catch.hpp"
 #include "tests/support.hpp"
 

@@ -1,7 +1,5 @@
 // The spgemm job and its benchmark, as a user types them.
 
-#include <cmath>
-
 #include "tests/catch.hpp"
 #include "tests/commands.hpp"
 #include "tests/file_makers.hpp"

@@ -3,8 +3,9 @@
 #include <span>
 #include <vector>
 
+#include "device/context.hpp"
 #include "device/kernels.hpp"
-#include "dist/vector.hpp"
+#include "partition/layout.hpp"
 
 namespace dspmv {
 

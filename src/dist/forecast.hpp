@@ -2,8 +2,6 @@
 
 // A model of one product on H100s. docs/scaling.md gives its figures, and says which of them are measured.
 
-#include <span>
-
 #include "dist/census.hpp"
 
 namespace dspmv {

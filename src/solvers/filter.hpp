@@ -4,7 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "solvers/spectrum.hpp"
+#include "dist/operator.hpp"
+#include "solvers/which.hpp"
 
 namespace dspmv {
 

@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <span>
+#include <utility>
 
 #include "device/cpu/row_walk.hpp"
 

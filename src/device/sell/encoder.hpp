@@ -8,11 +8,10 @@
 //   ballot(f)           has a lane's bit set if f(lane)
 //   from(each, lane)    that lane's element
 //   scratch<V>()        a V that the lanes share
-//   cost_of_run         the bytes that would arrive while the lanes multiply a run; cost_of_gather is for any other
-//   step
+//   cost_of_run         the bytes that would arrive while the lanes multiply a run
+//   cost_of_gather      the same for any other step
 
 #include <climits>
-#include <cstring>
 
 #include "core/bits.hpp"
 #include "device/sell/layout.hpp"
