@@ -99,10 +99,7 @@ TEST_CASE("changes apply in the order transpose, symmetrize or mirror, Laplacian
       {{"--symmetrize", "--laplacian", "normalized"}, {0, 2}},
       {{"--method", "power"}, {5}},
   };
-  for (auto [command, values] : cases) {
-    command.insert(command.begin(), {"eigs", a});
-    check_values(run(folder, command), values, 1e-7);
-  }
+  for (const auto& [options, values] : cases) check_values(run(folder, with({"eigs", a}, options)), values, 1e-7);
   check_refused(run(folder, {"eigs", a}), "not symmetric: entries (1, 0) and (0, 1), counted from 0, differ by 6");
 }
 
@@ -163,10 +160,9 @@ TEST_CASE("a run that has not converged says so, and is still checked and writte
       {{"eigs", write_diagonal(folder, {1, -1, 0.5}), "--method", "power", "--max-iterations", "99"},
        "no one dominant"},
   };
-  for (auto [command, cause] : cases) {
+  for (const auto& [command, cause] : cases) {
     CAPTURE(command);
-    command.insert(command.end(), {"-o", folder.write("e.h5", "earlier")});
-    const Outcome outcome = run(folder, command);
+    const Outcome outcome = run(folder, with(command, {"-o", folder.write("e.h5", "earlier")}));
     check_refused(outcome, cause, 4);
     CHECK(outcome.report["verification"]["status"] == "passed");
     CHECK_THAT(hdf5::Node(world(), folder / "e.h5").text_attribute("dspmv").value_or(""), has("\"converged\":false"));

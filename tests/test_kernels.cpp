@@ -8,6 +8,7 @@
 #include "tests/local_products.hpp"
 
 namespace dspmv::test {
+
 TEMPLATE_TEST_CASE("every format multiplies arbitrary matrices exactly", "[kernels]", float, double) {
   Random random(GENERATE(range(0, 30)));
   check_products<TestType>(arbitrary_matrix(random, 1500));

@@ -8,7 +8,7 @@ namespace dspmv::test {
 namespace {
 
 std::string write_matrix(const Folder& folder, const std::string& name, const GlobalCsr& a) {
-  return folder.write(name, matrix_market_text({a.rows(), a.cols}, entries_of(a)));
+  return folder.write(name, as_text(a));
 }
 
 GlobalCsr single(double value) {
@@ -34,10 +34,10 @@ TEST_CASE("each kind of product, to each kind of file, in batches", "[jobs]") {
       {{b_file, a_file, "--transpose"}, product(transposed(b), a)},
       {{a_file, b_file, "--galerkin"}, product(transposed(b), product(a, b))},
       {{a_file, b_file, "--galerkin", "--transpose"}, product(transposed(b), product(transposed(a), b))}};
-  for (auto [command, expected] : cases) {
+  for (const auto& [command, expected] : cases) {
     CAPTURE(command, output, precision);
-    command.insert(command.begin(), {"spgemm", "--memory", "36K", "--precision", precision, "-o", folder / output});
-    const Outcome outcome = run(folder, command);
+    const Outcome outcome =
+        run(folder, with({"spgemm", "--memory", "36K", "--precision", precision, "-o", folder / output}, command));
     CHECK(outcome.exit == 0);
     CHECK(outcome.report["verification"]["status"] == "passed");
     CHECK(outcome.report["result"]["nnz"] == expected.entries());

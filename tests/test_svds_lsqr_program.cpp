@@ -111,9 +111,8 @@ TEST_CASE("damping penalises x itself, with any start and scaling", "[jobs]") {
 TEST_CASE("lsqr says why it stopped", "[jobs]") {
   const Folder folder;
   const std::string precision = GENERATE("f64", "f32");
-  const auto solve = [&](Command command) {
-    command.insert(command.begin(), {"lsqr", "gen:poisson5:20x15", "random", "--precision", precision});
-    return run(folder, command);
+  const auto solve = [&](const Command& options) {
+    return run(folder, with({"lsqr", "gen:poisson5:20x15", "random", "--precision", precision}, options));
   };
   const Outcome solved = solve({});
   CHECK_THAT(solved.out, has("A x = b holds") && has("passed"));
