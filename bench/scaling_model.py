@@ -25,10 +25,11 @@ def print_table(program: list[str], matrix: str) -> None:
     plans: list[Any] = []
     for gpus in (2**power for power in range(11)):
         plans.append(plan := plan_of(program, matrix, gpus))
+        neighbours = max(part["neighbours"] for part in plan["parts"])
         cells = [
             f"{gpus:,}",
             f"{plan['largest_halo']:,}",
-            "all-gather" if plan["all_gather"] else str(max(part["neighbours"] for part in plan["parts"])),
+            "all-gather" if plan["all_gather"] else f"{neighbours:,}",
             f"{plan['imbalance']:.2f}",
             f"{plan['device_bytes'] / 1e9:.2f}",
             *(f"{plan[key]:.3f}" for key in ("kernel_ms", "link_ms", "ms")),
