@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import h5py
-import scipy.io
 import scipy.sparse
 
 SUITE = [
@@ -39,14 +38,13 @@ def spgemm(program: str, folder: Path, *arguments: str) -> Any:
     return json.loads(report.read_text())["result"]
 
 
-def load(program: str, folder: Path, matrix: str, size: int) -> Any:
-    """A product with the identity gives SciPy the very matrix that dspmv sees."""
-    identity, copy = folder / "identity.mtx", folder / "a.h5"
-    scipy.io.mmwrite(identity, scipy.sparse.identity(size))
-    spgemm(program, folder, matrix, str(identity), "-o", str(copy))
+def load(program: str, folder: Path, matrix: str) -> Any:
+    """Gives SciPy the very matrix that dspmv sees."""
+    copy = folder / "a.h5"
+    subprocess.run([program, "convert", matrix, "-o", copy, "--verify", "off"], check=True, stdout=subprocess.DEVNULL)
     with h5py.File(copy) as file:
-        arrays = tuple(file[name][:] for name in ("values", "indices_1", "pointers_to_1"))
-    return scipy.sparse.csr_matrix(arrays, shape=(size, size))
+        values, columns, starts = (file[name][:] for name in ("values", "indices_1", "pointers_to_1"))
+    return scipy.sparse.csr_matrix((values, columns, starts), shape=(len(starts) - 1,) * 2)
 
 
 def scipy_ms(a: Any) -> float:
@@ -58,7 +56,7 @@ def scipy_ms(a: Any) -> float:
 
 def contest(program: str, folder: Path, matrix: str, turns: int) -> tuple[float, float]:
     """Returns our best time and SciPy's. They take turns, so that a slow spell of the machine falls on both."""
-    a = load(program, folder, matrix, spgemm(program, folder, matrix, "--count-only")["rows"])
+    a = load(program, folder, matrix)
     ours, theirs = [], []
     for _ in range(turns):
         ours.append(spgemm(program, folder, matrix, "--repeat", str(PRODUCTS_IN_A_TURN))["ms"])
