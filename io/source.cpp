@@ -45,11 +45,7 @@ void RowSource::visit_blocks(Index first_row, std::span<const Count> starts, Cou
 Tally RowSource::read_entries(Share share, const EntrySink& sink) const {
   EntryBatcher batcher(sink);
   read_blocks(share.of(shape().rows), cache_friendly_entries, [&](Range rows, const GlobalCsr& block) {
-    for (Index row = 0; row < block.rows(); ++row) {
-      for (Count k = block.starts[row]; k < block.starts[row + 1]; ++k) {
-        batcher.add({rows.begin + row, block.columns[k], block.values[k]});
-      }
-    }
+    for_each_entry(rows.begin, block, [&](const Entry& entry) { batcher.add(entry); });
   });
   batcher.flush();
   return {};

@@ -16,17 +16,7 @@ struct DistributedRows {
   [[nodiscard]] Shape shape() const { return {partition.total(), local.cols}; }
 };
 
-/// Calls `visit` with each entry of rows that begin at row `first`.
-template <std::invocable<Entry> Visit>
-void for_each_entry(Index first, const GlobalCsr& rows, const Visit& visit) {
-  for (Index row = 0; row < rows.rows(); ++row) {
-    for (Count k = rows.starts[row]; k < rows.starts[row + 1]; ++k) {
-      visit(Entry{first + row, rows.columns[k], rows.values[k]});
-    }
-  }
-}
-
-/// The same for the rows of this rank.
+/// Calls `visit` with each entry of this rank's rows.
 template <std::invocable<Entry> Visit>
 void for_each_entry(const Comm& comm, const DistributedRows& a, const Visit& visit) {
   for_each_entry(a.partition.range(comm.rank()).begin, a.local, visit);

@@ -112,9 +112,7 @@ std::string as_text(const GlobalCsr& a) {
 
 std::vector<Entry> entries_of(const GlobalCsr& a) {
   std::vector<Entry> entries;
-  for (Index row = 0; row < a.rows(); ++row) {
-    for (Count k = a.starts[row]; k < a.starts[row + 1]; ++k) entries.push_back({row, a.columns[k], a.values[k]});
-  }
+  for_each_entry(0, a, [&](const Entry& entry) { entries.push_back(entry); });
   return entries;
 }
 

@@ -10,15 +10,15 @@
 namespace dspmv {
 namespace {
 
-/// Stable counting sort. `for_each_entry(visit)` calls visit(row, column, value), in the same order both times.
+/// Stable counting sort. `for_each(visit)` calls visit(row, column, value), in the same order both times.
 template <Scalar T, typename Column, typename ForEach>
-Csr<T, Column> bucket_by_row(Shape shape, Count entries, const ForEach& for_each_entry) {
+Csr<T, Column> bucket_by_row(Shape shape, Count entries, const ForEach& for_each) {
   Csr<T, Column> a{shape.cols, std::vector<Count>(shape.rows + 2), std::vector<Column>(entries),
                    std::vector<T>(entries)};
   // Counting two places ahead makes starts[row + 1] the row's cursor, which ends up as the next row's start.
-  for_each_entry([&](Index row, Column, T) { ++a.starts[row + 2]; });
+  for_each([&](Index row, Column, T) { ++a.starts[row + 2]; });
   std::inclusive_scan(a.starts.begin(), a.starts.end(), a.starts.begin());
-  for_each_entry([&](Index row, Column column, T value) {
+  for_each([&](Index row, Column column, T value) {
     const Count at = a.starts[row + 1]++;
     a.columns[at] = column;
     a.values[at] = value;

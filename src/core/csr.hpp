@@ -31,6 +31,16 @@ struct Entry {
   double value = 0;
 };
 
+/// Calls `visit` with each entry of rows that begin at row `first`.
+template <std::invocable<Entry> Visit>
+void for_each_entry(Index first, const GlobalCsr& rows, const Visit& visit) {
+  for (Index row = 0; row < rows.rows(); ++row) {
+    for (Count k = rows.starts[row]; k < rows.starts[row + 1]; ++k) {
+      visit(Entry{first + row, rows.columns[k], rows.values[k]});
+    }
+  }
+}
+
 /// What several entries at one position mean: files add them up, and generators drew the same position twice.
 enum class Repeats : std::uint8_t { sum, keep_first };
 
