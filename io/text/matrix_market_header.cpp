@@ -1,7 +1,10 @@
 #include "io/text/matrix_market_header.hpp"
 
+#include <fmt/ranges.h>
+
 #include "core/text.hpp"
 #include "io/layouts.hpp"
+#include "io/text/lines.hpp"
 #include "io/text/matrix_market.hpp"
 
 namespace dspmv::matrix_market {
@@ -19,12 +22,8 @@ std::string one_of(const LineReader& lines, Words& words, std::initializer_list<
   std::string word = lower_case(words.next());
   if (word == "complex") throw lines.error(values_are_complex);
   if (std::ranges::find(choices, word) != choices.end()) return word;
-  std::string expected;
-  for (const std::string_view choice : choices) {
-    expected += fmt::format("{}'{}'", expected.empty() ? "" : " or ", choice);
-  }
-  throw lines.error(
-      fmt::format("the banner has {} where it needs {}", word.empty() ? "nothing" : excerpt(word), expected));
+  throw lines.error(fmt::format("the banner has {} where it needs '{}'", word.empty() ? "nothing" : excerpt(word),
+                                fmt::join(choices, "' or '")));
 }
 
 void read_banner(LineReader& lines, Header& header) {
@@ -66,20 +65,6 @@ void read_sizes(LineReader& lines, Header& header) {
   }
 }
 
-}  // namespace
-
-bool has_banner(std::string_view head) {
-  head = without_byte_order_mark(head);
-  head.remove_prefix(std::min(head.size(), head.find_first_not_of(" \t\r\n")));
-  return banner_words(head.substr(0, head.find('\n'))).has_value();
-}
-
-void Header::require_records(const std::string& name, Count found) const {
-  if (found == records) return;
-  throw bad_input("{}: the size line promises {}, but the file has {}; {}", name, count_entries(records),
-                  with_commas(found), found < records ? "it may have been cut short" : "correct the size line");
-}
-
 Header read_header(const Bytes& text) {
   LineReader lines(text, {0, text.size()});
   Header header;
@@ -95,6 +80,20 @@ Header read_header(const Bytes& text) {
                                   header.records));
   }
   return header;
+}
+
+}  // namespace
+
+bool has_banner(std::string_view head) {
+  head = without_byte_order_mark(head);
+  head.remove_prefix(std::min(head.size(), head.find_first_not_of(" \t\r\n")));
+  return banner_words(head.substr(0, head.find('\n'))).has_value();
+}
+
+void Header::require_records(const std::string& name, Count found) const {
+  if (found == records) return;
+  throw bad_input("{}: the size line promises {}, but the file has {}; {}", name, count_entries(records),
+                  with_commas(found), found < records ? "it may have been cut short" : "correct the size line");
 }
 
 std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const InputFile& file, Role role) {

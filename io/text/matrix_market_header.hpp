@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/comm.hpp"
-#include "io/text/lines.hpp"
+#include "io/bytes.hpp"
 #include "io/views.hpp"
 
 namespace dspmv::matrix_market {
@@ -22,8 +22,6 @@ struct Header {
   /// Fails unless that many were promised.
   void require_records(const std::string& name, Count found) const;
 };
-
-Header read_header(const Bytes& text);
 
 /// The two kinds of body. Neither mirrors a triangle.
 std::unique_ptr<MatrixSource> coordinate_source(SharedBytes text, const Header& header);
