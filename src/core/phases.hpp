@@ -4,7 +4,6 @@
 #include <chrono>
 #include <cstdint>
 #include <string_view>
-#include <utility>
 
 namespace dspmv {
 

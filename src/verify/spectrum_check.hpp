@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "core/host_columns.hpp"
 #include "verify/reference_operator.hpp"
