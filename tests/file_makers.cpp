@@ -19,7 +19,7 @@ std::string npy(std::string_view type, std::string_view shape, const std::string
   return "\x93NUMPY" + bytes_of<std::uint16_t>(std::vector<Count>{1, std::ssize(header)}) + header + data;
 }
 
-std::string packed_up(const Members& members, const char* format, const char* filter, const char* options) {
+std::string packed_up(const Members& members, const char* format, const char* filter) {
   std::string bytes;
   const std::unique_ptr<archive, decltype(&archive_write_free)> out(archive_write_new(), archive_write_free);
   const auto must = [&](la_ssize_t status) {
@@ -31,7 +31,6 @@ std::string packed_up(const Members& members, const char* format, const char* fi
   };
   must(archive_write_set_format_by_name(out.get(), format));
   if (filter != nullptr) must(archive_write_add_filter_by_name(out.get(), filter));
-  must(archive_write_set_options(out.get(), options));
   must(archive_write_set_bytes_in_last_block(out.get(), 1));
   must(archive_write_open(out.get(), &bytes, nullptr, append, nullptr));
   for (const auto& [name, content] : members) {

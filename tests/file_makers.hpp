@@ -23,9 +23,9 @@ std::string bytes_of(const Numbers& numbers, std::endian order = std::endian::li
 
 template <Scalar Stored>
 std::string binary_csr(const GlobalCsr& a) {
-  std::vector<Count> words{0, a.rows(), a.cols, a.entries(), 0};
-  for (Index row = 0; row < a.rows(); ++row) words.push_back(a.starts[row + 1] - a.starts[row]);
-  return bytes_of<std::int32_t>(words) + bytes_of<std::int32_t>(a.columns) + bytes_of<Stored>(a.values);
+  const std::vector<Count> header{0, a.rows(), a.cols, a.entries(), 0};
+  return bytes_of<std::int32_t>(header) + bytes_of<std::int32_t>(lengths_of(a.starts)) +
+         bytes_of<std::int32_t>(a.columns) + bytes_of<Stored>(a.values);
 }
 
 template <Scalar Stored>
@@ -36,6 +36,10 @@ std::string binary_vector(const std::vector<double>& x) {
 /// In the given order.
 std::string matrix_market_text(Shape shape, const std::vector<Entry>& entries);
 
+inline std::string as_text(const GlobalCsr& a) {
+  return matrix_market_text({a.rows(), a.cols}, entries_of(a));
+}
+
 /// `shape` is what stands between the brackets.
 std::string npy(std::string_view type, std::string_view shape, const std::string& data, bool is_fortran = false);
 
@@ -43,8 +47,7 @@ std::string npy(std::string_view type, std::string_view shape, const std::string
 using Members = std::vector<std::pair<std::string, std::string>>;
 
 /// By libarchive's names for formats and filters. The format "raw" compresses its one member.
-std::string packed_up(const Members& members, const char* format, const char* filter = nullptr,
-                      const char* options = "");
+std::string packed_up(const Members& members, const char* format, const char* filter = nullptr);
 
 /// With the sizes ahead of the members, as NumPy writes them, and an empty directory.
 std::string stored_zip(const Members& members);

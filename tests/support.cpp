@@ -103,13 +103,6 @@ GlobalCsr shuffled(const GlobalCsr& a, Random& random) {
   return assemble(entries, {0, a.rows()}, a.cols, Repeats::sum);
 }
 
-std::string as_text(const GlobalCsr& a) {
-  std::string text =
-      fmt::format("%%MatrixMarket matrix coordinate real general\n{} {} {}\n", a.rows(), a.cols, a.entries());
-  for (const auto& [row, col, value] : entries_of(a)) text += fmt::format("{} {} {}\n", row + 1, col + 1, value);
-  return text;
-}
-
 std::vector<Entry> entries_of(const GlobalCsr& a) {
   std::vector<Entry> entries;
   for_each_entry(0, a, [&](const Entry& entry) { entries.push_back(entry); });

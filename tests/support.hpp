@@ -74,9 +74,6 @@ std::vector<Entry> shuffled(std::vector<Entry> entries, Random& random);
 /// The same square matrix with its rows and columns in such an order.
 GlobalCsr shuffled(const GlobalCsr& a, Random& random);
 
-/// As a Matrix Market file has it.
-std::string as_text(const GlobalCsr& a);
-
 std::vector<Entry> entries_of(const GlobalCsr& a);
 GlobalCsr transposed(const GlobalCsr& a);
 

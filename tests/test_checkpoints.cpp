@@ -6,6 +6,7 @@
 #include "jobs/stop_signals.hpp"
 #include "tests/catch.hpp"
 #include "tests/commands.hpp"
+#include "tests/file_makers.hpp"
 
 namespace dspmv::test {
 namespace {

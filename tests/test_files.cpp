@@ -32,7 +32,7 @@ TEST_CASE("files longer than any buffer", "[host]") {
   const GlobalCsr a = whole_matrix({50'000, 900}, random, [&](Index /*row*/) { return random.below(3); });
   const Folder folder;
   CHECK(load(folder.write("a.csr", binary_csr<double>(a))) == a);
-  const std::string text = matrix_market_text({a.rows(), a.cols}, entries_of(a));
+  const std::string text = as_text(a);
   CHECK(load(folder.write("a.mtx", text)) == a);
   CHECK_THAT(why_not(folder.write("b.mtx", text + "1 1 x\n")), has(fmt::format("line {}:", a.entries() + 3)));
 }

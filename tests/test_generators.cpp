@@ -112,8 +112,7 @@ TEST_CASE("random matrices have the statistics that their names promise", "[host
   const GlobalCsr rmat = load("gen:rmat:10,edges=8,ones");
   CHECK(has_symmetric_pattern(rmat));
   CHECK(std::ranges::count(rmat.values, 1.0) == rmat.entries());
-  std::vector<Count> degrees(rmat.starts.size());
-  std::adjacent_difference(rmat.starts.begin(), rmat.starts.end(), degrees.begin());
+  const std::vector<Count> degrees = lengths_of(rmat.starts);
   CHECK(std::ranges::max(degrees) > 20 * rmat.entries() / 1024);
   CHECK(std::abs(static_cast<double>(rmat.starts[512]) / static_cast<double>(rmat.entries()) - 0.5) < 0.1);
 }

@@ -7,6 +7,7 @@
 #include "partition/graph.hpp"
 #include "tests/catch.hpp"
 #include "tests/commands.hpp"
+#include "tests/file_makers.hpp"
 
 namespace dspmv::test {
 namespace {

@@ -3,6 +3,7 @@
 #include "dist/forecast.hpp"
 #include "tests/catch.hpp"
 #include "tests/commands.hpp"
+#include "tests/file_makers.hpp"
 
 namespace dspmv::test {
 

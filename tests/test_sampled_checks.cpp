@@ -4,6 +4,7 @@
 #include "io/open.hpp"
 #include "tests/catch.hpp"
 #include "tests/commands.hpp"
+#include "tests/file_makers.hpp"
 #include "verify/sampled_rows.hpp"
 
 namespace dspmv::test {
