@@ -1,5 +1,6 @@
 #include <set>
 
+#include "dist/matrix.hpp"
 #include "tests/catch.hpp"
 #include "tests/support.hpp"
 
@@ -65,6 +66,47 @@ TEST_CASE("a halo plan moves each needed value once, and no other", "[host]") {
   CHECK(parts.halo.ghosts == std::ssize(needed));
   CHECK(parts.local_entries() == a.local.entries());
   CHECK(std::ranges::adjacent_find(parts.boundary.starts) == parts.boundary.starts.end());
+}
+
+TEST_CASE("an all-gather takes over once halos are most of the vector", "[serial]") {
+  const Partition even = Partition::even(400'000, 4);
+  CHECK(is_worth_gathering(even, {800'000}, 4));
+  CHECK_FALSE(is_worth_gathering(even, {799'999}, 4));
+  CHECK_FALSE(is_worth_gathering(Partition({0, 250'000, 300'000, 350'000, 400'000}), {1'200'000}, 4));
+  CHECK_FALSE(is_worth_gathering(Partition::even(4000, 4), {12'000}, 4));
+  CHECK(is_worth_gathering(Partition::even(2'000'000'000, 4), {4'000'000'000}, 4));
+  CHECK_FALSE(is_worth_gathering(Partition::even(4'000'000'000, 4), {12'000'000'000}, 4));
+}
+
+TEST_CASE("between nodes it takes over sooner, if their ranks can share what comes in", "[serial]") {
+  const auto gathers = [](Count elements, Count one_in, int ranks_in_a_node) {
+    const Count between_two = elements / 64 / one_in;
+    return is_worth_gathering(Partition::even(elements, 64),
+                              {between_two * 64 * 63, between_two * 64 * (64 - ranks_in_a_node)}, ranks_in_a_node);
+  };
+  CHECK(gathers(64'000'000, 5, 8));
+  CHECK_FALSE(gathers(64'000'000, 10, 8));
+  CHECK_FALSE(gathers(64'000'000, 2, 1));
+  CHECK(gathers(64'000'000, 1, 1));
+  CHECK_FALSE(gathers(640'000'000, 5, 8));  // it would take too much memory
+}
+
+TEMPLATE_TEST_CASE("a product by all-gather is exact", "[distributed]", float, double) {
+  Random random(1);
+  const GlobalCsr a = whole_matrix({20'000, 70'001}, random, [](Index row) { return 10 + row % 30; });
+  const SplitMatrix<TestType> parts = split<TestType>(world(), spread(a));
+  CHECK((parts.halo.slot > 0) == (world().size() > 1));
+  PhaseClock clock;
+  Matrix<TestType> matrix(context(), parts, Orientation::plain, Format::automatic, clock);
+  for (const int width : {1, 3, 1}) {
+    const auto mine = [&](const std::vector<TestType>& whole, const Layout& layout) {
+      return part_of(whole, {layout.owned().begin * width, layout.owned().end * width});
+    };
+    const std::vector<TestType> x = whole_vector<TestType>(a.cols * width, random);
+    Vector<TestType> y(context(), matrix.range(), width);
+    matrix.apply({context(), matrix.domain(), mine(x, matrix.domain()), width}, y, {2});
+    CHECK((y.local_part() == mine(product<TestType>(a, x, 2, 0, {}, width), matrix.range())));
+  }
 }
 
 }  // namespace dspmv::test
