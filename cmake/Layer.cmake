@@ -16,6 +16,10 @@ endif()
 function(dspmv_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;USES")
   add_library(dspmv_${name} STATIC ${layer_SOURCES})
-  target_include_directories(dspmv_${name} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(dspmv_${name} PUBLIC
+    ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+  # As a part of the shared library. Hidden functions are called and inlined as they are in a program.
+  set_target_properties(dspmv_${name} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
   target_link_libraries(dspmv_${name} PUBLIC ${layer_USES} PRIVATE dspmv_warnings)
 endfunction()

@@ -84,24 +84,4 @@ DistributedRows load_rows(const Comm& comm, const MatrixSource& source, Balance 
                             : load_by_entries(comm, source, balance, clock);
 }
 
-template <Scalar T>
-Count round_values(const std::string& name, Index first_row, GlobalCsr& rows) {
-  Count vanished = 0;
-  for (Count k = 0; k < rows.entries(); ++k) {
-    const auto rounded = static_cast<T>(rows.values[k]);
-    if (!std::isfinite(rounded)) {
-      const Index row = std::ranges::upper_bound(rows.starts, k) - rows.starts.begin() - 1;
-      throw bad_input("{}: the entries in row {}, column {} (counted from 0) come to {}, too large for {}; {}", name,
-                      first_row + row, rows.columns[k], rows.values[k], precision_name<T>, overflow_advice<T>);
-    }
-    if (rounded == rows.values[k]) continue;
-    if (rounded == 0) ++vanished;
-    rows.values[k] = rounded;
-  }
-  return vanished;
-}
-
-template Count round_values<float>(const std::string&, Index, GlobalCsr&);
-template Count round_values<double>(const std::string&, Index, GlobalCsr&);
-
 }  // namespace dspmv

@@ -26,8 +26,4 @@ std::vector<T> elements_of(const Comm& comm, const GlobalCsr& column) {
   });
 }
 
-/// Rounds to T the rows from `first_row` on, refusing a value that is too large for it. Returns how many became zero.
-template <Scalar T>
-Count round_values(const std::string& name, Index first_row, GlobalCsr& rows);
-
 }  // namespace dspmv

@@ -22,7 +22,8 @@ void require_column(const InputFile& file) {
   if (parse_real(words.next()) && Record::ends_line(words.next())) return;
   const std::string head = text->text(0, 100);
   throw bad_input(
-      "{}, line 1: expected a banner such as '%%MatrixMarket matrix coordinate real general', but found {}. {}",
+      "{}, line 1: expected a banner such as '%%MatrixMarket matrix coordinate real general', but found {}. {}. "
+      "For a list of edges, see examples.md in the manual",
       text->name(), excerpt(head.substr(0, head.find_first_of("\r\n"))), formats_read);
 }
 
@@ -71,7 +72,8 @@ std::unique_ptr<MatrixSource> open_vectors(const Comm& comm, const std::string& 
   if (cols >= 1 && cols <= most) return source;
   const std::string rule = most == 1 ? "a vector must have one column or one row"
                                      : fmt::format("a block of vectors has 1 to {} columns", most);
-  throw SharedError(bad_input("{}: {}, but this is {} x {}", source->name(), rule, rows, cols));
+  throw SharedError(bad_input("{}: {}, but this is {} x {}. Is it the matrix, or an image that must be flattened?",
+                              source->name(), rule, rows, cols));
 }
 
 bool has_genes_for_rows(const Comm& comm, const std::string& name) {

@@ -108,7 +108,8 @@ class EntryBatcher {
 };
 
 inline constexpr std::string_view values_are_complex =
-    "the values are complex, and dspmv computes with real numbers only";
+    "the values are complex, and dspmv computes with real numbers only. If the imaginary parts are 0, save the real "
+    "ones; for a Hermitian matrix, see solvers.md in the manual";
 
 Error complex_values(const std::string& name);
 Error not_finite(const std::string& name, const Entry& entry);

@@ -1,8 +1,30 @@
 dspmv_layer(jobs
-  SOURCES bench_spgemm.cpp bench_spmv.cpp bench_table.cpp checkpoints.cpp command_line.cpp convert.cpp eigs.cpp
-          findings.cpp formula.cpp info.cpp inputs.cpp launch.cpp lsqr.cpp norm.cpp outputs.cpp plan.cpp
+  SOURCES bench_spgemm.cpp bench_spmv.cpp bench_table.cpp checkpoints.cpp command_line.cpp config_file.cpp convert.cpp
+          eigs.cpp findings.cpp formula.cpp info.cpp inputs.cpp launch.cpp lsqr.cpp norm.cpp outputs.cpp plan.cpp
           product_audit.cpp program.cpp progress_display.cpp report.cpp run.cpp solver_options.cpp solving.cpp
-          spgemm.cpp spmv.cpp spy.cpp stop_signals.cpp svds.cpp vector_audit.cpp
-  USES dspmv_solvers dspmv_verify nlohmann_json::nlohmann_json)
+          spgemm.cpp spmv.cpp spy.cpp stop_signals.cpp svds.cpp vector_audit.cpp version.cpp
+  USES dspmv_graph dspmv_solvers dspmv_verify nlohmann_json::nlohmann_json)
 target_link_libraries(dspmv_jobs PRIVATE CLI11::CLI11)
-target_compile_definitions(dspmv_jobs PRIVATE DSPMV_VERSION="${PROJECT_VERSION}")
+
+# What --version says.
+add_custom_target(dspmv_commit
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DHEADER=${CMAKE_CURRENT_BINARY_DIR}/dspmv_commit.h
+          -P ${PROJECT_SOURCE_DIR}/cmake/WriteCommit.cmake
+  BYPRODUCTS dspmv_commit.h VERBATIM)
+add_dependencies(dspmv_jobs dspmv_commit)
+set(backends cpu)
+if(DSPMV_HAS_CUDA)
+  list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^([0-9]+[a-z]?)$" "sm_\\1, PTX \\1" OUTPUT_VARIABLE cards)
+  list(TRANSFORM cards REPLACE "^(.+)-real$" "sm_\\1")
+  list(TRANSFORM cards REPLACE "^(.+)-virtual$" "PTX \\1")
+  list(JOIN cards ", " cards)
+  set(backends "cpu, cuda (${cards})")
+endif()
+set(transports mpi)
+if(DSPMV_HAS_NCCL)
+  set(transports "mpi, nccl")
+endif()
+set_property(SOURCE version.cpp PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+set_property(SOURCE version.cpp PROPERTY COMPILE_DEFINITIONS
+  DSPMV_VERSION="${PROJECT_VERSION}" DSPMV_BACKENDS="${backends}" DSPMV_TRANSPORTS="${transports}"
+  DSPMV_BUILD="$<CONFIG>, ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")

@@ -204,7 +204,7 @@ std::optional<Error> Checkpoints<T>::save(const Snapshot<T>& snapshot) {
   header_.iterations = snapshot.iterations;
   const std::optional<Error> error = shared_error_of([&] {
     replace_file(comm, path_, [&](const std::string& draft) {
-      CheckpointWriter writer(comm, draft, comm.broadcast(run_.report.provenance(false)));
+      CheckpointWriter writer(comm, draft, run_.report.provenance(false));
       writer.add_numbers(snapshot.numbers());
       for (const KeptVectors<T>& kept : snapshot.vectors) {
         writer.add_vectors<T>(kept.name, kept.layout, std::ssize(kept.columns), [&](Count i) {

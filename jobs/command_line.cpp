@@ -7,6 +7,7 @@
 #include "io/generators/recipe.hpp"
 #include "jobs/option_types.hpp"
 #include "jobs/solver_options.hpp"
+#include "jobs/version.hpp"
 
 namespace dspmv {
 namespace {
@@ -28,7 +29,7 @@ Jobs:
   convert A -o FILE              write A in another format
   bench spmv|spgemm [MATRIX...]  time our product beside cuSPARSE's
 
-dspmv JOB --help lists a job's options and the kinds of matrix.
+dspmv JOB --help lists a job's options and the kinds of matrix. dspmv --version says what was built in.
 
 Example:
   mpirun -np 4 dspmv matrix.mtx --x ones -o y.h5 --report run.json
@@ -62,12 +63,16 @@ void add_common_options(CLI::App& app, Options& options, std::string& report) {
   add_choice(app, "--verify", options.verify,
              {{"auto", Verify::automatic}, {"full", Verify::full}, {"sample", Verify::sample}, {"off", Verify::off}},
              "Rank 0's serial check; auto is full up to 250 million entries and 10 billion products");
-  add_size(app, "--verify-memory", options.verify_memory,
-           "What the check may hold before it samples (default: what rank 0's host has left)");
+  CLI::Option* verify_memory =
+      add_size(app, "--verify-memory", options.verify_memory,
+               "What the check may hold before it samples (default: what rank 0's host has left)");
+  if (options.only_reads()) verify_memory->group("");  // out of the help, and refused with the reason
   add_seconds(app, "--stall-timeout", options.stall_timeout,
               "End the job if a rank is dead or stuck for so long (default 300; 0 is never)");
   add_integer(app, "--seed", options.seed, {0, std::numeric_limits<Count>::max()}, "For all that is random");
   add_name(app, "--report", report, "Write a report to this .json file, even if the run fails");
+  // For the help alone: `with_configured_options` has taken it out of the command.
+  app.add_option("--config", "Take more options from this file, in lines such as: tol = 1e-10")->type_name("FILE");
 }
 
 void add_format(CLI::App& app, Options& options) {
@@ -178,10 +183,6 @@ Definition definition_of(const std::string& word) {
   return job == jobs.end() ? nullptr : job->second;
 }
 
-bool is_job(const std::string& word) {
-  return definition_of(word) != nullptr;
-}
-
 bool is_bench(Job job) {
   return job == Job::bench_spmv || job == Job::bench_spgemm;
 }
@@ -204,6 +205,12 @@ bool may_draw_at_random(const Options& options) {
   return options.job == Job::spmv && (options.x == "random" || options.y == "random" || may_sample);
 }
 
+/// For words that have been refused already, since a file may have the name of a job.
+void refuse_late_job(const Command& words) {
+  const auto job = std::ranges::find_if(words, is_job);
+  if (job != words.end()) throw bad_input("the job comes first, as in: dspmv {} a.mtx [options]", *job);
+}
+
 void require_matrices(Options& options, const std::string& job) {
   std::vector<std::string>& matrices = options.matrices;
   if (matrices.empty() && options.job == Job::spmv) matrices.emplace_back(default_matrix);
@@ -217,15 +224,13 @@ void require_matrices(Options& options, const std::string& job) {
   }
   const bool takes_two = options.job == Job::spgemm;
   if (matrices.size() <= (takes_two ? 2U : 1U)) return;
-  if (is_job(matrices[0])) throw bad_input("the job comes first, as in: dspmv {} a.mtx [options]", matrices[0]);
-
+  refuse_late_job(matrices);
   if (takes_two) throw bad_input("{} takes one or two matrices, but {} is a third", job, excerpt(matrices[2]));
   throw bad_input("{} takes one matrix, but {} is a second", job, excerpt(matrices[1]));
 }
 
 void require_f32_range(const char* name, double value) {
-  const auto rounded = static_cast<float>(value);
-  if (std::isfinite(rounded) && (rounded != 0 || value == 0)) return;
+  if (fits<float>(value)) return;
   throw bad_input("{} {} is beyond the range of f32; use --precision f64", name, value);
 }
 
@@ -244,6 +249,30 @@ void check_cluster_options(const Options& options) {
 
 }  // namespace
 
+Command with_values_apart(const Command& command) {
+  Command words;
+  for (const std::string& word : command) {
+    const std::size_t equals = word.starts_with("--") ? word.find('=') : std::string::npos;
+    words.push_back(word.substr(0, equals));
+    if (equals != std::string::npos) words.push_back(word.substr(equals + 1));
+  }
+  return words;
+}
+
+bool is_job(const std::string& word) {
+  return definition_of(word) != nullptr;
+}
+
+bool is_flag(const std::string& job, const std::string& name) {
+  Options options;
+  std::string report;
+  CLI::App app;
+  definition_of(job)(app, options);
+  add_common_options(app, options, report);
+  const CLI::Option* option = app.get_option_no_throw(name);
+  return option != nullptr && option->get_expected_max() == 0;
+}
+
 std::string job_in(const Command& command) {
   return command.size() > 1 && is_job(command[1]) ? command[1] : "spmv";
 }
@@ -257,36 +286,35 @@ std::variant<Options, Answer> parse_command(const Command& command) {
   CLI::App app("", "dspmv " + job);
   const std::string example = definition_of(job)(app, options);
   add_common_options(app, options, report);
-  app.set_version_flag("--version", "dspmv " DSPMV_VERSION);
-  app.footer(fmt::format("Of several choices the first is the default.\n\n{}\n\nExample:\n  {}", matrix_help, example));
+  app.set_version_flag("--version", describe_build);
   app.get_formatter()->column_width(40);
 
   try {
     Command reversed(command.rbegin(), command.rend() - (job_is_named ? 2 : 1));
     app.parse(reversed);
   } catch (const CLI::CallForHelp&) {
-    return Answer{job_is_named ? app.help() : overview};
+    if (!job_is_named) return Answer{overview};
+    // Not as a footer, which newer versions of CLI11 would reflow.
+    return Answer{fmt::format("{}Of several choices the first is the default.\n\n{}\n\nExample:\n  {}\n", app.help(),
+                              matrix_help, example)};
   } catch (const CLI::CallForVersion& version) {
     return Answer{fmt::format("{}\n", version.what())};
   } catch (const CLI::ParseError& error) {
+    if (!job_is_named) refuse_late_job({command.begin() + 1, command.end()});
     throw bad_input("{}; see dspmv {} --help", error.what(), job);
   }
 
   if (!is_bench(options.job)) require_matrices(options, job);
   settle_solver_options(app, options);
   check_cluster_options(options);
-  if (options.job == Job::bench_spgemm && app.count("--format") > 0) {
-    throw bad_input("--format would have no effect, since spgemm always works on CSR");
-  }
-  if (options.job == Job::bench_spgemm && app.count("--vectors") > 0) {
-    throw bad_input("--vectors would have no effect, since spgemm multiplies two matrices");
+  if (options.job == Job::bench_spgemm) {
+    refuse_idle(app, {"--format"}, "spgemm always works on CSR");
+    refuse_idle(app, {"--vectors"}, "spgemm multiplies two matrices");
   }
   if (options.job == Job::bench_spmv && options.deterministic) {
     throw bad_input("--deterministic would have no effect, since spmv always adds in a fixed order");
   }
-  if (app.count("--seed") > 0 && !may_draw_at_random(options)) {
-    throw bad_input("--seed would have no effect, since nothing in this run is random");
-  }
+  if (!may_draw_at_random(options)) refuse_idle(app, {"--seed"}, "nothing in this run is random");
   if (options.job == Job::convert && options.transpose && options.output.ends_with(".vec")) {
     throw bad_input("--transpose would have no effect, since .vec takes a row as well as a column");
   }

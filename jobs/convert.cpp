@@ -47,7 +47,7 @@ void run_convert(const Run& run) {
   const Count entries = describe_rows(run, *source, a.local.entries());
 
   run.clock.enter(Phase::write);
-  const std::string provenance = comm.broadcast(run.report.provenance());
+  const std::string provenance = run.report.provenance();
   const DraftCheck check = [&](const std::string& draft) { verify<T>(run, draft, a.shape(), entries); };
   if (role == Role::vector) {
     write_vector<T>(comm, path, "x", elements_of<T>(comm, a.local), provenance, check);

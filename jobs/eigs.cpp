@@ -29,13 +29,24 @@ Method choose_method(const Options& options, const MatrixSource& source) {
 template <Scalar T>
 void require_symmetry(const Run& run, const DistributedRows& a, const std::string& name) {
   const bool is_graph = run.options.changes.laplacian != Laplacian::none;
-  const std::optional<Entry> worst = find_asymmetry(run.comm(), a, 32 * std::numeric_limits<T>::epsilon(), is_graph);
+  const std::optional<Entry> worst = find_asymmetry(run.comm(), a, symmetry_tolerance<T>, is_graph);
   if (!worst) return;
-  throw SharedError(bad_input(
-      "{0}: the matrix is not symmetric: entries ({1}, {2}) and ({2}, {1}), counted from 0, differ by {3:.3g}. Use "
-      "--symmetrize for (A + A^T) / 2, or --mirror if one triangle is stored{4}",
-      name, worst->row, worst->col, std::abs(worst->value),
-      is_graph ? "" : ", or --method power for the dominant pair"));
+  throw SharedError(
+      bad_input("{}: the matrix is not symmetric: {}. Use --symmetrize for (A + A^T) / 2, or --mirror if one triangle "
+                "is stored{}",
+                name, describe_asymmetry(*worst), is_graph ? "" : ", or --method power for the dominant pair"));
+}
+
+/// Collective. A file that holds one triangle seldom says which.
+void warn_of_empty_triangle(const Run& run, const DistributedRows& a) {
+  Count used = 0;
+  Count ignored = 0;
+  for_each_entry(run.comm(), a, [&](const Entry& entry) {
+    if (entry.row == entry.col || entry.value == 0) return;
+    ++(is_used(run.options.changes.symmetrization, entry.row, entry.col) ? used : ignored);
+  });
+  if (run.comm().sum(used) > 0 || run.comm().sum(ignored) == 0) return;
+  run.warn("--mirror names a triangle that is empty, so only the diagonal is left; the entries are in the other one");
 }
 
 /// Collective. Reads the matrix and changes it, and fills in the subject.
@@ -45,6 +56,7 @@ SplitMatrix<T> load_changed(const Run& run, const MatrixSource& source, Subject&
   const auto [symmetrization, laplacian] = run.options.changes;
   DistributedRows rows = load_rounded<T>(run, source);
   checkpoints.identify(rows);
+  if (symmetrization != Symmetrization::none) warn_of_empty_triangle(run, rows);
   rows = symmetrized(comm, std::move(rows), symmetrization, run.options.balance());
   const bool needs_symmetry = run.options.method != Method::power || laplacian != Laplacian::none;
   if (needs_symmetry && symmetrization == Symmetrization::none) require_symmetry<T>(run, rows, source.name());

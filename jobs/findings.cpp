@@ -9,24 +9,6 @@
 #include "verify/spectrum_check.hpp"
 
 namespace dspmv {
-namespace {
-
-/// Collective. Whether the largest element is negative. Among elements that are as large to within the accuracy of a
-/// vector, as symmetry makes them, the first one decides.
-template <Scalar T>
-bool leads_negative(const Comm& comm, const std::vector<T>& stretch) {
-  constexpr double margin = std::same_as<T, float> ? 1e-3 : 1e-6;
-  T largest = 0;
-  for (const T element : stretch) largest = std::max(largest, std::abs(element));
-  const double bar = (1 - margin) * comm.max(largest);
-  const auto mine = std::ranges::find_if(stretch, [&](T element) { return std::abs(element) >= bar; });
-  for (const T leader : comm.all_gather(mine == stretch.end() ? T{0} : *mine)) {
-    if (leader != 0) return leader < 0;
-  }
-  return false;
-}
-
-}  // namespace
 
 SpectrumOptions spectrum_options(const Options& options, Index available) {
   SpectrumOptions solver{
@@ -51,45 +33,20 @@ SpectrumOptions spectrum_options(const Options& options, Index available) {
 
 template <Scalar T>
 Findings<T>::Findings(const Run& run, Subject subject, Spectrum<T> spectrum, double seconds)
-    : run_(run),
-      subject_(std::move(subject)),
-      spectrum_(std::move(spectrum)),
-      seconds_(seconds),
-      order_(spectrum_.values.size()) {
+    : run_(run), subject_(std::move(subject)), spectrum_(std::move(spectrum)), seconds_(seconds) {
   run.clock.enter(Phase::write);
-  sides_.resize(spectrum_.bases.size());
-  std::iota(order_.begin(), order_.end(), 0);
-  std::ranges::stable_sort(order_, {},
-                           [&](int i) { return is_singular() ? -spectrum_.values[i] : spectrum_.values[i]; });
-  for (const int i : order_) {
-    values_.push_back(scaled_back(spectrum_.values[i], subject_.treatment.exponent, "a value"));
-    residuals_.push_back(scaled_back(spectrum_.residuals[i], subject_.treatment.exponent, "a residual"));
-    for (std::size_t side = 0; side < sides_.size(); ++side) {
-      const Layout& layout = spectrum_.bases[side].layout();
-      sides_[side].push_back(layout.to_file_order(spectrum_.bases[side].local_column(i), layout.partition()));
-    }
-  }
-  spectrum_.bases.clear();
-  fix_signs();
-}
-
-template <Scalar T>
-void Findings<T>::fix_signs() {
-  for (std::size_t i = 0; i < values_.size(); ++i) {
-    if (!leads_negative(run_.comm(), sides_[0][i])) continue;
-    for (HostColumns<T>& side : sides_) std::ranges::transform(side[i], side[i].begin(), std::negate{});
-  }
+  results_ = take_results(spectrum_, subject_.treatment.exponent);
 }
 
 template <Scalar T>
 std::string Findings<T>::with_bound(int i) const {
   constexpr int digits = std::numeric_limits<T>::digits10;
-  const std::string value = fmt::format("{:<{}.{}g}", values_[i], digits + 6, digits);
+  const std::string value = fmt::format("{:<{}.{}g}", results_.values[i], digits + 6, digits);
   // Without symmetry a residual bounds nothing.
-  if (spectrum_.algorithm == Algorithm::power) return fmt::format("{} residual {:.1e}", value, residuals_[i]);
+  if (spectrum_.algorithm == Algorithm::power) return fmt::format("{} residual {:.1e}", value, results_.residuals[i]);
   const double rounding =
       std::ldexp(4 * std::numeric_limits<T>::epsilon() * spectrum_.norm, subject_.treatment.exponent);
-  return fmt::format("{} +- {:.1e}", value, residuals_[i] + rounding);
+  return fmt::format("{} +- {:.1e}", value, results_.residuals[i] + rounding);
 }
 
 template <Scalar T>
@@ -104,21 +61,16 @@ std::string Findings<T>::method() const {
 template <Scalar T>
 void Findings<T>::describe(const std::function<std::string(int)>& remark) const {
   Json& result = run_.report["result"];
-  result = {{"values", values_},
-            {"residuals", residuals_},
-            {"iterations", spectrum_.iterations},
-            {"method", method()},
-            {"converged", is_converged()},
-            {"splits_tie", spectrum_.splits_tie},
-            {"ms", 1e3 * seconds_},
-            {"history", json_of(spectrum_.history)}};
+  result = {{"values", results_.values}, {"residuals", results_.residuals},      {"iterations", spectrum_.iterations},
+            {"method", method()},        {"converged", is_converged()},          {"splits_tie", spectrum_.splits_tie},
+            {"ms", 1e3 * seconds_},      {"history", json_of(spectrum_.history)}};
   const bool is_dense = spectrum_.algorithm == Algorithm::jacobi;
   if (is_dense) result["sweeps"] = spectrum_.sweeps;
   run_.say("method", method());
   const std::string effort =
       is_dense ? count_of(spectrum_.sweeps, "sweep") : count_of(spectrum_.iterations, "iteration");
   run_.say("solve", fmt::format("{}, {:.4g} ms", effort, 1e3 * seconds_));
-  for (int i = 0; i < std::ssize(values_); ++i) {
+  for (int i = 0; i < std::ssize(results_.values); ++i) {
     run_.say(i == 0 ? "values" : "", with_bound(i) + (remark ? remark(i) : ""));
   }
   if (spectrum_.algorithm == Algorithm::power && is_converged() &&
@@ -126,12 +78,13 @@ void Findings<T>::describe(const std::function<std::string(int)>& remark) const 
     run_.warn("the norm of the matrix dwarfs this value, so it is sensitive, and a larger one may have stayed hidden");
   }
   if (spectrum_.splits_tie) {
-    run_.warn(
-        fmt::format("-k {} splits a repeated value: {:.{}g} occurs again beyond the list, to within the "
-                    "tolerance, so its vectors are an arbitrary choice; raise -k to get them all, or lower --tol to "
-                    "tell near values apart",
-                    values_.size(), std::ldexp(spectrum_.values.back(), subject_.treatment.exponent),
-                    std::numeric_limits<T>::digits10));
+    run_.warn(fmt::format(
+        "-k {} splits a repeated value: {:.{}g} occurs again beyond the list, to within the "
+        "tolerance, so its vectors are an arbitrary choice; raise -k to get them all, or lower --tol to "
+        "tell near values apart{}",
+        results_.values.size(), std::ldexp(spectrum_.values.back(), subject_.treatment.exponent),
+        std::numeric_limits<T>::digits10,
+        subject_.treatment.changes.laplacian == Laplacian::none ? "" : ". A graph has a 0 for each of its components"));
   }
 }
 
@@ -142,13 +95,13 @@ std::string Findings<T>::check(Coverage coverage) const {
     return run_.has_room_to_check(what, spectrum_check_bytes<T>(subject_.shape, pairs, is_singular()) +
                                             scanning_bytes(subject_.shape.rows, subject_.entries));
   };
-  std::vector<int> pairs(values_.size());
+  std::vector<int> pairs(results_.values.size());
   std::iota(pairs.begin(), pairs.end(), 0);
   if (pairs.size() > 2 && (coverage == Coverage::sample || !fits("every pair", std::ssize(pairs)))) {
     pairs = {pairs.front(), pairs.back()};
   }
   if (pairs.size() <= 2 && !fits("whole vectors", std::ssize(pairs))) return check_sampled_rows(pairs);
-  const bool is_full = pairs.size() == values_.size();
+  const bool is_full = pairs.size() == results_.values.size();
   check_whole(pairs, is_full ? Coverage::full : Coverage::sample);
   return is_full ? "the residuals as reported, and orthogonality" : "the first pair and the last";
 }
@@ -160,14 +113,14 @@ std::string Findings<T>::check_sampled_rows(const std::vector<int>& pairs) const
   const std::vector<double>& means = subject_.centering.means;
   Verdict verdict;
   for (const int i : pairs) {
-    ResidualClaim claim{sample.at_columns(sides_.front()[i]), sample.at_rows(sides_.back()[i])};
-    for (double& element : claim.target) element *= spectrum_.values[order_[i]];
+    ResidualClaim claim{sample.at_columns(results_.sides.front()[i]), sample.at_rows(results_.sides.back()[i])};
+    for (double& element : claim.target) element *= spectrum_.values[results_.order[i]];
     for (std::size_t j = 0; j < means.size(); ++j) {
-      claim.shift += Wide{means[j]} * sides_.front()[i][j];
-      claim.shift_magnitude += std::abs(Wide{means[j]} * sides_.front()[i][j]);
+      claim.shift += Wide{means[j]} * results_.sides.front()[i][j];
+      claim.shift_magnitude += std::abs(Wide{means[j]} * results_.sides.front()[i][j]);
     }
     for (Wide* sum : {&claim.shift, &claim.shift_magnitude}) *sum = comm.sum(*sum) * subject_.treatment.unit();
-    claim.residual = spectrum_.residuals[order_[i]];
+    claim.residual = spectrum_.residuals[results_.order[i]];
     on_root(comm, [&] { sample.judge(claim, fmt::format("the scaled residual of pair {} in a sample", i), verdict); });
   }
   check_solution(run_, is_converged(), [&] { run_.record(verdict, Coverage::sample, what_is_found()); });
@@ -180,10 +133,10 @@ void Findings<T>::check_whole(const std::vector<int>& pairs, Coverage coverage) 
   SpectrumClaim<T> claim{.norm = spectrum_.norm};
   if (is_converged()) claim.tolerance = run_.options.tolerance.value_or(default_tolerance<T>);
   for (const int i : pairs) {
-    claim.values.push_back(spectrum_.values[order_[i]]);
-    claim.residuals.push_back(spectrum_.residuals[order_[i]]);
-    claim.v.push_back(gather_stretches(run_.comm(), sides_[0][i]));
-    if (is_singular()) claim.u.push_back(gather_stretches(run_.comm(), sides_[1][i]));
+    claim.values.push_back(spectrum_.values[results_.order[i]]);
+    claim.residuals.push_back(spectrum_.residuals[results_.order[i]]);
+    claim.v.push_back(gather_stretches(run_.comm(), results_.sides[0][i]));
+    if (is_singular()) claim.u.push_back(gather_stretches(run_.comm(), results_.sides[1][i]));
   }
   const std::vector<double> means = gather_stretches(run_.comm(), subject_.centering.means);
   check_solution(run_, is_converged(), [&] {
@@ -197,7 +150,7 @@ void Findings<T>::check_whole(const std::vector<int>& pairs, Coverage coverage) 
 
 template <Scalar T>
 void Findings<T>::require_convergence() const {
-  const std::string worst = fmt::format("a residual is still {:.1e}", std::ranges::max(residuals_));
+  const std::string worst = fmt::format("a residual is still {:.1e}", std::ranges::max(results_.residuals));
   const std::string limit = fmt::format(
       "the limit of {}", count_of(run_.options.most_iterations.value_or(default_most_iterations), "iteration"));
   switch (spectrum_.ending) {
@@ -222,18 +175,18 @@ void Findings<T>::require_convergence() const {
 
 template <Scalar T>
 void Findings<T>::conclude(std::vector<typename DenseResults<T>::List> extras) const {
-  const Count products = subject_.entries * std::ssize(values_) * std::ssize(sides_);
+  const Count products = subject_.entries * std::ssize(results_.values) * std::ssize(results_.sides);
   const std::optional<Coverage> coverage = run_.coverage(subject_.entries, products);
   run_.say_verdict(coverage ? check(*coverage) : "");
 
   if (const std::string& path = run_.options.output; !path.empty()) {
     run_.clock.enter(Phase::write);
-    DenseResults<T> results{{{is_singular() ? "v" : "vectors", sides_.data()}}, std::move(extras)};
-    if (is_singular()) results.tables.push_back({"u", &sides_[1]});
+    DenseResults<T> results{{{is_singular() ? "v" : "vectors", results_.sides.data()}}, std::move(extras)};
+    if (is_singular()) results.tables.push_back({"u", &results_.sides[1]});
     const std::vector<double> none;
-    results.lists.push_back({"values", run_.comm().is_root() ? values_ : none});
-    results.lists.push_back({"residuals", run_.comm().is_root() ? residuals_ : none});
-    write_dense(run_.comm(), path, results, run_.comm().broadcast(run_.report.provenance(is_converged())));
+    results.lists.push_back({"values", run_.comm().is_root() ? results_.values : none});
+    results.lists.push_back({"residuals", run_.comm().is_root() ? results_.residuals : none});
+    write_dense(run_.comm(), path, results, run_.report.provenance(is_converged()));
     run_.say("output", path);
   }
   require_convergence();

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "dist/columns.hpp"
 #include "io/dense_results.hpp"
 #include "jobs/run.hpp"
-#include "solvers/spectrum.hpp"
-#include "verify/reference_operator.hpp"
+#include "solvers/results.hpp"
+#include "verify/treatment.hpp"
 
 namespace dspmv {
 
@@ -23,14 +22,13 @@ struct Subject {
   Centering centering{};  ///< In the source's units.
 };
 
-/// Eigenpairs or singular triplets on their way to the user: on the hosts, in the source's units, in the order in which
-/// they are reported, and with their signs fixed. Every member that takes no index is collective.
+/// Eigenpairs or singular triplets on their way to the user. Every member that takes no index is collective.
 template <Scalar T>
 class Findings {
  public:
   Findings(const Run& run, Subject subject, Spectrum<T> spectrum, double seconds);
 
-  [[nodiscard]] const std::vector<double>& values() const { return values_; }
+  [[nodiscard]] const std::vector<double>& values() const { return results_.values; }
   [[nodiscard]] const Subject& subject() const { return subject_; }
 
   /// A value in words, with its error bound.
@@ -49,11 +47,9 @@ class Findings {
 
  private:
   [[nodiscard]] bool is_converged() const { return spectrum_.ending == Ending::converged; }
-  [[nodiscard]] bool is_singular() const { return sides_.size() == 2; }
+  [[nodiscard]] bool is_singular() const { return results_.sides.size() == 2; }
   [[nodiscard]] const char* what_is_found() const { return is_singular() ? "the singular triplets" : "the eigenpairs"; }
   [[nodiscard]] std::string method() const;
-
-  void fix_signs();
 
   /// Each checks the pairs at these places.
   void check_whole(const std::vector<int>& pairs, Coverage coverage) const;
@@ -63,10 +59,7 @@ class Findings {
   Subject subject_;
   Spectrum<T> spectrum_;  ///< Without its bases.
   double seconds_;
-  std::vector<int> order_;  ///< The places in the spectrum of what is reported.
-  std::vector<double> values_;
-  std::vector<double> residuals_;
-  std::vector<HostColumns<T>> sides_;  ///< This rank's stretch of the eigenvectors, or of V and then U.
+  Results<T> results_;
 };
 
 }  // namespace dspmv

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "io/scan.hpp"
-#include "partition/halo_plan.hpp"
 #include "partition/redistribute.hpp"
 
 namespace dspmv {

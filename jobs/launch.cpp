@@ -5,6 +5,7 @@
 #include <ostream>
 
 #include "core/text.hpp"
+#include "jobs/config_file.hpp"
 #include "jobs/stop_signals.hpp"
 
 namespace dspmv {
@@ -35,7 +36,7 @@ int prepare_launch(const Command& command, std::ostream& err) {
   }
 #endif
   std::variant<Options, Answer> request = Answer{};
-  error_of([&] { request = parse_command(command); });  // which is reported once MPI runs
+  error_of([&] { request = parse_command(with_configured_options(command)); });  // which is reported once MPI runs
   const Options* options = std::get_if<Options>(&request);
   if (options != nullptr && !options->checkpoint.empty()) hold_stop_signal(SIGUSR1);
   return options != nullptr && options->stall_timeout > 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED;

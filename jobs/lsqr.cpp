@@ -3,7 +3,7 @@
 #include "core/text.hpp"
 #include "dist/changes.hpp"
 #include "dist/columns.hpp"
-#include "dist/norms.hpp"
+#include "dist/units.hpp"
 #include "io/output.hpp"
 #include "jobs/checkpoints.hpp"
 #include "jobs/inputs.hpp"
@@ -13,14 +13,6 @@
 
 namespace dspmv {
 namespace {
-
-template <Scalar To, Scalar T>
-std::vector<To> times_power_of_two(const std::vector<T>& values, int exponent) {
-  std::vector<To> result(values.size());
-  std::ranges::transform(values, result.begin(),
-                         [&](double value) { return static_cast<To>(std::ldexp(value, exponent)); });
-  return result;
-}
 
 std::string_view in_words(LsqrStop stop) {
   if (stop == LsqrStop::compatible) return "A x = b holds to the tolerance";
@@ -48,11 +40,8 @@ class LeastSquaresJob {
   }
 
  private:
-  [[nodiscard]] bool has_met_a_test() const {
-    return result_.stop == LsqrStop::compatible || result_.stop == LsqrStop::optimal;
-  }
   [[nodiscard]] bool is_done() const {
-    return has_met_a_test() || (options_.iterations && result_.stop == LsqrStop::iterations);
+    return result_.has_met_a_test() || (options_.iterations && result_.stop == LsqrStop::iterations);
   }
 
   void load() {
@@ -109,7 +98,7 @@ class LeastSquaresJob {
       const Vector<T> b(context, a.range(), b_);
       x = std::make_unique<Vector<T>>(context, a.domain(), start_);
       std::optional<Vector<T>> scales;
-      LsqrOptions<T> options = solver_;
+      LsqrSettings<T> options = solver_;
       if (options_.scale_columns) options.scales = &scales.emplace(context, a.domain(), scales_);
       options.observer = observer;
       options.keeper = checkpoints_.keeper();
@@ -118,17 +107,7 @@ class LeastSquaresJob {
     });
 
     run_.clock.enter(Phase::write);
-    const double largest = max_norm(*x);
-    const long double largest_in_units = std::ldexp(static_cast<long double>(largest), b_exponent_ - a_exponent_);
-    using Limits = std::numeric_limits<T>;
-    if (largest_in_units > Limits::max()) {
-      throw SharedError(failure("x overflows {}; scale A up or b down", precision_name<T>));
-    }
-    if (largest > 0 && largest_in_units < Limits::min()) {
-      throw SharedError(failure("x underflows {}; scale A down or b up", precision_name<T>));
-    }
-    x_ = x->layout().to_file_order(times_power_of_two<T>(x->local_part(), b_exponent_ - a_exponent_),
-                                   x->layout().partition());
+    x_ = x->layout().to_file_order(solution_scaled_back(*x, b_exponent_ - a_exponent_), x->layout().partition());
   }
 
   void describe() const {
@@ -136,7 +115,7 @@ class LeastSquaresJob {
     const double rhs = scaled_back(result_.rhs_norm, b_exponent_, "the norm of b");
     const double first_alpha = scaled_back(result_.first_alpha, a_exponent_, "|A^T b| / |b|");
     run_.report["result"] = {
-        {"iterations", result_.iterations}, {"stop", in_words(result_.stop)}, {"converged", has_met_a_test()},
+        {"iterations", result_.iterations}, {"stop", in_words(result_.stop)}, {"converged", result_.has_met_a_test()},
         {"condition", result_.condition},   {"residual_norm", residual},      {"rhs_norm", rhs},
         {"first_alpha", first_alpha},       {"ms", 1e3 * seconds_},           {"history", json_of(result_.history)}};
     run_.say("solve", fmt::format("{}, {:.4g} ms", count_of(result_.iterations, "iteration"), 1e3 * seconds_));
@@ -159,7 +138,7 @@ class LeastSquaresJob {
     if (!run_.has_room_to_check("whole vectors", bytes)) return check_sampled_rows();
     if (options_.verify == Verify::sample) run_.note("a sample cannot confirm a norm, so every entry is checked");
     check_whole();
-    return has_met_a_test() ? "the norms, and optimality" : "the norms";
+    return result_.has_met_a_test() ? "the norms, and optimality" : "the norms";
   }
 
   /// On rank 0, in the solver's units.
@@ -184,16 +163,17 @@ class LeastSquaresJob {
     const std::vector<T> x = gather_stretches(run_.comm(), x_);
     check_solution(run_, is_done(), [&] {
       const auto source = run_.reopen(options_.matrices.front(), run_.orientation(), shape_);
-      const LeastSquaresClaim claim{.b = reread_b(RowSelection({{0, shape_.rows}})),
-                                    .x = times_power_of_two<double>(x, a_exponent_ - b_exponent_),
-                                    .damp = solver_.damp,
-                                    .scales_columns = options_.scale_columns,
-                                    .rhs_norm = result_.rhs_norm,
-                                    .residual_norm = result_.residual_norm,
-                                    .first_alpha = result_.first_alpha,
-                                    .matrix_norm = result_.matrix_norm,
-                                    .iterations = result_.iterations,
-                                    .tolerance = has_met_a_test() ? std::optional(solver_.tolerance) : std::nullopt};
+      const LeastSquaresClaim claim{
+          .b = reread_b(RowSelection({{0, shape_.rows}})),
+          .x = times_power_of_two<double>(x, a_exponent_ - b_exponent_),
+          .damp = solver_.damp,
+          .scales_columns = options_.scale_columns,
+          .rhs_norm = result_.rhs_norm,
+          .residual_norm = result_.residual_norm,
+          .first_alpha = result_.first_alpha,
+          .matrix_norm = result_.matrix_norm,
+          .iterations = result_.iterations,
+          .tolerance = result_.has_met_a_test() ? std::optional(solver_.tolerance) : std::nullopt};
       run_.record(check_least_squares(ReferenceOperator<T>(*source, {.exponent = a_exponent_}), claim), Coverage::full,
                   "the solution");
     });
@@ -201,8 +181,7 @@ class LeastSquaresJob {
 
   void write() const {
     run_.clock.enter(Phase::write);
-    write_vector<T>(run_.comm(), options_.output, "x", x_,
-                    run_.comm().broadcast(run_.report.provenance(has_met_a_test())));
+    write_vector<T>(run_.comm(), options_.output, "x", x_, run_.report.provenance(result_.has_met_a_test()));
     run_.say("output", options_.output);
   }
 
@@ -220,7 +199,7 @@ class LeastSquaresJob {
   std::vector<T> start_;
   std::vector<T> scales_;
 
-  LsqrOptions<T> solver_;
+  LsqrSettings<T> solver_;
   LsqrResult result_;
   double seconds_ = 0;
   std::vector<T> x_;  ///< This rank's stretch, in the source's units.

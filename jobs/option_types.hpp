@@ -80,12 +80,19 @@ inline CLI::Option* add_name(CLI::App& app, const std::string& name, std::string
   return app.add_option_function<std::string>(name, assign, help)->type_name("FILE");
 }
 
-inline void add_size(CLI::App& app, const std::string& name, std::optional<Count>& target, const std::string& help) {
+inline CLI::Option* add_size(CLI::App& app, const std::string& name, std::optional<Count>& target,
+                             const std::string& help) {
   const auto assign = [=, &target](const std::string& word) {
     target = parse_size(word);
     if (!target) throw bad_input("{} takes a size such as 64M or 1.5G, not {}", name, excerpt(word));
   };
-  app.add_option_function<std::string>(name, assign, help)->type_name("SIZE");
+  return app.add_option_function<std::string>(name, assign, help)->type_name("SIZE");
+}
+
+inline void refuse_idle(const CLI::App& app, std::initializer_list<const char*> names, std::string_view reason) {
+  for (const char* name : names) {
+    if (app.count(name) > 0) throw bad_input("{} would have no effect, since {}", name, reason);
+  }
 }
 
 }  // namespace dspmv

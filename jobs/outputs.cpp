@@ -29,13 +29,7 @@ void claim(const std::string& path, const Options& options) {
 }  // namespace
 
 std::optional<std::string> claim_report(const Command& command) {
-  // --option=value as two words.
-  Command words;
-  for (const std::string& word : command) {
-    const std::size_t equals = word.starts_with("--") ? word.find('=') : std::string::npos;
-    words.push_back(word.substr(0, equals));
-    if (equals != std::string::npos) words.push_back(word.substr(equals + 1));
-  }
+  Command words = with_values_apart(command);
   const auto option = std::ranges::find(words, "--report");
   if (words.end() - option < 2) return std::nullopt;
   std::string path = std::move(option[1]);

@@ -5,8 +5,11 @@
 #include <exception>
 #include <thread>
 
+#include <fmt/ranges.h>
 #include <unistd.h>
 
+#include "core/text.hpp"
+#include "jobs/config_file.hpp"
 #include "jobs/launch.hpp"
 #include "jobs/outputs.hpp"
 
@@ -96,8 +99,7 @@ Status Program::run() {
 
 void Program::execute() {
   std::variant<Options, Answer> request;
-  const std::optional<Error> usage_error =
-      shared_error_of([&] { request = collectively(comm_, [&] { return parse_command(command_); }); });
+  const std::optional<Error> usage_error = shared_error_of([&] { request = parse(); });
   if (const auto* answer = std::get_if<Answer>(&request)) {
     if (comm_.is_root()) console_.out << answer->text << std::flush;
     return;
@@ -121,6 +123,21 @@ void Program::execute() {
   run.say_time();
   on_root(comm_, [&] {
     if (!console_.out && options.output.empty()) throw failure("the results could not be written to standard output");
+  });
+}
+
+std::variant<Options, Answer> Program::parse() {
+  const Command typed = command_;
+  command_ = collectively(comm_, [&] { return with_configured_options(typed); });
+  report_["command"] = command_;
+  return collectively(comm_, [&] {
+    try {
+      return parse_command(command_);
+    } catch (const Error& error) {
+      if (command_ == typed) throw;
+      throw bad_input("{}. With its config file, the command is: {}", error.what(),
+                      printable(fmt::format("{}", fmt::join(command_, " "))));
+    }
   });
 }
 

@@ -25,6 +25,7 @@ class Program {
 
  private:
   void execute();
+  std::variant<Options, Answer> parse();
   void claim_report_path();
   void start_watchdog(double seconds);
   void update_spare_report();

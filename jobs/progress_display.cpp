@@ -1,5 +1,6 @@
 #include "jobs/progress_display.hpp"
 
+#include <ctime>
 #include <filesystem>
 
 #include <fmt/chrono.h>
@@ -11,6 +12,13 @@ namespace dspmv {
 namespace {
 
 constexpr std::string_view erase_line = "\r\033[K";
+
+std::tm local_time() {
+  const std::time_t now = std::time(nullptr);
+  std::tm local{};
+  localtime_r(&now, &local);
+  return local;
+}
 
 }  // namespace
 
@@ -37,7 +45,7 @@ void ProgressDisplay::show(const Progress& progress) {
   has_live_line_ = console_.is_terminal;
   console_.out << (has_live_line_
                        ? fmt::format("{}{:<10} {}", erase_line, fmt::format("{:.0f} s", since_start_.seconds()), state)
-                       : fmt::format("{:%F %T}  {}\n", fmt::localtime(std::time(nullptr)), state))
+                       : fmt::format("{:%F %T}  {}\n", local_time(), state))
                << std::flush;
 }
 

@@ -5,6 +5,7 @@
 #include "io/draft.hpp"
 #include "io/hdf5/library.hpp"
 #include "jobs/launch.hpp"
+#include "jobs/version.hpp"
 #include "partition/graph.hpp"
 
 namespace dspmv {
@@ -30,7 +31,8 @@ Json spread_of(const std::vector<double>& each) {
 Report::Report(const Comm& comm, const Command& command)
     : comm_(comm),
       json_{{"schema", 1},
-            {"version", DSPMV_VERSION},
+            {"version", version()},
+            {"commit", commit()},
             {"command", command},
             {"job", job_in(command)},
             {"exit", Status::failed},
@@ -52,14 +54,15 @@ Report::Report(const Comm& comm, const Command& command)
 }
 
 std::string Report::provenance(bool is_converged) const {
-  return text_of({{"version", json_["version"]}, {"command", json_["command"]}, {"converged", is_converged}}, -1);
+  return comm_.broadcast(
+      text_of({{"version", json_["version"]}, {"command", json_["command"]}, {"converged", is_converged}}, -1));
 }
 
 void Report::describe(const Context& context, Precision precision) {
   json_["backend"] = context.backend == Backend::cuda ? "cuda" : "cpu";
   json_["transport"] = context.transport->name();
   json_["precision"] = precision == Precision::f32 ? precision_name<float> : precision_name<double>;
-  json_["libraries"].update(Json(library_versions(context)));
+  json_["libraries"].update(Json(library_versions(context.backend)));
 
   const std::vector<std::string> hosts = comm_.all_gather_text(host_name());
   const std::vector<std::string> devices = comm_.all_gather_text(context.device->name());

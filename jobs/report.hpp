@@ -24,7 +24,7 @@ class Report {
   /// From now on `save` writes there.
   void set_path(std::string path) { path_ = std::move(path); }
 
-  /// What a result file records of the run that made it.
+  /// Collective. What a result file records of the run that made it, the same on all ranks.
   [[nodiscard]] std::string provenance(bool is_converged = true) const;
 
   /// Collective. What runs, and where.

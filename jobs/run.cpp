@@ -6,15 +6,6 @@
 
 namespace dspmv {
 
-std::optional<Error> shared_error_of(const std::function<void()>& work) {
-  try {
-    work();
-    return std::nullopt;
-  } catch (const SharedError& error) {
-    return Error(error.status(), error.what());
-  }
-}
-
 void Run::print(std::string_view line) const {
   if (comm().is_root()) console.out << line << '\n' << std::flush;  // a batch log should show how far a run got
 }

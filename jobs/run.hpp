@@ -11,6 +11,7 @@
 #include "io/source.hpp"
 #include "jobs/options.hpp"
 #include "jobs/report.hpp"
+#include "verify/coverage.hpp"
 #include "verify/verdict.hpp"
 
 namespace dspmv {
@@ -21,9 +22,6 @@ struct Console {
   std::ostream& err;
   bool is_terminal = false;  ///< Whether `out` ends up on one.
 };
-
-/// Collective. What `work` throws on all ranks, if anything.
-std::optional<Error> shared_error_of(const std::function<void()>& work);
 
 /// What every job works with.
 struct Run {

@@ -30,12 +30,6 @@ void add_spectrum_options(CLI::App& app, Options& options) {
   add_name(app, "-o", options.output, "Write the values and vectors to this .h5 file, or the vectors to .mtx");
 }
 
-void refuse_idle(const CLI::App& app, std::initializer_list<const char*> names, std::string_view reason) {
-  for (const char* name : names) {
-    if (app.count(name) > 0) throw bad_input("{} would have no effect, since {}", name, reason);
-  }
-}
-
 void settle_method(const CLI::App& app, Options& options) {
   if (options.all) refuse_idle(app, {"-k", "--which"}, "--all finds every value");
   if (options.changes.laplacian != Laplacian::none && app.count("--which") == 0) options.which = Which::smallest;

@@ -35,12 +35,6 @@ double time_solves(const Run& run, int values, const Solve& solve) {
   return median(samples);
 }
 
-double scaled_back(double value, int exponent, std::string_view what) {
-  const double result = std::ldexp(value, exponent);
-  if (std::isfinite(result)) return result;
-  throw SharedError(failure("{} overflows f64; {}", what, overflow_advice<double>));
-}
-
 Json json_of(const History& history) {
   Json points = Json::array();
   for (const auto& [stage, iterations, converged, residual] : history.points()) {

@@ -3,7 +3,6 @@
 // What the jobs that iterate have in common. Everything here is collective.
 
 #include <functional>
-#include <optional>
 
 #include "jobs/run.hpp"
 #include "solvers/progress.hpp"
@@ -19,9 +18,6 @@ using Solve = std::function<void(const Observer& observer, bool is_last)>;
 /// Solves as often as --repeat says, and shows the progress towards `values` values. Returns the median of the seconds
 /// from CSR on the devices to the answer there.
 double time_solves(const Run& run, int values, const Solve& solve);
-
-/// value 2^exponent. Fails, naming `what`, if that overflows.
-double scaled_back(double value, int exponent, std::string_view what);
 
 Json json_of(const History& history);
 

@@ -111,7 +111,7 @@ class ResultFile {
   void open(std::span<const Count> starts) {
     run_.clock.enter(Phase::write);
     output_ = std::make_unique<MatrixOutput<T>>(run_.comm(), run_.options.output, waiting_.cols, starts,
-                                                run_.comm().broadcast(run_.report.provenance()));
+                                                run_.report.provenance());
   }
 
   const Run& run_;

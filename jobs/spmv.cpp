@@ -8,8 +8,6 @@
 namespace dspmv {
 namespace {
 
-constexpr int most_vectors = 1024;
-
 template <Scalar T>
 struct Problem {
   Matrix<T> a;
@@ -96,7 +94,7 @@ void write_result(const Run& run, const Vector<T>& y) {
   run.clock.enter(Phase::write);
   HostColumns<T> columns = y.local_columns();
   for (std::vector<T>& column : columns) column = y.layout().to_file_order(column, y.layout().partition());
-  const std::string provenance = run.comm().broadcast(run.report.provenance());
+  const std::string provenance = run.report.provenance();
   if (y.width() == 1) {
     write_vector<T>(run.comm(), run.options.output, "y", columns.front(), provenance);
   } else {

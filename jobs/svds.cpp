@@ -2,6 +2,7 @@
 
 #include "dist/changes.hpp"
 #include "dist/rank_one_update.hpp"
+#include "dist/units.hpp"
 #include "io/open.hpp"
 #include "jobs/inputs.hpp"
 #include "jobs/solving.hpp"

@@ -1,4 +1,9 @@
 dspmv_layer(partition
-  SOURCES graph.cpp halo_plan.cpp partition.cpp product_balance.cpp redistribute.cpp split_matrix.cpp
+  SOURCES halo_plan.cpp partition.cpp product_balance.cpp redistribute.cpp split_matrix.cpp
   USES dspmv_core)
-target_link_libraries(dspmv_partition PRIVATE dspmv_scotch)
+
+# The library leaves the rows where its user has put them.
+if(DSPMV_PROGRAM)
+  dspmv_layer(graph SOURCES graph.cpp USES dspmv_partition)
+  target_link_libraries(dspmv_graph PRIVATE dspmv_scotch)
+endif()

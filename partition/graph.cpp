@@ -35,8 +35,8 @@ Graph graph_of(const GlobalCsr& rows, const GlobalCsr& transposed, Index first) 
     std::ranges::set_union(columns_of(rows, row), columns_of(transposed, row), std::back_inserter(both));
     std::erase(both, first + row);
     graph.neighbours.insert(graph.neighbours.end(), both.begin(), both.end());
-    graph.starts.push_back(std::ssize(graph.neighbours));
-    graph.weights.push_back(std::max<Count>(1, std::ssize(columns_of(rows, row))));
+    graph.starts.push_back(static_cast<SCOTCH_Num>(graph.neighbours.size()));
+    graph.weights.push_back(std::max<SCOTCH_Num>(1, static_cast<SCOTCH_Num>(columns_of(rows, row).size())));
   }
   return graph;
 }

@@ -45,15 +45,4 @@ bool is_worth_gathering(const Partition& owners, Traffic ghosts, int ranks_in_a_
 /// Collective. `ghosts` is ascending, without repeats, and holds nothing that this rank owns.
 HaloPlan plan_halo(const Comm& comm, const Partition& owners, std::span<const Index> ghosts);
 
-/// Collective. The elements `wanted`, which ascend, of a vector of which this rank owns `mine`.
-template <Plain T = Count>
-std::vector<T> look_up(const Comm& comm, const Partition& owners, std::span<const std::type_identity_t<T>> mine,
-                       std::span<const Index> wanted) {
-  const Received<Index> requests = comm.exchange(wanted, owners.counts_by_owner(wanted));
-  const Index first = owners.range(comm.rank()).begin;
-  std::vector<T> answers = collectively(comm, [&] { return std::vector<T>(requests.items.size()); });
-  std::ranges::transform(requests.items, answers.begin(), [&](Index item) { return mine[item - first]; });
-  return comm.exchange<T>(answers, requests.counts).items;
-}
-
 }  // namespace dspmv

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "core/comm.hpp"
-#include "partition/halo_plan.hpp"
 #include "partition/redistribute.hpp"
 
 namespace dspmv {

@@ -1,7 +1,7 @@
 #include "partition/product_balance.hpp"
 
 #include "core/numbering.hpp"
-#include "partition/halo_plan.hpp"
+#include "partition/redistribute.hpp"
 
 namespace dspmv {
 namespace {

@@ -37,6 +37,17 @@ std::vector<T> gather_stretches(const Comm& comm, const std::vector<T>& mine) {
                      Partition::on_root(comm.sum(std::ssize(mine)), comm.size()));
 }
 
+/// Collective. The elements `wanted`, which ascend, of a vector of which this rank owns `mine`.
+template <Plain T = Count>
+std::vector<T> look_up(const Comm& comm, const Partition& owners, std::span<const std::type_identity_t<T>> mine,
+                       std::span<const Index> wanted) {
+  const Received<Index> requests = comm.exchange(wanted, owners.counts_by_owner(wanted));
+  const Index first = owners.range(comm.rank()).begin;
+  std::vector<T> answers = collectively(comm, [&] { return std::vector<T>(requests.items.size()); });
+  std::ranges::transform(requests.items, answers.begin(), [&](Index item) { return mine[item - first]; });
+  return comm.exchange<T>(answers, requests.counts).items;
+}
+
 /// Collective. Moves rows to their owners under `to`.
 GlobalCsr repartition(const Comm& comm, GlobalCsr mine, const Partition& to);
 

@@ -74,19 +74,17 @@ Partition column_partition(const Partition& rows, Index cols) {
 }
 
 template <Scalar T>
-SplitMatrix<T> split(const Comm& comm, const DistributedRows& a, const std::optional<Layout>& order) {
-  const Partition columns = column_partition(a.partition, a.shape().cols);
-  require_local_indices(a.partition, "rows");
-  require_local_indices(columns, "columns");
+SplitMatrix<T> split(const DistributedRows& a, const Layout& rows, const Layout& cols) {
+  require_local_indices(rows.partition(), "rows");
+  require_local_indices(cols.partition(), "columns");
 
-  SplitMatrix<T> parts{.rows = order.value_or(Layout(comm, a.partition)),
-                       .cols = order.value_or(Layout(comm, columns))};
-  const std::vector<Index> ghosts = collectively(comm, [&] { return fill_blocks(a.local, parts); });
-  parts.halo = plan_halo(comm, columns, ghosts);
+  SplitMatrix<T> parts{rows, cols};
+  const std::vector<Index> ghosts = collectively(rows.comm(), [&] { return fill_blocks(a.local, parts); });
+  parts.halo = plan_halo(rows.comm(), cols.partition(), ghosts);
   return parts;
 }
 
-template SplitMatrix<float> split(const Comm&, const DistributedRows&, const std::optional<Layout>&);
-template SplitMatrix<double> split(const Comm&, const DistributedRows&, const std::optional<Layout>&);
+template SplitMatrix<float> split(const DistributedRows&, const Layout&, const Layout&);
+template SplitMatrix<double> split(const DistributedRows&, const Layout&, const Layout&);
 
 }  // namespace dspmv

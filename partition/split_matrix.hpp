@@ -29,9 +29,15 @@ void require_local_indices(const Partition& partition, std::string_view what);
 /// A square matrix has its columns where its rows are; any other, evenly spread.
 Partition column_partition(const Partition& rows, Index cols);
 
-/// Collective. Rounds the values to T. `order` is the layout into which both rows and columns have been brought, if
-/// any.
+/// Collective. Rounds the values to T. `rows` has the partition of `a`.
 template <Scalar T>
-SplitMatrix<T> split(const Comm& comm, const DistributedRows& a, const std::optional<Layout>& order = std::nullopt);
+SplitMatrix<T> split(const DistributedRows& a, const Layout& rows, const Layout& cols);
+
+/// Collective. `order` is the layout into which both rows and columns have been brought, if any.
+template <Scalar T>
+SplitMatrix<T> split(const Comm& comm, const DistributedRows& a, const std::optional<Layout>& order = std::nullopt) {
+  if (order) return split<T>(a, *order, *order);
+  return split<T>(a, {comm, a.partition}, {comm, column_partition(a.partition, a.shape().cols)});
+}
 
 }  // namespace dspmv

@@ -31,11 +31,16 @@ install_build_packages() {
     nlohmann-json3-dev libarchive-dev zlib1g-dev liblzf-dev libeigen3-dev libptscotch-dev catch2
 }
 
-# Builds the named target in build/, and links ./dspmv to the program. It prints to standard error only.
+install_test_packages() {
+  install_build_packages
+  install_packages dpkg-dev file python3-h5py python3-pytest python3-scipy
+}
+
+# Builds the named targets in build/, and links ./dspmv to the program. It prints to standard error only.
 build() {
   install_build_packages
   # Each time, so that a toolkit or an NCCL that was installed since is found.
   cmake -S "$root" -B "$root/build" -DCMAKE_TARGET_MESSAGES=OFF ${DSPMV_WERROR:+"-DDSPMV_WERROR=$DSPMV_WERROR"} >/dev/null
-  cmake --build "$root/build" --parallel "$(nproc)" --target "$1" >&2
+  cmake --build "$root/build" --parallel "$(nproc)" --target "$@" >&2
   ln -sfn build/dspmv "$root/dspmv"
 }

@@ -10,13 +10,14 @@
 # A product, or any other job, on one node. It writes dspmv-JOBID.json and dspmv-JOBID.log.
 #   slurm/submit slurm/spmv.sbatch [JOB] MATRIX [options]
 #   sbatch [--nodes=N] slurm/spmv.sbatch MATRIX [options]
-# The second form needs no other file and ignores site.sh. In it, DSPMV names the program if that is not ./dspmv,
-# and the options must not include --backend or --report.
+# The second form needs no other file and ignores site.sh. In it, DSPMV names the program if that is neither ./dspmv nor
+# on the PATH, and the options must not include --backend or --report.
 
 if [[ -n ${DSPMV_SLURM:-} ]]; then
   # shellcheck source=slurm/common.sh
   source "$DSPMV_SLURM/common.sh"
   launch "$@"
 else
-  srun --mpi=pmix --gpu-bind=none "${DSPMV:-./dspmv}" "$@" --backend cuda --report "dspmv-${SLURM_JOB_ID:?}.json"
+  program=${DSPMV:-$(PATH=. type -P dspmv || echo dspmv)}
+  srun --mpi=pmix --gpu-bind=none "$program" "$@" --backend cuda --report "dspmv-${SLURM_JOB_ID:?}.json"
 fi

@@ -1,4 +1,4 @@
-// The standard operator new does not say how much it failed to get. Only the program replaces it, never the library.
+// The standard operator new does not say how much it failed to get. The program replaces it, never the library.
 
 #include <cstdlib>
 

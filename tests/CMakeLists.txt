@@ -1,15 +1,16 @@
 find_package(Catch2 REQUIRED)
 
 add_executable(dspmv_tests
-  main.cpp commands.cpp support.cpp file_makers.cpp hdf5_maker.cpp test_check.cpp test_checkpoints.cpp
-  test_cluster_rules.cpp test_core.cpp test_dense_kernels.cpp test_distributed.cpp test_eigs_program.cpp
-  test_file_jobs.cpp test_files.cpp test_generators.cpp test_graph.cpp test_hdf5_files.cpp test_kernels.cpp
-  test_packed_files.cpp test_partition.cpp test_plan.cpp test_program.cpp test_ranks.cpp test_sampled_checks.cpp
+  ../src/allocation.cpp main.cpp commands.cpp support.cpp file_makers.cpp hdf5_maker.cpp
+  test_check.cpp test_checkpoints.cpp test_cluster_rules.cpp test_config_file.cpp test_core.cpp test_dense_kernels.cpp
+  test_distributed.cpp test_eigs_program.cpp test_file_jobs.cpp test_files.cpp test_generators.cpp test_graph.cpp
+  test_hdf5_files.cpp test_kernels.cpp test_library.cpp test_packed_files.cpp test_partition.cpp test_plan.cpp
+  test_program.cpp test_ranks.cpp test_sampled_checks.cpp
   test_setup.cpp test_slices.cpp test_solver_check.cpp test_spectra.cpp test_spgemm_check.cpp
   test_spgemm_distributed.cpp test_spgemm_kernels.cpp test_spgemm_program.cpp test_svds_lsqr_program.cpp
   test_text_files.cpp)
 target_link_libraries(dspmv_tests PRIVATE
-  dspmv_jobs dspmv_warnings Catch2::Catch2 Eigen3::Eigen HDF5::HDF5 LibArchive::LibArchive ZLIB::ZLIB)
+  dspmv::dspmv dspmv_jobs dspmv_warnings Catch2::Catch2 Eigen3::Eigen HDF5::HDF5 LibArchive::LibArchive ZLIB::ZLIB)
 target_compile_options(dspmv_tests PRIVATE -O1) # Catch2 compiles slowly
 
 # scripts/fuzz links it with libFuzzer. Here it is only compiled, so that it keeps up with the code.
@@ -23,6 +24,7 @@ endif()
 # More ranks than cores, root as in containers, and traffic kept to shared memory and loopback.
 set(environment
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_hwloc_base_binding_policy=none
+  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1)
 set(launch ${MPIEXEC_EXECUTABLE} --oversubscribe -np)
 
@@ -45,6 +47,12 @@ endfunction()
 function(add_script name device ranks)
   add_test(NAME ${name}.${device}.${ranks} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh $<TARGET_FILE:dspmv> ${launch})
   configure_test(${name}.${device}.${ranks} ${device} ${ranks})
+endfunction()
+
+function(add_pytest name)
+  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/pytest.sh ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 PROCESSORS 4
+    ENVIRONMENT "${environment};DSPMV=$<TARGET_FILE:dspmv>")
 endfunction()
 
 function(add_device_suites device)
@@ -70,12 +78,18 @@ add_suite(cusparse cuda-mpi 1 "[cusparse]")
 add_suite(restarts cpu 1 "[restarts]")
 add_suite(restarts cpu 3 "[restarts]")
 add_suite(restarts cuda-mpi 1 "[restarts]")
+foreach(ranks 1 4)
+  add_suite(library cpu ${ranks} "[library]")
+endforeach()
+add_suite(library cuda-mpi 1 "[library]")
+add_suite(library cuda-mpi 3 "[library]")
 add_script(faults cpu 3)
 add_script(every_job cpu 32)
 add_device_suites(cpu 1 2 3 4)
 add_device_suites(cuda-mpi 1 2 3 4)
 if(DSPMV_HAS_NCCL)
   add_device_suites(cuda-nccl 1 2 3 4)
+  add_suite(library cuda-nccl 2 "[library]")
   add_suite(broken_nccl cuda-mpi 3 "[broken-nccl]")
   add_suite(slow_nccl cuda-mpi 2 "[slow-nccl]")
   add_script(faults cuda-nccl 3)
@@ -91,6 +105,19 @@ set_tests_properties(abandon.cpu.3 PROPERTIES PASS_REGULAR_EXPRESSION "dspmv: er
 
 add_test(NAME launch COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/launch.sh $<TARGET_FILE:dspmv> ${launch})
 set_tests_properties(launch PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
+
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)
+foreach(device cpu cuda-mpi)
+  add_script(examples ${device} 3)
+  set_property(TEST examples.${device}.3 APPEND PROPERTY ENVIRONMENT EXAMPLES=${CMAKE_CURRENT_BINARY_DIR}/examples)
+endforeach()
+add_script(install cpu 3)
+add_script(fetch_content cpu 3)
+set_tests_properties(install.cpu.3 fetch_content.cpu.3 PROPERTIES LABELS packaging)
+
+add_pytest(examples)
+add_pytest(layers)
+add_pytest(manual)
 
 add_test(NAME slurm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/slurm/run.sh $<TARGET_FILE:dspmv>)
 set_tests_properties(slurm PROPERTIES LABELS slurm SKIP_RETURN_CODE 77 TIMEOUT 600 RUN_SERIAL ON)

@@ -82,7 +82,7 @@ ends 75 'stopped by the signal USR1'
 # The ranks that lose their peer do not take the blame.
 start --checkpoint-every 1
 kill -KILL "$(<pid.1)"
-ends 137 'exited on signal 9'
+ends 137 'signal 9 (Killed)'
 ! grep -q 'dspmv: error' log || fail "a survivor was blamed"
 
 # Killed while it writes: the last checkpoint stands, and the next run clears the draft away.
@@ -95,7 +95,7 @@ stop_in_a_write() {
 }
 await stop_in_a_write
 kill -KILL "$(<pid.1)" "$(<pid.0)"
-ends 137 'exited on signal 9'
+ends 137 'signal 9 (Killed)'
 has_draft || fail "the kill missed the write"
 resumes
 ! has_draft || fail "a draft is left"

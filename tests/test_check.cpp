@@ -7,6 +7,7 @@
 #include "jobs/run.hpp"
 #include "tests/catch.hpp"
 #include "tests/support.hpp"
+#include "verify/coverage.hpp"
 #include "verify/norm_check.hpp"
 #include "verify/product_check.hpp"
 

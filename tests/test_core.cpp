@@ -74,7 +74,7 @@ TEST_CASE("an error on one rank is thrown on all of them", "[host]") {
   CHECK(refusal(fail_with(bad_input("bad {}", 7))) == "bad 7");
   CHECK_THAT(refusal(fail_with(std::bad_alloc()), Status::failed), has("out of host memory"));
   const std::string blame = world().size() > 1 ? fmt::format("rank {}: ", culprit) : "";
-  CHECK(refusal(fail_with(Error::of_this_rank("no room")), Status::failed) == blame + "no room");
+  CHECK(refusal(fail_with(Blame::this_rank("no room")), Status::failed) == blame + "no room");
 }
 
 TEST_CASE("an exchange delivers in rank order", "[host]") {

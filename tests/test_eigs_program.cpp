@@ -103,6 +103,13 @@ TEST_CASE("changes apply in the order transpose, symmetrize or mirror, Laplacian
   check_refused(run(folder, {"eigs", a}), "not symmetric: entries (1, 0) and (0, 1), counted from 0, differ by 6");
 }
 
+TEST_CASE("mirroring the triangle that is not stored draws a warning", "[jobs]") {
+  const Folder folder;
+  const std::string upper = folder.write("a.mtx", matrix_market_text({2, 2}, {{0, 0, 1}, {0, 1, 2}, {1, 1, 3}}));
+  CHECK_THAT(run(folder, {"eigs", upper, "--mirror", "lower"}).err, has("a triangle that is empty"));
+  CHECK_THAT(run(folder, {"eigs", upper, "--mirror", "upper"}).err, !has("triangle"));
+}
+
 TEST_CASE("the long row of a hub does not keep a zero from converging", "[serial]") {
   constexpr Index size = 100'000;
   const Folder folder;

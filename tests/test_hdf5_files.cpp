@@ -279,7 +279,8 @@ TEST_CASE("LZF is read, and a filter that is missing is named", "[host]") {
   for (const std::string& damaged : {lzf.substr(0, 9), lzf.substr(0, 10), lzf + "\x01up"}) {
     CHECK_THAT(why_not(write(32000, damaged)), has("x.h5:/x: cannot be read"));
   }
-  CHECK(load_vector(write(32000, lzf + "\x03tail"), 4) == std::vector(4, 1.5));
+  const std::string checksum = "\xff\xe0\xff\x26";
+  CHECK(load_vector(write(32000, lzf + '\x03' + checksum, H5Pset_fletcher32), 4) == std::vector(4, 1.5));
   const SetFilter scale_offset = [](hid_t list) { return H5Pset_scaleoffset(list, H5Z_SO_FLOAT_DSCALE, 3); };
   for (const SetFilter packing : {scale_offset, H5Pset_nbit}) {
     CHECK_THAT(why_not(write(32000, lzf, packing)), has("x.h5:/x: has LZF on top of"));

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import textwrap
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -28,7 +29,7 @@ def jobs():
     listing = help_of().partition("\nJobs:\n")[2].partition("\n\n")[0]
     found = {}
     for job in re.findall(r"^  (\w+)", listing, re.MULTILINE):
-        found[job] = options_in(" ".join(re.findall(r"^ {2,8}(-[^\s,]+(?:, *-\S+)*)", help_of(job), re.MULTILINE)))
+        found[job] = options_in(" ".join(re.findall(r"^ {2,16}(-[^\s,]+(?:, *-\S+)*)", help_of(job), re.MULTILINE)))
         assert {"--help", "--backend"} <= found[job], f"the help of {job} was not understood"
     assert {"spmv", "bench"} <= found.keys(), "the list of jobs was not understood"
     return found
@@ -101,3 +102,8 @@ def test_links_resolve(page):
         if not target.exists() or (url.fragment and unquote(url.fragment) not in anchors(target)):
             broken.append(link)
     assert not broken
+
+
+def test_the_library_page_quotes_its_example():
+    (quoted,) = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
+    assert textwrap.indent(quoted, "  ") in (ROOT / "examples/own_rows.cpp").read_text()

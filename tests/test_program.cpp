@@ -135,6 +135,8 @@ TEST_CASE("bad usage gets one message, status 2 and a fresh report", "[host]") {
       {{"nrom", a, "-k", "3"}, "'nrom' is neither a file nor a job"},
       {{"norm", a, "--seed", "5"}, "no effect"},
       {{"--transpose", "norm", a}, "the job comes first"},
+      {{a, "norm"}, "the job comes first"},
+      {{"-k", "3", "eigs", a}, "the job comes first, as in: dspmv eigs"},
       {{"bench"}, "BENCHMARK"},
       {{"bench", "spmm"}, "no benchmark 'spmm'"},
       {{"bench", "spmv", a, "absent.mtx"}, "absent.mtx"},
@@ -201,7 +203,7 @@ TEST_CASE("each job has help with an example", "[host]") {
   for (const char* job : {"spmv", "spgemm", "norm", "info", "convert", "bench"}) {
     const Outcome help = run_exactly({job, "--help"});
     CHECK(help.exit == 0);
-    CHECK_THAT(help.out, has(fmt::format("Usage: dspmv {}", job)) && has("Example:") && has("--backend"));
+    CHECK_THAT(help.out, has(fmt::format("dspmv {} [OPTIONS]", job)) && has("Example:") && has("--backend"));
   }
   CHECK_THAT(run_exactly({"--help"}).out, has("Jobs:"));
   CHECK_THAT(run_exactly({"--version"}).out, has("dspmv 0."));

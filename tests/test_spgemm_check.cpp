@@ -5,6 +5,7 @@
 #include "io/open.hpp"
 #include "tests/catch.hpp"
 #include "tests/support.hpp"
+#include "verify/coverage.hpp"
 #include "verify/sparse_product_check.hpp"
 
 namespace dspmv::test {

@@ -23,7 +23,7 @@ std::string one_of(const LineReader& lines, Words& words, std::initializer_list<
   if (word == "complex") throw lines.error(values_are_complex);
   if (std::ranges::find(choices, word) != choices.end()) return word;
   throw lines.error(fmt::format("the banner has {} where it needs '{}'", word.empty() ? "nothing" : excerpt(word),
-                                fmt::join(choices, "' or '")));
+                                fmt::join(choices.begin(), choices.end(), "' or '")));
 }
 
 void read_banner(LineReader& lines, Header& header) {

@@ -124,7 +124,7 @@ void Comm::agree(const std::optional<Error>& mine) const {
   const Status status = broadcast(mine ? mine->status() : Status::ok, first);
   std::string message = broadcast(std::string(mine ? mine->what() : ""), first);
   // Bad input is a property of the file; a failure is a property of one rank's hardware.
-  const bool blames_rank = broadcast(mine && mine->blames_rank(), first);
+  const bool blames_rank = broadcast(mine && Blame::is_on_rank(*mine), first);
   if (status == Status::failed && (first != 0 || (blames_rank && size_ > 1))) {
     message = fmt::format("rank {}: {}", first, message);
   }

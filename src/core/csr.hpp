@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "core/types.hpp"
@@ -46,6 +47,10 @@ enum class Repeats : std::uint8_t { sum, keep_first };
 
 /// Sorts each row by column and merges repeats, in their stored order.
 void canonicalize(GlobalCsr& a, Repeats repeats);
+
+/// Rounds to T the rows from `first_row` on, refusing a value that is too large for it. Returns how many became zero.
+template <Scalar T>
+Count round_values(const std::string& name, Index first_row, GlobalCsr& rows);
 
 /// The canonical CSR form of `entries`, which all lie in `rows`.
 GlobalCsr assemble(std::span<const Entry> entries, Range rows, Index cols, Repeats repeats);

@@ -10,7 +10,7 @@ namespace dspmv {
 namespace {
 
 Error out_of_host_memory(const std::string& wanted) {
-  return Error::of_this_rank(fmt::format(
+  return Blame::this_rank(fmt::format(
       "out of host memory: could not get {}, after a peak of {}; ask for more, or spread the ranks over more nodes",
       wanted, byte_size(static_cast<double>(host_peak_bytes()))));
 }

@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <ranges>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace dspmv {
 namespace {

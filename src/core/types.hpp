@@ -1,18 +1,26 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <concepts>
 #include <cstdint>
 #include <string_view>
 
+#include "dspmv/types.hpp"
+
 namespace dspmv {
 
-using Index = std::int64_t;       ///< A row or column of the whole matrix.
 using LocalIndex = std::int32_t;  ///< A row or column within one rank.
-using Count = std::int64_t;       ///< A number of entries or bytes.
 
-template <typename T>
-concept Scalar = std::same_as<T, float> || std::same_as<T, double>;
+/// Side by side in one product.
+inline constexpr int most_vectors = 1024;
+
+/// Whether T holds this number without making it infinite or zero.
+template <Scalar T>
+bool fits(double value) {
+  const auto rounded = static_cast<T>(value);
+  return std::isfinite(rounded) && (rounded != 0 || value == 0);
+}
 
 template <Scalar T>
 inline constexpr std::string_view precision_name = std::same_as<T, float> ? "f32" : "f64";

@@ -31,7 +31,12 @@ std::vector<cuda::Gpu> find_gpus(Context& context, Backend backend, Link link) {
 }
 
 /// Collective.
-cuda::Gpu choose_gpu(const Comm& comm, const std::vector<cuda::Gpu>& gpus) {
+cuda::Gpu choose_gpu(const Comm& comm, std::vector<cuda::Gpu> gpus, std::optional<int> named) {
+  collectively(comm, [&] {
+    if (!named) return;
+    std::erase_if(gpus, [&](const cuda::Gpu& gpu) { return gpu.ordinal != named; });
+    if (gpus.empty()) throw bad_input("rank {} sees no GPU {} of compute capability 8.0 or later", comm.rank(), *named);
+  });
   std::vector<std::vector<Uuid>> visible;
   const std::vector<cuda::Gpu> all = comm.concatenate(gpus);
   for (auto next = all.begin(); const Count count : comm.all_gather(std::ssize(gpus))) {
@@ -72,7 +77,7 @@ void connect_gpus(Context& context, Link link, double nccl_patience) {
   }
 }
 
-Context open_context(const Comm& comm, Backend backend, Link link, double nccl_patience) {
+Context open_context(const Comm& comm, Backend backend, Link link, double nccl_patience, std::optional<int> gpu) {
   const Backend first_backend = comm.broadcast(backend);
   const Link first_link = comm.broadcast(link);
   collectively(comm, [&] {
@@ -83,6 +88,10 @@ Context open_context(const Comm& comm, Backend backend, Link link, double nccl_p
     throw SharedError(bad_input("--transport nccl needs GPUs, so it cannot go with --backend cpu"));
   }
   Context context{comm};
+  if (comm.sum(gpu ? 1 : 0) > 0) {
+    if (backend == Backend::cpu) throw SharedError(bad_input("a GPU was named, which cannot go with the CPU back end"));
+    backend = Backend::cuda;
+  }
   const std::vector<cuda::Gpu> gpus = find_gpus(context, backend, link);
   if (gpus.empty()) {
     context.device = cpu::open_device(host_memory_bytes() / comm.place_on_host().count);
@@ -90,13 +99,14 @@ Context open_context(const Comm& comm, Backend backend, Link link, double nccl_p
     return context;
   }
 
-  const cuda::Gpu gpu = choose_gpu(comm, gpus);
-  const std::vector<Uuid> uuids = comm.all_gather(gpu.uuid);
+  const cuda::Gpu mine = choose_gpu(comm, gpus, gpu);
+  const std::vector<Uuid> uuids = comm.all_gather(mine.uuid);
   context.backend = Backend::cuda;
-  context.uuid = to_string(gpu.uuid);
+  context.gpu = mine.ordinal;
+  context.uuid = to_string(mine.uuid);
   context.gpus = std::ssize(std::set(uuids.begin(), uuids.end()));
   const bool use_nccl = choose_nccl(context, link);
-  context.device = collectively(comm, [&] { return cuda::open_device(gpu, std::ranges::count(uuids, gpu.uuid)); });
+  context.device = collectively(comm, [&] { return cuda::open_device(mine, std::ranges::count(uuids, mine.uuid)); });
   if (use_nccl) {
     connect_gpus(context, link, nccl_patience);
   } else {
@@ -105,8 +115,8 @@ Context open_context(const Comm& comm, Backend backend, Link link, double nccl_p
   return context;
 }
 
-std::map<std::string, std::string> library_versions(const Context& context) {
-  if (context.backend != Backend::cuda) return {};
+std::map<std::string, std::string> library_versions(Backend backend) {
+  if (backend != Backend::cuda) return {};
   std::map<std::string, std::string> versions = cuda::versions();
   if (const std::string nccl = cuda::nccl_version(); !nccl.empty()) versions["nccl"] = nccl;
   return versions;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,9 +12,6 @@
 
 namespace dspmv {
 
-enum class Backend : std::uint8_t { automatic, cuda, cpu };
-enum class Link : std::uint8_t { automatic, nccl, mpi };
-
 /// What the ranks compute with.
 struct Context {
   Comm comm;
@@ -23,7 +20,8 @@ struct Context {
   std::unique_ptr<Transport> transport{};
   Count gpus = 0;                    ///< Distinct ones, over all ranks.
   std::vector<std::string> notes{};  ///< Why an automatic choice fell back.
-  std::string uuid{};                ///< Of this rank's GPU.
+  std::optional<int> gpu{};          ///< This rank's, as CUDA numbers them.
+  std::string uuid{};                ///< Of that GPU.
 
   /// Waits for all the work that this rank has queued.
   void synchronize() const {
@@ -42,14 +40,16 @@ struct Context {
 /// The seconds that NCCL gets to connect the ranks and pass a trial.
 inline constexpr double default_nccl_patience = 150;
 
-/// Collective. All ranks get the same back end and transport. One that is asked for by name never falls back.
-Context open_context(const Comm& comm, Backend backend, Link link, double nccl_patience = default_nccl_patience);
+/// Collective. All ranks get the same back end and transport. One that is asked for by name never falls back, and
+/// nor does a rank that names its `gpu`.
+Context open_context(const Comm& comm, Backend backend, Link link, double nccl_patience = default_nccl_patience,
+                     std::optional<int> gpu = std::nullopt);
 
 /// Collective. Gives a context on GPUs the NCCL transport. If that fails its trial, and `link` is automatic, the
 /// context gets MPI and a note.
 void connect_gpus(Context& context, Link link, double nccl_patience);
 
-/// Of the libraries that the back end and the transport use, by their names.
-std::map<std::string, std::string> library_versions(const Context& context);
+/// Of the libraries that a back end and its transports use, by their names.
+std::map<std::string, std::string> library_versions(Backend backend);
 
 }  // namespace dspmv

@@ -74,6 +74,13 @@ class Device {
   virtual void clear(void* memory, Count bytes) = 0;
 
   virtual void synchronize() = 0;
+
+  /// After code that is not ours has run: makes this device the current one, and waits for all that is queued on it.
+  virtual void take_over() {}
+
+  /// Whether kernels can work in place on memory that is not ours.
+  [[nodiscard]] virtual bool can_address(const void* /*memory*/) const { return true; }
+
   [[nodiscard]] virtual std::unique_ptr<DeviceTimer> make_timer() = 0;
 
   /// One whose seconds add up over all its starts and stops, which may be recorded.

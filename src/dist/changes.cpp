@@ -4,7 +4,7 @@
 
 #include "core/numbering.hpp"
 #include "dist/structure.hpp"
-#include "partition/halo_plan.hpp"
+#include "partition/redistribute.hpp"
 
 namespace dspmv {
 namespace {
@@ -72,6 +72,11 @@ DistributedRows symmetrized(const Comm& comm, DistributedRows a, Symmetrization 
       add({entry.col, entry.row, share * entry.value});
     }
   });
+}
+
+std::string describe_asymmetry(const Entry& found) {
+  return fmt::format("entries ({0}, {1}) and ({1}, {0}), counted from 0, differ by {2:.3g}", found.row, found.col,
+                     std::abs(found.value));
 }
 
 std::optional<Entry> find_asymmetry(const Comm& comm, const DistributedRows& a, double tolerance,

@@ -86,10 +86,10 @@ Evaluation evaluate(const SparseProduct<T>& product, const Schedule& schedule, c
 
 template <Scalar T>
 DistributedRows multiply(const Context& context, std::initializer_list<const DistributedRows*> factors,
-                         SumOrder order) {
+                         ProductSettings settings, std::optional<Count> cap) {
   PhaseClock clock;
-  const SparseProduct<T> product(context, factors, {.order = order}, clock);
-  const Schedule schedule = product.schedule(default_cap(context));
+  const SparseProduct<T> product(context, factors, settings, clock);
+  const Schedule schedule = product.schedule(cap.value_or(default_cap(context)));
   DistributedRows c{product.partition(), {product.shape().cols}};
   const Evaluation evaluation = evaluate(product, schedule, [&](Range /*rows*/, const GlobalCsr& piece) {
     collectively(context.comm, [&] {
@@ -112,7 +112,9 @@ Count default_cap(const Context& context) {
 
 template Evaluation evaluate(const SparseProduct<float>&, const Schedule&, const PieceVisitor&);
 template Evaluation evaluate(const SparseProduct<double>&, const Schedule&, const PieceVisitor&);
-template DistributedRows multiply<float>(const Context&, std::initializer_list<const DistributedRows*>, SumOrder);
-template DistributedRows multiply<double>(const Context&, std::initializer_list<const DistributedRows*>, SumOrder);
+template DistributedRows multiply<float>(const Context&, std::initializer_list<const DistributedRows*>, ProductSettings,
+                                         std::optional<Count>);
+template DistributedRows multiply<double>(const Context&, std::initializer_list<const DistributedRows*>,
+                                          ProductSettings, std::optional<Count>);
 
 }  // namespace dspmv

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "dist/sparse_product.hpp"
 
@@ -24,7 +25,7 @@ Evaluation evaluate(const SparseProduct<T>& product, const Schedule& schedule, c
 /// every operation takes a matrix.
 template <Scalar T>
 DistributedRows multiply(const Context& context, std::initializer_list<const DistributedRows*> factors,
-                         SumOrder order = SumOrder::fastest);
+                         ProductSettings settings = {}, std::optional<Count> cap = std::nullopt);
 
 /// What a product may take of this rank's device if the user sets no cap. On the CPU the host needs its share too.
 Count default_cap(const Context& context);

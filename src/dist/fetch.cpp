@@ -1,6 +1,7 @@
 #include "dist/fetch.hpp"
 
 #include "partition/halo_plan.hpp"
+#include "partition/redistribute.hpp"
 
 namespace dspmv {
 namespace {

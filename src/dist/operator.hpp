@@ -18,6 +18,9 @@ class Operator {
   [[nodiscard]] const Layout& domain() const { return domain_; }
   [[nodiscard]] const Layout& range() const { return range_; }
 
+  /// Whether a product runs code that is not ours. Then it takes one vector, and waits for the host.
+  [[nodiscard]] virtual bool is_foreign() const { return false; }
+
   /// What it holds over all ranks, and so what a product reads besides X and Y.
   [[nodiscard]] virtual Count bytes() const = 0;
 

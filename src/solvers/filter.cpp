@@ -1,15 +1,6 @@
 #include "solvers/filter.hpp"
 
-#include <numeric>
-
 namespace dspmv {
-
-std::vector<int> best_first(std::span<const double> values, Which which) {
-  std::vector<int> order(values.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater{}, [&](int i) { return level_of(values[i], which); });
-  return order;
-}
 
 Filter::Filter(Which which, int degree, double top, double far) : which_(which), degree_(degree), top_(top), far_(far) {
   if (degree == 1) return;

@@ -1,16 +1,12 @@
 #pragma once
 
 #include <cmath>
-#include <span>
 #include <vector>
 
 #include "dist/operator.hpp"
 #include "solvers/which.hpp"
 
 namespace dspmv {
-
-/// The places of `values`, from the highest level down.
-std::vector<int> best_first(std::span<const double> values, Which which);
 
 /// The polynomial p for which a Krylov space of p(A) is built: Chebyshev's, which keeps the unwanted levels within
 /// [-1, 1] and grows fastest outside. The degree is odd, so that p is monotonic on both sides: a value beyond the far

@@ -1,5 +1,4 @@
 #include "solvers/accuracy.hpp"
-#include "solvers/filter.hpp"
 #include "solvers/pairs.hpp"
 
 namespace dspmv {

@@ -30,7 +30,7 @@ struct LsqrState {
 template <Scalar T>
 class Lsqr {
  public:
-  Lsqr(Operator<T>& a, Operator<T>& transposed, const LsqrOptions<T>& options)
+  Lsqr(Operator<T>& a, Operator<T>& transposed, const LsqrSettings<T>& options)
       : a_(a),
         transposed_(transposed),
         options_(options),
@@ -191,9 +191,7 @@ class Lsqr {
     options_.keeper->offer(occasion, {state_.seen.steps, vectors(), [&] { return Fields::pack(state_); }});
   }
 
-  [[nodiscard]] bool has_met_a_test() const {
-    return state_.seen.stop == LsqrStop::compatible || state_.seen.stop == LsqrStop::optimal;
-  }
+  [[nodiscard]] bool has_met_a_test() const { return is_converged(state_.seen.stop); }
 
   /// Until the recurrence stops.
   void iterate() {
@@ -219,7 +217,7 @@ class Lsqr {
 
   Operator<T>& a_;
   Operator<T>& transposed_;
-  const LsqrOptions<T>& options_;
+  const LsqrSettings<T>& options_;
   const Context& context_ = a_.context();
   DenseKernels<T>& kernels_ = context_.device->template kernels<T>().dense();
   LsqrState<T> state_;
@@ -233,13 +231,13 @@ class Lsqr {
 
 template <Scalar T>
 LsqrResult lsqr(Operator<T>& a, Operator<T>& transposed, const Vector<T>& b, Vector<T>& x,
-                const LsqrOptions<T>& options) {
+                const LsqrSettings<T>& options) {
   return Lsqr<T>(a, transposed, options).solve(b, x);
 }
 
 template LsqrResult lsqr(Operator<float>&, Operator<float>&, const Vector<float>&, Vector<float>&,
-                         const LsqrOptions<float>&);
+                         const LsqrSettings<float>&);
 template LsqrResult lsqr(Operator<double>&, Operator<double>&, const Vector<double>&, Vector<double>&,
-                         const LsqrOptions<double>&);
+                         const LsqrSettings<double>&);
 
 }  // namespace dspmv

@@ -10,7 +10,7 @@
 namespace dspmv {
 
 template <Scalar T>
-struct LsqrOptions {
+struct LsqrSettings {
   double damp = 0;
   double tolerance = std::same_as<T, float> ? 1e-6 : 1e-8;  ///< Paige and Saunders' atol and btol.
   double condition_limit = std::same_as<T, float> ? 1e8 : 1e12;
@@ -25,6 +25,10 @@ struct LsqrOptions {
   Keeper<T>* keeper = nullptr;
 };
 
+constexpr bool is_converged(LsqrStop stop) {
+  return stop == LsqrStop::compatible || stop == LsqrStop::optimal;
+}
+
 struct LsqrResult {
   LsqrStop stop = LsqrStop::running;
   Count iterations = 0;
@@ -34,11 +38,13 @@ struct LsqrResult {
   double rhs_norm = 0;
   double first_alpha = 0;  ///< |A^T b| / |b|
   History history{};
+
+  [[nodiscard]] bool has_met_a_test() const { return is_converged(stop); }
 };
 
 /// Collective. Minimises |A x - b|^2 + damp^2 |x|^2, from the x that is given.
 template <Scalar T>
 LsqrResult lsqr(Operator<T>& a, Operator<T>& transposed, const Vector<T>& b, Vector<T>& x,
-                const LsqrOptions<T>& options);
+                const LsqrSettings<T>& options);
 
 }  // namespace dspmv

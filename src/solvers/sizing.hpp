@@ -14,6 +14,7 @@ inline constexpr int least_spare_columns = 3;
 /// Collective. Blocks pay when several values are sought and there is room for them to grow.
 template <Scalar T>
 int choose_width(Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options) {
+  if (a.is_foreign()) return 1;
   const Count least = options.count + (6 * block_width);
   const Count basis = options.basis.value_or(2 * least);
   if (options.count < block_width || basis < least || a.domain().total() < basis + block_width) return 1;

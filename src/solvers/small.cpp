@@ -38,7 +38,7 @@ Eigen::VectorXd least_singular_vector(const Small& a) {
 }
 
 void Decomposition::reorder(const std::vector<int>& order) {
-  *this = {values(order), right(Eigen::all, order), left(Eigen::all, order)};
+  *this = {values(order), right(Eigen::indexing::all, order), left(Eigen::indexing::all, order)};
 }
 
 Decomposition decompose(const Comm& comm, const Small& a, int sides) {

@@ -15,7 +15,7 @@ class Step {
   Step(const Operator<T>& a, std::function<void()> work)
       : device_(*a.context().device),
         work_(std::move(work)),
-        is_worth_recording_(a.context().transport->can_be_recorded() && share_of(a) <= most_bytes) {}
+        is_worth_recording_(!a.is_foreign() && a.context().transport->can_be_recorded() && share_of(a) <= most_bytes) {}
 
   /// Collective.
   void queue() {

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
-#include <cstdint>
+#include <functional>
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include "dspmv/types.hpp"
 
 namespace dspmv {
-
-enum class Which : std::uint8_t { largest, smallest, magnitude };
 
 /// The host's work at each restart grows with the cube of their number.
 inline constexpr int most_values = 4096;
@@ -14,6 +18,14 @@ inline constexpr int most_values = 4096;
 inline double level_of(double value, Which which) {
   if (which == Which::magnitude) return std::abs(value);
   return which == Which::smallest ? -value : value;
+}
+
+/// The places of `values`, from the highest level down.
+inline std::vector<int> best_first(std::span<const double> values, Which which) {
+  std::vector<int> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{}, [&](int i) { return level_of(values[i], which); });
+  return order;
 }
 
 }  // namespace dspmv

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "io/scan.hpp"
 #include "verify/verdict.hpp"
 
 namespace dspmv {

@@ -1,5 +1,7 @@
 #include "verify/norm_check.hpp"
 
+#include "io/scan.hpp"
+
 namespace dspmv {
 namespace {
 

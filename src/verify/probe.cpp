@@ -1,6 +1,6 @@
 #include "verify/probe.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace dspmv {
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/numbering.hpp"
+#include "io/scan.hpp"
 #include "verify/verdict.hpp"
 
 namespace dspmv {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/changes.hpp"
+#include "io/scan.hpp"
 #include "verify/verdict.hpp"
 
 namespace dspmv {

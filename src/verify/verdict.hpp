@@ -6,7 +6,7 @@
 #include <limits>
 #include <string>
 
-#include "io/scan.hpp"
+#include "core/types.hpp"
 
 namespace dspmv {
 
@@ -22,16 +22,6 @@ double rounding_growth(Count roundings) {
   const double first_order = static_cast<double>(roundings) * unit;
   return first_order < 0.01 ? first_order / (1 - first_order) : std::expm1(first_order);
 }
-
-enum class Coverage : std::uint8_t { full, sample };
-
-/// All rows, or up to 65,536 of them in up to 256 evenly spread stretches, among them the first row and the last.
-/// If all rows take this many `products`, a sample shrinks until it takes about `most_products`.
-RowSelection select_rows(Index rows, Coverage coverage, std::uint64_t seed, Count products = 0,
-                         double most_products = 1e9);
-
-/// "every row", or how large the sample is.
-std::string scope_of(const RowSelection& selection, Index rows);
 
 /// The worst of the comparisons made so far.
 class Verdict {

@@ -111,7 +111,7 @@ class CudaGraph final : public Recording {
 class CudaDevice final : public Device {
  public:
   CudaDevice(int ordinal, std::string name, Count capacity)
-      : Device(std::move(name), capacity), pool_(make_pool(ordinal)) {}
+      : Device(std::move(name), capacity), ordinal_(ordinal), pool_(make_pool(ordinal)) {}
 
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
 
@@ -131,6 +131,19 @@ class CudaDevice final : public Device {
     const Waiting waiting(Wait::device);
     check(cudaStreamSynchronize(stream()), "running a kernel");
   }
+  void take_over() override {
+    check(cudaSetDevice(ordinal_), "opening the GPU");
+    check(cudaDeviceSynchronize(), "waiting for the caller's work");
+  }
+  [[nodiscard]] bool can_address(const void* memory) const override {
+    cudaPointerAttributes attributes{};
+    check(cudaPointerGetAttributes(&attributes, memory), "finding where an array lies");
+    if (attributes.type != cudaMemoryTypeDevice) return false;
+    if (attributes.device == ordinal_) return true;
+    // We would not wait for the work that is queued there.
+    throw bad_input("an array lies on GPU {}, but this rank's session is on GPU {}; set SessionOptions::gpu",
+                    attributes.device, ordinal_);
+  }
   std::unique_ptr<DeviceTimer> make_timer() override { return std::make_unique<CudaTimer>(stream()); }
   std::unique_ptr<DeviceTimer> make_total_timer() override { return cuda::make_total_timer({*this, stream()}); }
   std::unique_ptr<Recording> record(const std::function<void()>& work) override {
@@ -143,7 +156,7 @@ class CudaDevice final : public Device {
     const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream());
     if (status == cudaErrorMemoryAllocation) {
       cudaGetLastError();  // or the next launch would report it again
-      throw Error::of_this_rank(fmt::format(
+      throw Blame::this_rank(fmt::format(
           "out of memory on {}: could not get {} more, after a peak of {}; use more GPUs, --precision f32, or "
           "for spgemm a lower --memory",
           name(), byte_size(static_cast<double>(bytes)), byte_size(static_cast<double>(peak_bytes()))));
@@ -157,6 +170,7 @@ class CudaDevice final : public Device {
   Kernels<float>& float_kernels() override { return float_kernels_; }
   Kernels<double>& double_kernels() override { return double_kernels_; }
 
+  int ordinal_;
   Pool pool_;
   Stream stream_ = make_stream(Priority::normal);
   SideStreams sides_;
@@ -192,10 +206,10 @@ std::vector<Gpu> find_gpus() {
 }
 
 std::map<std::string, std::string> versions() {
-  const auto of_cuda = [](cudaError_t (*get)(int*)) {
-    int code = 0;
-    get(&code);
-    return fmt::format("{}.{}", code / 1000, code % 1000 / 10);
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  const auto of_cuda = [](int code) {
+    return code == 0 ? "none" : fmt::format("{}.{}", code / 1000, code % 1000 / 10);
   };
   const auto of_library = [](auto get) {
     const auto part = [&](libraryPropertyType which) {
@@ -205,8 +219,8 @@ std::map<std::string, std::string> versions() {
     };
     return fmt::format("{}.{}.{}", part(MAJOR_VERSION), part(MINOR_VERSION), part(PATCH_LEVEL));
   };
-  return {{"cuda_driver", of_cuda(cudaDriverGetVersion)},
-          {"cuda_runtime", of_cuda(cudaRuntimeGetVersion)},
+  return {{"cuda_driver", of_cuda(driver)},
+          {"cuda_runtime", of_cuda(CUDART_VERSION)},
           {"cublas", of_library(cublasGetProperty)},
           {"cusolver", of_library(cusolverGetProperty)},
           {"cusparse", of_library(cusparseGetProperty)}};

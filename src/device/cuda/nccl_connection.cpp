@@ -112,7 +112,7 @@ class Trial {
 void check_nccl(ncclResult_t status, const char* doing) {
   if (status == ncclSuccess) return;
   const std::string_view detail = ncclGetLastError(nullptr);
-  throw Error::of_this_rank(
+  throw Blame::this_rank(
       fmt::format("NCCL failed while {}: {}", doing, detail.empty() ? ncclGetErrorString(status) : printable(detail)));
 }
 

@@ -1,0 +1,134 @@
+#pragma once
+
+// Linear maps between vectors that are spread over the ranks. Each rank holds consecutive elements, in rank order, and
+// may hold none. An array that a call takes may lie on the host, or on the session's GPU if it has one. The call first
+// waits for all that is queued on that GPU, and has finished with the array on return.
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <iterator>
+#include <memory>
+#include <optional>
+#include <ranges>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include "dspmv/session.hpp"
+
+namespace dspmv {
+
+namespace library {
+template <Scalar T>
+class Map;
+}
+
+/// Where the vectors lie that a product is called with.
+enum class Memory : std::uint8_t { host, gpu };
+
+/// What the solvers take: a SparseMatrix, or products of your own. Copies are the same operator.
+template <Scalar T>
+class DSPMV_EXPORT LinearOperator {
+ public:
+  /// Sets this rank's part of y = A x, which arrives as zeros. All ranks call it together, so it may communicate, and
+  /// call SparseMatrix::multiply. It may leave work queued on the GPU. What it throws reaches every rank as a
+  /// SharedError, once all have left it. So a rank that fails while others still wait for it there must call MPI_Abort.
+  using Product = std::function<void(std::span<const T> x, std::span<T> y)>;
+
+  /// Collective. A symmetric operator.
+  LinearOperator(const Session& session, Count local_rows, Product product, Memory memory = Memory::host);
+
+  /// Collective. Any operator, with the product by its transpose.
+  LinearOperator(const Session& session, Count local_rows, Count local_cols, Product product, Product transposed,
+                 Memory memory = Memory::host);
+
+  [[nodiscard]] Index rows() const;
+  [[nodiscard]] Index cols() const;
+
+  // This rank's part of A x.
+  [[nodiscard]] Index first_row() const;
+  [[nodiscard]] Count local_rows() const;
+
+  // This rank's part of x.
+  [[nodiscard]] Index first_col() const;
+  [[nodiscard]] Count local_cols() const;
+
+ protected:
+  explicit LinearOperator(std::shared_ptr<library::Map<T>> state) : state_(std::move(state)) {}
+
+ private:
+  friend library::Access;
+  std::shared_ptr<library::Map<T>> state_;
+};
+
+/// A view of a vector, span or array of any integers of 32 or 64 bits.
+class Integers {
+ public:
+  template <std::ranges::contiguous_range Array, std::integral Integer = std::ranges::range_value_t<Array>>
+    requires(sizeof(Integer) == 4 || sizeof(Integer) == 8)
+  Integers(const Array& array)  // NOLINT(google-explicit-constructor): as for a span
+      : state_{std::data(array), std::size(array), sizeof(Integer), std::is_signed_v<Integer>} {}
+
+ private:
+  friend library::Access;
+  struct {
+    const void* data;
+    std::size_t size;
+    std::size_t bytes_each;
+    bool is_signed;
+  } state_;
+};
+
+/// A rank's rows on the host. Row r holds the entries [starts[r], starts[r + 1]), whose columns ascend.
+template <Scalar T>
+struct LocalCsr {
+  std::vector<Count> starts;
+  std::vector<Index> columns;
+  std::vector<T> values;
+};
+
+struct MultiplyOptions {
+  double alpha = 1;
+  double beta = 0;  ///< If it is 0, y is not read.
+  bool transpose = false;
+  int vectors = 1;  ///< Up to 1,024 side by side: element i of vector j is at [i * vectors + j].
+};
+
+struct TimesOptions {
+  bool deterministic = false;  ///< A rerun gives the same bits even in the longest rows.
+
+  /// The bytes that this rank's device may hold beyond the factors. By default nearly all of its share.
+  std::optional<Count> memory{};
+};
+
+/// A matrix whose rows are spread over the ranks. It never changes, and copies are the same matrix.
+template <Scalar T>
+class DSPMV_EXPORT SparseMatrix : public LinearOperator<T> {
+ public:
+  /// Collective. Copies this rank's rows of a matrix with `cols` columns. `starts` begins at 0 and has one element more
+  /// than there are rows. `columns` count from 0 across the whole matrix, in any order, and repeats add up.
+  ///
+  /// Without `local_cols`, x is spread as the rows are if the matrix is square, and else evenly.
+  SparseMatrix(const Session& session, Index cols, Integers starts, Integers columns, std::span<const T> values,
+               std::optional<Count> local_cols = std::nullopt);
+
+  /// Collective. y = alpha A x + beta y, where x and y do not overlap. The first call builds the device's format.
+  void multiply(std::span<const T> x, std::span<T> y, const MultiplyOptions& options = {}) const;
+
+  /// Collective. A B, with its rows spread as those of A, and its columns as those of B. Entries that cancel are kept.
+  [[nodiscard]] SparseMatrix times(const SparseMatrix& b, const TimesOptions& options = {}) const;
+
+  /// Collective.
+  [[nodiscard]] SparseMatrix transposed() const;
+
+  /// Over all ranks.
+  [[nodiscard]] Count entries() const;
+
+  [[nodiscard]] LocalCsr<T> local_csr() const;
+
+ private:
+  explicit SparseMatrix(std::shared_ptr<library::Map<T>> state) : LinearOperator<T>(std::move(state)) {}
+};
+
+}  // namespace dspmv

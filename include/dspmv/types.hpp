@@ -1,0 +1,58 @@
+#pragma once
+
+// The numbers, choices and errors that the library and the program have in common.
+
+#include <concepts>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+#define DSPMV_EXPORT __attribute__((visibility("default")))
+
+namespace dspmv {
+
+using Index = std::int64_t;  ///< A row or column of the whole matrix, from 0.
+using Count = std::int64_t;  ///< A number of entries or bytes.
+
+template <typename T>
+concept Scalar = std::same_as<T, float> || std::same_as<T, double>;
+
+/// Where to compute. `automatic` takes GPUs if every rank sees one.
+enum class Backend : std::uint8_t { automatic, cuda, cpu };
+
+/// How values travel between ranks. `automatic` takes NCCL if every rank has its own GPU.
+enum class Link : std::uint8_t { automatic, nccl, mpi };
+
+/// The end of a spectrum. The first two are signed.
+enum class Which : std::uint8_t { largest, smallest, magnitude };
+
+/// The program's exit statuses. The library throws only `failed` and `bad_input`.
+enum class Status : std::uint8_t {
+  ok = 0,
+  failed = 1,
+  bad_input = 2,
+  check_failed = 3,
+  not_converged = 4,
+  interrupted = 75,  ///< With a checkpoint. It is EX_TEMPFAIL, which means "try again".
+};
+
+/// A fault that only this rank may know of, while the others wait for it. Leave it uncaught, which ends the job:
+/// unwinding past a Session would wait for them.
+class DSPMV_EXPORT Error : public std::runtime_error {
+ public:
+  Error(Status status, const std::string& message) : std::runtime_error(message), status_(status) {}
+  [[nodiscard]] Status status() const { return status_; }
+
+ private:
+  friend struct Blame;
+  Status status_;
+  bool blames_rank_ = false;
+};
+
+/// A fault that every rank throws at the same point, so that it is safe to unwind and to go on.
+class DSPMV_EXPORT SharedError : public Error {
+ public:
+  explicit SharedError(const Error& error) : Error(error) {}
+};
+
+}  // namespace dspmv

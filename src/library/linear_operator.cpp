@@ -1,0 +1,146 @@
+#include <cmath>
+
+#include "device/kernels.hpp"
+#include "library/arguments.hpp"
+#include "library/map.hpp"
+
+namespace dspmv {
+namespace library {
+namespace {
+
+/// A product of the user's, as the solvers call it.
+template <Scalar T>
+class Callback final : public Operator<T> {
+ public:
+  using Product = LinearOperator<T>::Product;
+
+  /// Collective.
+  Callback(const Context& context, const Layout& domain, const Layout& range, Product product, Memory memory)
+      : Operator<T>(context, domain, range), product_(std::move(product)), memory_(memory), result_(context, range) {
+    collectively(context.comm, [&] {
+      if (!product_) throw bad_input("an operator was given an empty function for a product");
+      if (memory == Memory::gpu && !context.gpu) throw bad_input("Memory::gpu needs a session on GPUs");
+      weights_ = Buffer<Weights>(device(), 2);
+    });
+  }
+
+  [[nodiscard]] bool is_foreign() const override { return true; }
+  [[nodiscard]] Count bytes() const override { return 0; }
+  void reserve(int /*width*/) override {}
+
+  void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
+    this->context().synchronize();
+    collectively(this->context().comm, [&] { call(x.elements()); });
+
+    const std::array<Weights, 2> weights{{{epilogue.alpha, epilogue.beta}, {epilogue.gamma, 1}}};
+    device().transfer(weights_.data(), weights.data(), weights_.bytes());
+    if (epilogue.beta == 0) device().clear(y.data, y.elements().bytes());
+    kernels().dense().combine(result_.view(), y.elements(), weights_.data(), nullptr);
+    if (epilogue.gamma != 0) kernels().dense().combine(x.elements(), y.elements(), weights_.data() + 1, nullptr);
+  }
+
+ private:
+  [[nodiscard]] Device& device() const { return *this->context().device; }
+  [[nodiscard]] Kernels<T>& kernels() const { return device().template kernels<T>(); }
+
+  void call(View<const T> x) {
+    const View<T> result = result_.view();
+    if (memory_ == Memory::host && this->context().gpu) {
+      std::vector<T> y(result.size);
+      product_(download(device(), x), y);
+      device().take_over();
+      device().transfer(result.data, y.data(), result.bytes());
+    } else {
+      device().clear(result.data, result.bytes());
+      device().synchronize();
+      product_(std::span(x.data, x.size), std::span(result.data, result.size));
+      device().take_over();
+    }
+    if (std::isfinite(kernels().largest_magnitude(result))) return;
+    throw bad_input("rank {}: the operator's product holds a NaN or an infinity", this->context().comm.rank());
+  }
+
+  Product product_;
+  Memory memory_;
+  Vector<T> result_;
+  Buffer<Weights> weights_;
+};
+
+template <Scalar T>
+class CallbackMap final : public Map<T> {
+ public:
+  using Product = LinearOperator<T>::Product;
+
+  /// Collective.
+  CallbackMap(const std::shared_ptr<Ranks>& ranks, const Layout& rows, const Layout& cols, Product product,
+              std::optional<Product> transposed, Memory memory)
+      : Map<T>(ranks, rows, cols), plain_(ranks->context(), cols, rows, std::move(product), memory) {
+    if (transposed) transposed_.emplace(ranks->context(), rows, cols, std::move(*transposed), memory);
+  }
+
+  Operator<T>& plain() override { return plain_; }
+  Operator<T>& transposed() override { return transposed_ ? *transposed_ : plain_; }
+
+ private:
+  Callback<T> plain_;
+  std::optional<Callback<T>> transposed_;
+};
+
+/// Collective.
+template <Scalar T>
+std::shared_ptr<Map<T>> map_from(const Session& session, Shape local, typename LinearOperator<T>::Product product,
+                                 std::optional<typename LinearOperator<T>::Product> transposed, Memory memory) {
+  const std::shared_ptr<Ranks>& ranks = Access::state_of(session);
+  const Comm& comm = ranks->enter().comm;
+  const Layout rows = layout_of(comm, local.rows, "rows");
+  const Layout cols = layout_of(comm, local.cols, "columns");
+  return std::make_shared<CallbackMap<T>>(ranks, rows, cols, std::move(product), std::move(transposed), memory);
+}
+
+}  // namespace
+}  // namespace library
+
+template <Scalar T>
+LinearOperator<T>::LinearOperator(const Session& session, Count local_rows, Product product, Memory memory)
+    : state_(library::map_from<T>(session, {local_rows, local_rows}, std::move(product), std::nullopt, memory)) {}
+
+template <Scalar T>
+LinearOperator<T>::LinearOperator(const Session& session, Count local_rows, Count local_cols, Product product,
+                                  Product transposed, Memory memory)
+    : state_(
+          library::map_from<T>(session, {local_rows, local_cols}, std::move(product), std::move(transposed), memory)) {}
+
+template <Scalar T>
+Index LinearOperator<T>::rows() const {
+  return state_->rows().total();
+}
+
+template <Scalar T>
+Index LinearOperator<T>::cols() const {
+  return state_->cols().total();
+}
+
+template <Scalar T>
+Index LinearOperator<T>::first_row() const {
+  return state_->rows().owned().begin;
+}
+
+template <Scalar T>
+Count LinearOperator<T>::local_rows() const {
+  return state_->rows().local_size();
+}
+
+template <Scalar T>
+Index LinearOperator<T>::first_col() const {
+  return state_->cols().owned().begin;
+}
+
+template <Scalar T>
+Count LinearOperator<T>::local_cols() const {
+  return state_->cols().local_size();
+}
+
+template class LinearOperator<float>;
+template class LinearOperator<double>;
+
+}  // namespace dspmv

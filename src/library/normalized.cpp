@@ -1,0 +1,77 @@
+#include "library/normalized.hpp"
+
+#include <limits>
+#include <numbers>
+
+#include "dist/basis.hpp"
+#include "dist/norms.hpp"
+
+namespace dspmv::library {
+namespace {
+
+/// Collective. Of elements that are uniform in [-1, 1).
+template <Scalar T>
+Basis<T> random_vector(const Context& context, const Layout& layout, int number) {
+  Basis<T> vector(context, layout, 1);
+  vector.randomize(0, random_for(Purpose::probe, number));
+  return vector;
+}
+
+/// Collective.
+template <Scalar T>
+int exponent_of(Operator<T>& a, double least) {
+  Basis<T> x = random_vector<T>(a.context(), a.domain(), 0);
+  Vector<T> y(a.context(), a.range());
+  a.multiply(x[0], y.block(), {});
+  const double largest = larger_or_nan(max_norm(y), least);
+  if (largest == 0) return 0;
+  // A product is scaled only once it is complete, so its terms need room on both sides.
+  constexpr int widest = std::numeric_limits<T>::max_exponent - 40;
+  if (std::isfinite(largest) && std::abs(std::ilogb(largest)) <= widest) return std::ilogb(largest);
+  throw SharedError(
+      bad_input("the operator has a norm of about {:.1e}, and solvers in {} take {:.0e} to {:.0e}; scale it", largest,
+                precision_name<T>, std::ldexp(1.0, -widest), std::ldexp(1.0, widest)));
+}
+
+struct Form {
+  double value;   ///< u^T A v
+  double length;  ///< |A v|
+};
+
+/// Collective.
+template <Scalar T>
+Form form_of(Basis<T>& u, Operator<T>& a, Basis<T>& v) {
+  const Context& context = a.context();
+  Vector<T> product(context, a.range());
+  a.multiply(v[0], product.block(), {});
+  Buffer<double> record(*context.device, Projection{.count = 1}.size());
+  const Projection projection{record.data(), 1};
+  u.project(0, product.block(), projection);
+  const std::vector<double> sums = context.fetch(projection.sums());
+  return {sums[0], std::sqrt(sums[1])};
+}
+
+}  // namespace
+
+template <Scalar T>
+Normalized<T>::Normalized(Operator<T>& a, Operator<T>& a_transposed, std::optional<double> tolerance, double least)
+    : exponent(exponent_of(a, least)), plain(a, exponent), transposed(a_transposed, exponent) {
+  Basis<T> u = random_vector<T>(a.context(), a.range(), 1);
+  Basis<T> v = random_vector<T>(a.context(), a.domain(), 2);
+  const Form forth = form_of(u, plain, v);
+  const Form back = form_of(v, transposed, u);
+  frobenius = std::numbers::sqrt3 * std::max(forth.length, back.length);
+  const double mismatch = std::abs(forth.value - back.value);
+  const double slack = std::max<double>(std::sqrt(std::numeric_limits<T>::epsilon()), tolerance.value_or(0));
+  if (mismatch <= slack * frobenius) return;
+  throw SharedError(bad_input("{}: for random u and v, u^T (A v) and v^T ({} u) differ by {:.1e} of its norm",
+                              &a == &a_transposed
+                                  ? "the operator is not symmetric, as one with a single product must be"
+                                  : "the operator's second product is not the transpose of its first",
+                              &a == &a_transposed ? "A" : "A^T", mismatch / frobenius));
+}
+
+template struct Normalized<float>;
+template struct Normalized<double>;
+
+}  // namespace dspmv::library
