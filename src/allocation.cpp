@@ -1,18 +1,29 @@
 // The standard operator new does not say how much it failed to get. The program replaces it, never the library.
+// The forms that do not throw come too: those of a sanitizer or another allocator would not match our delete.
 
 #include <cstdlib>
+#include <new>
 
 #include "core/error.hpp"
 
+void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
+  return std::malloc(bytes);
+}
+
+void* operator new(std::size_t bytes, std::align_val_t alignment, const std::nothrow_t& /*tag*/) noexcept {
+  void* memory = nullptr;
+  return posix_memalign(&memory, static_cast<std::size_t>(alignment), bytes) == 0 ? memory : nullptr;
+}
+
 void* operator new(std::size_t bytes) {
-  void* memory = std::malloc(bytes);
+  void* memory = operator new(bytes, std::nothrow);
   if (memory == nullptr) throw dspmv::AllocationFailure(bytes);
   return memory;
 }
 
 void* operator new(std::size_t bytes, std::align_val_t alignment) {
-  void* memory = nullptr;
-  if (posix_memalign(&memory, static_cast<std::size_t>(alignment), bytes) != 0) throw dspmv::AllocationFailure(bytes);
+  void* memory = operator new(bytes, alignment, std::nothrow);
+  if (memory == nullptr) throw dspmv::AllocationFailure(bytes);
   return memory;
 }
 
