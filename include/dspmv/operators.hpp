@@ -72,12 +72,13 @@ class Integers {
 
  private:
   friend library::Access;
-  struct {
+  struct State {
     const void* data;
     std::size_t size;
     std::size_t bytes_each;
     bool is_signed;
-  } state_;
+  };
+  [[maybe_unused]] State state_;
 };
 
 /// A rank's rows on the host. Row r holds the entries [starts[r], starts[r + 1]), whose columns ascend.

@@ -101,8 +101,9 @@ void require_operands(const Operator<T>& a, std::span<const T> x, std::span<cons
     throw bad_input("a product takes 1 to {} vectors, not {}", most_vectors, options.vectors);
   }
   for (const double factor : {options.alpha, options.beta}) {
-    if (!fits<T>(factor))
+    if (!fits<T>(factor)) {
       throw bad_input("alpha and beta must lie in the range of {}, and {} does not", precision_name<T>, factor);
+    }
   }
   require_length("x", x.size(), a.domain(), options.vectors);
   require_length("y", y.size(), a.range(), options.vectors);
@@ -144,8 +145,8 @@ SparseMatrix<T> SparseMatrix<T>::times(const SparseMatrix& b, const TimesOptions
   const Context& context = left.ranks()->enter();
   if (left.ranks() != right.ranks()) throw SharedError(bad_input("the factors belong to different sessions"));
   collectively(context.comm, [&] {
-    if (options.memory.value_or(1) < 1)
-      throw bad_input("memory must be positive, unlike {}", options.memory.value_or(1));
+    const auto memory = options.memory.value_or(1);
+    if (memory < 1) throw bad_input("memory must be positive, unlike {}", memory);
   });
   const ProductSettings settings{Balance::rows, options.deterministic ? SumOrder::fixed : SumOrder::fastest};
   return SparseMatrix(std::make_shared<library::MatrixMap<T>>(
