@@ -28,13 +28,13 @@ set(environment
   OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1)
 set(launch ${MPIEXEC_EXECUTABLE} --oversubscribe -np)
 
+# The time limit allows for the sanitizers, and for ranks that wait for their turn on a shared GPU.
 function(configure_test name device ranks)
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "${environment};DSPMV_TEST_DEVICE=${device};DSPMV_TEST_RANKS=${ranks}"
-    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} SKIP_RETURN_CODE 77 TIMEOUT 600 PROCESSORS ${ranks})
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} SKIP_RETURN_CODE 77 TIMEOUT 1200 PROCESSORS ${ranks})
   if(NOT device STREQUAL cpu)
-    # Ranks that share a GPU wait for their turn on it at every step of a solver.
-    set_tests_properties(${name} PROPERTIES LABELS gpu TIMEOUT 1200)
+    set_tests_properties(${name} PROPERTIES LABELS gpu)
   endif()
 endfunction()
 
