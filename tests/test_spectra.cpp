@@ -14,6 +14,12 @@
 namespace dspmv::test {
 namespace {
 
+#ifdef __SANITIZE_ADDRESS__
+constexpr int seed_step = 7;  // a sanitized solve takes many times as long
+#else
+constexpr int seed_step = 1;
+#endif
+
 /// Groups of values, each a repeated value, a tight cluster, some zeros or a scatter. The ends get their share of them.
 std::vector<double> plant(Count size, Random& random) {
   const bool is_signed = random.below(3) > 0;
@@ -123,11 +129,11 @@ void check_planted(int seed, bool is_symmetric) {
 }  // namespace
 
 TEST_CASE("eigs misses no value in 500 planted spectra", "[spectra]") {
-  check_planted(GENERATE(range(0, 500)), true);
+  check_planted(GENERATE(range(0, 500, seed_step)), true);
 }
 
 TEST_CASE("svds misses no value in 200 planted spectra", "[spectra]") {
-  check_planted(GENERATE(range(500, 700)), false);
+  check_planted(GENERATE(range(500, 700, seed_step)), false);
 }
 
 TEST_CASE("planted spectra on any number of ranks", "[distributed]") {
