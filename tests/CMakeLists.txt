@@ -12,6 +12,8 @@ add_executable(dspmv_tests
 target_link_libraries(dspmv_tests PRIVATE
   dspmv::dspmv dspmv_jobs dspmv_warnings Catch2::Catch2 Eigen3::Eigen HDF5::HDF5 LibArchive::LibArchive ZLIB::ZLIB)
 target_compile_options(dspmv_tests PRIVATE -O1) # Catch2 compiles slowly
+# These replace operator new, hold the runner of Catch2, and open a namespace.
+set_property(SOURCE ../src/allocation.cpp main.cpp test_spgemm_kernels.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 # scripts/fuzz links it with libFuzzer. Here it is only compiled, so that it keeps up with the code.
 add_library(dspmv_fuzz_target OBJECT fuzz_files.cpp)

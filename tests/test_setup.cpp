@@ -52,10 +52,10 @@ class LaggingDevice final : public Device {
   int waits_ = 0;
 };
 
-constexpr Shape tall{2'200'000, 1000};  // its transpose takes two panels
+constexpr Shape tall_shape{2'200'000, 1000};  // its transpose takes two panels
 
 GlobalCsr scattered_from(Index first_row, Random& random) {
-  return whole_matrix(tall, random, [&](Index row) { return row < first_row ? 0 : row % 2; });
+  return whole_matrix(tall_shape, random, [&](Index row) { return row < first_row ? 0 : row % 2; });
 }
 
 Matrix<double> transpose_on(const Context& where, const GlobalCsr& a) {
@@ -97,7 +97,7 @@ TEST_CASE("the transpose of a tall matrix comes in panels only if it is scattere
 
 TEST_CASE("an empty panel adds nothing, and does not name the format", "[kernels]") {
   Random random(1);
-  const GlobalCsr a = scattered_from(tall.rows * 3 / 4, random);
+  const GlobalCsr a = scattered_from(tall_shape.rows * 3 / 4, random);
   Matrix<double> matrix = transpose_on(context(), a);
   CHECK(matrix.format() == Format::sell);
   check_transposed_product(matrix, a, 1, random);
