@@ -5,7 +5,6 @@ dspmv_layer(jobs
           spgemm.cpp spmv.cpp spy.cpp stop_signals.cpp svds.cpp vector_audit.cpp version.cpp
   USES dspmv_graph dspmv_solvers dspmv_verify nlohmann_json::nlohmann_json)
 target_link_libraries(dspmv_jobs PRIVATE CLI11::CLI11)
-set_property(SOURCE bench_spmv.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON) # shares names with bench_spgemm.cpp
 
 # What --version says.
 add_custom_target(dspmv_commit

@@ -11,18 +11,18 @@
 namespace dspmv {
 namespace {
 
-constexpr std::array suite{"gen:poisson5:1024x1024,random",
-                           "gen:poisson9:1024x1024,random",
-                           "gen:poisson7:101x101x101,random",
-                           "gen:poisson27:101x101x101,random",
-                           "gen:fem3:32x32x32",
-                           "gen:fem3:64x64x64",
-                           "gen:band:524288,mean=24,width=200",
-                           "gen:uniform:1048576x1048576,per_row=12",
-                           "gen:rmat:16,edges=8",
-                           "gen:heisenberg:22"};
+constexpr std::array spgemm_suite{"gen:poisson5:1024x1024,random",
+                                  "gen:poisson9:1024x1024,random",
+                                  "gen:poisson7:101x101x101,random",
+                                  "gen:poisson27:101x101x101,random",
+                                  "gen:fem3:32x32x32",
+                                  "gen:fem3:64x64x64",
+                                  "gen:band:524288,mean=24,width=200",
+                                  "gen:uniform:1048576x1048576,per_row=12",
+                                  "gen:rmat:16,edges=8",
+                                  "gen:heisenberg:22"};
 
-constexpr std::array peers{PeerAlgorithm::alg1, PeerAlgorithm::alg2, PeerAlgorithm::alg3};
+constexpr std::array algorithms{PeerAlgorithm::alg1, PeerAlgorithm::alg2, PeerAlgorithm::alg3};
 
 std::string name_of(PeerAlgorithm peer) {
   return std::string(peer_algorithm_names.at(static_cast<std::size_t>(peer)));
@@ -35,9 +35,9 @@ struct Cost {
 
 /// One square, ready to be formed by one contestant after another. Every member is collective.
 template <Scalar T>
-class Contest {
+class SquareContest {
  public:
-  Contest(const Run& run, Formula& formula)
+  SquareContest(const Run& run, Formula& formula)
       : run_(run),
         product_(load_product<T>(run, formula)),
         schedule_(product_.schedule(default_cap(run.context))),
@@ -114,7 +114,7 @@ class Contest {
 /// Collective. One row of the report.
 template <Scalar T>
 Json measure(const Run& run, Formula formula) {
-  const Contest<T> contest(run, formula);
+  const SquareContest<T> contest(run, formula);
   const Cost ours = contest.time_ours();
   Json row{{"matrix", formula.front().name},
            {"rows", contest.shape().rows},
@@ -128,7 +128,7 @@ Json measure(const Run& run, Formula formula) {
            {"peer_workspace_bytes", Json::object()},
            {"best_peer", nullptr},
            {"ratio", nullptr}};
-  for (const PeerAlgorithm peer : peers) {
+  for (const PeerAlgorithm peer : algorithms) {
     const std::optional<Cost> cost = contest.time_peer(peer);
     row["peers"][name_of(peer)] = cost ? Json(cost->ms) : Json();
     row["peer_workspace_bytes"][name_of(peer)] = cost ? Json(cost->workspace_bytes) : Json();
@@ -144,7 +144,7 @@ Json measure(const Run& run, Formula formula) {
 template <Scalar T>
 void run_bench_spgemm(const Run& run) {
   std::vector<std::string> names = run.options.matrices;
-  if (names.empty()) names.assign(suite.begin(), suite.end());
+  if (names.empty()) names.assign(spgemm_suite.begin(), spgemm_suite.end());
   std::vector<Formula> formulas(names.size());  // a mistake in the last should not wait for the others
   std::ranges::transform(names, formulas.begin(),
                          [&](const std::string& name) { return open_formula(run, name, name); });
@@ -168,7 +168,7 @@ void run_bench_spgemm(const Run& run) {
     const auto peer = [&](PeerAlgorithm algorithm) { return cell(row["peers"][name_of(algorithm)], 2); };
     const Json& best = row["best_peer"];
     table.add(row, {with_commas(row["products"]), cell(row["ms"], 3), cell(row["gflops"], 1),
-                    byte_size(row["workspace_bytes"]), peer(peers[0]), peer(peers[1]), peer(peers[2]),
+                    byte_size(row["workspace_bytes"]), peer(algorithms[0]), peer(algorithms[1]), peer(algorithms[2]),
                     best.is_null() ? "-" : byte_size(row["peer_workspace_bytes"][best.get<std::string>()]),
                     cell(row["ratio"], 2)});
   }

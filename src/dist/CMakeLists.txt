@@ -2,4 +2,3 @@ dspmv_layer(dist
   SOURCES census.cpp changes.cpp columns.cpp evaluate.cpp fetch.cpp forecast.cpp matrix.cpp norms.cpp panels.cpp
           sparse_product.cpp structure.cpp timing.cpp
   USES dspmv_device)
-set_property(SOURCE panels.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON) # shares names with forecast.cpp

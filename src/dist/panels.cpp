@@ -11,19 +11,19 @@ constexpr Count least_entries_in_a_row = 4;      // of a panel, or else its pass
 /// Whether a few neighbouring rows, here and there, reach most parts of the columns.
 template <Scalar T>
 bool is_scattered(const Csr<T>& a) {
-  constexpr Count samples = 16;
-  constexpr Count sample_entries = 1024;
+  constexpr Count stretches = 16;
+  constexpr Count stretch_entries = 1024;
   constexpr Count parts = 64;
   Count reached = 0;
-  for (Count sample = 0; sample < samples; ++sample) {
-    const Range stretch = Share{sample, samples}.of(a.entries());
+  for (Count sample = 0; sample < stretches; ++sample) {
+    const Range stretch = Share{sample, stretches}.of(a.entries());
     std::bitset<parts> seen;
-    for (Count k = stretch.begin; k < std::min(stretch.end, stretch.begin + sample_entries); ++k) {
+    for (Count k = stretch.begin; k < std::min(stretch.end, stretch.begin + stretch_entries); ++k) {
       seen.set(a.columns[k] * parts / a.cols);
     }
     reached += static_cast<Count>(seen.count());
   }
-  return 4 * reached > samples * parts;
+  return 4 * reached > stretches * parts;
 }
 
 }  // namespace
