@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import re
 import statistics
 import subprocess
 import tempfile
@@ -13,18 +14,8 @@ from typing import Any
 import h5py
 import scipy.sparse
 
-SUITE = [
-    "gen:poisson5:1024x1024,random",
-    "gen:poisson9:1024x1024,random",
-    "gen:poisson7:101x101x101,random",
-    "gen:poisson27:101x101x101,random",
-    "gen:fem3:32x32x32",
-    "gen:fem3:64x64x64",
-    "gen:band:524288,mean=24,width=200",
-    "gen:uniform:1048576x1048576,per_row=12",
-    "gen:rmat:16,edges=8",
-    "gen:heisenberg:22",
-]
+SUITE_FILE = Path(__file__).resolve().parent.parent / "jobs" / "spgemm_suite.inc"
+SUITE = re.findall(r'^"(.+)",$', SUITE_FILE.read_text(), re.MULTILINE)
 
 # Their median counts. The first one pays for memory that a virtual machine may have handed back to its host.
 PRODUCTS_IN_A_TURN = 3

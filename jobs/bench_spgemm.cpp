@@ -11,16 +11,9 @@
 namespace dspmv {
 namespace {
 
-constexpr std::array spgemm_suite{"gen:poisson5:1024x1024,random",
-                                  "gen:poisson9:1024x1024,random",
-                                  "gen:poisson7:101x101x101,random",
-                                  "gen:poisson27:101x101x101,random",
-                                  "gen:fem3:32x32x32",
-                                  "gen:fem3:64x64x64",
-                                  "gen:band:524288,mean=24,width=200",
-                                  "gen:uniform:1048576x1048576,per_row=12",
-                                  "gen:rmat:16,edges=8",
-                                  "gen:heisenberg:22"};
+constexpr std::array spgemm_suite{
+#include "jobs/spgemm_suite.inc"
+};
 
 constexpr std::array algorithms{PeerAlgorithm::alg1, PeerAlgorithm::alg2, PeerAlgorithm::alg3};
 
