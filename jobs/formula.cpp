@@ -4,7 +4,7 @@
 
 #include "device/kernels.hpp"
 #include "jobs/inputs.hpp"
-#include "partition/graph.hpp"
+#include "partition/graph/graph.hpp"
 
 namespace dspmv {
 namespace {

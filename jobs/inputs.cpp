@@ -6,7 +6,7 @@
 #include "io/open.hpp"
 #include "io/views.hpp"
 #include "jobs/outputs.hpp"
-#include "partition/graph.hpp"
+#include "partition/graph/graph.hpp"
 
 namespace dspmv {
 namespace {

@@ -6,7 +6,7 @@
 #include "io/hdf5/library.hpp"
 #include "jobs/launch.hpp"
 #include "jobs/version.hpp"
-#include "partition/graph.hpp"
+#include "partition/graph/graph.hpp"
 
 namespace dspmv {
 namespace {

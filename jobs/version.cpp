@@ -4,7 +4,7 @@
 #include "device/context.hpp"
 #include "dspmv_commit.h"
 #include "io/hdf5/library.hpp"
-#include "partition/graph.hpp"
+#include "partition/graph/graph.hpp"
 
 namespace dspmv {
 

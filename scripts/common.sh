@@ -3,6 +3,13 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
+# timed NAME COMMAND...: runs the command, and says how long it took.
+timed() {
+  local start=$SECONDS
+  "${@:2}"
+  printf 'dspmv: %s took %d min %02d s\n' "$1" $(((SECONDS - start) / 60)) $(((SECONDS - start) % 60)) >&2
+}
+
 # Installs those of the named Debian packages that are missing.
 install_packages() {
   if ! command -v apt-get >/dev/null; then

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "dist/basis.hpp"
-#include "partition/graph.hpp"
+#include "partition/graph/graph.hpp"
 #include "tests/catch.hpp"
 #include "tests/commands.hpp"
 #include "tests/file_makers.hpp"

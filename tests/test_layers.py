@@ -28,7 +28,7 @@ USES = {
 KEPT_TO = {
     r"cuda.*|cublas.*|cusolver.*|cusparse.*|cub/.*|thrust/.*|nccl\.h": ("src/device/cuda/", "examples/rows_on_gpu"),
     r"hdf5\.h|H5.*": ("io/hdf5/", "io/prepare.cpp"),
-    r"ptscotch\.h": ("partition/graph.cpp",),
+    r"ptscotch\.h": ("partition/graph/graph.cpp",),
     r"CLI/.*": ("jobs/",),
     r"device/cuda/.*": ("src/device/cuda/", "src/device/context.cpp"),
     r"device/cpu/(?!backend).*": ("src/device/cpu/",),

@@ -1,5 +1,5 @@
-add_library(dspmv_library SHARED
-  arguments.cpp linear_operator.cpp normalized.cpp session.cpp solvers.cpp sparse_matrix.cpp)
+add_library(dspmv_library SHARED)
+dspmv_sources(dspmv_library)
 add_library(dspmv::dspmv ALIAS dspmv_library)
 target_compile_features(dspmv_library PUBLIC cxx_std_20)
 target_include_directories(dspmv_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
