@@ -14,7 +14,7 @@ from typing import Any
 import h5py
 import scipy.sparse
 
-SUITE_FILE = Path(__file__).resolve().parent.parent / "jobs" / "spgemm_suite.inc"
+SUITE_FILE = Path(__file__).resolve().parent.parent / "jobs" / "bench" / "spgemm_suite.inc"
 SUITE = re.findall(r'^"(.+)",$', SUITE_FILE.read_text(), re.MULTILINE)
 
 # Their median counts. The first one pays for memory that a virtual machine may have handed back to its host.

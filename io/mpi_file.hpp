@@ -4,8 +4,8 @@
 #include <string>
 
 #include "core/comm.hpp"
-#include "io/bytes.hpp"
 #include "io/file_descriptor.hpp"
+#include "io/sources/bytes.hpp"
 
 namespace dspmv {
 

@@ -1,4 +1,4 @@
-dspmv_layer(jobs USES dspmv_graph dspmv_solvers dspmv_verify nlohmann_json::nlohmann_json)
+dspmv_layer(jobs USES dspmv_graph dspmv_model dspmv_solvers dspmv_verify nlohmann_json::nlohmann_json)
 target_link_libraries(dspmv_jobs PRIVATE CLI11::CLI11)
 
 # What --version says.
@@ -19,7 +19,8 @@ set(transports mpi)
 if(DSPMV_HAS_NCCL)
   set(transports "mpi, nccl")
 endif()
-set_property(SOURCE version.cpp PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
-set_property(SOURCE version.cpp PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE cli/version.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+set_property(SOURCE cli/version.cpp PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+set_property(SOURCE cli/version.cpp PROPERTY COMPILE_DEFINITIONS
   DSPMV_VERSION="${PROJECT_VERSION}" DSPMV_BACKENDS="${backends}" DSPMV_TRANSPORTS="${transports}"
   DSPMV_BUILD="$<CONFIG>, ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")

@@ -2,10 +2,10 @@
 
 #include "device/gpu_environment.hpp"
 #include "io/prepare.hpp"
-#include "jobs/launch.hpp"
-#include "jobs/program.hpp"
-#include "jobs/progress_display.hpp"
-#include "jobs/stop_signals.hpp"
+#include "jobs/reports/progress_display.hpp"
+#include "jobs/runtime/launch.hpp"
+#include "jobs/runtime/program.hpp"
+#include "jobs/runtime/stop_signals.hpp"
 
 // NOLINTNEXTLINE(bugprone-exception-escape): see Program::abandon_on_terminate
 int main(int argc, char** argv) {

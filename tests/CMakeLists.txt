@@ -1,26 +1,19 @@
 find_package(Catch2 REQUIRED)
 
-add_executable(dspmv_tests
-  ../src/allocation.cpp main.cpp commands.cpp support.cpp file_makers.cpp hdf5_maker.cpp
-  test_check.cpp test_checkpoints.cpp test_cluster_rules.cpp test_config_file.cpp test_core.cpp test_dense_kernels.cpp
-  test_detached_calls.cpp test_distributed.cpp test_drafts.cpp test_eigs_program.cpp test_file_jobs.cpp test_files.cpp
-  test_generators.cpp test_graph.cpp test_hdf5_encodings.cpp test_hdf5_files.cpp test_kernels.cpp test_least_squares.cpp
-  test_library.cpp test_packed_files.cpp test_partition.cpp test_plan.cpp test_program.cpp test_ranks.cpp
-  test_sampled_checks.cpp test_setup.cpp test_slices.cpp test_solver_check.cpp test_spectra.cpp test_spgemm_check.cpp
-  test_spgemm_distributed.cpp test_spgemm_kernels.cpp test_spgemm_program.cpp test_svds_lsqr_program.cpp
-  test_text_files.cpp test_value_types.cpp)
+add_executable(dspmv_tests ../src/allocation.cpp)
+dspmv_sources(dspmv_tests EXCEPT "^(fuzz|preload)/|test_gpu_resources|test_nccl_faults")
 target_link_libraries(dspmv_tests PRIVATE
   dspmv::dspmv dspmv_jobs dspmv_warnings Catch2::Catch2 Eigen3::Eigen HDF5::HDF5 LibArchive::LibArchive ZLIB::ZLIB)
 if(DSPMV_HAS_NCCL)
-  target_sources(dspmv_tests PRIVATE test_gpu_resources.cpp test_nccl_faults.cpp)
+  target_sources(dspmv_tests PRIVATE device/test_gpu_resources.cpp device/test_nccl_faults.cpp)
   target_link_libraries(dspmv_tests PRIVATE CUDA::cudart_static NCCL::NCCL)
 endif()
 target_compile_options(dspmv_tests PRIVATE -O1) # Catch2 compiles slowly
-# These replace operator new, hold the runner of Catch2, and open a namespace.
-set_property(SOURCE ../src/allocation.cpp main.cpp test_spgemm_kernels.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+# These hold the runner of Catch2, and open a namespace.
+set_property(SOURCE support/main.cpp device/test_spgemm_kernels.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 # scripts/fuzz links it with libFuzzer. Here it is only compiled, so that it keeps up with the code.
-add_library(dspmv_fuzz_target OBJECT fuzz_files.cpp)
+add_library(dspmv_fuzz_target OBJECT fuzz/fuzz_files.cpp)
 target_link_libraries(dspmv_fuzz_target PUBLIC dspmv_io PRIVATE dspmv_warnings)
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   add_executable(dspmv_fuzz)
@@ -50,13 +43,15 @@ function(add_suite name device ranks tags)
   configure_test(${name}.${device}.${ranks} ${device} ${ranks})
 endfunction()
 
-function(add_script name device ranks)
-  add_test(NAME ${name}.${device}.${ranks} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh $<TARGET_FILE:dspmv> ${launch})
+function(add_script path device ranks)
+  get_filename_component(name ${path} NAME)
+  add_test(NAME ${name}.${device}.${ranks} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${path}.sh $<TARGET_FILE:dspmv> ${launch})
   configure_test(${name}.${device}.${ranks} ${device} ${ranks})
 endfunction()
 
 function(add_pytest name)
-  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/pytest.sh ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+  add_test(NAME ${name}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/pytest.sh ${CMAKE_CURRENT_SOURCE_DIR}/docs/test_${name}.py)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 PROCESSORS 4
     ENVIRONMENT "${environment};DSPMV=$<TARGET_FILE:dspmv>")
 endfunction()
@@ -91,10 +86,10 @@ foreach(ranks 1 4)
 endforeach()
 add_suite(library cuda-mpi 1 "[library]")
 add_suite(library cuda-mpi 3 "[library]")
-add_script(faults cpu 3)
-add_script(drafts cpu 3)
-add_script(every_job cpu 32)
-add_script(no_code cuda-mpi 2)
+add_script(jobs/faults cpu 3)
+add_script(io/drafts cpu 3)
+add_script(jobs/every_job cpu 32)
+add_script(device/no_code cuda-mpi 2)
 add_suite(stuck_exit cpu 2 "[stuck-exit]")
 set_tests_properties(stuck_exit.cpu.2 PROPERTIES TIMEOUT 60)
 add_device_suites(cpu 1 2 3 4)
@@ -111,27 +106,27 @@ if(DSPMV_HAS_NCCL)
   add_suite(resources cuda-mpi 1 "[one-gpu]")
   add_suite(resources cuda-nccl 4 "[shared-gpu]")
   set_tests_properties(resources.cuda-mpi.1 resources.cuda-nccl.4 PROPERTIES RUN_SERIAL ON TIMEOUT 120)
-  add_script(faults cuda-nccl 3)
-  add_library(dspmv_cut_network MODULE cut_network.cpp)
+  add_script(jobs/faults cuda-nccl 3)
+  add_library(dspmv_cut_network MODULE preload/cut_network.cpp)
   target_link_libraries(dspmv_cut_network PRIVATE dspmv_warnings)
   set_property(TEST faults.cuda-nccl.3 APPEND PROPERTY ENVIRONMENT CUT_NETWORK=$<TARGET_FILE:dspmv_cut_network>)
-  add_script(every_job cuda-nccl 4)
+  add_script(jobs/every_job cuda-nccl 4)
 endif()
 
 # One rank throws outside any collective check. Its message must appear, and the job must end.
 add_suite(abandon cpu 3 "[abandon]")
 set_tests_properties(abandon.cpu.3 PROPERTIES PASS_REGULAR_EXPRESSION "dspmv: error: rank 0: basic_ios" TIMEOUT 60)
 
-add_test(NAME launch COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/launch.sh $<TARGET_FILE:dspmv> ${launch})
+add_test(NAME launch COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/jobs/launch.sh $<TARGET_FILE:dspmv> ${launch})
 set_tests_properties(launch PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
 
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)
 foreach(device cpu cuda-mpi)
-  add_script(examples ${device} 3)
+  add_script(library/examples ${device} 3)
   set_property(TEST examples.${device}.3 APPEND PROPERTY ENVIRONMENT EXAMPLES=${CMAKE_CURRENT_BINARY_DIR}/examples)
 endforeach()
-add_script(install cpu 3)
-add_script(fetch_content cpu 3)
+add_script(packaging/install cpu 3)
+add_script(packaging/fetch_content cpu 3)
 set_tests_properties(install.cpu.3 fetch_content.cpu.3 PROPERTIES LABELS packaging)
 
 add_pytest(examples)

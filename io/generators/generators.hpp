@@ -6,7 +6,7 @@
 #include <span>
 
 #include "io/generators/recipe.hpp"
-#include "io/source.hpp"
+#include "io/sources/source.hpp"
 
 namespace dspmv::gen {
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "io/generators/generators.hpp"
-#include "io/scan.hpp"
+#include "io/sources/scan.hpp"
 
 namespace dspmv::gen {
 namespace {

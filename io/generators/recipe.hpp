@@ -8,7 +8,7 @@
 
 #include "core/error.hpp"
 #include "core/random.hpp"
-#include "io/source.hpp"
+#include "io/sources/source.hpp"
 
 namespace dspmv::gen {
 

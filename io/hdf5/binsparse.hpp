@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "io/hdf5/reader.hpp"
-#include "io/row_writer.hpp"
-#include "io/views.hpp"
+#include "io/output/row_writer.hpp"
+#include "io/sources/views.hpp"
 
 namespace dspmv::binsparse {
 

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "io/input_file.hpp"
-#include "io/source.hpp"
+#include "io/sources/input_file.hpp"
+#include "io/sources/source.hpp"
 
 namespace dspmv::hdf5 {
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "io/hdf5/library.hpp"
-#include "io/layouts.hpp"
 #include "io/mpi_file.hpp"
+#include "io/sources/layouts.hpp"
 
 namespace dspmv::hdf5 {
 

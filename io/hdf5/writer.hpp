@@ -4,9 +4,9 @@
 #include <span>
 #include <string>
 
-#include "io/dense_results.hpp"
 #include "io/hdf5/library.hpp"
 #include "io/mpi_file.hpp"
+#include "io/output/dense_results.hpp"
 
 namespace dspmv::hdf5 {
 

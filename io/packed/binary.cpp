@@ -1,8 +1,8 @@
 #include "io/packed/binary.hpp"
 
-#include "io/layouts.hpp"
 #include "io/mpi_file.hpp"
 #include "io/packed/petsc.hpp"
+#include "io/sources/layouts.hpp"
 
 namespace dspmv::binary {
 namespace {

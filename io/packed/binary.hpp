@@ -7,10 +7,10 @@
 #include <limits>
 #include <memory>
 
-#include "io/input_file.hpp"
 #include "io/packed/values.hpp"
 #include "io/packed/writer.hpp"
-#include "io/source.hpp"
+#include "io/sources/input_file.hpp"
+#include "io/sources/source.hpp"
 
 namespace dspmv::binary {
 

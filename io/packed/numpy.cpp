@@ -1,8 +1,8 @@
 #include "io/packed/numpy.hpp"
 
 #include "core/text.hpp"
-#include "io/layouts.hpp"
 #include "io/packed/packed.hpp"
+#include "io/sources/layouts.hpp"
 
 namespace dspmv::numpy {
 namespace {

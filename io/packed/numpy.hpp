@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "io/input_file.hpp"
-#include "io/source.hpp"
+#include "io/sources/input_file.hpp"
+#include "io/sources/source.hpp"
 
 namespace dspmv::numpy {
 

@@ -6,8 +6,8 @@
 #include <cstdint>
 
 #include "core/comm.hpp"
-#include "io/array.hpp"
-#include "io/bytes.hpp"
+#include "io/sources/array.hpp"
+#include "io/sources/bytes.hpp"
 
 namespace dspmv {
 

@@ -3,8 +3,8 @@
 #include <limits>
 
 #include "core/text.hpp"
-#include "io/layouts.hpp"
 #include "io/mpi_file.hpp"
+#include "io/sources/layouts.hpp"
 
 namespace dspmv::petsc {
 namespace {

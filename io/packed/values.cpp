@@ -1,7 +1,7 @@
 #include "io/packed/values.hpp"
 
 #include "io/packed/misreadings.hpp"
-#include "io/source.hpp"
+#include "io/sources/source.hpp"
 
 namespace dspmv {
 

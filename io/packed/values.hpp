@@ -4,7 +4,7 @@
 // of the float64 values of a file that was cut take the room of all its float32 ones.
 
 #include "io/packed/packed.hpp"
-#include "io/stored_type.hpp"
+#include "io/sources/stored_type.hpp"
 
 namespace dspmv {
 

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "io/output/row_writer.hpp"
 #include "io/packed/packed.hpp"
-#include "io/row_writer.hpp"
 
 namespace dspmv {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/bytes.hpp"
+#include "io/sources/bytes.hpp"
 
 namespace dspmv {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "core/error.hpp"
-#include "io/bytes.hpp"
+#include "io/sources/bytes.hpp"
 
 namespace dspmv {
 

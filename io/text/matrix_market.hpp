@@ -4,9 +4,9 @@
 #include <span>
 #include <string_view>
 
-#include "io/input_file.hpp"
-#include "io/row_writer.hpp"
-#include "io/source.hpp"
+#include "io/output/row_writer.hpp"
+#include "io/sources/input_file.hpp"
+#include "io/sources/source.hpp"
 
 namespace dspmv::matrix_market {
 

@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "core/text.hpp"
-#include "io/layouts.hpp"
+#include "io/sources/layouts.hpp"
 #include "io/text/ending.hpp"
 #include "io/text/lines.hpp"
 #include "io/text/matrix_market.hpp"

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/comm.hpp"
-#include "io/bytes.hpp"
-#include "io/views.hpp"
+#include "io/sources/bytes.hpp"
+#include "io/sources/views.hpp"
 
 namespace dspmv::matrix_market {
 

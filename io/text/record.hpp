@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "core/text.hpp"
-#include "io/source.hpp"
+#include "io/sources/source.hpp"
 #include "io/text/lines.hpp"
 #include "io/text/whole_number.hpp"
 

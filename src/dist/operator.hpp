@@ -1,7 +1,7 @@
 #pragma once
 
 #include "device/epilogue.hpp"
-#include "dist/vector.hpp"
+#include "dist/vector/vector.hpp"
 
 namespace dspmv {
 

@@ -3,8 +3,8 @@
 #include <limits>
 #include <numbers>
 
-#include "dist/basis.hpp"
-#include "dist/norms.hpp"
+#include "dist/vector/basis.hpp"
+#include "dist/vector/norms.hpp"
 
 namespace dspmv::library {
 namespace {

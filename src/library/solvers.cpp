@@ -1,12 +1,12 @@
 #include "dspmv/solvers.hpp"
 
-#include "dist/changes.hpp"
-#include "dist/units.hpp"
+#include "dist/matrix/transforms.hpp"
+#include "dist/vector/units.hpp"
 #include "library/arguments.hpp"
 #include "library/map.hpp"
 #include "library/normalized.hpp"
-#include "solvers/lsqr.hpp"
-#include "solvers/results.hpp"
+#include "solvers/eigen/results.hpp"
+#include "solvers/linear/lsqr.hpp"
 
 namespace dspmv {
 namespace library {

@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "dist/changes.hpp"
-#include "dist/evaluate.hpp"
-#include "dist/matrix.hpp"
+#include "dist/matrix/matrix.hpp"
+#include "dist/matrix/transforms.hpp"
+#include "dist/spgemm/evaluate.hpp"
 #include "library/arguments.hpp"
 #include "library/map.hpp"
 

@@ -2,8 +2,8 @@
 
 // The lengths of an operator's rows, from products alone. Everything here is collective.
 
-#include "dist/arithmetic.hpp"
-#include "dist/norms.hpp"
+#include "dist/vector/arithmetic.hpp"
+#include "dist/vector/norms.hpp"
 
 namespace dspmv {
 

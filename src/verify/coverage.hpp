@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-#include "io/scan.hpp"
+#include "io/sources/scan.hpp"
 
 namespace dspmv {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "io/scan.hpp"
+#include "io/sources/scan.hpp"
 #include "verify/verdict.hpp"
 
 namespace dspmv {

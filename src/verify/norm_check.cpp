@@ -1,6 +1,6 @@
 #include "verify/norm_check.hpp"
 
-#include "io/scan.hpp"
+#include "io/sources/scan.hpp"
 
 namespace dspmv {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/norms.hpp"
-#include "io/source.hpp"
+#include "io/sources/source.hpp"
 #include "verify/verdict.hpp"
 
 namespace dspmv {

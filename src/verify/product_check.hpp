@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "io/scan.hpp"
+#include "io/sources/scan.hpp"
 #include "verify/verdict.hpp"
 
 namespace dspmv {

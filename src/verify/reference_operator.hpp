@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "verify/treatment.hpp"
+#include "verify/preprocessing.hpp"
 
 namespace dspmv {
 

@@ -5,7 +5,7 @@
 
 #include "core/long_sums.hpp"
 #include "core/numbering.hpp"
-#include "io/scan.hpp"
+#include "io/sources/scan.hpp"
 #include "verify/verdict.hpp"
 
 namespace dspmv {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "verify/treatment.hpp"
+#include "verify/preprocessing.hpp"
 
 namespace dspmv {
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "verify/probe.hpp"
+#include "verify/freivalds_check.hpp"
 #include "verify/reference_rows.hpp"
 
 namespace dspmv {

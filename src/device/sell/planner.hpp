@@ -10,8 +10,8 @@
 
 #include <bit>
 
-#include "device/sell/dealer.hpp"
 #include "device/sell/hot_columns.hpp"
+#include "device/sell/lane_assignment.hpp"
 
 namespace dspmv::sell {
 

@@ -1,0 +1,130 @@
+#include "io/output/checkpoint.hpp"
+
+#include <bit>
+
+#include <nlohmann/json.hpp>
+
+#include "core/random.hpp"
+
+namespace dspmv {
+namespace {
+
+constexpr int format_version = 1;
+constexpr const char* header_name = "checkpoint";
+constexpr const char* numbers_name = "state";
+
+/// Of the elements of a dataset from `first` on. Those of its parts add up, however it is cut.
+template <Scalar T>
+std::uint64_t checksum_of(Count first, const std::vector<T>& elements) {
+  std::uint64_t sum = 0;
+  for (const double element : elements) sum += Random(first++).at(std::bit_cast<std::uint64_t>(element)).bits();
+  return sum;
+}
+
+hdf5::Node open_root(const Comm& comm, const std::string& path) {
+  on_root(comm, [&] {
+    if (!hdf5::is_hdf5(path)) throw bad_input("{}: is damaged, or is no checkpoint: it is not an HDF5 file", path);
+  });
+  return {comm, path};
+}
+
+}  // namespace
+
+CheckpointWriter::CheckpointWriter(const Comm& comm, const std::string& path, const std::string& provenance)
+    : comm_(comm), file_(comm, path, provenance, hdf5::Care::lasting) {}
+
+void CheckpointWriter::add_numbers(const std::vector<double>& numbers) {
+  file_.add_dataset<double>(numbers_name, comm_.broadcast(std::ssize(numbers)));
+  on_root(comm_, [&] { file_.write<double>(numbers_name, 0, numbers); });
+  checksums_[numbers_name] = comm_.broadcast(checksum_of(0, numbers));
+}
+
+template <Scalar T>
+void CheckpointWriter::add_vectors(const std::string& name, const Layout& layout, Count count,
+                                   const std::function<std::vector<T>(Count)>& local) {
+  file_.add_dataset<T>(name, count * layout.total());
+  std::uint64_t checksum = 0;
+  for (Count i = 0; i < count; ++i) {
+    const std::vector<T> stretch = layout.to_file_order(local(i), layout.partition());
+    const Count first = (i * layout.total()) + layout.owned().begin;
+    collectively(comm_, [&] { file_.write<T>(name, first, stretch); });
+    checksum += checksum_of(first, stretch);
+  }
+  checksums_[name] = comm_.sum(checksum);
+}
+
+void CheckpointWriter::close(const CheckpointHeader& header) {
+  const nlohmann::json json{{"format", format_version},
+                            {"problem", header.problem},
+                            {"iterations", header.iterations},
+                            {"checksums", checksums_}};
+  file_.add_attribute(header_name, json.dump());
+  file_.close();
+}
+
+CheckpointReader::CheckpointReader(const Comm& comm, const std::string& path)
+    : comm_(comm), root_(open_root(comm, path)) {
+  collectively(comm, [&] {
+    read_header();
+    const SharedArray stored = root_.at(numbers_name).array();
+    numbers_.resize(stored->size());
+    stored->read(0, std::span(numbers_));
+    require_checksum(numbers_name, checksum_of(0, numbers_));
+  });
+}
+
+void CheckpointReader::read_header() {
+  const std::optional<std::string> text = root_.text_attribute(header_name);
+  if (!text) throw bad_input("{}: is damaged, or is no checkpoint: it lacks the attribute of one", root_.name());
+  try {
+    const nlohmann::json json = nlohmann::json::parse(*text);
+    if (const int format = json.at("format"); format != format_version) {
+      throw bad_input("{}: is a checkpoint of format {}, and this dspmv reads format {}", root_.name(), format,
+                      format_version);
+    }
+    json.at("problem").get_to(header_.problem);
+    json.at("iterations").get_to(header_.iterations);
+    json.at("checksums").get_to(checksums_);
+  } catch (const nlohmann::json::exception&) {
+    throw bad_input("{}: is damaged: its attribute '{}' does not describe a checkpoint", root_.name(), header_name);
+  }
+}
+
+void CheckpointReader::require_checksum(const std::string& name, std::uint64_t checksum) const {
+  if (checksums_.contains(name) && checksums_.at(name) == checksum) return;
+  throw bad_input("{}: is damaged: the dataset '{}' does not have its checksum", root_.name(), name);
+}
+
+template <Scalar T>
+void CheckpointReader::read_vectors(const std::string& name, const Layout& layout, Count count,
+                                    const std::function<void(Count, const std::vector<T>&)>& take) const {
+  const SharedArray stored = collectively(comm_, [&] {
+    SharedArray array = root_.at(name).array();
+    array->require_size(count * layout.total(), "for the vectors of this state");
+    return array;
+  });
+  std::uint64_t checksum = 0;
+  for (Count i = 0; i < count; ++i) {
+    const Count first = (i * layout.total()) + layout.owned().begin;
+    const std::vector<T> stretch = collectively(comm_, [&] {
+      std::vector<double> wide(layout.local_size());
+      stored->read(first, std::span(wide));
+      return std::vector<T>(wide.begin(), wide.end());
+    });
+    checksum += checksum_of(first, stretch);
+    take(i, layout.from_file_order(stretch));
+  }
+  checksum = comm_.sum(checksum);
+  collectively(comm_, [&] { require_checksum(name, checksum); });
+}
+
+template void CheckpointWriter::add_vectors(const std::string&, const Layout&, Count,
+                                            const std::function<std::vector<float>(Count)>&);
+template void CheckpointWriter::add_vectors(const std::string&, const Layout&, Count,
+                                            const std::function<std::vector<double>(Count)>&);
+template void CheckpointReader::read_vectors(const std::string&, const Layout&, Count,
+                                             const std::function<void(Count, const std::vector<float>&)>&) const;
+template void CheckpointReader::read_vectors(const std::string&, const Layout&, Count,
+                                             const std::function<void(Count, const std::vector<double>&)>&) const;
+
+}  // namespace dspmv

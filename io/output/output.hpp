@@ -1,0 +1,57 @@
+#pragma once
+
+// Results, in the format that their extension names. All of this is collective, but for the checks of extensions.
+
+#include <functional>
+#include <span>
+#include <string>
+
+#include "io/output/atomic_file.hpp"
+#include "io/output/dense_results.hpp"
+#include "io/output/row_writer.hpp"
+#include "io/sources/source.hpp"
+
+namespace dspmv {
+
+/// Refuses a path whose extension cannot hold that kind of result.
+void require_extension(const std::string& path, Role role);
+
+/// The same for DenseResults, which a message calls `what`.
+void require_dense_extension(const std::string& path, std::string_view what);
+
+/// Refuses a result that has too many rows or columns for the format. An empty path takes any.
+void require_room_in_format(const std::string& path, Shape shape);
+
+/// Gets the name of the complete draft, and may throw to keep it from being put in place.
+using DraftCheck = std::function<void(const std::string&)>;
+
+/// The ranks' stretches, in their order. In HDF5 they are the dataset `name`.
+template <Scalar T>
+void write_vector(const Comm& comm, const std::string& path, const std::string& name, std::span<const T> stretch,
+                  const Provenance& provenance, const DraftCheck& check = nullptr);
+
+template <Scalar T>
+void write_dense(const Comm& comm, const std::string& path, const DenseResults<T>& results,
+                 const Provenance& provenance);
+
+/// A sparse matrix of T that streams to a file.
+template <Scalar T>
+class MatrixOutput {
+ public:
+  /// This rank will append as many rows and entries as `starts` describes, after those of the ranks below it.
+  /// If all ranks have those `rows` already, text comes out shorter.
+  MatrixOutput(const Comm& comm, const std::string& path, Index cols, std::span<const Count> starts,
+               const Provenance& provenance, const GlobalCsr* rows = nullptr);
+
+  void append(const GlobalCsr& rows);
+
+  /// Without this, nothing is left behind.
+  void finish(const DraftCheck& check = nullptr);
+
+ private:
+  Comm comm_;
+  Draft draft_;
+  std::unique_ptr<RowWriter> writer_;
+};
+
+}  // namespace dspmv

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/phases.hpp"
+#include "io/sources/source.hpp"
+#include "partition/redistribute.hpp"
+
+namespace dspmv {
+
+/// Collective. The estimate, for which only rank 0 reads.
+double expected_entries(const Comm& comm, const MatrixSource& source);
+
+/// Collective. Each rank reads only its share of the source, and ends up with its own rows.
+DistributedRows load_rows(const Comm& comm, const MatrixSource& source, Balance balance, PhaseClock& clock);
+
+/// Collective. Rounding to float32 is harmless while its error is small beside the largest value, which must therefore
+/// not underflow. `largest` is this rank's.
+template <Scalar T>
+void require_normal_scale(const Comm& comm, const std::string& name, double largest) {
+  if (std::same_as<T, double>) return;
+  largest = comm.max(largest);
+  if (largest == 0 || largest >= std::numeric_limits<float>::min()) return;
+  throw SharedError(
+      bad_input("{}: its values reach only {}, which is too small for f32; use --precision f64", name, largest));
+}
+
+/// Collective. The rows of a matrix of one column, as a stretch of a vector.
+template <Scalar T>
+std::vector<T> elements_of(const Comm& comm, const GlobalCsr& column) {
+  return collectively(comm, [&] {
+    std::vector<T> elements(column.rows());
+    for (Index row = 0; row < column.rows(); ++row) {
+      if (column.starts[row] < column.starts[row + 1]) {
+        elements[row] = static_cast<T>(column.values[column.starts[row]]);
+      }
+    }
+    return elements;
+  });
+}
+
+}  // namespace dspmv

@@ -1,0 +1,177 @@
+#include <array>
+
+#include "core/text.hpp"
+#include "device/kernels.hpp"
+#include "dist/spgemm/evaluate.hpp"
+#include "dist/timing.hpp"
+#include "dist/vector/norms.hpp"
+#include "jobs/bench/table.hpp"
+#include "jobs/checks/spgemm_check.hpp"
+
+namespace dspmv {
+namespace {
+
+constexpr std::array spgemm_suite{
+#include "jobs/bench/spgemm_suite.inc"
+};
+
+constexpr std::array algorithms{PeerAlgorithm::alg1, PeerAlgorithm::alg2, PeerAlgorithm::alg3};
+
+std::string name_of(PeerAlgorithm peer) {
+  return std::string(peer_algorithm_names.at(static_cast<std::size_t>(peer)));
+}
+
+struct Cost {
+  double ms = 0;
+  Count workspace_bytes = 0;  ///< Beyond A, B and C, over all ranks.
+};
+
+/// One square, ready to be formed by one contestant after another. Every member is collective.
+template <Scalar T>
+class SquareContest {
+ public:
+  SquareContest(const Run& run, Formula& formula)
+      : run_(run),
+        product_(load_product<T>(run, formula)),
+        schedule_(product_.schedule(default_cap(run.context))),
+        entries_(run.comm().sum(schedule_.starts.back())),
+        products_(run.comm().sum(schedule_.products)) {
+    ProductAudit<T> audit(run, formula, schedule_);
+    audit.begin();
+    const PieceVisitor judge = [&](Range rows, const GlobalCsr& piece) { audit.judge(rows, piece); };
+    frobenius_ = evaluate(product_, schedule_, audit.is_on() ? judge : nullptr).frobenius;
+    audit.conclude(frobenius_, "the square of " + formula.front().name);
+  }
+
+  [[nodiscard]] Shape shape() const { return product_.shape(); }
+  [[nodiscard]] Count entries() const { return entries_; }
+  [[nodiscard]] Count products() const { return products_; }
+
+  [[nodiscard]] Cost time_ours() const {
+    return time([&] {
+      Count largest = 0;
+      for (const Range batch : schedule_.batches) largest = std::max(largest, product_.form(batch).bytes());
+      return largest;
+    });
+  }
+
+  /// Empty for an algorithm that cannot take this product.
+  [[nodiscard]] std::optional<Cost> time_peer(PeerAlgorithm algorithm) const {
+    try {
+      const auto peer = collectively(run_.comm(), [&] {
+        return device().template kernels<T>().make_peer_product(product_.factor(0), product_.factor(1));
+      });
+      require_agreement(collectively(run_.comm(), [&] { return peer->form(algorithm); }), algorithm);
+      return time([&] { return peer->form(algorithm).bytes(); });
+    } catch (const SharedError& error) {
+      if (error.status() != Status::bad_input) throw;
+      return std::nullopt;
+    }
+  }
+
+ private:
+  [[nodiscard]] Device& device() const { return *run_.context.device; }
+
+  /// form() returns the bytes of C that it held.
+  Cost time(const std::function<Count()>& form) const {
+    run_.clock.enter(Phase::compute);
+    Count result_bytes = 0;
+    double seconds = 0;
+    const Count peak = device().peak_during(
+        [&] { seconds = median_seconds(run_.context, run_.options.repeat, [] {}, [&] { result_bytes = form(); }); });
+    return {1e3 * seconds, run_.comm().sum(peak - result_bytes)};
+  }
+
+  /// A time means nothing unless the peer computed the product that the check has passed.
+  void require_agreement(const CusparseArrays<T>& c, PeerAlgorithm algorithm) const {
+    const Count entries = run_.comm().sum(c.values.size());
+    double frobenius = 0;
+    for (const double part : run_.comm().all_gather(local_two_norm(device(), c.values.view()))) {
+      frobenius = std::hypot(frobenius, part);
+    }
+    const double tolerance = std::sqrt(std::numeric_limits<T>::epsilon());
+    if (entries == entries_ && std::abs(frobenius - frobenius_) <= tolerance * frobenius_) return;
+    run_.note(fmt::format("{} is left out: it found {} entries with the norm {}, not {} with {}", name_of(algorithm),
+                          entries, frobenius, entries_, frobenius_));
+    throw SharedError(bad_input("the peer disagrees"));
+  }
+
+  const Run& run_;
+  SparseProduct<T> product_;
+  Schedule schedule_;
+  Count entries_;
+  Count products_;
+  double frobenius_ = 0;
+};
+
+/// Collective. One row of the report.
+template <Scalar T>
+Json measure(const Run& run, Formula formula) {
+  const SquareContest<T> contest(run, formula);
+  const Cost ours = contest.time_ours();
+  Json row{{"matrix", formula.front().name},
+           {"rows", contest.shape().rows},
+           {"cols", contest.shape().cols},
+           {"nnz", contest.entries()},
+           {"products", contest.products()},
+           {"ms", ours.ms},
+           {"gflops", 2e-6 * static_cast<double>(contest.products()) / ours.ms},
+           {"workspace_bytes", ours.workspace_bytes},
+           {"peers", Json::object()},
+           {"peer_workspace_bytes", Json::object()},
+           {"best_peer", nullptr},
+           {"ratio", nullptr}};
+  for (const PeerAlgorithm peer : algorithms) {
+    const std::optional<Cost> cost = contest.time_peer(peer);
+    row["peers"][name_of(peer)] = cost ? Json(cost->ms) : Json();
+    row["peer_workspace_bytes"][name_of(peer)] = cost ? Json(cost->workspace_bytes) : Json();
+    if (cost && (row["ratio"].is_null() || cost->ms / ours.ms < row["ratio"])) {
+      row.update({{"best_peer", name_of(peer)}, {"ratio", cost->ms / ours.ms}});
+    }
+  }
+  return row;
+}
+
+}  // namespace
+
+template <Scalar T>
+void run_bench_spgemm(const Run& run) {
+  std::vector<std::string> names = run.options.matrices;
+  if (names.empty()) names.assign(spgemm_suite.begin(), spgemm_suite.end());
+  std::vector<Formula> formulas(names.size());  // a mistake in the last should not wait for the others
+  std::ranges::transform(names, formulas.begin(),
+                         [&](const std::string& name) { return open_formula(run, name, name); });
+
+  if (run.context.backend != Backend::cuda) run.note("cuSPARSE needs a GPU, so there is nothing to compare with");
+  BenchTable table(run, names,
+                   fmt::format("ms per {} in {}, the median of {}; ALG1 to ALG3 are cuSPARSE's, and 'its' "
+                               "workspace is that of the fastest",
+                               run.options.transpose ? "A^T A" : "square", precision_name<T>, run.options.repeat),
+                   {{"products", 13},
+                    {"ours", 8},
+                    {"GFLOP/s", 7},
+                    {"workspace", 9},
+                    {"ALG1", 8},
+                    {"ALG2", 8},
+                    {"ALG3", 8},
+                    {"its", 9},
+                    {"ratio", 6}});
+  for (const Formula& formula : formulas) {
+    const Json row = measure<T>(run, formula);
+    const auto peer = [&](PeerAlgorithm algorithm) { return cell(row["peers"][name_of(algorithm)], 2); };
+    const Json& best = row["best_peer"];
+    table.add(row, {with_commas(row["products"]), cell(row["ms"], 3), cell(row["gflops"], 1),
+                    byte_size(row["workspace_bytes"]), peer(algorithms[0]), peer(algorithms[1]), peer(algorithms[2]),
+                    best.is_null() ? "-" : byte_size(row["peer_workspace_bytes"][best.get<std::string>()]),
+                    cell(row["ratio"], 2)});
+  }
+  table.summarize("ratio", "cuSPARSE's best");
+  run.say_verdict(run.report["verification"]["method"] == "full"
+                      ? "every row of every result"
+                      : "every row, exactly or by a product with a random vector");
+}
+
+template void run_bench_spgemm<float>(const Run&);
+template void run_bench_spgemm<double>(const Run&);
+
+}  // namespace dspmv

@@ -1,0 +1,121 @@
+#include <array>
+
+#include "core/text.hpp"
+#include "jobs/bench/spmv_benchmark.hpp"
+#include "jobs/bench/table.hpp"
+
+namespace dspmv {
+namespace {
+
+constexpr std::array suite{"gen:poisson5:4096x4096",
+                           "gen:poisson27:160x160x160",
+                           "gen:heisenberg:26",
+                           "gen:poisson9:4096x4096,random",
+                           "gen:poisson7:256x256x256,random",
+                           "gen:fem3:80x80x80",
+                           "gen:band:4194304,mean=24,width=2000",
+                           "gen:arrow:8388608",
+                           "gen:rmat:22,edges=16",
+                           "gen:uniform:8388608x1048576,per_row=12"};
+
+struct Peer {
+  Format format;
+  std::string heading;
+};
+
+/// The ways in which another library computes the same product. Ours is compared with the fastest.
+struct Rival {
+  std::string name;
+  std::string suffix;  ///< Of its keys in the report.
+  Orientation orientation;
+  std::vector<Peer> peers;
+  bool can_run;
+};
+
+/// cuSPARSE comes first, and is in the report even where it cannot run.
+std::vector<Rival> rivals_in(const Run& run) {
+  const bool has_gpu = run.context.backend == Backend::cuda;
+  std::vector<Peer> peers{{Format::cusparse, "ALG1"}, {Format::cusparse_alg2, "ALG2"}};
+  peers.push_back(run.options.vectors == 1 ? Peer{Format::cusparse_sell, "SELL"} : Peer{Format::cusparse_alg3, "ALG3"});
+  // Halos travel row by row.
+  if (run.options.vectors > 1 && run.comm().size() == 1) peers.push_back({Format::cusparse_by_columns, "COLS"});
+
+  const char* name = run.options.transpose ? "cuSPARSE's best on a transposed copy" : "cuSPARSE's best";
+  std::vector<Rival> rivals{{name, "", run.orientation(), peers, has_gpu}};
+  if (!has_gpu) {
+    rivals.push_back({"Eigen", "_eigen", run.orientation(), {{Format::eigen, "Eigen"}}, true});
+  } else if (run.options.transpose) {
+    std::erase_if(peers, [](const Peer& peer) { return peer.format == Format::cusparse_alg3; });  // it cannot transpose
+    for (Peer& peer : peers) peer.heading += "^T";
+    rivals.push_back(
+        {"cuSPARSE's best transposed product", "_in_place", Orientation::transposed_in_place, peers, true});
+  }
+  return rivals;
+}
+
+/// Collective. One row of the report, and of the table.
+template <Scalar T>
+void measure(const Run& run, const std::string& name, const std::vector<Rival>& rivals, BenchTable& table) {
+  Contest<T> contest(run, name);
+  Json row{
+      {"matrix", name}, {"rows", contest.shape().rows}, {"cols", contest.shape().cols}, {"nnz", contest.entries()}};
+  // The peers go first, so that our set-up finds the memory pool as warm as they leave it for one another.
+  for (const Rival& rival : rivals) {
+    for (const Peer& peer : rival.peers) {
+      const std::optional<double> ms = rival.can_run ? contest.time_peer(peer.format, rival.orientation) : std::nullopt;
+      row["peers" + rival.suffix][std::string(name_of(peer.format))] = ms ? Json(*ms) : Json();
+    }
+  }
+  const Timing ours = contest.time(run.options.format, run.orientation());
+  row["format"] = name_of(ours.format);
+  row["format_bytes"] = ours.bytes;
+  row["ms"] = ours.ms;
+  row["setup_ms"] = ours.setup_ms;
+  row["copy_ms"] = contest.time_copy(ours.bytes);
+
+  std::vector<std::string> cells{with_commas(row["nnz"]), row["format"], cell(ours.setup_ms, 1), cell(ours.ms, 3)};
+  for (const Rival& rival : rivals) {
+    Json ratio;
+    for (const Peer& peer : rival.peers) {
+      const Json& ms = row["peers" + rival.suffix][std::string(name_of(peer.format))];
+      if (!ms.is_null() && (ratio.is_null() || ms.get<double>() / ours.ms < ratio)) ratio = ms.get<double>() / ours.ms;
+      if (rival.can_run) cells.push_back(cell(ms, 3));
+    }
+    row["ratio" + rival.suffix] = ratio;
+    if (rival.can_run) cells.push_back(cell(ratio, 2));
+  }
+  table.add(row, cells);
+}
+
+}  // namespace
+
+template <Scalar T>
+void run_bench_spmv(const Run& run) {
+  const Options& options = run.options;
+  std::vector<std::string> names = options.matrices;
+  if (names.empty()) names.assign(suite.begin(), suite.end());
+  for (const std::string& name : names) open_input(run, name);  // a mistake in the last should not wait for the others
+
+  const std::vector<Rival> rivals = rivals_in(run);
+  std::vector<BenchTable::Column> columns{{"entries", 13}, {"format", 8}, {"set-up", 8}, {"ours", 8}};
+  for (const Rival& rival : rivals) {
+    if (!rival.can_run) continue;
+    for (const Peer& peer : rival.peers) columns.push_back({peer.heading, 8});
+    columns.push_back({"ratio", 6});
+  }
+  BenchTable table(
+      run, names,
+      fmt::format("ms per product{} in {}, the median of {} batches of {}, beside {}",
+                  options.vectors == 1 ? "" : fmt::format(" with {} vectors", options.vectors), precision_name<T>,
+                  Contest<T>::batches, options.repeat, rivals.front().can_run ? "cuSPARSE's algorithms" : "Eigen's"),
+      columns);
+  run.report["result"]["vectors"] = options.vectors;
+  for (const std::string& name : names) measure<T>(run, name, rivals, table);
+  for (const Rival& rival : rivals) table.summarize("ratio" + rival.suffix, rival.name);
+  run.say_verdict(run.report["verification"]["method"] == "full" ? "every row of every result" : "sampled rows");
+}
+
+template void run_bench_spmv<float>(const Run&);
+template void run_bench_spmv<double>(const Run&);
+
+}  // namespace dspmv

@@ -1,0 +1,133 @@
+#pragma once
+
+#include <optional>
+
+#include "dist/timing.hpp"
+#include "dist/vector/norms.hpp"
+#include "jobs/checks/spmv_check.hpp"
+#include "jobs/runtime/inputs.hpp"
+
+namespace dspmv {
+
+struct Timing {
+  Format format;
+  double ms;
+  double setup_ms;  ///< From CSR on the devices to the format.
+  Count bytes;
+};
+
+/// One matrix, ready to be multiplied in one format after another. Every member is collective.
+template <Scalar T>
+class Contest {
+ public:
+  static constexpr Count batches = 9;
+
+  Contest(const Run& run, const std::string& name)
+      : run_(run),
+        name_(name),
+        width_(static_cast<int>(run.options.vectors)),
+        parts_(load_input<T>(run, *open_input(run, name))),
+        entries_(run.comm().sum(parts_.local_entries())),
+        local_x_(random_block(run.options.transpose ? parts_.rows : parts_.cols)),
+        audit_(run,
+               {name, shape(), entries_, width_, [this](const RowSelection& rows) { return random_block(rows); }}) {}
+
+  [[nodiscard]] Count entries() const { return entries_; }
+  [[nodiscard]] Shape shape() const { return run_.as_used({parts_.rows.total(), parts_.cols.total()}); }
+
+  Timing time(Format format, Orientation orientation) {
+    const double setup_before = run_.clock.seconds(Phase::setup);
+    Matrix<T> a(run_.context, parts_, orientation, format, run_.clock);
+    const double setup = run_.comm().max(run_.clock.seconds(Phase::setup) - setup_before);
+
+    run_.clock.enter(Phase::compute);
+    const bool by_columns = format == Format::cusparse_by_columns;
+    const Vector<T> x = by_columns ? Vector<T>(run_.context, a.domain(), transposed(local_x_, width_), width_)
+                                   : Vector<T>(run_.context, a.domain(), local_x_, width_);
+    // Poisoned, so that no format passes on what an earlier one left in memory.
+    Vector<T> y(run_.context, a.range(), std::vector<T>(a.range().local_size() * width_, NAN), width_);
+    const double ms = median_ms([&] { a.apply(x, y); });
+    if (audit_.is_on()) verify(y, by_columns, fmt::format("{} in {}", name_, name_of(a.format())));
+    return {a.format(), ms, 1e3 * setup, a.bytes()};
+  }
+
+  /// Empty for a peer that cannot take this matrix.
+  std::optional<double> time_peer(Format format, Orientation orientation) {
+    try {
+      return time(format, orientation).ms;
+    } catch (const SharedError& error) {
+      if (error.status() != Status::bad_input) throw;
+      return std::nullopt;
+    }
+  }
+
+  /// Of a copy that reads and writes as much as a product must: a format of these bytes, x and y.
+  double time_copy(Count format_bytes) {
+    Device& device = *run_.context.device;
+    const Count moved = format_bytes + ((shape().rows + shape().cols) * width_ * size_of<T>);
+    constexpr Count page = 4096;
+    const Count half = ceil_div(moved / run_.comm().size(), 2 * page) * page;
+    auto memory = collectively(run_.comm(), [&] { return Buffer<std::byte>(device, 2 * half); });
+    device.clear(memory.data(), memory.bytes());
+    return median_ms([&] { device.copy(memory.data() + half, memory.data(), half); });
+  }
+
+ private:
+  /// This rank's rows. Each vector has a seed of its own.
+  [[nodiscard]] std::vector<T> random_block(const Layout& layout) const {
+    HostColumns<T> columns;
+    for (int j = 0; j < width_; ++j) {
+      columns.push_back(
+          VectorInput<T>(layout.comm(), "random", layout.total(), "", run_.options.seed + j).local_part(layout));
+    }
+    return collectively(layout.comm(), [&] { return interleaved<T>(columns, {0, layout.local_size()}); });
+  }
+
+  /// Rank-local. The selected rows of the same.
+  [[nodiscard]] std::vector<T> random_block(const RowSelection& rows) const {
+    HostColumns<T> columns;
+    for (int j = 0; j < width_; ++j) {
+      columns.push_back(
+          reread_vector<T>("random", run_.options.seed + j, StoredType::inferred, {shape().cols, 1}, rows));
+    }
+    return interleaved<T>(columns, {0, rows.size()});
+  }
+
+  /// Of a table with rows of this length.
+  static std::vector<T> transposed(const std::vector<T>& table, Count length) {
+    std::vector<T> result(table.size());
+    const Count rows = length == 0 ? 0 : std::ssize(table) / length;
+    for (Count row = 0; row < rows; ++row) {
+      for (Count j = 0; j < length; ++j) result[(j * rows) + row] = table[(row * length) + j];
+    }
+    return result;
+  }
+
+  [[nodiscard]] double median_ms(const auto& work) const {
+    const Count repeat = run_.options.repeat;
+    const auto batch = [&] {
+      for (Count i = 0; i < repeat; ++i) work();
+    };
+    return 1e3 * median_seconds(run_.context, batches, [] {}, batch) / static_cast<double>(repeat);
+  }
+
+  void verify(const Vector<T>& y, bool by_columns, const std::string& of_what) const {
+    run_.clock.enter(Phase::verify);
+    const double norm = two_norm(y);
+    const HostColumns<T> columns =
+        by_columns
+            ? Vector<T>(run_.context, y.layout(), transposed(y.local_part(), shape().rows), width_).local_columns()
+            : y.local_columns();
+    audit_.judge(y.layout(), columns, norm, of_what);
+  }
+
+  const Run& run_;
+  std::string name_;
+  int width_;
+  SplitMatrix<T> parts_;
+  Count entries_;
+  std::vector<T> local_x_;
+  VectorAudit<T> audit_;
+};
+
+}  // namespace dspmv

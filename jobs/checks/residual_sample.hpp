@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "jobs/checks/gathering.hpp"
+#include "jobs/runtime/run.hpp"
+#include "verify/sampled_rows.hpp"
+
+namespace dspmv {
+
+/// Brings a solver's answer to rank 0 on a sample of the rows, where whole vectors would not fit. It is collective.
+template <Scalar T>
+class ResidualSample {
+ public:
+  ResidualSample(const Run& run, Orientation orientation, Shape shape, Count entries, const Treatment& treatment)
+      : comm_(run.comm()), total_(shape.rows), rows_(run.sample_that_fits(shape.rows, entries)) {
+    on_root(comm_, [&] {
+      reference_ = std::make_unique<SampledRows<T>>(*run.reopen(run.options.matrices.front(), orientation, shape),
+                                                    treatment, rows_);
+    });
+  }
+
+  [[nodiscard]] const RowSelection& rows() const { return rows_; }
+  [[nodiscard]] std::string scope() const { return "the residual on " + scope_of(rows_, total_); }
+
+  /// On rank 0, the elements that the sample needs of a vector in the ranks' stretches.
+  [[nodiscard]] std::vector<double> at_rows(const std::vector<T>& stretch) const { return widened(stretch, rows_); }
+  [[nodiscard]] std::vector<double> at_columns(const std::vector<T>& stretch) const {
+    return widened(stretch, reference_ ? reference_->columns() : rows_);
+  }
+
+  /// On rank 0 alone.
+  void judge(const ResidualClaim& claim, std::string_view name, Verdict& verdict) const {
+    reference_->judge(claim, name, verdict);
+  }
+
+ private:
+  [[nodiscard]] std::vector<double> widened(const std::vector<T>& stretch, const RowSelection& selection) const {
+    const std::vector<T> selected = gather_selected(comm_, stretch, selection);
+    return {selected.begin(), selected.end()};
+  }
+
+  Comm comm_;
+  Index total_;
+  RowSelection rows_;
+  std::unique_ptr<SampledRows<T>> reference_;  ///< On rank 0.
+};
+
+}  // namespace dspmv

@@ -1,0 +1,110 @@
+#include "jobs/checks/spgemm_check.hpp"
+
+#include "core/text.hpp"
+#include "jobs/checks/gathering.hpp"
+
+namespace dspmv {
+
+template <Scalar T>
+ProductAudit<T>::ProductAudit(const Run& run, const Formula& formula, const Schedule& schedule)
+    : run_(run),
+      formula_(formula),
+      schedule_(schedule),
+      entries_(run.comm().sum(schedule.starts.back())),
+      products_(run.comm().sum(schedule.products)),
+      coverage_(run.coverage(std::max(entries_, std::ranges::max(formula, {}, &Operand::entries).entries), products_)),
+      layout_(formula.front().order.value_or(
+          Layout(run.comm(), Partition::of_sizes(run.comm(), std::ssize(schedule.starts) - 1)))) {
+  if (!coverage_) return;
+  double operand_bytes = 0;
+  double probe_bytes = 0;
+  for (const auto& [name, orientation, shape, entries, order] : formula) {
+    operand_bytes += static_cast<double>((48 * entries) + (24 * shape.rows));
+    probe_bytes += 64 * static_cast<double>(shape.rows);
+  }
+  if (coverage_ == Coverage::full && !run.has_room_to_check("every row", operand_bytes)) coverage_ = Coverage::sample;
+  const Index rows = layout_.total();
+  const bool holds_operands = coverage_ == Coverage::full || operand_bytes <= run.room_for_check();
+  selection_ = holds_operands ? select_rows(rows, *coverage_, run.options.seed, products_)
+                              : run.sample_that_fits(rows, products_);
+  is_probed_ = selection_.size() < rows && !run.options.count_only &&
+               run.has_room_to_check("every row by C x = A (B x)", probe_bytes);
+}
+
+template <Scalar T>
+template <typename Work>
+void ProductAudit<T>::with_sources(const Work& work) {
+  if (!coverage_) return;
+  const Coverage coverage = *coverage_;
+  run_.clock.enter(Phase::verify);
+  on_root(run_.comm(), [&] {
+    std::vector<std::unique_ptr<MatrixSource>> opened;
+    std::vector<const MatrixSource*> sources;
+    for (const Operand& operand : formula_) {
+      opened.push_back(run_.reopen(operand.name, operand.orientation, operand.shape));
+      sources.push_back(opened.back().get());
+    }
+    work(sources, coverage);
+  });
+}
+
+template <Scalar T>
+void ProductAudit<T>::judge_lengths() {
+  if (!coverage_) return;
+  const Comm& comm = run_.comm();
+  const std::vector<Count> mine = collectively(comm, [&] { return lengths_of(schedule_.starts); });
+  const std::vector<Count> lengths =
+      gather_selected(comm, layout_.to_file_order(mine, layout_.partition()), selection_);
+  with_sources([&](FactorSources sources, Coverage coverage) {
+    run_.record(check_lengths<T>(sources, selection_, lengths, products_), coverage, "the count");
+    scope_ = selection_.size() == layout_.total()
+                 ? "the length of every row"
+                 : fmt::format("the lengths of a sample of {} rows", with_commas(selection_.size()));
+  });
+}
+
+template <Scalar T>
+void ProductAudit<T>::begin() {
+  with_sources([&](FactorSources sources, Coverage /*coverage*/) {
+    check_.emplace(sources, selection_, run_.options.seed, is_probed_);
+    const Count exact = selection_.size();
+    scope_ = exact == layout_.total() ? "the pattern and values of every row"
+                                      : fmt::format("a sample of {} rows exactly{}", with_commas(exact),
+                                                    is_probed_ ? ", and every row by C x = A (B x)" : "");
+    if (run_.options.job == Job::spgemm) {
+      run_.report["verification"].update({{"rows_checked", exact}, {"probed", is_probed_}});
+    }
+  });
+}
+
+template <Scalar T>
+void ProductAudit<T>::judge(Range rows, const GlobalCsr& piece) {
+  if (!coverage_) return;
+  run_.clock.enter(Phase::verify);
+  const Comm& comm = run_.comm();
+  std::vector<Index> in_file(rows.size());
+  for (Index i = 0; i < rows.size(); ++i) in_file[i] = layout_.file_index(rows.begin + i - layout_.owned().begin);
+  in_file = gather_stretches(comm, in_file);
+  const GlobalCsr pieces = repartition(comm, collectively(comm, [&] { return piece; }),
+                                       Partition::on_root(comm.sum(rows.size()), comm.size()));
+  on_root(comm, [&] {
+    for (Index i = 0; i < pieces.rows(); ++i) check_.value().judge_rows(in_file[i], pieces, {i, i + 1});
+  });
+}
+
+template <Scalar T>
+void ProductAudit<T>::conclude(double frobenius, std::string_view of_what) {
+  if (coverage_) {
+    const Coverage coverage = *coverage_;
+    on_root(run_.comm(),
+            [&] { run_.record(check_.value().conclude(entries_, products_, frobenius), coverage, of_what); });
+  }
+  if (!std::isfinite(frobenius)) {
+    throw SharedError(failure("C or its norm overflows {}; {}", precision_name<T>, overflow_advice<T>));
+  }
+}
+
+template class ProductAudit<float>;
+template class ProductAudit<double>;
+
+}  // namespace dspmv

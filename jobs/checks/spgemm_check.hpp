@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "jobs/runtime/product_operands.hpp"
+#include "verify/sparse_product_check.hpp"
+
+namespace dspmv {
+
+/// Brings a sparse product to rank 0's serial check. Every member is collective, and idle if the check is off.
+template <Scalar T>
+class ProductAudit {
+ public:
+  ProductAudit(const Run& run, const Formula& formula, const Schedule& schedule);
+
+  [[nodiscard]] bool is_on() const { return coverage_.has_value(); }
+
+  /// For a product that is only counted.
+  void judge_lengths();
+
+  /// For one that is formed: `begin`, then `judge` as a PieceVisitor, then `conclude`, which refuses an
+  /// overflow even if the check is off.
+  void begin();
+  void judge(Range rows, const GlobalCsr& piece);
+  void conclude(double frobenius, std::string_view of_what);
+
+  /// On rank 0, afterwards. What was checked, in words.
+  [[nodiscard]] const std::string& scope() const { return scope_; }
+
+ private:
+  /// Runs work(sources, coverage) on rank 0.
+  template <typename Work>
+  void with_sources(const Work& work);
+
+  const Run& run_;
+  const Formula& formula_;
+  const Schedule& schedule_;
+  Count entries_;
+  Count products_;
+  std::optional<Coverage> coverage_;
+  Layout layout_;  ///< Of the rows of the result.
+  RowSelection selection_{{}};
+  bool is_probed_ = false;
+  std::optional<SparseProductCheck<T>> check_;  ///< On rank 0.
+  std::string scope_;
+};
+
+}  // namespace dspmv

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "jobs/cli/command_line.hpp"
+
+namespace dspmv {
+
+/// The command with the options of its `--config FILE` in the place of those words, but for any that it has already.
+Command with_configured_options(const Command& command);
+
+}  // namespace dspmv

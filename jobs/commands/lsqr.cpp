@@ -1,0 +1,261 @@
+#include "solvers/linear/lsqr.hpp"
+
+#include "core/text.hpp"
+#include "dist/matrix/column_statistics.hpp"
+#include "dist/matrix/transforms.hpp"
+#include "dist/vector/units.hpp"
+#include "io/output/output.hpp"
+#include "jobs/checks/residual_sample.hpp"
+#include "jobs/runtime/checkpoints.hpp"
+#include "jobs/runtime/inputs.hpp"
+#include "jobs/runtime/solving.hpp"
+#include "verify/least_squares_check.hpp"
+
+namespace dspmv {
+namespace {
+
+std::string_view in_words(LsqrStop stop) {
+  if (stop == LsqrStop::compatible) return "A x = b holds to the tolerance";
+  if (stop == LsqrStop::optimal) return "x is the least-squares solution to the tolerance";
+  if (stop == LsqrStop::condition) return "the condition limit was reached";
+  if (stop == LsqrStop::stagnation) return "the iteration stagnated";
+  return stop == LsqrStop::rounding ? "rounding leaves x uncertain" : "the iteration limit was reached";
+}
+
+/// Every member is collective. The solver sees A and b divided by powers of two, which bring them near 1.
+template <Scalar T>
+class LeastSquaresJob {
+ public:
+  explicit LeastSquaresJob(const Run& run) : run_(run) {}
+
+  void run() && {
+    load();
+    solve();
+    describe();
+    run_.say_verdict(options_.verify == Verify::off ? "" : check());
+    if (!options_.output.empty()) write();
+    if (is_done()) return;
+    give_up(run_, fmt::format("{} after {}; {}", in_words(result_.stop), count_of(result_.iterations, "iteration"),
+                              advice()));
+  }
+
+ private:
+  [[nodiscard]] bool is_done() const {
+    return result_.has_met_a_test() || (options_.iterations && result_.stop == LsqrStop::iterations);
+  }
+
+  [[nodiscard]] std::string advice() const {
+    const std::string cures = fmt::format("{}{}--damp", std::same_as<T, float> ? "--precision f64 or " : "",
+                                          options_.scale_columns ? "" : "--scale-columns or ");
+    const char* laxer = options_.tolerance ? "raise --tol" : "give --tol to accept a small residual";
+    if (result_.stop == LsqrStop::iterations) return fmt::format("raise --max-iterations; try {}; or {}", cures, laxer);
+    const bool has_own_limit = result_.stop == LsqrStop::condition && (options_.tolerance || options_.condition_limit);
+    return fmt::format("the matrix is ill-conditioned, or its rows or columns differ too much in scale. Try {}; or {}",
+                       cures, has_own_limit ? "raise --condition-limit" : laxer);
+  }
+
+  void load() {
+    const std::unique_ptr<MatrixSource> source = open_for_solver(run_);
+    shape_ = source->shape();
+    require_room_in_format(options_.output, {shape_.cols, 1});
+    const VectorInput<T> b = open_vector<T>(run_, options_.matrices.back(), shape_.rows, "row");
+    std::optional<VectorInput<T>> start;
+    if (!options_.x0.empty()) start = open_vector<T>(run_, options_.x0, shape_.cols, "column");
+
+    DistributedRows rows = load_rounded<T>(run_, *source);
+    checkpoints_.identify(rows);
+    SplitMatrix<T>& a = parts_.emplace(split_input<T>(run_, std::move(rows)));
+    entries_ = describe_input(run_, source->name(), a, run_.orientation());
+    a_exponent_ = normalize(a, options_.damp);
+    b_ = b.local_part(a.rows);
+    checkpoints_.identify("b", a.rows, b_);
+    b_exponent_ = normalize<T>(run_.comm(), {b_});
+    start_ = start ? times_power_of_two<T>(start->local_part(a.cols), a_exponent_ - b_exponent_)
+                   : std::vector<T>(a.cols.local_size());
+    checkpoints_.identify("--x0", a.cols, start_);
+    configure(column_norms(a));
+  }
+
+  void configure(const std::vector<double>& norms) {
+    solver_.damp = std::ldexp(options_.damp, -a_exponent_);
+    solver_.condition_limit = options_.condition_limit;
+    if (options_.iterations && !options_.condition_limit) solver_.condition_limit = INFINITY;
+    if (options_.iterations || options_.tolerance) {
+      solver_.tolerance = std::max<double>(options_.tolerance.value_or(0), std::numeric_limits<T>::epsilon());
+    }
+    solver_.most_iterations = options_.iterations.value_or(options_.most_iterations.value_or(solver_.most_iterations));
+
+    double squares = 0;
+    for (const double norm : norms) {
+      const double length = std::hypot(norm, solver_.damp);
+      const double scale = options_.scale_columns && length >= std::numeric_limits<T>::min() ? 1 / length : 1;
+      squares += std::pow(scale * length, 2);
+      if (options_.scale_columns) scales_.push_back(static_cast<T>(scale));
+    }
+    solver_.frobenius = std::sqrt(run_.comm().sum(squares));
+  }
+
+  void solve() {
+    const Context& context = run_.context;
+    std::unique_ptr<Vector<T>> x;
+    std::optional<Layout> rows;
+    seconds_ = time_solves(run_, 0, [&](const Observer& observer, bool is_last) {
+      Matrix<T> a(context, *parts_, Orientation::plain, Format::automatic, run_.clock);
+      Matrix<T> transposed(context, *parts_, Orientation::transposed, Format::automatic, run_.clock);
+      run_.clock.enter(Phase::upload);
+      if (is_last) parts_.reset();
+      const Vector<T> b(context, a.range(), b_);
+      rows = a.range();
+      x = std::make_unique<Vector<T>>(context, a.domain(), start_);
+      std::optional<Vector<T>> scales;
+      LsqrSettings<T> options = solver_;
+      if (options_.scale_columns) options.scales = &scales.emplace(context, a.domain(), scales_);
+      options.observer = observer;
+      options.keeper = checkpoints_.keeper();
+      run_.clock.enter(Phase::compute);
+      result_ = lsqr(a, transposed, b, *x, options);
+    });
+
+    run_.clock.enter(Phase::write);
+    x_ = x->layout().to_file_order(solution_scaled_back(*x, b_exponent_ - a_exponent_), x->layout().partition());
+    if (rows && result_.residual && result_.has_met_a_test() && options_.verify != Verify::off) {
+      keep_witness(result_.residual->local_part(), *rows, x->layout());
+    }
+    result_.residual.reset();
+  }
+
+  void keep_witness(const std::vector<T>& stacked, const Layout& rows, const Layout& cols) {
+    const auto middle = stacked.begin() + rows.local_size();
+    witness_.push_back(rows.to_file_order(std::vector(stacked.begin(), middle), rows.partition()));
+    if (solver_.damp != 0) witness_.push_back(cols.to_file_order(std::vector(middle, stacked.end()), cols.partition()));
+  }
+
+  void describe() const {
+    const double residual = scaled_back(result_.residual_norm, b_exponent_, "the norm of the residual");
+    const double rhs = scaled_back(result_.rhs_norm, b_exponent_, "the norm of b");
+    const double first_alpha = scaled_back(result_.first_alpha, a_exponent_, "|A^T b| / |b|");
+    const auto or_null = [](std::optional<double> number) { return number ? Json(*number) : Json(); };
+    run_.report["result"] = {{"iterations", result_.iterations},
+                             {"stop", in_words(result_.stop)},
+                             {"converged", result_.has_met_a_test()},
+                             {"condition", or_null(result_.condition)},
+                             {"error", or_null(result_.error)},
+                             {"residual_norm", residual},
+                             {"rhs_norm", rhs},
+                             {"first_alpha", first_alpha},
+                             {"ms", 1e3 * seconds_},
+                             {"history", json_of(result_.history)}};
+    run_.say("solve", fmt::format("{}, {:.4g} ms", count_of(result_.iterations, "iteration"), 1e3 * seconds_));
+    run_.say("stop", in_words(result_.stop));
+    run_.say("result", fmt::format("|b - A x| = {1:.{0}g}, |b| = {2:.{0}g}, |A^T b| / |b| = {3:.{0}g}",
+                                   std::numeric_limits<T>::digits10, residual, rhs, first_alpha));
+    if (result_.error) run_.say("error", fmt::format("{:.1e} of the largest element of x, estimated", *result_.error));
+    if (result_.condition) {
+      run_.say("condition", fmt::format("{:.3g} or more, estimated in the Frobenius norm", *result_.condition));
+    }
+    if (result_.stop == LsqrStop::compatible && solver_.tolerance && residual > std::sqrt(*solver_.tolerance) * rhs) {
+      run_.warn(
+          fmt::format("the residual is still {:.2g} of |b|, and passes only because |A| |x| is far larger: the matrix "
+                      "is ill-conditioned; leave out --tol, or use --scale-columns or --damp",
+                      residual / rhs));
+    }
+  }
+
+  /// Returns its scope.
+  [[nodiscard]] std::string check() const {
+    run_.clock.enter(Phase::verify);
+    const double bytes = ReferenceOperator<T>::bytes_for(shape_, 2) + scanning_bytes(shape_.rows, entries_);
+    if (!run_.has_room_to_check("whole vectors", bytes)) return check_sampled_rows();
+    if (options_.verify == Verify::sample) run_.note("a sample cannot confirm a norm, so every entry is checked");
+    check_whole();
+    if (!result_.has_met_a_test()) return "the norms";
+    return witness_.empty() ? "the norms, and optimality" : "the norms, and optimality in each row and column";
+  }
+
+  /// On rank 0, in the solver's units.
+  [[nodiscard]] std::vector<double> reread_b(const RowSelection& rows) const {
+    return times_power_of_two<double>(
+        reread_vector<T>(options_.matrices.back(), options_.seed, options_.stored, {shape_.rows, 1}, rows),
+        -b_exponent_);
+  }
+
+  [[nodiscard]] std::string check_sampled_rows() const {
+    const ResidualSample<T> sample(run_, run_.orientation(), shape_, entries_, {.exponent = a_exponent_});
+    const std::vector<double> x = times_power_of_two<double>(sample.at_columns(x_), a_exponent_ - b_exponent_);
+    check_solution(run_, is_done(), [&] {
+      Verdict verdict;
+      sample.judge({.x = x, .target = reread_b(sample.rows()), .residual = result_.residual_norm},
+                   "the scaled residual in a sample", verdict);
+      run_.record(verdict, Coverage::sample, "the solution");
+    });
+    return sample.scope();
+  }
+
+  [[nodiscard]] std::optional<Witness> gather_witness() const {
+    if (witness_.empty()) return std::nullopt;
+    Witness witness{.is_compatible = result_.stop == LsqrStop::compatible, .tolerance = most_backward_error<T>};
+    for (const std::vector<T>& part : witness_) {
+      std::ranges::copy(gather_stretches(run_.comm(), part), std::back_inserter(witness.r));
+    }
+    return witness;
+  }
+
+  void check_whole() const {
+    const std::vector<T> x = gather_stretches(run_.comm(), x_);
+    std::optional<Witness> witness = gather_witness();
+    check_solution(run_, is_done(), [&] {
+      const auto source = run_.reopen(options_.matrices.front(), run_.orientation(), shape_);
+      const LeastSquaresClaim claim{.b = reread_b(RowSelection({{0, shape_.rows}})),
+                                    .x = times_power_of_two<double>(x, a_exponent_ - b_exponent_),
+                                    .damp = solver_.damp,
+                                    .scales_columns = options_.scale_columns,
+                                    .rhs_norm = result_.rhs_norm,
+                                    .residual_norm = result_.residual_norm,
+                                    .first_alpha = result_.first_alpha,
+                                    .matrix_norm = result_.matrix_norm,
+                                    .iterations = result_.iterations,
+                                    .tolerance = result_.has_met_a_test() ? solver_.tolerance : std::nullopt,
+                                    .witness = std::move(witness)};
+      run_.record(check_least_squares(ReferenceOperator<T>(*source, {.exponent = a_exponent_}), claim), Coverage::full,
+                  "the solution");
+    });
+  }
+
+  void write() const {
+    run_.clock.enter(Phase::write);
+    write_vector<T>(run_.comm(), options_.output, "x", x_, run_.report.provenance(result_.has_met_a_test()));
+    run_.say("output", options_.output);
+  }
+
+  const Run& run_;
+  const Options& options_ = run_.options;
+  Checkpoints<T> checkpoints_{run_};
+  Shape shape_;
+  Count entries_ = 0;
+  std::optional<SplitMatrix<T>> parts_;
+  int a_exponent_ = 0;
+  int b_exponent_ = 0;
+
+  // This rank's parts, in the solver's units.
+  std::vector<T> b_;
+  std::vector<T> start_;
+  std::vector<T> scales_;
+
+  LsqrSettings<T> solver_;
+  LsqrResult<T> result_;
+  double seconds_ = 0;
+  std::vector<T> x_;        ///< This rank's stretch, in the source's units.
+  HostColumns<T> witness_;  ///< Its stretches of the residual that the solver tested, in A and in the damping.
+};
+
+}  // namespace
+
+template <Scalar T>
+void run_lsqr(const Run& run) {
+  LeastSquaresJob<T>(run).run();
+}
+
+template void run_lsqr<float>(const Run&);
+template void run_lsqr<double>(const Run&);
+
+}  // namespace dspmv

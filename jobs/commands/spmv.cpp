@@ -1,0 +1,134 @@
+#include "core/text.hpp"
+#include "dist/timing.hpp"
+#include "dist/vector/norms.hpp"
+#include "io/output/output.hpp"
+#include "jobs/checks/spmv_check.hpp"
+#include "jobs/runtime/inputs.hpp"
+
+namespace dspmv {
+namespace {
+
+template <Scalar T>
+struct Problem {
+  Matrix<T> a;
+  Count entries;
+  Vector<T> x;
+  std::optional<Vector<T>> old_y;
+  Epilogue<T> epilogue;
+};
+
+/// Collective. The host's copy of the matrix is gone on return.
+template <Scalar T>
+Problem<T> set_up(const Run& run) {
+  const Options& options = run.options;
+  const std::unique_ptr<MatrixSource> source = open_input(run, options.matrices.front());
+  const Shape shape = run.as_used(source->shape());
+  require_room_in_format(options.output, {shape.rows, 1});
+  const VectorInput<T> x = open_vector<T>(run, options.x, shape.cols, "column", most_vectors);
+  std::optional<VectorInput<T>> y;
+  if (!options.y.empty()) y = open_vector<T>(run, options.y, shape.rows, "row", most_vectors);
+  collectively(run.comm(), [&] {
+    if (y && y->width() != x.width()) {
+      throw bad_input("--x and --y must have equally many columns, but have {} and {}", x.width(), y->width());
+    }
+    if (x.width() > 1 && !options.output.empty()) require_dense_extension(options.output, "several columns");
+  });
+
+  const SplitMatrix<T> parts = load_input<T>(run, *source);
+  const Count entries = describe_input(run, source->name(), parts);
+  Matrix<T> a(run.context, parts, run.orientation(), options.format, run.clock);
+
+  run.clock.enter(Phase::upload);
+  Vector<T> x_on_device(run.context, a.domain(), x.local_part(a.domain()), x.width());
+  std::optional<Vector<T>> old_y;
+  if (y) old_y.emplace(run.context, a.range(), y->local_part(a.range()), x.width());
+  return {std::move(a),
+          entries,
+          std::move(x_on_device),
+          std::move(old_y),
+          {static_cast<T>(options.alpha), static_cast<T>(options.beta)}};
+}
+
+template <Scalar T>
+void describe_product(const Run& run, const Problem<T>& problem, double seconds, double norm) {
+  const Matrix<T>& a = problem.a;
+  const int width = problem.x.width();
+  const Count vector_elements = width * (a.domain().total() + a.range().total() * (problem.epilogue.beta == 0 ? 1 : 2));
+  const double gflops = 2e-9 * static_cast<double>(problem.entries * width) / seconds;
+  const double gigabytes = 1e-9 * static_cast<double>(a.bytes() + vector_elements * size_of<T>) / seconds;
+  run.report["result"] = {{"norm", norm},     {"format", name_of(a.format())}, {"ms", 1e3 * seconds},
+                          {"gflops", gflops}, {"gb_per_s", gigabytes},         {"format_bytes", a.bytes()},
+                          {"columns", width}};
+  run.say("format", fmt::format("{}, {}", name_of(a.format()), byte_size(static_cast<double>(a.bytes()))));
+  run.say("product", fmt::format("{:.4g} ms (median of {}), {:.1f} GFLOP/s, {:.1f} GB/s", 1e3 * seconds,
+                                 run.options.repeat, gflops, gigabytes));
+  run.say("result", fmt::format("norm of y = {:.{}g}{}", norm, std::numeric_limits<T>::digits10,
+                                width == 1 ? "" : fmt::format(", over {} columns", width)));
+}
+
+/// Collective. Returns how much was checked.
+template <Scalar T>
+std::string verify(const Run& run, const Problem<T>& problem, const Vector<T>& y, double norm, double seconds) {
+  const Options& options = run.options;
+  const Shape shape{problem.a.range().total(), problem.a.domain().total()};
+  const auto reader = [&](const std::string& name, Index length) -> VectorProduct<T>::Reader {
+    if (name.empty()) return nullptr;
+    return [&, length](const RowSelection& rows) {
+      return reread_vector<T>(name, options.seed, options.stored, {length, y.width()}, rows);
+    };
+  };
+  const VectorAudit<T> audit(run, {options.matrices.front(), shape, problem.entries, y.width(),
+                                   reader(options.x, shape.cols), reader(options.y, shape.rows), problem.epilogue});
+  if (!audit.is_on()) return {};
+  audit.judge(y.layout(), y.local_columns(), norm, "the result");
+  if (const std::optional<double> serial = audit.loop_seconds()) {
+    run.report["result"]["speedup"] = *serial / seconds;
+    run.say("speed-up", fmt::format("{:.1f}x the serial check's loop ({:.4g} ms)", *serial / seconds, 1e3 * *serial));
+  }
+  return audit.scope();
+}
+
+/// Collective.
+template <Scalar T>
+void write_result(const Run& run, const Vector<T>& y) {
+  run.clock.enter(Phase::write);
+  HostColumns<T> columns = y.local_columns();
+  for (std::vector<T>& column : columns) column = y.layout().to_file_order(column, y.layout().partition());
+  const Provenance provenance = run.report.provenance();
+  if (y.width() == 1) {
+    write_vector<T>(run.comm(), run.options.output, "y", columns.front(), provenance);
+  } else {
+    write_dense<T>(run.comm(), run.options.output, {{{"y", &columns}}}, provenance);
+  }
+  run.say("output", run.options.output);
+}
+
+}  // namespace
+
+template <Scalar T>
+void run_spmv(const Run& run) {
+  Problem<T> problem = set_up<T>(run);
+  Vector<T> y(run.context, problem.a.range(), problem.x.width());
+
+  run.clock.enter(Phase::compute);
+  const auto restore_y = [&] {
+    if (problem.old_y) y.assign(*problem.old_y);
+  };
+  const double seconds = median_seconds(run.context, run.options.repeat, restore_y,
+                                        [&] { problem.a.apply(problem.x, y, problem.epilogue); });
+  const double norm = two_norm(y);
+  describe_product(run, problem, seconds, norm);
+
+  const std::string scope = verify(run, problem, y, norm, seconds);
+  if (!std::isfinite(norm)) {
+    throw SharedError(failure("y or its norm overflows {}; {}", precision_name<T>, overflow_advice<T>));
+  }
+  run.say_verdict(scope);
+
+  if (!run.options.output.empty()) write_result(run, y);
+}
+
+template void run_spmv<float>(const Run&);
+template void run_spmv<double>(const Run&);
+
+}  // namespace dspmv

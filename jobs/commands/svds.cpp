@@ -1,0 +1,119 @@
+#include "jobs/commands/svds.hpp"
+
+#include "dist/matrix/rank_one_update.hpp"
+#include "dist/matrix/transforms.hpp"
+#include "dist/vector/units.hpp"
+#include "jobs/runtime/inputs.hpp"
+#include "jobs/runtime/solving.hpp"
+
+namespace dspmv {
+namespace {
+
+/// Collective. The means are those of this rank's columns.
+template <Scalar T>
+Spectrum<T> centered_svds(Operator<T>& a, Operator<T>& transposed, const std::vector<T>& means,
+                          const SpectrumOptions& options, Keeper<T>* keeper) {
+  const std::vector<T> ones(a.range().local_size(), 1);
+  RankOneUpdate<T> centered(a, ones, means);
+  RankOneUpdate<T> centered_transposed(transposed, means, ones);
+  return svds(centered, centered_transposed, options, keeper);
+}
+
+/// Collective.
+void require_observations(const Run& run, const MatrixSource& source) {
+  if (source.shape().rows < 2) throw SharedError(bad_input("{}: --center needs at least two rows", source.name()));
+  if (run.options.is_orientation_given || source.remarks.genes != Genes::rows) return;
+  throw SharedError(bad_input(
+      "{}: such a file is genes by cells, and --center takes the rows for observations; add --transpose for the usual "
+      "PCA of the cells, or --transpose=false to take it as it is",
+      source.name()));
+}
+
+/// Collective.
+template <Scalar T>
+void conclude_pca(const Run& run, const Findings<T>& findings) {
+  const Subject& subject = findings.subject();
+  std::vector<double> variances;
+  std::vector<double> ratios;
+  for (const long double value : findings.values()) {
+    variances.push_back(
+        scaled_back(static_cast<double>(value * value / (subject.shape.rows - 1)), 0, "the explained variance"));
+    ratios.push_back(subject.centering.squares == 0 ? 0
+                                                    : static_cast<double>(value * value / subject.centering.squares));
+  }
+  findings.describe(
+      [&](int i) { return fmt::format("   variance {:.6g}, {:.2f}% of all", variances[i], 100 * ratios[i]); });
+  run.report["result"]["explained_variance"] = variances;
+  run.report["result"]["explained_variance_ratio"] = ratios;
+  if (!run.comm().is_root()) variances = ratios = {};
+  findings.conclude(
+      {{"mean", subject.centering.means}, {"explained_variance", variances}, {"explained_variance_ratio", ratios}});
+}
+
+}  // namespace
+
+template <Scalar T>
+Findings<T> find_singular_values(const Run& run, SplitMatrix<T> a, Count entries, Orientation orientation,
+                                 SpectrumOptions options, Checkpoints<T>& checkpoints) {
+  run.clock.enter(Phase::partition);
+  Subject subject{{a.rows.total(), a.cols.total()}, entries, orientation};
+  Centering& centering = subject.centering;
+  if (run.options.center) {
+    centering = center_full_columns(a);
+    centering.means = a.cols.to_file_order(centering.means, a.cols.partition());
+  }
+  subject.treatment = {.is_centered = run.options.center, .exponent = normalize(a)};
+  checkpoints.identify("scale", std::to_string(subject.treatment.exponent));
+  std::vector<T> means;
+  means.reserve(centering.means_left.size());
+  for (const double mean : centering.means_left) {
+    means.push_back(static_cast<T>(std::ldexp(mean, -subject.treatment.exponent)));
+  }
+
+  std::optional<SplitMatrix<T>> parts = std::move(a);
+  Spectrum<T> spectrum;
+  const double seconds = time_solves(run, options.count, [&](const Observer& observer, bool is_last) {
+    spectrum = {};
+    Matrix<T> plain(run.context, *parts, Orientation::plain, Format::automatic, run.clock);
+    Matrix<T> transposed(run.context, *parts, Orientation::transposed, Format::automatic, run.clock);
+    run.clock.enter(Phase::upload);
+    if (is_last) parts.reset();
+    run.clock.enter(Phase::compute);
+    options.observer = observer;
+    Keeper<T>* keeper = checkpoints.keeper();
+    spectrum = run.options.center ? centered_svds(plain, transposed, means, options, keeper)
+                                  : svds(plain, transposed, options, keeper);
+  });
+  return {run, std::move(subject), std::move(spectrum), seconds};
+}
+
+template <Scalar T>
+void run_svds(const Run& run) {
+  const std::unique_ptr<MatrixSource> source = open_for_solver(run);
+  const SpectrumOptions options = spectrum_options(run.options, std::min(source->shape().rows, source->shape().cols));
+  if (run.options.center) require_observations(run, *source);
+  Checkpoints<T> checkpoints(run);
+  checkpoints.identify("-k", std::to_string(options.count));
+  DistributedRows rows = load_rounded<T>(run, *source);
+  checkpoints.identify(rows);
+  SplitMatrix<T> a = split_input<T>(run, std::move(rows));
+  const Count entries = describe_input(run, source->name(), a, run.orientation());
+
+  const Findings<T> findings =
+      find_singular_values(run, std::move(a), entries, run.orientation(), options, checkpoints);
+  if (run.options.center) {
+    conclude_pca(run, findings);
+  } else {
+    findings.describe();
+    findings.conclude();
+  }
+}
+
+template Findings<float> find_singular_values(const Run&, SplitMatrix<float>, Count, Orientation, SpectrumOptions,
+                                              Checkpoints<float>&);
+template Findings<double> find_singular_values(const Run&, SplitMatrix<double>, Count, Orientation, SpectrumOptions,
+                                               Checkpoints<double>&);
+template void run_svds<float>(const Run&);
+template void run_svds<double>(const Run&);
+
+}  // namespace dspmv

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "jobs/reports/spectrum_report.hpp"
+#include "jobs/runtime/checkpoints.hpp"
+
+namespace dspmv {
+
+/// Collective. The largest singular triplets of a matrix of `entries`, centred if the options say so. `orientation` is
+/// how it was made from its source.
+template <Scalar T>
+Findings<T> find_singular_values(const Run& run, SplitMatrix<T> a, Count entries, Orientation orientation,
+                                 SpectrumOptions options, Checkpoints<T>& checkpoints);
+
+}  // namespace dspmv

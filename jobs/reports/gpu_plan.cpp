@@ -1,0 +1,203 @@
+#include "jobs/reports/gpu_plan.hpp"
+
+#include <limits>
+
+#include "core/text.hpp"
+#include "device/gpu_memory.hpp"
+#include "io/sources/load.hpp"
+#include "jobs/runtime/inputs.hpp"
+
+namespace dspmv {
+namespace {
+
+constexpr Index most_columns = Index{1} << 59U;  // so that the bytes of x fit in a Count
+
+/// Collective. A file in no order is read again for each block, so the blocks of a large one grow as the host allows.
+Count choose_block_entries(const Comm& comm, const MatrixSource& source) {
+  constexpr Count passes = 8;
+  constexpr Count host_bytes_for_an_entry = 256;  // about a quarter is used
+  const auto share = static_cast<Count>(source.description().entries / comm.size());
+  const Count affordable = host_memory_bytes() / comm.place_on_host().count / host_bytes_for_an_entry;
+  return std::max(Count{1} << 22U, std::min(share / passes, affordable));
+}
+
+/// The lengths of a stretch of rows. Those of a source with row access are not held, but read again a chunk at a time.
+class RowCounts {
+ public:
+  RowCounts(const MatrixSource& source, Range rows, Count block_entries)
+      : by_rows_(dynamic_cast<const RowSource*>(&source)), rows_(rows) {
+    if (by_rows_ == nullptr) {
+      const auto keep = [&](Count /*first*/, const GlobalCsr& block) {
+        for (const Count length : lengths_of(block.starts)) held_.push_back(held_.back() + length);
+      };
+      held_.reserve(rows.size() + 1);
+      scan_rows(source, RowSelection({rows}), keep, block_entries);
+    }
+    for (Count chunk = 0; chunk * chunk_rows < rows.size(); ++chunk) {
+      const std::vector<Count> starts = starts_in(chunk);
+      before_.push_back(before_.back() + starts.back() - starts.front());
+    }
+  }
+
+  [[nodiscard]] Count entries() const { return before_.back(); }
+
+  /// As Partition::NearestBoundary.
+  [[nodiscard]] Index nearest(Count entries) const {
+    const Count chunk = std::ranges::lower_bound(before_, entries) - before_.begin() - 1;
+    return (chunk * chunk_rows) + nearest_boundary(starts_in(chunk), entries - before_[chunk]);
+  }
+
+ private:
+  static constexpr Count chunk_rows = Count{1} << 14U;
+
+  [[nodiscard]] std::vector<Count> starts_in(Count chunk) const {
+    const Range part{chunk * chunk_rows, std::min((chunk + 1) * chunk_rows, rows_.size())};
+    if (by_rows_ != nullptr) return by_rows_->row_starts(part.shifted(rows_.begin));
+    return {held_.begin() + part.begin, held_.begin() + part.end + 1};
+  }
+
+  const RowSource* by_rows_;
+  Range rows_;
+  std::vector<Count> held_{0};
+  std::vector<Count> before_{0};  ///< Each chunk.
+};
+
+template <typename Item>
+auto largest(const std::vector<Item>& items, const auto& field) {
+  return std::invoke(field, std::ranges::max(items, {}, field));
+}
+
+std::string size_of_bytes(Count bytes) {
+  return byte_size(static_cast<double>(bytes));
+}
+
+}  // namespace
+
+template <Scalar T>
+Plan<T>::Plan(const Run& run, const MatrixSource& source, int gpus)
+    : run_(run), source_(source), block_entries_(choose_block_entries(run.comm(), source)), rows_(cut_rows(gpus)) {}
+
+template <Scalar T>
+Partition Plan<T>::cut_rows(int gpus) {
+  const Comm& comm = run_.comm();
+  if (source_.shape().cols > most_columns) {
+    throw SharedError(bad_input("{}: --gpus plans for up to 2^59 columns, and this has {}", source_.name(),
+                                with_commas(source_.shape().cols)));
+  }
+  run_.clock.enter(Phase::partition);
+  const Range mine = comm.share().of(source_.shape().rows);
+  const RowCounts counts = collectively(comm, [&] { return RowCounts(source_, mine, block_entries_); });
+  entries_ = comm.sum(counts.entries());
+  if (run_.options.balance() == Balance::rows) return Partition::even(source_.shape().rows, gpus);
+  return Partition::by_entries(comm, gpus, mine.size(), counts.entries(),
+                               [&](Count entries) { return counts.nearest(entries); });
+}
+
+template <Scalar T>
+void Plan<T>::stream(const ScanVisitor& visit) {
+  const Comm& comm = run_.comm();
+  run_.clock.enter(Phase::read);
+  const Range parts = comm.share().of(rows_.ranks());
+  Census census(rows_, source_.shape().cols, parts);
+  FormatSample<T> sample(comm, entries_);
+  Count vanished = 0;
+  collectively(comm, [&] {
+    if (parts.size() == 0) return;
+    const Range mine{rows_.range(static_cast<int>(parts.begin)).begin,
+                     rows_.range(static_cast<int>(parts.end - 1)).end};
+    GlobalCsr rounded;
+    const auto take = [&](Count place, const GlobalCsr& block) {
+      rounded = block;
+      vanished += round_values<T>(source_.name(), mine.begin + place, rounded);
+      census.add(mine.begin + place, rounded);
+      sample.add(rounded);
+      visit(mine.begin + place, rounded);
+    };
+    scan_rows(source_, RowSelection({mine}), take, block_entries_);
+  });
+  note_vanished(run_, source_.name(), comm.sum(vanished));
+  for (const std::string& note : notes_on(source_)) run_.note(note);
+  parts_ = census.finish(comm);
+  cost_ = sample.mean();
+  run_.clock.enter(Phase::compute);
+}
+
+template <Scalar T>
+void Plan<T>::describe() const {
+  const int gpus = rows_.ranks();
+  const Partition columns = column_partition(rows_, source_.shape().cols);
+  Count entries = 0;
+  Traffic ghosts;
+  for (const PartCounts& part : parts_) {
+    entries += part.entries;
+    ghosts = ghosts + part.received;
+  }
+  const bool gathers = is_worth_gathering(columns, ghosts, gpus_in_a_node);
+  const Count halo_values = gathers ? (gpus - 1) * columns.total() : ghosts.values;
+  const auto halo_of = [&](const PartCounts& part) {
+    return gathers ? columns.total() - part.columns : part.received.values;
+  };
+  const double imbalance =
+      entries == 0 ? 1
+                   : static_cast<double>(largest(parts_, &PartCounts::entries)) * gpus / static_cast<double>(entries);
+
+  std::vector<Forecast> forecasts;
+  Json each = Json::array();
+  for (const PartCounts& part : parts_) {
+    const Forecast& own = forecasts.emplace_back(forecast<T>(part, cost_, gpus, gathers ? columns.largest() : 0));
+    each.push_back({{"rows", part.rows},
+                    {"nnz", part.entries},
+                    {"halo_values", halo_of(part)},
+                    {"neighbours", part.neighbours},
+                    {"device_bytes", own.device_bytes},
+                    {"ms", 1e3 * own.seconds}});
+  }
+  const Count device_bytes = largest(forecasts, &Forecast::device_bytes);
+  const Count least_bytes = std::min(device_bytes, largest(forecasts, &Forecast::least_device_bytes));
+  constexpr int h100 = 90;
+  const Count reserve_bytes =
+      cuda_reserve_bytes + (gpus == 1 ? 0 : nccl_reserve_bytes(h100, std::min(gpus, gpus_in_a_node)));
+  const Count host_bytes = largest(forecasts, &Forecast::host_bytes);
+  const double ms = 1e3 * largest(forecasts, &Forecast::seconds);
+  const double kernel_ms = 1e3 * largest(forecasts, &Forecast::kernel_seconds);
+  const double link_ms = 1e3 * largest(forecasts, &Forecast::link_seconds);
+  run_.report["result"]["plan"] = {{"gpus", gpus},
+                                   {"imbalance", imbalance},
+                                   {"halo_values", halo_values},
+                                   {"largest_halo", largest(parts_, halo_of)},
+                                   {"all_gather", gathers},
+                                   {"bytes_per_entry", cost_.bytes},
+                                   {"device_bytes", device_bytes},
+                                   {"least_device_bytes", least_bytes},
+                                   {"reserve_bytes", reserve_bytes},
+                                   {"host_bytes", host_bytes},
+                                   {"ms", ms},
+                                   {"kernel_ms", kernel_ms},
+                                   {"link_ms", link_ms},
+                                   {"parts", each}};
+
+  run_.say("plan", fmt::format("a product on {}: imbalance {:.2f}", count_of(gpus, "GPU"), imbalance));
+  run_.say("halos", fmt::format("{} values in all{}; at most {} for one GPU, from at most {}", with_commas(halo_values),
+                                gathers ? ", by all-gather" : "", with_commas(largest(parts_, halo_of)),
+                                count_of(largest(parts_, &PartCounts::neighbours), "other")));
+  run_.say("GPU", fmt::format("about {} each{}, and {} for {}", size_of_bytes(device_bytes),
+                              least_bytes < device_bytes
+                                  ? fmt::format(" (or {} in CSR, which is slower)", size_of_bytes(least_bytes))
+                                  : "",
+                              size_of_bytes(reserve_bytes), gpus == 1 ? "CUDA" : "CUDA and NCCL"));
+  run_.say("host", fmt::format("about {} for each rank, and 0.5 GB for the program", size_of_bytes(host_bytes)));
+  run_.say("product", fmt::format("about {:.3g} ms (kernels {:.3g}, links {:.3g}), by a model of H100s, {} to a node",
+                                  ms, kernel_ms, link_ms, gpus_in_a_node));
+  if (run_.options.transpose) {
+    run_.note(
+        "this plan cuts the transpose, as the solvers do; that of spmv --transpose is the one without --transpose");
+  }
+  if (std::max(rows_.largest(), columns.largest()) > std::numeric_limits<LocalIndex>::max()) {
+    run_.warn("a GPU would own 2^31 rows or columns or more, which a run refuses; plan for more GPUs");
+  }
+}
+
+template class Plan<float>;
+template class Plan<double>;
+
+}  // namespace dspmv

@@ -1,0 +1,233 @@
+#include "jobs/reports/spectrum_report.hpp"
+
+#include <numeric>
+#include <ranges>
+
+#include "core/text.hpp"
+#include "io/output/output.hpp"
+#include "jobs/checks/residual_sample.hpp"
+#include "jobs/runtime/solving.hpp"
+#include "verify/spectrum_check.hpp"
+
+namespace dspmv {
+
+SpectrumOptions spectrum_options(const Options& options, Index available) {
+  SpectrumOptions solver{
+      .which = options.which, .tolerance = options.tolerance, .basis = options.basis, .seed = options.seed};
+  const Count count = options.all ? available : options.count.value_or(std::min<Count>(solver.count, available));
+  if (available == 0) {
+    throw SharedError(bad_input("{}: an empty matrix has no values to find", options.matrices.front()));
+  }
+  if (count > available) {
+    throw SharedError(
+        bad_input("-k {} asks for more values than the {} that {} has", count, available, options.matrices.front()));
+  }
+  if (count > most_values) {
+    throw SharedError(bad_input("--all takes up to {} rows, and {} has {}; use -k", with_commas(most_values),
+                                options.matrices.front(), with_commas(available)));
+  }
+  solver.count = static_cast<int>(count);
+  solver.most_iterations = options.most_iterations.value_or(solver.most_iterations);
+  solver.most_sweeps = options.most_sweeps.value_or(solver.most_sweeps);
+  return solver;
+}
+
+template <Scalar T>
+Findings<T>::Findings(const Run& run, Subject subject, Spectrum<T> spectrum, double seconds)
+    : run_(run), subject_(std::move(subject)), spectrum_(std::move(spectrum)), seconds_(seconds) {
+  run.clock.enter(Phase::write);
+  results_ = take_results(spectrum_, subject_.treatment.exponent);
+}
+
+template <Scalar T>
+std::string Findings<T>::with_bound(int i) const {
+  constexpr int digits = std::numeric_limits<T>::digits10;
+  const std::string value = fmt::format("{:<{}.{}g}", results_.values[i], digits + 6, digits);
+  // Without symmetry a residual bounds nothing.
+  if (spectrum_.algorithm == Algorithm::power) return fmt::format("{} residual {:.1e}", value, results_.residuals[i]);
+  return fmt::format("{} +- {:.1e}", value, bound_of(i));
+}
+
+template <Scalar T>
+double Findings<T>::bound_of(int i) const {
+  const double bound = error_bound<T>(spectrum_.residuals[results_.order[i]], spectrum_.norm);
+  return std::ldexp(bound, subject_.treatment.exponent);
+}
+
+template <Scalar T>
+std::string Findings<T>::method() const {
+  if (spectrum_.algorithm == Algorithm::jacobi) return "dense Jacobi";
+  if (spectrum_.algorithm == Algorithm::power) return "power iteration";
+  return fmt::format("{}{}, a basis of {}{}", spectrum_.width > 1 ? "block " : "",
+                     is_singular() ? "Golub-Kahan" : "Lanczos", spectrum_.basis,
+                     spectrum_.degree > 1 ? fmt::format(", a Chebyshev filter of degree {}", spectrum_.degree) : "");
+}
+
+template <Scalar T>
+void Findings<T>::describe(const std::function<std::string(int)>& remark) const {
+  Json& result = run_.report["result"];
+  result = {{"values", results_.values}, {"residuals", results_.residuals},      {"iterations", spectrum_.iterations},
+            {"method", method()},        {"converged", is_converged()},          {"splits_tie", spectrum_.splits_tie},
+            {"ms", 1e3 * seconds_},      {"history", json_of(spectrum_.history)}};
+  const bool is_dense = spectrum_.algorithm == Algorithm::jacobi;
+  if (is_dense) result["sweeps"] = spectrum_.sweeps;
+  run_.say("method", method());
+  const std::string effort =
+      is_dense ? count_of(spectrum_.sweeps, "sweep") : count_of(spectrum_.iterations, "iteration");
+  run_.say("solve", fmt::format("{}, {:.4g} ms", effort, 1e3 * seconds_));
+  for (int i = 0; i < std::ssize(results_.values); ++i) {
+    run_.say(i == 0 ? "values" : "", with_bound(i) + (remark ? remark(i) : ""));
+  }
+  if (spectrum_.algorithm == Algorithm::power && is_converged() && run_.options.tolerance &&
+      spectrum_.norm > 100 * std::abs(spectrum_.values[0])) {
+    run_.warn(
+        "the norm of the matrix dwarfs this value, so it is sensitive, and a larger one may have stayed hidden; leave "
+        "out --tol to have that tested");
+  }
+  if (spectrum_.splits_tie) {
+    run_.warn(fmt::format(
+        "-k {} splits a repeated value: {:.{}g} occurs again beyond the list, to within the "
+        "tolerance, so its vectors are an arbitrary choice; raise -k to get them all, or lower --tol to "
+        "tell near values apart{}",
+        results_.values.size(), std::ldexp(spectrum_.values.back(), subject_.treatment.exponent),
+        std::numeric_limits<T>::digits10,
+        subject_.treatment.changes.laplacian == Laplacian::none ? "" : ". A graph has a 0 for each of its components"));
+  }
+}
+
+template <Scalar T>
+std::string Findings<T>::check(Coverage coverage) const {
+  run_.clock.enter(Phase::verify);
+  const auto fits = [&](std::string_view what, Count pairs) {
+    return run_.has_room_to_check(what, spectrum_check_bytes<T>(subject_.shape, pairs, is_singular()) +
+                                            scanning_bytes(subject_.shape.rows, subject_.entries));
+  };
+  std::vector<int> pairs(results_.values.size());
+  std::iota(pairs.begin(), pairs.end(), 0);
+  if (pairs.size() > 2 && (coverage == Coverage::sample || !fits("every pair", std::ssize(pairs)))) {
+    pairs = {pairs.front(), pairs.back()};
+  }
+  if (pairs.size() <= 2 && !fits("whole vectors", std::ssize(pairs))) return check_sampled_rows(pairs);
+  const bool is_full = pairs.size() == results_.values.size();
+  check_whole(pairs, is_full ? Coverage::full : Coverage::sample);
+  return is_full ? "the residuals as reported, and orthogonality" : "the first pair and the last";
+}
+
+template <Scalar T>
+std::string Findings<T>::check_sampled_rows(const std::vector<int>& pairs) const {
+  const Comm& comm = run_.comm();
+  const ResidualSample<T> sample(run_, subject_.orientation, subject_.shape, subject_.entries, subject_.treatment);
+  const std::vector<double>& means = subject_.centering.means;
+  Verdict verdict;
+  for (const int i : pairs) {
+    ResidualClaim claim{sample.at_columns(results_.sides.front()[i]), sample.at_rows(results_.sides.back()[i])};
+    for (double& element : claim.target) element *= spectrum_.values[results_.order[i]];
+    for (std::size_t j = 0; j < means.size(); ++j) {
+      claim.shift += Wide{means[j]} * results_.sides.front()[i][j];
+      claim.shift_magnitude += std::abs(Wide{means[j]} * results_.sides.front()[i][j]);
+    }
+    for (Wide* sum : {&claim.shift, &claim.shift_magnitude}) *sum = comm.sum(*sum) * subject_.treatment.unit();
+    claim.residual = spectrum_.residuals[results_.order[i]];
+    on_root(comm, [&] { sample.judge(claim, fmt::format("the scaled residual of pair {} in a sample", i), verdict); });
+  }
+  check_solution(run_, is_converged(), [&] { run_.record(verdict, Coverage::sample, what_is_found()); });
+  return sample.scope() + ", of the first pair and the last";
+}
+
+template <Scalar T>
+void Findings<T>::check_whole(const std::vector<int>& pairs, Coverage coverage) const {
+  const Treatment& treatment = subject_.treatment;
+  SpectrumClaim<T> claim{.norm = spectrum_.norm};
+  if (is_converged()) claim.tolerance = run_.options.tolerance.value_or(default_tolerance<T>);
+  for (const int i : pairs) {
+    claim.values.push_back(spectrum_.values[results_.order[i]]);
+    claim.residuals.push_back(spectrum_.residuals[results_.order[i]]);
+    claim.v.push_back(gather_stretches(run_.comm(), results_.sides[0][i]));
+    if (is_singular()) claim.u.push_back(gather_stretches(run_.comm(), results_.sides[1][i]));
+  }
+  const std::vector<double> means = gather_stretches(run_.comm(), subject_.centering.means);
+  check_solution(run_, is_converged(), [&] {
+    const auto source = run_.reopen(run_.options.matrices.front(), subject_.orientation, subject_.shape);
+    const ReferenceOperator<T> reference(*source, treatment);
+    Verdict verdict = check_spectrum(reference, claim);
+    if (treatment.is_centered) check_centering(reference, means, subject_.centering.squares, verdict);
+    run_.record(verdict, coverage, what_is_found());
+  });
+}
+
+template <Scalar T>
+std::string Findings<T>::why_unknown() const {
+  if (spectrum_.algorithm == Algorithm::power) {
+    return fmt::format(
+        "the matrix is so far from normal that rounding in {} could move its dominant value by over a thousandth, "
+        "however small the residual. {} the matrix by a diagonal similarity; or give --tol to accept a small residual",
+        precision_name<T>, std::same_as<T, float> ? "Use --precision f64, or balance" : "Balance");
+  }
+  // The largest of those that are not known, since the least may be a true zero.
+  const auto size_if_unknown = [&](int i) {
+    return bound_of(i) > widest_bound * std::abs(results_.values[i]) ? std::abs(results_.values[i]) : -1;
+  };
+  const int worst =
+      std::ranges::max(std::views::iota(0, static_cast<int>(results_.values.size())), {}, size_if_unknown);
+  return fmt::format(
+      "the value {:.3g} is known only to within {:.1e}, since rounding in {} goes with the norm of the matrix, {:.1e}. "
+      "{} any huge entries, such as penalties; or give --tol to accept such bounds",
+      results_.values[worst], bound_of(worst), precision_name<T>,
+      std::ldexp(spectrum_.norm, subject_.treatment.exponent),
+      std::same_as<T, float> ? "Use --precision f64, and shrink" : "Shrink");
+}
+
+template <Scalar T>
+void Findings<T>::require_convergence() const {
+  const std::string worst = fmt::format("a residual is still {:.1e}", std::ranges::max(results_.residuals));
+  const std::string limit = fmt::format(
+      "the limit of {}", count_of(run_.options.most_iterations.value_or(default_most_iterations), "iteration"));
+  switch (spectrum_.ending) {
+    case Ending::converged:
+      return;
+    case Ending::out_of_iterations:
+      give_up(run_,
+              fmt::format("{} at {}; {}", worst, limit,
+                          spectrum_.algorithm == Algorithm::power
+                              ? "the matrix may have no one dominant value; if it has, raise --max-iterations or --tol"
+                              : "raise --max-iterations or --tol, or --basis if the values lie in a cluster"));
+    case Ending::unconfirmed:
+      if (spectrum_.algorithm == Algorithm::power) {
+        give_up(run_, fmt::format("the residual is small, but {} came before the value was shown to be an eigenvalue, "
+                                  "and the dominant one; raise --max-iterations",
+                                  limit));
+      }
+      give_up(run_, fmt::format("these values are good, but {} came before the search had shown that none is missing; "
+                                "raise --max-iterations",
+                                limit));
+    case Ending::out_of_sweeps:
+      give_up(run_, fmt::format("{} after {}; raise --max-sweeps", worst, count_of(spectrum_.sweeps, "sweep")));
+    case Ending::at_rounding:
+      if (!run_.options.tolerance) give_up(run_, why_unknown());
+      give_up(run_, fmt::format("{}, and rounding in {} allows no less; raise --tol", worst, precision_name<T>));
+  }
+}
+
+template <Scalar T>
+void Findings<T>::conclude(std::vector<typename DenseResults<T>::List> extras) const {
+  const Count products = subject_.entries * std::ssize(results_.values) * std::ssize(results_.sides);
+  const std::optional<Coverage> coverage = run_.coverage(subject_.entries, products);
+  run_.say_verdict(coverage ? check(*coverage) : "");
+
+  if (const std::string& path = run_.options.output; !path.empty()) {
+    run_.clock.enter(Phase::write);
+    DenseResults<T> results{{{is_singular() ? "v" : "vectors", results_.sides.data()}}, std::move(extras)};
+    if (is_singular()) results.tables.push_back({"u", &results_.sides[1]});
+    const std::vector<double> none;
+    results.lists.push_back({"values", run_.comm().is_root() ? results_.values : none});
+    results.lists.push_back({"residuals", run_.comm().is_root() ? results_.residuals : none});
+    write_dense(run_.comm(), path, results, run_.report.provenance(is_converged()));
+    run_.say("output", path);
+  }
+  require_convergence();
+}
+
+template class Findings<float>;
+template class Findings<double>;
+
+}  // namespace dspmv

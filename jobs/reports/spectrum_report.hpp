@@ -1,0 +1,70 @@
+#pragma once
+
+#include <string>
+
+#include "dist/matrix/column_statistics.hpp"
+#include "io/output/dense_results.hpp"
+#include "jobs/runtime/run.hpp"
+#include "solvers/eigen/results.hpp"
+#include "verify/preprocessing.hpp"
+
+namespace dspmv {
+
+/// Collective. What the command asks of a solver, for a matrix that has `available` values. The observer is left out.
+SpectrumOptions spectrum_options(const Options& options, Index available);
+
+/// The matrix whose spectrum was sought.
+struct Subject {
+  Shape shape;
+  Count entries = 0;
+  Orientation orientation = Orientation::plain;
+  Treatment treatment{};
+  Centering centering{};  ///< In the source's units.
+  bool is_symmetric = false;
+};
+
+/// Eigenpairs or singular triplets on their way to the user. Every member that takes no index is collective.
+template <Scalar T>
+class Findings {
+ public:
+  Findings(const Run& run, Subject subject, Spectrum<T> spectrum, double seconds);
+
+  [[nodiscard]] const std::vector<double>& values() const { return results_.values; }
+  [[nodiscard]] const Subject& subject() const { return subject_; }
+
+  /// A value in words, with its error bound.
+  [[nodiscard]] std::string with_bound(int i) const;
+
+  /// In the report and the summary. `remark(i)`, if there is one, follows each value.
+  void describe(const std::function<std::string(int)>& remark = nullptr) const;
+
+  /// The serial check, of all pairs or of the first and the last, or of less if those do not fit. Returns its scope.
+  [[nodiscard]] std::string check(Coverage coverage) const;
+
+  void require_convergence() const;
+
+  /// Checks and writes as the options say, with `extras` beside the values, and then requires convergence.
+  void conclude(std::vector<typename DenseResults<T>::List> extras = {}) const;
+
+ private:
+  [[nodiscard]] bool is_converged() const { return spectrum_.ending == Ending::converged; }
+  [[nodiscard]] bool is_singular() const { return results_.sides.size() == 2; }
+  [[nodiscard]] const char* what_is_found() const { return is_singular() ? "the singular triplets" : "the eigenpairs"; }
+  [[nodiscard]] std::string method() const;
+  [[nodiscard]] double bound_of(int i) const;
+
+  /// For a run without a tolerance that rounding has stopped.
+  [[nodiscard]] std::string why_unknown() const;
+
+  /// Each checks the pairs at these places.
+  void check_whole(const std::vector<int>& pairs, Coverage coverage) const;
+  [[nodiscard]] std::string check_sampled_rows(const std::vector<int>& pairs) const;
+
+  const Run& run_;
+  Subject subject_;
+  Spectrum<T> spectrum_;  ///< Without its bases.
+  double seconds_;
+  Results<T> results_;
+};
+
+}  // namespace dspmv

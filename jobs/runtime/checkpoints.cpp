@@ -1,0 +1,238 @@
+#include "jobs/runtime/checkpoints.hpp"
+
+#include <bit>
+#include <filesystem>
+
+#include "core/random.hpp"
+#include "core/text.hpp"
+#include "io/output/atomic_file.hpp"
+#include "jobs/runtime/launch.hpp"
+#include "jobs/runtime/stop_signals.hpp"
+#include "verify/digest.hpp"
+
+namespace dspmv {
+namespace {
+
+std::string as_digest(std::uint64_t hash) {
+  return fmt::format("digest {:016x}", hash);
+}
+
+template <typename Choice>
+std::string name_of(Choice choice, std::initializer_list<const char*> names) {
+  return std::data(names)[static_cast<std::size_t>(choice)];
+}
+
+/// Collective. In seconds since the launch.
+std::optional<double> time_limit_of(const Run& run) {
+  const double end_of_job = run.clock.total() + seconds_left_in_allocation().value_or(INFINITY);
+  double limit = std::min(run.options.time_limit.value_or(INFINITY), end_of_job);
+  limit = run.comm().broadcast(limit);
+  return std::isfinite(limit) ? std::optional(std::max(0.0, limit)) : std::nullopt;
+}
+
+[[noreturn]] void refuse(std::string_view cause) {
+  throw SharedError(
+      bad_input("{}. It is left as it is; to start anew, delete it or give --checkpoint another name", cause));
+}
+
+/// Collective. Refuses the checkpoint in the same words if `work` finds it unreadable.
+void read_or_refuse(const std::function<void()>& work) {
+  const std::optional<Error> error = shared_error_of(work);
+  if (!error) return;
+  if (error->status() == Status::bad_input) refuse(error->what());
+  throw SharedError(*error);
+}
+
+template <Scalar T>
+double bytes_of(const Snapshot<T>& snapshot) {
+  Count elements = 1;
+  for (const auto& [name, layout, columns] : snapshot.vectors) elements += layout.total() * std::ssize(columns);
+  return static_cast<double>(elements * size_of<T>);
+}
+
+}  // namespace
+
+template <Scalar T>
+Checkpoints<T>::Checkpoints(const Run& run) : run_(run), path_(run.options.checkpoint) {
+  if (path_.empty()) return;
+  bool exists = false;
+  on_root(run.comm(), [&] { exists = std::filesystem::exists(path_); });
+  if (run.comm().broadcast(exists)) {
+    read_or_refuse([&] { saved_ = std::make_unique<CheckpointReader>(run.comm(), path_); });
+  }
+  identify_options();
+  if (saved_ && run.options.iterations && saved_->header().iterations > *run.options.iterations) {
+    refuse(fmt::format("{}: is at iteration {}, past --iterations", path_, saved_->header().iterations));
+  }
+  run.report["checkpoint"] = {{"file", path_}, {"resumed_at", nullptr}, {"writes", 0}, {"seconds", 0.0}};
+}
+
+template <Scalar T>
+void Checkpoints<T>::identify_options() {
+  const Options& options = run_.options;
+  identify("job", run_.report["job"]);
+  identify("--precision", std::string(precision_name<T>));
+  if (options.job == Job::lsqr) {
+    identify("--damp", fmt::format("{}", options.damp));
+    identify("--scale-columns", options.scale_columns ? "on" : "off");
+    return;
+  }
+  const bool is_power = options.method == Method::power;
+  identify("--method", is_power ? "power" : "iterative");
+  if (!is_power) identify("--which", name_of(options.which, {"largest", "smallest", "magnitude"}));
+  identify("--basis", options.basis ? std::to_string(*options.basis) : "the default");
+  identify("--center", options.center ? "on" : "off");
+  identify("symmetrization", name_of(options.changes.symmetrization, {"none", "average", "lower", "upper"}));
+  identify("--laplacian", name_of(options.changes.laplacian, {"none", "plain", "normalized"}));
+}
+
+template <Scalar T>
+void Checkpoints<T>::identify(const std::string& what, const std::string& value) {
+  header_.problem[what] = value;
+  if (!saved_) return;
+  const auto& theirs = saved_->header().problem;
+  const std::string other = theirs.contains(what) ? theirs.at(what) : "unknown";
+  if (other == value) return;
+  refuse(fmt::format("{}: is a checkpoint of another problem: its {} is {}, and this run's is {}", path_, what,
+                     printable(other), value));
+}
+
+template <Scalar T>
+void Checkpoints<T>::identify(const DistributedRows& matrix) {
+  if (path_.empty()) return;
+  const Comm& comm = run_.comm();
+  const auto [rows, cols] = matrix.shape();
+  const auto [entries, hash] =
+      comm.sum(digest_of(matrix.local, matrix.partition.range(comm.rank()).begin, RowSelection({{0, rows}})));
+  identify("matrix", fmt::format("{} x {} with {} entries, {}", rows, cols, entries, as_digest(hash)));
+}
+
+template <Scalar T>
+void Checkpoints<T>::identify(const std::string& what, const Layout& layout, const std::vector<T>& local) {
+  if (path_.empty()) return;
+  std::uint64_t hash = 0;
+  for (Index i = 0; i < std::ssize(local); ++i) {
+    hash += Random(layout.file_index(i)).at(std::bit_cast<std::uint64_t>(local[i] + 0.0)).bits();
+  }
+  identify(what, as_digest(run_.comm().sum(hash)));
+}
+
+template <Scalar T>
+std::span<const double> Checkpoints<T>::saved_numbers() const {
+  return saved_ ? saved_->numbers() : std::span<const double>();
+}
+
+template <Scalar T>
+void Checkpoints<T>::restore(const std::vector<KeptVectors<T>>& vectors) {
+  run_.context.synchronize();
+  run_.clock.enter(Phase::read);
+  read_or_refuse([&] {
+    for (const KeptVectors<T>& kept : vectors) {
+      saved_->template read_vectors<T>(
+          kept.name, kept.layout, std::ssize(kept.columns), [&](Count i, const auto& local) {
+            run_.context.device->transfer(kept.columns[i].data, local.data(), kept.columns[i].bytes());
+          });
+    }
+  });
+  const Count iterations = saved_->header().iterations;
+  saved_.reset();
+  run_.report["resumed"] = true;
+  run_.report["checkpoint"]["resumed_at"] = iterations;
+  run_.say("resumed", fmt::format("from {}, after {}", printable(path_), count_of(iterations, "iteration")));
+  run_.clock.enter(Phase::compute);
+}
+
+template <Scalar T>
+int Checkpoints<T>::confer() {
+  const Comm& comm = run_.comm();
+  run_.context.synchronize();
+  if (!schedule_) {
+    catch_stop_signal(SIGUSR1);
+    catch_stop_signal(SIGTERM);  // until now there was nothing to save
+    const double start = run_.clock.total() - run_.clock.seconds(Phase::compute);
+    schedule_ =
+        std::make_unique<CheckpointSchedule>(run_.options.checkpoint_every, time_limit_of(run_), comm.broadcast(start));
+  }
+  struct Word {
+    double now;
+    int signal;
+  };
+  const std::vector<Word> words = comm.all_gather(Word{run_.clock.total(), take_stop_signal()});
+  schedule_->note_pause(words.front().now);
+  return std::ranges::max(words, {}, &Word::signal).signal;
+}
+
+template <Scalar T>
+void Checkpoints<T>::offer(Occasion occasion, const Snapshot<T>& snapshot) {
+  const int signal = confer();
+  if (occasion == Occasion::pause) {
+    pause(signal, snapshot);
+    return;
+  }
+  // An answer is worth keeping if the job may end before it has been checked and written.
+  if (occasion == Occasion::unconverged || signal != 0 || schedule_->is_late()) {
+    const std::optional<Error> error = save(snapshot);
+    error ? warn(*error) : run_.say("checkpoint", printable(path_));
+  }
+  release_stop_signal(SIGTERM);
+}
+
+template <Scalar T>
+void Checkpoints<T>::pause(int signal, const Snapshot<T>& snapshot) {
+  const auto must_stop = [&] { return signal != 0 || schedule_->is_time_up(bytes_of(snapshot)); };
+  if (!must_stop() && !schedule_->is_due()) return;
+  const std::optional<Error> error = save(snapshot);
+  // It is asked again, because the write has taken time, and has shown how much the next one would.
+  if (must_stop()) {
+    if (error) throw SharedError(*error);
+    stop(signal, snapshot.iterations);
+  }
+  if (error) warn(*error);
+}
+
+template <Scalar T>
+void Checkpoints<T>::warn(const Error& unwritten) const {
+  run_.warn(fmt::format("the run goes on without this checkpoint: {}", unwritten.what()));
+}
+
+template <Scalar T>
+std::optional<Error> Checkpoints<T>::save(const Snapshot<T>& snapshot) {
+  const Comm& comm = run_.comm();
+  const Stopwatch watch;
+  run_.clock.enter(Phase::write);
+  header_.iterations = snapshot.iterations;
+  const std::optional<Error> error = shared_error_of([&] {
+    replace_file(comm, path_, bytes_of(snapshot), [&](const std::string& draft) {
+      CheckpointWriter writer(comm, draft, run_.report.provenance(false).json);
+      writer.add_numbers(snapshot.numbers());
+      for (const KeptVectors<T>& kept : snapshot.vectors) {
+        writer.add_vectors<T>(kept.name, kept.layout, std::ssize(kept.columns), [&](Count i) {
+          return collectively(comm, [&] { return download(*run_.context.device, kept.columns[i]); });
+        });
+      }
+      writer.close(header_);
+    });
+  });
+  run_.clock.enter(Phase::compute);
+  schedule_->note_write(comm.broadcast(run_.clock.total()), error ? std::nullopt : std::optional(bytes_of(snapshot)));
+  Json& account = run_.report["checkpoint"];
+  account["writes"] = account["writes"].get<Count>() + (error ? 0 : 1);
+  account["seconds"] = account["seconds"].get<double>() + watch.seconds();
+  return error;
+}
+
+template <Scalar T>
+void Checkpoints<T>::stop(int signal, Count iterations) const {
+  run_.report["result"] = {{"iterations", iterations}, {"converged", false}};
+  run_.account_for_waits();
+  const std::string_view by_signal = signal == SIGTERM ? "by the signal TERM" : "by the signal USR1";
+  throw SharedError(
+      Error(Status::interrupted,
+            fmt::format("stopped {} after {}, with a checkpoint in {}; the same command resumes",
+                        signal == 0 ? "for the time limit" : by_signal, count_of(iterations, "iteration"), path_)));
+}
+
+template class Checkpoints<float>;
+template class Checkpoints<double>;
+
+}  // namespace dspmv

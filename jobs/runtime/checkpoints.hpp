@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "io/output/checkpoint.hpp"
+#include "jobs/runtime/checkpoint_schedule.hpp"
+#include "jobs/runtime/run.hpp"
+#include "solvers/checkpoint_store.hpp"
+
+namespace dspmv {
+
+/// Keeps a solver's state in the file that --checkpoint names. Every member is collective, and idle without that.
+template <Scalar T>
+class Checkpoints final : public Keeper<T> {
+ public:
+  /// Opens the file, if it exists, and refuses it at once if it was made with other options.
+  explicit Checkpoints(const Run& run);
+
+  /// Each adds to what the checkpoints say of their problem, and refuses one that says otherwise.
+  void identify(const std::string& what, const std::string& value);
+  void identify(const DistributedRows& matrix);
+  void identify(const std::string& what, const Layout& layout, const std::vector<T>& local);
+
+  /// For the solver; null if idle.
+  [[nodiscard]] Keeper<T>* keeper() { return path_.empty() ? nullptr : this; }
+
+  [[nodiscard]] std::span<const double> saved_numbers() const override;
+  void restore(const std::vector<KeptVectors<T>>& vectors) override;
+  void offer(Occasion occasion, const Snapshot<T>& snapshot) override;
+
+ private:
+  void identify_options();
+
+  /// Returns the signal that any rank has got, or 0.
+  int confer();
+  void pause(int signal, const Snapshot<T>& snapshot);
+
+  /// Returns why it failed.
+  std::optional<Error> save(const Snapshot<T>& snapshot);
+  void warn(const Error& unwritten) const;
+  [[noreturn]] void stop(int signal, Count iterations) const;
+
+  const Run& run_;
+  std::string path_;
+  CheckpointHeader header_;
+  std::unique_ptr<CheckpointReader> saved_;
+  std::unique_ptr<CheckpointSchedule> schedule_;  ///< From the first pause on.
+};
+
+}  // namespace dspmv

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <string>
+
+#include "io/sources/source.hpp"
+#include "io/sources/vector_input.hpp"
+#include "jobs/runtime/run.hpp"
+#include "partition/split_matrix.hpp"
+
+namespace dspmv {
+
+/// Collective. --stored applies to the binary and PETSc inputs whose size fits it, and is refused if there is none.
+void require_stored_to_fit_an_input(const Comm& comm, const Options& options);
+
+/// Collective. Opens a matrix, and refuses it at once if the ranks could not hold it.
+std::unique_ptr<MatrixSource> open_input(const Run& run, const std::string& name);
+
+/// Collective. The same for a job that only reads the rows of its first matrix, after any --transpose. A plan for
+/// --gpus does not hold them.
+std::unique_ptr<MatrixSource> open_as_used(const Run& run, Role role = Role::matrix);
+
+/// Collective. Refuses a matrix whose rows the ranks could not hold, as it is stored or transposed.
+void require_room_for_rows(const Run& run, const MatrixSource& source, Orientation orientation);
+
+/// Collective. Reads a matrix, with its values rounded to T.
+template <Scalar T>
+DistributedRows load_rounded(const Run& run, const MatrixSource& source);
+
+/// Refuses --partition graph for a matrix that is not square.
+void require_square_for_graph(const Run& run, const std::string& name, Shape shape);
+
+/// Collective. Where --partition graph wants the rows; empty if they are to stay.
+std::optional<Layout> graph_order(const Run& run, const DistributedRows& a);
+
+/// Collective. Brings both rows and columns into that order, and returns it.
+std::optional<Layout> reorder(const Run& run, DistributedRows& a);
+
+/// Collective. Reorders and splits.
+template <Scalar T>
+SplitMatrix<T> split_input(const Run& run, DistributedRows a) {
+  const std::optional<Layout> order = reorder(run, a);
+  return split<T>(run.comm(), a, order);
+}
+
+/// Collective. Reads, rounds, reorders and splits.
+template <Scalar T>
+SplitMatrix<T> load_input(const Run& run, const MatrixSource& source) {
+  return split_input<T>(run, load_rounded<T>(run, source));
+}
+
+/// Collective. Puts the matrix and its partition in the report and the summary. Returns the number of its entries.
+/// `held` says whether any --transpose has been applied to it.
+template <Scalar T>
+Count describe_input(const Run& run, const std::string& name, const SplitMatrix<T>& a,
+                     Orientation held = Orientation::plain);
+
+/// Collective. The same for a matrix as `open_as_used` gives it, of which this rank has read so many entries.
+Count describe_rows(const Run& run, const MatrixSource& source, Count local_entries);
+
+/// Collective. The largest of the ranks' amounts over their mean.
+double imbalance_of(const Comm& comm, Count mine);
+
+/// Puts a matrix in the summary.
+void say_matrix(const Run& run, std::string_view label, const std::string& name, Orientation orientation, Shape shape,
+                Count entries);
+
+/// Warns that values were too small for f32.
+void note_vanished(const Run& run, const std::string& name, Count values);
+
+/// Collective. A vector with an element for each row or column, the `dimension`, of the matrix as it is used.
+template <Scalar T>
+VectorInput<T> open_vector(const Run& run, const std::string& name, Count length, std::string_view dimension,
+                           int most_columns = 1) {
+  const std::string role =
+      fmt::format("one for each {} of the {}matrix", dimension, run.options.transpose ? "transposed " : "");
+  VectorInput<T> input(run.comm(), name, length, role, run.options.seed, most_columns, run.options.stored);
+  for (const std::string& note : input.notes()) run.note(note);
+  note_vanished(run, name, input.vanished());
+  return input;
+}
+
+}  // namespace dspmv

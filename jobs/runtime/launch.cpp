@@ -1,0 +1,64 @@
+#include "jobs/runtime/launch.hpp"
+
+#include <chrono>
+#include <cstdlib>
+#include <ostream>
+
+#include "core/text.hpp"
+#include "jobs/cli/config_file.hpp"
+#include "jobs/runtime/stop_signals.hpp"
+
+namespace dspmv {
+namespace {
+
+std::optional<std::string> variable(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): no other thread sets one
+  return value == nullptr ? std::nullopt : std::optional<std::string>(value);
+}
+
+std::optional<Count> number(const char* name) {
+  return parse_integer(variable(name).value_or(""));
+}
+
+/// 1 unless srun itself started this process. An mpirun within a job inherits the variables of a step.
+Count tasks_of_srun() {
+  const bool is_under_mpirun = variable("OMPI_COMM_WORLD_SIZE") || variable("MPI_LOCALNRANKS");
+  return is_under_mpirun ? 1 : number("SLURM_STEP_NUM_TASKS").value_or(1);
+}
+
+}  // namespace
+
+int prepare_launch(const Command& command, std::ostream& err) {
+#ifdef OPEN_MPI
+  // It may abort while it starts, with advice for those who build it.
+  if (tasks_of_srun() > 1 && !variable("PMIX_RANK") && number("SLURM_PROCID") == 0) {
+    err << "dspmv: note: srun started these tasks without PMIx; if MPI fails to join them, use srun --mpi=pmix\n";
+  }
+#endif
+  std::variant<Options, Answer> request = Answer{};
+  error_of([&] { request = parse_command(with_configured_options(command)); });  // which is reported once MPI runs
+  const Options* options = std::get_if<Options>(&request);
+  if (options != nullptr && !options->checkpoint.empty()) hold_stop_signal(SIGUSR1);
+  return options != nullptr && options->stall_timeout > 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED;
+}
+
+void require_joined_tasks(const Comm& comm) {
+  if (comm.size() > 1 || tasks_of_srun() == 1) return;
+  throw SharedError(bad_input(
+      "srun started {} tasks, but MPI has not joined them, so each would do the whole job; use srun --mpi=pmix (srun "
+      "--mpi=list shows the choices). For tasks that are meant to be separate, unset SLURM_STEP_NUM_TASKS",
+      tasks_of_srun()));
+}
+
+std::optional<std::string> scheduler_job_id() {
+  return variable("SLURM_JOB_ID");
+}
+
+std::optional<double> seconds_left_in_allocation() {
+  const Count end = number("SLURM_JOB_END_TIME").value_or(0);
+  if (end <= 0) return std::nullopt;
+  const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
+  return static_cast<double>(end) - now.count();
+}
+
+}  // namespace dspmv

@@ -1,0 +1,87 @@
+#include "jobs/runtime/product_operands.hpp"
+
+#include <map>
+
+#include "device/kernels.hpp"
+#include "jobs/runtime/inputs.hpp"
+#include "partition/graph/graph.hpp"
+
+namespace dspmv {
+namespace {
+
+std::string title_of(const Operand& operand) {
+  return operand.orientation == Orientation::plain ? operand.name : "the transpose of " + operand.name;
+}
+
+/// Collective. Reads matrices as they are asked for, and keeps them.
+template <Scalar T>
+class Shelf {
+ public:
+  explicit Shelf(const Run& run) : run_(run) {}
+
+  const DistributedRows& get(const std::string& name, Orientation orientation) {
+    const DistributedRows& stored = keep(name, Orientation::plain, [&] {
+      run_.clock.enter(Phase::read);
+      return load_rounded<T>(run_, *run_.open(run_.comm(), name));
+    });
+    return keep(name, orientation, [&] { return transpose(run_.comm(), stored, run_.options.balance()); });
+  }
+
+ private:
+  const DistributedRows& keep(const std::string& name, Orientation orientation, const auto& make) {
+    const std::pair key(name, orientation);
+    if (!matrices_.contains(key)) matrices_.emplace(key, make());
+    return matrices_.at(key);
+  }
+
+  const Run& run_;
+  std::map<std::pair<std::string, Orientation>, DistributedRows> matrices_;
+};
+
+}  // namespace
+
+Formula open_formula(const Run& run, const std::string& a, const std::string& b) {
+  run.clock.enter(Phase::read);
+  Formula formula{{a, run.orientation()}, {b}};
+  if (run.options.galerkin) formula.insert(formula.begin(), {b, Orientation::transposed});
+  for (Operand& operand : formula) {
+    const std::unique_ptr<MatrixSource> source = run.open(run.comm(), operand.name);
+    require_room_for_rows(run, *source, operand.orientation);
+    operand.shape = operand.orientation == Orientation::plain ? source->shape() : source->shape().transposed();
+  }
+  collectively(run.comm(), [&] {
+    for (std::size_t i = formula.size() - 1; i > 0; --i) {
+      require_conforming(formula[i - 1].shape, title_of(formula[i - 1]), formula[i].shape, title_of(formula[i]));
+    }
+  });
+  require_square_for_graph(run, title_of(formula.front()), formula.front().shape);
+  return formula;
+}
+
+template <Scalar T>
+SparseProduct<T> load_product(const Run& run, Formula& formula) {
+  Shelf<T> shelf(run);
+  std::vector<const DistributedRows*> factors;
+  for (Operand& operand : formula) {
+    factors.push_back(&shelf.get(operand.name, operand.orientation));
+    operand.entries = run.comm().sum(factors.back()->local.entries());
+  }
+  ProductSettings settings{run.options.balance(), run.options.deterministic ? SumOrder::fixed : SumOrder::fastest};
+  // Only the first factor's rows move, so each entry of the result adds the same terms in the same order.
+  std::optional<Layout>& order = formula.front().order = graph_order(run, *factors.front());
+  std::optional<DistributedRows> moved;
+  if (order) {
+    moved = with_rows_in(*order, collectively(run.comm(), [&] { return *factors.front(); }));
+    factors.front() = &*moved;
+    settings.balance = Balance::rows;
+  }
+  // A cap below reduction_bytes will be refused, and should not slow the way there.
+  const Count cap = run.options.memory.value_or(0);
+  if (cap >= reduction_bytes) settings.staging_bytes = std::min(settings.staging_bytes, cap);
+  return {run.context, factors, settings, run.clock};
+}
+
+template SparseProduct<float> load_product(const Run&, Formula&);
+template SparseProduct<double> load_product(const Run&, Formula&);
+
+}  // namespace dspmv

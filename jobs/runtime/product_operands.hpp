@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dist/spgemm/sparse_product.hpp"
+#include "jobs/runtime/run.hpp"
+
+namespace dspmv {
+
+/// One matrix in a product, as the command line names it.
+struct Operand {
+  std::string name;
+  Orientation orientation = Orientation::plain;
+  Shape shape{};                  ///< After any transposition.
+  Count entries = 0;              ///< Once it has been read.
+  std::optional<Layout> order{};  ///< Of its rows, if --partition graph has moved them.
+};
+
+/// The factors of a sparse product, from left to right.
+using Formula = std::vector<Operand>;
+
+/// Collective. What the options make of the matrices A and B. Refuses shapes that do not fit together, and matrices
+/// that are too large, before any is read.
+Formula open_formula(const Run& run, const std::string& a, const std::string& b);
+
+/// Collective. Reads each matrix once, and fills in the operands' entries and the first one's order.
+template <Scalar T>
+SparseProduct<T> load_product(const Run& run, Formula& formula);
+
+}  // namespace dspmv

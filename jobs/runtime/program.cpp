@@ -1,0 +1,195 @@
+#include "jobs/runtime/program.hpp"
+
+#include <atomic>
+#include <cstdlib>
+#include <exception>
+#include <thread>
+
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include "core/text.hpp"
+#include "io/output/draft_folder.hpp"
+#include "jobs/cli/config_file.hpp"
+#include "jobs/runtime/inputs.hpp"
+#include "jobs/runtime/launch.hpp"
+#include "jobs/runtime/outputs.hpp"
+
+namespace dspmv {
+namespace {
+
+template <Scalar T>
+void run_job(const Run& run) {
+  switch (run.options.job) {
+    case Job::spmv:
+      run_spmv<T>(run);
+      break;
+    case Job::norm:
+      run_norm<T>(run);
+      break;
+    case Job::spgemm:
+      run_spgemm<T>(run);
+      break;
+    case Job::eigs:
+      run_eigs<T>(run);
+      break;
+    case Job::svds:
+      run_svds<T>(run);
+      break;
+    case Job::lsqr:
+      run_lsqr<T>(run);
+      break;
+    case Job::convert:
+      run_convert<T>(run);
+      break;
+    case Job::info:
+      run_info<T>(run);
+      break;
+    case Job::bench_spmv:
+      run_bench_spmv<T>(run);
+      break;
+    case Job::bench_spgemm:
+      run_bench_spgemm<T>(run);
+      break;
+  }
+}
+
+void complain(std::ostream& err, const Error& error) {
+  // In one piece, or the output of other ranks could land inside it.
+  err << fmt::format("dspmv: {}{}\n", error.status() == Status::interrupted ? "" : "error: ", error.what())
+      << std::flush;
+}
+
+/// Says why, saves the report, removes the drafts, and ends all ranks. Any thread may call it, and the first one
+/// speaks.
+[[noreturn]] void abandon(const Comm& comm, std::ostream& err, Report& report, const Error& error) noexcept {
+  static std::atomic_flag is_taken;
+  while (is_taken.test_and_set()) pause();
+  alarm(10);  // in case the file system has stalled, or MPI does not serve this thread
+  try {
+    err.tie(nullptr);  // or it would wait for standard output
+    complain(err, error);
+    report.set_outcome(error);
+    report.save();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the report on disk says already that the run did not finish
+  }
+  discard_drafts();
+  if (comm.size() > 1) MPI_Abort(comm.handle(), static_cast<int>(error.status()));
+  std::_Exit(static_cast<int>(error.status()));
+}
+
+}  // namespace
+
+Program::Program(const Comm& comm, Command command, Console console, PhaseClock clock)
+    : comm_(comm),
+      command_(std::move(command)),
+      console_(console),
+      clock_(clock),
+      report_(comm, command_),
+      spare_report_(report_) {}
+
+Status Program::run() {
+  const std::optional<Error> job_error = shared_error_of([&] { execute(); });
+  const std::optional<Error> report_error = shared_error_of([&] { finish(job_error); });
+  Status status = Status::ok;
+  for (const std::optional<Error>& error : {job_error, report_error}) {
+    if (!error || status != Status::ok) continue;
+    if (comm_.is_root()) complain(console_.err, *error);
+    status = error->status();
+  }
+  comm_.barrier();  // the launcher kills rank 0 as soon as any rank exits with an error
+  return status;
+}
+
+void Program::execute() {
+  std::variant<Options, Answer> request;
+  const std::optional<Error> usage_error = shared_error_of([&] { request = parse(); });
+  if (const auto* answer = std::get_if<Answer>(&request)) {
+    if (comm_.is_root()) console_.out << answer->text << std::flush;
+    return;
+  }
+  claim_report_path();
+  if (usage_error) throw SharedError(*usage_error);
+  const Options& options = std::get<Options>(request);
+  require_joined_tasks(comm_);
+  const double stall_timeout = comm_.broadcast(options.stall_timeout);
+  update_spare_report();
+  start_watchdog(stall_timeout);
+  on_root(comm_, [&] { claim_outputs(options, console_.err); });
+  require_stored_to_fit_an_input(comm_, options);
+
+  const double nccl_patience = stall_timeout == 0 ? default_nccl_patience : std::max(30.0, stall_timeout / 2);
+  const Context& context = context_.emplace(open_context(comm_, options.backend, options.transport, nccl_patience));
+  report_.describe(context, options.precision);
+  update_spare_report();
+  const Run run{options, context, report_, clock_, console_};
+  for (const std::string& note : context.notes) run.note(note);
+  options.precision == Precision::f32 ? run_job<float>(run) : run_job<double>(run);
+  run.say_time();
+  on_root(comm_, [&] {
+    if (!console_.out && options.output.empty()) throw failure("the results could not be written to standard output");
+  });
+}
+
+std::variant<Options, Answer> Program::parse() {
+  const Command typed = command_;
+  command_ = collectively(comm_, [&] { return with_configured_options(typed); });
+  report_["command"] = command_;
+  return collectively(comm_, [&] {
+    try {
+      return parse_command(command_);
+    } catch (const Error& error) {
+      if (command_ == typed) throw;
+      throw bad_input("{}. With its config file, the command is: {}", error.what(),
+                      printable(fmt::format("{}", fmt::join(command_, " "))));
+    }
+  });
+}
+
+void Program::claim_report_path() {
+  std::string path;
+  on_root(comm_, [&] { path = claim_report(command_, console_.err).value_or(""); });
+  report_.set_path(comm_.broadcast(path));
+  on_root(comm_, [&] { report_.save(); });
+}
+
+void Program::finish(const std::optional<Error>& error) {
+  report_.set_outcome(error);
+  report_.add_costs(clock_, context_ && context_->backend == Backend::cuda ? context_->device->peak_bytes() : 0);
+  on_root(comm_, [&] { report_.save(); });
+}
+
+void Program::start_watchdog(double seconds) {
+  if (seconds == 0) return;
+  if (comm_.sum(Watchdog::is_possible() ? 0 : 1) > 0) {
+    if (comm_.is_root()) console_.err << "dspmv: note: this MPI has no MPI_THREAD_MULTIPLE, so stalls go unseen\n";
+    return;
+  }
+  watchdog_.emplace(comm_, seconds, [this](const std::string& stall) {
+    abandon_from_other_thread(failure("{}. --stall-timeout sets how long a job waits", stall));
+  });
+}
+
+void Program::update_spare_report() {
+  const std::scoped_lock lock(spare_report_mutex_);
+  spare_report_ = report_;
+}
+
+void Program::abandon_from_other_thread(const Error& error) {
+  const std::scoped_lock lock(spare_report_mutex_);
+  abandon(comm_, console_.err, spare_report_, error);
+}
+
+void Program::abandon_on_terminate() {
+  static const std::thread::id main_thread = std::this_thread::get_id();
+  static Program* running = nullptr;
+  running = this;
+  std::set_terminate([] {
+    const Error error = std::current_exception() ? current_error() : failure("terminated");
+    const Error named(error.status(), fmt::format("rank {}: {}", running->comm_.rank(), error.what()));
+    if (std::this_thread::get_id() != main_thread) running->abandon_from_other_thread(named);
+    abandon(running->comm_, running->console_.err, running->report_, named);
+  });
+}
+
+}  // namespace dspmv

@@ -1,0 +1,65 @@
+#include "jobs/runtime/solving.hpp"
+
+#include "dist/timing.hpp"
+#include "io/sources/views.hpp"
+#include "jobs/reports/progress_display.hpp"
+#include "jobs/runtime/inputs.hpp"
+
+namespace dspmv {
+namespace {
+
+double solving_seconds(const PhaseClock& clock) {
+  const auto seconds = clock.seconds();
+  return seconds[static_cast<std::size_t>(Phase::setup)] + seconds[static_cast<std::size_t>(Phase::compute)];
+}
+
+}  // namespace
+
+std::unique_ptr<MatrixSource> open_for_solver(const Run& run) {
+  std::unique_ptr<MatrixSource> source = open_input(run, run.options.matrices.front());
+  return run.options.transpose ? transposed(std::move(source)) : std::move(source);
+}
+
+double time_solves(const Run& run, int values, const Solve& solve) {
+  ProgressDisplay display(run.console, values, ProgressDisplay::usual_interval(run.console));
+  const Observer observer = [&](const Progress& progress) {
+    if (run.comm().is_root()) display.show(progress);
+  };
+  std::vector<double> samples;
+  for (Count left = run.options.repeat; left > 0; --left) {
+    const double before = solving_seconds(run.clock);
+    solve(observer, left == 1);
+    run.context.synchronize();
+    samples.push_back(run.comm().max(solving_seconds(run.clock) - before));
+  }
+  return median(samples);
+}
+
+Json json_of(const History& history) {
+  Json points = Json::array();
+  for (const auto& [stage, iterations, converged, residual] : history.points()) {
+    points.push_back({{"stage", stage}, {"iterations", iterations}, {"converged", converged}, {"residual", residual}});
+  }
+  return points;
+}
+
+void check_solution(const Run& run, bool is_converged, const std::function<void()>& check) {
+  run.clock.enter(Phase::verify);
+  on_root(run.comm(), [&] {
+    try {
+      check();
+    } catch (const Error& error) {
+      if (is_converged || error.status() != Status::check_failed) throw;
+      run.note(error.what());
+    }
+  });
+}
+
+void give_up(const Run& run, std::string_view reason) {
+  run.say_time();
+  throw SharedError(
+      Error(Status::not_converged, fmt::format("not converged: {}. The best result so far is reported{}", reason,
+                                               run.options.output.empty() ? "" : " and written")));
+}
+
+}  // namespace dspmv

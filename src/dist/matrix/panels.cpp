@@ -1,0 +1,46 @@
+#include "dist/matrix/panels.hpp"
+
+#include <bitset>
+
+namespace dspmv {
+namespace {
+
+constexpr Count panel_bytes = Count{16} << 20U;  // of x
+constexpr Count least_entries_in_a_row = 4;      // of a panel, or else its pass over y costs more than it saves
+
+/// Whether a few neighbouring rows, here and there, reach most parts of the columns.
+template <Scalar T>
+bool is_scattered(const Csr<T>& a) {
+  constexpr Count stretches = 16;
+  constexpr Count stretch_entries = 1024;
+  constexpr Count parts = 64;
+  Count reached = 0;
+  for (Count sample = 0; sample < stretches; ++sample) {
+    const Range stretch = Share{sample, stretches}.of(a.entries());
+    std::bitset<parts> seen;
+    for (Count k = stretch.begin; k < std::min(stretch.end, stretch.begin + stretch_entries); ++k) {
+      seen.set(a.columns[k] * parts / a.cols);
+    }
+    reached += static_cast<Count>(seen.count());
+  }
+  return 4 * reached > stretches * parts;
+}
+
+}  // namespace
+
+template <Scalar T>
+std::vector<Range> panels_of_transpose(const Csr<T>& a) {
+  constexpr Count alignment = 32;
+  const Count affordable = a.entries() / (least_entries_in_a_row * std::max<Index>(1, a.cols));
+  const Count count = std::min(ceil_div(a.rows() * size_of<T>, panel_bytes), affordable);
+  if (count < 2 || a.rows() < 2 * a.cols || !is_scattered(a)) return {{0, a.rows()}};
+  const Count size = ceil_div(a.rows(), count * alignment) * alignment;
+  std::vector<Range> panels;
+  for (Index first = 0; first < a.rows(); first += size) panels.push_back({first, std::min(a.rows(), first + size)});
+  return panels;
+}
+
+template std::vector<Range> panels_of_transpose(const Csr<float>&);
+template std::vector<Range> panels_of_transpose(const Csr<double>&);
+
+}  // namespace dspmv

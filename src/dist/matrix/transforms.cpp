@@ -1,0 +1,162 @@
+#include "dist/matrix/transforms.hpp"
+
+#include <cmath>
+
+#include "core/numbering.hpp"
+#include "dist/matrix/structure.hpp"
+#include "partition/redistribute.hpp"
+
+namespace dspmv {
+namespace {
+
+/// The sum of all that `emit(entry, add)` adds for the entries of `a`.
+DistributedRows rebuild(const Comm& comm, const DistributedRows& a, Balance balance, const auto& emit) {
+  Coo entries = collectively(comm, [&] {
+    Coo all;
+    all.reserve(2 * a.local.entries());
+    for_each_entry(comm, a,
+                   [&](const Entry& entry) { emit(entry, [&](const Entry& part) { all.append({&part, 1}); }); });
+    return all;
+  });
+  return distribute(comm, std::move(entries), a.shape(), Repeats::sum, balance);
+}
+
+/// Of this rank's vertices. Weights that a double holds may have a sum that it does not.
+std::vector<long double> degrees_of(const Comm& comm, const DistributedRows& w, const std::string& name) {
+  std::vector<long double> degrees(w.local.rows());
+  const Index first = w.partition.range(comm.rank()).begin;
+  for_each_entry(comm, w, [&](const Entry& edge) {
+    if (edge.row == edge.col) return;
+    if (edge.value < 0) {
+      throw bad_input("{}: --laplacian takes no negative weights, but row {}, column {} (counted from 0) is {}", name,
+                      edge.row, edge.col, edge.value);
+    }
+    degrees[edge.row - first] += edge.value;
+  });
+  return degrees;
+}
+
+/// Puts `diagonal(row)` on the diagonal, and `off_diagonal(row, column, weight)` in the place of each edge. The first
+/// of this rank's rows is row 0 to them, and is vertex `first`.
+GlobalCsr with_diagonal(const GlobalCsr& w, Index first, const auto& diagonal, const auto& off_diagonal) {
+  GlobalCsr result{w.cols};
+  reserve_large(result.columns, w.entries() + w.rows());
+  reserve_large(result.values, w.entries() + w.rows());
+  const auto append = [&](Index column, double value) {
+    result.columns.push_back(column);
+    result.values.push_back(value);
+  };
+  for (Index row = 0; row < w.rows(); ++row) {
+    const auto append_edge = [&](Count k) { append(w.columns[k], off_diagonal(row, w.columns[k], w.values[k])); };
+    Count k = w.starts[row];
+    for (; k < w.starts[row + 1] && w.columns[k] < first + row; ++k) append_edge(k);
+    append(first + row, diagonal(row));
+    for (; k < w.starts[row + 1]; ++k) {
+      if (w.columns[k] != first + row) append_edge(k);
+    }
+    result.starts.push_back(std::ssize(result.columns));
+  }
+  return result;
+}
+
+}  // namespace
+
+DistributedRows symmetrized(const Comm& comm, DistributedRows a, Symmetrization how, Balance balance) {
+  if (how == Symmetrization::none) return a;
+  const double share = how == Symmetrization::average ? 0.5 : 1;
+  return rebuild(comm, a, balance, [&](const Entry& entry, const auto& add) {
+    if (entry.row == entry.col) {
+      add(entry);
+    } else if (is_used(how, entry.row, entry.col)) {
+      add({entry.row, entry.col, share * entry.value});
+      add({entry.col, entry.row, share * entry.value});
+    }
+  });
+}
+
+std::string describe_asymmetry(const Entry& found) {
+  return fmt::format("entries ({0}, {1}) and ({1}, {0}), counted from 0, differ by {2:.3g}", found.row, found.col,
+                     std::abs(found.value));
+}
+
+std::optional<Entry> find_asymmetry(const Comm& comm, const DistributedRows& a, double tolerance,
+                                    bool ignores_diagonal) {
+  if (symmetries_of(comm, a).values) return std::nullopt;
+  const DistributedRows differences = rebuild(comm, a, Balance::entries, [](const Entry& entry, const auto& add) {
+    if (entry.row != entry.col) add(entry.row > entry.col ? entry : Entry{entry.col, entry.row, -entry.value});
+  });
+  const Index first = a.partition.range(comm.rank()).begin;
+  std::vector<double> largest = collectively(comm, [&] { return std::vector<double>(a.local.rows()); });
+  for_each_entry(comm, a, [&](const Entry& entry) {
+    if (entry.row == entry.col && ignores_diagonal) return;
+    largest[entry.row - first] = std::max(largest[entry.row - first], std::abs(entry.value));
+  });
+  std::vector<Index> ends;
+  for_each_entry(comm, differences, [&](const Entry& entry) {
+    if (entry.value != 0) ends.insert(ends.end(), {entry.row, entry.col});
+  });
+  const Numbering rows = collectively(comm, [&] { return Numbering(ends); });
+  const std::vector<double> scales = look_up<double>(comm, a.partition, largest, rows.members());
+  const auto root_of_scale = [&](Index row) { return std::sqrt(scales[rows.number_of(row)]); };
+
+  // Inverses and long sums leave more than rounding in their light rows, which is harmless up to a point.
+  constexpr double harmless = 1e-10;
+  const double most = tolerance * comm.max(largest.empty() ? 0 : std::ranges::max(largest));
+  const auto allowed = [&](const Entry& entry) {
+    return std::min(most, std::max(tolerance, harmless) * root_of_scale(entry.row) * root_of_scale(entry.col));
+  };
+  const auto size = [](const Entry& entry) { return std::abs(entry.value); };
+  Entry mine;
+  for_each_entry(comm, differences, [&](const Entry& entry) {
+    if (size(entry) > size(mine) && size(entry) > allowed(entry)) mine = entry;
+  });
+  const Entry worst = std::ranges::max(comm.all_gather(mine), {}, size);
+  return worst.value != 0 ? std::optional(worst) : std::nullopt;
+}
+
+DistributedRows laplacian_of(const Comm& comm, const DistributedRows& w, Laplacian kind, const std::string& name) {
+  const Index first = w.partition.range(comm.rank()).begin;
+  const std::vector<long double> degrees = collectively(comm, [&] { return degrees_of(comm, w, name); });
+  const auto build = [&](const auto& diagonal, const auto& off_diagonal) {
+    return DistributedRows{w.partition,
+                           collectively(comm, [&] { return with_diagonal(w.local, first, diagonal, off_diagonal); })};
+  };
+  if (kind == Laplacian::plain) {
+    const auto degree = [&](Index row) {
+      if (degrees[row] <= std::numeric_limits<double>::max()) return static_cast<double>(degrees[row]);
+      throw failure("the degree of vertex {} overflows f64; {}", first + row, overflow_advice<double>);
+    };
+    return build(degree, [](Index, Index, double weight) { return -weight; });
+  }
+
+  const Numbering neighbours = collectively(comm, [&] { return Numbering(w.local.columns); });
+  const std::vector<long double> theirs = look_up<long double>(comm, w.partition, degrees, neighbours.members());
+  return build([&](Index row) { return degrees[row] > 0 ? 1.0 : 0.0; },
+               [&](Index row, Index column, double weight) {
+                 const long double both = degrees[row] * theirs[neighbours.number_of(column)];
+                 return both == 0 ? 0 : static_cast<double>(-weight / std::sqrt(both));
+               });
+}
+
+template <Scalar T>
+int normalize(const Comm& comm, std::initializer_list<std::span<T>> parts, double least) {
+  for (const std::span<T> part : parts) {
+    for (const double value : part) least = std::max(least, std::abs(value));
+  }
+  const double largest = comm.max(least);
+  const int exponent = largest == 0 ? 0 : std::max(std::ilogb(largest), std::numeric_limits<double>::min_exponent);
+  const double factor = std::ldexp(1.0, -exponent);
+  for (const std::span<T> part : parts) {
+    for (T& value : part) {
+      const auto scaled = static_cast<T>(value * factor);
+      // A row that vanished would pass for an empty one, of which a solver has no doubts.
+      value = scaled == 0 && value != 0 ? std::copysign(std::numeric_limits<T>::denorm_min(), value) : scaled;
+    }
+  }
+  return exponent;
+}
+
+template int normalize(const Comm&, std::initializer_list<std::span<float>>, double);
+template int normalize(const Comm&, std::initializer_list<std::span<double>>, double);
+
+}  // namespace dspmv

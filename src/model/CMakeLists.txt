@@ -1,0 +1,1 @@
+dspmv_layer(model USES dspmv_device)

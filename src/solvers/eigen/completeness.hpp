@@ -1,0 +1,59 @@
+#pragma once
+
+#include "solvers/krylov/krylov.hpp"
+#include "solvers/krylov/sturm.hpp"
+
+namespace dspmv {
+
+/// Asks whether a level of p(A) lies beyond a bar, at the upper end or, for magnitudes, at either.
+class Question {
+ public:
+  Question() : Question(0, false, 1) {}
+  Question(double bar, bool has_two_ends, Index dimension)
+      : upper_(bar, dimension), lower_(has_two_ends ? bar : INFINITY, dimension) {}
+
+  void add(double alpha, double beta) {
+    upper_.add(alpha, beta);
+    lower_.add(-alpha, beta);
+  }
+
+  [[nodiscard]] bool yes() const { return upper_.is_passed() || lower_.is_passed(); }
+  [[nodiscard]] bool no() const { return upper_.is_ruled_out() && lower_.is_ruled_out(); }
+
+  void list_fields(auto& visit) { visit(upper_, lower_); }
+
+ private:
+  SturmSequence upper_;
+  SturmSequence lower_;
+};
+
+/// Nearly converged Ritz vectors from just below a bar. A probe that keeps clear of them too has a wider gap to see,
+/// and ends sooner. They could hide a value beyond the bar only if it showed at `slack` below it, by Schur's
+/// complement.
+struct Guards {
+  int count = 0;
+  double slack = 0;
+};
+
+/// As many of the `candidates` among the pairs as leave most of the gap that they open.
+Guards choose_guards(const Ritz& ritz, Range candidates, double bar);
+
+/// A search, orthogonal to the locked columns, for what they lack. It needs no vectors back, so it is the bare Lanczos
+/// recurrence: that is cheap, and never restarts, which could stall it.
+struct ProbeState {
+  Question is_missing{};
+  Question has_tie{};
+  int guards = 0;  ///< They follow the locked columns.
+  Count moves = 0;
+
+  /// Its last vectors, which follow the guards in each basis.
+  [[nodiscard]] int columns(int sides) const { return moves == 0 ? 0 : 2 / sides; }
+
+  void list_fields(auto& visit) { visit(is_missing, has_tie, guards, moves); }
+};
+
+/// Collective. One product with p(A), or with its transpose. The first one draws the random vector.
+template <Scalar T>
+void advance_probe(Sides<T>& sides, KrylovState<T>& space, ProbeState& probe);
+
+}  // namespace dspmv

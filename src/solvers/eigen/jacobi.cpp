@@ -1,0 +1,85 @@
+#include <ranges>
+
+#include "solvers/eigen/accuracy.hpp"
+#include "solvers/eigen/ritz_pairs.hpp"
+
+namespace dspmv {
+namespace {
+
+/// Collective. All of the operator on rank 0, column by column, as its products with the columns of the identity.
+template <Scalar T>
+std::vector<double> dense_on_root(Operator<T>& a) {
+  constexpr Index batch = 256;
+  const Layout& layout = a.domain();
+  std::vector<double> dense;
+  for (Index first = 0; first < layout.total(); first += batch) {
+    const auto width = static_cast<int>(std::min(batch, layout.total() - first));
+    std::vector<T> units(layout.local_size() * width);
+    for (Index row = 0; row < layout.local_size(); ++row) {
+      const Index column = layout.file_index(row) - first;
+      if (Range{0, width}.contains(column)) units[row * width + column] = 1;
+    }
+    Vector<T> images(a.context(), a.range(), width);
+    a.apply(Vector<T>(a.context(), layout, units, width), images);
+    for (const std::vector<T>& local : images.local_columns()) {
+      std::ranges::copy(layout.gather(local), std::back_inserter(dense));
+    }
+  }
+  return dense;
+}
+
+}  // namespace
+
+template <Scalar T>
+Spectrum<T> jacobi(Operator<T>& a, const SpectrumOptions& options) {
+  const Comm& comm = a.context().comm;
+  const auto n = static_cast<int>(a.domain().total());
+  std::vector<double> dense = dense_on_root(a);
+  Diagonalization all{.values = std::vector<double>(n), .vectors = {}};
+  on_root(comm, [&] {
+    // The kernel's tolerance is of the Frobenius norm, which is up to sqrt(n) times the 2-norm.
+    const double within_reach = 4 * std::sqrt(n) * std::numeric_limits<double>::epsilon();
+    const double tolerance = std::max(options.tolerance.value_or(0) / (2 * std::sqrt(n)), within_reach);
+    all = a.context().device->template kernels<T>().dense().jacobi(std::move(dense), n, tolerance, options.most_sweeps);
+  });
+  comm.broadcast_each(all.values);
+
+  Sides<T> sides(a, nullptr, block_width);
+  Spectrum<T> result{.bases = sides.make_bases(options.count),
+                     .algorithm = Algorithm::jacobi,
+                     .sweeps = comm.broadcast(all.sweeps),
+                     .basis = n};
+  const std::vector<int> order = best_first(all.values, options.which);
+  for (int i = 0; i < options.count; ++i) {
+    std::vector<T> vector;
+    if (comm.is_root()) vector.assign(&all.vectors[Count{order[i]} * n], &all.vectors[Count{order[i]} * n] + n);
+    result.bases[0].assign(i, a.domain().from_file_order(vector));
+  }
+  const Pairs pairs = measure(sides, result.bases, options.count);
+  result.values = pairs.values;
+  result.residuals = pairs.residuals;
+  for (const double value : all.values) result.norm = std::max(result.norm, std::abs(value));
+
+  const Accuracy<T> accuracy{options.tolerance, [&] { return sides.light_rows(); }, result.norm};
+  const double worst = std::ranges::max(result.residuals);
+  std::vector<double> others;
+  for (const int i : order | std::views::drop(options.count)) others.push_back(all.values[i]);
+  bool is_known = !accuracy.begins_in_rounding(pairs.values, others);
+  for (int i = 0; i < options.count; ++i) is_known = is_known && accuracy.is_known(pairs.values[i], pairs.residuals[i]);
+  if (!comm.broadcast(all.is_converged)) {
+    result.ending = Ending::out_of_sweeps;
+  } else if (worst > accuracy.promise() || !is_known) {
+    result.ending = Ending::at_rounding;
+  } else if (options.count < n) {
+    const double last = level_of(all.values[order[options.count - 1]], options.which);
+    result.splits_tie = last - level_of(all.values[order[options.count]], options.which) <= accuracy.tie(last);
+  }
+  const int converged = result.ending == Ending::converged ? options.count : 0;
+  result.history.add({"jacobi", 0, converged, worst == 0 ? 0 : worst / result.norm});
+  return result;
+}
+
+template Spectrum<float> jacobi(Operator<float>&, const SpectrumOptions&);
+template Spectrum<double> jacobi(Operator<double>&, const SpectrumOptions&);
+
+}  // namespace dspmv

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "core/host_columns.hpp"
+#include "solvers/eigen/spectrum.hpp"
+
+namespace dspmv {
+
+/// A Spectrum as the user gets it: on the hosts and in the source's units, with eigenvalues ascending, singular values
+/// descending, and the signs of the vectors fixed.
+template <Scalar T>
+struct Results {
+  std::vector<int> order;  ///< Their places in the Spectrum.
+  std::vector<double> values;
+  std::vector<double> residuals;
+  std::vector<HostColumns<T>> sides;  ///< This rank's stretch of the eigenvectors, or of V and then U.
+};
+
+/// Collective. Frees the bases of `spectrum`, which was found for an operator divided by 2^exponent.
+template <Scalar T>
+Results<T> take_results(Spectrum<T>& spectrum, int exponent);
+
+}  // namespace dspmv

@@ -1,0 +1,28 @@
+#pragma once
+
+// The first columns of some bases, taken as eigenvectors or singular vectors. Everything here is collective.
+
+#include "solvers/krylov/dense_matrix.hpp"
+#include "solvers/krylov/operator_pair.hpp"
+
+namespace dspmv {
+
+struct Pairs {
+  Small projected;                ///< U^T A V
+  std::vector<double> values;     ///< Its diagonal.
+  std::vector<double> residuals;  ///< With two sides, the larger of |A v - s u| and |A^T u - s v|.
+};
+
+/// With a product for each column and side.
+template <Scalar T>
+Pairs measure(Sides<T>& sides, std::vector<Basis<T>>& bases, int count);
+
+/// Rayleigh-Ritz: turns the columns into the best pairs that they span, and measures those.
+template <Scalar T>
+Pairs refine(Sides<T>& sides, std::vector<Basis<T>>& bases, const Pairs& pairs);
+
+/// Column i becomes what column order[i] was, in the bases, the values and the residuals.
+template <Scalar T>
+void select(std::vector<Basis<T>>& bases, Pairs& pairs, const std::vector<int>& order);
+
+}  // namespace dspmv

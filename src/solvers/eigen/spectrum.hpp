@@ -1,0 +1,92 @@
+#pragma once
+
+// Eigenpairs and singular triplets. docs/solvers.md describes the methods. Everything here is collective, and expects
+// an operator whose norm is not so far from 1 that its square leaves the range of T: see `normalize`.
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "dist/operator.hpp"
+#include "dist/vector/basis.hpp"
+#include "solvers/checkpoint_store.hpp"
+#include "solvers/krylov/which.hpp"
+#include "solvers/progress.hpp"
+
+namespace dspmv {
+
+struct SpectrumOptions {
+  int count = 6;
+  Which which = Which::largest;
+
+  /// Of each residual, relative to the norm. Without it the default holds, and small values get smaller residuals.
+  std::optional<double> tolerance{};
+  Count most_iterations = default_most_iterations;
+  int most_sweeps = 100;
+  std::optional<int> basis{};
+  std::uint64_t seed = 1;
+  Observer observer{};
+};
+
+template <Scalar T>
+inline constexpr double default_tolerance = std::same_as<T, float> ? 1e-4 : 1e-8;
+
+/// How far a value of a symmetric operator, or a singular value, may lie from a true one.
+template <Scalar T>
+double error_bound(double residual, double norm) {
+  return residual + (4 * std::numeric_limits<T>::epsilon() * norm);
+}
+
+/// Without a tolerance, the most that such a bound may be of a value that is not zero.
+inline constexpr double widest_bound = 1e-2;
+
+enum class Algorithm : std::uint8_t { krylov, jacobi, power };
+
+enum class Ending : std::uint8_t {
+  converged,
+  out_of_iterations,
+  unconfirmed,  ///< The iterations ran out during the search for values that are missing.
+  out_of_sweeps,
+  at_rounding,  ///< The precision allows neither the tolerance nor, without one, a value that is known to be right.
+};
+
+/// The values come best first, in the sense of `which`, and the vectors in their order.
+template <Scalar T>
+struct Spectrum {
+  std::vector<Basis<T>> bases{};  ///< The eigenvectors, or V and then U.
+  std::vector<double> values{};
+  std::vector<double> residuals{};  ///< Measured with a product, never estimated.
+  double norm = 0;                  ///< A lower bound on the 2-norm.
+  Ending ending = Ending::converged;
+  bool splits_tie = false;  ///< A value that is left out cannot be told from the last one.
+
+  Algorithm algorithm = Algorithm::krylov;
+  Count iterations = 0;
+  int sweeps = 0;
+  int basis = 0;
+  int width = 1;
+  int degree = 1;  ///< Of the Chebyshev filter; 1 is none.
+  History history{};
+};
+
+/// Of a symmetric operator, with every copy of a repeated value.
+template <Scalar T>
+Spectrum<T> eigs(Operator<T>& a, const SpectrumOptions& options, Keeper<T>* keeper = nullptr);
+
+/// The largest singular values, complete in the same way.
+template <Scalar T>
+Spectrum<T> svds(Operator<T>& a, Operator<T>& transposed, const SpectrumOptions& options, Keeper<T>* keeper = nullptr);
+
+/// The one dominant pair of any square operator. `transposed` may be null if it is symmetric, or with a tolerance.
+template <Scalar T>
+Spectrum<T> power_iteration(Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options,
+                            Keeper<T>* keeper = nullptr);
+
+inline constexpr Index most_jacobi_rows = 4096;
+
+/// Rank 0 diagonalises all of a symmetric operator as a dense matrix.
+template <Scalar T>
+Spectrum<T> jacobi(Operator<T>& a, const SpectrumOptions& options);
+
+}  // namespace dspmv

@@ -1,0 +1,64 @@
+#include "solvers/krylov/gram_schmidt.hpp"
+
+namespace dspmv {
+namespace {
+
+/// The first column that lost more than half its length, or the width if none did.
+int first_weak_column(const Projection& pass) {
+  int column = 0;
+  while (column < pass.width && 4 * pass.r(column, column) * pass.r(column, column) > pass.gram(column, column)) {
+    ++column;
+  }
+  return column;
+}
+
+}  // namespace
+
+void Expansion::follow(const Projection& pass) {
+  using RowByRow = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  along.bottomRows(pass.count) += RowByRow::Map(pass.data, pass.count, pass.width).lazyProduct(within);
+  within = RowByRow::Map(&pass.r(0, 0), pass.width, pass.width).lazyProduct(within).eval();
+  is_sound = first_weak_column(pass) == pass.width;
+}
+
+Expansion Passes::read(double* record) const {
+  Expansion expansion(far, width);
+  expansion.follow(first(record));
+  expansion.follow(second(record));
+  return expansion;
+}
+
+template <Scalar T>
+void make_sound(const Context& context, Basis<T>& basis, int place, Block<T> work, Expansion& expansion,
+                Random& random) {
+  constexpr int patience = 3;  // passes, each of which stretches a true remainder a thousandfold or more
+  const auto far = static_cast<int>(expansion.along.rows());
+  if (far == basis.layout().total()) {
+    expansion.within.setZero();  // the space is all there is
+    return;
+  }
+  if (expansion.is_sound) return;
+  Buffer<double> record(*context.device, Projection{nullptr, far, work.width}.size());
+  std::vector<int> weak_passes(work.width);
+  while (!expansion.is_sound) {
+    basis.load(place, work);
+    basis.orthonormalize(place - far, work, {record.data(), far, work.width}, true);
+    std::vector<double> host = context.fetch(record.view());
+    const Projection pass{host.data(), far, work.width};
+    expansion.follow(pass);
+    if (!expansion.within.allFinite()) {
+      throw SharedError(failure("a product with the matrix overflowed or is not a number"));
+    }
+
+    const int weak = first_weak_column(pass);
+    if (expansion.is_sound || (pass.gram(weak, weak) > 0 && ++weak_passes[weak] < patience)) continue;
+    basis.randomize(place + weak, Random(random.bits()));
+    expansion.within.row(weak).setZero();
+    weak_passes[weak] = 0;
+  }
+}
+
+template void make_sound(const Context&, Basis<float>&, int, Block<float>, Expansion&, Random&);
+template void make_sound(const Context&, Basis<double>&, int, Block<double>, Expansion&, Random&);
+
+}  // namespace dspmv

@@ -1,0 +1,69 @@
+#include "solvers/krylov/operator_pair.hpp"
+
+#include <cmath>
+
+#include "solvers/row_lengths.hpp"
+
+namespace dspmv {
+namespace {
+
+/// Collective.
+template <Scalar T>
+LightRows lightest_of(const Comm& comm, const std::vector<T>& local) {
+  constexpr int least = std::numeric_limits<T>::min_exponent - std::numeric_limits<T>::digits;
+  std::vector<Count> counts(std::numeric_limits<T>::max_exponent - least);
+  for (const T element : local) {
+    if (element != 0 && std::isfinite(element)) ++counts[std::ilogb(element) - least];
+  }
+  counts = comm.sum_each(std::move(counts));
+  std::inclusive_scan(counts.begin(), counts.end(), counts.begin());
+  const auto after = [&](Count rows) {
+    return std::ldexp(2.0, least + static_cast<int>(std::ranges::upper_bound(counts, rows) - counts.begin()));
+  };
+  return {after(0), after(counts.back() / 8)};
+}
+
+}  // namespace
+
+template <Scalar T>
+Sides<T>::Sides(Operator<T>& a, Operator<T>* transposed, int widest) : operators_{&a} {
+  if (transposed != nullptr) operators_.push_back(transposed);
+  for (Operator<T>* product : operators_) product->reserve(widest);
+  work_.emplace_back(a.context(), a.domain(), widest);
+  work_.emplace_back(a.context(), a.range(), widest);
+}
+
+template <Scalar T>
+std::vector<Basis<T>> Sides<T>::make_bases(int capacity) const {
+  std::vector<Basis<T>> bases;
+  bases.reserve(operators_.size());
+  for (const Operator<T>* product : operators_) bases.emplace_back(context(), product->domain(), capacity);
+  return bases;
+}
+
+template <Scalar T>
+Count Sides<T>::room_for_columns() const {
+  Count column_bytes = 1;
+  for (const Operator<T>* product : operators_) column_bytes += Basis<T>::stride_for(product->domain()) * size_of<T>;
+  // A host must also hold the result while it is checked and written.
+  const Count room = context().device->room() / (context().backend == Backend::cpu ? 2 : 1);
+  return -context().comm.max(-std::max<Count>(0, room - 2 * dense_workspace_bytes) / column_bytes);
+}
+
+template <Scalar T>
+LightRows Sides<T>::light_rows() {
+  if (light_rows_) return *light_rows_;
+  LightRows least{INFINITY, INFINITY};
+  for (Operator<T>* a : operators_) {
+    const Vector<T> lengths = estimate_row_lengths<T>(context(), a->domain(), a->range(), 1,
+                                                      [&](const Vector<T>& x, Vector<T>& y) { a->apply(x, y); });
+    const auto [lightest, octile] = lightest_of(context().comm, lengths.local_part());
+    least = {std::min(least.lightest, lightest), std::min(least.octile, octile)};
+  }
+  return light_rows_.emplace(least);
+}
+
+template class Sides<float>;
+template class Sides<double>;
+
+}  // namespace dspmv

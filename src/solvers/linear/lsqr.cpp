@@ -1,0 +1,352 @@
+// LSQR on the stacked matrix [A; damp I] D, for the unknowns y = x / D. Stacking, where Paige and Saunders rotate the
+// damping away, keeps the penalty on x itself under both a warm start and scaling.
+//
+// Without a tolerance, x is judged when the recurrence ends, and further ones may correct it. They hand on a residual r
+// of their own: in a heavy row b - A x never falls below its rounding error, which would drown the light rows.
+
+#include "solvers/linear/lsqr.hpp"
+
+#include "dist/vector/arithmetic.hpp"
+#include "dist/vector/norms.hpp"
+#include "solvers/fields.hpp"
+#include "solvers/linear/lsqr_schedule.hpp"
+#include "solvers/recorded_step.hpp"
+
+namespace dspmv {
+namespace {
+
+/// All that a run needs to go on.
+template <Scalar T>
+struct LsqrState {
+  Vector<T> x;  ///< In the search, the solution to fall back on. In a correction, the one that D y is added to.
+  Vector<T> r;  ///< What the recurrence fits: b, or in a correction the residual of x.
+  Vector<T> y;
+  Vector<T> u;
+  Vector<T> v;
+  Vector<T> w;
+  LsqrRecurrence seen{};  ///< At the last look.
+  double start_norm = 0;  ///< Of the y from which the recurrence began.
+  double matrix_norm = 0;
+  double condition = 0;
+  History history{};
+  LsqrSchedule<T> schedule{LsqrStage::approach};
+  double least_singular_value = INFINITY;  ///< That was met on the way to x.
+  double probed = INFINITY;                ///< The least that a probe has met.
+
+  void list_fields(auto& visit) {
+    visit(seen, start_norm, matrix_norm, condition, history);
+    seen.longest_squares = seen.longest_squares == 0 ? seen.d_squares : seen.longest_squares;  // an upper bound
+    visit.if_present(seen.longest_squares, seen.overlap, seen.lowest, schedule, least_singular_value, probed);
+  }
+};
+
+template <Scalar T>
+class Lsqr {
+ public:
+  Lsqr(Operator<T>& a, Operator<T>& transposed, const Vector<T>& b, const LsqrSettings<T>& options)
+      : a_(a), options_(options), damped_(a, transposed, options.damp) {
+    context_.device->copy(b_.view().data, b.view().data, b.view().bytes());
+  }
+
+  LsqrResult<T> solve(Vector<T>& x) && {
+    result_.rhs_norm = two_norm(b_);
+    if (result_.rhs_norm == 0) {
+      x.clear();
+      result_.stop = LsqrStop::compatible;
+      if (!options_.tolerance) std::tie(result_.error, result_.residual) = std::pair(0.0, std::move(b_));
+      return std::move(result_);
+    }
+    damped_.multiply_transposed(b_.block(), in_domain_.block());
+    result_.first_alpha = two_norm(in_domain_) / result_.rhs_norm;
+    if (!options_.tolerance) estimator_.emplace(damped_, options_.scales);
+
+    if (is_resuming(options_.keeper)) {
+      resume();
+    } else {
+      needs_probe() ? start_probe() : start_from(x);
+    }
+    estimator_ ? refine(*estimator_, x) : meet_tolerance(x);
+    offer(result_.has_met_a_test() ? Occasion::converged : Occasion::unconverged);
+
+    result_.iterations = state_.seen.steps;
+    result_.matrix_norm = state_.matrix_norm;
+    if (has_shown_condition()) result_.condition = state_.condition;
+    Vector<T> residual = residual_of(b_, x);
+    context_.device->clear(lower(residual).data, lower(residual).bytes());
+    result_.residual_norm = two_norm(residual);
+    result_.history = std::move(state_.history);
+    return std::move(result_);
+  }
+
+ private:
+  using Moment = LsqrRecurrence::Moment;
+
+  static constexpr double epsilon = std::numeric_limits<T>::epsilon();
+
+  [[nodiscard]] LsqrStage stage() const { return state_.schedule.stage(); }
+  [[nodiscard]] Vector<T> zeros(const Layout& layout) const { return Vector<T>::zeros(context_, layout); }
+  [[nodiscard]] View<T> lower(Vector<T>& stacked) const { return damped_.lower(stacked.block()); }
+
+  /// rhs - [A; damp I] z
+  [[nodiscard]] Vector<T> residual_of(const Vector<T>& rhs, const Vector<T>& z) {
+    Vector<T> residual = zeros(damped_.range());
+    damped_.multiply(z.block(), residual.block());
+    combine(1, rhs, -1, residual);
+    return residual;
+  }
+
+  /// Sets `x` to the solution so far, and returns the part D y of it.
+  Vector<T> take_solution(Vector<T>& x) const {
+    Vector<T> correction = copy_of(state_.y);
+    if (options_.scales != nullptr) multiply_each(correction, *options_.scales);
+    x.assign(correction);
+    if (stage() == LsqrStage::correct) combine(1, state_.x, 1, x);
+    return correction;
+  }
+
+  void meet_tolerance(Vector<T>& x) {
+    if (stage() >= LsqrStage::search) {  // of a run without a tolerance, which this one resumes
+      if (stage() != LsqrStage::probe) take_solution(x);
+      start_from(x);
+    }
+    iterate();
+    // Digits are lost in coming down from a start far larger than the answer, and a second run finds them again.
+    while (is_converged(state_.seen.stop) && 4 * two_norm(state_.y) < state_.start_norm) {
+      begin();
+      iterate();
+    }
+    take_solution(x);
+    result_.stop = state_.seen.stop;
+  }
+
+  /// Heavy rows that contradict each other leave a residual, whose rounding can drown all that the light rows say.
+  [[nodiscard]] bool needs_probe() const {
+    return estimator_ && options_.damp == 0 && a_.range().total() > a_.domain().total() &&
+           estimator_->shortest_row() < std::sqrt(most_backward_error<T>) * estimator_->norm();
+  }
+
+  /// The product of A and some random unknowns.
+  [[nodiscard]] Vector<T> probe_target() {
+    randomize(in_domain_, random_for(Purpose::start, 1));
+    if (options_.scales != nullptr) multiply_each(in_domain_, *options_.scales);
+    Vector<T> target = zeros(damped_.range());
+    damped_.multiply(in_domain_.block(), target.block());
+    return target;
+  }
+
+  void start_probe() {
+    state_.schedule = LsqrSchedule<T>(LsqrStage::probe);
+    state_.r = probe_target();
+    begin();
+  }
+
+  /// A light row that it has left unfitted stands for a singular value too small even for the probe.
+  void end_probe(const LsqrErrorEstimator<T>& estimator) {
+    take_solution(state_.x);
+    const Vector<T> target = probe_target();
+    const Vector<T> r = residual_of(target, state_.x);
+    const bool is_fitted = estimator.judge(target, state_.x, r, r, INFINITY).rows <= 1e-3;
+    state_.probed = std::min(state_.seen.least_singular_value(), is_fitted ? INFINITY : estimator.shortest_row());
+  }
+
+  /// `x` is the start until the result takes its place.
+  void refine(const LsqrErrorEstimator<T>& estimator, Vector<T>& x) {
+    while (result_.stop == LsqrStop::running) {
+      iterate();
+      const bool has_met_goal = is_converged(state_.seen.stop);
+      if (stage() == LsqrStage::probe && has_met_goal) {
+        end_probe(estimator);
+        start_from(x);
+      } else if (stage() == LsqrStage::probe) {
+        result_.stop = state_.seen.stop;
+      } else if (has_met_goal && state_.schedule.deepen(state_.seen, estimator.norm())) {
+        take_solution(state_.x);
+        state_.least_singular_value = state_.seen.least_singular_value();
+        state_.seen.stop = LsqrStop::running;
+        upload_recurrence();
+      } else {
+        judge(estimator, x);
+      }
+    }
+  }
+
+  /// Sets `x`, and either the result or a correction going. In the first case the state stays as it is, so that a run
+  /// which resumes from it decides alike.
+  void judge(const LsqrErrorEstimator<T>& estimator, Vector<T>& x) {
+    const LsqrRecurrence& seen = state_.seen;
+    const bool is_correction = stage() == LsqrStage::correct;
+    Vector<T> step = take_solution(x);
+    double least = std::min(state_.least_singular_value, seen.least_singular_value());
+    if (seen.has_met_zero()) {  // it has only found a null vector, and has begun to move x along it
+      x.assign(state_.x);
+      is_correction ? step.clear() : step.assign(x);
+      least = state_.least_singular_value;
+    }
+    Vector<T> r = residual_of(state_.r, step);
+    Vector<T> true_residual = residual_of(b_, x);
+    LsqrErrors errors = estimator.judge(b_, x, r, true_residual, std::min(least, state_.probed));
+
+    LsqrSchedule<T> schedule = state_.schedule;
+    result_.stop = seen.has_met_zero() || is_converged(seen.stop)
+                       ? schedule.decide(errors, max_norm(step) / max_norm(x), is_correction && seen.has_met_zero())
+                       : seen.stop;
+    if (result_.stop != LsqrStop::running) {
+      if (result_.has_met_a_test() || result_.stop == LsqrStop::rounding) result_.error = errors.forward;
+      result_.residual = std::move(r);
+      return;
+    }
+    state_.schedule = schedule;
+    state_.least_singular_value = least;
+    state_.x.assign(x);
+    state_.r = std::move(errors.drift <= most_backward_error<T> ? r : true_residual);
+    state_.y.clear();
+    begin();
+  }
+
+  /// The first steps see only the largest singular values, and a run that is cut short is still among them.
+  [[nodiscard]] bool has_shown_condition() const {
+    const Count enough = std::min({Count{8}, a_.domain().total(), a_.range().total()});
+    return result_.stop == LsqrStop::condition || (result_.stop != LsqrStop::iterations && state_.seen.steps >= enough);
+  }
+
+  /// One step, or for z = y the start. Once the recurrence has stopped, it changes nothing.
+  void queue_step(const Vector<T>& z) {
+    LsqrRecurrence* on_device = recurrence_.data();
+    const Vector<T>* scales = options_.scales;
+    // beta u = A D v - alpha u
+    if (scales != nullptr) kernels_.scale(scales->view(), z.view(), in_domain_.view());
+    damped_.multiply((scales != nullptr ? in_domain_ : z).block(), in_range_.block());
+    kernels_.combine(in_range_.view(), state_.u.view(), &on_device->u, &on_device->u_squares);
+    context_.transport->sum({&on_device->u_squares, 3});
+    kernels_.advance(on_device, Moment::after_u);
+    // alpha v = D A^T u - beta v
+    damped_.multiply_transposed(state_.u.block(), in_domain_.block());
+    if (scales != nullptr) multiply_each(in_domain_, *scales);
+    kernels_.combine(in_domain_.view(), state_.v.view(), &on_device->v, &on_device->v_squares);
+    context_.transport->sum({&on_device->v_squares, 1});
+    kernels_.advance(on_device, Moment::after_v);
+    // y += (phi / rho) w, and w = v - (theta / rho) w
+    kernels_.combine(state_.w.view(), state_.y.view(), &on_device->x, &on_device->x_squares);
+    kernels_.combine(state_.v.view(), state_.w.view(), &on_device->w, &on_device->w_squares);
+  }
+
+  /// Sets the recurrence running on the device, under this run's limits.
+  void upload_recurrence() {
+    LsqrRecurrence& seen = state_.seen;
+    const double tolerance = std::max(options_.tolerance.value_or(0), epsilon);
+    const double damp = options_.scales == nullptr ? options_.damp : 0;  // scaling gives each column another
+    seen.goal = estimator_ ? state_.schedule.goal(estimator_->norm(), damp) : LsqrGoal{tolerance, tolerance};
+    // Without a tolerance the errors of x decide, and a condition that only comes of scaling may do no harm.
+    const double limit_in_double = estimator_ ? 1e17 : 1e12;
+    seen.condition_limit = options_.condition_limit.value_or(std::same_as<T, float> ? 1e8 : limit_in_double);
+    seen.rhs_norm = stage() == LsqrStage::probe ? 0 : result_.rhs_norm;
+    seen.frobenius = options_.frobenius;
+    seen.most_steps = options_.most_iterations;
+    context_.device->transfer(recurrence_.data(), &seen, sizeof(seen));
+  }
+
+  void start_from(const Vector<T>& x) {
+    state_.schedule = LsqrSchedule<T>(LsqrStage::approach, state_.seen.steps);
+    state_.r.assign(b_);
+    // Damping this weak might not be seen to undo the part of a start that A does not see.
+    const bool may_linger =
+        estimator_ && options_.damp != 0 && options_.damp < std::sqrt(most_backward_error<T>) * estimator_->norm();
+    may_linger ? state_.y.clear() : state_.y.assign(x);
+    if (options_.scales != nullptr) divide_each(state_.y, *options_.scales);
+    begin();
+  }
+
+  /// A new recurrence, from y.
+  void begin() {
+    state_.start_norm = two_norm(state_.y);
+    const Count steps = std::exchange(state_.seen, {}).steps;
+    state_.seen.steps = steps;
+    upload_recurrence();
+    state_.u.assign(state_.r);
+    queue_step(state_.y);
+  }
+
+  /// One that had stopped has the weights that leave u as it is, so its next step takes up where it left off.
+  void resume() {
+    Fields::unpack(options_.keeper->saved_numbers(), state_);
+    state_.r.assign(b_);
+    options_.keeper->restore(vectors());
+    upload_recurrence();
+    // Each rank's own part of these is still to be summed.
+    LsqrRecurrence* on_device = recurrence_.data();
+    const Buffer<Weights> unchanged(*context_.device, std::vector<Weights>(1));
+    kernels_.combine(state_.w.view(), state_.y.view(), unchanged.data(), &on_device->x_squares);
+    kernels_.combine(state_.v.view(), state_.w.view(), unchanged.data(), &on_device->w_squares);
+  }
+
+  [[nodiscard]] std::vector<KeptVectors<T>> vectors() {
+    KeptVectors<T> tall{"u", a_.range(), {}};
+    KeptVectors<T> wide{"v", a_.domain(), {state_.y.view(), state_.v.view(), state_.w.view()}};
+    const auto add_stacked = [&](Vector<T>& stacked) {
+      tall.columns.push_back(damped_.upper(stacked.block()).elements());
+      if (options_.damp != 0) wide.columns.push_back(lower(stacked));
+    };
+    add_stacked(state_.u);
+    if (stage() == LsqrStage::correct) add_stacked(state_.r);
+    if (stage() >= LsqrStage::search) wide.columns.push_back(state_.x.view());
+    return {tall, wide};
+  }
+
+  void offer(Occasion occasion) {
+    if (options_.keeper == nullptr) return;
+    options_.keeper->offer(occasion, {state_.seen.steps, vectors(), [&] { return Fields::pack(state_); }});
+  }
+
+  /// Until the recurrence stops.
+  void iterate() {
+    LsqrRecurrence& seen = state_.seen;
+    Step next(a_, [this] { queue_step(state_.v); });
+    while (seen.stop == LsqrStop::running) {
+      // Steps that are queued past a goal are wasted, and the later goals of a short run lie close together.
+      const Count steps_per_look = stage() == LsqrStage::approach ? 8 : std::clamp<Count>(seen.steps / 16, 2, 8);
+      // A step is judged at the start of the next.
+      const Count steps = std::clamp<Count>(seen.most_steps - seen.steps + 1, 1, steps_per_look);
+      for (Count step = 0; step < steps; ++step) next.queue();
+      seen = context_.fetch(recurrence_.view()).front();
+      if (!std::isfinite(seen.phi_bar)) {
+        throw SharedError(failure("the residual overflows {}; start from a smaller x", precision_name<T>));
+      }
+      const Progress progress{"lsqr", seen.steps, 0, std::min(seen.optimality, seen.phi_bar / result_.rhs_norm)};
+      state_.history.add(progress);
+      if (options_.observer) options_.observer(progress);
+      if (seen.stop == LsqrStop::running) offer(Occasion::pause);
+    }
+    state_.matrix_norm = std::max(state_.matrix_norm, seen.a_norm());
+    if (seen.has_met_zero()) return;
+    state_.condition = std::max(state_.condition, state_.matrix_norm * std::sqrt(seen.d_squares));
+  }
+
+  Operator<T>& a_;
+  const LsqrSettings<T>& options_;
+  const Context& context_ = a_.context();
+  DenseKernels<T>& kernels_ = context_.device->template kernels<T>().dense();
+  DampedMatrix<T> damped_;
+  std::optional<LsqrErrorEstimator<T>> estimator_;
+  Vector<T> b_ = zeros(damped_.range());
+  Vector<T> in_range_ = zeros(damped_.range());
+  Vector<T> in_domain_ = zeros(damped_.domain());
+  LsqrState<T> state_{zeros(a_.domain()),     zeros(damped_.range()), zeros(a_.domain()),
+                      zeros(damped_.range()), zeros(a_.domain()),     zeros(a_.domain())};
+  Buffer<LsqrRecurrence> recurrence_{*context_.device, 1};
+  LsqrResult<T> result_;
+};
+
+}  // namespace
+
+template <Scalar T>
+LsqrResult<T> lsqr(Operator<T>& a, Operator<T>& transposed, const Vector<T>& b, Vector<T>& x,
+                   const LsqrSettings<T>& options) {
+  return Lsqr<T>(a, transposed, b, options).solve(x);
+}
+
+template LsqrResult<float> lsqr(Operator<float>&, Operator<float>&, const Vector<float>&, Vector<float>&,
+                                const LsqrSettings<float>&);
+template LsqrResult<double> lsqr(Operator<double>&, Operator<double>&, const Vector<double>&, Vector<double>&,
+                                 const LsqrSettings<double>&);
+
+}  // namespace dspmv

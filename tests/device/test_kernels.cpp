@@ -1,0 +1,124 @@
+// One rank, one device: every format against the plain product.
+
+#include <cmath>
+
+#include "device/cpu/backend.hpp"
+#include "device/kernels.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/local_products.hpp"
+
+namespace dspmv::test {
+
+TEMPLATE_TEST_CASE("every format multiplies arbitrary matrices exactly", "[kernels]", float, double) {
+  Random random(GENERATE(range(0, 30)));
+  check_products<TestType>(arbitrary_matrix(random, 1500));
+}
+
+TEST_CASE("a device without room says so, and works on", "[kernels]") {
+  const auto ask_for_too_much = [] { collectively(world(), [] { return Buffer<double>(device(), Count{1} << 47U); }); };
+  CHECK_THAT(refusal(ask_for_too_much, Status::failed), has("memory") && has("more, after a peak of"));
+  check_products<double>(staircase({3, 0, 40}));
+}
+
+TEMPLATE_TEST_CASE("a product adds a multiple of x in the same pass", "[kernels]", float, double) {
+  const int width = GENERATE(1, block_width);
+  Random random(width);
+  const GlobalCsr a = whole_matrix({900, 900}, random, [&](Index row) { return row == 7 ? 800 : random.below(9); });
+  const std::vector<TestType> x = whole_vector<TestType>(a.cols * width, random);
+  for (const Format format : own_formats()) {
+    const auto matrix = make_local_matrix(device(), upload<TestType>(a), format);
+    CHECK((multiply(*matrix, x, x, {2, -1, 5}, width) == product(a, x, 2, 4, x, width)));
+  }
+}
+
+// Apart from our own kernels, since racecheck reports hazards inside cuSPARSE's csrmv_v3_kernel.
+TEMPLATE_TEST_CASE("the baselines multiply arbitrary matrices exactly", "[cusparse]", float, double) {
+  Random random(GENERATE(range(0, 30)));
+  check_products<TestType>(arbitrary_matrix(random, 1500),
+                           {Format::cusparse, Format::cusparse_alg2, Format::cusparse_sell});
+}
+
+TEMPLATE_TEST_CASE("rows that end on every kind of boundary of a CSR tile", "[kernels]", float, double) {
+  const Count edge = GENERATE(8, 32, 256, 512, 8 * 256, 9 * 256, 32 * 256, 300 * 256);
+  for (const Count length : {edge - 1, edge, edge + 1}) {
+    check_products<TestType>(staircase({length}), {Format::csr});
+    check_products<TestType>(staircase({0, length, 0, 0, length, 1, length, 0}), {Format::csr});
+  }
+  check_products<TestType>(staircase(std::vector<Count>(edge, 1)), {Format::csr});
+}
+
+TEST_CASE("CSR that is large enough for tiles of several steps", "[kernels]") {
+  const Count entries = GENERATE(3'200'000, 8'500'000);
+  Random random(entries);
+  std::vector<Count> lengths;
+  for (Count total = 0; total < entries; total += lengths.back()) {
+    // Multiples of 128 make many rows end with a step or a tile.
+    const Count unit = total < entries / 2 ? 128 : 1;
+    lengths.push_back(unit * random.below(random.below(300) == 0 ? 3000 : 20));
+  }
+  check_products<double>(staircase(lengths), {Format::csr});
+}
+
+TEST_CASE("a sum of floats keeps growing past 2^24 terms", "[kernels]") {
+  constexpr Count length = 17'000'000;
+  const auto matrix = make_local_matrix(device(), upload<float>(staircase({length}, 1, 1)), Format::automatic);
+  CHECK(multiply<float>(*matrix, std::vector<float>(length, 1), {0}) == std::vector<float>{length});
+}
+
+TEMPLATE_TEST_CASE("padding spreads no NaN", "[kernels]", float, double) {
+  const GlobalCsr a{70'000, {0, 1, 1, 4}, {1, 0, 2, GENERATE(3, 69'999)}, {2, 1, 1, 1}};
+  std::vector<TestType> x(a.cols, NAN);
+  x[1] = 4;
+  for (const Format format : own_formats()) {
+    const auto y = multiply<TestType>(*make_local_matrix(device(), upload<TestType>(a), format), x, {9, 9, 9});
+    CHECK(part_of(y, {0, 2}) == std::vector<TestType>{8, 0});
+    CHECK(std::isnan(y[2]));
+  }
+}
+
+TEST_CASE("auto takes slices, unless they are much padded or would not fit", "[kernels]") {
+  const auto choice = [](const std::vector<Count>& lengths, Device& on) {
+    return make_local_matrix(on, upload<double>(staircase(lengths, 1000, 5000), on), Format::automatic)->format();
+  };
+  std::vector<Count> lengths(3200, 7);
+  lengths[5] = 5000;
+  CHECK(choice(lengths, device()) == Format::sell);
+  CHECK(choice(lengths, *cpu::open_device(600'000)) == Format::csr);
+  // Each of these rows becomes a piece of two steps, the second with one entry.
+  for (std::size_t row = 0; row < lengths.size(); ++row) lengths[row] = row % 5 == 0 ? 33 : 0;
+  CHECK(choice(lengths, device()) == Format::csr);
+}
+
+TEST_CASE("a format that would not fit is refused with its size", "[kernels]") {
+  const auto why = [](const GlobalCsr& a, Format format, Device& on) {
+    return refusal([&] { collectively(world(), [&] { make_local_matrix(on, upload<double>(a, on), format); }); });
+  };
+  std::vector<Count> lengths(1'000'000, 0);
+  lengths[0] = 1'000'000;
+  const GlobalCsr one_full_row = staircase(lengths, 0);
+  CHECK_THAT(why(one_full_row, Format::ell, device()), has("would need 12.0 TB") && has("1,000,000 entries"));
+  CHECK_THAT(why(one_full_row, Format::sell, *cpu::open_device(21'000'000)),
+             has("would need 1.") && has("beside the CSR"));
+}
+
+TEMPLATE_TEST_CASE("packing and reductions", "[kernels]", float, double) {
+  Kernels<TestType>& kernels = device().kernels<TestType>();
+  const Buffer<LocalIndex> places(device(), std::vector<LocalIndex>{3, 0});
+  Buffer<TestType> x(device(), std::vector<TestType>{1, 2, 3, -4});
+  Buffer<TestType> packed(device(), 2);
+  kernels.gather(x.view(), places.view(), packed.view());
+  kernels.scatter_add(packed.view(), places.view(), x.view());
+  CHECK(download(device(), x.view()) == std::vector<TestType>{2, 2, 3, -8});
+
+  for (const Count size : {1, 255, 257, 300'001}) {
+    std::vector<TestType> host(size, 2);
+    host.back() = -6;
+    const Buffer<TestType> clean(device(), host);
+    CHECK(kernels.largest_magnitude(clean.view()) == 6);
+    CHECK(kernels.sum_of_squares(clean.view(), 0.5) == static_cast<double>(size + 8));
+    host[size / 2] = NAN;
+    CHECK(std::isnan(kernels.largest_magnitude(Buffer<TestType>(device(), host).view())));
+  }
+}
+
+}  // namespace dspmv::test

@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Every job once, on DSPMV_TEST_RANKS ranks.
+set -euo pipefail
+# shellcheck source=tests/support/shell.sh
+source "$(dirname "$0")/../support/shell.sh"
+choose_device
+cd "$work"
+
+passes() {
+  expect 0 'check      passed' run_on_ranks "$DSPMV_TEST_RANKS" "$@"
+  echo "passed: $*"
+}
+
+passes convert gen:poisson27:9x8x7 -o a.mtx
+passes info a.mtx --gpus 100
+passes spmv a.mtx --partition graph --repeat 2 -o y.h5
+passes spmv gen:uniform:100000x70000,per_row=40 --repeat 2
+passes spmv gen:poisson5:3x3 --transpose --precision f32 --repeat 2
+passes norm gen:uniform:200x40 --two
+passes spgemm a.mtx gen:uniform:504x50,per_row=2 --galerkin -o c.h5
+passes eigs a.mtx -k 1 --partition graph -o e.h5
+passes eigs gen:poisson5:6x5 --all
+passes eigs gen:rmat:8 --method power
+passes svds gen:uniform:300x24 -k 4 --center -o s.h5
+expect 75 'resumes' run_on_ranks "$DSPMV_TEST_RANKS" lsqr a.mtx y.h5 --checkpoint state.h5 --time-limit 0
+passes lsqr a.mtx y.h5 --checkpoint state.h5 -o x.h5
+passes bench spmv a.mtx --repeat 1
+passes bench spgemm a.mtx --repeat 1

@@ -1,0 +1,163 @@
+// Planted spectra: the lists of eigs and svds against those of Eigen's dense solver.
+
+#include <numbers>
+
+#include <Eigen/Eigenvalues>
+
+#include "device/dense_kernels.hpp"
+#include "dist/matrix/matrix.hpp"
+#include "solvers/eigen/spectrum.hpp"
+#include "solvers/krylov/filter.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/support.hpp"
+
+namespace dspmv::test {
+namespace {
+
+#ifdef __SANITIZE_ADDRESS__
+constexpr int seed_step = 7;  // a sanitized solve takes many times as long
+#else
+constexpr int seed_step = 1;
+#endif
+
+/// Groups of values, each a repeated value, a tight cluster, some zeros or a scatter. The ends get their share of them.
+std::vector<double> plant(Count size, Random& random) {
+  const bool is_signed = random.below(3) > 0;
+  std::vector<double> values;
+  while (std::ssize(values) < size) {
+    const Count kind = random.below(10);
+    const Count members = 1 + random.below(random.below(4) == 0 ? size / 2 + 1 : 9);
+    double center = 0;
+    if (kind > 0) center = is_signed ? random.signed_uniform() : random.uniform();
+    double spread = 0;
+    if (kind >= 4) spread = kind < 8 ? std::pow(10.0, -2.0 - 11 * random.uniform()) : 0.2;
+    for (Count i = 0; i < members; ++i) values.push_back(center + spread * random.uniform());
+    if (is_signed && kind == 1) values.push_back(-center);
+  }
+  values.resize(size);
+  return values;
+}
+
+/// Plane rotations hide the diagonal. With few of them the matrix stays in pieces, as a graph may.
+void mix(Eigen::MatrixXd& a, bool keeps_symmetry, Random& random) {
+  const auto draw = [&] {
+    const double angle = std::numbers::pi * random.signed_uniform();
+    return Eigen::JacobiRotation<double>(std::cos(angle), std::sin(angle));
+  };
+  for (Count left = random.below(4) * a.rows() / 2; left > 0; --left) {
+    Count p = random.below(a.rows());
+    Count q = random.below(a.rows());
+    Eigen::JacobiRotation<double> rotation = draw();
+    if (p != q) a.applyOnTheLeft(p, q, rotation.adjoint());
+    if (!keeps_symmetry) std::tie(p, q, rotation) = std::tuple{random.below(a.cols()), random.below(a.cols()), draw()};
+    if (p != q) a.applyOnTheRight(p, q, rotation);
+  }
+  if (keeps_symmetry) a = ((a + a.transpose()) / 2).eval();
+}
+
+GlobalCsr sparse(const Eigen::MatrixXd& a) {
+  GlobalCsr rows{a.cols()};
+  for (Index i = 0; i < a.rows(); ++i) {
+    for (Index j = 0; j < a.cols(); ++j) {
+      if (a(i, j) == 0) continue;
+      rows.columns.push_back(j);
+      rows.values.push_back(a(i, j));
+    }
+    rows.starts.push_back(std::ssize(rows.columns));
+  }
+  return rows;
+}
+
+/// Singular values are the upper eigenvalues of [0 A; A^T 0].
+Eigen::VectorXd dense_values(const Eigen::MatrixXd& a, bool is_symmetric) {
+  Eigen::MatrixXd lower = a;
+  if (!is_symmetric) {
+    lower = Eigen::MatrixXd::Zero(a.rows() + a.cols(), a.rows() + a.cols());
+    lower.bottomLeftCorner(a.rows(), a.cols()) = a;
+  }
+  return Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(lower, Eigen::EigenvaluesOnly).eigenvalues();
+}
+
+template <Scalar T>
+SpectrumOptions draw_options(Count size, bool is_symmetric, Random& random) {
+  SpectrumOptions options{.seed = random.bits()};
+  options.count = static_cast<int>(1 + random.below(std::min<Count>(size, random.below(4) == 0 ? 60 : 12)));
+  if (is_symmetric) options.which = static_cast<Which>(random.below(3));
+  if (random.below(4) == 0) options.tolerance = default_tolerance<T> * std::pow(10.0, random.below(3) - 1);
+  if (random.below(5) == 0) options.basis = options.count + 12 + static_cast<int>(random.below(30));
+  return options;
+}
+
+template <Scalar T>
+void check_planted(std::uint64_t seed, bool is_symmetric) {
+  Random random(seed);
+  const Count size = 1 + random.below(random.below(5) == 0 ? 20 : 400);
+  const Count longer = is_symmetric ? size : size + random.below(60);
+  Eigen::MatrixXd a = random.below(2) == 0 ? Eigen::MatrixXd::Zero(size, longer) : Eigen::MatrixXd::Zero(longer, size);
+  std::ranges::copy(plant(size, random), a.diagonal().begin());
+  mix(a, is_symmetric, random);
+  a = a.cast<T>().template cast<double>();
+  const SpectrumOptions options = draw_options<T>(size, is_symmetric, random);
+  CAPTURE(seed, a.rows(), a.cols(), options.count, options.which, options.basis.value_or(0), precision_name<T>);
+
+  PhaseClock clock;
+  const SplitMatrix<T> parts = split<T>(world(), spread(sparse(a)));
+  Matrix<T> plain(context(), parts, Orientation::plain, Format::automatic, clock);
+  Matrix<T> back(context(), parts, Orientation::transposed, Format::automatic, clock);
+  Spectrum<T> found = is_symmetric ? eigs(plain, options) : svds(plain, back, options);
+  CAPTURE(found.iterations, found.degree, found.width);
+  CHECK(found.ending == Ending::converged);
+
+  const Eigen::VectorXd all = dense_values(a, is_symmetric);
+  const std::vector<int> order = best_first(std::span(all.data(), all.size()), options.which);
+  const double tolerance = options.tolerance.value_or(default_tolerance<T>) * all.cwiseAbs().maxCoeff();
+  Eigen::VectorXd errors(options.count);
+  Eigen::MatrixXd v(a.cols(), options.count);
+  for (int i = 0; i < options.count; ++i) {
+    errors[i] = level_of(found.values.at(i), options.which) - level_of(all[order[i]], options.which);
+    std::ranges::copy(world().concatenate(found.bases[0].local_column(i)), v.col(i).begin());
+  }
+  CHECK(errors.cwiseAbs().maxCoeff() <= 2 * tolerance);
+  CHECK(std::ranges::max(found.residuals) <= tolerance * 1.001);
+  CHECK(v.transpose().lazyProduct(v).isIdentity(default_tolerance<T> / 2));
+}
+
+void check_planted(int seed, bool is_symmetric) {
+  seed % 5 == 0 ? check_planted<float>(seed, is_symmetric) : check_planted<double>(seed, is_symmetric);
+}
+
+}  // namespace
+
+TEST_CASE("eigs misses no value in 500 planted spectra", "[spectra]") {
+  check_planted(GENERATE(range(0, 500, seed_step)), true);
+}
+
+TEST_CASE("svds misses no value in 200 planted spectra", "[spectra]") {
+  check_planted(GENERATE(range(500, 700, seed_step)), false);
+}
+
+TEST_CASE("planted spectra on any number of ranks", "[distributed]") {
+  const int seed = GENERATE(range(700, 712));
+  check_planted(seed, seed % 3 != 0);
+}
+
+TEST_CASE("the basis shrinks to the room that is left, or is refused", "[serial]") {
+  PhaseClock clock;
+  Matrix<double> a(context(), split<double>(world(), spread(load("gen:heisenberg:16"))), Orientation::plain,
+                   Format::automatic, clock);
+  const SpectrumOptions options{.count = 4, .which = Which::smallest};
+  const auto with_room_for = [&](Count columns) {
+    Device& device = *context().device;
+    const Count left = 2 * (2 * dense_workspace_bytes + columns * a.domain().total() * size_of<double>);
+    const Buffer<std::byte> taken(device, device.room() - left);  // and never touched
+    return eigs(a, options);
+  };
+  const Spectrum<double> roomy = eigs(a, options);
+  const Spectrum<double> cramped = with_room_for(14);
+  CHECK((roomy.width == block_width && cramped.width == 1));
+  CHECK(cramped.basis < 14);
+  for (int i = 0; i < options.count; ++i) CHECK(std::abs(cramped.values[i] - roomy.values[i]) < 1e-10);
+  CHECK_THAT(refusal([&] { with_room_for(5); }, Status::failed), has("a basis of 7 vectors does not fit"));
+}
+
+}  // namespace dspmv::test

@@ -1,0 +1,59 @@
+#include "tests/support/file_makers.hpp"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <zlib.h>
+
+namespace dspmv::test {
+
+std::string matrix_market_text(Shape shape, const std::vector<Entry>& entries) {
+  std::string text =
+      fmt::format("%%MatrixMarket matrix coordinate real general\n{} {} {}\n", shape.rows, shape.cols, entries.size());
+  for (const Entry& entry : entries) text += fmt::format("{} {} {}\n", entry.row + 1, entry.col + 1, entry.value);
+  return text;
+}
+
+std::string npy(std::string_view type, std::string_view shape, const std::string& data, bool is_fortran) {
+  const std::string header = fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}), }}  \n", type,
+                                         is_fortran ? "True" : "False", shape);
+  return "\x93NUMPY" + bytes_of<std::uint16_t>(std::vector<Count>{1, std::ssize(header)}) + header + data;
+}
+
+std::string packed_up(const Members& members, const char* format, const char* filter) {
+  std::string bytes;
+  const std::unique_ptr<archive, decltype(&archive_write_free)> out(archive_write_new(), archive_write_free);
+  const auto must = [&](la_ssize_t status) {
+    if (status < 0) throw failure("the test's archive could not be made: {}", archive_error_string(out.get()));
+  };
+  const auto append = [](archive* /*out*/, void* text, const void* block, std::size_t size) {
+    static_cast<std::string*>(text)->append(static_cast<const char*>(block), size);
+    return static_cast<la_ssize_t>(size);
+  };
+  must(archive_write_set_format_by_name(out.get(), format));
+  if (filter != nullptr) must(archive_write_add_filter_by_name(out.get(), filter));
+  must(archive_write_set_bytes_in_last_block(out.get(), 1));
+  must(archive_write_open(out.get(), &bytes, nullptr, append, nullptr));
+  for (const auto& [name, content] : members) {
+    const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(), archive_entry_free);
+    archive_entry_set_pathname(entry.get(), name.c_str());
+    archive_entry_set_filetype(entry.get(), AE_IFREG);
+    archive_entry_set_size(entry.get(), std::ssize(content));
+    must(archive_write_header(out.get(), entry.get()));
+    must(archive_write_data(out.get(), content.data(), content.size()));
+  }
+  must(archive_write_close(out.get()));
+  return bytes;
+}
+
+std::string stored_zip(const Members& members) {
+  std::string bytes;
+  for (const auto& [name, content] : members) {
+    const auto sum = static_cast<Count>(crc32_z(0, reinterpret_cast<const Bytef*>(content.data()), content.size()));
+    bytes += "PK\3\4" + bytes_of<std::uint16_t>(std::vector{20, 0, 0, 0, 0x21});
+    bytes += bytes_of<std::uint32_t>(std::vector{sum, std::ssize(content), std::ssize(content), std::ssize(name)});
+    bytes += name + content;
+  }
+  return bytes + "PK\5\6" + std::string(18, '\0');
+}
+
+}  // namespace dspmv::test
