@@ -6,14 +6,14 @@
 namespace dspmv {
 namespace {
 
-std::vector<Leg> legs_of(std::span<const Count> counts) {
-  std::vector<Leg> legs;
+std::vector<NeighborRange> neighbor_ranges(std::span<const Count> counts) {
+  std::vector<NeighborRange> neighbors;
   Count at = 0;
   for (int rank = 0; rank < std::ssize(counts); ++rank) {
-    if (counts[rank] > 0) legs.push_back({rank, {at, at + counts[rank]}});
+    if (counts[rank] > 0) neighbors.push_back({rank, {at, at + counts[rank]}});
     at += counts[rank];
   }
-  return legs;
+  return neighbors;
 }
 
 /// Collective. `counts` are this rank's ghosts by their owners.
@@ -57,7 +57,7 @@ HaloPlan plan_halo(const Comm& comm, const Partition& owners, std::span<const In
   const bool is_gathered = chooses_to_gather(comm, owners, counts);
 
   return collectively(comm, [&] {
-    HaloPlan plan{legs_of(counts), std::ssize(ghosts), legs_of(requests.counts), {}};
+    HaloPlan plan{neighbor_ranges(counts), std::ssize(ghosts), neighbor_ranges(requests.counts), {}};
     const Index first = owners.range(comm.rank()).begin;
     plan.shared.reserve(requests.items.size());
     for (const Index element : requests.items) plan.shared.push_back(static_cast<LocalIndex>(element - first));

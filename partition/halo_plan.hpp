@@ -9,18 +9,18 @@
 namespace dspmv {
 
 /// The stretch of a buffer that travels to or from one other rank.
-struct Leg {
+struct NeighborRange {
   int rank = 0;
   Range items;
 };
 
 /// Who needs which elements of a vector. A product sends `shared` and receives `ghosts`; a transposed product runs
-/// the same legs backwards.
+/// the same plan backwards.
 struct HaloPlan {
-  std::vector<Leg> ghost_legs;
+  std::vector<NeighborRange> ghost_ranges;
   Count ghosts = 0;  ///< Elements of other ranks that this one needs.
 
-  std::vector<Leg> shared_legs;
+  std::vector<NeighborRange> shared_ranges;
   std::vector<LocalIndex> shared;  ///< Elements of this rank that others need, once for each of them.
 
   // Where the ghosts are much of the vector, a plain product gathers all of it instead, and packs nothing.

@@ -12,17 +12,21 @@ Result written(Result result, std::string_view name) {
   return result;
 }
 
-Id create_file(const Comm& comm, const std::string& path, const MpiName& name, Care care) {
+Id create_file(const Comm& comm, const std::string& path, const MpiName& name, Durability durability) {
   const Id access = parallel_access(comm);
-  if (care == Care::lasting) H5Pset_libver_bounds(access.get(), H5F_LIBVER_V18, H5F_LIBVER_V18);
+  if (durability == Durability::lasting) H5Pset_libver_bounds(access.get(), H5F_LIBVER_V18, H5F_LIBVER_V18);
   return collectively(
       comm, [&] { return Id(written(H5Fcreate(name.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.get()), path)); });
 }
 
 }  // namespace
 
-NewFile::NewFile(const Comm& comm, std::string path, const std::string& provenance, Care care)
-    : comm_(comm), path_(std::move(path)), name_(path_), care_(care), id_(create_file(comm, path_, name_, care)) {
+NewFile::NewFile(const Comm& comm, std::string path, const std::string& provenance, Durability durability)
+    : comm_(comm),
+      path_(std::move(path)),
+      name_(path_),
+      durability_(durability),
+      id_(create_file(comm, path_, name_, durability)) {
   add_attribute("dspmv", provenance);
 }
 
@@ -91,7 +95,8 @@ void NewFile::write(const std::string& name, Count first, std::span<const T> ele
 
 void NewFile::close() {
   datasets_.clear();
-  if (care_ == Care::lasting) collectively(comm_, [&] { written(H5Fflush(id_.get(), H5F_SCOPE_LOCAL), path_); });
+  if (durability_ == Durability::lasting)
+    collectively(comm_, [&] { written(H5Fflush(id_.get(), H5F_SCOPE_LOCAL), path_); });
   collectively(comm_, [&] { written(H5Fclose(id_.release()), path_); });
 }
 

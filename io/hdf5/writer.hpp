@@ -10,7 +10,7 @@
 
 namespace dspmv::hdf5 {
 
-enum class Care : std::uint8_t {
+enum class Durability : std::uint8_t {
   usual,
   lasting,  ///< HDF5's own records get checksums, and `close` waits until all is on the disk.
 };
@@ -19,7 +19,7 @@ enum class Care : std::uint8_t {
 class NewFile {
  public:
   /// `provenance` becomes the attribute "dspmv".
-  NewFile(const Comm& comm, std::string path, const std::string& provenance, Care care = Care::usual);
+  NewFile(const Comm& comm, std::string path, const std::string& provenance, Durability durability = Durability::usual);
 
   void add_attribute(const char* name, const std::string& text);
 
@@ -48,7 +48,7 @@ class NewFile {
   Comm comm_;
   std::string path_;
   MpiName name_;
-  Care care_;
+  Durability durability_;
   Id id_;
   std::map<std::string, Id> datasets_;
 };

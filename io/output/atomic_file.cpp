@@ -35,12 +35,12 @@ void require_writable(const std::string& path) {
   }
 }
 
-Draft::Draft(const Comm& comm, std::string path, double bytes)
+AtomicFile::AtomicFile(const Comm& comm, std::string path, double bytes)
     : comm_(comm), path_(std::move(path)), folder_(shared_folder_name(comm, path_)) {
   write([&] { on_root(comm_, [&] { folder_.create(path_, bytes); }); });
 }
 
-void Draft::write(const std::function<void()>& work) const {
+void AtomicFile::write(const std::function<void()>& work) const {
   try {
     work();
   } catch (const SharedError& error) {
@@ -48,13 +48,13 @@ void Draft::write(const std::function<void()>& work) const {
   }
 }
 
-void Draft::put_in_place() {
+void AtomicFile::put_in_place() {
   write([&] { on_root(comm_, [&] { folder_.put_in_place(path_); }); });
 }
 
 void replace_file(const Comm& comm, const std::string& path, double bytes,
                   const std::function<void(const std::string&)>& write) {
-  Draft draft(comm, path, bytes);
+  AtomicFile draft(comm, path, bytes);
   draft.write([&] { write(draft.name()); });
   draft.put_in_place();
 }

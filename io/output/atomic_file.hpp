@@ -13,10 +13,10 @@ void require_writable(const std::string& path);
 
 /// A file that is made under another name. It takes the name `path` only when it is complete, so a failure leaves an
 /// earlier file as it was. Every member is collective.
-class Draft {
+class AtomicFile {
  public:
   /// Makes an empty file, which will grow to about `bytes`.
-  Draft(const Comm& comm, std::string path, double bytes);
+  AtomicFile(const Comm& comm, std::string path, double bytes);
 
   [[nodiscard]] std::string name() const { return folder_.draft(); }
 
@@ -30,7 +30,7 @@ class Draft {
   DraftFolder folder_;
 };
 
-/// Collective. `write(name)` is collective too, and makes all of a Draft.
+/// Collective. `write(name)` is collective too, and makes all of an AtomicFile.
 void replace_file(const Comm& comm, const std::string& path, double bytes,
                   const std::function<void(const std::string&)>& write);
 

@@ -31,7 +31,7 @@ hdf5::Node open_root(const Comm& comm, const std::string& path) {
 }  // namespace
 
 CheckpointWriter::CheckpointWriter(const Comm& comm, const std::string& path, const std::string& provenance)
-    : comm_(comm), file_(comm, path, provenance, hdf5::Care::lasting) {}
+    : comm_(comm), file_(comm, path, provenance, hdf5::Durability::lasting) {}
 
 void CheckpointWriter::add_numbers(const std::vector<double>& numbers) {
   file_.add_dataset<double>(numbers_name, comm_.broadcast(std::ssize(numbers)));

@@ -52,7 +52,7 @@ void write_vector(const Comm& comm, const std::string& path, const std::string& 
                   const Provenance& provenance, const DraftCheck& check) {
   const Count length = comm.sum(std::ssize(stretch));
   require_room_in_format(path, {length, 1});
-  Draft draft(comm, path, bytes_in(path, length, size_of<T>));
+  AtomicFile draft(comm, path, bytes_in(path, length, size_of<T>));
   draft.write([&] {
     if (path.ends_with(".h5")) {
       hdf5::write_vector(comm, draft.name(), name, stretch, provenance.json);

@@ -50,7 +50,7 @@ class MatrixOutput {
 
  private:
   Comm comm_;
-  Draft draft_;
+  AtomicFile draft_;
   std::unique_ptr<RowWriter> writer_;
 };
 

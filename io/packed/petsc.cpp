@@ -147,7 +147,7 @@ void require_plausible_scalars(const Comm& comm, const SharedBytes& file, const 
     }
   });
   on_root(comm, [&] {
-    for (const PackedValues& witness : witnesses) require_plausible(*file, witness, stated_bytes);
+    for (const PackedValues& certificate : witnesses) require_plausible(*file, certificate, stated_bytes);
   });
 }
 

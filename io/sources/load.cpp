@@ -45,7 +45,7 @@ Tally deal(const Comm& comm, const MatrixSource& source, double share, Coo& entr
   return tally;
 }
 
-/// Goes on receiving after a failure, or the dealer would wait for ever.
+/// Goes on receiving after a failure, or the rank that reads would wait for ever.
 Tally take_dealt(const Comm& comm, Coo& entries) {
   std::vector<Entry> room(EntryBatcher::batch_size);
   std::optional<Error> error;

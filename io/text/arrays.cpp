@@ -16,7 +16,7 @@ double read_value(const LineReader& lines, std::string_view line) {
   return value;
 }
 
-struct Census {
+struct HaloCounter {
   std::string_view comment_marks;
   std::vector<Count> starts;  ///< The values before each piece, and in all.
   Count nonzeros = 0;
@@ -25,7 +25,7 @@ struct Census {
 };
 
 /// Collective.
-Census take_census(const Comm& comm, const Bytes& text, const Header& header, std::string_view comment_marks) {
+HaloCounter take_census(const Comm& comm, const Bytes& text, const Header& header, std::string_view comment_marks) {
   const Count pieces = text.is_stream() ? 1 : 16 * comm.size();
   const Range mine = comm.share().of(pieces);
   std::vector<Count> counts(mine.size());
@@ -80,23 +80,23 @@ class Position {
 
 class ArraySource final : public MatrixSource {
  public:
-  ArraySource(SharedBytes text, const Header& header, Census census, Role role)
+  ArraySource(SharedBytes text, const Header& header, HaloCounter halo_counter, Role role)
       : MatrixSource({text->name(), header.shape,
-                      static_cast<double>(role == Role::vector ? census.starts.back() : census.nonzeros), Repeats::sum,
-                      text->is_stream()}),
+                      static_cast<double>(role == Role::vector ? halo_counter.starts.back() : halo_counter.nonzeros),
+                      Repeats::sum, text->is_stream()}),
         text_(std::move(text)),
         header_(header),
-        census_(std::move(census)),
+        halo_counter_(std::move(halo_counter)),
         role_(role) {}
 
   [[nodiscard]] Tally read_entries(Share share, const EntrySink& sink) const override {
     EntryBatcher batcher(sink);
-    const Range mine = share.of(census_.pieces());
+    const Range mine = share.of(halo_counter_.pieces());
     for (Count piece = mine.begin; piece < mine.end; ++piece) {
-      LineReader lines(*text_, header_.bytes_of({piece, census_.pieces()}));
-      Position position(header_, census_.starts[piece]);
-      Count left = census_.starts[piece + 1] - census_.starts[piece];
-      while (const std::optional<std::string_view> line = lines.next_record(census_.comment_marks)) {
+      LineReader lines(*text_, header_.bytes_of({piece, halo_counter_.pieces()}));
+      Position position(header_, halo_counter_.starts[piece]);
+      Count left = halo_counter_.starts[piece + 1] - halo_counter_.starts[piece];
+      while (const std::optional<std::string_view> line = lines.next_record(halo_counter_.comment_marks)) {
         if (--left < 0) break;
         const Entry entry = position.advance(read_value(lines, *line));
         if (entry.value != 0 || role_ == Role::vector) batcher.add(entry);
@@ -110,16 +110,16 @@ class ArraySource final : public MatrixSource {
  private:
   SharedBytes text_;
   Header header_;
-  Census census_;
+  HaloCounter halo_counter_;
   Role role_;
 };
 
 }  // namespace
 
 std::unique_ptr<MatrixSource> array_source(const Comm& comm, const SharedBytes& text, const Header& header, Role role) {
-  Census census = take_census(comm, *text, header, "%");
-  collectively(comm, [&] { header.require_records(text->name(), census.starts.back()); });
-  return std::make_unique<ArraySource>(text, header, std::move(census), role);
+  HaloCounter halo_counter = take_census(comm, *text, header, "%");
+  collectively(comm, [&] { header.require_records(text->name(), halo_counter.starts.back()); });
+  return std::make_unique<ArraySource>(text, header, std::move(halo_counter), role);
 }
 
 std::unique_ptr<MatrixSource> open_column(const Comm& comm, const InputFile& file, Role role) {
@@ -127,9 +127,9 @@ std::unique_ptr<MatrixSource> open_column(const Comm& comm, const InputFile& fil
   on_root(comm, [&] { require_whole_last_number(*text); });
   Header header;
   header.body = {0, text->size()};
-  Census census = take_census(comm, *text, header, column_comment_marks);
-  header.shape = {census.starts.back(), 1};
-  return std::make_unique<ArraySource>(text, header, std::move(census), role);
+  HaloCounter halo_counter = take_census(comm, *text, header, column_comment_marks);
+  header.shape = {halo_counter.starts.back(), 1};
+  return std::make_unique<ArraySource>(text, header, std::move(halo_counter), role);
 }
 
 }  // namespace dspmv::matrix_market

@@ -52,12 +52,12 @@ Count values_in_array(const std::string& name, const Header& header) {
 
 /// The largest size that may have been rounded for all that its own line shows, or 0.
 Index largest_unproven(std::span<const WholeNumber, 3> line) {
-  Index witness = 0;
+  Index certificate = 0;
   for (const WholeNumber size : line) {
-    if (size.spelling == WholeNumber::Spelling::full) witness = std::max(witness, size.value);
+    if (size.spelling == WholeNumber::Spelling::full) certificate = std::max(certificate, size.value);
   }
   const Index largest = std::max(line[0].value, line[1].value);
-  return has_digits_for(witness, largest) ? 0 : largest;
+  return has_digits_for(certificate, largest) ? 0 : largest;
 }
 
 /// Returns the line after them.

@@ -35,10 +35,10 @@ struct WholeNumber {
   }
 };
 
-/// Whether a writer that spelled `witness` in full would not have rounded `number`. Six digits are taken for granted,
-/// as %g and C++'s streams keep them.
-inline bool has_digits_for(Index witness, Index number) {
-  return std::to_string(number).size() <= std::max<std::size_t>(6, std::to_string(witness).size());
+/// Whether a writer that spelled `certificate` in full would not have rounded `number`. Six digits are taken for
+/// granted, as %g and C++'s streams keep them.
+inline bool has_digits_for(Index certificate, Index number) {
+  return std::to_string(number).size() <= std::max<std::size_t>(6, std::to_string(certificate).size());
 }
 
 }  // namespace dspmv

@@ -26,21 +26,21 @@ struct Cost {
   Count workspace_bytes = 0;  ///< Beyond A, B and C, over all ranks.
 };
 
-/// One square, ready to be formed by one contestant after another. Every member is collective.
+/// One square, ready to be formed by one algorithm after another. Every member is collective.
 template <Scalar T>
-class SquareContest {
+class SpgemmBenchmark {
  public:
-  SquareContest(const Run& run, Formula& formula)
+  SpgemmBenchmark(const Run& run, Formula& formula)
       : run_(run),
         product_(load_product<T>(run, formula)),
         schedule_(product_.schedule(default_cap(run.context))),
         entries_(run.comm().sum(schedule_.starts.back())),
         products_(run.comm().sum(schedule_.products)) {
-    ProductAudit<T> audit(run, formula, schedule_);
-    audit.begin();
-    const PieceVisitor judge = [&](Range rows, const GlobalCsr& piece) { audit.judge(rows, piece); };
-    frobenius_ = evaluate(product_, schedule_, audit.is_on() ? judge : nullptr).frobenius;
-    audit.conclude(frobenius_, "the square of " + formula.front().name);
+    SpgemmCheck<T> serial_check(run, formula, schedule_);
+    serial_check.begin();
+    const PieceVisitor judge = [&](Range rows, const GlobalCsr& piece) { serial_check.judge(rows, piece); };
+    frobenius_ = evaluate(product_, schedule_, serial_check.is_on() ? judge : nullptr).frobenius;
+    serial_check.conclude(frobenius_, "the square of " + formula.front().name);
   }
 
   [[nodiscard]] Shape shape() const { return product_.shape(); }
@@ -107,22 +107,22 @@ class SquareContest {
 /// Collective. One row of the report.
 template <Scalar T>
 Json measure(const Run& run, Formula formula) {
-  const SquareContest<T> contest(run, formula);
-  const Cost ours = contest.time_ours();
+  const SpgemmBenchmark<T> benchmark(run, formula);
+  const Cost ours = benchmark.time_ours();
   Json row{{"matrix", formula.front().name},
-           {"rows", contest.shape().rows},
-           {"cols", contest.shape().cols},
-           {"nnz", contest.entries()},
-           {"products", contest.products()},
+           {"rows", benchmark.shape().rows},
+           {"cols", benchmark.shape().cols},
+           {"nnz", benchmark.entries()},
+           {"products", benchmark.products()},
            {"ms", ours.ms},
-           {"gflops", 2e-6 * static_cast<double>(contest.products()) / ours.ms},
+           {"gflops", 2e-6 * static_cast<double>(benchmark.products()) / ours.ms},
            {"workspace_bytes", ours.workspace_bytes},
            {"peers", Json::object()},
            {"peer_workspace_bytes", Json::object()},
            {"best_peer", nullptr},
            {"ratio", nullptr}};
   for (const PeerAlgorithm peer : algorithms) {
-    const std::optional<Cost> cost = contest.time_peer(peer);
+    const std::optional<Cost> cost = benchmark.time_peer(peer);
     row["peers"][name_of(peer)] = cost ? Json(cost->ms) : Json();
     row["peer_workspace_bytes"][name_of(peer)] = cost ? Json(cost->workspace_bytes) : Json();
     if (cost && (row["ratio"].is_null() || cost->ms / ours.ms < row["ratio"])) {

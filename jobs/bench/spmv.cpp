@@ -24,7 +24,7 @@ struct Peer {
 };
 
 /// The ways in which another library computes the same product. Ours is compared with the fastest.
-struct Rival {
+struct Baseline {
   std::string name;
   std::string suffix;  ///< Of its keys in the report.
   Orientation orientation;
@@ -33,7 +33,7 @@ struct Rival {
 };
 
 /// cuSPARSE comes first, and is in the report even where it cannot run.
-std::vector<Rival> rivals_in(const Run& run) {
+std::vector<Baseline> baselines_in(const Run& run) {
   const bool has_gpu = run.context.backend == Backend::cuda;
   std::vector<Peer> peers{{Format::cusparse, "ALG1"}, {Format::cusparse_alg2, "ALG2"}};
   peers.push_back(run.options.vectors == 1 ? Peer{Format::cusparse_sell, "SELL"} : Peer{Format::cusparse_alg3, "ALG3"});
@@ -41,48 +41,51 @@ std::vector<Rival> rivals_in(const Run& run) {
   if (run.options.vectors > 1 && run.comm().size() == 1) peers.push_back({Format::cusparse_by_columns, "COLS"});
 
   const char* name = run.options.transpose ? "cuSPARSE's best on a transposed copy" : "cuSPARSE's best";
-  std::vector<Rival> rivals{{name, "", run.orientation(), peers, has_gpu}};
+  std::vector<Baseline> baselines{{name, "", run.orientation(), peers, has_gpu}};
   if (!has_gpu) {
-    rivals.push_back({"Eigen", "_eigen", run.orientation(), {{Format::eigen, "Eigen"}}, true});
+    baselines.push_back({"Eigen", "_eigen", run.orientation(), {{Format::eigen, "Eigen"}}, true});
   } else if (run.options.transpose) {
     std::erase_if(peers, [](const Peer& peer) { return peer.format == Format::cusparse_alg3; });  // it cannot transpose
     for (Peer& peer : peers) peer.heading += "^T";
-    rivals.push_back(
+    baselines.push_back(
         {"cuSPARSE's best transposed product", "_in_place", Orientation::transposed_in_place, peers, true});
   }
-  return rivals;
+  return baselines;
 }
 
 /// Collective. One row of the report, and of the table.
 template <Scalar T>
-void measure(const Run& run, const std::string& name, const std::vector<Rival>& rivals, BenchTable& table) {
-  Contest<T> contest(run, name);
-  Json row{
-      {"matrix", name}, {"rows", contest.shape().rows}, {"cols", contest.shape().cols}, {"nnz", contest.entries()}};
+void measure(const Run& run, const std::string& name, const std::vector<Baseline>& baselines, BenchTable& table) {
+  SpmvBenchmark<T> benchmark(run, name);
+  Json row{{"matrix", name},
+           {"rows", benchmark.shape().rows},
+           {"cols", benchmark.shape().cols},
+           {"nnz", benchmark.entries()}};
   // The peers go first, so that our set-up finds the memory pool as warm as they leave it for one another.
-  for (const Rival& rival : rivals) {
-    for (const Peer& peer : rival.peers) {
-      const std::optional<double> ms = rival.can_run ? contest.time_peer(peer.format, rival.orientation) : std::nullopt;
-      row["peers" + rival.suffix][std::string(name_of(peer.format))] = ms ? Json(*ms) : Json();
+  for (const Baseline& baseline : baselines) {
+    for (const Peer& peer : baseline.peers) {
+      const std::optional<double> ms =
+          baseline.can_run ? benchmark.time_peer(peer.format, baseline.orientation) : std::nullopt;
+      row["peers" + baseline.suffix][std::string(name_of(peer.format))] = ms ? Json(*ms) : Json();
     }
   }
-  const Timing ours = contest.time(run.options.format, run.orientation());
+  const Timing ours = benchmark.time(run.options.format, run.orientation());
   row["format"] = name_of(ours.format);
   row["format_bytes"] = ours.bytes;
   row["ms"] = ours.ms;
   row["setup_ms"] = ours.setup_ms;
-  row["copy_ms"] = contest.time_copy(ours.bytes);
+  row["copy_ms"] = benchmark.time_copy(ours.bytes);
 
   std::vector<std::string> cells{with_commas(row["nnz"]), row["format"], cell(ours.setup_ms, 1), cell(ours.ms, 3)};
-  for (const Rival& rival : rivals) {
+  for (const Baseline& baseline : baselines) {
     Json ratio;
-    for (const Peer& peer : rival.peers) {
-      const Json& ms = row["peers" + rival.suffix][std::string(name_of(peer.format))];
+    for (const Peer& peer : baseline.peers) {
+      const Json& ms = row["peers" + baseline.suffix][std::string(name_of(peer.format))];
       if (!ms.is_null() && (ratio.is_null() || ms.get<double>() / ours.ms < ratio)) ratio = ms.get<double>() / ours.ms;
-      if (rival.can_run) cells.push_back(cell(ms, 3));
+      if (baseline.can_run) cells.push_back(cell(ms, 3));
     }
-    row["ratio" + rival.suffix] = ratio;
-    if (rival.can_run) cells.push_back(cell(ratio, 2));
+    row["ratio" + baseline.suffix] = ratio;
+    if (baseline.can_run) cells.push_back(cell(ratio, 2));
   }
   table.add(row, cells);
 }
@@ -96,22 +99,22 @@ void run_bench_spmv(const Run& run) {
   if (names.empty()) names.assign(suite.begin(), suite.end());
   for (const std::string& name : names) open_input(run, name);  // a mistake in the last should not wait for the others
 
-  const std::vector<Rival> rivals = rivals_in(run);
+  const std::vector<Baseline> baselines = baselines_in(run);
   std::vector<BenchTable::Column> columns{{"entries", 13}, {"format", 8}, {"set-up", 8}, {"ours", 8}};
-  for (const Rival& rival : rivals) {
-    if (!rival.can_run) continue;
-    for (const Peer& peer : rival.peers) columns.push_back({peer.heading, 8});
+  for (const Baseline& baseline : baselines) {
+    if (!baseline.can_run) continue;
+    for (const Peer& peer : baseline.peers) columns.push_back({peer.heading, 8});
     columns.push_back({"ratio", 6});
   }
-  BenchTable table(
-      run, names,
-      fmt::format("ms per product{} in {}, the median of {} batches of {}, beside {}",
-                  options.vectors == 1 ? "" : fmt::format(" with {} vectors", options.vectors), precision_name<T>,
-                  Contest<T>::batches, options.repeat, rivals.front().can_run ? "cuSPARSE's algorithms" : "Eigen's"),
-      columns);
+  BenchTable table(run, names,
+                   fmt::format("ms per product{} in {}, the median of {} batches of {}, beside {}",
+                               options.vectors == 1 ? "" : fmt::format(" with {} vectors", options.vectors),
+                               precision_name<T>, SpmvBenchmark<T>::batches, options.repeat,
+                               baselines.front().can_run ? "cuSPARSE's algorithms" : "Eigen's"),
+                   columns);
   run.report["result"]["vectors"] = options.vectors;
-  for (const std::string& name : names) measure<T>(run, name, rivals, table);
-  for (const Rival& rival : rivals) table.summarize("ratio" + rival.suffix, rival.name);
+  for (const std::string& name : names) measure<T>(run, name, baselines, table);
+  for (const Baseline& baseline : baselines) table.summarize("ratio" + baseline.suffix, baseline.name);
   run.say_verdict(run.report["verification"]["method"] == "full" ? "every row of every result" : "sampled rows");
 }
 

@@ -18,19 +18,19 @@ struct Timing {
 
 /// One matrix, ready to be multiplied in one format after another. Every member is collective.
 template <Scalar T>
-class Contest {
+class SpmvBenchmark {
  public:
   static constexpr Count batches = 9;
 
-  Contest(const Run& run, const std::string& name)
+  SpmvBenchmark(const Run& run, const std::string& name)
       : run_(run),
         name_(name),
         width_(static_cast<int>(run.options.vectors)),
         parts_(load_input<T>(run, *open_input(run, name))),
         entries_(run.comm().sum(parts_.local_entries())),
         local_x_(random_block(run.options.transpose ? parts_.rows : parts_.cols)),
-        audit_(run,
-               {name, shape(), entries_, width_, [this](const RowSelection& rows) { return random_block(rows); }}) {}
+        serial_check_(
+            run, {name, shape(), entries_, width_, [this](const RowSelection& rows) { return random_block(rows); }}) {}
 
   [[nodiscard]] Count entries() const { return entries_; }
   [[nodiscard]] Shape shape() const { return run_.as_used({parts_.rows.total(), parts_.cols.total()}); }
@@ -47,7 +47,7 @@ class Contest {
     // Poisoned, so that no format passes on what an earlier one left in memory.
     Vector<T> y(run_.context, a.range(), std::vector<T>(a.range().local_size() * width_, NAN), width_);
     const double ms = median_ms([&] { a.apply(x, y); });
-    if (audit_.is_on()) verify(y, by_columns, fmt::format("{} in {}", name_, name_of(a.format())));
+    if (serial_check_.is_on()) verify(y, by_columns, fmt::format("{} in {}", name_, name_of(a.format())));
     return {a.format(), ms, 1e3 * setup, a.bytes()};
   }
 
@@ -118,7 +118,7 @@ class Contest {
         by_columns
             ? Vector<T>(run_.context, y.layout(), transposed(y.local_part(), shape().rows), width_).local_columns()
             : y.local_columns();
-    audit_.judge(y.layout(), columns, norm, of_what);
+    serial_check_.judge(y.layout(), columns, norm, of_what);
   }
 
   const Run& run_;
@@ -127,7 +127,7 @@ class Contest {
   SplitMatrix<T> parts_;
   Count entries_;
   std::vector<T> local_x_;
-  VectorAudit<T> audit_;
+  SpmvCheck<T> serial_check_;
 };
 
 }  // namespace dspmv

@@ -21,7 +21,7 @@ void BenchTable::add(const Json& row, const std::vector<std::string>& cells) {
   run_.report["result"]["matrices"].push_back(row);
 }
 
-void BenchTable::summarize(const std::string& key, std::string_view rival) const {
+void BenchTable::summarize(const std::string& key, std::string_view baseline) const {
   Json& result = run_.report["result"];
   std::vector<double> ratios;
   for (const Json& row : result["matrices"]) {
@@ -34,7 +34,7 @@ void BenchTable::summarize(const std::string& key, std::string_view rival) const
   const double worst = std::ranges::min(ratios);
   result["mean_" + key] = mean;
   result["worst_" + key] = worst;
-  run_.say("ratio", fmt::format("{:.2f}x {} in the geometric mean, {:.2f}x at worst", mean, rival, worst));
+  run_.say("ratio", fmt::format("{:.2f}x {} in the geometric mean, {:.2f}x at worst", mean, baseline, worst));
 }
 
 void BenchTable::print(const std::string& name, const std::vector<std::string>& cells) const {

@@ -23,7 +23,7 @@ class BenchTable {
   void add(const Json& row, const std::vector<std::string>& cells);
 
   /// Of the ratios that the rows have under `key`.
-  void summarize(const std::string& key, std::string_view rival) const;
+  void summarize(const std::string& key, std::string_view baseline) const;
 
  private:
   void print(const std::string& name, const std::vector<std::string>& cells) const;

@@ -13,11 +13,12 @@ namespace dspmv {
 template <Scalar T>
 class ResidualSample {
  public:
-  ResidualSample(const Run& run, Orientation orientation, Shape shape, Count entries, const Treatment& treatment)
+  ResidualSample(const Run& run, Orientation orientation, Shape shape, Count entries,
+                 const Preprocessing& preprocessing)
       : comm_(run.comm()), total_(shape.rows), rows_(run.sample_that_fits(shape.rows, entries)) {
     on_root(comm_, [&] {
       reference_ = std::make_unique<SampledRows<T>>(*run.reopen(run.options.matrices.front(), orientation, shape),
-                                                    treatment, rows_);
+                                                    preprocessing, rows_);
     });
   }
 

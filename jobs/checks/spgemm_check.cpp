@@ -6,7 +6,7 @@
 namespace dspmv {
 
 template <Scalar T>
-ProductAudit<T>::ProductAudit(const Run& run, const Formula& formula, const Schedule& schedule)
+SpgemmCheck<T>::SpgemmCheck(const Run& run, const Formula& formula, const Schedule& schedule)
     : run_(run),
       formula_(formula),
       schedule_(schedule),
@@ -33,7 +33,7 @@ ProductAudit<T>::ProductAudit(const Run& run, const Formula& formula, const Sche
 
 template <Scalar T>
 template <typename Work>
-void ProductAudit<T>::with_sources(const Work& work) {
+void SpgemmCheck<T>::with_sources(const Work& work) {
   if (!coverage_) return;
   const Coverage coverage = *coverage_;
   run_.clock.enter(Phase::verify);
@@ -49,7 +49,7 @@ void ProductAudit<T>::with_sources(const Work& work) {
 }
 
 template <Scalar T>
-void ProductAudit<T>::judge_lengths() {
+void SpgemmCheck<T>::judge_lengths() {
   if (!coverage_) return;
   const Comm& comm = run_.comm();
   const std::vector<Count> mine = collectively(comm, [&] { return lengths_of(schedule_.starts); });
@@ -64,7 +64,7 @@ void ProductAudit<T>::judge_lengths() {
 }
 
 template <Scalar T>
-void ProductAudit<T>::begin() {
+void SpgemmCheck<T>::begin() {
   with_sources([&](FactorSources sources, Coverage /*coverage*/) {
     check_.emplace(sources, selection_, run_.options.seed, is_probed_);
     const Count exact = selection_.size();
@@ -78,7 +78,7 @@ void ProductAudit<T>::begin() {
 }
 
 template <Scalar T>
-void ProductAudit<T>::judge(Range rows, const GlobalCsr& piece) {
+void SpgemmCheck<T>::judge(Range rows, const GlobalCsr& piece) {
   if (!coverage_) return;
   run_.clock.enter(Phase::verify);
   const Comm& comm = run_.comm();
@@ -93,7 +93,7 @@ void ProductAudit<T>::judge(Range rows, const GlobalCsr& piece) {
 }
 
 template <Scalar T>
-void ProductAudit<T>::conclude(double frobenius, std::string_view of_what) {
+void SpgemmCheck<T>::conclude(double frobenius, std::string_view of_what) {
   if (coverage_) {
     const Coverage coverage = *coverage_;
     on_root(run_.comm(),
@@ -104,7 +104,7 @@ void ProductAudit<T>::conclude(double frobenius, std::string_view of_what) {
   }
 }
 
-template class ProductAudit<float>;
-template class ProductAudit<double>;
+template class SpgemmCheck<float>;
+template class SpgemmCheck<double>;
 
 }  // namespace dspmv

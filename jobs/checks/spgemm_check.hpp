@@ -10,9 +10,9 @@ namespace dspmv {
 
 /// Brings a sparse product to rank 0's serial check. Every member is collective, and idle if the check is off.
 template <Scalar T>
-class ProductAudit {
+class SpgemmCheck {
  public:
-  ProductAudit(const Run& run, const Formula& formula, const Schedule& schedule);
+  SpgemmCheck(const Run& run, const Formula& formula, const Schedule& schedule);
 
   [[nodiscard]] bool is_on() const { return coverage_.has_value(); }
 

@@ -5,7 +5,7 @@
 namespace dspmv {
 
 template <Scalar T>
-VectorAudit<T>::VectorAudit(const Run& run, const VectorProduct<T>& product)
+SpmvCheck<T>::SpmvCheck(const Run& run, const VectorProduct<T>& product)
     : run_(run), rows_(product.shape.rows), coverage_(run.coverage(product.entries, product.entries * product.width)) {
   if (!coverage_) return;
   run.clock.enter(Phase::verify);
@@ -30,8 +30,8 @@ VectorAudit<T>::VectorAudit(const Run& run, const VectorProduct<T>& product)
 }
 
 template <Scalar T>
-void VectorAudit<T>::judge(const Layout& layout, const HostColumns<T>& local, double norm,
-                           std::string_view of_what) const {
+void SpmvCheck<T>::judge(const Layout& layout, const HostColumns<T>& local, double norm,
+                         std::string_view of_what) const {
   if (!coverage_) return;
   const Coverage coverage = *coverage_;
   const Comm& comm = run_.comm();
@@ -49,7 +49,7 @@ void VectorAudit<T>::judge(const Layout& layout, const HostColumns<T>& local, do
   });
 }
 
-template class VectorAudit<float>;
-template class VectorAudit<double>;
+template class SpmvCheck<float>;
+template class SpmvCheck<double>;
 
 }  // namespace dspmv

@@ -28,9 +28,9 @@ struct VectorProduct {
 /// Brings results of a product with vectors to rank 0's serial check. Its members that are not trivial are collective,
 /// and idle if the check is off.
 template <Scalar T>
-class VectorAudit {
+class SpmvCheck {
  public:
-  VectorAudit(const Run& run, const VectorProduct<T>& product);
+  SpmvCheck(const Run& run, const VectorProduct<T>& product);
 
   /// `local` is this rank's part of a result whose 2-norm was found to be `norm`.
   void judge(const Layout& layout, const HostColumns<T>& local, double norm, std::string_view of_what) const;

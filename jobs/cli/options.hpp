@@ -60,7 +60,7 @@ struct Options {
   std::optional<Count> most_iterations;
   std::optional<int> basis;
   std::optional<int> most_sweeps;
-  Changes changes;
+  Transforms transforms;
   bool center = false;
 
   double damp = 0;

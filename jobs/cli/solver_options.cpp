@@ -32,7 +32,7 @@ void add_spectrum_options(CLI::App& app, Options& options) {
 
 void settle_method(const CLI::App& app, Options& options) {
   if (options.all) refuse_idle(app, {"-k", "--which"}, "--all finds every value");
-  if (options.changes.laplacian != Laplacian::none && app.count("--which") == 0) options.which = Which::smallest;
+  if (options.transforms.laplacian != Laplacian::none && app.count("--which") == 0) options.which = Which::smallest;
   if (options.method == Method::automatic && (options.all || options.most_sweeps)) options.method = Method::jacobi;
   if (options.method == Method::automatic &&
       (options.basis || options.most_iterations || !options.checkpoint.empty())) {
@@ -70,14 +70,14 @@ std::string define_eigs(CLI::App& app, Options& options) {
               {"power", Method::power}},
              "jacobi is dense; power finds the dominant pair of any square matrix");
   add_integer(app, "--max-sweeps", options.most_sweeps, {1, 10'001}, "Of the Jacobi method (default 100)");
-  Changes& changes = options.changes;
+  Transforms& transforms = options.transforms;
   CLI::Option* symmetrize = app.add_flag_callback(
-      "--symmetrize", [&changes] { changes.symmetrization = Symmetrization::average; }, "Use (A + A^T) / 2");
-  add_choice(app, "--mirror", changes.symmetrization,
+      "--symmetrize", [&transforms] { transforms.symmetrization = Symmetrization::average; }, "Use (A + A^T) / 2");
+  add_choice(app, "--mirror", transforms.symmetrization,
              {{"lower", Symmetrization::mirror_lower}, {"upper", Symmetrization::mirror_upper}},
              "Use this triangle for both (default: neither)")
       ->excludes(symmetrize);
-  add_choice(app, "--laplacian", changes.laplacian,
+  add_choice(app, "--laplacian", transforms.laplacian,
              {{"plain", Laplacian::plain}, {"normalized", Laplacian::normalized}},
              "Take the matrix for a graph, and use its Laplacian (default: neither)");
   return "mpirun -np 4 dspmv eigs graph.mtx --laplacian normalized -k 10 -o modes.h5";

@@ -29,7 +29,7 @@ Method choose_method(const Options& options, const MatrixSource& source) {
 /// Collective.
 template <Scalar T>
 void require_symmetry(const Run& run, const DistributedRows& a, const std::string& name) {
-  const bool is_graph = run.options.changes.laplacian != Laplacian::none;
+  const bool is_graph = run.options.transforms.laplacian != Laplacian::none;
   const std::optional<Entry> worst = find_asymmetry(run.comm(), a, symmetry_tolerance<T>, is_graph);
   if (!worst) return;
   throw SharedError(
@@ -40,7 +40,7 @@ void require_symmetry(const Run& run, const DistributedRows& a, const std::strin
 
 /// Collective. A file that holds one triangle seldom says which, and may have a few strays in the other.
 void require_mirrored_triangle(const Run& run, const DistributedRows& a, const std::string& name) {
-  const Symmetrization how = run.options.changes.symmetrization;
+  const Symmetrization how = run.options.transforms.symmetrization;
   Count used = 0;
   Count ignored = 0;
   for_each_entry(run.comm(), a, [&](const Entry& entry) {
@@ -59,9 +59,10 @@ void require_mirrored_triangle(const Run& run, const DistributedRows& a, const s
 
 /// Collective. Reads the matrix and changes it, and fills in the subject.
 template <Scalar T>
-SplitMatrix<T> load_changed(const Run& run, const MatrixSource& source, Subject& subject, Checkpoints<T>& checkpoints) {
+SplitMatrix<T> load_changed(const Run& run, const MatrixSource& source, SpectrumInput& input,
+                            Checkpoints<T>& checkpoints) {
   const Comm& comm = run.comm();
-  const auto [symmetrization, laplacian] = run.options.changes;
+  const auto [symmetrization, laplacian] = run.options.transforms;
   DistributedRows rows = load_rounded<T>(run, source);
   checkpoints.identify(rows);
   if (symmetrization != Symmetrization::none) require_mirrored_triangle(run, rows, source.name());
@@ -69,21 +70,22 @@ SplitMatrix<T> load_changed(const Run& run, const MatrixSource& source, Subject&
   const bool needs_symmetry = run.options.method != Method::power || laplacian != Laplacian::none;
   if (needs_symmetry && symmetrization == Symmetrization::none) require_symmetry<T>(run, rows, source.name());
   const bool is_general = !needs_symmetry && symmetrization == Symmetrization::none;
-  subject.is_symmetric = !is_general || symmetries_of(comm, rows).values;
+  input.is_symmetric = !is_general || symmetries_of(comm, rows).values;
   if (laplacian != Laplacian::none) rows = laplacian_of(comm, rows, laplacian, source.name());
-  subject.treatment = {.changes = run.options.changes, .exponent = normalize<double>(comm, {rows.local.values})};
+  input.preprocessing = {.transforms = run.options.transforms,
+                         .exponent = normalize<double>(comm, {rows.local.values})};
 
   SplitMatrix<T> parts = split_input<T>(run, std::move(rows));
-  subject.entries = describe_input(run, source.name(), parts, run.orientation());
+  input.entries = describe_input(run, source.name(), parts, run.orientation());
   return parts;
 }
 
 /// Collective.
 template <Scalar T>
 Spectrum<T> solve(Method method, Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options,
-                  Keeper<T>* keeper) {
+                  CheckpointStore<T>* store) {
   if (method == Method::jacobi) return jacobi(a, options);
-  return method == Method::power ? power_iteration(a, transposed, options, keeper) : eigs(a, options, keeper);
+  return method == Method::power ? power_iteration(a, transposed, options, store) : eigs(a, options, store);
 }
 
 }  // namespace
@@ -93,30 +95,30 @@ void run_eigs(const Run& run) {
   const std::unique_ptr<MatrixSource> source = open_for_solver(run);
   const Method method = choose_method(run.options, *source);
   SpectrumOptions options = spectrum_options(run.options, source->shape().rows);
-  Subject subject{.shape = source->shape(), .orientation = run.orientation()};
+  SpectrumInput input{.shape = source->shape(), .orientation = run.orientation()};
   Checkpoints<T> checkpoints(run);
   checkpoints.identify("-k", std::to_string(options.count));
-  std::optional<SplitMatrix<T>> parts = load_changed<T>(run, *source, subject, checkpoints);
-  checkpoints.identify("scale", std::to_string(subject.treatment.exponent));
+  std::optional<SplitMatrix<T>> parts = load_changed<T>(run, *source, input, checkpoints);
+  checkpoints.identify("scale", std::to_string(input.preprocessing.exponent));
 
   Spectrum<T> spectrum;
   const double seconds = time_solves(run, options.count, [&](const Observer& observer, bool is_last) {
     spectrum = {};
     Matrix<T> a(run.context, *parts, Orientation::plain, Format::automatic, run.clock);
     std::optional<Matrix<T>> transposed;
-    if (!subject.is_symmetric && !options.tolerance) {
+    if (!input.is_symmetric && !options.tolerance) {
       transposed.emplace(run.context, *parts, Orientation::transposed, Format::automatic, run.clock);
     }
     run.clock.enter(Phase::upload);
     if (is_last) parts.reset();
     run.clock.enter(Phase::compute);
     options.observer = observer;
-    spectrum = solve<T>(method, a, transposed ? &*transposed : nullptr, options, checkpoints.keeper());
+    spectrum = solve<T>(method, a, transposed ? &*transposed : nullptr, options, checkpoints.store());
   });
 
-  const Findings<T> findings(run, subject, std::move(spectrum), seconds);
-  findings.describe();
-  findings.conclude();
+  const SpectrumReport<T> spectrum_report(run, input, std::move(spectrum), seconds);
+  spectrum_report.describe();
+  spectrum_report.conclude();
 }
 
 template void run_eigs<float>(const Run&);

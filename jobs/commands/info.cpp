@@ -67,10 +67,10 @@ std::string legend_of(const SpyPlot& plot) {
 
 /// All that is said of a matrix, from rows that a rank need not hold at once.
 template <Scalar T>
-class Portrait {
+class MatrixSummary {
  public:
   /// Collective. The matrix has about these `entries`.
-  Portrait(const Run& run, const MatrixSource& source, Count entries)
+  MatrixSummary(const Run& run, const MatrixSource& source, Count entries)
       : run_(run), source_(source), coverage_(run.coverage(entries)) {
     if (coverage_) selection_ = select_rows(shape_.rows, *coverage_, run.options.seed);
     if (!run.options.output.empty()) fine_.emplace(shape_, 256);
@@ -141,22 +141,22 @@ template <Scalar T>
 void run_info(const Run& run) {
   const Comm& comm = run.comm();
   const std::unique_ptr<MatrixSource> source = open_as_used(run);
-  std::optional<Portrait<T>> portrait;
+  std::optional<MatrixSummary<T>> summary;
   if (run.options.gpus) {
     Plan<T> plan(run, *source, *run.options.gpus);
-    portrait.emplace(run, *source, plan.entries());
-    plan.stream([&](Index first_row, const GlobalCsr& rows) { portrait->add(first_row, rows); });
-    portrait->describe();
+    summary.emplace(run, *source, plan.entries());
+    plan.stream([&](Index first_row, const GlobalCsr& rows) { summary->add(first_row, rows); });
+    summary->describe();
     plan.describe();
   } else {
     const DistributedRows a = load_rounded<T>(run, *source);
     run.clock.enter(Phase::compute);
-    portrait.emplace(run, *source, comm.sum(a.local.entries()));
-    portrait->add(a.partition.range(comm.rank()).begin, a.local);
-    portrait->describe();
+    summary.emplace(run, *source, comm.sum(a.local.entries()));
+    summary->add(a.partition.range(comm.rank()).begin, a.local);
+    summary->describe();
   }
-  portrait->verify();
-  portrait->draw();
+  summary->verify();
+  summary->draw();
 }
 
 template void run_info<float>(const Run&);

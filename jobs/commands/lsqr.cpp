@@ -111,7 +111,7 @@ class LeastSquaresJob {
       LsqrSettings<T> options = solver_;
       if (options_.scale_columns) options.scales = &scales.emplace(context, a.domain(), scales_);
       options.observer = observer;
-      options.keeper = checkpoints_.keeper();
+      options.store = checkpoints_.store();
       run_.clock.enter(Phase::compute);
       result_ = lsqr(a, transposed, b, *x, options);
     });
@@ -119,15 +119,16 @@ class LeastSquaresJob {
     run_.clock.enter(Phase::write);
     x_ = x->layout().to_file_order(solution_scaled_back(*x, b_exponent_ - a_exponent_), x->layout().partition());
     if (rows && result_.residual && result_.has_met_a_test() && options_.verify != Verify::off) {
-      keep_witness(result_.residual->local_part(), *rows, x->layout());
+      keep_certificate(result_.residual->local_part(), *rows, x->layout());
     }
     result_.residual.reset();
   }
 
-  void keep_witness(const std::vector<T>& stacked, const Layout& rows, const Layout& cols) {
+  void keep_certificate(const std::vector<T>& stacked, const Layout& rows, const Layout& cols) {
     const auto middle = stacked.begin() + rows.local_size();
-    witness_.push_back(rows.to_file_order(std::vector(stacked.begin(), middle), rows.partition()));
-    if (solver_.damp != 0) witness_.push_back(cols.to_file_order(std::vector(middle, stacked.end()), cols.partition()));
+    certificate_.push_back(rows.to_file_order(std::vector(stacked.begin(), middle), rows.partition()));
+    if (solver_.damp != 0)
+      certificate_.push_back(cols.to_file_order(std::vector(middle, stacked.end()), cols.partition()));
   }
 
   void describe() const {
@@ -169,7 +170,7 @@ class LeastSquaresJob {
     if (options_.verify == Verify::sample) run_.note("a sample cannot confirm a norm, so every entry is checked");
     check_whole();
     if (!result_.has_met_a_test()) return "the norms";
-    return witness_.empty() ? "the norms, and optimality" : "the norms, and optimality in each row and column";
+    return certificate_.empty() ? "the norms, and optimality" : "the norms, and optimality in each row and column";
   }
 
   /// On rank 0, in the solver's units.
@@ -191,18 +192,19 @@ class LeastSquaresJob {
     return sample.scope();
   }
 
-  [[nodiscard]] std::optional<Witness> gather_witness() const {
-    if (witness_.empty()) return std::nullopt;
-    Witness witness{.is_compatible = result_.stop == LsqrStop::compatible, .tolerance = most_backward_error<T>};
-    for (const std::vector<T>& part : witness_) {
-      std::ranges::copy(gather_stretches(run_.comm(), part), std::back_inserter(witness.r));
+  [[nodiscard]] std::optional<ResidualCertificate> gather_certificate() const {
+    if (certificate_.empty()) return std::nullopt;
+    ResidualCertificate certificate{.is_compatible = result_.stop == LsqrStop::compatible,
+                                    .tolerance = most_backward_error<T>};
+    for (const std::vector<T>& part : certificate_) {
+      std::ranges::copy(gather_stretches(run_.comm(), part), std::back_inserter(certificate.r));
     }
-    return witness;
+    return certificate;
   }
 
   void check_whole() const {
     const std::vector<T> x = gather_stretches(run_.comm(), x_);
-    std::optional<Witness> witness = gather_witness();
+    std::optional<ResidualCertificate> certificate = gather_certificate();
     check_solution(run_, is_done(), [&] {
       const auto source = run_.reopen(options_.matrices.front(), run_.orientation(), shape_);
       const LeastSquaresClaim claim{.b = reread_b(RowSelection({{0, shape_.rows}})),
@@ -215,7 +217,7 @@ class LeastSquaresJob {
                                     .matrix_norm = result_.matrix_norm,
                                     .iterations = result_.iterations,
                                     .tolerance = result_.has_met_a_test() ? solver_.tolerance : std::nullopt,
-                                    .witness = std::move(witness)};
+                                    .certificate = std::move(certificate)};
       run_.record(check_least_squares(ReferenceOperator<T>(*source, {.exponent = a_exponent_}), claim), Coverage::full,
                   "the solution");
     });
@@ -244,8 +246,8 @@ class LeastSquaresJob {
   LsqrSettings<T> solver_;
   LsqrResult<T> result_;
   double seconds_ = 0;
-  std::vector<T> x_;        ///< This rank's stretch, in the source's units.
-  HostColumns<T> witness_;  ///< Its stretches of the residual that the solver tested, in A and in the damping.
+  std::vector<T> x_;            ///< This rank's stretch, in the source's units.
+  HostColumns<T> certificate_;  ///< Its stretches of the residual that the solver tested, in A and in the damping.
 };
 
 }  // namespace

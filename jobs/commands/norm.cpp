@@ -26,7 +26,7 @@ void run_norm(const Run& run) {
     run.say(key, fmt::format("{:.15g}", value));
   }
 
-  std::optional<Findings<T>> largest;
+  std::optional<SpectrumReport<T>> largest;
   if (options.two) {
     if (max > 0) {
       Checkpoints<T> none(run);

@@ -74,9 +74,9 @@ void count(const Run& run, const Formula& formula, const SparseProduct<T>& produ
   describe_result(run, product.shape(), schedule);
   describe_time(run, samples);
 
-  ProductAudit<T> audit(run, formula, schedule);
-  audit.judge_lengths();
-  run.say_verdict(audit.scope());
+  SpgemmCheck<T> serial_check(run, formula, schedule);
+  serial_check.judge_lengths();
+  run.say_verdict(serial_check.scope());
 }
 
 /// Every member is collective. Rows in the file's order stream to it; any others wait on the hosts until all are there.
@@ -132,24 +132,24 @@ void form(const Run& run, const Formula& formula, const SparseProduct<T>& produc
   std::vector<double> samples(options.repeat - 1);
   for (double& seconds : samples) seconds = evaluate(product, schedule).seconds;
 
-  ProductAudit<T> audit(run, formula, schedule);
-  audit.begin();
+  SpgemmCheck<T> serial_check(run, formula, schedule);
+  serial_check.begin();
   std::optional<ResultFile<T>> output;
   if (!options.output.empty()) output.emplace(run, product.shape().cols, schedule, formula.front().order);
   const PieceVisitor consume = [&](Range rows, const GlobalCsr& piece) {
-    audit.judge(rows, piece);
+    serial_check.judge(rows, piece);
     if (output) output->append(piece);
     run.clock.enter(Phase::compute);
   };
   run.clock.enter(Phase::compute);
-  const auto [seconds, frobenius] = evaluate(product, schedule, audit.is_on() || output ? consume : nullptr);
+  const auto [seconds, frobenius] = evaluate(product, schedule, serial_check.is_on() || output ? consume : nullptr);
   samples.push_back(seconds);
   describe_time(run, samples);
 
-  audit.conclude(frobenius, "the result");
+  serial_check.conclude(frobenius, "the result");
   run.report["result"]["frobenius"] = frobenius;
   run.say("result", fmt::format("Frobenius norm of C = {:.{}g}", frobenius, std::numeric_limits<T>::digits10));
-  run.say_verdict(audit.scope());
+  run.say_verdict(serial_check.scope());
 
   if (!output) return;
   output->finish();

@@ -77,15 +77,16 @@ std::string verify(const Run& run, const Problem<T>& problem, const Vector<T>& y
       return reread_vector<T>(name, options.seed, options.stored, {length, y.width()}, rows);
     };
   };
-  const VectorAudit<T> audit(run, {options.matrices.front(), shape, problem.entries, y.width(),
-                                   reader(options.x, shape.cols), reader(options.y, shape.rows), problem.epilogue});
-  if (!audit.is_on()) return {};
-  audit.judge(y.layout(), y.local_columns(), norm, "the result");
-  if (const std::optional<double> serial = audit.loop_seconds()) {
+  const SpmvCheck<T> serial_check(
+      run, {options.matrices.front(), shape, problem.entries, y.width(), reader(options.x, shape.cols),
+            reader(options.y, shape.rows), problem.epilogue});
+  if (!serial_check.is_on()) return {};
+  serial_check.judge(y.layout(), y.local_columns(), norm, "the result");
+  if (const std::optional<double> serial = serial_check.loop_seconds()) {
     run.report["result"]["speedup"] = *serial / seconds;
     run.say("speed-up", fmt::format("{:.1f}x the serial check's loop ({:.4g} ms)", *serial / seconds, 1e3 * *serial));
   }
-  return audit.scope();
+  return serial_check.scope();
 }
 
 /// Collective.

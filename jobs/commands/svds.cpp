@@ -12,11 +12,11 @@ namespace {
 /// Collective. The means are those of this rank's columns.
 template <Scalar T>
 Spectrum<T> centered_svds(Operator<T>& a, Operator<T>& transposed, const std::vector<T>& means,
-                          const SpectrumOptions& options, Keeper<T>* keeper) {
+                          const SpectrumOptions& options, CheckpointStore<T>* store) {
   const std::vector<T> ones(a.range().local_size(), 1);
   RankOneUpdate<T> centered(a, ones, means);
   RankOneUpdate<T> centered_transposed(transposed, means, ones);
-  return svds(centered, centered_transposed, options, keeper);
+  return svds(centered, centered_transposed, options, store);
 }
 
 /// Collective.
@@ -31,43 +31,42 @@ void require_observations(const Run& run, const MatrixSource& source) {
 
 /// Collective.
 template <Scalar T>
-void conclude_pca(const Run& run, const Findings<T>& findings) {
-  const Subject& subject = findings.subject();
+void conclude_pca(const Run& run, const SpectrumReport<T>& spectrum_report) {
+  const SpectrumInput& input = spectrum_report.input();
   std::vector<double> variances;
   std::vector<double> ratios;
-  for (const long double value : findings.values()) {
+  for (const long double value : spectrum_report.values()) {
     variances.push_back(
-        scaled_back(static_cast<double>(value * value / (subject.shape.rows - 1)), 0, "the explained variance"));
-    ratios.push_back(subject.centering.squares == 0 ? 0
-                                                    : static_cast<double>(value * value / subject.centering.squares));
+        scaled_back(static_cast<double>(value * value / (input.shape.rows - 1)), 0, "the explained variance"));
+    ratios.push_back(input.centering.squares == 0 ? 0 : static_cast<double>(value * value / input.centering.squares));
   }
-  findings.describe(
+  spectrum_report.describe(
       [&](int i) { return fmt::format("   variance {:.6g}, {:.2f}% of all", variances[i], 100 * ratios[i]); });
   run.report["result"]["explained_variance"] = variances;
   run.report["result"]["explained_variance_ratio"] = ratios;
   if (!run.comm().is_root()) variances = ratios = {};
-  findings.conclude(
-      {{"mean", subject.centering.means}, {"explained_variance", variances}, {"explained_variance_ratio", ratios}});
+  spectrum_report.conclude(
+      {{"mean", input.centering.means}, {"explained_variance", variances}, {"explained_variance_ratio", ratios}});
 }
 
 }  // namespace
 
 template <Scalar T>
-Findings<T> find_singular_values(const Run& run, SplitMatrix<T> a, Count entries, Orientation orientation,
-                                 SpectrumOptions options, Checkpoints<T>& checkpoints) {
+SpectrumReport<T> find_singular_values(const Run& run, SplitMatrix<T> a, Count entries, Orientation orientation,
+                                       SpectrumOptions options, Checkpoints<T>& checkpoints) {
   run.clock.enter(Phase::partition);
-  Subject subject{{a.rows.total(), a.cols.total()}, entries, orientation};
-  Centering& centering = subject.centering;
+  SpectrumInput input{{a.rows.total(), a.cols.total()}, entries, orientation};
+  Centering& centering = input.centering;
   if (run.options.center) {
     centering = center_full_columns(a);
     centering.means = a.cols.to_file_order(centering.means, a.cols.partition());
   }
-  subject.treatment = {.is_centered = run.options.center, .exponent = normalize(a)};
-  checkpoints.identify("scale", std::to_string(subject.treatment.exponent));
+  input.preprocessing = {.is_centered = run.options.center, .exponent = normalize(a)};
+  checkpoints.identify("scale", std::to_string(input.preprocessing.exponent));
   std::vector<T> means;
   means.reserve(centering.means_left.size());
   for (const double mean : centering.means_left) {
-    means.push_back(static_cast<T>(std::ldexp(mean, -subject.treatment.exponent)));
+    means.push_back(static_cast<T>(std::ldexp(mean, -input.preprocessing.exponent)));
   }
 
   std::optional<SplitMatrix<T>> parts = std::move(a);
@@ -80,11 +79,11 @@ Findings<T> find_singular_values(const Run& run, SplitMatrix<T> a, Count entries
     if (is_last) parts.reset();
     run.clock.enter(Phase::compute);
     options.observer = observer;
-    Keeper<T>* keeper = checkpoints.keeper();
-    spectrum = run.options.center ? centered_svds(plain, transposed, means, options, keeper)
-                                  : svds(plain, transposed, options, keeper);
+    CheckpointStore<T>* store = checkpoints.store();
+    spectrum = run.options.center ? centered_svds(plain, transposed, means, options, store)
+                                  : svds(plain, transposed, options, store);
   });
-  return {run, std::move(subject), std::move(spectrum), seconds};
+  return {run, std::move(input), std::move(spectrum), seconds};
 }
 
 template <Scalar T>
@@ -99,20 +98,20 @@ void run_svds(const Run& run) {
   SplitMatrix<T> a = split_input<T>(run, std::move(rows));
   const Count entries = describe_input(run, source->name(), a, run.orientation());
 
-  const Findings<T> findings =
+  const SpectrumReport<T> spectrum_report =
       find_singular_values(run, std::move(a), entries, run.orientation(), options, checkpoints);
   if (run.options.center) {
-    conclude_pca(run, findings);
+    conclude_pca(run, spectrum_report);
   } else {
-    findings.describe();
-    findings.conclude();
+    spectrum_report.describe();
+    spectrum_report.conclude();
   }
 }
 
-template Findings<float> find_singular_values(const Run&, SplitMatrix<float>, Count, Orientation, SpectrumOptions,
-                                              Checkpoints<float>&);
-template Findings<double> find_singular_values(const Run&, SplitMatrix<double>, Count, Orientation, SpectrumOptions,
-                                               Checkpoints<double>&);
+template SpectrumReport<float> find_singular_values(const Run&, SplitMatrix<float>, Count, Orientation, SpectrumOptions,
+                                                    Checkpoints<float>&);
+template SpectrumReport<double> find_singular_values(const Run&, SplitMatrix<double>, Count, Orientation,
+                                                     SpectrumOptions, Checkpoints<double>&);
 template void run_svds<float>(const Run&);
 template void run_svds<double>(const Run&);
 

@@ -8,7 +8,7 @@ namespace dspmv {
 /// Collective. The largest singular triplets of a matrix of `entries`, centred if the options say so. `orientation` is
 /// how it was made from its source.
 template <Scalar T>
-Findings<T> find_singular_values(const Run& run, SplitMatrix<T> a, Count entries, Orientation orientation,
-                                 SpectrumOptions options, Checkpoints<T>& checkpoints);
+SpectrumReport<T> find_singular_values(const Run& run, SplitMatrix<T> a, Count entries, Orientation orientation,
+                                       SpectrumOptions options, Checkpoints<T>& checkpoints);
 
 }  // namespace dspmv

@@ -98,7 +98,7 @@ void Plan<T>::stream(const ScanVisitor& visit) {
   const Comm& comm = run_.comm();
   run_.clock.enter(Phase::read);
   const Range parts = comm.share().of(rows_.ranks());
-  Census census(rows_, source_.shape().cols, parts);
+  HaloCounter halo_counter(rows_, source_.shape().cols, parts);
   FormatSample<T> sample(comm, entries_);
   Count vanished = 0;
   collectively(comm, [&] {
@@ -109,7 +109,7 @@ void Plan<T>::stream(const ScanVisitor& visit) {
     const auto take = [&](Count place, const GlobalCsr& block) {
       rounded = block;
       vanished += round_values<T>(source_.name(), mine.begin + place, rounded);
-      census.add(mine.begin + place, rounded);
+      halo_counter.add(mine.begin + place, rounded);
       sample.add(rounded);
       visit(mine.begin + place, rounded);
     };
@@ -117,7 +117,7 @@ void Plan<T>::stream(const ScanVisitor& visit) {
   });
   note_vanished(run_, source_.name(), comm.sum(vanished));
   for (const std::string& note : notes_on(source_)) run_.note(note);
-  parts_ = census.finish(comm);
+  parts_ = halo_counter.finish(comm);
   cost_ = sample.mean();
   run_.clock.enter(Phase::compute);
 }

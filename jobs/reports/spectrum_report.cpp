@@ -33,14 +33,14 @@ SpectrumOptions spectrum_options(const Options& options, Index available) {
 }
 
 template <Scalar T>
-Findings<T>::Findings(const Run& run, Subject subject, Spectrum<T> spectrum, double seconds)
-    : run_(run), subject_(std::move(subject)), spectrum_(std::move(spectrum)), seconds_(seconds) {
+SpectrumReport<T>::SpectrumReport(const Run& run, SpectrumInput input, Spectrum<T> spectrum, double seconds)
+    : run_(run), input_(std::move(input)), spectrum_(std::move(spectrum)), seconds_(seconds) {
   run.clock.enter(Phase::write);
-  results_ = take_results(spectrum_, subject_.treatment.exponent);
+  results_ = take_results(spectrum_, input_.preprocessing.exponent);
 }
 
 template <Scalar T>
-std::string Findings<T>::with_bound(int i) const {
+std::string SpectrumReport<T>::with_bound(int i) const {
   constexpr int digits = std::numeric_limits<T>::digits10;
   const std::string value = fmt::format("{:<{}.{}g}", results_.values[i], digits + 6, digits);
   // Without symmetry a residual bounds nothing.
@@ -49,13 +49,13 @@ std::string Findings<T>::with_bound(int i) const {
 }
 
 template <Scalar T>
-double Findings<T>::bound_of(int i) const {
+double SpectrumReport<T>::bound_of(int i) const {
   const double bound = error_bound<T>(spectrum_.residuals[results_.order[i]], spectrum_.norm);
-  return std::ldexp(bound, subject_.treatment.exponent);
+  return std::ldexp(bound, input_.preprocessing.exponent);
 }
 
 template <Scalar T>
-std::string Findings<T>::method() const {
+std::string SpectrumReport<T>::method() const {
   if (spectrum_.algorithm == Algorithm::jacobi) return "dense Jacobi";
   if (spectrum_.algorithm == Algorithm::power) return "power iteration";
   return fmt::format("{}{}, a basis of {}{}", spectrum_.width > 1 ? "block " : "",
@@ -64,7 +64,7 @@ std::string Findings<T>::method() const {
 }
 
 template <Scalar T>
-void Findings<T>::describe(const std::function<std::string(int)>& remark) const {
+void SpectrumReport<T>::describe(const std::function<std::string(int)>& remark) const {
   Json& result = run_.report["result"];
   result = {{"values", results_.values}, {"residuals", results_.residuals},      {"iterations", spectrum_.iterations},
             {"method", method()},        {"converged", is_converged()},          {"splits_tie", spectrum_.splits_tie},
@@ -89,18 +89,19 @@ void Findings<T>::describe(const std::function<std::string(int)>& remark) const 
         "-k {} splits a repeated value: {:.{}g} occurs again beyond the list, to within the "
         "tolerance, so its vectors are an arbitrary choice; raise -k to get them all, or lower --tol to "
         "tell near values apart{}",
-        results_.values.size(), std::ldexp(spectrum_.values.back(), subject_.treatment.exponent),
+        results_.values.size(), std::ldexp(spectrum_.values.back(), input_.preprocessing.exponent),
         std::numeric_limits<T>::digits10,
-        subject_.treatment.changes.laplacian == Laplacian::none ? "" : ". A graph has a 0 for each of its components"));
+        input_.preprocessing.transforms.laplacian == Laplacian::none ? ""
+                                                                     : ". A graph has a 0 for each of its components"));
   }
 }
 
 template <Scalar T>
-std::string Findings<T>::check(Coverage coverage) const {
+std::string SpectrumReport<T>::check(Coverage coverage) const {
   run_.clock.enter(Phase::verify);
   const auto fits = [&](std::string_view what, Count pairs) {
-    return run_.has_room_to_check(what, spectrum_check_bytes<T>(subject_.shape, pairs, is_singular()) +
-                                            scanning_bytes(subject_.shape.rows, subject_.entries));
+    return run_.has_room_to_check(what, spectrum_check_bytes<T>(input_.shape, pairs, is_singular()) +
+                                            scanning_bytes(input_.shape.rows, input_.entries));
   };
   std::vector<int> pairs(results_.values.size());
   std::iota(pairs.begin(), pairs.end(), 0);
@@ -114,10 +115,10 @@ std::string Findings<T>::check(Coverage coverage) const {
 }
 
 template <Scalar T>
-std::string Findings<T>::check_sampled_rows(const std::vector<int>& pairs) const {
+std::string SpectrumReport<T>::check_sampled_rows(const std::vector<int>& pairs) const {
   const Comm& comm = run_.comm();
-  const ResidualSample<T> sample(run_, subject_.orientation, subject_.shape, subject_.entries, subject_.treatment);
-  const std::vector<double>& means = subject_.centering.means;
+  const ResidualSample<T> sample(run_, input_.orientation, input_.shape, input_.entries, input_.preprocessing);
+  const std::vector<double>& means = input_.centering.means;
   Verdict verdict;
   for (const int i : pairs) {
     ResidualClaim claim{sample.at_columns(results_.sides.front()[i]), sample.at_rows(results_.sides.back()[i])};
@@ -126,7 +127,7 @@ std::string Findings<T>::check_sampled_rows(const std::vector<int>& pairs) const
       claim.shift += Wide{means[j]} * results_.sides.front()[i][j];
       claim.shift_magnitude += std::abs(Wide{means[j]} * results_.sides.front()[i][j]);
     }
-    for (Wide* sum : {&claim.shift, &claim.shift_magnitude}) *sum = comm.sum(*sum) * subject_.treatment.unit();
+    for (Wide* sum : {&claim.shift, &claim.shift_magnitude}) *sum = comm.sum(*sum) * input_.preprocessing.unit();
     claim.residual = spectrum_.residuals[results_.order[i]];
     on_root(comm, [&] { sample.judge(claim, fmt::format("the scaled residual of pair {} in a sample", i), verdict); });
   }
@@ -135,8 +136,8 @@ std::string Findings<T>::check_sampled_rows(const std::vector<int>& pairs) const
 }
 
 template <Scalar T>
-void Findings<T>::check_whole(const std::vector<int>& pairs, Coverage coverage) const {
-  const Treatment& treatment = subject_.treatment;
+void SpectrumReport<T>::check_whole(const std::vector<int>& pairs, Coverage coverage) const {
+  const Preprocessing& preprocessing = input_.preprocessing;
   SpectrumClaim<T> claim{.norm = spectrum_.norm};
   if (is_converged()) claim.tolerance = run_.options.tolerance.value_or(default_tolerance<T>);
   for (const int i : pairs) {
@@ -145,18 +146,18 @@ void Findings<T>::check_whole(const std::vector<int>& pairs, Coverage coverage) 
     claim.v.push_back(gather_stretches(run_.comm(), results_.sides[0][i]));
     if (is_singular()) claim.u.push_back(gather_stretches(run_.comm(), results_.sides[1][i]));
   }
-  const std::vector<double> means = gather_stretches(run_.comm(), subject_.centering.means);
+  const std::vector<double> means = gather_stretches(run_.comm(), input_.centering.means);
   check_solution(run_, is_converged(), [&] {
-    const auto source = run_.reopen(run_.options.matrices.front(), subject_.orientation, subject_.shape);
-    const ReferenceOperator<T> reference(*source, treatment);
+    const auto source = run_.reopen(run_.options.matrices.front(), input_.orientation, input_.shape);
+    const ReferenceOperator<T> reference(*source, preprocessing);
     Verdict verdict = check_spectrum(reference, claim);
-    if (treatment.is_centered) check_centering(reference, means, subject_.centering.squares, verdict);
+    if (preprocessing.is_centered) check_centering(reference, means, input_.centering.squares, verdict);
     run_.record(verdict, coverage, what_is_found());
   });
 }
 
 template <Scalar T>
-std::string Findings<T>::why_unknown() const {
+std::string SpectrumReport<T>::why_unknown() const {
   if (spectrum_.algorithm == Algorithm::power) {
     return fmt::format(
         "the matrix is so far from normal that rounding in {} could move its dominant value by over a thousandth, "
@@ -173,12 +174,12 @@ std::string Findings<T>::why_unknown() const {
       "the value {:.3g} is known only to within {:.1e}, since rounding in {} goes with the norm of the matrix, {:.1e}. "
       "{} any huge entries, such as penalties; or give --tol to accept such bounds",
       results_.values[worst], bound_of(worst), precision_name<T>,
-      std::ldexp(spectrum_.norm, subject_.treatment.exponent),
+      std::ldexp(spectrum_.norm, input_.preprocessing.exponent),
       std::same_as<T, float> ? "Use --precision f64, and shrink" : "Shrink");
 }
 
 template <Scalar T>
-void Findings<T>::require_convergence() const {
+void SpectrumReport<T>::require_convergence() const {
   const std::string worst = fmt::format("a residual is still {:.1e}", std::ranges::max(results_.residuals));
   const std::string limit = fmt::format(
       "the limit of {}", count_of(run_.options.most_iterations.value_or(default_most_iterations), "iteration"));
@@ -209,9 +210,9 @@ void Findings<T>::require_convergence() const {
 }
 
 template <Scalar T>
-void Findings<T>::conclude(std::vector<typename DenseResults<T>::List> extras) const {
-  const Count products = subject_.entries * std::ssize(results_.values) * std::ssize(results_.sides);
-  const std::optional<Coverage> coverage = run_.coverage(subject_.entries, products);
+void SpectrumReport<T>::conclude(std::vector<typename DenseResults<T>::List> extras) const {
+  const Count products = input_.entries * std::ssize(results_.values) * std::ssize(results_.sides);
+  const std::optional<Coverage> coverage = run_.coverage(input_.entries, products);
   run_.say_verdict(coverage ? check(*coverage) : "");
 
   if (const std::string& path = run_.options.output; !path.empty()) {
@@ -227,7 +228,7 @@ void Findings<T>::conclude(std::vector<typename DenseResults<T>::List> extras) c
   require_convergence();
 }
 
-template class Findings<float>;
-template class Findings<double>;
+template class SpectrumReport<float>;
+template class SpectrumReport<double>;
 
 }  // namespace dspmv

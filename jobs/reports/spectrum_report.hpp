@@ -14,23 +14,23 @@ namespace dspmv {
 SpectrumOptions spectrum_options(const Options& options, Index available);
 
 /// The matrix whose spectrum was sought.
-struct Subject {
+struct SpectrumInput {
   Shape shape;
   Count entries = 0;
   Orientation orientation = Orientation::plain;
-  Treatment treatment{};
+  Preprocessing preprocessing{};
   Centering centering{};  ///< In the source's units.
   bool is_symmetric = false;
 };
 
 /// Eigenpairs or singular triplets on their way to the user. Every member that takes no index is collective.
 template <Scalar T>
-class Findings {
+class SpectrumReport {
  public:
-  Findings(const Run& run, Subject subject, Spectrum<T> spectrum, double seconds);
+  SpectrumReport(const Run& run, SpectrumInput input, Spectrum<T> spectrum, double seconds);
 
   [[nodiscard]] const std::vector<double>& values() const { return results_.values; }
-  [[nodiscard]] const Subject& subject() const { return subject_; }
+  [[nodiscard]] const SpectrumInput& input() const { return input_; }
 
   /// A value in words, with its error bound.
   [[nodiscard]] std::string with_bound(int i) const;
@@ -61,7 +61,7 @@ class Findings {
   [[nodiscard]] std::string check_sampled_rows(const std::vector<int>& pairs) const;
 
   const Run& run_;
-  Subject subject_;
+  SpectrumInput input_;
   Spectrum<T> spectrum_;  ///< Without its bases.
   double seconds_;
   Results<T> results_;

@@ -82,8 +82,8 @@ void Checkpoints<T>::identify_options() {
   if (!is_power) identify("--which", name_of(options.which, {"largest", "smallest", "magnitude"}));
   identify("--basis", options.basis ? std::to_string(*options.basis) : "the default");
   identify("--center", options.center ? "on" : "off");
-  identify("symmetrization", name_of(options.changes.symmetrization, {"none", "average", "lower", "upper"}));
-  identify("--laplacian", name_of(options.changes.laplacian, {"none", "plain", "normalized"}));
+  identify("symmetrization", name_of(options.transforms.symmetrization, {"none", "average", "lower", "upper"}));
+  identify("--laplacian", name_of(options.transforms.laplacian, {"none", "plain", "normalized"}));
 }
 
 template <Scalar T>
@@ -123,11 +123,11 @@ std::span<const double> Checkpoints<T>::saved_numbers() const {
 }
 
 template <Scalar T>
-void Checkpoints<T>::restore(const std::vector<KeptVectors<T>>& vectors) {
+void Checkpoints<T>::restore(const std::vector<SavedVectors<T>>& vectors) {
   run_.context.synchronize();
   run_.clock.enter(Phase::read);
   read_or_refuse([&] {
-    for (const KeptVectors<T>& kept : vectors) {
+    for (const SavedVectors<T>& kept : vectors) {
       saved_->template read_vectors<T>(
           kept.name, kept.layout, std::ssize(kept.columns), [&](Count i, const auto& local) {
             run_.context.device->transfer(kept.columns[i].data, local.data(), kept.columns[i].bytes());
@@ -205,7 +205,7 @@ std::optional<Error> Checkpoints<T>::save(const Snapshot<T>& snapshot) {
     replace_file(comm, path_, bytes_of(snapshot), [&](const std::string& draft) {
       CheckpointWriter writer(comm, draft, run_.report.provenance(false).json);
       writer.add_numbers(snapshot.numbers());
-      for (const KeptVectors<T>& kept : snapshot.vectors) {
+      for (const SavedVectors<T>& kept : snapshot.vectors) {
         writer.add_vectors<T>(kept.name, kept.layout, std::ssize(kept.columns), [&](Count i) {
           return collectively(comm, [&] { return download(*run_.context.device, kept.columns[i]); });
         });

@@ -12,7 +12,7 @@ namespace dspmv {
 
 /// Keeps a solver's state in the file that --checkpoint names. Every member is collective, and idle without that.
 template <Scalar T>
-class Checkpoints final : public Keeper<T> {
+class Checkpoints final : public CheckpointStore<T> {
  public:
   /// Opens the file, if it exists, and refuses it at once if it was made with other options.
   explicit Checkpoints(const Run& run);
@@ -23,10 +23,10 @@ class Checkpoints final : public Keeper<T> {
   void identify(const std::string& what, const Layout& layout, const std::vector<T>& local);
 
   /// For the solver; null if idle.
-  [[nodiscard]] Keeper<T>* keeper() { return path_.empty() ? nullptr : this; }
+  [[nodiscard]] CheckpointStore<T>* store() { return path_.empty() ? nullptr : this; }
 
   [[nodiscard]] std::span<const double> saved_numbers() const override;
-  void restore(const std::vector<KeptVectors<T>>& vectors) override;
+  void restore(const std::vector<SavedVectors<T>>& vectors) override;
   void offer(Occasion occasion, const Snapshot<T>& snapshot) override;
 
  private:

@@ -37,7 +37,7 @@ void describe_matrix(const Run& run, const std::string& name, Shape shape, Count
 /// Entries that are negligible beside the largest still decide a least-squares solution, and the smallest eigenvalues.
 bool needs_small_entries(const Options& options) {
   return options.job == Job::lsqr || (options.job == Job::eigs && (options.which == Which::smallest || options.all ||
-                                                                   options.changes.laplacian != Laplacian::none));
+                                                                   options.transforms.laplacian != Laplacian::none));
 }
 
 /// All but the generated vectors.

@@ -15,9 +15,9 @@ std::string title_of(const Operand& operand) {
 
 /// Collective. Reads matrices as they are asked for, and keeps them.
 template <Scalar T>
-class Shelf {
+class OperandCache {
  public:
-  explicit Shelf(const Run& run) : run_(run) {}
+  explicit OperandCache(const Run& run) : run_(run) {}
 
   const DistributedRows& get(const std::string& name, Orientation orientation) {
     const DistributedRows& stored = keep(name, Orientation::plain, [&] {
@@ -60,10 +60,10 @@ Formula open_formula(const Run& run, const std::string& a, const std::string& b)
 
 template <Scalar T>
 SparseProduct<T> load_product(const Run& run, Formula& formula) {
-  Shelf<T> shelf(run);
+  OperandCache<T> cache(run);
   std::vector<const DistributedRows*> factors;
   for (Operand& operand : formula) {
-    factors.push_back(&shelf.get(operand.name, operand.orientation));
+    factors.push_back(&cache.get(operand.name, operand.orientation));
     operand.entries = run.comm().sum(factors.back()->local.entries());
   }
   ProductSettings settings{run.options.balance(), run.options.deterministic ? SumOrder::fixed : SumOrder::fastest};

@@ -12,7 +12,7 @@
 namespace dspmv {
 
 /// What a rank says of itself.
-struct Pulse {
+struct Heartbeat {
   double idle_seconds = 0;  ///< Since its main thread last computed, or came out of a wait.
   Count resident_bytes = 0;
   Wait wait = Wait::none;
@@ -20,17 +20,17 @@ struct Pulse {
 };
 
 /// What is known of a rank.
-struct Vitals {
+struct RankStatus {
   int rank = 0;
   std::string host;
-  Pulse pulse{};
-  double silent_seconds = 0;  ///< Since that pulse.
+  Heartbeat heartbeat{};
+  double silent_seconds = 0;  ///< Since that heartbeat.
 };
 
 /// Names one of these ranks that has been silent or blocked for `seconds`.
-std::optional<std::string> find_stalled_rank(std::span<const Vitals> ranks, double seconds);
+std::optional<std::string> find_stalled_rank(std::span<const RankStatus> ranks, double seconds);
 
 /// Says so if these, which are all the ranks, have only waited for `seconds`.
-std::optional<std::string> find_standstill(std::span<const Vitals> ranks, double seconds);
+std::optional<std::string> find_standstill(std::span<const RankStatus> ranks, double seconds);
 
 }  // namespace dspmv

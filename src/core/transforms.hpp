@@ -8,7 +8,7 @@ enum class Symmetrization : std::uint8_t { none, average, mirror_lower, mirror_u
 enum class Laplacian : std::uint8_t { none, plain, normalized };
 
 /// What is done to a square matrix, in this order, before its eigenvalues are sought.
-struct Changes {
+struct Transforms {
   Symmetrization symmetrization = Symmetrization::none;
   Laplacian laplacian = Laplacian::none;
 };

@@ -11,7 +11,7 @@
 
 namespace dspmv {
 
-/// A thread on each rank that notices a stall while the main thread cannot. Rank 0 trades pulses with all the others.
+/// A thread on each rank that notices a stall while the main thread cannot. Rank 0 trades heartbeats with the others.
 class Watchdog {
  public:
   /// Is called on the watchdog's thread, and must end the process.
@@ -29,23 +29,23 @@ class Watchdog {
  private:
   /// One message each way may be in flight.
   struct Line {
-    Pulse incoming;
-    Pulse outgoing;
+    Heartbeat incoming;
+    Heartbeat outgoing;
     MPI_Request receiving = MPI_REQUEST_NULL;
     MPI_Request sending = MPI_REQUEST_NULL;
   };
 
   void watch();
-  void take_own_pulse(double elapsed);
+  void record_own_heartbeat(double elapsed);
 
   /// Returns false once both sides have sent their last.
-  bool trade_pulses(Line& line, Vitals& peer, double elapsed);
+  bool exchange_heartbeats(Line& line, RankStatus& peer, double elapsed);
   void judge() const;
 
   double seconds_;
   Alarm alarm_;
   MPI_Comm handle_ = MPI_COMM_NULL;
-  std::vector<Vitals> vitals_;  ///< This rank's, and then one for each line.
+  std::vector<RankStatus> statuses_;  ///< This rank's, and then one for each line.
   std::vector<Line> lines_;
 
   clockid_t main_clock_{};

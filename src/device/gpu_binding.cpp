@@ -14,9 +14,10 @@ namespace {
 constexpr int unbound = -1;
 
 /// A matching of ranks to cards, grown by augmenting paths.
-class Seating {
+class GpuMatching {
  public:
-  explicit Seating(std::span<const std::vector<Uuid>> visible) : visible_(visible), choices_(visible.size(), unbound) {}
+  explicit GpuMatching(std::span<const std::vector<Uuid>> visible)
+      : visible_(visible), choices_(visible.size(), unbound) {}
 
   std::vector<int> fill() && {
     for (seats_ = 1; std::ranges::count(choices_, unbound) > 0; ++seats_) {
@@ -68,7 +69,7 @@ std::string to_string(const Uuid& uuid, bool is_slice) {
 }
 
 std::vector<int> bind_gpus(std::span<const std::vector<Uuid>> visible) {
-  return Seating(visible).fill();
+  return GpuMatching(visible).fill();
 }
 
 std::optional<std::string> find_needless_sharing(std::span<const std::string> hosts, std::span<const Placement> ranks) {

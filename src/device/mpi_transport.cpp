@@ -18,17 +18,19 @@ class MpiTransport final : public Transport {
   [[nodiscard]] bool can_be_recorded() const override { return comm_.size() == 1; }
   [[nodiscard]] double seconds_waited() const override { return waiting_ ? waiting_->seconds() : 0; }
 
-  void start(const Parcel& outgoing, const Parcel& incoming) override {
+  void start(const ExchangeBuffer& outgoing, const ExchangeBuffer& incoming) override {
     destination_ = incoming.bytes;
     grow(inbox_, incoming.bytes.size);
-    for (const Leg& leg : incoming.legs) messages_.receive(stretch(inbox_, incoming.byte_range(leg)), leg.rank);
+    for (const NeighborRange& neighbor : incoming.neighbors)
+      messages_.receive(stretch(inbox_, incoming.byte_range(neighbor)), neighbor.rank);
 
     grow(outbox_, outgoing.bytes.size);
     device_.transfer(outbox_.data(), outgoing.bytes.data, outgoing.bytes.size);
-    for (const Leg& leg : outgoing.legs) messages_.send(stretch(outbox_, outgoing.byte_range(leg)), leg.rank);
+    for (const NeighborRange& neighbor : outgoing.neighbors)
+      messages_.send(stretch(outbox_, outgoing.byte_range(neighbor)), neighbor.rank);
   }
 
-  void start_gathering(const Parcel& slots) override {
+  void start_gathering(const ExchangeBuffer& slots) override {
     destination_ = slots.bytes;
     grow(inbox_, slots.bytes.size);
     const Range own = comm_.share().of(slots.bytes.size);

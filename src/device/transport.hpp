@@ -13,23 +13,24 @@
 namespace dspmv {
 
 /// One direction of an exchange: device memory, and the ranks that its stretches go to or come from.
-struct Parcel {
+struct ExchangeBuffer {
   template <typename T>
-  Parcel(Block<T> rows, std::span<const Leg> row_legs)
+  ExchangeBuffer(Block<T> rows, std::span<const NeighborRange> row_ranges)
       : bytes{reinterpret_cast<std::byte*>(rows.data), rows.elements().bytes()},
         item_bytes(rows.width * size_of<T>),
-        legs(row_legs) {}
+        neighbors(row_ranges) {}
 
   template <typename T>
-  Parcel(View<T> items, std::span<const Leg> item_legs) : Parcel(Block<T>(items), item_legs) {}
+  ExchangeBuffer(View<T> items, std::span<const NeighborRange> item_ranges)
+      : ExchangeBuffer(Block<T>(items), item_ranges) {}
 
-  [[nodiscard]] Range byte_range(const Leg& leg) const {
-    return {leg.items.begin * item_bytes, leg.items.end * item_bytes};
+  [[nodiscard]] Range byte_range(const NeighborRange& neighbor) const {
+    return {neighbor.items.begin * item_bytes, neighbor.items.end * item_bytes};
   }
 
   View<std::byte> bytes;
   Count item_bytes;
-  std::span<const Leg> legs;
+  std::span<const NeighborRange> neighbors;
 };
 
 /// Moves halos and sums between devices, one exchange at a time. Work queued between `start` and `finish` overlaps with
@@ -44,11 +45,11 @@ class Transport {
   [[nodiscard]] virtual bool can_be_recorded() const = 0;
 
   /// Collective. Sends what the work queued so far leaves in `outgoing`.
-  virtual void start(const Parcel& outgoing, const Parcel& incoming) = 0;
+  virtual void start(const ExchangeBuffer& outgoing, const ExchangeBuffer& incoming) = 0;
 
-  /// Collective, in the place of `start`. `slots` has no legs, but an equal part for each of several ranks, and every
-  /// rank gets what that work leaves in the others' own.
-  virtual void start_gathering(const Parcel& slots) = 0;
+  /// Collective, in the place of `start`. `slots` has no neighbours, but an equal part for each of several ranks, and
+  /// every rank gets what that work leaves in the others' own.
+  virtual void start_gathering(const ExchangeBuffer& slots) = 0;
 
   /// Work queued from now on sees the incoming values, and may overwrite the outgoing ones.
   virtual void finish() = 0;

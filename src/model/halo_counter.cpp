@@ -7,14 +7,14 @@
 
 namespace dspmv {
 
-Census::Census(Partition rows, Index cols, Range parts)
+HaloCounter::HaloCounter(Partition rows, Index cols, Range parts)
     : rows_(std::move(rows)),
       columns_(column_partition(rows_, cols)),
       parts_left_(parts),
       sent_(rows_.ranks()),
       far_sent_(rows_.ranks()) {}
 
-void Census::add(Index first_row, const GlobalCsr& rows) {
+void HaloCounter::add(Index first_row, const GlobalCsr& rows) {
   for (Index row = 0; row < rows.rows(); ++row) {
     while (first_row + row >= rows_.range(static_cast<int>(parts_left_.begin)).end) close_part();
     const Range owned = columns_.range(static_cast<int>(parts_left_.begin));
@@ -32,7 +32,7 @@ void Census::add(Index first_row, const GlobalCsr& rows) {
   }
 }
 
-void Census::close_part() {
+void HaloCounter::close_part() {
   const auto part = static_cast<int>(parts_left_.begin++);
   std::map<int, Count> by_owner;
   for (const auto& [page, words] : std::exchange(ghosts_, {})) {
@@ -54,7 +54,7 @@ void Census::close_part() {
   closed_.push_back(std::exchange(open_, {}));
 }
 
-std::vector<PartCounts> Census::finish(const Comm& comm) {
+std::vector<PartCounts> HaloCounter::finish(const Comm& comm) {
   collectively(comm, [&] {
     while (parts_left_.size() > 0) close_part();
   });

@@ -25,10 +25,10 @@ struct PartCounts {
 };
 
 /// It holds a bit for each ghost of one part.
-class Census {
+class HaloCounter {
  public:
   /// This rank will see all the rows of the `parts`, in order.
-  Census(Partition rows, Index cols, Range parts);
+  HaloCounter(Partition rows, Index cols, Range parts);
 
   void add(Index first_row, const GlobalCsr& rows);
 

@@ -13,7 +13,7 @@ namespace dspmv {
 
 /// Vectors of a solver's state, where they lie on the device.
 template <Scalar T>
-struct KeptVectors {
+struct SavedVectors {
   std::string name;
   Layout layout;
   std::vector<View<T>> columns;
@@ -23,7 +23,7 @@ struct KeptVectors {
 template <Scalar T>
 struct Snapshot {
   Count iterations = 0;
-  std::vector<KeptVectors<T>> vectors;
+  std::vector<SavedVectors<T>> vectors;
   std::function<std::vector<double>()> numbers;  ///< The rest, which is the same on every rank.
 };
 
@@ -36,23 +36,23 @@ enum class Occasion : std::uint8_t {
 /// Holds a solver's state between runs. A solver that resumes on the same ranks ends in the same bits as one that was
 /// never stopped. The members that are not const are collective.
 template <Scalar T>
-class Keeper {
+class CheckpointStore {
  public:
-  virtual ~Keeper() = default;
+  virtual ~CheckpointStore() = default;
 
   /// Those of the snapshot to resume from, or none.
   [[nodiscard]] virtual std::span<const double> saved_numbers() const = 0;
 
   /// Fills the vectors from that snapshot.
-  virtual void restore(const std::vector<KeptVectors<T>>& vectors) = 0;
+  virtual void restore(const std::vector<SavedVectors<T>>& vectors) = 0;
 
   /// It may save the snapshot, and at a pause end the run with a SharedError.
   virtual void offer(Occasion occasion, const Snapshot<T>& snapshot) = 0;
 };
 
 template <Scalar T>
-bool is_resuming(const Keeper<T>* keeper) {
-  return keeper != nullptr && !keeper->saved_numbers().empty();
+bool is_resuming(const CheckpointStore<T>* store) {
+  return store != nullptr && !store->saved_numbers().empty();
 }
 
 }  // namespace dspmv

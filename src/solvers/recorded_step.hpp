@@ -9,10 +9,10 @@ namespace dspmv {
 
 /// Work that a solver queues many times over, always with the same memory and numbers. Where its kernels are so short
 /// that launching them takes longer, it is recorded, and then queued in one call.
-class Step {
+class RecordedStep {
  public:
   template <Scalar T>
-  Step(const Operator<T>& a, std::function<void()> work)
+  RecordedStep(const Operator<T>& a, std::function<void()> work)
       : device_(*a.context().device),
         work_(std::move(work)),
         is_worth_recording_(!a.is_foreign() && a.context().transport->can_be_recorded() && share_of(a) <= most_bytes) {}

@@ -43,25 +43,27 @@ class BackwardErrorCheck {
     }
   }
 
-  void run(const Witness& witness) {
+  void run(const ResidualCertificate& certificate) {
     const auto [rows, cols] = a_.shape();
     a_.for_each_row([&](Index i, std::span<const Index> columns, std::span<const double> values) {
-      judge_row(i, claim_.b[i], witness, columns, values);
+      judge_row(i, claim_.b[i], certificate, columns, values);
     });
-    for (Index j = 0; claim_.damp != 0 && j < cols; ++j) judge_row(rows + j, 0, witness, {&j, 1}, {&claim_.damp, 1});
-    for (Index j = 0; !witness.is_compatible && j < cols; ++j) {
-      const Wide bound = witness.tolerance * scale_of(gradient_[j], lengths_[j], r_size_) + rounding_of(gradient_[j]);
+    for (Index j = 0; claim_.damp != 0 && j < cols; ++j)
+      judge_row(rows + j, 0, certificate, {&j, 1}, {&claim_.damp, 1});
+    for (Index j = 0; !certificate.is_compatible && j < cols; ++j) {
+      const Wide bound =
+          certificate.tolerance * scale_of(gradient_[j], lengths_[j], r_size_) + rounding_of(gradient_[j]);
       verdict_.compare(gradient_[j].sum, 0, bound, [&] { return fmt::format("the scaled A^T r in column {}", j); });
     }
   }
 
  private:
-  void judge_row(Index i, double b, const Witness& witness, std::span<const Index> columns,
+  void judge_row(Index i, double b, const ResidualCertificate& certificate, std::span<const Index> columns,
                  std::span<const double> values) {
     Wide squares = 0;
     for (const double value : values) squares += Wide{value} * value;
     const auto length = static_cast<double>(std::sqrt(squares));
-    const double r = witness.r[i];
+    const double r = certificate.r[i];
     Element product;
     for (std::size_t k = 0; k < columns.size(); ++k) {
       product.add(values[k], claim_.x[columns[k]], lengths_[columns[k]]);
@@ -70,7 +72,8 @@ class BackwardErrorCheck {
     r_size_.add(r, length);
 
     const Wide scale = std::max<Wide>(scale_of(product, length, x_size_), std::abs(b));
-    verdict_.compare(b - product.sum, witness.is_compatible ? 0 : r, witness.tolerance * scale + rounding_of(product),
+    verdict_.compare(b - product.sum, certificate.is_compatible ? 0 : r,
+                     certificate.tolerance * scale + rounding_of(product),
                      [&] { return fmt::format("the scaled residual in row {}", i); });
   }
 
@@ -99,14 +102,14 @@ class BackwardErrorCheck {
 }  // namespace
 
 template <Scalar T>
-void check_backward_errors(const ReferenceOperator<T>& a, const LeastSquaresClaim& claim, const Witness& witness,
-                           Verdict& verdict) {
-  BackwardErrorCheck<T>(a, claim, verdict).run(witness);
+void check_backward_errors(const ReferenceOperator<T>& a, const LeastSquaresClaim& claim,
+                           const ResidualCertificate& certificate, Verdict& verdict) {
+  BackwardErrorCheck<T>(a, claim, verdict).run(certificate);
 }
 
-template void check_backward_errors(const ReferenceOperator<float>&, const LeastSquaresClaim&, const Witness&,
-                                    Verdict&);
-template void check_backward_errors(const ReferenceOperator<double>&, const LeastSquaresClaim&, const Witness&,
-                                    Verdict&);
+template void check_backward_errors(const ReferenceOperator<float>&, const LeastSquaresClaim&,
+                                    const ResidualCertificate&, Verdict&);
+template void check_backward_errors(const ReferenceOperator<double>&, const LeastSquaresClaim&,
+                                    const ResidualCertificate&, Verdict&);
 
 }  // namespace dspmv

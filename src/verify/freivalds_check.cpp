@@ -5,7 +5,7 @@
 namespace dspmv {
 
 template <Scalar T>
-Probe<T>::Probe(FactorSources sources, std::uint64_t seed)
+FreivaldsCheck<T>::FreivaldsCheck(FactorSources sources, std::uint64_t seed)
     : random_(random_for(Purpose::probe, seed)), products_(std::ssize(sources) - 1) {
   for (std::size_t factor = sources.size(); factor-- > 0;) {
     const MatrixSource& source = *sources[factor];
@@ -32,8 +32,8 @@ Probe<T>::Probe(FactorSources sources, std::uint64_t seed)
 }
 
 template <Scalar T>
-void Probe<T>::judge(Index row, std::span<const Index> columns, std::span<const double> values,
-                     Verdict& verdict) const {
+void FreivaldsCheck<T>::judge(Index row, std::span<const Index> columns, std::span<const double> values,
+                              Verdict& verdict) const {
   const Element& expected = expected_[row];
   Wide sum = 0;
   for (std::size_t k = 0; k < columns.size(); ++k) sum += Wide{values[k]} * x(columns[k]);
@@ -46,7 +46,7 @@ void Probe<T>::judge(Index row, std::span<const Index> columns, std::span<const 
                   [&] { return fmt::format("the product of row {} of C with a random vector", row); });
 }
 
-template class Probe<float>;
-template class Probe<double>;
+template class FreivaldsCheck<float>;
+template class FreivaldsCheck<double>;
 
 }  // namespace dspmv

@@ -9,9 +9,9 @@ namespace dspmv {
 
 /// Checks every row of a product at the cost of reading it: C x must be A (B x), for a random x.
 template <Scalar T>
-class Probe {
+class FreivaldsCheck {
  public:
-  Probe(FactorSources sources, std::uint64_t seed);
+  FreivaldsCheck(FactorSources sources, std::uint64_t seed);
 
   void judge(Index row, std::span<const Index> columns, std::span<const double> values, Verdict& verdict) const;
 

@@ -75,7 +75,7 @@ Verdict check_least_squares(const ReferenceOperator<T>& a, const LeastSquaresCla
   compare(claim.first_alpha * rhs_norm, norm_of(image_of_b.panel.elements),
           image_of_b.noise[0] + rhs_norm * std::sqrt(std::numeric_limits<T>::min()), "the scaled norm of A^T b");
   if (claim.tolerance) check_optimality(a, claim, r, noise_of_r, *claim.tolerance, verdict);
-  if (claim.witness) check_backward_errors(a, claim, *claim.witness, verdict);
+  if (claim.certificate) check_backward_errors(a, claim, *claim.certificate, verdict);
   return verdict;
 }
 

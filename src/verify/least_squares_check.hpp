@@ -7,7 +7,7 @@
 namespace dspmv {
 
 /// What shows an x to be right, row by row or column by column.
-struct Witness {
+struct ResidualCertificate {
   std::vector<double> r{};     ///< Near b - A x, and then -damp x if there is damping. A^T r is near 0.
   bool is_compatible = false;  ///< Whether b - A x is itself near 0, in each row.
   double tolerance = 0;
@@ -28,7 +28,7 @@ struct LeastSquaresClaim {
 
   // A run that has converged has one of these.
   std::optional<double> tolerance{};
-  std::optional<Witness> witness{};
+  std::optional<ResidualCertificate> certificate{};
 };
 
 /// Recomputes the norms, and that x passes one of Paige and Saunders' two tests, or those of its rows and columns.

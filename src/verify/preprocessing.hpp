@@ -7,8 +7,8 @@
 namespace dspmv {
 
 /// What a solver made of its source.
-struct Treatment {
-  Changes changes{};
+struct Preprocessing {
+  Transforms transforms{};
   bool is_centered = false;
   int exponent = 0;  ///< Everything is divided by this power of two, which only keeps it in range.
 
@@ -19,12 +19,12 @@ struct Treatment {
 /// Calls `visit(row, column, value)` with what the selected rows of the source add to the symmetrised and divided
 /// matrix, without its loops if it is a graph. A position may come twice, with a part of its value each time.
 template <Scalar T>
-void for_each_symmetrized(const MatrixSource& source, const Treatment& treatment, const RowSelection& selection,
+void for_each_symmetrized(const MatrixSource& source, const Preprocessing& preprocessing, const RowSelection& selection,
                           const auto& visit) {
-  const Symmetrization how = treatment.changes.symmetrization;
+  const Symmetrization how = preprocessing.transforms.symmetrization;
   const Wide share = how == Symmetrization::average ? 0.5 : 1;
-  const Wide unit = treatment.unit();
-  const bool skips_loops = treatment.changes.laplacian != Laplacian::none;
+  const Wide unit = preprocessing.unit();
+  const bool skips_loops = preprocessing.transforms.laplacian != Laplacian::none;
   scan_rows(source, selection, [&](Count first_place, const GlobalCsr& block) {
     for (Index row = 0; row < block.rows(); ++row) {
       const Index i = selection.row_at(first_place + row);

@@ -6,9 +6,9 @@ namespace dspmv {
 namespace {
 
 /// One product, of the matrix or of its transpose, as its terms arrive.
-class Accumulator {
+class ProductSums {
  public:
-  Accumulator(const Panel& x, Count rows)
+  ProductSums(const Panel& x, Count rows)
       : x_(x), y_(rows, x.width), magnitudes_(rows), terms_(rows), weights_(x.rows()) {}
 
   /// `terms` is the length of that row.
@@ -63,17 +63,17 @@ class Accumulator {
 }  // namespace
 
 template <Scalar T>
-ReferenceOperator<T>::ReferenceOperator(const MatrixSource& source, Treatment treatment)
+ReferenceOperator<T>::ReferenceOperator(const MatrixSource& source, Preprocessing preprocessing)
     : source_(source),
-      treatment_(treatment),
-      unit_(treatment.unit()),
+      preprocessing_(preprocessing),
+      unit_(preprocessing.unit()),
       row_terms_(shape().rows),
       columns_(shape().cols) {
-  for_each_symmetrized<T>(source_, treatment_, all_rows(), [&](Index i, Index j, Wide value) {
+  for_each_symmetrized<T>(source_, preprocessing_, all_rows(), [&](Index i, Index j, Wide value) {
     ++row_terms_[i];
     // A degree is the sum of a row, which equals that of its column to rounding only.
-    Column& column = columns_[treatment_.changes.laplacian == Laplacian::none ? j : i];
-    if (column.terms++ == 0 && treatment_.is_centered) column.first = value;
+    Column& column = columns_[preprocessing_.transforms.laplacian == Laplacian::none ? j : i];
+    if (column.terms++ == 0 && preprocessing_.is_centered) column.first = value;
     column.sum += value - column.first;
     column.squares += (value - column.first) * (value - column.first);
   });
@@ -88,7 +88,7 @@ Wide ReferenceOperator<T>::mean(Index column) const {
 template <Scalar T>
 Wide ReferenceOperator<T>::squares(Index column) const {
   const auto [first, sum, squares, terms] = columns_[column];
-  if (!treatment_.is_centered) return squares;
+  if (!preprocessing_.is_centered) return squares;
   const Count gaps = shape().rows - terms;
   return squares + gaps * first * first - (sum - gaps * first) * (sum - gaps * first) / shape().rows;
 }
@@ -101,14 +101,14 @@ double ReferenceOperator<T>::mean_left(Index column) const {
 /// All of the matrix but the means that are left.
 template <Scalar T>
 void ReferenceOperator<T>::for_each_term(const auto& visit) const {
-  const Laplacian laplacian = treatment_.changes.laplacian;
-  for_each_symmetrized<T>(source_, treatment_, all_rows(), [&](Index i, Index j, Wide value) {
+  const Laplacian laplacian = preprocessing_.transforms.laplacian;
+  for_each_symmetrized<T>(source_, preprocessing_, all_rows(), [&](Index i, Index j, Wide value) {
     if (laplacian == Laplacian::plain) {
       value = -value;
     } else if (laplacian == Laplacian::normalized) {
       const Wide both = columns_[i].sum * columns_[j].sum;
       value = both == 0 ? 0 : -value / std::sqrt(both) * unit_;
-    } else if (treatment_.is_centered && columns_[j].terms == shape().rows) {
+    } else if (preprocessing_.is_centered && columns_[j].terms == shape().rows) {
       value = (value - columns_[j].first) - columns_[j].sum / shape().rows;
     }
     visit(i, j, static_cast<double>(value));
@@ -122,15 +122,15 @@ void ReferenceOperator<T>::for_each_term(const auto& visit) const {
 
 template <Scalar T>
 ReferenceOperator<T>::Products ReferenceOperator<T>::apply(const Panel& v, const Panel& u) const {
-  Accumulator plain(v, shape().rows);
-  Accumulator transposed(u, shape().cols);
+  ProductSums plain(v, shape().rows);
+  ProductSums transposed(u, shape().cols);
   for_each_term([&](Index i, Index j, double value) {
     plain.add(i, j, value, row_terms_[i]);
     transposed.add(j, i, value, u.width == 0 ? 0 : columns_[j].terms);
   });
   double norm = std::sqrt(plain.largest_row_sum() * transposed.largest_row_sum());
 
-  if (treatment_.is_centered) {
+  if (preprocessing_.is_centered) {
     double squares = 0;
     for (Index j = 0; j < shape().cols; ++j) squares += mean_left(j) * mean_left(j);
     const double norm_of_means = std::sqrt(squares * static_cast<double>(shape().rows));

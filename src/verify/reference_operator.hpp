@@ -43,7 +43,7 @@ class ReferenceOperator {
   }
 
   /// Takes a pass over the source.
-  ReferenceOperator(const MatrixSource& source, Treatment treatment);
+  ReferenceOperator(const MatrixSource& source, Preprocessing preprocessing);
 
   [[nodiscard]] Shape shape() const { return source_.shape(); }
   [[nodiscard]] Wide unit() const { return unit_; }  ///< What the source's 1 becomes.
@@ -51,11 +51,11 @@ class ReferenceOperator {
   /// Takes another. Either panel may be empty.
   [[nodiscard]] Products apply(const Panel& v, const Panel& u) const;
 
-  /// Takes another, through a matrix that the treatment only divides.
+  /// Takes another, through a matrix that the preprocessing only divides.
   using RowVisitor = std::function<void(Index row, std::span<const Index> columns, std::span<const double> values)>;
   void for_each_row(const RowVisitor& visit) const;
 
-  // Of a column of the source, divided as the treatment says.
+  // Of a column of the source, divided as the preprocessing says.
   [[nodiscard]] Wide mean(Index column) const;
   [[nodiscard]] Wide squares(Index column) const;  ///< About the mean, if the matrix is centred.
 
@@ -75,7 +75,7 @@ class ReferenceOperator {
   [[nodiscard]] double mean_left(Index column) const;
 
   const MatrixSource& source_;
-  Treatment treatment_;
+  Preprocessing preprocessing_;
   Wide unit_;
   std::vector<Count> row_terms_;
   std::vector<Column> columns_;

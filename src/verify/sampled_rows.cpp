@@ -7,11 +7,11 @@ namespace {
 
 /// Calls `visit(place, column, value)` with the terms of the selected rows of the symmetrised matrix.
 template <Scalar T>
-void for_each_in_rows(const MatrixSource& source, const Treatment& treatment, const RowSelection& rows,
+void for_each_in_rows(const MatrixSource& source, const Preprocessing& preprocessing, const RowSelection& rows,
                       const auto& visit) {
-  const bool is_mirrored = treatment.changes.symmetrization != Symmetrization::none;
+  const bool is_mirrored = preprocessing.transforms.symmetrization != Symmetrization::none;
   const RowSelection all({{0, source.shape().rows}});
-  for_each_symmetrized<T>(source, treatment, is_mirrored ? all : rows, [&](Index i, Index j, Wide value) {
+  for_each_symmetrized<T>(source, preprocessing, is_mirrored ? all : rows, [&](Index i, Index j, Wide value) {
     if (const std::optional<Count> place = rows.place_of(i)) visit(*place, j, value);
   });
 }
@@ -19,31 +19,32 @@ void for_each_in_rows(const MatrixSource& source, const Treatment& treatment, co
 }  // namespace
 
 template <Scalar T>
-SampledRows<T>::SampledRows(const MatrixSource& source, const Treatment& treatment, RowSelection rows)
+SampledRows<T>::SampledRows(const MatrixSource& source, const Preprocessing& preprocessing, RowSelection rows)
     : rows_(std::move(rows)) {
-  const bool is_graph = treatment.changes.laplacian != Laplacian::none;
+  const bool is_graph = preprocessing.transforms.laplacian != Laplacian::none;
   std::vector<Index> used = is_graph ? rows_.rows() : std::vector<Index>{};
-  for_each_in_rows<T>(source, treatment, rows_, [&](Count place, Index column, Wide value) {
+  for_each_in_rows<T>(source, preprocessing, rows_, [&](Count place, Index column, Wide value) {
     terms_.push_back({place, column, value});
     used.push_back(column);
   });
   columns_ = RowSelection::of(Numbering(used).members());
-  if (is_graph) make_laplacian(source, treatment);
+  if (is_graph) make_laplacian(source, preprocessing);
 }
 
 template <Scalar T>
-void SampledRows<T>::make_laplacian(const MatrixSource& source, const Treatment& treatment) {
+void SampledRows<T>::make_laplacian(const MatrixSource& source, const Preprocessing& preprocessing) {
   std::vector<Wide> degrees(columns_.size());
-  for_each_in_rows<T>(source, treatment, columns_, [&](Count place, Index, Wide value) { degrees[place] += value; });
+  for_each_in_rows<T>(source, preprocessing, columns_,
+                      [&](Count place, Index, Wide value) { degrees[place] += value; });
   const auto degree = [&](Index vertex) { return degrees[columns_.at(vertex)]; };
 
-  const bool is_plain = treatment.changes.laplacian == Laplacian::plain;
+  const bool is_plain = preprocessing.transforms.laplacian == Laplacian::plain;
   for (auto& [place, column, value] : terms_) {
     const Wide both = degree(rows_.row_at(place)) * degree(column);
-    value = is_plain || both == 0 ? -value : -value / std::sqrt(both) * treatment.unit();
+    value = is_plain || both == 0 ? -value : -value / std::sqrt(both) * preprocessing.unit();
   }
   for (Count place = 0; const Index row : rows_.rows()) {
-    terms_.push_back({place++, row, is_plain || degree(row) == 0 ? degree(row) : treatment.unit()});
+    terms_.push_back({place++, row, is_plain || degree(row) == 0 ? degree(row) : preprocessing.unit()});
   }
 }
 

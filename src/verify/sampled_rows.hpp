@@ -20,7 +20,7 @@ struct ResidualClaim {
 template <Scalar T>
 class SampledRows {
  public:
-  SampledRows(const MatrixSource& source, const Treatment& treatment, RowSelection rows);
+  SampledRows(const MatrixSource& source, const Preprocessing& preprocessing, RowSelection rows);
 
   [[nodiscard]] const RowSelection& columns() const { return columns_; }
 
@@ -34,7 +34,7 @@ class SampledRows {
     Wide value;
   };
 
-  void make_laplacian(const MatrixSource& source, const Treatment& treatment);
+  void make_laplacian(const MatrixSource& source, const Preprocessing& preprocessing);
 
   RowSelection rows_;
   RowSelection columns_{{}};

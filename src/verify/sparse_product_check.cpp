@@ -10,7 +10,7 @@ SparseProductCheck<T>::SparseProductCheck(FactorSources sources, RowSelection se
     : shape_{sources.front()->shape().rows, sources.back()->shape().cols},
       selection_(std::move(selection)),
       reference_(sources, selection_) {
-  if (may_probe && selection_.size() < shape_.rows) probe_.emplace(sources, seed);
+  if (may_probe && selection_.size() < shape_.rows) freivalds_.emplace(sources, seed);
 }
 
 template <Scalar T>
@@ -38,7 +38,7 @@ void SparseProductCheck<T>::judge_rows(Index first_row, const GlobalCsr& block, 
           "row {} of C, outside the sample, is not finite. It probably overflows {}; --verify full would tell", row,
           precision_name<T>);
     }
-    if (probe_) probe_->judge(row, columns, values, verdict_);
+    if (freivalds_) freivalds_->judge(row, columns, values, verdict_);
   }
 }
 

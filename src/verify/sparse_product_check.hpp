@@ -28,7 +28,7 @@ class SparseProductCheck {
   Shape shape_;
   RowSelection selection_;
   ReferenceRows<T> reference_;
-  std::optional<Probe<T>> probe_;
+  std::optional<FreivaldsCheck<T>> freivalds_;
   Verdict verdict_;
   Count rows_seen_ = 0;
   Count entries_seen_ = 0;

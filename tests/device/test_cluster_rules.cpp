@@ -182,23 +182,23 @@ TEST_CASE("a rank leaves NCCL the room to reach every other on its host", "[seri
 }
 
 TEST_CASE("waiting for a rank that works is no stall", "[serial]") {
-  const std::vector<Vitals> ranks{{0, "n1", {.idle_seconds = 0}, 0}, {1, "n2", {1e4, 0, Wait::ranks}, 1}};
+  const std::vector<RankStatus> ranks{{0, "n1", {.idle_seconds = 0}, 0}, {1, "n2", {1e4, 0, Wait::ranks}, 1}};
   CHECK_FALSE(find_stalled_rank(ranks, 10));
   CHECK_FALSE(find_standstill(ranks, 10));
 }
 
 TEST_CASE("a stall names its rank and its kind", "[serial]") {
-  std::vector<Vitals> ranks{{0, "n1", {20, 0, Wait::ranks}}, {1, "n2", {20, 2'000'000'000, Wait::ranks}}};
+  std::vector<RankStatus> ranks{{0, "n1", {20, 0, Wait::ranks}}, {1, "n2", {20, 2'000'000'000, Wait::ranks}}};
   CHECK_THAT(find_standstill(ranks, 10).value_or(""), has("all ranks have waited for one another for 10 s"));
   CHECK_FALSE(find_standstill(ranks, 21));
-  ranks[1].pulse.wait = Wait::device;
+  ranks[1].heartbeat.wait = Wait::device;
   CHECK_THAT(find_standstill(ranks, 10).value_or(""), has("rank 1 on n2 has waited for its GPU"));
   CHECK_FALSE(find_stalled_rank(ranks, 10));
-  ranks[1].pulse.wait = Wait::none;
+  ranks[1].heartbeat.wait = Wait::none;
   CHECK_THAT(find_stalled_rank(ranks, 10).value_or(""), has("rank 1 on n2 has been blocked"));
   ranks[1].silent_seconds = 10;
   CHECK_THAT(find_stalled_rank(ranks, 10).value_or(""), has("rank 1 on n2 has given no sign") && has("2.00 GB"));
-  ranks[1].pulse.is_last = true;
+  ranks[1].heartbeat.is_last = true;
   CHECK_FALSE(find_stalled_rank(ranks, 10));
 }
 

@@ -84,7 +84,7 @@ TEST_CASE("NCCL still connects when every rank has filled its room", "[.][shared
   context().synchronize();
   world().barrier();
 
-  std::vector<Leg> others;
+  std::vector<NeighborRange> others;
   for (int rank = 0; rank < ranks; ++rank) {
     if (rank != world().rank()) others.push_back({rank, {rank * each, (rank + 1) * each}});
   }

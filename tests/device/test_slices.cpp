@@ -16,8 +16,8 @@ namespace {
 using sell::Encoding;
 using sell::Indexing;
 using sell::lanes;
-using sell::Placing;
-using sell::Valuing;
+using sell::RowPlacement;
+using sell::ValueEncoding;
 
 constexpr Index wide = 400'000;
 
@@ -58,7 +58,7 @@ void add_slice(Rows& rows, Encoding encoding, Random& random) {
       const Index column = first + step * spacing + random.below(jitter);
       for (int j = 0; j < encoding.block; ++j) {
         const std::array values{step + 1, random.below(3), many_values(random)};
-        entries[column + j] = values.at(static_cast<int>(encoding.valuing));
+        entries[column + j] = values.at(static_cast<int>(encoding.value_encoding));
       }
     }
     const auto columns = std::views::keys(entries);
@@ -162,10 +162,10 @@ TEMPLATE_TEST_CASE("a matrix with slices of every kind multiplies as plain CSR d
   Random random(seed);
   const GlobalCsr a = mixture(random);
   std::set<int> encodings;
-  std::set<Placing> placings;
+  std::set<RowPlacement> placings;
   for (const sell::Slice& slice : slices_of<TestType>(a)) {
     encodings.insert(slice.encoding);
-    placings.insert(slice.placing);
+    placings.insert(slice.placement);
   }
   CHECK(encodings.size() == Encoding::count);
   CHECK(placings.size() == 3);
@@ -205,7 +205,7 @@ TEMPLATE_TEST_CASE("columns and codes are found on both sides of a register's re
     rows.add(columns, [&](Index) { return 1 + random.below(spread); });
   }
   for (const sell::Slice& slice : slices_of<TestType>(rows.a)) {
-    CHECK(slice.encoding == Encoding{Indexing::offset8, Valuing::coded}.number());
+    CHECK(slice.encoding == Encoding{Indexing::offset8, ValueEncoding::coded}.number());
   }
   check_instruction_sets<TestType>(rows.a, random);
 }
@@ -230,7 +230,7 @@ TEMPLATE_TEST_CASE("the edges of a grid do not break its runs", "[kernels][slice
   const GlobalCsr a = load("gen:poisson27:50x40x30");
   check_products<TestType>(a, {Format::sell});
   const auto is_constant_run = [](const sell::Slice& slice) {
-    return slice.encoding == Encoding{Indexing::run, Valuing::constant}.number();
+    return slice.encoding == Encoding{Indexing::run, ValueEncoding::constant}.number();
   };
   CHECK(std::ranges::all_of(slices_of<TestType>(a), is_constant_run));
 }
@@ -238,13 +238,13 @@ TEMPLATE_TEST_CASE("the edges of a grid do not break its runs", "[kernels][slice
 TEMPLATE_TEST_CASE("up to 256 values in a slice are coded", "[kernels][slices]", float, double) {
   for (const Count values : {3, 255, 256, 257, 5000}) {
     const GlobalCsr a = staircase(std::vector<Count>(lanes, 101), 1, values);
-    CHECK(encoding_of<TestType>(a).valuing == (values <= 256 ? Valuing::coded : Valuing::plain));
+    CHECK(encoding_of<TestType>(a).value_encoding == (values <= 256 ? ValueEncoding::coded : ValueEncoding::plain));
   }
   GlobalCsr zeros = staircase(std::vector<Count>(lanes, 4));
   std::ranges::fill(zeros.values, 0.0);
-  CHECK(encoding_of<TestType>(zeros).valuing == Valuing::constant);
+  CHECK(encoding_of<TestType>(zeros).value_encoding == ValueEncoding::constant);
   zeros.values[50] = -0.0;
-  CHECK(encoding_of<TestType>(zeros).valuing == Valuing::coded);
+  CHECK(encoding_of<TestType>(zeros).value_encoding == ValueEncoding::coded);
 }
 
 TEMPLATE_TEST_CASE("rows that end on every kind of boundary of a piece", "[kernels][slices]", float, double) {

@@ -83,7 +83,7 @@ TEST_CASE("a result keeps the mode, the group and the access list of the file th
 TEST_CASE("a run removes the drafts of writers that are provably gone, and no others", "[host]") {
   const Folder folder;
   const std::string target = folder / "y.mtx";
-  const Draft alive(world(), target, 0);
+  const AtomicFile alive(world(), target, 0);
   const std::string own = fs::path(alive.name()).parent_path();
   const std::string dead = own + "2";
   const std::string elsewhere = own.substr(0, own.rfind('-', own.rfind('-') - 1)) + "-otherhost-0.part";
@@ -102,7 +102,7 @@ TEST_CASE("a run removes the drafts of writers that are provably gone, and no ot
 TEST_CASE("a draft in a folder that cannot be entered is named", "[serial]") {
   const Folder folder;
   const std::string target = folder / "y.mtx";
-  const Draft draft(world(), target, 0);
+  const AtomicFile draft(world(), target, 0);
   const fs::path closed = fs::path(draft.name()).parent_path();
   fs::permissions(folder / ".", fs::perms::all);
   fs::permissions(closed, fs::perms::none);
@@ -118,7 +118,7 @@ TEST_CASE("MPI is asked to stripe a large file as it creates it", "[serial]") {
   const auto [bytes, stripes] = GENERATE(table<double, std::string>({{1e9, ""}, {0x1p32, "16"}, {1e13, "64"}}));
   const Folder folder;
   stripes_asked().clear();
-  const Draft draft(world(), folder / "a", bytes);
+  const AtomicFile draft(world(), folder / "a", bytes);
   CHECK(stripes_asked() == stripes);
 }
 

@@ -83,19 +83,19 @@ TEST_CASE("every sparse layout gives back the matrix that was written", "[host]"
 TEST_CASE("Binsparse triangles, dense formats and vectors", "[host]") {
   const Folder folder;
   const GlobalCsr lower{2, {0, 0, 1}, {0}, {7}};
-  const auto with = [&](const GlobalCsr& a, const char* changes) {
-    return write_binsparse(folder / "a.h5", a, changes);
+  const auto with = [&](const GlobalCsr& a, const char* transforms) {
+    return write_binsparse(folder / "a.h5", a, transforms);
   };
   CHECK(dense(load(with(lower, R"({"structure": "hermitian_lower"})"))) == Dense{{0, 7}, {7, 0}});
   CHECK(dense(load(with(transposed(lower), R"({"structure": "skew_symmetric_upper"})"))) == Dense{{0, 7}, {-7, 0}});
   CHECK_THAT(why_not(with({2, {0, 1, 2}, {1, 0}, {7, 7}}, R"({"structure": "symmetric_lower"})")), has("'general'"));
 
-  const auto six = [&](const char* changes, double fill = 0) {
+  const auto six = [&](const char* transforms, double fill = 0) {
     return write_hdf5(folder / "a.h5", [&](const Hdf5Maker& file) {
       file.dataset("/values", {1, 2, 3, 4, 0, 6});
       file.indices("/indices_0", {6, 0, 1, 2, 3, 4});
       file.dataset("/fill_value", {fill});
-      file.binsparse("", {2, 3}, 6, changes);
+      file.binsparse("", {2, 3}, 6, transforms);
     });
   };
   CHECK(dense(load(six(R"({"format": "DMAT", "fill": true})"))) == Dense{{1, 2, 3}, {4, 0, 6}});
@@ -106,7 +106,7 @@ TEST_CASE("Binsparse triangles, dense formats and vectors", "[host]") {
 }
 
 TEST_CASE("a Binsparse descriptor that would change the meaning is refused", "[host]") {
-  const auto [changes, cause] = GENERATE(table<std::string, std::string>({
+  const auto [transforms, cause] = GENERATE(table<std::string, std::string>({
       {R"({"format": "BSR"})", "format is '\"BSR\"'"},
       {R"({"format": "CSC"})", "has 5 elements, but needs 4"},
       {R"({"custom": {"level": {}}})", "custom"},
@@ -120,7 +120,7 @@ TEST_CASE("a Binsparse descriptor that would change the meaning is refused", "[h
       {R"({"number_of_stored_values": 900000000000})", "indices_1: has 5 elements"},
   }));
   const Folder folder;
-  CHECK_THAT(why_not(write_binsparse(folder / "a.h5", example(), changes)), has(cause));
+  CHECK_THAT(why_not(write_binsparse(folder / "a.h5", example(), transforms)), has(cause));
 }
 
 TEST_CASE("dense datasets, whatever their chunks", "[host]") {

@@ -61,7 +61,7 @@ TEST_CASE("a halo plan moves each needed value once, and no other", "[host]") {
   sent.reserve(parts.halo.shared.size());
   std::vector<Count> counts(world().size());
   for (const LocalIndex local : parts.halo.shared) sent.push_back(parts.cols.file_index(local));
-  for (const Leg& leg : parts.halo.shared_legs) counts[leg.rank] = leg.items.size();
+  for (const NeighborRange& neighbor : parts.halo.shared_ranges) counts[neighbor.rank] = neighbor.items.size();
   CHECK(world().exchange<Index>(sent, counts).items == std::vector(needed.begin(), needed.end()));
   CHECK(parts.halo.ghosts == std::ssize(needed));
   CHECK(parts.local_entries() == a.local.entries());

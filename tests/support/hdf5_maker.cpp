@@ -102,14 +102,14 @@ void Hdf5Maker::scipy_arrays(const std::string& group, const GlobalCsr& a, const
   dataset(group + "/data", a.values, {H5T_IEEE_F32LE, chunk});
 }
 
-void Hdf5Maker::binsparse(const std::string& group, Shape shape, Count entries, const std::string& changes) const {
+void Hdf5Maker::binsparse(const std::string& group, Shape shape, Count entries, const std::string& transforms) const {
   nlohmann::json descriptor{
       {"version", "0.1"},
       {"format", "CSR"},
       {"shape", {shape.rows, shape.cols}},
       {"number_of_stored_values", entries},
       {"data_types", {{"pointers_to_1", "uint64"}, {"indices_1", "int32"}, {"values", "float64"}}}};
-  descriptor.merge_patch(nlohmann::json::parse(changes));
+  descriptor.merge_patch(nlohmann::json::parse(transforms));
   attribute(group, "binsparse", nlohmann::json{{"binsparse", descriptor}}.dump());
 }
 
@@ -119,13 +119,13 @@ std::string write_hdf5(const std::string& path, const std::function<void(const H
   return path;
 }
 
-std::string write_binsparse(const std::string& path, const GlobalCsr& a, const std::string& changes,
+std::string write_binsparse(const std::string& path, const GlobalCsr& a, const std::string& transforms,
                             const std::string& group) {
   return write_hdf5(path, [&](const Hdf5Maker& file) {
     file.indices(group + "/pointers_to_1", a.starts, {H5T_STD_U64LE});
     file.indices(group + "/indices_1", a.columns, {H5T_STD_I32BE});
     file.dataset(group + "/values", a.values);
-    file.binsparse(group, {a.rows(), a.cols}, std::ssize(a.columns), changes);
+    file.binsparse(group, {a.rows(), a.cols}, std::ssize(a.columns), transforms);
   });
 }
 

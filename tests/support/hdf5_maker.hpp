@@ -50,8 +50,8 @@ class Hdf5Maker {
   /// The datasets indptr, indices and data.
   void scipy_arrays(const std::string& group, const GlobalCsr& a, const std::vector<hsize_t>& chunk = {}) const;
 
-  /// `changes` is JSON that is merged into a descriptor of CSR.
-  void binsparse(const std::string& group, Shape shape, Count entries, const std::string& changes) const;
+  /// `transforms` is JSON that is merged into a descriptor of CSR.
+  void binsparse(const std::string& group, Shape shape, Count entries, const std::string& transforms) const;
 
  private:
   [[nodiscard]] hdf5::Id create(const std::string& path, hid_t type, const std::vector<hsize_t>& dimensions,
@@ -63,8 +63,8 @@ class Hdf5Maker {
 /// Collective. Returns the path.
 std::string write_hdf5(const std::string& path, const std::function<void(const Hdf5Maker&)>& fill);
 
-/// Collective. Binsparse CSR, but for `changes`.
-std::string write_binsparse(const std::string& path, const GlobalCsr& a, const std::string& changes = "{}",
+/// Collective. Binsparse CSR, but for `transforms`.
+std::string write_binsparse(const std::string& path, const GlobalCsr& a, const std::string& transforms = "{}",
                             const std::string& group = "");
 
 }  // namespace dspmv::test

@@ -34,10 +34,10 @@ class StaleTransport final : public Transport {
   [[nodiscard]] bool can_be_recorded() const override { return false; }
   [[nodiscard]] double seconds_waited() const override { return real_->seconds_waited(); }
   void drain() override { real_->drain(); }
-  void start_gathering(const Parcel& slots) override { real_->start_gathering(slots); }
+  void start_gathering(const ExchangeBuffer& slots) override { real_->start_gathering(slots); }
   void sum(View<double> values) override { real_->sum(values); }
 
-  void start(const Parcel& outgoing, const Parcel& incoming) override {
+  void start(const ExchangeBuffer& outgoing, const ExchangeBuffer& incoming) override {
     first_incoming_ = incoming.bytes.data;
     real_->start(outgoing, incoming);
   }

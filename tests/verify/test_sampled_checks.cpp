@@ -34,17 +34,18 @@ TEST_CASE("a source without row access is scanned in windows of its rows", "[ser
 }
 
 TEST_CASE("sampled rows are those of the changed matrix, and show one wrong element", "[serial]") {
-  const Changes changes{GENERATE(Symmetrization::none, Symmetrization::average, Symmetrization::mirror_lower),
-                        GENERATE(Laplacian::none, Laplacian::plain, Laplacian::normalized)};
-  const std::string name = changes.symmetrization == Symmetrization::none ? "gen:rmat:6,ones" : "gen:uniform:64x64";
-  DistributedRows changed = symmetrized(world(), spread(load(name)), changes.symmetrization, Balance::entries);
-  if (changes.laplacian != Laplacian::none) changed = laplacian_of(world(), changed, changes.laplacian, name);
+  const Transforms transforms{GENERATE(Symmetrization::none, Symmetrization::average, Symmetrization::mirror_lower),
+                              GENERATE(Laplacian::none, Laplacian::plain, Laplacian::normalized)};
+  const std::string name = transforms.symmetrization == Symmetrization::none ? "gen:rmat:6,ones" : "gen:uniform:64x64";
+  DistributedRows changed = symmetrized(world(), spread(load(name)), transforms.symmetrization, Balance::entries);
+  if (transforms.laplacian != Laplacian::none) changed = laplacian_of(world(), changed, transforms.laplacian, name);
   Random random(1);
   const std::vector<double> x = whole_vector<double>(64, random);
   const std::vector<double> y = product(changed.local, x, 0.25);
 
   const RowSelection rows({{3, 9}, {60, 64}});
-  const SampledRows<double> sample(*open_matrix(Comm::self(), name, 1), {.changes = changes, .exponent = 2}, rows);
+  const SampledRows<double> sample(*open_matrix(Comm::self(), name, 1), {.transforms = transforms, .exponent = 2},
+                                   rows);
   ResidualClaim claim{.shift = 1};
   for (const Index column : sample.columns().rows()) claim.x.push_back(x[column]);
   for (const Index row : rows.rows()) claim.target.push_back(y[row] - 1);

@@ -117,15 +117,15 @@ TEST_CASE("the check of least squares fails on a perturbed solution", "[serial]"
 TEST_CASE("the check of least squares fails on a light row or column that is not fitted", "[serial]") {
   const Folder folder;
   const auto fault = [&](const std::vector<Entry>& entries, const std::vector<double>& b, const std::vector<double>& x,
-                         const Witness& witness) {
+                         const ResidualCertificate& certificate) {
     const auto source = open_matrix(Comm::self(), folder.write("a.mtx", matrix_market_text({3, 2}, entries)), 1);
     Verdict verdict;
-    check_backward_errors(ReferenceOperator<double>(*source, {}), {.b = b, .x = x}, witness, verdict);
+    check_backward_errors(ReferenceOperator<double>(*source, {}), {.b = b, .x = x}, certificate, verdict);
     return fault_in(verdict);
   };
   constexpr double light = 1e-14;
   const std::vector<Entry> heavy_row{{0, 0, 1}, {1, 0, light}, {1, 1, light}};
-  const Witness none_left{{0, 0, 0}, true, 1e-11};
+  const ResidualCertificate none_left{{0, 0, 0}, true, 1e-11};
   CHECK(fault(heavy_row, {1, 3 * light, 0}, {1, 2}, none_left) == "none");
   CHECK_THAT(fault(heavy_row, {1, 3 * light, 0}, {1, 0}, none_left), has("residual in row 1"));
 

@@ -57,19 +57,19 @@ struct Tiled {
 
 /// What tiles leave to the second kernel. The tiles of one Pack of a block come together.
 template <Scalar T, int size>
-struct Remains {
+struct CarryOuts {
   Pack<T, size>* heads;  ///< Each tile's sum up to its first row end.
   Pack<T, size>* tails;  ///< Each tile's sum after its last row end, or all of it if it has none.
 };
 
-/// This warp's number among those that have its Pack, to which `operands` and `remains` are narrowed. The warps that
+/// This warp's number among those that have its Pack, to which `operands` and `carry_outs` are narrowed. The warps that
 /// share entries are neighbours, so that all but one find them in the cache.
 template <bool is_block, Scalar T, int size>
-__device__ Count take_share(Count tile_count, Operands<T, size>& operands, Remains<T, size>& remains) {
+__device__ Count take_share(Count tile_count, Operands<T, size>& operands, CarryOuts<T, size>& carry_outs) {
   if constexpr (!is_block) operands.packs = 1;  // so that the compiler knows it
   const int pack = static_cast<int>(warp_index() % operands.packs);
   operands.select(pack);
-  remains = {remains.heads + pack * tile_count, remains.tails + pack * tile_count};
+  carry_outs = {carry_outs.heads + pack * tile_count, carry_outs.tails + pack * tile_count};
   return warp_index() / operands.packs;
 }
 
@@ -148,9 +148,9 @@ __device__ int count_below(int count) {
 
 template <Scalar T, int size, bool is_block>
 __global__ void __launch_bounds__(multiply_block, size == 1 ? resident_blocks : 1)
-    multiply_tiles_kernel(Tiled<T> a, Operands<T, size> operands, Remains<T, size> remains) {
+    multiply_tiles_kernel(Tiled<T> a, Operands<T, size> operands, CarryOuts<T, size> carry_outs) {
   using Sum = Pack<T, size>;
-  const Count tile = take_share<is_block>(a.tile_count, operands, remains);
+  const Count tile = take_share<is_block>(a.tile_count, operands, carry_outs);
   if (tile >= a.tile_count) return;
   const LocalIndex first_ordinal = a.tiles[tile].first_ordinal;
   const Count tile_end = min((tile + 1) * a.tile_size, a.entries);
@@ -178,7 +178,7 @@ __global__ void __launch_bounds__(multiply_block, size == 1 ? resident_blocks : 
     for (int k = 0; k < per_lane; ++k) {
       if ((ends >> k & 1) == 0) continue;
       if (ordinal == first_ordinal) {
-        remains.heads[tile] = sums[k] + inherited;
+        carry_outs.heads[tile] = sums[k] + inherited;
       } else {
         operands.store(a.row(ordinal), sums[k] + inherited);
       }
@@ -187,20 +187,20 @@ __global__ void __launch_bounds__(multiply_block, size == 1 ? resident_blocks : 
     }
     step_ordinal = __shfl_sync(whole_warp, ordinal, warp_size - 1);
   }
-  if (lane_index() == 0) remains.tails[tile] = carry;
+  if (lane_index() == 0) carry_outs.tails[tile] = carry;
 }
 
 /// Thread i finishes the first row that ends in tile i, and the i-th empty row.
 template <Scalar T, int size, bool is_block>
-__global__ void finish_rows_kernel(Tiled<T> a, Operands<T, size> operands, Remains<T, size> remains) {
-  const Count i = take_share<is_block>(a.tile_count, operands, remains) * warp_size + lane_index();
+__global__ void finish_rows_kernel(Tiled<T> a, Operands<T, size> operands, CarryOuts<T, size> carry_outs) {
+  const Count i = take_share<is_block>(a.tile_count, operands, carry_outs) * warp_size + lane_index();
   if (i < a.rows - a.filled_rows) operands.store(a.row(a.filled_rows + i), {});
 
   const bool has_end = i < a.tile_count && a.tiles[i].first_ordinal < a.tiles[i + 1].first_ordinal;
   const Count origin = has_end ? a.tiles[i].origin : i;
   const bool is_long = i - origin > warp_size / 4;
   Pack<T, size> sum{};
-  for (Count tile = is_long ? i : origin; tile < i; ++tile) sum += remains.tails[tile];
+  for (Count tile = is_long ? i : origin; tile < i; ++tile) sum += carry_outs.tails[tile];
 
   // The whole warp helps with each long row in turn.
   for (unsigned waiting = __ballot_sync(whole_warp, is_long); waiting != 0; waiting &= waiting - 1) {
@@ -209,12 +209,12 @@ __global__ void finish_rows_kernel(Tiled<T> a, Operands<T, size> operands, Remai
     Pack<T, size> part{};
 #pragma unroll 8
     for (Count tile = __shfl_sync(whole_warp, origin, owner) + lane_index(); tile < last; tile += warp_size) {
-      part += remains.tails[tile];
+      part += carry_outs.tails[tile];
     }
     part = shuffled(part, [](T element) { return warp_sum(element); });
     if (lane_index() == owner) sum = part;
   }
-  if (has_end) operands.store(a.row(a.tiles[i].first_ordinal), sum + remains.heads[i]);
+  if (has_end) operands.store(a.row(a.tiles[i].first_ordinal), sum + carry_outs.heads[i]);
 }
 
 struct HasEntries {
@@ -259,12 +259,12 @@ class CsrMatrix final : public LocalMatrix<T> {
     const Count finishing_warps = ceil_div(std::max<Count>(a.tile_count, rows_ - filled_rows_), warp_size);
     with_operands<block_width>(x, y, epilogue, [&]<int size>(Operands<T, size> operands, auto is_block) {
       auto* heads = reinterpret_cast<Pack<T, size>*>(remains_.data());
-      const Remains<T, size> remains{heads, heads + a.tile_count * operands.packs};
+      const CarryOuts<T, size> carry_outs{heads, heads + a.tile_count * operands.packs};
       const Count threads_per_share = Count{operands.packs} * warp_size;
       launch<multiply_block>(queue_, a.tile_count * threads_per_share, multiply_tiles_kernel<T, size, is_block()>, a,
-                             operands, remains);
+                             operands, carry_outs);
       launch(queue_, finishing_warps * threads_per_share, finish_rows_kernel<T, size, is_block()>, a, operands,
-             remains);
+             carry_outs);
     });
   }
 

@@ -37,24 +37,24 @@ class NcclTransport final : public Transport {
   [[nodiscard]] bool can_be_recorded() const override { return can_be_recorded_; }
   [[nodiscard]] double seconds_waited() const override { return waiting_ ? waiting_->seconds() : 0; }
 
-  void start(const Parcel& outgoing, const Parcel& incoming) override {
-    is_in_flight_ = !outgoing.legs.empty() || !incoming.legs.empty();
+  void start(const ExchangeBuffer& outgoing, const ExchangeBuffer& incoming) override {
+    is_in_flight_ = !outgoing.neighbors.empty() || !incoming.neighbors.empty();
     if (!is_in_flight_) return;
     order_streams(compute_, stream(), event_);
     const Waiting waiting(Wait::device);  // a first exchange with a rank waits for the connection
     check_nccl(ncclGroupStart(), "starting an exchange");
-    for (const Leg& leg : incoming.legs) {
-      const View<std::byte> bytes = incoming.bytes.slice(incoming.byte_range(leg));
-      check_nccl(ncclRecv(bytes.data, bytes.size, ncclChar, leg.rank, link_->nccl, stream()), "receiving");
+    for (const NeighborRange& neighbor : incoming.neighbors) {
+      const View<std::byte> bytes = incoming.bytes.slice(incoming.byte_range(neighbor));
+      check_nccl(ncclRecv(bytes.data, bytes.size, ncclChar, neighbor.rank, link_->nccl, stream()), "receiving");
     }
-    for (const Leg& leg : outgoing.legs) {
-      const View<std::byte> bytes = outgoing.bytes.slice(outgoing.byte_range(leg));
-      check_nccl(ncclSend(bytes.data, bytes.size, ncclChar, leg.rank, link_->nccl, stream()), "sending");
+    for (const NeighborRange& neighbor : outgoing.neighbors) {
+      const View<std::byte> bytes = outgoing.bytes.slice(outgoing.byte_range(neighbor));
+      check_nccl(ncclSend(bytes.data, bytes.size, ncclChar, neighbor.rank, link_->nccl, stream()), "sending");
     }
     check_nccl(ncclGroupEnd(), "exchanging halos");
   }
 
-  void start_gathering(const Parcel& slots) override {
+  void start_gathering(const ExchangeBuffer& slots) override {
     is_in_flight_ = true;
     order_streams(compute_, stream(), event_);
     const View<std::byte> own = slots.bytes.slice(share_.of(slots.bytes.size));

@@ -19,7 +19,7 @@
 namespace dspmv::sell {
 
 /// A lane's entries in the CSR.
-struct Strand {
+struct LaneEntries {
   Count first = 0;
   int length = 0;
 };
@@ -55,26 +55,27 @@ class Encoder {
   }
 
   /// A narrower index takes fewer bytes in a step, but may make lanes wait, and so take more steps.
-  [[nodiscard]] DSPMV_ON_DEVICE Survey survey(LocalIndex target, Placing placing) {
+  [[nodiscard]] DSPMV_ON_DEVICE Survey survey(LocalIndex target, RowPlacement placement) {
     const bool has_table = collect_values();
-    const Valuing usual = has_table ? Valuing::coded : Valuing::plain;
+    const ValueEncoding usual = has_table ? ValueEncoding::coded : ValueEncoding::plain;
     const int block = has_table ? 1 : dense_block();
     const int fewest_steps = longest_ / block;
     const int longest_lane = lowest_one(Lanes::ballot([&](int lane) { return strands_[lane].length == longest_; }));
     const auto survey_of = [&](Encoding encoding, int steps, int lines) {
-      return measure({0, 0, target, static_cast<std::uint16_t>(steps), encoding.number(), placing}, lines);
+      return measure({0, 0, target, static_cast<std::uint16_t>(steps), encoding.number(), placement}, lines);
     };
 
     Survey best{};
     best.cost = INT_MAX;
     int bound = fewest_steps * step_cost({Indexing::full, usual, block});
     for (int choice = 0; choice <= static_cast<int>(Indexing::full); ++choice) {
-      Encoding encoding{static_cast<Indexing>(choice), has_table ? Valuing::constant : usual, block};
+      Encoding encoding{static_cast<Indexing>(choice), has_table ? ValueEncoding::constant : usual, block};
       int steps = 0;
       int lines = 0;
       int waits = 0;  // of the longest lane, each of which is sure to add a step
       const bool is_within_bound = walk(encoding, [&](const Step& step) {
-        if (encoding.valuing == Valuing::constant && !is_constant(step)) encoding.valuing = Valuing::coded;
+        if (encoding.value_encoding == ValueEncoding::constant && !is_constant(step))
+          encoding.value_encoding = ValueEncoding::coded;
         lines += lines_of(step);
         ++steps;
         if (!step.has(longest_lane)) ++waits;
@@ -91,7 +92,7 @@ class Encoder {
   /// Writes a slice that was surveyed, but for its RowOffsets.
   DSPMV_ON_DEVICE void write(const Slice& slice, const Arrays<T>& out) {
     const Encoding encoding = Encoding::numbered(slice.encoding);
-    if (encoding.valuing == Valuing::coded && collect_values()) {
+    if (encoding.value_encoding == ValueEncoding::coded && collect_values()) {
       T* table = out.template section<T>(slice, Sections(slice, encoding).table);
       Lanes::each([&](int lane) {
         for (int code = lane; code < table_size_; code += lanes) table[code] = table_[code];
@@ -176,10 +177,10 @@ class Encoder {
   DSPMV_ON_DEVICE void write_values(const Step& step, int number, const Slice& slice, const Arrays<T>& out) const {
     const Encoding encoding = Encoding::numbered(slice.encoding);
     const Sections sections(slice, encoding);
-    if (encoding.valuing == Valuing::constant) {
+    if (encoding.value_encoding == ValueEncoding::constant) {
       const T constant = first_value(step);
       Lanes::once([&] { out.template section<T>(slice, sections.table)[number] = constant; });
-    } else if (encoding.valuing == Valuing::coded) {
+    } else if (encoding.value_encoding == ValueEncoding::coded) {
       Code* codes = out.template section<Code>(slice, sections.codes + (number * lanes));
       Lanes::each(
           [&](int lane) { codes[lane] = static_cast<Code>(step.has(lane) ? code_of(value(lane, taken_[lane])) : 0); });
@@ -262,15 +263,17 @@ class Encoder {
 
   DSPMV_ON_DEVICE static int step_cost(Encoding encoding) {
     int value_bytes = lanes * encoding.block * int{sizeof(T)};
-    if (encoding.valuing != Valuing::plain) value_bytes = encoding.valuing == Valuing::coded ? lanes : sizeof(T);
+    if (encoding.value_encoding != ValueEncoding::plain)
+      value_bytes = encoding.value_encoding == ValueEncoding::coded ? lanes : sizeof(T);
     return (lanes * encoding.index_bytes()) + encoding.base_bytes() + value_bytes + cost_of_instructions(encoding);
   }
 
   [[nodiscard]] DSPMV_ON_DEVICE Survey measure(const Slice& slice, int lines) const {
     const Encoding encoding = Encoding::numbered(slice.encoding);
-    const int value_units = encoding.valuing == Valuing::plain ? slice.slots() : 0;
+    const int value_units = encoding.value_encoding == ValueEncoding::plain ? slice.slots() : 0;
     int table_size = 0;
-    if (encoding.valuing != Valuing::plain) table_size = encoding.valuing == Valuing::coded ? table_size_ : slice.steps;
+    if (encoding.value_encoding != ValueEncoding::plain)
+      table_size = encoding.value_encoding == ValueEncoding::coded ? table_size_ : slice.steps;
     const int record_bytes = Sections(slice, encoding).table + (table_size * int{sizeof(T)});
     const int bytes = record_bytes + (value_units * lanes * int{sizeof(T)});
     return {.slice = slice,
@@ -283,7 +286,7 @@ class Encoder {
 
   CsrView<T> a_;
   int stride_;
-  Each<Strand> strands_{};
+  Each<LaneEntries> strands_{};
   int longest_ = 0;
   int entries_ = 0;
   T* table_;

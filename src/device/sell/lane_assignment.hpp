@@ -16,13 +16,13 @@ inline int longest_whole_row(Count rows, Count entries) {
 
 /// Says which entries go in which lane.
 template <Scalar T>
-struct Dealer {
+struct LaneAssignment {
   CsrView<T> a;
   int longest_whole_row;
   View<const LongRow> long_rows;
   const LocalIndex* sorted_rows;
 
-  Dealer(const DeviceCsr<T>& csr, const Plan& plan)
+  LaneAssignment(const DeviceCsr<T>& csr, const Plan& plan)
       : a(csr.view()),
         longest_whole_row(plan.longest_whole_row),
         long_rows(plan.long_rows.view()),
@@ -30,12 +30,13 @@ struct Dealer {
     if (!plan.renumbering.entry_columns.empty()) a.columns = plan.renumbering.entry_columns.data();
   }
 
-  [[nodiscard]] DSPMV_ON_DEVICE Strand whole(Count row) const {
+  [[nodiscard]] DSPMV_ON_DEVICE LaneEntries whole(Count row) const {
     const Count length = a.length(row);
-    return length == 0 || length > longest_whole_row ? Strand{} : Strand{a.starts[row], static_cast<int>(length)};
+    return length == 0 || length > longest_whole_row ? LaneEntries{}
+                                                     : LaneEntries{a.starts[row], static_cast<int>(length)};
   }
 
-  [[nodiscard]] DSPMV_ON_DEVICE Strand piece(Count number) const {
+  [[nodiscard]] DSPMV_ON_DEVICE LaneEntries piece(Count number) const {
     const LongRow owner =
         long_rows.data[bisect(long_rows.size, [&](Count i) { return long_rows.data[i].first_piece <= number; }) - 1];
     const Count first = a.starts[owner.row] + ((number - owner.first_piece) * piece_entries);
@@ -43,17 +44,17 @@ struct Dealer {
     return {first, left < piece_entries ? static_cast<int>(left) : piece_entries};
   }
 
-  [[nodiscard]] DSPMV_ON_DEVICE Count row(Placing placing, Count slice, int lane) const {
+  [[nodiscard]] DSPMV_ON_DEVICE Count row(RowPlacement placement, Count slice, int lane) const {
     const Count place = (slice * lanes) + lane;
-    return placing == Placing::sorted && place < a.rows ? sorted_rows[place] : place;
+    return placement == RowPlacement::sorted && place < a.rows ? sorted_rows[place] : place;
   }
 
   /// For a slice of whole rows, or for a piece, by its number among those.
   template <typename Lanes>
-  [[nodiscard]] DSPMV_ON_DEVICE Encoder<T, Lanes> encoder(Placing placing, Count number) const {
-    if (placing != Placing::piece) return {a, 1, [&](int lane) { return whole(row(placing, number, lane)); }};
-    const Strand all = piece(number);
-    return {a, lanes, [&](int lane) { return Strand{all.first + lane, (all.length - lane + lanes - 1) / lanes}; }};
+  [[nodiscard]] DSPMV_ON_DEVICE Encoder<T, Lanes> encoder(RowPlacement placement, Count number) const {
+    if (placement != RowPlacement::piece) return {a, 1, [&](int lane) { return whole(row(placement, number, lane)); }};
+    const LaneEntries all = piece(number);
+    return {a, lanes, [&](int lane) { return LaneEntries{all.first + lane, (all.length - lane + lanes - 1) / lanes}; }};
   }
 };
 

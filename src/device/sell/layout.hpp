@@ -26,14 +26,14 @@ enum class Indexing : std::uint8_t {
 };
 
 /// How a step stores its values.
-enum class Valuing : std::uint8_t {
+enum class ValueEncoding : std::uint8_t {
   constant,  ///< one for all lanes
   coded,     ///< 8-bit places in the slice's table
   plain,
 };
 
 /// Where the sums of the lanes go.
-enum class Placing : std::uint8_t {
+enum class RowPlacement : std::uint8_t {
   in_order,  ///< to the rows from the target on
   sorted,    ///< to the target + a RowOffset
   piece,     ///< all into one part of a long row; the target is the number of that piece
@@ -44,16 +44,16 @@ struct Encoding {
   static constexpr int count = 4 * (2 + widest_block);
 
   Indexing indexing;
-  Valuing valuing;
+  ValueEncoding value_encoding;
   int block = 1;  ///< The adjacent columns that share an index. Only plain values come in wider blocks.
 
   [[nodiscard]] DSPMV_PORTABLE constexpr std::uint8_t number() const {
-    return static_cast<std::uint8_t>(static_cast<int>(indexing) + (4 * (static_cast<int>(valuing) + block - 1)));
+    return static_cast<std::uint8_t>(static_cast<int>(indexing) + (4 * (static_cast<int>(value_encoding) + block - 1)));
   }
 
   DSPMV_PORTABLE static constexpr Encoding numbered(int number) {
     const int values = number / 4;
-    return {static_cast<Indexing>(number % 4), static_cast<Valuing>(values < 2 ? values : 2),
+    return {static_cast<Indexing>(number % 4), static_cast<ValueEncoding>(values < 2 ? values : 2),
             values < 2 ? 1 : values - 1};
   }
 
@@ -89,7 +89,7 @@ struct alignas(16) Slice {
   LocalIndex target;
   std::uint16_t steps;
   std::uint8_t encoding;  ///< Its number.
-  Placing placing;
+  RowPlacement placement;
 
   /// The entries that a lane has room for.
   [[nodiscard]] DSPMV_PORTABLE int slots() const { return steps * Encoding::numbered(encoding).block; }
@@ -98,9 +98,9 @@ struct alignas(16) Slice {
 /// Where the parts of a record start, in bytes. The RowOffsets of a sorted slice come first.
 struct Sections {
   DSPMV_PORTABLE Sections(const Slice& slice, Encoding encoding)
-      : indices(slice.placing == Placing::sorted ? lanes * int{sizeof(RowOffset)} : 0),
+      : indices(slice.placement == RowPlacement::sorted ? lanes * int{sizeof(RowOffset)} : 0),
         codes(indices + (slice.steps * lanes * encoding.index_bytes())),
-        bases(codes + (encoding.valuing == Valuing::coded ? slice.steps * lanes : 0)),
+        bases(codes + (encoding.value_encoding == ValueEncoding::coded ? slice.steps * lanes : 0)),
         table(bases + (((slice.steps * encoding.base_bytes()) + 7) & ~7)) {}
 
   int indices;
@@ -136,7 +136,7 @@ struct Arrays {
 
   /// Of a lane's row from the target, in a slice that is no piece. That row may be past the last.
   [[nodiscard]] DSPMV_PORTABLE int row_offset(const Slice& slice, int lane) const {
-    return slice.placing == Placing::sorted ? section<RowOffset>(slice, 0)[lane] : lane;
+    return slice.placement == RowPlacement::sorted ? section<RowOffset>(slice, 0)[lane] : lane;
   }
 };
 
@@ -145,7 +145,7 @@ template <Scalar T, int number, typename Memory>
 class Reader {
  public:
   static constexpr Indexing indexing = Encoding::numbered(number).indexing;
-  static constexpr Valuing valuing = Encoding::numbered(number).valuing;
+  static constexpr ValueEncoding value_encoding = Encoding::numbered(number).value_encoding;
   static constexpr int block = Encoding::numbered(number).block;
 
   /// A lane's part of a step as it is stored, so that many can be on their way before the first is used.
@@ -167,9 +167,9 @@ class Reader {
       stored.index = Memory::once(indices_ + lane + (step * lanes));
       if constexpr (indexing != Indexing::full) stored.run.base = Memory::shared(bases_ + step);
     }
-    if constexpr (valuing == Valuing::constant) {
+    if constexpr (value_encoding == ValueEncoding::constant) {
       stored.values[0] = Memory::shared(table_ + step);
-    } else if constexpr (valuing == Valuing::coded) {
+    } else if constexpr (value_encoding == ValueEncoding::coded) {
       stored.code = Memory::once(codes_ + lane + (step * lanes));
     } else {
       for (int j = 0; j < block; ++j) stored.values[j] = Memory::once(values_ + lane + (((step * block) + j) * lanes));
@@ -183,7 +183,7 @@ class Reader {
     codes_ += steps * lanes;
     bases_ += steps * (indexing == Indexing::run ? 2 : 1);
     values_ += steps * block * lanes;
-    if (valuing == Valuing::constant) table_ += steps;
+    if (value_encoding == ValueEncoding::constant) table_ += steps;
   }
 
   /// The first of the block, or no_column.
@@ -198,7 +198,7 @@ class Reader {
   }
 
   [[nodiscard]] DSPMV_ON_DEVICE T value(const Stored& stored, int j) const {
-    return valuing == Valuing::coded ? Memory::shared(table_ + stored.code) : stored.values[j];
+    return value_encoding == ValueEncoding::coded ? Memory::shared(table_ + stored.code) : stored.values[j];
   }
 
   // For a back end that takes all of a step at once.

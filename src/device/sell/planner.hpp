@@ -65,7 +65,7 @@ struct WindowSurvey {
 /// Sorts the rows of a window by length where that saves more waiting than it costs in locality.
 template <Scalar T, typename Executor>
 void sort_uneven_windows(Executor& executor, const DeviceCsr<T>& csr, View<Survey> surveys, Plan& plan) {
-  Dealer<T> dealer(csr, plan);
+  LaneAssignment<T> assignment(csr, plan);
   const Count windows = ceil_div(csr.rows, window_rows);
   const View<const Survey> unsorted = surveys;
   Buffer<int> flags(executor.device(), windows + 1);  // and their sum
@@ -79,12 +79,12 @@ void sort_uneven_windows(Executor& executor, const DeviceCsr<T>& csr, View<Surve
   if (download_one(executor.device(), is_uneven + windows) == 0) return;
 
   Buffer<unsigned> keys(executor.device(), csr.rows);
-  const int lengths = dealer.longest_whole_row + 1;
+  const int lengths = assignment.longest_whole_row + 1;
   executor.each(keys.size(), [=, key = keys.data()] DSPMV_ON_DEVICE(Count row) {
-    key[row] = static_cast<unsigned>((((row / window_rows) + 1) * lengths) - 1 - dealer.whole(row).length);
+    key[row] = static_cast<unsigned>((((row / window_rows) + 1) * lengths) - 1 - assignment.whole(row).length);
   });
   plan.sorted_rows = executor.order_by(std::move(keys), std::bit_width(static_cast<unsigned>(windows * lengths)));
-  dealer.sorted_rows = plan.sorted_rows.data();
+  assignment.sorted_rows = plan.sorted_rows.data();
 
   Buffer<Survey> alternatives(executor.device(), surveys.size);
   const View<Survey> sorted = alternatives.view();
@@ -92,8 +92,8 @@ void sort_uneven_windows(Executor& executor, const DeviceCsr<T>& csr, View<Surve
     using Lanes = Executor::Lanes;
     const Count window = slice / window_slices;
     if (is_uneven[window] == 0) return;
-    const Survey survey = dealer.template encoder<Lanes>(Placing::sorted, slice)
-                              .survey(static_cast<LocalIndex>(window * window_rows), Placing::sorted);
+    const Survey survey = assignment.template encoder<Lanes>(RowPlacement::sorted, slice)
+                              .survey(static_cast<LocalIndex>(window * window_rows), RowPlacement::sorted);
     Lanes::once([&] { sorted.data[slice] = survey; });
   });
   executor.each(windows, [=] DSPMV_ON_DEVICE(Count window) {
@@ -109,17 +109,17 @@ void sort_uneven_windows(Executor& executor, const DeviceCsr<T>& csr, View<Surve
 /// Puts each piece beside the rows that are likely to use the same part of x, and gives every slice its place.
 template <Scalar T, typename Executor>
 void arrange_slices(Executor& executor, const DeviceCsr<T>& csr, View<const Survey> surveys, Plan& plan) {
-  const Dealer<T> dealer(csr, plan);
+  const LaneAssignment<T> assignment(csr, plan);
   const Count cols = csr.cols;
   Buffer<unsigned> keys(executor.device(), surveys.size);
   executor.each(keys.size(), [=, key = keys.data()] DSPMV_ON_DEVICE(Count i) {
     const Slice& slice = surveys.data[i].slice;
     Count row = slice.target;
-    if (slice.placing == Placing::piece) {
-      const Strand piece = dealer.piece(slice.target);
-      row = Count{dealer.a.columns[piece.first + (piece.length / 2)]} * dealer.a.rows / cols;
+    if (slice.placement == RowPlacement::piece) {
+      const LaneEntries piece = assignment.piece(slice.target);
+      row = Count{assignment.a.columns[piece.first + (piece.length / 2)]} * assignment.a.rows / cols;
     }
-    key[i] = static_cast<unsigned>((2 * (row / window_rows)) + (slice.placing == Placing::piece ? 0 : 1));
+    key[i] = static_cast<unsigned>((2 * (row / window_rows)) + (slice.placement == RowPlacement::piece ? 0 : 1));
   });
   plan.origins = executor.order_by(std::move(keys), std::bit_width(2U * (csr.rows / window_rows) + 1));
 
@@ -142,16 +142,16 @@ void arrange_slices(Executor& executor, const DeviceCsr<T>& csr, View<const Surv
 
 template <Scalar T, typename Executor>
 void plan_slices(Executor& executor, const DeviceCsr<T>& csr, Plan& plan) {
-  const Dealer<T> dealer(csr, plan);
+  const LaneAssignment<T> assignment(csr, plan);
   const Count whole_slices = ceil_div(csr.rows, lanes);
   Buffer<Survey> surveys(executor.device(), whole_slices + plan.pieces);
   executor.each_slice(surveys.size(), [=, out = surveys.data()] DSPMV_ON_DEVICE(Count i) {
     using Lanes = Executor::Lanes;
     const bool is_whole = i < whole_slices;
-    const Placing placing = is_whole ? Placing::in_order : Placing::piece;
+    const RowPlacement placement = is_whole ? RowPlacement::in_order : RowPlacement::piece;
     const Count number = is_whole ? i : i - whole_slices;
-    const Survey survey = dealer.template encoder<Lanes>(placing, number)
-                              .survey(static_cast<LocalIndex>(is_whole ? number * lanes : number), placing);
+    const Survey survey = assignment.template encoder<Lanes>(placement, number)
+                              .survey(static_cast<LocalIndex>(is_whole ? number * lanes : number), placement);
     Lanes::once([&] { out[i] = survey; });
   });
   sort_uneven_windows(executor, csr, surveys.view().slice({0, whole_slices}), plan);
@@ -174,16 +174,16 @@ Plan make_plan(Executor& executor, const DeviceCsr<T>& csr) {
 /// Queues the filling of arrays that were sized by `plan`.
 template <Scalar T, typename Executor>
 void encode(Executor& executor, const DeviceCsr<T>& csr, const Plan& plan, const Arrays<T>& out) {
-  const Dealer<T> dealer(csr, plan);
+  const LaneAssignment<T> assignment(csr, plan);
   executor.each_slice(out.slice_count, [=, origins = plan.origins.data()] DSPMV_ON_DEVICE(Count i) {
     using Lanes = Executor::Lanes;
     const Slice slice = out.slices[i];
-    const Count number = slice.placing == Placing::piece ? slice.target : origins[i];
-    dealer.template encoder<Lanes>(slice.placing, number).write(slice, out);
-    if (slice.placing != Placing::sorted) return;
+    const Count number = slice.placement == RowPlacement::piece ? slice.target : origins[i];
+    assignment.template encoder<Lanes>(slice.placement, number).write(slice, out);
+    if (slice.placement != RowPlacement::sorted) return;
     Lanes::each([&](int lane) {
       out.template section<RowOffset>(slice, 0)[lane] =
-          static_cast<RowOffset>(dealer.row(Placing::sorted, number, lane) - slice.target);
+          static_cast<RowOffset>(assignment.row(RowPlacement::sorted, number, lane) - slice.target);
     });
   });
 }

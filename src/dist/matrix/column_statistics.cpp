@@ -13,9 +13,9 @@ void for_each_value(auto& a, const auto& visit) {
   for (Count k = 0; k < a.boundary.entries(); ++k) visit(a.boundary.values[k], a.owned.cols + a.boundary.columns[k]);
 }
 
-std::vector<Count> counts_of(const Comm& comm, std::span<const Leg> legs) {
+std::vector<Count> counts_of(const Comm& comm, std::span<const NeighborRange> neighbors) {
   std::vector<Count> counts(comm.size());
-  for (const Leg& leg : legs) counts[leg.rank] = leg.items.size();
+  for (const NeighborRange& neighbor : neighbors) counts[neighbor.rank] = neighbor.items.size();
   return counts;
 }
 
@@ -27,10 +27,10 @@ std::vector<Sum> sum_by_column(const SplitMatrix<T>& a, const auto& term) {
   for_each_value(a, [&](T value, Count slot) { sums[slot] += term(Sum{value}, slot); });
 
   const std::span<Sum> ghosts = std::span(sums).subspan(a.owned.cols);
-  std::vector<Sum> shared = comm.exchange<Sum>(ghosts, counts_of(comm, a.halo.ghost_legs)).items;
+  std::vector<Sum> shared = comm.exchange<Sum>(ghosts, counts_of(comm, a.halo.ghost_ranges)).items;
   for (std::size_t i = 0; i < shared.size(); ++i) sums[a.halo.shared[i]] += shared[i];
   for (std::size_t i = 0; i < shared.size(); ++i) shared[i] = sums[a.halo.shared[i]];
-  std::ranges::copy(comm.exchange<Sum>(shared, counts_of(comm, a.halo.shared_legs)).items, ghosts.begin());
+  std::ranges::copy(comm.exchange<Sum>(shared, counts_of(comm, a.halo.shared_ranges)).items, ghosts.begin());
   return sums;
 }
 

@@ -138,10 +138,10 @@ template <Scalar T>
 void Matrix<T>::build_plain(const SplitMatrix<T>& a, Builder& build) {
   Device& device = *this->context().device;
   packed_places_ = Buffer<LocalIndex>(device, a.halo.shared);
-  outgoing_legs_ = a.halo.shared_legs;
+  outgoing_ranges_ = a.halo.shared_ranges;
   owned_ = build.block(a.owned, Orientation::plain);
   incoming_.rows = a.halo.ghosts;
-  incoming_legs_ = a.halo.ghost_legs;
+  incoming_ranges_ = a.halo.ghost_ranges;
   after_receiving_ = build.block(a.boundary, Orientation::plain);
   updated_places_ = Buffer<LocalIndex>(device, a.boundary_rows);
 }
@@ -164,10 +164,10 @@ void Matrix<T>::build_transposed(const SplitMatrix<T>& a, Orientation orientatio
   packed_places_ = Buffer<LocalIndex>(device, a.boundary_rows);
   before_sending_ = build.block(a.boundary, orientation);
   outgoing_.rows = a.halo.ghosts;
-  outgoing_legs_ = a.halo.ghost_legs;
+  outgoing_ranges_ = a.halo.ghost_ranges;
   owned_ = build.transposed_in_panels(a.owned, orientation);
   incoming_.rows = std::ssize(a.halo.shared);
-  incoming_legs_ = a.halo.shared_legs;
+  incoming_ranges_ = a.halo.shared_ranges;
   const Summation<T> sums(a.halo.shared);
   updated_places_ = Buffer<LocalIndex>(device, sums.targets);
   after_receiving_ = build.auxiliary(sums.ones);
@@ -177,8 +177,8 @@ template <Scalar T>
 void Matrix<T>::reserve(int width) {
   if (width <= width_) return;
   collectively(this->context().comm, [&] {
-    for (Stop* stop : {&packed_, &outgoing_, &incoming_, &updates_}) {
-      stop->buffer = Buffer<T>(*this->context().device, stop->rows * width);
+    for (HaloBuffer* halo : {&packed_, &outgoing_, &incoming_, &updates_}) {
+      halo->buffer = Buffer<T>(*this->context().device, halo->rows * width);
     }
     for (LocalMatrix<T>* block : {before_sending_.get(), owned_.get(), after_receiving_.get()}) {
       if (block != nullptr) block->reserve(width);
@@ -198,8 +198,8 @@ void Matrix<T>::start_exchange(Block<const T> x) {
   }
   context.device->kernels<T>().gather(x, packed_places_.view(), packed_.block(width));
   if (before_sending_) before_sending_->multiply(packed_.block(width), outgoing_.block(width), {});
-  context.transport->start({(before_sending_ ? outgoing_ : packed_).block(width), outgoing_legs_},
-                           {incoming_.block(width), incoming_legs_});
+  context.transport->start({(before_sending_ ? outgoing_ : packed_).block(width), outgoing_ranges_},
+                           {incoming_.block(width), incoming_ranges_});
 }
 
 template <Scalar T>

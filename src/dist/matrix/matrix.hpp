@@ -46,7 +46,7 @@ class Matrix final : public Operator<T> {
   void start_exchange(Block<const T> x);
 
   /// Rows of a block on their way.
-  struct Stop {
+  struct HaloBuffer {
     Count rows = 0;
     Buffer<T> buffer;
 
@@ -60,15 +60,15 @@ class Matrix final : public Operator<T> {
 
   // In the order in which a product uses them.
   Buffer<LocalIndex> packed_places_;
-  Stop packed_;
+  HaloBuffer packed_;
   std::unique_ptr<LocalMatrix<T>> before_sending_;  ///< If null, `packed_` itself is sent.
-  Stop outgoing_;
-  std::vector<Leg> outgoing_legs_;
+  HaloBuffer outgoing_;
+  std::vector<NeighborRange> outgoing_ranges_;
   std::unique_ptr<LocalMatrix<T>> owned_;
-  Stop incoming_;
-  std::vector<Leg> incoming_legs_;
+  HaloBuffer incoming_;
+  std::vector<NeighborRange> incoming_ranges_;
   std::unique_ptr<LocalMatrix<T>> after_receiving_;
-  Stop updates_;
+  HaloBuffer updates_;
   Buffer<LocalIndex> updated_places_;
 };
 

@@ -20,9 +20,10 @@ std::vector<To> pack(const std::vector<From>& array, const std::vector<Count>& s
 }
 
 /// Turns legs of rows into legs of their entries.
-std::vector<Leg> legs_of_entries(const std::vector<Leg>& legs, const std::vector<Count>& starts) {
-  std::vector<Leg> entry_legs;
-  for (const auto& [rank, rows] : legs) {
+std::vector<NeighborRange> legs_of_entries(const std::vector<NeighborRange>& neighbors,
+                                           const std::vector<Count>& starts) {
+  std::vector<NeighborRange> entry_legs;
+  for (const auto& [rank, rows] : neighbors) {
     const Range entries{starts[rows.begin], starts[rows.end]};
     if (entries.size() > 0) entry_legs.push_back({rank, entries});
   }
@@ -31,11 +32,11 @@ std::vector<Leg> legs_of_entries(const std::vector<Leg>& legs, const std::vector
 
 /// The same part of every leg, packed together.
 struct Round {
-  Round(const std::vector<Leg>& whole_legs, Range part) {
+  Round(const std::vector<NeighborRange>& whole_legs, Range part) {
     for (const auto& [rank, items] : whole_legs) {
       const Count length = std::min(items.size(), part.end) - part.begin;
       if (length <= 0) continue;
-      legs.push_back({rank, {size, size + length}});
+      neighbors.push_back({rank, {size, size + length}});
       firsts.push_back(items.begin + part.begin);
       size += length;
     }
@@ -43,10 +44,10 @@ struct Round {
 
   /// Calls use(places in the round, first place in the whole) for each leg.
   void for_each(const auto& use) const {
-    for (std::size_t i = 0; i < legs.size(); ++i) use(legs[i].items, firsts[i]);
+    for (std::size_t i = 0; i < neighbors.size(); ++i) use(neighbors[i].items, firsts[i]);
   }
 
-  std::vector<Leg> legs;
+  std::vector<NeighborRange> neighbors;
   std::vector<Count> firsts;
   Count size = 0;
 };
@@ -80,10 +81,10 @@ class Route {
       for (const Index row : shared_rows_) {
         shared_starts.push_back(shared_starts.back() + b_.starts[row + 1] - b_.starts[row]);
       }
-      outgoing_legs_ = legs_of_entries(plan.shared_legs, shared_starts);
-      incoming_legs_ = legs_of_entries(plan.ghost_legs, ghost_starts);
+      outgoing_ranges_ = legs_of_entries(plan.shared_ranges, shared_starts);
+      incoming_ranges_ = legs_of_entries(plan.ghost_ranges, ghost_starts);
     });
-    for (const Leg& leg : incoming_legs_) longest_leg_ = std::max(longest_leg_, leg.items.size());
+    for (const NeighborRange& neighbor : incoming_ranges_) longest_leg_ = std::max(longest_leg_, neighbor.items.size());
     longest_leg_ = context.comm.max(longest_leg_);
   }
 
@@ -105,8 +106,8 @@ class Route {
     // Every leg advances by the same step in a round, so both of its ends agree on what travels.
     const Count step = std::max<Count>(1, staging_bytes_ / (2 * size_of<To> * comm.size()));
     for (Count done = 0; done < longest_leg_; done += step) {
-      const Round sent(outgoing_legs_, {done, done + step});
-      const Round received(incoming_legs_, {done, done + step});
+      const Round sent(outgoing_ranges_, {done, done + step});
+      const Round received(incoming_ranges_, {done, done + step});
       Buffer<To> outgoing;
       Buffer<To> incoming;
       collectively(comm, [&] {
@@ -116,7 +117,7 @@ class Route {
           device.transfer(outgoing.data() + staged.begin, shared.data() + first, staged.size() * size_of<To>);
         });
       });
-      context_.transport->start({outgoing.view(), sent.legs}, {incoming.view(), received.legs});
+      context_.transport->start({outgoing.view(), sent.neighbors}, {incoming.view(), received.neighbors});
       context_.transport->finish();
       context_.synchronize();
       received.for_each([&](Range staged, Count first) {
@@ -132,8 +133,8 @@ class Route {
   Count staging_bytes_;
   std::vector<Index> own_rows_;
   std::vector<LocalIndex> shared_rows_;
-  std::vector<Leg> outgoing_legs_;
-  std::vector<Leg> incoming_legs_;
+  std::vector<NeighborRange> outgoing_ranges_;
+  std::vector<NeighborRange> incoming_ranges_;
   Count longest_leg_ = 0;  ///< On any rank.
   Count below_ = 0;        ///< Entries from lower ranks,
   Count above_ = 0;        ///< and from higher ones.

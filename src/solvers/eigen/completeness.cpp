@@ -14,29 +14,29 @@ Guards choose_guards(const Ritz& ritz, Range candidates, double bar) {
 }
 
 template <Scalar T>
-void advance_probe(Sides<T>& sides, KrylovState<T>& space, ProbeState& probe) {
-  const Context& context = sides.context();
+void advance_completeness_probe(OperatorPair<T>& operators, KrylovState<T>& space, CompletenessState& probe) {
+  const Context& context = operators.context();
   const int first = space.locked + probe.guards;
   if (probe.moves == 0) {
     space.bases[0].randomize(first, Random(space.random.bits()));
-    admit(context, space.bases[0], first, sides.work(0, 1), space.random);
+    admit(context, space.bases[0], first, operators.work(0, 1), space.random);
   }
 
   // The last two vectors follow those columns: both in one basis, or one in each.
-  const bool has_one_side = sides.count() == 1;
+  const bool has_one_side = operators.count() == 1;
   const auto turn = static_cast<int>(probe.moves % 2);
   const int side = has_one_side ? 0 : turn;
   const int near = (has_one_side ? 1 : 0) + (probe.moves > 0 ? 1 : 0);
   // With V clear of its locked columns, U has no need to be.
   const bool is_in_range = !has_one_side && side == 0;
   const Passes passes{first + near, near, is_in_range ? near : first + near};
-  Basis<T>& target = space.bases[sides.opposite(side)];
-  const Block<T> x = sides.work(side, 1);
-  const Block<T> y = sides.work(1 - side, 1);
+  Basis<T>& target = space.bases[operators.opposite(side)];
+  const Block<T> x = operators.work(side, 1);
+  const Block<T> y = operators.work(1 - side, 1);
 
   Buffer<double> record(*context.device, passes.size());
   space.bases[side].load(first + (has_one_side ? turn : 0), x);
-  space.filter.apply(sides.from(side), x, y);
+  space.filter.apply(operators.from(side), x, y);
   passes.queue(target, y, record.data());
   Expansion expansion = passes.read(context.fetch(record.view()).data());
   make_sound(context, target, passes.place, y, expansion, space.random);
@@ -44,12 +44,12 @@ void advance_probe(Sides<T>& sides, KrylovState<T>& space, ProbeState& probe) {
 
   // Bidiagonalisation is Lanczos' method for [0 A; A^T 0].
   const double alpha = has_one_side ? expansion.along(first + turn, 0) : 0;
-  for (Question* question : {&probe.is_missing, &probe.has_tie}) question->add(alpha, expansion.within(0, 0));
+  for (ThresholdTest* test : {&probe.is_missing, &probe.has_tie}) test->add(alpha, expansion.within(0, 0));
   space.products += space.filter.degree();
   ++probe.moves;
 }
 
-template void advance_probe(Sides<float>&, KrylovState<float>&, ProbeState&);
-template void advance_probe(Sides<double>&, KrylovState<double>&, ProbeState&);
+template void advance_completeness_probe(OperatorPair<float>&, KrylovState<float>&, CompletenessState&);
+template void advance_completeness_probe(OperatorPair<double>&, KrylovState<double>&, CompletenessState&);
 
 }  // namespace dspmv

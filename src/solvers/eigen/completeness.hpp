@@ -6,10 +6,10 @@
 namespace dspmv {
 
 /// Asks whether a level of p(A) lies beyond a bar, at the upper end or, for magnitudes, at either.
-class Question {
+class ThresholdTest {
  public:
-  Question() : Question(0, false, 1) {}
-  Question(double bar, bool has_two_ends, Index dimension)
+  ThresholdTest() : ThresholdTest(0, false, 1) {}
+  ThresholdTest(double bar, bool has_two_ends, Index dimension)
       : upper_(bar, dimension), lower_(has_two_ends ? bar : INFINITY, dimension) {}
 
   void add(double alpha, double beta) {
@@ -40,20 +40,20 @@ Guards choose_guards(const Ritz& ritz, Range candidates, double bar);
 
 /// A search, orthogonal to the locked columns, for what they lack. It needs no vectors back, so it is the bare Lanczos
 /// recurrence: that is cheap, and never restarts, which could stall it.
-struct ProbeState {
-  Question is_missing{};
-  Question has_tie{};
+struct CompletenessState {
+  ThresholdTest is_missing{};
+  ThresholdTest has_tie{};
   int guards = 0;  ///< They follow the locked columns.
   Count moves = 0;
 
   /// Its last vectors, which follow the guards in each basis.
-  [[nodiscard]] int columns(int sides) const { return moves == 0 ? 0 : 2 / sides; }
+  [[nodiscard]] int columns(int operators) const { return moves == 0 ? 0 : 2 / operators; }
 
   void list_fields(auto& visit) { visit(is_missing, has_tie, guards, moves); }
 };
 
 /// Collective. One product with p(A), or with its transpose. The first one draws the random vector.
 template <Scalar T>
-void advance_probe(Sides<T>& sides, KrylovState<T>& space, ProbeState& probe);
+void advance_completeness_probe(OperatorPair<T>& operators, KrylovState<T>& space, CompletenessState& probe);
 
 }  // namespace dspmv

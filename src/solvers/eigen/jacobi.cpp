@@ -44,8 +44,8 @@ Spectrum<T> jacobi(Operator<T>& a, const SpectrumOptions& options) {
   });
   comm.broadcast_each(all.values);
 
-  Sides<T> sides(a, nullptr, block_width);
-  Spectrum<T> result{.bases = sides.make_bases(options.count),
+  OperatorPair<T> operators(a, nullptr, block_width);
+  Spectrum<T> result{.bases = operators.make_bases(options.count),
                      .algorithm = Algorithm::jacobi,
                      .sweeps = comm.broadcast(all.sweeps),
                      .basis = n};
@@ -55,12 +55,12 @@ Spectrum<T> jacobi(Operator<T>& a, const SpectrumOptions& options) {
     if (comm.is_root()) vector.assign(&all.vectors[Count{order[i]} * n], &all.vectors[Count{order[i]} * n] + n);
     result.bases[0].assign(i, a.domain().from_file_order(vector));
   }
-  const Pairs pairs = measure(sides, result.bases, options.count);
+  const RitzPairs pairs = measure(operators, result.bases, options.count);
   result.values = pairs.values;
   result.residuals = pairs.residuals;
   for (const double value : all.values) result.norm = std::max(result.norm, std::abs(value));
 
-  const Accuracy<T> accuracy{options.tolerance, [&] { return sides.light_rows(); }, result.norm};
+  const Accuracy<T> accuracy{options.tolerance, [&] { return operators.light_rows(); }, result.norm};
   const double worst = std::ranges::max(result.residuals);
   std::vector<double> others;
   for (const int i : order | std::views::drop(options.count)) others.push_back(all.values[i]);

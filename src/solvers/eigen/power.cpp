@@ -17,7 +17,7 @@ constexpr double value_error = 1e-3;
 template <Scalar T>
 class Powers {
  public:
-  explicit Powers(Operator<T>& a) : sides_(a, nullptr, 1), bases_(sides_.make_bases(2)) {}
+  explicit Powers(Operator<T>& a) : operators_(a, nullptr, 1), bases_(operators_.make_bases(2)) {}
 
   [[nodiscard]] Basis<T>& basis() { return bases_[0]; }
   [[nodiscard]] std::vector<Basis<T>> take_bases() { return std::move(bases_); }
@@ -25,23 +25,23 @@ class Powers {
   /// Collective.
   void randomize(Random random) {
     basis().randomize(0, Random(random.bits()));
-    admit(sides_.context(), basis(), 0, sides_.work(0, 1), random);
+    admit(operators_.context(), basis(), 0, operators_.work(0, 1), random);
   }
 
   /// Collective. Replaces the vector by its image after `steps` products, normalised, and returns the growth in each.
   /// If the image is zero it returns none, and changes nothing.
   std::vector<double> iterate(int steps) {
     const Count record_size = Projection{}.size();
-    Buffer<double> records(*sides_.context().device, steps * record_size);
-    Block<T> x = sides_.work(0, 1);
-    Block<T> y = sides_.work(1, 1);
+    Buffer<double> records(*operators_.context().device, steps * record_size);
+    Block<T> x = operators_.work(0, 1);
+    Block<T> y = operators_.work(1, 1);
     basis().load(0, x);
     for (int step = 0; step < steps; ++step, std::swap(x, y)) {
-      sides_.from(0).multiply(x, y, {});
+      operators_.from(0).multiply(x, y, {});
       basis().orthonormalize(1, y, {records.data() + step * record_size}, step + 1 == steps);
     }
 
-    std::vector<double> host = sides_.context().fetch(records.view());
+    std::vector<double> host = operators_.context().fetch(records.view());
     std::vector<double> growths(steps);
     for (int step = 0; step < steps; ++step) growths[step] = Projection{&host[step * record_size]}.r(0, 0);
     if (growths.back() == 0) return {};
@@ -50,21 +50,21 @@ class Powers {
   }
 
   /// Collective.
-  [[nodiscard]] Pairs measure() { return dspmv::measure(sides_, bases_, 1); }
+  [[nodiscard]] RitzPairs measure() { return dspmv::measure(operators_, bases_, 1); }
 
   /// Collective.
-  [[nodiscard]] double lightest_row() { return sides_.light_rows().lightest; }
+  [[nodiscard]] double lightest_row() { return operators_.light_rows().lightest; }
 
   /// Collective.
   [[nodiscard]] double cosine_with(Powers& other) {
-    Buffer<double> record(*sides_.context().device, Projection{.count = 1}.size());
+    Buffer<double> record(*operators_.context().device, Projection{.count = 1}.size());
     const Projection projection{record.data(), 1};
     basis().project(0, other.basis()[0], projection);
-    return std::abs(sides_.context().fetch(projection.sums()).front());
+    return std::abs(operators_.context().fetch(projection.sums()).front());
   }
 
  private:
-  Sides<T> sides_;
+  OperatorPair<T> operators_;
   std::vector<Basis<T>> bases_;
 };
 
@@ -81,7 +81,7 @@ struct PowerState {
   Count steps = 0;
   double log_growth = 0;
 
-  Pairs left{};  ///< Empty until the right vector has settled.
+  RitzPairs left{};  ///< Empty until the right vector has settled.
 
   void list_fields(auto& visit) {
     visit(result.values, result.residuals, result.norm, result.iterations, result.history, steps_per_look,
@@ -94,15 +94,15 @@ struct PowerState {
 template <Scalar T>
 class PowerMethod {
  public:
-  PowerMethod(Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options, Keeper<T>* keeper)
+  PowerMethod(Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options, CheckpointStore<T>* store)
       : transposed_(transposed != nullptr ? *transposed : a),
         is_symmetric_(transposed == nullptr),
         options_(options),
-        keeper_(keeper),
+        store_(store),
         right_(a) {}
 
   Spectrum<T> run() && {
-    is_resuming(keeper_) ? resume() : right_.randomize(random_for(Purpose::start, options_.seed));
+    is_resuming(store_) ? resume() : right_.randomize(random_for(Purpose::start, options_.seed));
     state_.tolerance = options_.tolerance;
     std::optional<Ending> ending = state_.has_settled ? judge() : std::nullopt;
     while (!ending && result_.iterations < options_.most_iterations) {
@@ -142,7 +142,7 @@ class PowerMethod {
       state_.log_growth += std::log(growth);
       result_.norm = std::max(result_.norm, growth);
     }
-    const Pairs pair = right_.measure();
+    const RitzPairs pair = right_.measure();
     result_.values = pair.values;
     result_.residuals = pair.residuals;
     result_.norm = std::max(result_.norm, size());
@@ -219,30 +219,30 @@ class PowerMethod {
     if (options_.observer) options_.observer(progress);
   }
 
-  [[nodiscard]] std::vector<KeptVectors<T>> vectors() {
-    std::vector<KeptVectors<T>> kept{{"v", right_.basis().layout(), {right_.basis()[0]}}};
+  [[nodiscard]] std::vector<SavedVectors<T>> vectors() {
+    std::vector<SavedVectors<T>> kept{{"v", right_.basis().layout(), {right_.basis()[0]}}};
     if (left_) kept[0].columns.push_back(left_->basis()[0]);
     return kept;
   }
 
   void resume() {
-    Fields::unpack(keeper_->saved_numbers(), state_);
+    Fields::unpack(store_->saved_numbers(), state_);
     if (!state_.left.values.empty()) left_.emplace(transposed_);
-    keeper_->restore(vectors());
+    store_->restore(vectors());
     if (state_.tolerance == options_.tolerance) return;
     state_.has_settled = false;
     state_.good_residual.reset();
   }
 
   void offer(Occasion occasion) {
-    if (keeper_ == nullptr) return;
-    keeper_->offer(occasion, {result_.iterations, vectors(), [&] { return Fields::pack(state_); }});
+    if (store_ == nullptr) return;
+    store_->offer(occasion, {result_.iterations, vectors(), [&] { return Fields::pack(state_); }});
   }
 
   Operator<T>& transposed_;
   bool is_symmetric_;
   const SpectrumOptions& options_;
-  Keeper<T>* keeper_;
+  CheckpointStore<T>* store_;
   Powers<T> right_;
   std::optional<Powers<T>> left_;
   Index rows_ = right_.basis().layout().total();
@@ -254,12 +254,13 @@ class PowerMethod {
 
 template <Scalar T>
 Spectrum<T> power_iteration(Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options,
-                            Keeper<T>* keeper) {
-  return PowerMethod<T>(a, transposed, options, keeper).run();
+                            CheckpointStore<T>* store) {
+  return PowerMethod<T>(a, transposed, options, store).run();
 }
 
-template Spectrum<float> power_iteration(Operator<float>&, Operator<float>*, const SpectrumOptions&, Keeper<float>*);
+template Spectrum<float> power_iteration(Operator<float>&, Operator<float>*, const SpectrumOptions&,
+                                         CheckpointStore<float>*);
 template Spectrum<double> power_iteration(Operator<double>&, Operator<double>*, const SpectrumOptions&,
-                                          Keeper<double>*);
+                                          CheckpointStore<double>*);
 
 }  // namespace dspmv

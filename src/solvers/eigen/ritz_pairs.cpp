@@ -5,12 +5,13 @@ namespace {
 
 /// Takes in one side's products with the `width` columns from `first` on. Side 0 comes first, and gives the values.
 template <Scalar T>
-void measure_block(Sides<T>& sides, std::vector<Basis<T>>& bases, int side, int first, int width, Pairs& pairs) {
-  const Context& context = sides.context();
+void measure_block(OperatorPair<T>& operators, std::vector<Basis<T>>& bases, int side, int first, int width,
+                   RitzPairs& pairs) {
+  const Context& context = operators.context();
   const auto count = static_cast<int>(pairs.values.size());
-  const Block<T> x = sides.work(side, width);
-  const Block<T> y = sides.work(1 - side, width);
-  Basis<T>& opposite = bases[sides.opposite(side)];
+  const Block<T> x = operators.work(side, width);
+  const Block<T> y = operators.work(1 - side, width);
+  Basis<T>& opposite = bases[operators.opposite(side)];
   Buffer<double> record(*context.device, Projection{nullptr, count, width}.size());
   const auto project = [&](int columns) {
     const Projection projection{record.data(), columns, width};
@@ -19,12 +20,13 @@ void measure_block(Sides<T>& sides, std::vector<Basis<T>>& bases, int side, int 
   };
 
   bases[side].load(first, x);
-  sides.from(side).multiply(x, y, {});
-  if (side == 0) pairs.projected.middleCols(first, width) = Small::Map(project(count).data(), width, count).transpose();
+  operators.from(side).multiply(x, y, {});
+  if (side == 0)
+    pairs.projected.middleCols(first, width) = DenseMatrix::Map(project(count).data(), width, count).transpose();
 
   std::vector<double> diagonal(Count{width} * width);
   for (int i = first; i < first + width; ++i) {
-    pairs.values[i] = sides.count() == 1 ? pairs.projected(i, i) : std::max(0.0, pairs.projected(i, i));
+    pairs.values[i] = operators.count() == 1 ? pairs.projected(i, i) : std::max(0.0, pairs.projected(i, i));
     diagonal[Count{i - first} * (width + 1)] = pairs.values[i];
   }
   Buffer<double> values(*context.device, diagonal);
@@ -38,31 +40,31 @@ void measure_block(Sides<T>& sides, std::vector<Basis<T>>& bases, int side, int 
 }  // namespace
 
 template <Scalar T>
-Pairs measure(Sides<T>& sides, std::vector<Basis<T>>& bases, int count) {
-  Pairs pairs{Small(count, count), std::vector<double>(count), std::vector<double>(count)};
-  const int width = count < sides.widest() ? 1 : sides.widest();
-  for (int side = 0; side < sides.count(); ++side) {
+RitzPairs measure(OperatorPair<T>& operators, std::vector<Basis<T>>& bases, int count) {
+  RitzPairs pairs{DenseMatrix(count, count), std::vector<double>(count), std::vector<double>(count)};
+  const int width = count < operators.widest() ? 1 : operators.widest();
+  for (int side = 0; side < operators.count(); ++side) {
     for (int first = 0; first < count; first += width) {
       // The last block overlaps the one before.
-      measure_block(sides, bases, side, std::min(first, count - width), width, pairs);
+      measure_block(operators, bases, side, std::min(first, count - width), width, pairs);
     }
   }
   return pairs;
 }
 
 template <Scalar T>
-Pairs refine(Sides<T>& sides, std::vector<Basis<T>>& bases, const Pairs& pairs) {
+RitzPairs refine(OperatorPair<T>& operators, std::vector<Basis<T>>& bases, const RitzPairs& pairs) {
   const auto count = static_cast<int>(pairs.values.size());
-  const Decomposition best = decompose(sides.context().comm, pairs.projected, sides.count());
-  for (int side = 0; side < sides.count(); ++side) bases[side].rotate(0, count, elements_of(best.vectors(side)));
-  return measure(sides, bases, count);
+  const Decomposition best = decompose(operators.context().comm, pairs.projected, operators.count());
+  for (int side = 0; side < operators.count(); ++side) bases[side].rotate(0, count, elements_of(best.vectors(side)));
+  return measure(operators, bases, count);
 }
 
 template <Scalar T>
-void select(std::vector<Basis<T>>& bases, Pairs& pairs, const std::vector<int>& order) {
+void select(std::vector<Basis<T>>& bases, RitzPairs& pairs, const std::vector<int>& order) {
   const auto count = static_cast<int>(pairs.values.size());
-  Small choice = Small::Zero(count, std::ssize(order));
-  Pairs chosen;
+  DenseMatrix choice = DenseMatrix::Zero(count, std::ssize(order));
+  RitzPairs chosen;
   for (int i = 0; i < std::ssize(order); ++i) {
     choice(order[i], i) = 1;
     chosen.values.push_back(pairs.values[order[i]]);
@@ -74,11 +76,11 @@ void select(std::vector<Basis<T>>& bases, Pairs& pairs, const std::vector<int>& 
   pairs = std::move(chosen);
 }
 
-template Pairs measure(Sides<float>&, std::vector<Basis<float>>&, int);
-template Pairs measure(Sides<double>&, std::vector<Basis<double>>&, int);
-template Pairs refine(Sides<float>&, std::vector<Basis<float>>&, const Pairs&);
-template Pairs refine(Sides<double>&, std::vector<Basis<double>>&, const Pairs&);
-template void select(std::vector<Basis<float>>&, Pairs&, const std::vector<int>&);
-template void select(std::vector<Basis<double>>&, Pairs&, const std::vector<int>&);
+template RitzPairs measure(OperatorPair<float>&, std::vector<Basis<float>>&, int);
+template RitzPairs measure(OperatorPair<double>&, std::vector<Basis<double>>&, int);
+template RitzPairs refine(OperatorPair<float>&, std::vector<Basis<float>>&, const RitzPairs&);
+template RitzPairs refine(OperatorPair<double>&, std::vector<Basis<double>>&, const RitzPairs&);
+template void select(std::vector<Basis<float>>&, RitzPairs&, const std::vector<int>&);
+template void select(std::vector<Basis<double>>&, RitzPairs&, const std::vector<int>&);
 
 }  // namespace dspmv

@@ -7,22 +7,22 @@
 
 namespace dspmv {
 
-struct Pairs {
-  Small projected;                ///< U^T A V
+struct RitzPairs {
+  DenseMatrix projected;          ///< U^T A V
   std::vector<double> values;     ///< Its diagonal.
   std::vector<double> residuals;  ///< With two sides, the larger of |A v - s u| and |A^T u - s v|.
 };
 
 /// With a product for each column and side.
 template <Scalar T>
-Pairs measure(Sides<T>& sides, std::vector<Basis<T>>& bases, int count);
+RitzPairs measure(OperatorPair<T>& operators, std::vector<Basis<T>>& bases, int count);
 
 /// Rayleigh-Ritz: turns the columns into the best pairs that they span, and measures those.
 template <Scalar T>
-Pairs refine(Sides<T>& sides, std::vector<Basis<T>>& bases, const Pairs& pairs);
+RitzPairs refine(OperatorPair<T>& operators, std::vector<Basis<T>>& bases, const RitzPairs& pairs);
 
 /// Column i becomes what column order[i] was, in the bases, the values and the residuals.
 template <Scalar T>
-void select(std::vector<Basis<T>>& bases, Pairs& pairs, const std::vector<int>& order);
+void select(std::vector<Basis<T>>& bases, RitzPairs& pairs, const std::vector<int>& order);
 
 }  // namespace dspmv

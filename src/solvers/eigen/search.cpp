@@ -31,24 +31,24 @@ struct Sizes {
 };
 
 template <Scalar T>
-std::optional<Sizes> saved_sizes(const Keeper<T>* keeper) {
-  if (!is_resuming(keeper)) return std::nullopt;
+std::optional<Sizes> saved_sizes(const CheckpointStore<T>* store) {
+  if (!is_resuming(store)) return std::nullopt;
   Sizes sizes;
-  Fields::unpack(keeper->saved_numbers(), sizes);
+  Fields::unpack(store->saved_numbers(), sizes);
   return sizes;
 }
 
 template <Scalar T>
 class Search {
  public:
-  Search(Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options, Keeper<T>* keeper)
+  Search(Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options, CheckpointStore<T>* store)
       : options_(options),
-        keeper_(keeper),
-        sides_(a, transposed, saved_sizes_ ? saved_sizes_->widest : choose_width(a, transposed, options)),
+        store_(store),
+        operators_(a, transposed, saved_sizes_ ? saved_sizes_->widest : choose_width(a, transposed, options)),
         state_(first_state()) {}
 
   Spectrum<T> run() && {
-    is_resuming(keeper_) ? resume() : start();
+    is_resuming(store_) ? resume() : start();
     while (!state_.ending && has_iterations_left()) {
       state_.ending = state_.current_stage == Stage::probe ? probe() : advance();
       if (!state_.ending) offer(Occasion::pause);
@@ -65,7 +65,7 @@ class Search {
             .splits_tie = state_.splits_tie && ending == Ending::converged,
             .iterations = space_.products,
             .basis = space_.capacity,
-            .width = sides_.widest(),
+            .width = operators_.widest(),
             .degree = filter_.degree(),
             .history = std::move(state_.history)};
   }
@@ -74,24 +74,24 @@ class Search {
   [[nodiscard]] SearchState<T> first_state() {
     SpectrumOptions sized = options_;
     if (saved_sizes_) sized.basis = saved_sizes_->capacity;
-    const int capacity = choose_capacity(sides_, sized);
+    const int capacity = choose_capacity(operators_, sized);
     return {options_.count,
             options_.which,
-            {sides_.make_bases(capacity + sides_.widest()), capacity, Filter(options_.which),
+            {operators_.make_bases(capacity + operators_.widest()), capacity, Filter(options_.which),
              random_for(Purpose::start, options_.seed)},
-            {options_.tolerance, [this] { return sides_.light_rows(); }}};
+            {options_.tolerance, [this] { return operators_.light_rows(); }}};
   }
 
   void start() {
-    const bool may_filter = sides_.count() == 1 && space_.capacity < state_.dimension();
-    space_.is_one_sided = sides_.count() == 2;
+    const bool may_filter = operators_.count() == 1 && space_.capacity < state_.dimension();
+    space_.is_one_sided = operators_.count() == 2;
     begin(may_filter ? Stage::survey : Stage::gather, 0);
   }
 
   void resume() {
     Sizes sizes;
-    Fields::unpack(keeper_->saved_numbers(), sizes, state_);
-    keeper_->restore(state_.vectors());
+    Fields::unpack(store_->saved_numbers(), sizes, state_);
+    store_->restore(state_.vectors());
     if (accuracy_.tolerance != options_.tolerance) change_tolerance();
     if (state_.skipped_survey > 0 && space_.locked == 0 && iterations_left() >= state_.skipped_survey) {
       state_.skipped_survey = 0;
@@ -109,9 +109,9 @@ class Search {
   }
 
   void offer(Occasion occasion) {
-    if (keeper_ == nullptr) return;
-    Sizes sizes{sides_.widest(), space_.capacity};
-    keeper_->offer(occasion, {space_.products, state_.vectors(), [&] { return Fields::pack(sizes, state_); }});
+    if (store_ == nullptr) return;
+    Sizes sizes{operators_.widest(), space_.capacity};
+    store_->offer(occasion, {space_.products, state_.vectors(), [&] { return Fields::pack(sizes, state_); }});
   }
 
   [[nodiscard]] Count iterations_left() const { return options_.most_iterations - space_.products; }
@@ -121,14 +121,14 @@ class Search {
 
   void begin(Stage stage, int seeds) {
     state_.current_stage = stage;
-    krylov_.start(stage == Stage::gather ? sides_.widest() : 1, seeds);
+    krylov_.start(stage == Stage::gather ? operators_.widest() : 1, seeds);
   }
 
   /// A few steps, and what follows from them.
   std::optional<Ending> advance() {
     const Count affordable = iterations_left() / krylov_.products_per_step();
     const int steps =
-        state_.current_stage == Stage::survey ? survey_steps - space_.size : steps_before_a_look(sides_, space_);
+        state_.current_stage == Stage::survey ? survey_steps - space_.size : steps_before_a_look(operators_, space_);
     krylov_.extend(static_cast<int>(std::min<Count>({affordable, steps, krylov_.steps_left()})));
     if (state_.current_stage == Stage::survey && space_.size < survey_steps && krylov_.steps_left() > 0) {
       return std::nullopt;
@@ -194,7 +194,7 @@ class Search {
     const Count cost = Count{survey_steps} * filter.degree();
     const bool is_late = iterations_left() < cost;
     if (is_late && filter.degree() > filter_.degree()) state_.skipped_survey = cost;
-    if (is_late || (is_final && filter.degree() == filter_.degree() && sides_.widest() == 1)) {
+    if (is_late || (is_final && filter.degree() == filter_.degree() && operators_.widest() == 1)) {
       state_.current_stage = Stage::gather;
       return;
     }
@@ -219,9 +219,9 @@ class Search {
     krylov_.restart(ritz, static_cast<int>(std::max(spare.begin, spare.end)));
     space_.is_one_sided = false;  // later columns of U must be orthogonal to these
     space_.size = 0;
-    if (converged > 0) pairs_ = measure(sides_, space_.bases, measured);
+    if (converged > 0) pairs_ = measure(operators_, space_.bases, measured);
     for (const double value : pairs_.values) accuracy_.norm = std::max(accuracy_.norm, std::abs(value));
-    if (!state_.accepts_all()) pairs_ = refine(sides_, space_.bases, pairs_);
+    if (!state_.accepts_all()) pairs_ = refine(operators_, space_.bases, pairs_);
 
     const int failed = lock_accepted();
     if (failed > 0 && ++state_.setbacks > most_setbacks) return settle_for(space_.locked + failed, Ending::at_rounding);
@@ -260,8 +260,8 @@ class Search {
   }
 
   std::optional<Ending> probe() {
-    ProbeState& probe = state_.probe;
-    advance_probe(sides_, space_, probe);
+    CompletenessState& probe = state_.probe;
+    advance_completeness_probe(operators_, space_, probe);
     report(space_.locked, 0);
     if (probe.guards > 0 && probe.has_tie.yes()) {
       begin_probe({});  // behind guards only a no is sure
@@ -288,57 +288,57 @@ class Search {
     const int candidates = std::min(space_.size, options_.count);
     if (candidates > 0) krylov_.restart(krylov_.ritz(), candidates);
     // A gathering that has not taken a step yet has its seeds to offer.
-    const int seeds = space_.size == 0 && sides_.count() == 1 ? space_.width : 0;
+    const int seeds = space_.size == 0 && operators_.count() == 1 ? space_.width : 0;
     return settle_for(space_.locked + candidates + seeds, ending);
   }
 
   /// Makes the best list that the first `count` columns allow, with random ones added if they are too few.
   Ending settle_for(int count, Ending ending) {
     for (; count < options_.count; ++count) {
-      for (int side = 0; side < sides_.count(); ++side) {
+      for (int side = 0; side < operators_.count(); ++side) {
         space_.bases[side].randomize(count, Random(space_.random.bits()));
-        admit(sides_.context(), space_.bases[side], count, sides_.work(side, 1), space_.random);
+        admit(operators_.context(), space_.bases[side], count, operators_.work(side, 1), space_.random);
       }
     }
-    pairs_ = refine(sides_, space_.bases, measure(sides_, space_.bases, count));
+    pairs_ = refine(operators_, space_.bases, measure(operators_, space_.bases, count));
     select(space_.bases, pairs_, state_.ranking());
     space_.locked = options_.count;
     return ending;
   }
 
   const SpectrumOptions& options_;
-  Keeper<T>* keeper_;
-  std::optional<Sizes> saved_sizes_ = saved_sizes(keeper_);
-  Sides<T> sides_;
+  CheckpointStore<T>* store_;
+  std::optional<Sizes> saved_sizes_ = saved_sizes(store_);
+  OperatorPair<T> operators_;
   SearchState<T> state_;
 
   // Parts of the state, by shorter names.
   KrylovState<T>& space_ = state_.space;
   Filter& filter_ = space_.filter;
   Accuracy<T>& accuracy_ = state_.accuracy;
-  Pairs& pairs_ = state_.pairs;
-  Krylov<T> krylov_{sides_, space_};
+  RitzPairs& pairs_ = state_.pairs;
+  Krylov<T> krylov_{operators_, space_};
 };
 
 }  // namespace
 
 template <Scalar T>
-Spectrum<T> eigs(Operator<T>& a, const SpectrumOptions& options, Keeper<T>* keeper) {
-  return Search<T>(a, nullptr, options, keeper).run();
+Spectrum<T> eigs(Operator<T>& a, const SpectrumOptions& options, CheckpointStore<T>* store) {
+  return Search<T>(a, nullptr, options, store).run();
 }
 
 template <Scalar T>
-Spectrum<T> svds(Operator<T>& a, Operator<T>& transposed, const SpectrumOptions& options, Keeper<T>* keeper) {
+Spectrum<T> svds(Operator<T>& a, Operator<T>& transposed, const SpectrumOptions& options, CheckpointStore<T>* store) {
   // The process starts on the smaller side, whose null space is no larger than the rank makes it.
-  if (a.domain().total() <= a.range().total()) return Search<T>(a, &transposed, options, keeper).run();
-  Spectrum<T> spectrum = Search<T>(transposed, &a, options, keeper).run();
+  if (a.domain().total() <= a.range().total()) return Search<T>(a, &transposed, options, store).run();
+  Spectrum<T> spectrum = Search<T>(transposed, &a, options, store).run();
   std::swap(spectrum.bases[0], spectrum.bases[1]);
   return spectrum;
 }
 
-template Spectrum<float> eigs(Operator<float>&, const SpectrumOptions&, Keeper<float>*);
-template Spectrum<double> eigs(Operator<double>&, const SpectrumOptions&, Keeper<double>*);
-template Spectrum<float> svds(Operator<float>&, Operator<float>&, const SpectrumOptions&, Keeper<float>*);
-template Spectrum<double> svds(Operator<double>&, Operator<double>&, const SpectrumOptions&, Keeper<double>*);
+template Spectrum<float> eigs(Operator<float>&, const SpectrumOptions&, CheckpointStore<float>*);
+template Spectrum<double> eigs(Operator<double>&, const SpectrumOptions&, CheckpointStore<double>*);
+template Spectrum<float> svds(Operator<float>&, Operator<float>&, const SpectrumOptions&, CheckpointStore<float>*);
+template Spectrum<double> svds(Operator<double>&, Operator<double>&, const SpectrumOptions&, CheckpointStore<double>*);
 
 }  // namespace dspmv

@@ -16,8 +16,8 @@ struct SearchState {
   KrylovState<T> space;
   Accuracy<T> accuracy;
   Stage current_stage = Stage::survey;
-  Pairs pairs{};  ///< Those that are locked.
-  ProbeState probe{};
+  RitzPairs pairs{};  ///< Those that are locked.
+  CompletenessState probe{};
   bool is_promised = false;  ///< The probe has shown that the gathering will find something.
   int setbacks = 0;
   bool splits_tie = false;
@@ -31,9 +31,9 @@ struct SearchState {
   }
 
   /// The columns that are in use.
-  [[nodiscard]] std::vector<KeptVectors<T>> vectors() {
+  [[nodiscard]] std::vector<SavedVectors<T>> vectors() {
     const auto sides = static_cast<int>(space.bases.size());
-    std::vector<KeptVectors<T>> kept;
+    std::vector<SavedVectors<T>> kept;
     for (int side = 0; side < sides; ++side) {
       const int working = current_stage == Stage::probe ? probe.guards + probe.columns(sides)
                                                         : space.size + (side == 0 ? space.width : 0);
@@ -106,12 +106,12 @@ struct SearchState {
   }
 
   /// With a list that is not full, it asks whether the filter lets anything more through.
-  [[nodiscard]] ProbeState next_probe(Guards guards) const {
-    const auto question = [&](double level) {
-      return Question(level - guards.slack, which == Which::magnitude, dimension());
+  [[nodiscard]] CompletenessState next_probe(Guards guards) const {
+    const auto test = [&](double level) {
+      return ThresholdTest(level - guards.slack, which == Which::magnitude, dimension());
     };
-    if (!has_full_list()) return {question(space.filter.surely_trusted()), question(-INFINITY)};
-    return {question(bar(count - 1, 1)), question(bar_of_a_tie()), guards.count};
+    if (!has_full_list()) return {test(space.filter.surely_trusted()), test(-INFINITY)};
+    return {test(bar(count - 1, 1)), test(bar_of_a_tie()), guards.count};
   }
 };
 

@@ -14,7 +14,7 @@ double sharpen(Ritz& ritz, int i, const Eigen::VectorXd& gaps, double scale, dou
   if (members.size() == 1) return plain;
 
   const Count size = std::ssize(members);
-  Small residuals = Small::Zero(ritz.couplings.rows() + size, size);
+  DenseMatrix residuals = DenseMatrix::Zero(ritz.couplings.rows() + size, size);
   residuals.topRows(ritz.couplings.rows()) = scale * ritz.couplings(Eigen::indexing::all, members);
   for (Count j = 1; j < size; ++j) residuals.bottomRows(size)(j, j) = gaps[members[j] - i - 1];
   Eigen::VectorXd blend = least_singular_vector(residuals);
@@ -24,7 +24,7 @@ double sharpen(Ritz& ritz, int i, const Eigen::VectorXd& gaps, double scale, dou
   // The reflection that takes the first member to the blend, or to its negative.
   blend[0] += std::copysign(1, blend[0]);
   blend.normalize();
-  for (Small* columns : {&ritz.right, &ritz.left, &ritz.couplings}) {
+  for (DenseMatrix* columns : {&ritz.right, &ritz.left, &ritz.couplings}) {
     const Eigen::VectorXd along = (*columns)(Eigen::indexing::all, members).lazyProduct(blend);
     for (Count j = 0; j < size; ++j) columns->col(members[j]) -= 2 * blend[j] * along;
   }

@@ -19,20 +19,20 @@ int choose_width(Operator<T>& a, Operator<T>* transposed, const SpectrumOptions&
   const Count basis = options.basis.value_or(2 * least);
   if (options.count < block_width || basis < least || a.domain().total() < basis + block_width) return 1;
   // Wider work vectors and halos will take a part of the room.
-  return Sides<T>(a, transposed, 1).room_for_columns() < basis + least / 2 ? 1 : block_width;
+  return OperatorPair<T>(a, transposed, 1).room_for_columns() < basis + least / 2 ? 1 : block_width;
 }
 
 /// Collective. The columns of the basis: as asked, or else about twice the values sought, and fewer if those do not
 /// fit.
 template <Scalar T>
-int choose_capacity(const Sides<T>& sides, const SpectrumOptions& options) {
-  const Index n = sides.from(0).domain().total();
-  const Count least = std::min<Count>(n, options.count + (least_spare_columns * sides.widest()));
+int choose_capacity(const OperatorPair<T>& operators, const SpectrumOptions& options) {
+  const Index n = operators.from(0).domain().total();
+  const Count least = std::min<Count>(n, options.count + (least_spare_columns * operators.widest()));
   if (options.basis.value_or(least) < least) {
     throw SharedError(bad_input("--basis must be at least {} for {} values", least, options.count));
   }
-  const Count room = sides.room_for_columns() - sides.widest();
-  const Count ample = (2 * Count{options.count}) + (sides.widest() == 1 ? 28 : 12 * block_width);
+  const Count room = operators.room_for_columns() - operators.widest();
+  const Count ample = (2 * Count{options.count}) + (operators.widest() == 1 ? 28 : 12 * block_width);
   const Count capacity = std::min<Count>(n, options.basis.value_or(std::max(least, std::min(ample, room))));
   if (capacity <= room) return static_cast<int>(capacity);
   throw SharedError(failure("a basis of {} vectors does not fit: the ranks have room for {}; use more GPUs, {}",
@@ -43,13 +43,14 @@ int choose_capacity(const Sides<T>& sides, const SpectrumOptions& options) {
 /// So many that the host's look, whose cost grows with the cube of the size, is a small part of the time. Both are
 /// counted in bytes that the device moves, since a clock would make reruns differ.
 template <Scalar T>
-int steps_before_a_look(const Sides<T>& sides, const KrylovState<T>& space) {
-  const double column_bytes = static_cast<double>(sides.from(0).domain().total()) * sizeof(T);
-  const double product_bytes = static_cast<double>(sides.from(0).bytes()) + (3 * space.width * column_bytes);
+int steps_before_a_look(const OperatorPair<T>& operators, const KrylovState<T>& space) {
+  const double column_bytes = static_cast<double>(operators.from(0).domain().total()) * sizeof(T);
+  const double product_bytes = static_cast<double>(operators.from(0).bytes()) + (3 * space.width * column_bytes);
   const double step_bytes = (space.filter.degree() * product_bytes) + (2 * (space.locked + space.size) * column_bytes);
-  const double look_on_a_gpu = 1e9 + (3e4 * sides.count() * std::pow(space.size, 3));
-  const double look_bytes = look_on_a_gpu / (sides.context().backend == Backend::cpu ? 100 : 1);
-  return static_cast<int>(std::clamp<double>(look_bytes * sides.context().comm.size() / step_bytes, 1, space.capacity));
+  const double look_on_a_gpu = 1e9 + (3e4 * operators.count() * std::pow(space.size, 3));
+  const double look_bytes = look_on_a_gpu / (operators.context().backend == Backend::cpu ? 100 : 1);
+  return static_cast<int>(
+      std::clamp<double>(look_bytes * operators.context().comm.size() / step_bytes, 1, space.capacity));
 }
 
 }  // namespace dspmv

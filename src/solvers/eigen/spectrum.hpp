@@ -72,16 +72,17 @@ struct Spectrum {
 
 /// Of a symmetric operator, with every copy of a repeated value.
 template <Scalar T>
-Spectrum<T> eigs(Operator<T>& a, const SpectrumOptions& options, Keeper<T>* keeper = nullptr);
+Spectrum<T> eigs(Operator<T>& a, const SpectrumOptions& options, CheckpointStore<T>* store = nullptr);
 
 /// The largest singular values, complete in the same way.
 template <Scalar T>
-Spectrum<T> svds(Operator<T>& a, Operator<T>& transposed, const SpectrumOptions& options, Keeper<T>* keeper = nullptr);
+Spectrum<T> svds(Operator<T>& a, Operator<T>& transposed, const SpectrumOptions& options,
+                 CheckpointStore<T>* store = nullptr);
 
 /// The one dominant pair of any square operator. `transposed` may be null if it is symmetric, or with a tolerance.
 template <Scalar T>
 Spectrum<T> power_iteration(Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options,
-                            Keeper<T>* keeper = nullptr);
+                            CheckpointStore<T>* store = nullptr);
 
 inline constexpr Index most_jacobi_rows = 4096;
 

@@ -43,7 +43,7 @@ Survey read_survey(const Ritz& ritz, const Filter& used, Which which, Index n, d
   return {{which, degree, level(0), used.far()}, is_resolved || degree <= used.degree()};
 }
 
-double bound_far_end(const Small& tridiagonal, double last_beta, Index n, double lowest, double norm) {
+double bound_far_end(const DenseMatrix& tridiagonal, double last_beta, Index n, double lowest, double norm) {
   for (double margin = 1e-3 * norm + std::numeric_limits<double>::min();; margin *= 1.2) {
     SturmSequence below(margin - lowest, n);
     for (Count i = 0; i < tridiagonal.rows(); ++i) {

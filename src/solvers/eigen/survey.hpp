@@ -18,6 +18,6 @@ struct Survey {
 Survey read_survey(const Ritz& ritz, const Filter& used, Which which, Index n, double count, double resolution);
 
 /// A value below all eigenvalues, from the coefficients of a survey without a filter and its `lowest` Ritz value.
-double bound_far_end(const Small& tridiagonal, double last_beta, Index n, double lowest, double norm);
+double bound_far_end(const DenseMatrix& tridiagonal, double last_beta, Index n, double lowest, double norm);
 
 }  // namespace dspmv

@@ -9,12 +9,13 @@ namespace dspmv {
 
 /// W = V along + Q within, where V is some columns just before Q.
 struct Expansion {
-  Small along;
-  Small within;
+  DenseMatrix along;
+  DenseMatrix within;
   bool is_sound = false;  ///< The last pass cancelled little, so Q is orthonormal and orthogonal to V.
 
   /// Before any pass, Q is W.
-  Expansion(int count, int width) : along(Small::Zero(count, width)), within(Small::Identity(width, width)) {}
+  Expansion(int count, int width)
+      : along(DenseMatrix::Zero(count, width)), within(DenseMatrix::Identity(width, width)) {}
 
   /// Takes in a pass against the last columns of V, whose Projection is on the host.
   void follow(const Projection& pass);

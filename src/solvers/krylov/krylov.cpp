@@ -6,32 +6,32 @@ template <Scalar T>
 void Krylov<T>::start(int width, int seeds) {
   KrylovState<T>& s = state_;
   Basis<T>& v = s.bases[0];
-  Small sums = Small::Zero(seeds, std::min(seeds, width));
+  DenseMatrix sums = DenseMatrix::Zero(seeds, std::min(seeds, width));
   for (int i = 0; i < seeds; ++i) sums(i, i % width) = 1;
   v.rotate(s.locked, seeds, elements_of(sums));
   for (int i = seeds; i < width; ++i) v.randomize(s.locked + i, Random(s.random.bits()));
-  admit(sides_.context(), v, s.locked, sides_.work(0, width), s.random);
+  admit(operators_.context(), v, s.locked, operators_.work(0, width), s.random);
 
   s.width = width;
   s.size = s.kept = 0;
-  s.projected = Small::Zero(s.capacity - s.locked, s.capacity - s.locked);
+  s.projected = DenseMatrix::Zero(s.capacity - s.locked, s.capacity - s.locked);
 }
 
 template <Scalar T>
 void Krylov<T>::extend(int steps) {
-  run(std::min(steps, state_.patience) * sides_.count());
+  run(std::min(steps, state_.patience) * operators_.count());
   if (state_.side != 0) run(1);
 }
 
 template <Scalar T>
 Krylov<T>::Move Krylov<T>::move_after(int moves) const {
   const KrylovState<T>& s = state_;
-  const int side = (s.side + moves) % sides_.count();
-  const int size = s.size + (s.side + moves) / sides_.count() * s.width;
+  const int side = (s.side + moves) % operators_.count();
+  const int size = s.size + (s.side + moves) / operators_.count() * s.width;
   if (side == 1) return {side, {s.locked + size + s.width, s.width, s.locked + size + s.width, s.width}};
   // The recurrence reaches one block back, and just after a restart to all that was kept.
   const int behind = size == s.kept ? size : s.width;
-  const int own = sides_.count() == 1 ? s.width : 0;
+  const int own = operators_.count() == 1 ? s.width : 0;
   const int place = s.locked + size + own;
   return {side, {place, behind + own, s.is_one_sided ? behind : place, s.width}};
 }
@@ -46,22 +46,22 @@ void Krylov<T>::run(int moves) {
     offsets.push_back(offsets.back() + plan.back().passes.size());
   }
 
-  Buffer<double> records(*sides_.context().device, offsets.back());
-  Block<T> x = sides_.work(s.side, s.width);
-  Block<T> y = sides_.work(1 - s.side, s.width);
+  Buffer<double> records(*operators_.context().device, offsets.back());
+  Block<T> x = operators_.work(s.side, s.width);
+  Block<T> y = operators_.work(1 - s.side, s.width);
   s.bases[s.side].load(s.locked + s.size, x);
   for (int i = 0; i < moves; ++i, std::swap(x, y)) {
-    filter(sides_.from(plan[i].side), (s.side + i) % 2, x, y);
-    plan[i].passes.queue(s.bases[sides_.opposite(plan[i].side)], y, records.data() + offsets[i]);
+    filter(operators_.from(plan[i].side), (s.side + i) % 2, x, y);
+    plan[i].passes.queue(s.bases[operators_.opposite(plan[i].side)], y, records.data() + offsets[i]);
   }
 
-  std::vector<double> host = sides_.context().fetch(records.view());
+  std::vector<double> host = operators_.context().fetch(records.view());
   s.patience = std::min(2 * s.patience, s.capacity);
   for (int i = 0; i < moves; ++i) {
     Expansion expansion = plan[i].passes.read(&host[offsets[i]]);
-    const int target = sides_.opposite(plan[i].side);
+    const int target = operators_.opposite(plan[i].side);
     const bool was_sound = expansion.is_sound;
-    make_sound(sides_.context(), s.bases[target], plan[i].passes.place, sides_.work(target, s.width), expansion,
+    make_sound(operators_.context(), s.bases[target], plan[i].passes.place, operators_.work(target, s.width), expansion,
                s.random);
     absorb(expansion);
     if (was_sound) continue;
@@ -83,11 +83,11 @@ void Krylov<T>::absorb(const Expansion& expansion) {
   KrylovState<T>& s = state_;
   s.products += s.filter.degree();
   if (s.side == 0) {
-    const int end = s.size + (sides_.count() == 1 ? s.width : 0);
+    const int end = s.size + (operators_.count() == 1 ? s.width : 0);
     const Count rows = std::min<Count>(end, expansion.along.rows());
     s.projected.block(end - rows, s.size, rows, s.width) = expansion.along.bottomRows(rows);
   }
-  s.side = (s.side + 1) % sides_.count();
+  s.side = (s.side + 1) % operators_.count();
   if (s.side == 1) {
     s.projected.block(s.size, s.size, s.width, s.width) = expansion.within;
   } else {
@@ -100,7 +100,8 @@ template <Scalar T>
 Ritz Krylov<T>::ritz() const {
   const KrylovState<T>& s = state_;
   const Which which = s.filter.which_image();
-  Ritz ritz{decompose(sides_.context().comm, s.projected.topLeftCorner(s.size, s.size), sides_.count()), {}, {}};
+  Ritz ritz{
+      decompose(operators_.context().comm, s.projected.topLeftCorner(s.size, s.size), operators_.count()), {}, {}};
   ritz.reorder(best_first(std::span(ritz.values.data(), s.size), which));
   ritz.levels = ritz.values.unaryExpr([&](double value) { return level_of(value, which); });
   ritz.couplings = s.coupling.lazyProduct(ritz.left.bottomRows(s.width));
@@ -110,7 +111,7 @@ Ritz Krylov<T>::ritz() const {
 template <Scalar T>
 void Krylov<T>::restart(const Ritz& ritz, int kept) {
   KrylovState<T>& s = state_;
-  for (int side = 0; side < sides_.count(); ++side) {
+  for (int side = 0; side < operators_.count(); ++side) {
     s.bases[side].rotate(s.locked, s.size, elements_of(ritz.vectors(side)).first(Count{s.size} * kept));
   }
   for (int i = 0; i < s.width; ++i) s.bases[0].copy(s.locked + s.size + i, s.locked + kept + i);

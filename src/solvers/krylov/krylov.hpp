@@ -28,17 +28,17 @@ struct KrylovState {
   bool is_one_sided = false;
   int side = 0;  ///< From which the next product goes.
 
-  Small projected{};  ///< U^T p(A) V
-  Small coupling{};   ///< Of the last block to the next.
+  DenseMatrix projected{};  ///< U^T p(A) V
+  DenseMatrix coupling{};   ///< Of the last block to the next.
   Count products = 0;
   int patience = 1;  ///< Steps that may be queued without a look. It doubles while none breaks down.
 
   /// Between whole steps.
   void list_fields(auto& visit) {
     visit(filter, random, locked, size, kept, width, is_one_sided, products, patience);
-    projected.conservativeResizeLike(Small::Zero(capacity - locked, capacity - locked));
+    projected.conservativeResizeLike(DenseMatrix::Zero(capacity - locked, capacity - locked));
     for (double& element : projected.topLeftCorner(size, size).reshaped()) visit(element);
-    coupling.conservativeResizeLike(Small::Zero(width, width));
+    coupling.conservativeResizeLike(DenseMatrix::Zero(width, width));
     for (double& element : coupling.reshaped()) visit(element);
   }
 };
@@ -46,7 +46,7 @@ struct KrylovState {
 /// Of the filtered operator, best first.
 struct Ritz : Decomposition {
   Eigen::VectorXd levels;
-  Small couplings;  ///< Each pair's residual, in terms of the next block.
+  DenseMatrix couplings;  ///< Each pair's residual, in terms of the next block.
 
   [[nodiscard]] double residual(int i) const { return couplings.col(i).norm(); }
 };
@@ -57,14 +57,14 @@ struct Ritz : Decomposition {
 template <Scalar T>
 class Krylov {
  public:
-  Krylov(Sides<T>& sides, KrylovState<T>& state) : sides_(sides), state_(state) {}
+  Krylov(OperatorPair<T>& operators, KrylovState<T>& state) : operators_(operators), state_(state) {}
 
   /// Begins a new space, orthogonal to the locked columns, from sums of the `seeds` columns after them and from random
   /// vectors.
   void start(int width, int seeds);
 
   [[nodiscard]] int steps_left() const { return (state_.capacity - state_.locked - state_.size) / state_.width; }
-  [[nodiscard]] Count products_per_step() const { return Count{state_.filter.degree()} * sides_.count(); }
+  [[nodiscard]] Count products_per_step() const { return Count{state_.filter.degree()} * operators_.count(); }
 
   /// Adds at least one block, and at most `steps`. The host waits once, unless the space turns out to be invariant.
   void extend(int steps);
@@ -88,10 +88,10 @@ class Krylov {
   void filter(Operator<T>& a, int work, Block<T> x, Block<T> y);
   void absorb(const Expansion& expansion);
 
-  Sides<T>& sides_;
+  OperatorPair<T>& operators_;
   KrylovState<T>& state_;
   Filter filter_of_steps_ = state_.filter;
-  std::map<std::pair<int, int>, Step> steps_;  ///< By the number and the width of the block that they filter.
+  std::map<std::pair<int, int>, RecordedStep> steps_;  ///< By the number and the width of the block that they filter.
 };
 
 }  // namespace dspmv

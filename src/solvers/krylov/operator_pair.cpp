@@ -26,7 +26,7 @@ LightRows lightest_of(const Comm& comm, const std::vector<T>& local) {
 }  // namespace
 
 template <Scalar T>
-Sides<T>::Sides(Operator<T>& a, Operator<T>* transposed, int widest) : operators_{&a} {
+OperatorPair<T>::OperatorPair(Operator<T>& a, Operator<T>* transposed, int widest) : operators_{&a} {
   if (transposed != nullptr) operators_.push_back(transposed);
   for (Operator<T>* product : operators_) product->reserve(widest);
   work_.emplace_back(a.context(), a.domain(), widest);
@@ -34,7 +34,7 @@ Sides<T>::Sides(Operator<T>& a, Operator<T>* transposed, int widest) : operators
 }
 
 template <Scalar T>
-std::vector<Basis<T>> Sides<T>::make_bases(int capacity) const {
+std::vector<Basis<T>> OperatorPair<T>::make_bases(int capacity) const {
   std::vector<Basis<T>> bases;
   bases.reserve(operators_.size());
   for (const Operator<T>* product : operators_) bases.emplace_back(context(), product->domain(), capacity);
@@ -42,7 +42,7 @@ std::vector<Basis<T>> Sides<T>::make_bases(int capacity) const {
 }
 
 template <Scalar T>
-Count Sides<T>::room_for_columns() const {
+Count OperatorPair<T>::room_for_columns() const {
   Count column_bytes = 1;
   for (const Operator<T>* product : operators_) column_bytes += Basis<T>::stride_for(product->domain()) * size_of<T>;
   // A host must also hold the result while it is checked and written.
@@ -51,7 +51,7 @@ Count Sides<T>::room_for_columns() const {
 }
 
 template <Scalar T>
-LightRows Sides<T>::light_rows() {
+LightRows OperatorPair<T>::light_rows() {
   if (light_rows_) return *light_rows_;
   LightRows least{INFINITY, INFINITY};
   for (Operator<T>* a : operators_) {
@@ -63,7 +63,7 @@ LightRows Sides<T>::light_rows() {
   return light_rows_.emplace(least);
 }
 
-template class Sides<float>;
-template class Sides<double>;
+template class OperatorPair<float>;
+template class OperatorPair<double>;
 
 }  // namespace dspmv

@@ -17,10 +17,10 @@ struct LightRows {
 /// What eigenproblems and singular value problems have in common. A symmetric operator has one side, which it maps to
 /// itself. Any other has two, its domain and its range, between which it and its transpose go back and forth.
 template <Scalar T>
-class Sides {
+class OperatorPair {
  public:
   /// Collective. `transposed` is null for one side.
-  Sides(Operator<T>& a, Operator<T>* transposed, int widest);
+  OperatorPair(Operator<T>& a, Operator<T>* transposed, int widest);
 
   [[nodiscard]] const Context& context() const { return operators_[0]->context(); }
   [[nodiscard]] int count() const { return static_cast<int>(operators_.size()); }

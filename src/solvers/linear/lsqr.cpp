@@ -60,7 +60,7 @@ class Lsqr {
     result_.first_alpha = two_norm(in_domain_) / result_.rhs_norm;
     if (!options_.tolerance) estimator_.emplace(damped_, options_.scales);
 
-    if (is_resuming(options_.keeper)) {
+    if (is_resuming(options_.store)) {
       resume();
     } else {
       needs_probe() ? start_probe() : start_from(x);
@@ -268,9 +268,9 @@ class Lsqr {
 
   /// One that had stopped has the weights that leave u as it is, so its next step takes up where it left off.
   void resume() {
-    Fields::unpack(options_.keeper->saved_numbers(), state_);
+    Fields::unpack(options_.store->saved_numbers(), state_);
     state_.r.assign(b_);
-    options_.keeper->restore(vectors());
+    options_.store->restore(vectors());
     upload_recurrence();
     // Each rank's own part of these is still to be summed.
     LsqrRecurrence* on_device = recurrence_.data();
@@ -279,9 +279,9 @@ class Lsqr {
     kernels_.combine(state_.v.view(), state_.w.view(), unchanged.data(), &on_device->w_squares);
   }
 
-  [[nodiscard]] std::vector<KeptVectors<T>> vectors() {
-    KeptVectors<T> tall{"u", a_.range(), {}};
-    KeptVectors<T> wide{"v", a_.domain(), {state_.y.view(), state_.v.view(), state_.w.view()}};
+  [[nodiscard]] std::vector<SavedVectors<T>> vectors() {
+    SavedVectors<T> tall{"u", a_.range(), {}};
+    SavedVectors<T> wide{"v", a_.domain(), {state_.y.view(), state_.v.view(), state_.w.view()}};
     const auto add_stacked = [&](Vector<T>& stacked) {
       tall.columns.push_back(damped_.upper(stacked.block()).elements());
       if (options_.damp != 0) wide.columns.push_back(lower(stacked));
@@ -293,14 +293,14 @@ class Lsqr {
   }
 
   void offer(Occasion occasion) {
-    if (options_.keeper == nullptr) return;
-    options_.keeper->offer(occasion, {state_.seen.steps, vectors(), [&] { return Fields::pack(state_); }});
+    if (options_.store == nullptr) return;
+    options_.store->offer(occasion, {state_.seen.steps, vectors(), [&] { return Fields::pack(state_); }});
   }
 
   /// Until the recurrence stops.
   void iterate() {
     LsqrRecurrence& seen = state_.seen;
-    Step next(a_, [this] { queue_step(state_.v); });
+    RecordedStep next(a_, [this] { queue_step(state_.v); });
     while (seen.stop == LsqrStop::running) {
       // Steps that are queued past a goal are wasted, and the later goals of a short run lie close together.
       const Count steps_per_look = stage() == LsqrStage::approach ? 8 : std::clamp<Count>(seen.steps / 16, 2, 8);

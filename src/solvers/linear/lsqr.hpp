@@ -29,7 +29,7 @@ struct LsqrSettings {
   /// Of the damped and scaled matrix, if it is known. It keeps the tests from growing lax in a long run.
   double frobenius = std::numeric_limits<double>::infinity();
   Observer observer{};
-  Keeper<T>* keeper = nullptr;
+  CheckpointStore<T>* store = nullptr;
 };
 
 constexpr bool is_converged(LsqrStop stop) {

@@ -31,7 +31,8 @@ void prefetch_after(const Element* elements) {
 /// The processor's own prefetcher falls behind on these.
 template <typename Reader, Scalar T>
 void prefetch_streams(const Reader& reader, View<const T> x) {
-  if constexpr (Reader::valuing == sell::Valuing::plain) prefetch_after<Reader::block * lanes, 2048>(reader.values());
+  if constexpr (Reader::value_encoding == sell::ValueEncoding::plain)
+    prefetch_after<Reader::block * lanes, 2048>(reader.values());
   if constexpr (Reader::indexing == sell::Indexing::run) {
     prefetch_after<lanes, 1024>(x.data + reader.load(0).run.base);
   } else {
@@ -51,7 +52,8 @@ void add_steps(Reader reader, int steps, View<const T> x, Lanewise<T>& result) {
     alignas(64) Lanewise<LocalIndex> columns;
     if constexpr (Reader::indexing != sell::Indexing::run) decode_columns(reader, columns);
     alignas(64) Lanewise<T> values;  // before x is fetched, which then stays in registers
-    if constexpr (Reader::valuing == sell::Valuing::coded) Fetch::look_up(reader.table(), reader.codes(), values);
+    if constexpr (Reader::value_encoding == sell::ValueEncoding::coded)
+      Fetch::look_up(reader.table(), reader.codes(), values);
 #pragma GCC unroll 3
     for (int j = 0; j < Reader::block; ++j) {
       alignas(64) Lanewise<T> factors;
@@ -60,7 +62,7 @@ void add_steps(Reader reader, int steps, View<const T> x, Lanewise<T>& result) {
       } else {
         Fetch::template gather<Reader::indexing == sell::Indexing::offset8>(x.slice({j, x.size}), columns, factors);
       }
-      if constexpr (Reader::valuing == sell::Valuing::coded) {
+      if constexpr (Reader::value_encoding == sell::ValueEncoding::coded) {
         for (int lane = 0; lane < lanes; ++lane) sums[lane] += values[lane] * factors[lane];
       } else {
         for (int lane = 0; lane < lanes; ++lane) sums[lane] += reader.value(reader.load(lane), j) * factors[lane];
@@ -99,7 +101,7 @@ void add_steps(Reader reader, int steps, const Operands<T, size> source, Lanewis
 template <Scalar T, int size>
 void store(const sell::Arrays<T>& a, const sell::Slice& slice, const Operands<T, size> operands,
            Pack<T, size>* piece_sums, const auto& sum_of) {
-  if (slice.placing == sell::Placing::piece) {
+  if (slice.placement == sell::RowPlacement::piece) {
     // By halves: in one chain, the roundings of equal terms would all go one way.
     Lanewise<Pack<T, size>> sums;
     for (int lane = 0; lane < lanes; ++lane) sums[lane] = sum_of(lane);
@@ -107,7 +109,7 @@ void store(const sell::Arrays<T>& a, const sell::Slice& slice, const Operands<T,
       for (int lane = 0; lane < half; ++lane) sums[lane] += sums[lane + half];
     }
     piece_sums[Count{slice.target} * operands.packs] = sums[0];
-  } else if (slice.placing == sell::Placing::in_order && a.rows - slice.target >= lanes) {
+  } else if (slice.placement == sell::RowPlacement::in_order && a.rows - slice.target >= lanes) {
     for (int lane = 0; lane < lanes; ++lane) operands.store(slice.target + lane, sum_of(lane));
   } else {
     for (int lane = 0; lane < lanes; ++lane) {

@@ -44,7 +44,7 @@ struct Stretch {
   LocalIndex last;
 };
 
-struct Fuller {
+struct LargerCount {
   __device__ Stretch operator()(const Stretch& a, const Stretch& b) const { return b.count > a.count ? b : a; }
 };
 
@@ -64,7 +64,7 @@ __global__ void choose_kernel(sell::Arrays<T> a, Count cols, int capacity, Group
     ++stretch.count;
     stretch.last = max(stretch.last, column);
   }
-  stretch = BlockReduce(storage).Reduce(stretch, Fuller{});
+  stretch = BlockReduce(storage).Reduce(stretch, LargerCount{});
   if (threadIdx.x != 0) return;
 
   const int width = stretch.last - stretch.first + 1;

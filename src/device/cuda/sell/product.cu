@@ -32,12 +32,13 @@ __device__ void prefetch_share(const Arrays<T>& a, const Slice& first, const Sli
     if (is_square) prefetch(&operands.x_at(from), count);
     if (operands.epilogue.beta != 0) prefetch(operands.y + Count{from} * operands.packs, count);
   };
-  if (end.placing == sell::Placing::sorted && end.target != first.target) prefetch_rows(end.target, sell::window_rows);
+  if (end.placement == sell::RowPlacement::sorted && end.target != first.target)
+    prefetch_rows(end.target, sell::window_rows);
 
   const sell::Indexing indexing = sell::Encoding::numbered(first.encoding).indexing;
   if (indexing == sell::Indexing::full) return;  // scattered gathers leave L2 no time to spare
   prefetch(a.template section<std::byte>(first, 0), Count{end.record - first.record} * Slice::record_unit);
-  if (first.placing != sell::Placing::in_order) return;
+  if (first.placement != sell::RowPlacement::in_order) return;
   if (indexing == sell::Indexing::run) prefetch(a.values_of(first), Count{end.values - first.values} * sell::lanes);
   prefetch_rows(first.target, share * sell::lanes);
 }

@@ -55,7 +55,8 @@ __device__ void add_entries(const Reader& reader, const typename Reader::Stored*
     const int entry = first + k / turns;
     const auto mine = reader.value(stored[entry / Reader::block], entry % Reader::block);
     sums[k % turns] +=
-        (Reader::valuing == sell::Valuing::constant ? mine : Tiling::from_owner(mine, k % turns)) * factors[k];
+        (Reader::value_encoding == sell::ValueEncoding::constant ? mine : Tiling::from_owner(mine, k % turns)) *
+        factors[k];
   }
   if constexpr (now < count) add_entries<Tiling, first + now, count - now>(reader, stored, lane, source, sums);
 }
@@ -92,7 +93,7 @@ __device__ void multiply_slice(const sell::Arrays<T>& a, const sell::Slice& slic
   sell::with_reader<Caches>(a, slice,
                             [&](const auto& reader) { add_slice<Tiling>(reader, slice.steps, lane, source, sums); });
 
-  if (slice.placing == sell::Placing::piece) {
+  if (slice.placement == sell::RowPlacement::piece) {
 #pragma unroll
     for (int turn = 1; turn < Tiling::sharers; ++turn) sums[0] += sums[turn];
 #pragma unroll

@@ -71,7 +71,7 @@ __global__ void __launch_bounds__(merge_block) count_kernel(Task task, Count* le
 
 /// One warp's entries on their way out. A thread that stored its own would touch a sector for each.
 template <Scalar T>
-struct Outbox {
+struct StagedEntries {
   T values[warp_size][burst + 1];  // padded against bank conflicts
   LocalIndex columns[warp_size][burst + 1];
 
@@ -94,8 +94,8 @@ struct Outbox {
 
 template <Scalar T, int ways>
 __global__ void __launch_bounds__(merge_block) fill_kernel(Task task, Fill<T> fill) {
-  __shared__ Outbox<T> outboxes[merge_block / warp_size];
-  Outbox<T>& outbox = outboxes[threadIdx.x / warp_size];
+  __shared__ StagedEntries<T> outboxes[merge_block / warp_size];
+  StagedEntries<T>& staged = outboxes[threadIdx.x / warp_size];
 
   // Threads without a row stay, to help with the stores.
   const bool has_row = thread_index() < task.size;
@@ -119,10 +119,10 @@ __global__ void __launch_bounds__(merge_block) fill_kernel(Task task, Fill<T> fi
       T sum = 0;
 #pragma unroll
       for (int way = 0; way < ways; ++way) sum += rounded_product(factors[way], values[way]);
-      outbox.columns[lane_index()][i] = column;
-      outbox.values[lane_index()][i] = sum;
+      staged.columns[lane_index()][i] = column;
+      staged.values[lane_index()][i] = sum;
     }
-    outbox.store(fill, first, left);
+    staged.store(fill, first, left);
   }
 }
 

@@ -14,7 +14,7 @@ namespace spgemm {
 namespace {
 
 /// What a pass over the rows found.
-struct Census {
+struct BinCounts {
   unsigned long long total;  ///< Of the products, or of the entries.
 
   int rows[Bin::count];
@@ -29,9 +29,9 @@ __device__ int enrol(Bin bin, bool has_row, int* counts) {
   return __shfl_sync(whole_warp, first, leader) + __popc(peers & lanes_below());
 }
 
-/// Adds a block's rows to the census, with few atomics in global memory.
-__device__ void report(Census& census, Bin bin, bool has_row, Count amount) {
-  __shared__ Census block;
+/// Adds a block's rows to the counts, with few atomics in global memory.
+__device__ void report(BinCounts& bin_counts, Bin bin, bool has_row, Count amount) {
+  __shared__ BinCounts block;
   if (threadIdx.x == 0) block = {};
   __syncthreads();
   enrol(bin, has_row, block.rows);
@@ -39,72 +39,74 @@ __device__ void report(Census& census, Bin bin, bool has_row, Count amount) {
   if (lane_index() == 0) atomicAdd(&block.total, amount);
   __syncthreads();
   const unsigned i = threadIdx.x;
-  if (i < Bin::count && block.rows[i] > 0) atomicAdd(&census.rows[i], block.rows[i]);
-  if (i == 0) atomicAdd(&census.total, block.total);
+  if (i < Bin::count && block.rows[i] > 0) atomicAdd(&bin_counts.rows[i], block.rows[i]);
+  if (i == 0) atomicAdd(&bin_counts.total, block.total);
 }
 
-struct Outline {
+struct RowEstimate {
   Count products = 0;
   Span span{past_all_columns, 0};
 };
 
 /// Of every `step`-th entry of A in [begin, end).
 template <bool with_span>
-__device__ Outline outline_of(Pattern a, Pattern b, Count begin, Count end, int step) {
-  Outline outline;
+__device__ RowEstimate estimate_row(Pattern a, Pattern b, Count begin, Count end, int step) {
+  RowEstimate estimate;
 #pragma unroll 4
   for (Count k = begin; k < end; k += step) {
     const Count first = b.starts[a.columns[k]];
     const Count last = b.starts[a.columns[k] + 1] - 1;
-    outline.products += last - first + 1;
+    estimate.products += last - first + 1;
     if (with_span && first <= last) {
-      outline.span = {min(outline.span.lowest, b.columns[first]), max(outline.span.highest, b.columns[last])};
+      estimate.span = {min(estimate.span.lowest, b.columns[first]), max(estimate.span.highest, b.columns[last])};
     }
   }
-  return outline;
+  return estimate;
 }
 
-__global__ void bin_to_count_kernel(Pattern a, Pattern b, View<Bin> bins, Span* spans, Count* lengths, Census* census) {
+__global__ void bin_to_count_kernel(Pattern a, Pattern b, View<Bin> bins, Span* spans, Count* lengths,
+                                    BinCounts* bin_counts) {
   const Count row = thread_index();
   const bool has_row = row < bins.size;
   const Count begin = has_row ? a.starts[row] : 0;
   const Count ways = has_row ? a.starts[row + 1] - begin : 0;
   const bool is_long = ways > warp_size;
 
-  Outline outline;
-  if (ways <= most_ways) outline = outline_of<false>(a, b, begin, begin + ways, 1);
-  if (!is_long && !is_merged(ways, outline.products)) outline = outline_of<true>(a, b, begin, begin + ways, 1);
+  RowEstimate estimate;
+  if (ways <= most_ways) estimate = estimate_row<false>(a, b, begin, begin + ways, 1);
+  if (!is_long && !is_merged(ways, estimate.products)) estimate = estimate_row<true>(a, b, begin, begin + ways, 1);
 
   // The whole warp helps with each long row in turn.
   for (unsigned waiting = __ballot_sync(whole_warp, static_cast<int>(is_long)); waiting != 0; waiting &= waiting - 1) {
     const int owner = lowest_one(waiting);
-    const Outline part = outline_of<true>(a, b, __shfl_sync(whole_warp, begin, owner) + lane_index(),
-                                          __shfl_sync(whole_warp, begin + ways, owner), warp_size);
-    const Outline whole{
+    const RowEstimate part = estimate_row<true>(a, b, __shfl_sync(whole_warp, begin, owner) + lane_index(),
+                                                __shfl_sync(whole_warp, begin + ways, owner), warp_size);
+    const RowEstimate whole{
         warp_sum(part.products),
         {__reduce_min_sync(whole_warp, part.span.lowest), __reduce_max_sync(whole_warp, part.span.highest)}};
-    if (lane_index() == owner) outline = whole;
+    if (lane_index() == owner) estimate = whole;
   }
 
-  const Bin bin = bin_to_count(ways, outline.products, outline.span);
+  const Bin bin = bin_to_count(ways, estimate.products, estimate.span);
   if (has_row) bins.data[row] = bin;
-  if (bin.needs_span()) spans[row] = outline.span;
+  if (bin.needs_span()) spans[row] = estimate.span;
   if (row <= bins.size && bin.method() == Method::none) lengths[row] = 0;
-  report(*census, bin, has_row, outline.products);
+  report(*bin_counts, bin, has_row, estimate.products);
 }
 
 template <Scalar T>
-__global__ void bin_to_fill_kernel(Pattern a, View<Bin> bins, const Span* spans, const Count* lengths, Census* census) {
+__global__ void bin_to_fill_kernel(Pattern a, View<Bin> bins, const Span* spans, const Count* lengths,
+                                   BinCounts* bin_counts) {
   const Count row = thread_index();
   const bool has_row = row < bins.size;
   const Count length = has_row ? lengths[row] : 0;
   Bin bin = has_row ? bins.data[row] : Bin(Method::none);
   if (bin.needs_span()) bins.data[row] = bin = bin_to_fill<T>(a.starts[row + 1] - a.starts[row], length, spans[row]);
-  report(*census, bin, has_row, length);
+  report(*bin_counts, bin, has_row, length);
 }
 
 /// Lists the rows bin by bin. Neighbours stay together, since they tend to need the same rows of B.
-__global__ void list_kernel(View<const Bin> bins, Census* census, LocalIndex* list) {
+__global__ void list_kernel(View<const Bin> bins, BinCounts* bin_counts, LocalIndex* list) {
   __shared__ int places[Bin::count];
   const int i = static_cast<int>(threadIdx.x);
   if (i < Bin::count) places[i] = 0;
@@ -114,8 +116,8 @@ __global__ void list_kernel(View<const Bin> bins, Census* census, LocalIndex* li
   const int number = enrol(bin, has_row, places);
   __syncthreads();
   if (i < Bin::count && places[i] > 0) {
-    places[i] = atomicAdd(&census->listed[i], places[i]);
-    for (int earlier = 0; earlier < i; ++earlier) places[i] += census->rows[earlier];
+    places[i] = atomicAdd(&bin_counts->listed[i], places[i]);
+    for (int earlier = 0; earlier < i; ++earlier) places[i] += bin_counts->rows[earlier];
   }
   __syncthreads();
   if (has_row) list[places[bin.index()] + number] = static_cast<LocalIndex>(thread_index());
@@ -123,14 +125,14 @@ __global__ void list_kernel(View<const Bin> bins, Census* census, LocalIndex* li
 
 /// A bin that can take all rows, which saves listing them: the only one, or else a merge that most of them need and
 /// that is wide enough for the others, as in a stencil with its boundary.
-std::optional<Bin> bin_for_all(const Census& census, LocalIndex rows) {
+std::optional<Bin> bin_for_all(const BinCounts& bin_counts, LocalIndex rows) {
   int last = Bin::count - 1;
-  while (last > 0 && census.rows[last] == 0) --last;
-  if (census.rows[last] == rows) return Bin(last);
+  while (last > 0 && bin_counts.rows[last] == 0) --last;
+  if (bin_counts.rows[last] == rows) return Bin(last);
   for (int index = 0; index <= last; ++index) {
-    if (census.rows[index] > 0 && Bin(index).needs_span()) return std::nullopt;
+    if (bin_counts.rows[index] > 0 && Bin(index).needs_span()) return std::nullopt;
   }
-  return census.rows[last] > rows / 2 ? std::optional(Bin(last)) : std::nullopt;
+  return bin_counts.rows[last] > rows / 2 ? std::optional(Bin(last)) : std::nullopt;
 }
 
 template <Scalar T>
@@ -152,8 +154,8 @@ class BinnedProduct final : public CountedProduct<T> {
     queue.device.clear(counters_.data(), counters_.bytes());
     launch(queue, with_end, bin_to_count_kernel, pattern_of(a_), pattern_of(b_), bins_.view(), spans_.data(), lengths,
            counters_.data());
-    census_ = download_one(queue.device, counters_.data());
-    const auto products = static_cast<Count>(census_.total);
+    bin_counts_ = download_one(queue.device, counters_.data());
+    const auto products = static_cast<Count>(bin_counts_.total);
     run_bins(lengths, std::array{count_by_merge, count_by_hash, count_by_bitmap});
 
     queue.device.clear(counters_.data(), counters_.bytes());
@@ -162,8 +164,8 @@ class BinnedProduct final : public CountedProduct<T> {
     with_workspace(queue, [&](void* workspace, std::size_t& bytes) {
       return cub::DeviceScan::ExclusiveSum(workspace, bytes, lengths, with_end, queue.stream);
     });
-    census_ = download_one(queue.device, counters_.data());
-    this->set_totals(static_cast<Count>(census_.total), products);
+    bin_counts_ = download_one(queue.device, counters_.data());
+    this->set_totals(static_cast<Count>(bin_counts_.total), products);
   }
 
  private:
@@ -182,7 +184,7 @@ class BinnedProduct final : public CountedProduct<T> {
       const Task task{pattern_of(a_), pattern_of(b_), spans_.data(), list, size};
       kernels.at(static_cast<int>(bin.method()) - 1)(queue, bin.tier(), task, target);
     };
-    if (const std::optional<Bin> bin = bin_for_all(census_, a_.rows)) {
+    if (const std::optional<Bin> bin = bin_for_all(bin_counts_, a_.rows)) {
       run(queue_, *bin, nullptr, a_.rows);
       return;
     }
@@ -190,8 +192,8 @@ class BinnedProduct final : public CountedProduct<T> {
     Fork fork(queue_, sides_);
     LocalIndex first = a_.rows;
     for (int index = Bin::count - 1; index > 0; --index) {
-      first -= census_.rows[index];
-      if (census_.rows[index] > 0) run(fork.branch(), Bin(index), list_.data() + first, census_.rows[index]);
+      first -= bin_counts_.rows[index];
+      if (bin_counts_.rows[index] > 0) run(fork.branch(), Bin(index), list_.data() + first, bin_counts_.rows[index]);
     }
     fork.join();
   }
@@ -203,8 +205,8 @@ class BinnedProduct final : public CountedProduct<T> {
   Buffer<Bin> bins_;
   Buffer<Span> spans_;
   Buffer<LocalIndex> list_;
-  Buffer<Census> counters_;
-  Census census_{};  ///< As the last pass left `counters_`.
+  Buffer<BinCounts> counters_;
+  BinCounts bin_counts_{};  ///< As the last pass left `counters_`.
 };
 
 }  // namespace
@@ -213,7 +215,7 @@ class BinnedProduct final : public CountedProduct<T> {
 Workspace product_workspace() {
   // The scan takes a kilobyte or two, and far less than a byte per row.
   constexpr Workspace scan{.fixed = 4096, .per_row = 1};
-  return {size_of<spgemm::Census> + scan.fixed,
+  return {size_of<spgemm::BinCounts> + scan.fixed,
           size_of<spgemm::Bin> + size_of<spgemm::Span> + size_of<LocalIndex> + scan.per_row};
 }
 
