@@ -74,7 +74,7 @@ Partition column_partition(const Partition& rows, Index cols) {
 }
 
 template <Scalar T>
-SplitMatrix<T> split(const DistributedRows& a, const Layout& rows, const Layout& cols) {
+SplitMatrix<T> split_by(const DistributedRows& a, const Layout& rows, const Layout& cols) {
   require_local_indices(rows.partition(), "rows");
   require_local_indices(cols.partition(), "columns");
 
@@ -84,7 +84,6 @@ SplitMatrix<T> split(const DistributedRows& a, const Layout& rows, const Layout&
   return parts;
 }
 
-template SplitMatrix<float> split(const DistributedRows&, const Layout&, const Layout&);
-template SplitMatrix<double> split(const DistributedRows&, const Layout&, const Layout&);
+DSPMV_INSTANTIATE(split_by);
 
 }  // namespace dspmv

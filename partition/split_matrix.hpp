@@ -31,13 +31,13 @@ Partition column_partition(const Partition& rows, Index cols);
 
 /// Collective. Rounds the values to T. `rows` has the partition of `a`.
 template <Scalar T>
-SplitMatrix<T> split(const DistributedRows& a, const Layout& rows, const Layout& cols);
+SplitMatrix<T> split_by(const DistributedRows& a, const Layout& rows, const Layout& cols);
 
 /// Collective. `order` is the layout into which both rows and columns have been brought, if any.
 template <Scalar T>
 SplitMatrix<T> split(const Comm& comm, const DistributedRows& a, const std::optional<Layout>& order = std::nullopt) {
-  if (order) return split<T>(a, *order, *order);
-  return split<T>(a, {comm, a.partition}, {comm, column_partition(a.partition, a.shape().cols)});
+  if (order) return split_by<T>(a, *order, *order);
+  return split_by<T>(a, {comm, a.partition}, {comm, column_partition(a.partition, a.shape().cols)});
 }
 
 }  // namespace dspmv

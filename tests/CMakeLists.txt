@@ -49,9 +49,9 @@ function(add_script path device ranks)
   configure_test(${name}.${device}.${ranks} ${device} ${ranks})
 endfunction()
 
-function(add_pytest name)
+function(add_pytest folder name)
   add_test(NAME ${name}
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/pytest.sh ${CMAKE_CURRENT_SOURCE_DIR}/docs/test_${name}.py)
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/pytest.sh ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/test_${name}.py)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 PROCESSORS 4
     ENVIRONMENT "${environment};DSPMV=$<TARGET_FILE:dspmv>")
 endfunction()
@@ -129,9 +129,10 @@ add_script(packaging/install cpu 3)
 add_script(packaging/fetch_content cpu 3)
 set_tests_properties(install.cpu.3 fetch_content.cpu.3 PROPERTIES LABELS packaging)
 
-add_pytest(examples)
-add_pytest(layers)
-add_pytest(manual)
+add_pytest(core scalar_list)
+add_pytest(docs examples)
+add_pytest(docs layers)
+add_pytest(docs manual)
 
 add_test(NAME slurm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/slurm/run.sh $<TARGET_FILE:dspmv>)
 set_tests_properties(slurm PROPERTIES LABELS slurm SKIP_RETURN_CODE 77 TIMEOUT 600 RUN_SERIAL ON)

@@ -14,8 +14,12 @@ namespace dspmv {
 using Index = std::int64_t;  ///< A row or column of the whole matrix, from 0.
 using Count = std::int64_t;  ///< A number of entries or bytes.
 
+/// The types of the values in matrices and vectors. Everything else that depends on them is made from this list.
+#define DSPMV_FOR_EACH_SCALAR(apply, argument) apply(float, argument) apply(double, argument)
+#define DSPMV_OR_SAME(Listed, T) || std::same_as<T, Listed>
+
 template <typename T>
-concept Scalar = std::same_as<T, float> || std::same_as<T, double>;
+concept Scalar = false DSPMV_FOR_EACH_SCALAR(DSPMV_OR_SAME, T);
 
 /// Where to compute. `automatic` takes GPUs if every rank sees one.
 enum class Backend : std::uint8_t { automatic, cuda, cpu };

@@ -14,14 +14,13 @@ class CsrWriter final : public RowWriter {
   CsrWriter(const Comm& comm, const std::string& path, const RowShare& share, const std::string& provenance)
       : file_(comm, path, provenance), row_(share.first_row), entry_(share.first_entry) {
     const bool is_narrow = share.shape.cols <= std::numeric_limits<LocalIndex>::max();
-    const nlohmann::ordered_json descriptor{{"version", "0.1"},
-                                            {"format", "CSR"},
-                                            {"shape", {share.shape.rows, share.shape.cols}},
-                                            {"number_of_stored_values", share.entries},
-                                            {"data_types",
-                                             {{pointers, "int64"},
-                                              {columns, is_narrow ? "int32" : "int64"},
-                                              {values, std::same_as<T, float> ? "float32" : "float64"}}}};
+    const nlohmann::ordered_json descriptor{
+        {"version", "0.1"},
+        {"format", "CSR"},
+        {"shape", {share.shape.rows, share.shape.cols}},
+        {"number_of_stored_values", share.entries},
+        {"data_types",
+         {{pointers, "int64"}, {columns, is_narrow ? "int32" : "int64"}, {values, by_type<T>("float32", "float64")}}}};
     file_.add_attribute("binsparse", nlohmann::ordered_json{{"binsparse", descriptor}}.dump());
     file_.add_dataset<Count>(pointers, share.shape.rows + 1);
     is_narrow ? file_.add_dataset<LocalIndex>(columns, share.entries)
@@ -60,9 +59,6 @@ std::unique_ptr<RowWriter> create_matrix(const Comm& comm, const std::string& pa
   return std::make_unique<CsrWriter<T>>(comm, path, share, provenance);
 }
 
-template std::unique_ptr<RowWriter> create_matrix<float>(const Comm&, const std::string&, const RowShare&,
-                                                         const std::string&);
-template std::unique_ptr<RowWriter> create_matrix<double>(const Comm&, const std::string&, const RowShare&,
-                                                          const std::string&);
+DSPMV_INSTANTIATE(create_matrix);
 
 }  // namespace dspmv::binsparse

@@ -35,7 +35,7 @@ std::string innermost_cause();
 /// The properties with which the ranks open a file together.
 Id parallel_access(const Comm& comm);
 
-/// T is float, double, LocalIndex or Index.
+/// T is a Scalar, LocalIndex or Index.
 template <typename T>
 std::int64_t native_type();
 

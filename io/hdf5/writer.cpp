@@ -100,13 +100,12 @@ void NewFile::close() {
   collectively(comm_, [&] { written(H5Fclose(id_.release()), path_); });
 }
 
-template void NewFile::add_dataset<float>(const std::string&, Count);
-template void NewFile::add_dataset<double>(const std::string&, Count);
-template void NewFile::add_dataset<LocalIndex>(const std::string&, Count);
-template void NewFile::add_dataset<Index>(const std::string&, Count);
-template void NewFile::write(const std::string&, Count, std::span<const float>) const;
-template void NewFile::write(const std::string&, Count, std::span<const double>) const;
-template void NewFile::write(const std::string&, Count, std::span<const Index>) const;
+#define DSPMV_DATASETS_OF(T, unused)                                \
+  template void NewFile::add_dataset<T>(const std::string&, Count); \
+  template void NewFile::write(const std::string&, Count, std::span<const T>) const;
+DSPMV_FOR_EACH_SCALAR(DSPMV_DATASETS_OF, )
+DSPMV_DATASETS_OF(LocalIndex, )
+DSPMV_DATASETS_OF(Index, )
 
 template <Scalar T>
 void write_vector(const Comm& comm, const std::string& path, const std::string& name, std::span<const T> stretch,
@@ -125,11 +124,7 @@ void write_dense(const Comm& comm, const std::string& path, const DenseResults<T
   file.close();
 }
 
-template void write_dense(const Comm&, const std::string&, const DenseResults<float>&, const std::string&);
-template void write_dense(const Comm&, const std::string&, const DenseResults<double>&, const std::string&);
-template void write_vector(const Comm&, const std::string&, const std::string&, std::span<const float>,
-                           const std::string&);
-template void write_vector(const Comm&, const std::string&, const std::string&, std::span<const double>,
-                           const std::string&);
+DSPMV_INSTANTIATE(write_dense);
+DSPMV_INSTANTIATE(write_vector);
 
 }  // namespace dspmv::hdf5

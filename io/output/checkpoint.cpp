@@ -118,13 +118,11 @@ void CheckpointReader::read_vectors(const std::string& name, const Layout& layou
   collectively(comm_, [&] { require_checksum(name, checksum); });
 }
 
-template void CheckpointWriter::add_vectors(const std::string&, const Layout&, Count,
-                                            const std::function<std::vector<float>(Count)>&);
-template void CheckpointWriter::add_vectors(const std::string&, const Layout&, Count,
-                                            const std::function<std::vector<double>(Count)>&);
-template void CheckpointReader::read_vectors(const std::string&, const Layout&, Count,
-                                             const std::function<void(Count, const std::vector<float>&)>&) const;
-template void CheckpointReader::read_vectors(const std::string&, const Layout&, Count,
-                                             const std::function<void(Count, const std::vector<double>&)>&) const;
+#define DSPMV_VECTORS_OF(T, unused)                                                         \
+  template void CheckpointWriter::add_vectors(const std::string&, const Layout&, Count,     \
+                                              const std::function<std::vector<T>(Count)>&); \
+  template void CheckpointReader::read_vectors(const std::string&, const Layout&, Count,    \
+                                               const std::function<void(Count, const std::vector<T>&)>&) const;
+DSPMV_FOR_EACH_SCALAR(DSPMV_VECTORS_OF, )
 
 }  // namespace dspmv

@@ -106,13 +106,8 @@ void MatrixOutput<T>::finish(const DraftCheck& check) {
   draft_.put_in_place();
 }
 
-template class MatrixOutput<float>;
-template class MatrixOutput<double>;
-template void write_dense(const Comm&, const std::string&, const DenseResults<float>&, const Provenance&);
-template void write_dense(const Comm&, const std::string&, const DenseResults<double>&, const Provenance&);
-template void write_vector(const Comm&, const std::string&, const std::string&, std::span<const float>,
-                           const Provenance&, const DraftCheck&);
-template void write_vector(const Comm&, const std::string&, const std::string&, std::span<const double>,
-                           const Provenance&, const DraftCheck&);
+DSPMV_INSTANTIATE_CLASS(MatrixOutput);
+DSPMV_INSTANTIATE(write_dense);
+DSPMV_INSTANTIATE(write_vector);
 
 }  // namespace dspmv

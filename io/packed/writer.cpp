@@ -87,11 +87,7 @@ void write_packed_vector(const Comm& comm, const std::string& path, const Packed
   file.close();
 }
 
-template std::unique_ptr<RowWriter> create_packed_matrix<float>(const Comm&, const std::string&, const PackedHeader&,
-                                                                const RowShare&);
-template std::unique_ptr<RowWriter> create_packed_matrix<double>(const Comm&, const std::string&, const PackedHeader&,
-                                                                 const RowShare&);
-template void write_packed_vector(const Comm&, const std::string&, const PackedHeader&, std::span<const float>);
-template void write_packed_vector(const Comm&, const std::string&, const PackedHeader&, std::span<const double>);
+DSPMV_INSTANTIATE(create_packed_matrix);
+DSPMV_INSTANTIATE(write_packed_vector);
 
 }  // namespace dspmv

@@ -16,7 +16,7 @@ DistributedRows load_rows(const Comm& comm, const MatrixSource& source, Balance 
 /// not underflow. `largest` is this rank's.
 template <Scalar T>
 void require_normal_scale(const Comm& comm, const std::string& name, double largest) {
-  if (std::same_as<T, double>) return;
+  if (!is_single_precision<T>) return;
   largest = comm.max(largest);
   if (largest == 0 || largest >= std::numeric_limits<float>::min()) return;
   throw SharedError(

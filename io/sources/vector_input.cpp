@@ -93,9 +93,7 @@ std::vector<T> reread_vector(const std::string& name, std::uint64_t seed, Stored
   return elements;
 }
 
-template std::vector<float> reread_vector(const std::string&, std::uint64_t, StoredType, Shape, const RowSelection&);
-template std::vector<double> reread_vector(const std::string&, std::uint64_t, StoredType, Shape, const RowSelection&);
-template class VectorInput<float>;
-template class VectorInput<double>;
+DSPMV_INSTANTIATE(reread_vector);
+DSPMV_INSTANTIATE_CLASS(VectorInput);
 
 }  // namespace dspmv

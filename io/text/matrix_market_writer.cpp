@@ -128,7 +128,6 @@ void write_array(const Comm& comm, const std::string& path, const std::vector<st
   collectively(comm, [&] { file.close(); });
 }
 
-template void write_array(const Comm&, const std::string&, const std::vector<std::span<const float>>&, Remarks);
-template void write_array(const Comm&, const std::string&, const std::vector<std::span<const double>>&, Remarks);
+DSPMV_INSTANTIATE(write_array);
 
 }  // namespace dspmv::matrix_market

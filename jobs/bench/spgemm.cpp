@@ -171,7 +171,6 @@ void run_bench_spgemm(const Run& run) {
                       : "every row, exactly or by a product with a random vector");
 }
 
-template void run_bench_spgemm<float>(const Run&);
-template void run_bench_spgemm<double>(const Run&);
+DSPMV_INSTANTIATE(run_bench_spgemm);
 
 }  // namespace dspmv

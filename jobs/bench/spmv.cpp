@@ -118,7 +118,6 @@ void run_bench_spmv(const Run& run) {
   run.say_verdict(run.report["verification"]["method"] == "full" ? "every row of every result" : "sampled rows");
 }
 
-template void run_bench_spmv<float>(const Run&);
-template void run_bench_spmv<double>(const Run&);
+DSPMV_INSTANTIATE(run_bench_spmv);
 
 }  // namespace dspmv

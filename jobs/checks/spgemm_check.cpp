@@ -104,7 +104,6 @@ void SpgemmCheck<T>::conclude(double frobenius, std::string_view of_what) {
   }
 }
 
-template class SpgemmCheck<float>;
-template class SpgemmCheck<double>;
+DSPMV_INSTANTIATE_CLASS(SpgemmCheck);
 
 }  // namespace dspmv

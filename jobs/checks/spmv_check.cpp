@@ -49,7 +49,6 @@ void SpmvCheck<T>::judge(const Layout& layout, const HostColumns<T>& local, doub
   });
 }
 
-template class SpmvCheck<float>;
-template class SpmvCheck<double>;
+DSPMV_INSTANTIATE_CLASS(SpmvCheck);
 
 }  // namespace dspmv

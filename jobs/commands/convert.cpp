@@ -24,7 +24,7 @@ void verify(const Run& run, const std::string& draft, Shape shape, Count entries
     const Digest expected = digest_of<T>(*source, selection, role);
     Verdict verdict;
     const std::optional<Error> unreadable = error_of([&] {
-      const StoredType written = std::same_as<T, float> ? StoredType::f32 : StoredType::f64;
+      const StoredType written = by_type<T>(StoredType::f32, StoredType::f64);
       const auto copy = open_matrix(Comm::self(), draft, run.options.seed, role, written);
       if (copy->shape() != shape) throw bad_input("it is {} x {}", copy->shape().rows, copy->shape().cols);
       verdict = compare_digests(digest_of<double>(*copy, selection, role), expected);
@@ -65,7 +65,6 @@ void run_convert(const Run& run) {
   run.say("output", path);
 }
 
-template void run_convert<float>(const Run&);
-template void run_convert<double>(const Run&);
+DSPMV_INSTANTIATE(run_convert);
 
 }  // namespace dspmv

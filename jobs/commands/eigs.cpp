@@ -73,7 +73,7 @@ SplitMatrix<T> load_changed(const Run& run, const MatrixSource& source, Spectrum
   input.is_symmetric = !is_general || symmetries_of(comm, rows).values;
   if (laplacian != Laplacian::none) rows = laplacian_of(comm, rows, laplacian, source.name());
   input.preprocessing = {.transforms = run.options.transforms,
-                         .exponent = normalize<double>(comm, {rows.local.values})};
+                         .exponent = normalize_values<double>(comm, {rows.local.values})};
 
   SplitMatrix<T> parts = split_input<T>(run, std::move(rows));
   input.entries = describe_input(run, source.name(), parts, run.orientation());
@@ -85,7 +85,7 @@ template <Scalar T>
 Spectrum<T> solve(Method method, Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options,
                   CheckpointStore<T>* store) {
   if (method == Method::jacobi) return jacobi(a, options);
-  return method == Method::power ? power_iteration(a, transposed, options, store) : eigs(a, options, store);
+  return method == Method::power ? power_iteration(a, transposed, options, store) : lanczos(a, options, store);
 }
 
 }  // namespace
@@ -121,7 +121,6 @@ void run_eigs(const Run& run) {
   spectrum_report.conclude();
 }
 
-template void run_eigs<float>(const Run&);
-template void run_eigs<double>(const Run&);
+DSPMV_INSTANTIATE(run_eigs);
 
 }  // namespace dspmv

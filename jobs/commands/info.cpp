@@ -159,7 +159,6 @@ void run_info(const Run& run) {
   summary->draw();
 }
 
-template void run_info<float>(const Run&);
-template void run_info<double>(const Run&);
+DSPMV_INSTANTIATE(run_info);
 
 }  // namespace dspmv

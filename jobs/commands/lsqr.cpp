@@ -45,7 +45,7 @@ class LeastSquaresJob {
   }
 
   [[nodiscard]] std::string advice() const {
-    const std::string cures = fmt::format("{}{}--damp", std::same_as<T, float> ? "--precision f64 or " : "",
+    const std::string cures = fmt::format("{}{}--damp", is_single_precision<T> ? "--precision f64 or " : "",
                                           options_.scale_columns ? "" : "--scale-columns or ");
     const char* laxer = options_.tolerance ? "raise --tol" : "give --tol to accept a small residual";
     if (result_.stop == LsqrStop::iterations) return fmt::format("raise --max-iterations; try {}; or {}", cures, laxer);
@@ -69,7 +69,7 @@ class LeastSquaresJob {
     a_exponent_ = normalize(a, options_.damp);
     b_ = b.local_part(a.rows);
     checkpoints_.identify("b", a.rows, b_);
-    b_exponent_ = normalize<T>(run_.comm(), {b_});
+    b_exponent_ = normalize_values<T>(run_.comm(), {b_});
     start_ = start ? times_power_of_two<T>(start->local_part(a.cols), a_exponent_ - b_exponent_)
                    : std::vector<T>(a.cols.local_size());
     checkpoints_.identify("--x0", a.cols, start_);
@@ -113,7 +113,7 @@ class LeastSquaresJob {
       options.observer = observer;
       options.store = checkpoints_.store();
       run_.clock.enter(Phase::compute);
-      result_ = lsqr(a, transposed, b, *x, options);
+      result_ = solve_by_lsqr(a, transposed, b, *x, options);
     });
 
     run_.clock.enter(Phase::write);
@@ -257,7 +257,6 @@ void run_lsqr(const Run& run) {
   LeastSquaresJob<T>(run).run();
 }
 
-template void run_lsqr<float>(const Run&);
-template void run_lsqr<double>(const Run&);
+DSPMV_INSTANTIATE(run_lsqr);
 
 }  // namespace dspmv

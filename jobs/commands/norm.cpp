@@ -52,7 +52,6 @@ void run_norm(const Run& run) {
   if (largest) largest->require_convergence();
 }
 
-template void run_norm<float>(const Run&);
-template void run_norm<double>(const Run&);
+DSPMV_INSTANTIATE(run_norm);
 
 }  // namespace dspmv

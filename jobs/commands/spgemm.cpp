@@ -167,7 +167,6 @@ void run_spgemm(const Run& run) {
   run.options.count_only ? count(run, formula, product) : form(run, formula, product);
 }
 
-template void run_spgemm<float>(const Run&);
-template void run_spgemm<double>(const Run&);
+DSPMV_INSTANTIATE(run_spgemm);
 
 }  // namespace dspmv

@@ -129,7 +129,6 @@ void run_spmv(const Run& run) {
   if (!run.options.output.empty()) write_result(run, y);
 }
 
-template void run_spmv<float>(const Run&);
-template void run_spmv<double>(const Run&);
+DSPMV_INSTANTIATE(run_spmv);
 
 }  // namespace dspmv

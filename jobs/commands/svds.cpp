@@ -16,7 +16,7 @@ Spectrum<T> centered_svds(Operator<T>& a, Operator<T>& transposed, const std::ve
   const std::vector<T> ones(a.range().local_size(), 1);
   RankOneUpdate<T> centered(a, ones, means);
   RankOneUpdate<T> centered_transposed(transposed, means, ones);
-  return svds(centered, centered_transposed, options, store);
+  return golub_kahan(centered, centered_transposed, options, store);
 }
 
 /// Collective.
@@ -81,7 +81,7 @@ SpectrumReport<T> find_singular_values(const Run& run, SplitMatrix<T> a, Count e
     options.observer = observer;
     CheckpointStore<T>* store = checkpoints.store();
     spectrum = run.options.center ? centered_svds(plain, transposed, means, options, store)
-                                  : svds(plain, transposed, options, store);
+                                  : golub_kahan(plain, transposed, options, store);
   });
   return {run, std::move(input), std::move(spectrum), seconds};
 }
@@ -108,11 +108,7 @@ void run_svds(const Run& run) {
   }
 }
 
-template SpectrumReport<float> find_singular_values(const Run&, SplitMatrix<float>, Count, Orientation, SpectrumOptions,
-                                                    Checkpoints<float>&);
-template SpectrumReport<double> find_singular_values(const Run&, SplitMatrix<double>, Count, Orientation,
-                                                     SpectrumOptions, Checkpoints<double>&);
-template void run_svds<float>(const Run&);
-template void run_svds<double>(const Run&);
+DSPMV_INSTANTIATE(find_singular_values);
+DSPMV_INSTANTIATE(run_svds);
 
 }  // namespace dspmv

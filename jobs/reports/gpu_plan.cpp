@@ -197,7 +197,6 @@ void Plan<T>::describe() const {
   }
 }
 
-template class Plan<float>;
-template class Plan<double>;
+DSPMV_INSTANTIATE_CLASS(Plan);
 
 }  // namespace dspmv

@@ -162,7 +162,7 @@ std::string SpectrumReport<T>::why_unknown() const {
     return fmt::format(
         "the matrix is so far from normal that rounding in {} could move its dominant value by over a thousandth, "
         "however small the residual. {} the matrix by a diagonal similarity; or give --tol to accept a small residual",
-        precision_name<T>, std::same_as<T, float> ? "Use --precision f64, or balance" : "Balance");
+        precision_name<T>, is_single_precision<T> ? "Use --precision f64, or balance" : "Balance");
   }
   // The largest of those that are not known, since the least may be a true zero.
   const auto size_if_unknown = [&](int i) {
@@ -175,7 +175,7 @@ std::string SpectrumReport<T>::why_unknown() const {
       "{} any huge entries, such as penalties; or give --tol to accept such bounds",
       results_.values[worst], bound_of(worst), precision_name<T>,
       std::ldexp(spectrum_.norm, input_.preprocessing.exponent),
-      std::same_as<T, float> ? "Use --precision f64, and shrink" : "Shrink");
+      is_single_precision<T> ? "Use --precision f64, and shrink" : "Shrink");
 }
 
 template <Scalar T>
@@ -228,7 +228,6 @@ void SpectrumReport<T>::conclude(std::vector<typename DenseResults<T>::List> ext
   require_convergence();
 }
 
-template class SpectrumReport<float>;
-template class SpectrumReport<double>;
+DSPMV_INSTANTIATE_CLASS(SpectrumReport);
 
 }  // namespace dspmv

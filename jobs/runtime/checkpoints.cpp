@@ -232,7 +232,6 @@ void Checkpoints<T>::stop(int signal, Count iterations) const {
                         signal == 0 ? "for the time limit" : by_signal, count_of(iterations, "iteration"), path_)));
 }
 
-template class Checkpoints<float>;
-template class Checkpoints<double>;
+DSPMV_INSTANTIATE_CLASS(Checkpoints);
 
 }  // namespace dspmv

@@ -104,7 +104,7 @@ DistributedRows load_rounded(const Run& run, const MatrixSource& source) {
   DistributedRows rows = load_rows(comm, source, run.options.balance(), run.clock);
   run.clock.enter(Phase::partition);
   const Index first = rows.partition.range(comm.rank()).begin;
-  if constexpr (std::same_as<T, float>) {
+  if constexpr (is_single_precision<T>) {
     double largest = 0;
     for (const double value : rows.local.values) largest = std::max(largest, std::abs(value));
     require_normal_scale<T>(comm, source.name(), largest);
@@ -185,9 +185,7 @@ void note_vanished(const Run& run, const std::string& name, Count values) {
   if (values > 0) run.note(fmt::format("{}: values too small for f32 became zero: {}", name, with_commas(values)));
 }
 
-template DistributedRows load_rounded<float>(const Run&, const MatrixSource&);
-template DistributedRows load_rounded<double>(const Run&, const MatrixSource&);
-template Count describe_input(const Run&, const std::string&, const SplitMatrix<float>&, Orientation);
-template Count describe_input(const Run&, const std::string&, const SplitMatrix<double>&, Orientation);
+DSPMV_INSTANTIATE(load_rounded);
+DSPMV_INSTANTIATE(describe_input);
 
 }  // namespace dspmv

@@ -81,7 +81,6 @@ SparseProduct<T> load_product(const Run& run, Formula& formula) {
   return {run.context, factors, settings, run.clock};
 }
 
-template SparseProduct<float> load_product(const Run&, Formula&);
-template SparseProduct<double> load_product(const Run&, Formula&);
+DSPMV_INSTANTIATE(load_product);
 
 }  // namespace dspmv

@@ -11,9 +11,9 @@
 
 namespace dspmv {
 
-template <Scalar T>
+template <RealScalar T>
 DSPMV_PORTABLE auto bits_of(T value) {
-  std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t> bits = 0;
+  std::conditional_t<is_single_precision<T>, std::uint32_t, std::uint64_t> bits = 0;
   memcpy(&bits, &value, sizeof(T));
   return bits;
 }

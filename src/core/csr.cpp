@@ -149,7 +149,7 @@ void append_rows(GlobalCsr& to, const GlobalCsr& from, Range rows) {
 }
 
 template <Scalar T>
-Csr<T> transpose(const Csr<T>& a, Range rows) {
+Csr<T> transpose_rows(const Csr<T>& a, Range rows) {
   return bucket_by_row<T, LocalIndex>({a.cols, rows.size()}, a.entries_of(rows).size(), [&](const auto& visit) {
     for (LocalIndex row = 0; row < rows.size(); ++row) {
       const Index from = rows.begin + row;
@@ -169,7 +169,7 @@ std::vector<LocalIndex> drop_empty_rows(Csr<T>& a) {
   return kept;
 }
 
-template <Scalar T>
+template <RealScalar T>
 Count round_values(const std::string& name, Index first_row, GlobalCsr& rows) {
   Count vanished = 0;
   for (Count k = 0; k < rows.entries(); ++k) {
@@ -186,11 +186,8 @@ Count round_values(const std::string& name, Index first_row, GlobalCsr& rows) {
   return vanished;
 }
 
-template Count round_values<float>(const std::string&, Index, GlobalCsr&);
-template Count round_values<double>(const std::string&, Index, GlobalCsr&);
-template Csr<float> transpose(const Csr<float>&, Range);
-template Csr<double> transpose(const Csr<double>&, Range);
-template std::vector<LocalIndex> drop_empty_rows(Csr<float>&);
-template std::vector<LocalIndex> drop_empty_rows(Csr<double>&);
+DSPMV_INSTANTIATE(round_values);
+DSPMV_INSTANTIATE(transpose_rows);
+DSPMV_INSTANTIATE(drop_empty_rows);
 
 }  // namespace dspmv

@@ -49,7 +49,7 @@ enum class Repeats : std::uint8_t { sum, keep_first };
 void canonicalize(GlobalCsr& a, Repeats repeats);
 
 /// Rounds to T the rows from `first_row` on, refusing a value that is too large for it. Returns how many became zero.
-template <Scalar T>
+template <RealScalar T>
 Count round_values(const std::string& name, Index first_row, GlobalCsr& rows);
 
 /// The canonical CSR form of `entries`, which all lie in `rows`.
@@ -66,11 +66,11 @@ void append_rows(GlobalCsr& to, const GlobalCsr& from, Range rows);
 
 /// Of these rows of `a` alone. Its rows come out sorted by column.
 template <Scalar T>
-Csr<T> transpose(const Csr<T>& a, Range rows);
+Csr<T> transpose_rows(const Csr<T>& a, Range rows);
 
 template <Scalar T>
 Csr<T> transpose(const Csr<T>& a) {
-  return transpose(a, {0, a.rows()});
+  return transpose_rows(a, {0, a.rows()});
 }
 
 /// Removes the empty rows of `a`, and returns the former numbers of the rows that remain.

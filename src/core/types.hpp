@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "dspmv/types.hpp"
+#include "core/scalar.hpp"
 
 namespace dspmv {
 
@@ -16,18 +16,15 @@ using LocalIndex = std::int32_t;  ///< A row or column within one rank.
 inline constexpr int most_vectors = 1024;
 
 /// Whether T holds this number without making it infinite or zero.
-template <Scalar T>
+template <RealScalar T>
 bool fits(double value) {
   const auto rounded = static_cast<T>(value);
   return std::isfinite(rounded) && (rounded != 0 || value == 0);
 }
 
 template <Scalar T>
-inline constexpr std::string_view precision_name = std::same_as<T, float> ? "f32" : "f64";
-
-template <Scalar T>
 inline constexpr std::string_view overflow_advice =
-    std::same_as<T, float> ? "use --precision f64, or scale the input down" : "scale the input down";
+    is_single_precision<T> ? "use --precision f64, or scale the input down" : "scale the input down";
 
 template <typename T>
 inline constexpr Count size_of = sizeof(T);

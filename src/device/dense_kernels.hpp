@@ -65,6 +65,6 @@ class DenseKernels {
 
 /// What is left of a squared norm after this much cancellation is rounding error.
 template <Scalar T>
-inline constexpr double gram_noise = std::same_as<T, float> ? 1e-6 : 1e-14;
+inline constexpr double gram_noise = by_precision<T>(1e-6, 1e-14);
 
 }  // namespace dspmv

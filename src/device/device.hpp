@@ -11,6 +11,19 @@ namespace dspmv {
 template <Scalar T>
 class Kernels;
 
+template <Scalar T>
+using SharedKernels = std::shared_ptr<Kernels<T>>;
+using AllKernels = PerScalar<SharedKernels>;
+
+/// Makes a back end's kernels for each scalar type.
+template <template <typename> class BackendKernels>
+AllKernels make_kernels(auto&&... arguments) {
+  const auto make = [&]<typename... T>(T... /*scalar*/) {
+    return AllKernels(std::make_shared<BackendKernels<T>>(arguments...)...);
+  };
+  return std::apply(make, ScalarTypes());
+}
+
 /// Times the work that is queued on a device between `start` and `stop`.
 class DeviceTimer {
  public:
@@ -92,12 +105,9 @@ class Device {
 
   template <Scalar T>
   [[nodiscard]] Kernels<T>& kernels() {
-    if constexpr (std::same_as<T, float>) {
-      return float_kernels();
-    } else {
-      return double_kernels();
-    }
+    return *std::get<SharedKernels<T>>(all_kernels());
   }
+  [[nodiscard]] virtual const AllKernels& all_kernels() = 0;
 
  protected:
   Device(std::string name, Count capacity) : name_(std::move(name)), capacity_(capacity) {}
@@ -105,8 +115,6 @@ class Device {
  private:
   virtual void* acquire(Count bytes) = 0;
   virtual void release(void* memory) noexcept = 0;
-  virtual Kernels<float>& float_kernels() = 0;
-  virtual Kernels<double>& double_kernels() = 0;
 
   std::string name_;
   Count capacity_;

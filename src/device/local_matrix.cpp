@@ -60,7 +60,6 @@ std::unique_ptr<LocalMatrix<T>> make_local_matrix(Device& device, DeviceCsr<T> a
   }
 }
 
-template std::unique_ptr<LocalMatrix<float>> make_local_matrix(Device&, DeviceCsr<float>, Format);
-template std::unique_ptr<LocalMatrix<double>> make_local_matrix(Device&, DeviceCsr<double>, Format);
+DSPMV_INSTANTIATE(make_local_matrix);
 
 }  // namespace dspmv

@@ -91,9 +91,7 @@ GlobalCsr rows_from(const Context& context, Index cols, Integers starts, Integer
   return rows;
 }
 
-template std::vector<float> finite_on_host(const Context&, std::string_view, std::span<const float>);
-template std::vector<double> finite_on_host(const Context&, std::string_view, std::span<const double>);
-template GlobalCsr rows_from(const Context&, Index, Integers, Integers, std::span<const float>);
-template GlobalCsr rows_from(const Context&, Index, Integers, Integers, std::span<const double>);
+DSPMV_INSTANTIATE(finite_on_host);
+DSPMV_INSTANTIATE(rows_from);
 
 }  // namespace dspmv::library

@@ -140,7 +140,6 @@ Count LinearOperator<T>::local_cols() const {
   return state_->cols().local_size();
 }
 
-template class LinearOperator<float>;
-template class LinearOperator<double>;
+DSPMV_INSTANTIATE_CLASS(LinearOperator);
 
 }  // namespace dspmv

@@ -71,7 +71,6 @@ Normalized<T>::Normalized(Operator<T>& a, Operator<T>& a_transposed, std::option
                               &a == &a_transposed ? "A" : "A^T", mismatch / frobenius));
 }
 
-template struct Normalized<float>;
-template struct Normalized<double>;
+DSPMV_INSTANTIATE_CLASS(Normalized);
 
 }  // namespace dspmv::library

@@ -29,7 +29,8 @@ class Scaled final : public Operator<T> {
 /// An operator and its transpose as the solvers expect them, with a norm near 1. Nobody has looked at the entries of a
 /// user's operator, so all that is known of it comes from products with random vectors.
 template <Scalar T>
-struct Normalized {
+class Normalized {
+ public:
   /// Collective. Refuses products that are not each other's transposes, which for one and the same means that it is not
   /// symmetric. They need be no more exact than the `tolerance`. `least` stands for the norm if it is larger.
   Normalized(Operator<T>& a, Operator<T>& a_transposed, std::optional<double> tolerance, double least = 0);

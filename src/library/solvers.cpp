@@ -101,7 +101,7 @@ Eigenpairs<T> eigs(const LinearOperator<T>& a, const EigsOptions& options) {
   const SpectrumOptions solver = library::spectrum_options(comm, options, options.which, a.rows());
   map.require_symmetric_entries();
   library::Normalized<T> normalized(map.plain(), map.plain(), options.tolerance);
-  Spectrum<T> spectrum = eigs(normalized.plain, solver);
+  Spectrum<T> spectrum = lanczos(normalized.plain, solver);
   Results<T> results = take_results(spectrum, normalized.exponent);
   return {library::values_of(spectrum, results), std::move(results.sides[0])};
 }
@@ -112,7 +112,7 @@ SingularTriplets<T> svds(const LinearOperator<T>& a, const SvdsOptions& options)
   const Comm& comm = map.ranks()->enter().comm;
   const SpectrumOptions solver = library::spectrum_options(comm, options, Which::largest, std::min(a.rows(), a.cols()));
   library::Normalized<T> normalized{map.plain(), map.transposed(), options.tolerance};
-  Spectrum<T> spectrum = svds(normalized.plain, normalized.transposed, solver);
+  Spectrum<T> spectrum = golub_kahan(normalized.plain, normalized.transposed, solver);
   Results<T> results = take_results(spectrum, normalized.exponent);
   return {library::values_of(spectrum, results), std::move(results.sides[1]), std::move(results.sides[0])};
 }
@@ -127,14 +127,14 @@ LeastSquares lsqr(const LinearOperator<T>& a, std::span<const std::type_identity
   const std::vector<T> start = library::part_on_host<T>(context, "x", x, map.cols());
 
   library::Normalized<T> normalized{map.plain(), map.transposed(), options.tolerance, options.damp};
-  const int b_exponent = normalize<T>(context.comm, {rhs});
+  const int b_exponent = normalize_values<T>(context.comm, {rhs});
   const int x_exponent = b_exponent - normalized.exponent;
   settings.damp = std::ldexp(options.damp, -normalized.exponent);
   settings.frobenius = std::hypot(normalized.frobenius, settings.damp * std::sqrt(a.cols()));
 
   Vector<T> solution(context, map.cols(), times_power_of_two<T>(start, -x_exponent));
   const LsqrResult<T> result =
-      lsqr(normalized.plain, normalized.transposed, Vector<T>(context, map.rows(), rhs), solution, settings);
+      solve_by_lsqr(normalized.plain, normalized.transposed, Vector<T>(context, map.rows(), rhs), solution, settings);
   const double residual_norm = scaled_back(result.residual_norm, b_exponent, "the norm of the residual");
   const std::vector<T> local = solution_scaled_back(solution, x_exponent);
   context.device->transfer(x.data(), local.data(), std::ssize(x) * size_of<T>);
@@ -142,12 +142,8 @@ LeastSquares lsqr(const LinearOperator<T>& a, std::span<const std::type_identity
           result.condition.value_or(0)};
 }
 
-template Eigenpairs<float> eigs(const LinearOperator<float>&, const EigsOptions&);
-template Eigenpairs<double> eigs(const LinearOperator<double>&, const EigsOptions&);
-template SingularTriplets<float> svds(const LinearOperator<float>&, const SvdsOptions&);
-template SingularTriplets<double> svds(const LinearOperator<double>&, const SvdsOptions&);
-template LeastSquares lsqr(const LinearOperator<float>&, std::span<const float>, std::span<float>, const LsqrOptions&);
-template LeastSquares lsqr(const LinearOperator<double>&, std::span<const double>, std::span<double>,
-                           const LsqrOptions&);
+DSPMV_INSTANTIATE(eigs);
+DSPMV_INSTANTIATE(svds);
+DSPMV_INSTANTIATE(lsqr);
 
 }  // namespace dspmv

@@ -36,7 +36,7 @@ class MatrixMap final : public Map<T> {
   Operator<T>& built(std::optional<Matrix<T>>& matrix, Orientation orientation) {
     if (matrix) return *matrix;
     PhaseClock clock;
-    return matrix.emplace(this->ranks()->context(), split<T>(stored_, this->rows(), this->cols()), orientation,
+    return matrix.emplace(this->ranks()->context(), split_by<T>(stored_, this->rows(), this->cols()), orientation,
                           Format::automatic, clock);
   }
 
@@ -172,7 +172,6 @@ LocalCsr<T> SparseMatrix<T>::local_csr() const {
   return {rows.starts, rows.columns, {rows.values.begin(), rows.values.end()}};
 }
 
-template class SparseMatrix<float>;
-template class SparseMatrix<double>;
+DSPMV_INSTANTIATE_CLASS(SparseMatrix);
 
 }  // namespace dspmv

@@ -132,9 +132,7 @@ Forecast forecast(const PartCounts& part, const EntryCost& cost, int gpus, Count
           .seconds = packing + std::max(owned, links) + boundary};
 }
 
-template class FormatSample<float>;
-template class FormatSample<double>;
-template Forecast forecast<float>(const PartCounts&, const EntryCost&, int, Count);
-template Forecast forecast<double>(const PartCounts&, const EntryCost&, int, Count);
+DSPMV_INSTANTIATE_CLASS(FormatSample);
+DSPMV_INSTANTIATE(forecast);
 
 }  // namespace dspmv

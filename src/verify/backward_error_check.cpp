@@ -107,9 +107,6 @@ void check_backward_errors(const ReferenceOperator<T>& a, const LeastSquaresClai
   BackwardErrorCheck<T>(a, claim, verdict).run(certificate);
 }
 
-template void check_backward_errors(const ReferenceOperator<float>&, const LeastSquaresClaim&,
-                                    const ResidualCertificate&, Verdict&);
-template void check_backward_errors(const ReferenceOperator<double>&, const LeastSquaresClaim&,
-                                    const ResidualCertificate&, Verdict&);
+DSPMV_INSTANTIATE(check_backward_errors);
 
 }  // namespace dspmv

@@ -41,8 +41,7 @@ Digest digest_of(const MatrixSource& source, const RowSelection& selection, Role
   return digest;
 }
 
-template Digest digest_of<float>(const MatrixSource&, const RowSelection&, Role);
-template Digest digest_of<double>(const MatrixSource&, const RowSelection&, Role);
+DSPMV_INSTANTIATE(digest_of);
 
 Verdict compare_digests(const Digest& actual, const Digest& expected) {
   Verdict verdict;

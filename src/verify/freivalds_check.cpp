@@ -46,7 +46,6 @@ void FreivaldsCheck<T>::judge(Index row, std::span<const Index> columns, std::sp
                   [&] { return fmt::format("the product of row {} of C with a random vector", row); });
 }
 
-template class FreivaldsCheck<float>;
-template class FreivaldsCheck<double>;
+DSPMV_INSTANTIATE_CLASS(FreivaldsCheck);
 
 }  // namespace dspmv

@@ -79,7 +79,6 @@ Verdict check_least_squares(const ReferenceOperator<T>& a, const LeastSquaresCla
   return verdict;
 }
 
-template Verdict check_least_squares(const ReferenceOperator<float>&, const LeastSquaresClaim&);
-template Verdict check_least_squares(const ReferenceOperator<double>&, const LeastSquaresClaim&);
+DSPMV_INSTANTIATE(check_least_squares);
 
 }  // namespace dspmv

@@ -76,7 +76,6 @@ Verdict check_norms(const MatrixSource& a, const MatrixNorms& norms, Count room)
   return verdict;
 }
 
-template Verdict check_norms<float>(const MatrixSource&, const MatrixNorms&, Count);
-template Verdict check_norms<double>(const MatrixSource&, const MatrixNorms&, Count);
+DSPMV_INSTANTIATE(check_norms);
 
 }  // namespace dspmv

@@ -72,7 +72,6 @@ Verdict ProductCheck<T>::judge(std::span<const T> selected, Wide squares, double
   return verdict;
 }
 
-template class ProductCheck<float>;
-template class ProductCheck<double>;
+DSPMV_INSTANTIATE_CLASS(ProductCheck);
 
 }  // namespace dspmv

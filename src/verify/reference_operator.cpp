@@ -157,7 +157,6 @@ void ReferenceOperator<T>::for_each_row(const RowVisitor& visit) const {
   });
 }
 
-template class ReferenceOperator<float>;
-template class ReferenceOperator<double>;
+DSPMV_INSTANTIATE_CLASS(ReferenceOperator);
 
 }  // namespace dspmv

@@ -82,7 +82,6 @@ Wide ReferenceRows<T>::largest_magnitude() const {
   return largest;
 }
 
-template class ReferenceRows<float>;
-template class ReferenceRows<double>;
+DSPMV_INSTANTIATE_CLASS(ReferenceRows);
 
 }  // namespace dspmv

@@ -72,7 +72,6 @@ void SampledRows<T>::judge(const ResidualClaim& claim, std::string_view name, Ve
   verdict.compare(std::max<Wide>(std::sqrt(squares), claim.residual), claim.residual, bound, [&] { return name; });
 }
 
-template class SampledRows<float>;
-template class SampledRows<double>;
+DSPMV_INSTANTIATE_CLASS(SampledRows);
 
 }  // namespace dspmv

@@ -97,9 +97,7 @@ Verdict check_lengths(FactorSources sources, const RowSelection& selection, std:
   return verdict;
 }
 
-template class SparseProductCheck<float>;
-template class SparseProductCheck<double>;
-template Verdict check_lengths<float>(FactorSources, const RowSelection&, std::span<const Count>, Count);
-template Verdict check_lengths<double>(FactorSources, const RowSelection&, std::span<const Count>, Count);
+DSPMV_INSTANTIATE_CLASS(SparseProductCheck);
+DSPMV_INSTANTIATE(check_lengths);
 
 }  // namespace dspmv

@@ -6,7 +6,7 @@ namespace dspmv {
 namespace {
 
 template <Scalar T>
-constexpr double orthogonality = std::same_as<T, float> ? 2e-4 : 1e-10;
+constexpr double orthogonality = by_precision<T>(2e-4, 1e-10);
 
 /// Bounds the memory of one pass over the source.
 Count pairs_in_a_pass(Shape shape) {
@@ -109,11 +109,8 @@ double spectrum_check_bytes(Shape shape, Count pairs, bool is_singular) {
   return (elements * sizeof(T)) + ReferenceOperator<T>::bytes_for(shape, std::min(pairs, pairs_in_a_pass(shape)));
 }
 
-template double spectrum_check_bytes<float>(Shape, Count, bool);
-template double spectrum_check_bytes<double>(Shape, Count, bool);
-template Verdict check_spectrum(const ReferenceOperator<float>&, const SpectrumClaim<float>&);
-template Verdict check_spectrum(const ReferenceOperator<double>&, const SpectrumClaim<double>&);
-template void check_centering(const ReferenceOperator<float>&, std::span<const double>, Wide, Verdict&);
-template void check_centering(const ReferenceOperator<double>&, std::span<const double>, Wide, Verdict&);
+DSPMV_INSTANTIATE(spectrum_check_bytes);
+DSPMV_INSTANTIATE(check_spectrum);
+DSPMV_INSTANTIATE(check_centering);
 
 }  // namespace dspmv

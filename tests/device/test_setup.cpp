@@ -34,19 +34,16 @@ class LaggingDevice final : public Device {
     ++waits_;
   }
 
+  const AllKernels& all_kernels() override {
+    is_busy_ = true;
+    return device().all_kernels();
+  }
+
   [[nodiscard]] int waits() const { return waits_; }
 
  private:
   void* acquire(Count bytes) override { return ::operator new(bytes); }
   void release(void* memory) noexcept override { ::operator delete(memory); }
-  Kernels<float>& float_kernels() override { return busy<float>(); }
-  Kernels<double>& double_kernels() override { return busy<double>(); }
-
-  template <Scalar T>
-  Kernels<T>& busy() {
-    is_busy_ = true;
-    return device().kernels<T>();
-  }
 
   bool is_busy_ = false;
   int waits_ = 0;

@@ -92,7 +92,7 @@ TEST_CASE("a step that is queued often is recorded, and still does its work each
   const Vector<double> x(context(), a.domain(), part_of(whole, a.domain().owned()));
   Vector<double> y(context(), a.range(), std::vector<double>(a.range().local_size()));
   int calls = 0;
-  Step step(a, [&] {
+  RecordedStep step(a, [&] {
     ++calls;
     a.apply(x, y, {1, 1});
   });

@@ -104,7 +104,7 @@ void check_planted(std::uint64_t seed, bool is_symmetric) {
   const SplitMatrix<T> parts = split<T>(world(), spread(sparse(a)));
   Matrix<T> plain(context(), parts, Orientation::plain, Format::automatic, clock);
   Matrix<T> back(context(), parts, Orientation::transposed, Format::automatic, clock);
-  Spectrum<T> found = is_symmetric ? eigs(plain, options) : svds(plain, back, options);
+  Spectrum<T> found = is_symmetric ? lanczos(plain, options) : golub_kahan(plain, back, options);
   CAPTURE(found.iterations, found.degree, found.width);
   CHECK(found.ending == Ending::converged);
 
@@ -150,9 +150,9 @@ TEST_CASE("the basis shrinks to the room that is left, or is refused", "[serial]
     Device& device = *context().device;
     const Count left = 2 * (2 * dense_workspace_bytes + columns * a.domain().total() * size_of<double>);
     const Buffer<std::byte> taken(device, device.room() - left);  // and never touched
-    return eigs(a, options);
+    return lanczos(a, options);
   };
-  const Spectrum<double> roomy = eigs(a, options);
+  const Spectrum<double> roomy = lanczos(a, options);
   const Spectrum<double> cramped = with_room_for(14);
   CHECK((roomy.width == block_width && cramped.width == 1));
   CHECK(cramped.basis < 14);

@@ -130,6 +130,7 @@ class CpuDevice final : public Device {
  public:
   explicit CpuDevice(Count capacity) : Device("CPU", capacity) {}
 
+  const AllKernels& all_kernels() override { return kernels_; }
   void transfer(void* to, const void* from, Count bytes) override { copy(to, from, bytes); }
   void copy(void* to, const void* from, Count bytes) override {
     if (bytes > 0) std::memcpy(to, from, bytes);
@@ -152,11 +153,8 @@ class CpuDevice final : public Device {
     return memory;
   }
   void release(void* memory) noexcept override { ::operator delete(memory, page); }
-  Kernels<float>& float_kernels() override { return float_kernels_; }
-  Kernels<double>& double_kernels() override { return double_kernels_; }
 
-  CpuKernels<float> float_kernels_{*this};
-  CpuKernels<double> double_kernels_{*this};
+  AllKernels kernels_ = make_kernels<CpuKernels>(*this);
 };
 
 }  // namespace

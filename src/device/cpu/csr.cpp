@@ -43,7 +43,6 @@ std::unique_ptr<LocalMatrix<T>> make_csr(DeviceCsr<T> a) {
   return std::make_unique<CsrMatrix<T>>(std::move(a));
 }
 
-template std::unique_ptr<LocalMatrix<float>> make_csr(DeviceCsr<float>);
-template std::unique_ptr<LocalMatrix<double>> make_csr(DeviceCsr<double>);
+DSPMV_INSTANTIATE(make_csr);
 
 }  // namespace dspmv::cpu

@@ -152,7 +152,6 @@ std::unique_ptr<DenseKernels<T>> make_dense_kernels() {
   return std::make_unique<CpuDenseKernels<T>>();
 }
 
-template std::unique_ptr<DenseKernels<float>> make_dense_kernels();
-template std::unique_ptr<DenseKernels<double>> make_dense_kernels();
+DSPMV_INSTANTIATE(make_dense_kernels);
 
 }  // namespace dspmv::cpu

@@ -46,7 +46,6 @@ std::unique_ptr<LocalMatrix<T>> make_eigen(Device& device, DeviceCsr<T> a) {
   return std::make_unique<EigenMatrix<T>>(device, std::move(a));
 }
 
-template std::unique_ptr<LocalMatrix<float>> make_eigen(Device&, DeviceCsr<float>);
-template std::unique_ptr<LocalMatrix<double>> make_eigen(Device&, DeviceCsr<double>);
+DSPMV_INSTANTIATE(make_eigen);
 
 }  // namespace dspmv::cpu

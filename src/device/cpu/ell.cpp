@@ -37,7 +37,6 @@ std::unique_ptr<LocalMatrix<T>> make_ell(Device& device, const DeviceCsr<T>& a, 
   return std::make_unique<EllMatrix<T>>(device, a, width);
 }
 
-template std::unique_ptr<LocalMatrix<float>> make_ell(Device&, const DeviceCsr<float>&, Count);
-template std::unique_ptr<LocalMatrix<double>> make_ell(Device&, const DeviceCsr<double>&, Count);
+DSPMV_INSTANTIATE(make_ell);
 
 }  // namespace dspmv::cpu

@@ -76,7 +76,7 @@ class WindowedProduct final : public CountedProduct<T> {
     Buffer<Word> leaves(device_, ceil_div(width_, word_bits));
     Filling filling{c, BitTree(leaves.view()), {device_, sorted_for(width_)}};
     fill_rows<T>(filling, false);
-    if constexpr (std::same_as<T, float>) fill_rows<double>(filling, true);
+    if constexpr (is_single_precision<T>) fill_rows<Accumulator<T>>(filling, true);
   }
 
   /// Those that need wide sums, or the others.
@@ -137,7 +137,7 @@ template <Scalar T>
 Workspace product_workspace(LocalIndex cols) {
   // Filling takes more than counting.
   const Count width = window_for(cols);
-  return {.fixed = width * size_of<double> + ceil_div(width, word_bits) * size_of<Word> +
+  return {.fixed = width * size_of<Accumulator<T>> + ceil_div(width, word_bits) * size_of<Word> +
                    sorted_for(width) * SortedTerms<T>::bytes_per_term,
           .per_row = size_of<bool>};
 }
@@ -147,9 +147,7 @@ std::unique_ptr<CountedProduct<T>> count_product(Device& device, CsrView<T> a, c
   return std::make_unique<WindowedProduct<T>>(device, a, b);
 }
 
-template Workspace product_workspace<float>(LocalIndex);
-template Workspace product_workspace<double>(LocalIndex);
-template std::unique_ptr<CountedProduct<float>> count_product(Device&, CsrView<float>, const DeviceCsr<float>&);
-template std::unique_ptr<CountedProduct<double>> count_product(Device&, CsrView<double>, const DeviceCsr<double>&);
+DSPMV_INSTANTIATE(product_workspace);
+DSPMV_INSTANTIATE(count_product);
 
 }  // namespace dspmv::cpu

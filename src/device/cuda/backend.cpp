@@ -115,6 +115,7 @@ class CudaDevice final : public Device {
   CudaDevice(int ordinal, std::string name, Count capacity)
       : Device(std::move(name), capacity), ordinal_(ordinal), pool_(make_pool(ordinal, capacity)) {}
 
+  const AllKernels& all_kernels() override { return kernels_; }
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
 
   void transfer(void* to, const void* from, Count bytes) override {
@@ -169,15 +170,11 @@ class CudaDevice final : public Device {
 
   void release(void* memory) noexcept override { cudaFreeAsync(memory, stream()); }
 
-  Kernels<float>& float_kernels() override { return float_kernels_; }
-  Kernels<double>& double_kernels() override { return double_kernels_; }
-
   int ordinal_;
   Pool pool_;
   Stream stream_ = make_stream(Priority::normal);
   SideStreams sides_;
-  CudaKernels<float> float_kernels_{{*this, stream_.get()}, sides_};
-  CudaKernels<double> double_kernels_{{*this, stream_.get()}, sides_};
+  AllKernels kernels_ = make_kernels<CudaKernels>(Queue{*this, stream()}, sides_);
 };
 
 }  // namespace

@@ -25,18 +25,12 @@ template <Scalar T>
 void Blas::multiply(Columns<const T> v, const T* s, Columns<T> product) {
   const T one = 1;
   const T zero = 0;
-  const auto call = [&](auto gemm) {
-    check_cublas(gemm(handle(), CUBLAS_OP_N, CUBLAS_OP_N, v.rows, product.count, v.count, &one, v.data, v.stride, s,
-                      v.count, &zero, product.data, product.stride));
-  };
-  if constexpr (std::same_as<T, float>) {
-    call(cublasSgemm_64);
-  } else {
-    call(cublasDgemm_64);
-  }
+  const auto gemm = by_type<T>(cublasSgemm_64, cublasDgemm_64);
+  check_cublas(gemm(handle(), CUBLAS_OP_N, CUBLAS_OP_N, v.rows, product.count, v.count, &one, v.data, v.stride, s,
+                    v.count, &zero, product.data, product.stride));
 }
 
-template void Blas::multiply(Columns<const float>, const float*, Columns<float>);
-template void Blas::multiply(Columns<const double>, const double*, Columns<double>);
+#define DSPMV_GEMM_OF(T, unused) template void Blas::multiply(Columns<const T>, const T*, Columns<T>);
+DSPMV_FOR_EACH_SCALAR(DSPMV_GEMM_OF, )
 
 }  // namespace dspmv::cuda

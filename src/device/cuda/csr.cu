@@ -248,8 +248,8 @@ class CsrMatrix final : public LocalMatrix<T> {
   }
 
   void reserve(int width) override {
-    if (const Count needed = 2 * (tiles_.size() - 1) * width; remains_.size() < needed) {
-      remains_ = {queue_.device, needed};
+    if (const Count needed = 2 * (tiles_.size() - 1) * width; carry_outs_.size() < needed) {
+      carry_outs_ = {queue_.device, needed};
     }
   }
 
@@ -258,7 +258,7 @@ class CsrMatrix final : public LocalMatrix<T> {
     reserve(x.width);
     const Count finishing_warps = ceil_div(std::max<Count>(a.tile_count, rows_ - filled_rows_), warp_size);
     with_operands<block_width>(x, y, epilogue, [&]<int size>(Operands<T, size> operands, auto is_block) {
-      auto* heads = reinterpret_cast<Pack<T, size>*>(remains_.data());
+      auto* heads = reinterpret_cast<Pack<T, size>*>(carry_outs_.data());
       const CarryOuts<T, size> carry_outs{heads, heads + a.tile_count * operands.packs};
       const Count threads_per_share = Count{operands.packs} * warp_size;
       launch<multiply_block>(queue_, a.tile_count * threads_per_share, multiply_tiles_kernel<T, size, is_block()>, a,
@@ -302,7 +302,7 @@ class CsrMatrix final : public LocalMatrix<T> {
   Buffer<T> values_;
   Buffer<unsigned> ends_;
   Buffer<Tile> tiles_;
-  Buffer<T> remains_;
+  Buffer<T> carry_outs_;
 };
 
 }  // namespace
@@ -312,7 +312,6 @@ std::unique_ptr<LocalMatrix<T>> make_csr(Queue queue, DeviceCsr<T> a) {
   return std::make_unique<CsrMatrix<T>>(queue, std::move(a));
 }
 
-template std::unique_ptr<LocalMatrix<float>> make_csr(Queue, DeviceCsr<float>);
-template std::unique_ptr<LocalMatrix<double>> make_csr(Queue, DeviceCsr<double>);
+DSPMV_INSTANTIATE(make_csr);
 
 }  // namespace dspmv::cuda

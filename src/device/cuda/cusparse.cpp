@@ -147,7 +147,6 @@ std::unique_ptr<LocalMatrix<T>> make_cusparse(Queue queue, DeviceCsr<T> a, Forma
       format == Format::cusparse_sell ? sliced_arrays(queue, a) : cusparse_csr_arrays(queue, std::move(a)));
 }
 
-template std::unique_ptr<LocalMatrix<float>> make_cusparse(Queue, DeviceCsr<float>, Format, bool);
-template std::unique_ptr<LocalMatrix<double>> make_cusparse(Queue, DeviceCsr<double>, Format, bool);
+DSPMV_INSTANTIATE(make_cusparse);
 
 }  // namespace dspmv::cuda

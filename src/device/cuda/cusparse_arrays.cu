@@ -55,11 +55,8 @@ CusparseArrays<T> cusparse_sell_arrays(Queue queue, const DeviceCsr<T>& a, View<
   return arrays;
 }
 
-template CusparseArrays<float> cusparse_csr_arrays(Queue, DeviceCsr<float>);
-template CusparseArrays<double> cusparse_csr_arrays(Queue, DeviceCsr<double>);
-template Buffer<Count> padded_slice_starts(Queue, const DeviceCsr<float>&);
-template Buffer<Count> padded_slice_starts(Queue, const DeviceCsr<double>&);
-template CusparseArrays<float> cusparse_sell_arrays(Queue, const DeviceCsr<float>&, View<const Count>, Count);
-template CusparseArrays<double> cusparse_sell_arrays(Queue, const DeviceCsr<double>&, View<const Count>, Count);
+DSPMV_INSTANTIATE(cusparse_csr_arrays);
+DSPMV_INSTANTIATE(padded_slice_starts);
+DSPMV_INSTANTIATE(cusparse_sell_arrays);
 
 }  // namespace dspmv::cuda

@@ -135,8 +135,6 @@ std::unique_ptr<PeerProduct<T>> make_peer_product(Queue queue, const DeviceCsr<T
   return std::make_unique<CusparseProduct<T>>(queue, a, b);
 }
 
-template std::unique_ptr<PeerProduct<float>> make_peer_product(Queue, const DeviceCsr<float>&, const DeviceCsr<float>&);
-template std::unique_ptr<PeerProduct<double>> make_peer_product(Queue, const DeviceCsr<double>&,
-                                                                const DeviceCsr<double>&);
+DSPMV_INSTANTIATE(make_peer_product);
 
 }  // namespace dspmv::cuda

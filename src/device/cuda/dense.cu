@@ -288,7 +288,6 @@ std::unique_ptr<DenseKernels<T>> make_dense_kernels(Queue queue) {
   return std::make_unique<CudaDenseKernels<T>>(queue);
 }
 
-template std::unique_ptr<DenseKernels<float>> make_dense_kernels(Queue);
-template std::unique_ptr<DenseKernels<double>> make_dense_kernels(Queue);
+DSPMV_INSTANTIATE(make_dense_kernels);
 
 }  // namespace dspmv::cuda

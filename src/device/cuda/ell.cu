@@ -87,7 +87,6 @@ std::unique_ptr<LocalMatrix<T>> make_ell(Queue queue, const DeviceCsr<T>& a, Cou
   return std::make_unique<EllMatrix<T>>(queue, a, width);
 }
 
-template std::unique_ptr<LocalMatrix<float>> make_ell(Queue, const DeviceCsr<float>&, Count);
-template std::unique_ptr<LocalMatrix<double>> make_ell(Queue, const DeviceCsr<double>&, Count);
+DSPMV_INSTANTIATE(make_ell);
 
 }  // namespace dspmv::cuda

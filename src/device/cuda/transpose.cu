@@ -65,7 +65,6 @@ DeviceCsr<T> transpose(Queue queue, DeviceCsr<T> a) {
   return {a.rows, std::move(starts), std::move(a.columns), std::move(a.values)};
 }
 
-template DeviceCsr<float> transpose(Queue, DeviceCsr<float>);
-template DeviceCsr<double> transpose(Queue, DeviceCsr<double>);
+DSPMV_INSTANTIATE(transpose);
 
 }  // namespace dspmv::cuda

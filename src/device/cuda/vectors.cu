@@ -99,15 +99,10 @@ Count longest_row(Queue queue, const DeviceCsr<T>& a) {
   return static_cast<Count>(reduce(queue, a.rows, RowLength{a.starts.data()}, Larger{}));
 }
 
-template void gather(Queue, Block<const float>, View<const LocalIndex>, Block<float>);
-template void gather(Queue, Block<const double>, View<const LocalIndex>, Block<double>);
-template void scatter_add(Queue, Block<const float>, View<const LocalIndex>, Block<float>);
-template void scatter_add(Queue, Block<const double>, View<const LocalIndex>, Block<double>);
-template double largest_magnitude(Queue, View<const float>);
-template double largest_magnitude(Queue, View<const double>);
-template double sum_of_squares(Queue, View<const float>, double);
-template double sum_of_squares(Queue, View<const double>, double);
-template Count longest_row(Queue, const DeviceCsr<float>&);
-template Count longest_row(Queue, const DeviceCsr<double>&);
+DSPMV_INSTANTIATE(gather);
+DSPMV_INSTANTIATE(scatter_add);
+DSPMV_INSTANTIATE(largest_magnitude);
+DSPMV_INSTANTIATE(sum_of_squares);
+DSPMV_INSTANTIATE(longest_row);
 
 }  // namespace dspmv::cuda

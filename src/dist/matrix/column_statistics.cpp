@@ -64,9 +64,7 @@ std::vector<double> column_norms(const SplitMatrix<T>& a) {
   return norms;
 }
 
-template Centering center_full_columns(SplitMatrix<float>&);
-template Centering center_full_columns(SplitMatrix<double>&);
-template std::vector<double> column_norms(const SplitMatrix<float>&);
-template std::vector<double> column_norms(const SplitMatrix<double>&);
+DSPMV_INSTANTIATE(center_full_columns);
+DSPMV_INSTANTIATE(column_norms);
 
 }  // namespace dspmv

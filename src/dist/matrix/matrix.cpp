@@ -99,7 +99,7 @@ class Matrix<T>::Builder {
   /// The device is far quicker, if it has the room.
   DeviceCsr<T> upload_transposed(const Csr<T>& a, Range rows) {
     const Count bytes = a.entries_of(rows).size() * entry_bytes<T> + (rows.size() + a.cols) * size_of<Count>;
-    if (transposition_growth * bytes > device_.room()) return upload(transpose(a, rows), {0, a.cols});
+    if (transposition_growth * bytes > device_.room()) return upload(transpose_rows(a, rows), {0, a.cols});
     return device_.kernels<T>().transpose(upload(a, rows));
   }
 
@@ -215,7 +215,6 @@ void Matrix<T>::multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) {
   kernels.scatter_add(updates_.block(width), updated_places_.view(), y);
 }
 
-template class Matrix<float>;
-template class Matrix<double>;
+DSPMV_INSTANTIATE_CLASS(Matrix);
 
 }  // namespace dspmv

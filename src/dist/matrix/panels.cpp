@@ -40,7 +40,6 @@ std::vector<Range> panels_of_transpose(const Csr<T>& a) {
   return panels;
 }
 
-template std::vector<Range> panels_of_transpose(const Csr<float>&);
-template std::vector<Range> panels_of_transpose(const Csr<double>&);
+DSPMV_INSTANTIATE(panels_of_transpose);
 
 }  // namespace dspmv

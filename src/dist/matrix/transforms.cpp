@@ -139,7 +139,7 @@ DistributedRows laplacian_of(const Comm& comm, const DistributedRows& w, Laplaci
 }
 
 template <Scalar T>
-int normalize(const Comm& comm, std::initializer_list<std::span<T>> parts, double least) {
+int normalize_values(const Comm& comm, std::initializer_list<std::span<T>> parts, double least) {
   for (const std::span<T> part : parts) {
     for (const double value : part) least = std::max(least, std::abs(value));
   }
@@ -156,7 +156,6 @@ int normalize(const Comm& comm, std::initializer_list<std::span<T>> parts, doubl
   return exponent;
 }
 
-template int normalize(const Comm&, std::initializer_list<std::span<float>>, double);
-template int normalize(const Comm&, std::initializer_list<std::span<double>>, double);
+DSPMV_INSTANTIATE(normalize_values);
 
 }  // namespace dspmv

@@ -29,11 +29,11 @@ DistributedRows laplacian_of(const Comm& comm, const DistributedRows& w, Laplaci
 /// Divides by the power of two that brings the largest magnitude, or else `least`, near 1, so that no square that
 /// matters leaves the range of the precision. Returns its exponent.
 template <Scalar T>
-int normalize(const Comm& comm, std::initializer_list<std::span<T>> parts, double least = 0);
+int normalize_values(const Comm& comm, std::initializer_list<std::span<T>> parts, double least = 0);
 
 template <Scalar T>
 int normalize(SplitMatrix<T>& a, double least = 0) {
-  return normalize<T>(a.rows.comm(), {a.owned.values, a.boundary.values}, least);
+  return normalize_values<T>(a.rows.comm(), {a.owned.values, a.boundary.values}, least);
 }
 
 }  // namespace dspmv

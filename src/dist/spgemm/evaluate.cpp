@@ -110,11 +110,7 @@ Count default_cap(const Context& context) {
   return context.backend == Backend::cuda ? room - room / 16 : room / 2;
 }
 
-template Evaluation evaluate(const SparseProduct<float>&, const Schedule&, const PieceVisitor&);
-template Evaluation evaluate(const SparseProduct<double>&, const Schedule&, const PieceVisitor&);
-template DistributedRows multiply<float>(const Context&, std::initializer_list<const DistributedRows*>, ProductSettings,
-                                         std::optional<Count>);
-template DistributedRows multiply<double>(const Context&, std::initializer_list<const DistributedRows*>,
-                                          ProductSettings, std::optional<Count>);
+DSPMV_INSTANTIATE(evaluate);
+DSPMV_INSTANTIATE(multiply);
 
 }  // namespace dspmv

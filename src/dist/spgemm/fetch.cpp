@@ -165,9 +165,7 @@ StagedRows<T> fetch_rows(const Context& context, const DistributedRows& b, std::
   return rows;
 }
 
-template StagedRows<float> stage_rows(Device&, const GlobalCsr&);
-template StagedRows<double> stage_rows(Device&, const GlobalCsr&);
-template StagedRows<float> fetch_rows(const Context&, const DistributedRows&, std::span<const Index>, Count);
-template StagedRows<double> fetch_rows(const Context&, const DistributedRows&, std::span<const Index>, Count);
+DSPMV_INSTANTIATE(stage_rows);
+DSPMV_INSTANTIATE(fetch_rows);
 
 }  // namespace dspmv

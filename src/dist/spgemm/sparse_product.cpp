@@ -195,7 +195,6 @@ GlobalCsr SparseProduct<T>::download(const DeviceCsr<T>& batch, Range rows) cons
   return piece;
 }
 
-template class SparseProduct<float>;
-template class SparseProduct<double>;
+DSPMV_INSTANTIATE_CLASS(SparseProduct);
 
 }  // namespace dspmv

@@ -72,11 +72,8 @@ MatrixNorms matrix_norms(const Context& context, SplitMatrix<double> a, PhaseClo
   return norms;
 }
 
-template double max_norm(const Vector<float>&);
-template double max_norm(const Vector<double>&);
-template double two_norm(const Vector<float>&);
-template double two_norm(const Vector<double>&);
-template double local_two_norm(Device&, View<const float>);
-template double local_two_norm(Device&, View<const double>);
+DSPMV_INSTANTIATE(max_norm);
+DSPMV_INSTANTIATE(two_norm);
+DSPMV_INSTANTIATE(local_two_norm);
 
 }  // namespace dspmv

@@ -49,7 +49,6 @@ void advance_completeness_probe(OperatorPair<T>& operators, KrylovState<T>& spac
   ++probe.moves;
 }
 
-template void advance_completeness_probe(OperatorPair<float>&, KrylovState<float>&, CompletenessState&);
-template void advance_completeness_probe(OperatorPair<double>&, KrylovState<double>&, CompletenessState&);
+DSPMV_INSTANTIATE(advance_completeness_probe);
 
 }  // namespace dspmv

@@ -79,7 +79,6 @@ Spectrum<T> jacobi(Operator<T>& a, const SpectrumOptions& options) {
   return result;
 }
 
-template Spectrum<float> jacobi(Operator<float>&, const SpectrumOptions&);
-template Spectrum<double> jacobi(Operator<double>&, const SpectrumOptions&);
+DSPMV_INSTANTIATE(jacobi);
 
 }  // namespace dspmv

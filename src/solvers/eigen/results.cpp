@@ -11,7 +11,7 @@ namespace {
 /// vector, as symmetry makes them, the first one decides.
 template <Scalar T>
 bool leads_negative(const Comm& comm, const std::vector<T>& stretch) {
-  constexpr double margin = std::same_as<T, float> ? 1e-3 : 1e-6;
+  constexpr double margin = by_precision<T>(1e-3, 1e-6);
   T largest = 0;
   for (const T element : stretch) largest = std::max(largest, std::abs(element));
   const double bar = (1 - margin) * comm.max(largest);
@@ -48,7 +48,6 @@ Results<T> take_results(Spectrum<T>& spectrum, int exponent) {
   return results;
 }
 
-template Results<float> take_results(Spectrum<float>&, int);
-template Results<double> take_results(Spectrum<double>&, int);
+DSPMV_INSTANTIATE(take_results);
 
 }  // namespace dspmv

@@ -76,11 +76,8 @@ void select(std::vector<Basis<T>>& bases, RitzPairs& pairs, const std::vector<in
   pairs = std::move(chosen);
 }
 
-template RitzPairs measure(OperatorPair<float>&, std::vector<Basis<float>>&, int);
-template RitzPairs measure(OperatorPair<double>&, std::vector<Basis<double>>&, int);
-template RitzPairs refine(OperatorPair<float>&, std::vector<Basis<float>>&, const RitzPairs&);
-template RitzPairs refine(OperatorPair<double>&, std::vector<Basis<double>>&, const RitzPairs&);
-template void select(std::vector<Basis<float>>&, RitzPairs&, const std::vector<int>&);
-template void select(std::vector<Basis<double>>&, RitzPairs&, const std::vector<int>&);
+DSPMV_INSTANTIATE(measure);
+DSPMV_INSTANTIATE(refine);
+DSPMV_INSTANTIATE(select);
 
 }  // namespace dspmv

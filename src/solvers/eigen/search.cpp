@@ -20,7 +20,7 @@ constexpr int most_setbacks = 6;
 
 /// Beyond it, U would lose more orthogonality than a result may.
 template <Scalar T>
-constexpr double most_one_sided_condition = std::same_as<T, float> ? 1e2 : 1e5;
+constexpr double most_one_sided_condition = by_precision<T>(1e2, 1e5);
 
 /// A run that resumes keeps them, whatever its own ranks would choose.
 struct Sizes {
@@ -323,12 +323,13 @@ class Search {
 }  // namespace
 
 template <Scalar T>
-Spectrum<T> eigs(Operator<T>& a, const SpectrumOptions& options, CheckpointStore<T>* store) {
+Spectrum<T> lanczos(Operator<T>& a, const SpectrumOptions& options, CheckpointStore<T>* store) {
   return Search<T>(a, nullptr, options, store).run();
 }
 
 template <Scalar T>
-Spectrum<T> svds(Operator<T>& a, Operator<T>& transposed, const SpectrumOptions& options, CheckpointStore<T>* store) {
+Spectrum<T> golub_kahan(Operator<T>& a, Operator<T>& transposed, const SpectrumOptions& options,
+                        CheckpointStore<T>* store) {
   // The process starts on the smaller side, whose null space is no larger than the rank makes it.
   if (a.domain().total() <= a.range().total()) return Search<T>(a, &transposed, options, store).run();
   Spectrum<T> spectrum = Search<T>(transposed, &a, options, store).run();
@@ -336,9 +337,7 @@ Spectrum<T> svds(Operator<T>& a, Operator<T>& transposed, const SpectrumOptions&
   return spectrum;
 }
 
-template Spectrum<float> eigs(Operator<float>&, const SpectrumOptions&, CheckpointStore<float>*);
-template Spectrum<double> eigs(Operator<double>&, const SpectrumOptions&, CheckpointStore<double>*);
-template Spectrum<float> svds(Operator<float>&, Operator<float>&, const SpectrumOptions&, CheckpointStore<float>*);
-template Spectrum<double> svds(Operator<double>&, Operator<double>&, const SpectrumOptions&, CheckpointStore<double>*);
+DSPMV_INSTANTIATE(lanczos);
+DSPMV_INSTANTIATE(golub_kahan);
 
 }  // namespace dspmv

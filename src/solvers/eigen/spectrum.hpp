@@ -30,7 +30,7 @@ struct SpectrumOptions {
 };
 
 template <Scalar T>
-inline constexpr double default_tolerance = std::same_as<T, float> ? 1e-4 : 1e-8;
+inline constexpr double default_tolerance = by_precision<T>(1e-4, 1e-8);
 
 /// How far a value of a symmetric operator, or a singular value, may lie from a true one.
 template <Scalar T>
@@ -72,12 +72,12 @@ struct Spectrum {
 
 /// Of a symmetric operator, with every copy of a repeated value.
 template <Scalar T>
-Spectrum<T> eigs(Operator<T>& a, const SpectrumOptions& options, CheckpointStore<T>* store = nullptr);
+Spectrum<T> lanczos(Operator<T>& a, const SpectrumOptions& options, CheckpointStore<T>* store = nullptr);
 
 /// The largest singular values, complete in the same way.
 template <Scalar T>
-Spectrum<T> svds(Operator<T>& a, Operator<T>& transposed, const SpectrumOptions& options,
-                 CheckpointStore<T>* store = nullptr);
+Spectrum<T> golub_kahan(Operator<T>& a, Operator<T>& transposed, const SpectrumOptions& options,
+                        CheckpointStore<T>* store = nullptr);
 
 /// The one dominant pair of any square operator. `transposed` may be null if it is symmetric, or with a tolerance.
 template <Scalar T>

@@ -58,7 +58,6 @@ void make_sound(const Context& context, Basis<T>& basis, int place, Block<T> wor
   }
 }
 
-template void make_sound(const Context&, Basis<float>&, int, Block<float>, Expansion&, Random&);
-template void make_sound(const Context&, Basis<double>&, int, Block<double>, Expansion&, Random&);
+DSPMV_INSTANTIATE(make_sound);
 
 }  // namespace dspmv

@@ -120,7 +120,6 @@ void Krylov<T>::restart(const Ritz& ritz, int kept) {
   s.size = s.kept = kept;
 }
 
-template class Krylov<float>;
-template class Krylov<double>;
+DSPMV_INSTANTIATE_CLASS(Krylov);
 
 }  // namespace dspmv

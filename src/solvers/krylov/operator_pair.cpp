@@ -63,7 +63,6 @@ LightRows OperatorPair<T>::light_rows() {
   return light_rows_.emplace(least);
 }
 
-template class OperatorPair<float>;
-template class OperatorPair<double>;
+DSPMV_INSTANTIATE_CLASS(OperatorPair);
 
 }  // namespace dspmv

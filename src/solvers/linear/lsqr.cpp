@@ -238,7 +238,7 @@ class Lsqr {
     seen.goal = estimator_ ? state_.schedule.goal(estimator_->norm(), damp) : LsqrGoal{tolerance, tolerance};
     // Without a tolerance the errors of x decide, and a condition that only comes of scaling may do no harm.
     const double limit_in_double = estimator_ ? 1e17 : 1e12;
-    seen.condition_limit = options_.condition_limit.value_or(std::same_as<T, float> ? 1e8 : limit_in_double);
+    seen.condition_limit = options_.condition_limit.value_or(by_precision<T>(1e8, limit_in_double));
     seen.rhs_norm = stage() == LsqrStage::probe ? 0 : result_.rhs_norm;
     seen.frobenius = options_.frobenius;
     seen.most_steps = options_.most_iterations;
@@ -339,14 +339,11 @@ class Lsqr {
 }  // namespace
 
 template <Scalar T>
-LsqrResult<T> lsqr(Operator<T>& a, Operator<T>& transposed, const Vector<T>& b, Vector<T>& x,
-                   const LsqrSettings<T>& options) {
+LsqrResult<T> solve_by_lsqr(Operator<T>& a, Operator<T>& transposed, const Vector<T>& b, Vector<T>& x,
+                            const LsqrSettings<T>& options) {
   return Lsqr<T>(a, transposed, b, options).solve(x);
 }
 
-template LsqrResult<float> lsqr(Operator<float>&, Operator<float>&, const Vector<float>&, Vector<float>&,
-                                const LsqrSettings<float>&);
-template LsqrResult<double> lsqr(Operator<double>&, Operator<double>&, const Vector<double>&, Vector<double>&,
-                                 const LsqrSettings<double>&);
+DSPMV_INSTANTIATE(solve_by_lsqr);
 
 }  // namespace dspmv

@@ -12,7 +12,7 @@ namespace dspmv {
 
 /// What each row, or else each column, must meet if no tolerance is given.
 template <Scalar T>
-inline constexpr double most_backward_error = std::same_as<T, float> ? 1e-5 : 1e-11;
+inline constexpr double most_backward_error = by_precision<T>(1e-5, 1e-11);
 
 template <Scalar T>
 struct LsqrSettings {
@@ -56,7 +56,7 @@ struct LsqrResult {
 
 /// Collective. Minimises |A x - b|^2 + damp^2 |x|^2, from the x that is given.
 template <Scalar T>
-LsqrResult<T> lsqr(Operator<T>& a, Operator<T>& transposed, const Vector<T>& b, Vector<T>& x,
-                   const LsqrSettings<T>& options);
+LsqrResult<T> solve_by_lsqr(Operator<T>& a, Operator<T>& transposed, const Vector<T>& b, Vector<T>& x,
+                            const LsqrSettings<T>& options);
 
 }  // namespace dspmv

@@ -113,7 +113,6 @@ LsqrErrors LsqrErrorEstimator<T>::judge(const Vector<T>& b, const Vector<T>& x, 
   return errors;
 }
 
-template class LsqrErrorEstimator<float>;
-template class LsqrErrorEstimator<double>;
+DSPMV_INSTANTIATE_CLASS(LsqrErrorEstimator);
 
 }  // namespace dspmv

@@ -113,19 +113,19 @@ class LsqrSchedule {
  private:
   static constexpr double epsilon = std::numeric_limits<T>::epsilon();
   static constexpr double rounding_of_b = 3 * epsilon;  // which no x removes from r
-  static constexpr double customary_tolerance = std::same_as<T, float> ? 1e-6 : 1e-8;
+  static constexpr double customary_tolerance = by_precision<T>(1e-6, 1e-8);
 
   /// Of the estimate of the forward error. Where there are digits to spare, they allow for a singular value that has
   /// not been met, and is a hundred times smaller than the last.
   static constexpr double most_error = 5e-3;
-  static constexpr double wanted_error = std::same_as<T, float> ? most_error : 5e-5;
+  static constexpr double wanted_error = by_precision<T>(most_error, 5e-5);
 
   /// A singular value under this share of the norm is one of a deficient matrix, which rounding has moved from 0.
-  static constexpr double zero = std::same_as<T, float> ? 1e-6 : 1e-14;
+  static constexpr double zero = by_precision<T>(1e-6, 1e-14);
 
   LsqrStage stage_;
   Count first_step_;
-  double tolerance_ = std::same_as<T, float> ? 3e-7 : 1e-12;
+  double tolerance_ = by_precision<T>(3e-7, 1e-12);
   double enough_steps_ = INFINITY;
 
   // Of the corrections.

@@ -48,9 +48,7 @@ std::unique_ptr<LocalMatrix<T>> make_sell(Device& device, const DeviceCsr<T>& a,
   return std::make_unique<SellMatrix<T>>(device, a, std::move(plan), simd);
 }
 
-template sell::Plan plan_sell(Device&, const DeviceCsr<float>&);
-template sell::Plan plan_sell(Device&, const DeviceCsr<double>&);
-template std::unique_ptr<LocalMatrix<float>> make_sell(Device&, const DeviceCsr<float>&, sell::Plan, Simd);
-template std::unique_ptr<LocalMatrix<double>> make_sell(Device&, const DeviceCsr<double>&, sell::Plan, Simd);
+DSPMV_INSTANTIATE(plan_sell);
+DSPMV_INSTANTIATE(make_sell);
 
 }  // namespace dspmv::cpu

@@ -180,7 +180,6 @@ void multiply_slices([[maybe_unused]] Simd simd, const sell::Arrays<T>& a, const
   multiply<ScalarFetch>(a, product);
 }
 
-template void multiply_slices(Simd, const sell::Arrays<float>&, const sell::Product<float>&);
-template void multiply_slices(Simd, const sell::Arrays<double>&, const sell::Product<double>&);
+DSPMV_INSTANTIATE(multiply_slices);
 
 }  // namespace dspmv::cpu

@@ -115,7 +115,6 @@ Groups make_groups(Queue queue, const sell::Arrays<T>& a, const sell::Totals& to
   return {std::move(groups), std::move(slices), held_bytes};
 }
 
-template Groups make_groups(Queue, const sell::Arrays<float>&, const sell::Totals&, Count);
-template Groups make_groups(Queue, const sell::Arrays<double>&, const sell::Totals&, Count);
+DSPMV_INSTANTIATE(make_groups);
 
 }  // namespace dspmv::cuda

@@ -40,9 +40,7 @@ std::unique_ptr<LocalMatrix<T>> make_sell(Queue queue, const DeviceCsr<T>& a, se
   return std::make_unique<SellMatrix<T>>(queue, a, std::move(plan));
 }
 
-template sell::Plan plan_sell(Queue, const DeviceCsr<float>&);
-template sell::Plan plan_sell(Queue, const DeviceCsr<double>&);
-template std::unique_ptr<LocalMatrix<float>> make_sell(Queue, const DeviceCsr<float>&, sell::Plan);
-template std::unique_ptr<LocalMatrix<double>> make_sell(Queue, const DeviceCsr<double>&, sell::Plan);
+DSPMV_INSTANTIATE(plan_sell);
+DSPMV_INSTANTIATE(make_sell);
 
 }  // namespace dspmv::cuda

@@ -154,7 +154,7 @@ void multiply_slices(Queue queue, const Arrays<T>& a, const Groups& groups, cons
   } else if (width > 1) {
     launch_shares<Tiling<Pack<T, 1>, 4, 2, 1>, 8>(queue, a, product);
   } else if (groups.list.empty()) {
-    launch_shares<Tiling<Pack<T, 1>, 1, 6, 6>, std::same_as<T, double> ? 10 : 12>(queue, a, product);
+    launch_shares<Tiling<Pack<T, 1>, 1, 6, 6>, by_precision<T>(12, 10)>(queue, a, product);
   } else {
     launch_groups(queue, a, groups, product);
   }
@@ -166,9 +166,7 @@ void add_pieces(Queue queue, View<const sell::LongRow> long_rows, const Product<
          product.epilogue.alpha, product.y);
 }
 
-template void multiply_slices(Queue, const Arrays<float>&, const Groups&, const Product<float>&);
-template void multiply_slices(Queue, const Arrays<double>&, const Groups&, const Product<double>&);
-template void add_pieces(Queue, View<const sell::LongRow>, const Product<float>&);
-template void add_pieces(Queue, View<const sell::LongRow>, const Product<double>&);
+DSPMV_INSTANTIATE(multiply_slices);
+DSPMV_INSTANTIATE(add_pieces);
 
 }  // namespace dspmv::cuda

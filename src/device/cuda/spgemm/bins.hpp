@@ -110,7 +110,7 @@ DSPMV_PORTABLE Bin bin_to_fill(Count ways, Count entries, Span span) {
   if (words > 3 * entries) {
     return smallest_bin(is_wide ? Method::wide_hash : Method::hash, entries * hash_bytes_to_fill);
   }
-  const Count bytes_per_entry = size_of<LocalIndex> + (is_wide ? size_of<double> : size_of<T>);
+  const Count bytes_per_entry = size_of<LocalIndex> + (is_wide ? size_of<Accumulator<T>> : size_of<T>);
   return smallest_bin(is_wide ? Method::wide_bitmap : Method::bitmap,
                       words * bitmap_bytes_to_fill + entries * bytes_per_entry);
 }

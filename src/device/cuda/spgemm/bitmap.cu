@@ -189,21 +189,22 @@ __global__ void __launch_bounds__(Team<size>::block_size) fill_kernel(const __gr
 
 }  // namespace
 
-void count_by_bitmap(Queue queue, int tier, const Task& task, Count* lengths) {
-  with_tier(tier, [&]<int known>() {
+void count_by_bitmap(Queue queue, Bin bin, const Task& task, Count* lengths) {
+  with_tier(bin.tier(), [&]<int known>() {
     launch_teams<threads_in(known), Counting<known>>(queue, task.size, count_kernel<known>, task, lengths);
   });
 }
 
-template <Scalar T, Scalar Sum>
-void fill_by_bitmap(Queue queue, int tier, const Task& task, const Fill<T>& fill) {
-  with_tier(tier, [&]<int known>() {
-    launch_teams<threads_in(known), Filling<T, Sum, known>>(queue, task.size, fill_kernel<T, Sum, known>, task, fill);
-  });
+template <Scalar T>
+void fill_by_bitmap(Queue queue, Bin bin, const Task& task, const Fill<T>& fill) {
+  const auto launch_with = [&]<Scalar Sum>(Sum /*type*/) {
+    with_tier(bin.tier(), [&]<int known>() {
+      launch_teams<threads_in(known), Filling<T, Sum, known>>(queue, task.size, fill_kernel<T, Sum, known>, task, fill);
+    });
+  };
+  bin.method() == Method::wide_bitmap ? launch_with(Accumulator<T>()) : launch_with(T());
 }
 
-template void fill_by_bitmap<float, float>(Queue, int, const Task&, const Fill<float>&);
-template void fill_by_bitmap<float, double>(Queue, int, const Task&, const Fill<float>&);
-template void fill_by_bitmap<double, double>(Queue, int, const Task&, const Fill<double>&);
+DSPMV_INSTANTIATE(fill_by_bitmap);
 
 }  // namespace dspmv::cuda::spgemm

@@ -128,18 +128,19 @@ __global__ void __launch_bounds__(merge_block) fill_kernel(Task task, Fill<T> fi
 
 }  // namespace
 
-void count_by_merge(Queue queue, int tier, const Task& task, Count* lengths) {
-  with_tier<last_tier>(
-      tier, [&]<int known>() { launch<merge_block>(queue, task.size, count_kernel<ways_in(known)>, task, lengths); });
+void count_by_merge(Queue queue, Bin bin, const Task& task, Count* lengths) {
+  with_tier<last_tier>(bin.tier(), [&]<int known>() {
+    launch<merge_block>(queue, task.size, count_kernel<ways_in(known)>, task, lengths);
+  });
 }
 
 template <Scalar T>
-void fill_by_merge(Queue queue, int tier, const Task& task, const Fill<T>& fill) {
-  with_tier<last_tier>(
-      tier, [&]<int known>() { launch<merge_block>(queue, task.size, fill_kernel<T, ways_in(known)>, task, fill); });
+void fill_by_merge(Queue queue, Bin bin, const Task& task, const Fill<T>& fill) {
+  with_tier<last_tier>(bin.tier(), [&]<int known>() {
+    launch<merge_block>(queue, task.size, fill_kernel<T, ways_in(known)>, task, fill);
+  });
 }
 
-template void fill_by_merge(Queue, int, const Task&, const Fill<float>&);
-template void fill_by_merge(Queue, int, const Task&, const Fill<double>&);
+DSPMV_INSTANTIATE(fill_by_merge);
 
 }  // namespace dspmv::cuda::spgemm

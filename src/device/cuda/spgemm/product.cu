@@ -173,8 +173,7 @@ class BinnedProduct final : public CountedProduct<T> {
 
   void fill(DeviceCsr<T>& c, SumOrder order) override {
     run_bins(Fill<T>{a_.values, b_.values, c.starts.data(), c.columns.data(), c.values.data(), order},
-             std::array{fill_by_merge<T>, fill_by_hash<T, T>, fill_by_bitmap<T, T>, fill_by_hash<T, double>,
-                        fill_by_bitmap<T, double>});
+             std::array{fill_by_merge<T>, fill_by_hash<T>, fill_by_bitmap<T>, fill_by_hash<T>, fill_by_bitmap<T>});
   }
 
   /// The bins run side by side, the longest rows first, so that short ones fill the gaps that those leave.
@@ -182,7 +181,7 @@ class BinnedProduct final : public CountedProduct<T> {
     const auto run = [&](Queue queue, Bin bin, const LocalIndex* list, LocalIndex size) {
       if (bin.method() == Method::none) return;
       const Task task{pattern_of(a_), pattern_of(b_), spans_.data(), list, size};
-      kernels.at(static_cast<int>(bin.method()) - 1)(queue, bin.tier(), task, target);
+      kernels.at(static_cast<int>(bin.method()) - 1)(queue, bin, task, target);
     };
     if (const std::optional<Bin> bin = bin_for_all(bin_counts_, a_.rows)) {
       run(queue_, *bin, nullptr, a_.rows);
@@ -224,9 +223,6 @@ std::unique_ptr<CountedProduct<T>> count_product(Queue queue, SideStreams& sides
   return std::make_unique<spgemm::BinnedProduct<T>>(queue, sides, a, b);
 }
 
-template std::unique_ptr<CountedProduct<float>> count_product(Queue, SideStreams&, CsrView<float>,
-                                                              const DeviceCsr<float>&);
-template std::unique_ptr<CountedProduct<double>> count_product(Queue, SideStreams&, CsrView<double>,
-                                                               const DeviceCsr<double>&);
+DSPMV_INSTANTIATE(count_product);
 
 }  // namespace dspmv::cuda

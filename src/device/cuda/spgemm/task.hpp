@@ -40,16 +40,16 @@ struct Fill {
 
 // Each queues a kernel that stores the lengths of the task's rows, or their columns and values.
 
-void count_by_merge(Queue queue, int tier, const Task& task, Count* lengths);
-void count_by_hash(Queue queue, int tier, const Task& task, Count* lengths);
-void count_by_bitmap(Queue queue, int tier, const Task& task, Count* lengths);
+void count_by_merge(Queue queue, Bin bin, const Task& task, Count* lengths);
+void count_by_hash(Queue queue, Bin bin, const Task& task, Count* lengths);
+void count_by_bitmap(Queue queue, Bin bin, const Task& task, Count* lengths);
 
 template <Scalar T>
-void fill_by_merge(Queue queue, int tier, const Task& task, const Fill<T>& fill);
-template <Scalar T, Scalar Sum>
-void fill_by_hash(Queue queue, int tier, const Task& task, const Fill<T>& fill);
-template <Scalar T, Scalar Sum>
-void fill_by_bitmap(Queue queue, int tier, const Task& task, const Fill<T>& fill);
+void fill_by_merge(Queue queue, Bin bin, const Task& task, const Fill<T>& fill);
+template <Scalar T>
+void fill_by_hash(Queue queue, Bin bin, const Task& task, const Fill<T>& fill);
+template <Scalar T>
+void fill_by_bitmap(Queue queue, Bin bin, const Task& task, const Fill<T>& fill);
 
 /// Calls use.operator()<tier>(), which turns a tier that is known at run time into a constant.
 template <int last = tiers - 1, typename Use>
