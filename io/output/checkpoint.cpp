@@ -5,11 +5,12 @@
 #include <nlohmann/json.hpp>
 
 #include "core/random.hpp"
+#include "io/output/checkpoint_format_1.hpp"
 
 namespace dspmv {
 namespace {
 
-constexpr int format_version = 1;
+constexpr int format_version = 2;
 constexpr const char* header_name = "checkpoint";
 constexpr const char* numbers_name = "state";
 
@@ -19,6 +20,16 @@ std::uint64_t checksum_of(Count first, const std::vector<T>& elements) {
   std::uint64_t sum = 0;
   for (const double element : elements) sum += Random(first++).at(std::bit_cast<std::uint64_t>(element)).bits();
   return sum;
+}
+
+std::optional<CheckpointFields> cut_into_fields(const nlohmann::json& places, const std::vector<double>& numbers) {
+  CheckpointFields fields;
+  for (const auto& [name, place] : places.items()) {
+    const auto [begin, end] = place.get<std::pair<Count, Count>>();
+    if (begin < 0 || end < begin || end > std::ssize(numbers)) return std::nullopt;
+    fields[name].assign(numbers.begin() + begin, numbers.begin() + end);
+  }
+  return fields;
 }
 
 hdf5::Node open_root(const Comm& comm, const std::string& path) {
@@ -33,7 +44,12 @@ hdf5::Node open_root(const Comm& comm, const std::string& path) {
 CheckpointWriter::CheckpointWriter(const Comm& comm, const std::string& path, const std::string& provenance)
     : comm_(comm), file_(comm, path, provenance, hdf5::Durability::lasting) {}
 
-void CheckpointWriter::add_numbers(const std::vector<double>& numbers) {
+void CheckpointWriter::add_fields(const CheckpointFields& fields) {
+  std::vector<double> numbers;
+  for (const auto& [name, values] : fields) {
+    places_[name] = {std::ssize(numbers), std::ssize(numbers) + std::ssize(values)};
+    numbers.insert(numbers.end(), values.begin(), values.end());
+  }
   file_.add_dataset<double>(numbers_name, comm_.broadcast(std::ssize(numbers)));
   on_root(comm_, [&] { file_.write<double>(numbers_name, 0, numbers); });
   checksums_[numbers_name] = comm_.broadcast(checksum_of(0, numbers));
@@ -57,6 +73,7 @@ void CheckpointWriter::close(const CheckpointHeader& header) {
   const nlohmann::json json{{"format", format_version},
                             {"problem", header.problem},
                             {"iterations", header.iterations},
+                            {"fields", places_},
                             {"checksums", checksums_}};
   file_.add_attribute(header_name, json.dump());
   file_.close();
@@ -65,29 +82,37 @@ void CheckpointWriter::close(const CheckpointHeader& header) {
 CheckpointReader::CheckpointReader(const Comm& comm, const std::string& path)
     : comm_(comm), root_(open_root(comm, path)) {
   collectively(comm, [&] {
-    read_header();
-    const SharedArray stored = root_.at(numbers_name).array();
-    numbers_.resize(stored->size());
-    stored->read(0, std::span(numbers_));
-    require_checksum(numbers_name, checksum_of(0, numbers_));
+    const std::optional<std::string> description = root_.text_attribute(header_name);
+    if (!description)
+      throw bad_input("{}: is damaged, or is no checkpoint: it lacks the attribute of one", root_.name());
+    try {
+      read_state(*description);
+    } catch (const nlohmann::json::exception&) {
+      throw bad_input("{}: is damaged: its attribute '{}' does not describe a checkpoint", root_.name(), header_name);
+    }
   });
 }
 
-void CheckpointReader::read_header() {
-  const std::optional<std::string> text = root_.text_attribute(header_name);
-  if (!text) throw bad_input("{}: is damaged, or is no checkpoint: it lacks the attribute of one", root_.name());
-  try {
-    const nlohmann::json json = nlohmann::json::parse(*text);
-    if (const int format = json.at("format"); format != format_version) {
-      throw bad_input("{}: is a checkpoint of format {}, and this dspmv reads format {}", root_.name(), format,
-                      format_version);
-    }
-    json.at("problem").get_to(header_.problem);
-    json.at("iterations").get_to(header_.iterations);
-    json.at("checksums").get_to(checksums_);
-  } catch (const nlohmann::json::exception&) {
-    throw bad_input("{}: is damaged: its attribute '{}' does not describe a checkpoint", root_.name(), header_name);
+void CheckpointReader::read_state(const std::string& description) {
+  const nlohmann::json json = nlohmann::json::parse(description);
+  const int format = json.at("format");
+  if (format < 1 || format > format_version) {
+    throw bad_input("{}: is a checkpoint of format {}, and this dspmv reads formats 1 to {}", root_.name(), format,
+                    format_version);
   }
+  json.at("problem").get_to(header_.problem);
+  json.at("iterations").get_to(header_.iterations);
+  json.at("checksums").get_to(checksums_);
+
+  const SharedArray stored = root_.at(numbers_name).array();
+  std::vector<double> numbers(stored->size());
+  stored->read(0, std::span(numbers));
+  require_checksum(numbers_name, checksum_of(0, numbers));
+
+  const auto fields =
+      format == 1 ? name_format_1_fields(header_, numbers) : cut_into_fields(json.at("fields"), numbers);
+  if (!fields) throw bad_input("{}: is damaged: the dataset '{}' does not hold its fields", root_.name(), numbers_name);
+  fields_ = *fields;
 }
 
 void CheckpointReader::require_checksum(const std::string& name, std::uint64_t checksum) const {

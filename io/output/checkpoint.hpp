@@ -20,12 +20,15 @@ struct CheckpointHeader {
   Count iterations = 0;
 };
 
+/// All of a state but its vectors: some numbers for each name.
+using CheckpointFields = std::map<std::string, std::vector<double>>;
+
 class CheckpointWriter {
  public:
   CheckpointWriter(const Comm& comm, const std::string& path, const std::string& provenance);
 
-  /// Rank 0's count.
-  void add_numbers(const std::vector<double>& numbers);
+  /// They must be the same on every rank.
+  void add_fields(const CheckpointFields& fields);
 
   /// `local(i)` is collective, and gives this rank's part of vector i.
   template <Scalar T>
@@ -37,6 +40,7 @@ class CheckpointWriter {
  private:
   Comm comm_;
   hdf5::NewFile file_;
+  std::map<std::string, std::pair<Count, Count>> places_;  ///< Where each field begins and ends.
   std::map<std::string, std::uint64_t> checksums_;
 };
 
@@ -46,7 +50,7 @@ class CheckpointReader {
   CheckpointReader(const Comm& comm, const std::string& path);
 
   [[nodiscard]] const CheckpointHeader& header() const { return header_; }
-  [[nodiscard]] const std::vector<double>& numbers() const { return numbers_; }
+  [[nodiscard]] const CheckpointFields& fields() const { return fields_; }
 
   /// `take(i, local)` gets this rank's part of vector i. None of them can be trusted until this returns.
   template <Scalar T>
@@ -54,14 +58,14 @@ class CheckpointReader {
                     const std::function<void(Count, const std::vector<T>&)>& take) const;
 
  private:
-  void read_header();
+  void read_state(const std::string& description);
   void require_checksum(const std::string& name, std::uint64_t checksum) const;
 
   Comm comm_;
   hdf5::Node root_;
   CheckpointHeader header_;
   std::map<std::string, std::uint64_t> checksums_;
-  std::vector<double> numbers_;
+  CheckpointFields fields_;
 };
 
 }  // namespace dspmv

@@ -83,9 +83,9 @@ SplitMatrix<T> load_changed(const Run& run, const MatrixSource& source, Spectrum
 /// Collective.
 template <Scalar T>
 Spectrum<T> solve(Method method, Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options,
-                  CheckpointStore<T>* store) {
+                  const Monitor<T>& monitor) {
   if (method == Method::jacobi) return jacobi(a, options);
-  return method == Method::power ? power_iteration(a, transposed, options, store) : lanczos(a, options, store);
+  return method == Method::power ? power_iteration(a, transposed, options, monitor) : lanczos(a, options, monitor);
 }
 
 }  // namespace
@@ -112,8 +112,7 @@ void run_eigs(const Run& run) {
     run.clock.enter(Phase::upload);
     if (is_last) parts.reset();
     run.clock.enter(Phase::compute);
-    options.observer = observer;
-    spectrum = solve<T>(method, a, transposed ? &*transposed : nullptr, options, checkpoints.store());
+    spectrum = solve<T>(method, a, transposed ? &*transposed : nullptr, options, {observer, checkpoints.store()});
   });
 
   const SpectrumReport<T> spectrum_report(run, input, std::move(spectrum), seconds);

@@ -110,10 +110,8 @@ class LeastSquaresJob {
       std::optional<Vector<T>> scales;
       LsqrSettings<T> options = solver_;
       if (options_.scale_columns) options.scales = &scales.emplace(context, a.domain(), scales_);
-      options.observer = observer;
-      options.store = checkpoints_.store();
       run_.clock.enter(Phase::compute);
-      result_ = solve_by_lsqr(a, transposed, b, *x, options);
+      result_ = solve_by_lsqr(a, transposed, b, *x, options, {observer, checkpoints_.store()});
     });
 
     run_.clock.enter(Phase::write);

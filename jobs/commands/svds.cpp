@@ -12,11 +12,11 @@ namespace {
 /// Collective. The means are those of this rank's columns.
 template <Scalar T>
 Spectrum<T> centered_svds(Operator<T>& a, Operator<T>& transposed, const std::vector<T>& means,
-                          const SpectrumOptions& options, CheckpointStore<T>* store) {
+                          const SpectrumOptions& options, const Monitor<T>& monitor) {
   const std::vector<T> ones(a.range().local_size(), 1);
   RankOneUpdate<T> centered(a, ones, means);
   RankOneUpdate<T> centered_transposed(transposed, means, ones);
-  return golub_kahan(centered, centered_transposed, options, store);
+  return golub_kahan(centered, centered_transposed, options, monitor);
 }
 
 /// Collective.
@@ -78,10 +78,9 @@ SpectrumReport<T> find_singular_values(const Run& run, SplitMatrix<T> a, Count e
     run.clock.enter(Phase::upload);
     if (is_last) parts.reset();
     run.clock.enter(Phase::compute);
-    options.observer = observer;
-    CheckpointStore<T>* store = checkpoints.store();
-    spectrum = run.options.center ? centered_svds(plain, transposed, means, options, store)
-                                  : golub_kahan(plain, transposed, options, store);
+    const Monitor<T> monitor{observer, checkpoints.store()};
+    spectrum = run.options.center ? centered_svds(plain, transposed, means, options, monitor)
+                                  : golub_kahan(plain, transposed, options, monitor);
   });
   return {run, std::move(input), std::move(spectrum), seconds};
 }

@@ -10,7 +10,7 @@
 
 namespace dspmv {
 
-/// Collective. What the command asks of a solver, for a matrix that has `available` values. The observer is left out.
+/// Collective. What the command asks of a solver, for a matrix that has `available` values.
 SpectrumOptions spectrum_options(const Options& options, Index available);
 
 /// The matrix whose spectrum was sought.

@@ -118,8 +118,8 @@ void Checkpoints<T>::identify(const std::string& what, const Layout& layout, con
 }
 
 template <Scalar T>
-std::span<const double> Checkpoints<T>::saved_numbers() const {
-  return saved_ ? saved_->numbers() : std::span<const double>();
+const FieldValues* Checkpoints<T>::saved_fields() const {
+  return saved_ ? &saved_->fields() : nullptr;
 }
 
 template <Scalar T>
@@ -204,7 +204,7 @@ std::optional<Error> Checkpoints<T>::save(const Snapshot<T>& snapshot) {
   const std::optional<Error> error = shared_error_of([&] {
     replace_file(comm, path_, bytes_of(snapshot), [&](const std::string& draft) {
       CheckpointWriter writer(comm, draft, run_.report.provenance(false).json);
-      writer.add_numbers(snapshot.numbers());
+      writer.add_fields(snapshot.fields());
       for (const SavedVectors<T>& kept : snapshot.vectors) {
         writer.add_vectors<T>(kept.name, kept.layout, std::ssize(kept.columns), [&](Count i) {
           return collectively(comm, [&] { return download(*run_.context.device, kept.columns[i]); });

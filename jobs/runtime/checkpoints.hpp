@@ -25,7 +25,7 @@ class Checkpoints final : public CheckpointStore<T> {
   /// For the solver; null if idle.
   [[nodiscard]] CheckpointStore<T>* store() { return path_.empty() ? nullptr : this; }
 
-  [[nodiscard]] std::span<const double> saved_numbers() const override;
+  [[nodiscard]] const FieldValues* saved_fields() const override;
   void restore(const std::vector<SavedVectors<T>>& vectors) override;
   void offer(Occasion occasion, const Snapshot<T>& snapshot) override;
 

@@ -2,12 +2,12 @@
 
 #include <cstdint>
 #include <functional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "device/view.hpp"
 #include "partition/layout.hpp"
+#include "solvers/fields.hpp"
 
 namespace dspmv {
 
@@ -24,7 +24,7 @@ template <Scalar T>
 struct Snapshot {
   Count iterations = 0;
   std::vector<SavedVectors<T>> vectors;
-  std::function<std::vector<double>()> numbers;  ///< The rest, which is the same on every rank.
+  std::function<FieldValues()> fields;  ///< The rest, which is the same on every rank.
 };
 
 enum class Occasion : std::uint8_t {
@@ -40,8 +40,8 @@ class CheckpointStore {
  public:
   virtual ~CheckpointStore() = default;
 
-  /// Those of the snapshot to resume from, or none.
-  [[nodiscard]] virtual std::span<const double> saved_numbers() const = 0;
+  /// Those of the snapshot to resume from, or null.
+  [[nodiscard]] virtual const FieldValues* saved_fields() const = 0;
 
   /// Fills the vectors from that snapshot.
   virtual void restore(const std::vector<SavedVectors<T>>& vectors) = 0;
@@ -49,10 +49,5 @@ class CheckpointStore {
   /// It may save the snapshot, and at a pause end the run with a SharedError.
   virtual void offer(Occasion occasion, const Snapshot<T>& snapshot) = 0;
 };
-
-template <Scalar T>
-bool is_resuming(const CheckpointStore<T>* store) {
-  return store != nullptr && !store->saved_numbers().empty();
-}
 
 }  // namespace dspmv

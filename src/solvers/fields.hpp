@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
+#include <string>
 #include <type_traits>
 #include <vector>
 
@@ -11,40 +13,55 @@
 
 namespace dspmv {
 
-/// Turns a state into a list of numbers, or back. A class names its fields once for both ways, in `list_fields`. Their
-/// order and the values of enumerations are part of the checkpoint's format.
+/// The numbers of each field, by its name. Those of a member begin with the member's, as in "space.filter.degree".
+using FieldValues = std::map<std::string, std::vector<double>>;
+
+/// Turns a state into named numbers, or back. A class names its fields once for both ways:
+///
+///     void list_fields(auto& visit) { visit("degree", degree_, "radius", radius_); }
+///
+/// The names and the values of enumerations are part of the checkpoint's format. A field may be added at any time,
+/// since one that was not saved keeps its value.
 class Fields {
  public:
-  /// Sets the fields from the first of the `numbers`.
-  static void unpack(std::span<const double> numbers, auto&... fields) {
-    Fields unpacker(numbers);
-    unpacker(fields...);
-  }
-
-  static std::vector<double> pack(auto&... fields) {
-    Fields packer(std::nullopt);
+  static FieldValues pack(auto&... fields) {
+    Fields packer;
     packer(fields...);
     return std::move(packer.packed_);
   }
 
-  void operator()(auto&... fields) { (visit(fields), ...); }
-
-  /// For the last fields of a state, which keep their values if the numbers end before them.
-  void if_present(auto&... fields) {
-    if (!unread_ || !unread_->empty()) (*this)(fields...);
+  /// Returns the name of a saved field that was not read to its end, if there is one.
+  static std::optional<std::string> unpack(const FieldValues& saved, auto&... fields) {
+    Fields unpacker;
+    unpacker.is_packing_ = false;
+    unpacker.unread_.insert(saved.begin(), saved.end());
+    unpacker(fields...);
+    for (const auto& [name, numbers] : unpacker.unread_) {
+      if (!numbers.empty()) return name;
+    }
+    return std::nullopt;
   }
 
- private:
-  explicit Fields(std::optional<std::span<const double>> unread) : unread_(unread) {}
+  /// Names and fields, in turn. A name that comes again adds to its numbers.
+  void operator()(const char* name, auto& field, auto&... others) {
+    const std::size_t outer = name_.size();
+    name_.append(outer == 0 ? "" : ".").append(name);
+    visit(field);
+    name_.resize(outer);
+    if constexpr (sizeof...(others) > 0) (*this)(others...);
+  }
 
+  /// A last field without a name takes that of its class.
+  void operator()(auto& field) { visit(field); }
+
+ private:
   void visit(double& field) {
-    if (!unread_) {
-      packed_.push_back(field);
-      return;
-    }
-    if (unread_->empty()) throw SharedError(bad_input("the checkpoint's state is cut short"));
-    field = unread_->front();
-    unread_ = unread_->subspan(1);
+    if (is_packing_) return packed_[name_].push_back(field);
+    if (!unread_.contains(name_)) return;
+    std::span<const double>& numbers = unread_[name_];
+    if (numbers.empty()) throw SharedError(bad_input("the checkpoint's field '{}' is cut short", name_));
+    field = numbers.front();
+    numbers = numbers.subspan(1);
   }
 
   /// Exact below 2^53.
@@ -59,24 +76,25 @@ class Fields {
   void visit(std::uint64_t& field) {
     auto high = static_cast<std::uint32_t>(field >> 32U);
     auto low = static_cast<std::uint32_t>(field);
-    (*this)(high, low);
+    visit(high);
+    visit(low);
     field = (std::uint64_t{high} << 32U) | low;
   }
 
-  template <typename Value>
-  void visit(std::optional<Value>& field) {
-    bool is_set = field.has_value();
-    Value value = field.value_or(Value{});
-    (*this)(is_set, value);
-    field = is_set ? std::optional(value) : std::nullopt;
+  /// It takes all the numbers of its name.
+  template <typename Number>
+  void visit(std::vector<Number>& field) {
+    if (is_packing_) packed_.try_emplace(name_);
+    if (unread_.contains(name_)) field.resize(unread_[name_].size());
+    for (Number& number : field) visit(number);
   }
 
-  template <typename Value>
-  void visit(std::vector<Value>& field) {
-    Count size = std::ssize(field);
-    visit(size);
-    field.resize(size);
-    for (Value& value : field) visit(value);
+  /// As a list of one number, or of none.
+  template <typename Number>
+  void visit(std::optional<Number>& field) {
+    std::vector<Number> list(field ? 1 : 0, field.value_or(Number{}));
+    visit(list);
+    field = list.empty() ? std::nullopt : std::optional(list.front());
   }
 
   template <typename State>
@@ -85,8 +103,10 @@ class Fields {
     field.list_fields(*this);
   }
 
-  std::optional<std::span<const double>> unread_;
-  std::vector<double> packed_;
+  bool is_packing_ = true;
+  std::string name_;
+  FieldValues packed_;
+  std::map<std::string, std::span<const double>> unread_;
 };
 
 }  // namespace dspmv

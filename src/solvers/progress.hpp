@@ -23,7 +23,7 @@ struct Progress {
 
   void list_fields(auto& visit) {
     Count place = std::ranges::find(activities, activity) - activities.begin();
-    visit(place, iterations, converged, residual);
+    visit("activity", place, "iterations", iterations, "converged", converged, "residual", residual);
     activity = activities.at(place);
   }
 };
@@ -48,7 +48,12 @@ class History {
 
   [[nodiscard]] const std::vector<Progress>& points() const { return points_; }
 
-  void list_fields(auto& visit) { visit(points_, seen_, stride_); }
+  void list_fields(auto& visit) {
+    Count size = std::ssize(points_);
+    visit("size", size, "seen", seen_, "stride", stride_);
+    points_.resize(size, {activities.front()});
+    for (Progress& point : points_) visit(point);
+  }
 
  private:
   std::vector<Progress> points_;

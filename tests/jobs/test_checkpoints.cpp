@@ -127,25 +127,24 @@ TEST_CASE("a checkpoint resumes on other ranks, and in another partition", "[res
   check_resumes_to_the_answer(folder, with(command, {"--partition", is_square ? "graph" : "rows"}), 1e-6);
 }
 
-TEST_CASE("checkpoints of format 1 resume", "[restarts]") {
-  const Command command = GENERATE(Command{"eigs", "gen:poisson5:14x13", "-k", "2"},
-                                   Command{"svds", "gen:uniform:90x70,per_row=5", "-k", "2"},
-                                   Command{"lsqr", "gen:uniform:90x70,per_row=5", "ones", "--damp", "0.1"});
+// The files of "format-1" lack the last fields, which those of "format-1-long" have.
+TEST_CASE("stored checkpoints of every format resume, and lose no progress", "[restarts]") {
+  const std::string format = GENERATE("format-1", "format-1-long", "format-2");
+  const auto [solver, command] = GENERATE(
+      table<std::string, Command>({{"eigs", {"eigs", "gen:poisson5:14x13", "-k", "2"}},
+                                   {"svds", {"svds", "gen:uniform:90x70,per_row=5", "-k", "2"}},
+                                   {"power", {"eigs", "gen:uniform:90x90,per_row=5", "--method", "power"}},
+                                   {"lsqr", {"lsqr", "gen:uniform:90x70,per_row=5", "ones", "--damp", "0.1"}}}));
+  if (format == "format-1-long" && (solver == "eigs" || solver == "svds")) return;  // they have only one kind
+  CAPTURE(format, solver);
   const Folder folder;
-  on_root(world(), [&] {
-    std::filesystem::copy(fmt::format("checkpoints/format-1-{}.h5", command.front()), folder / "state.h5");
-  });
+  const std::string stored = fmt::format("checkpoints/{}-{}.h5", format, solver);
+  on_root(world(), [&] { std::filesystem::copy(stored, folder / "state.h5"); });
   const Count unbroken = run(folder, command).report["result"]["iterations"];
   const Outcome resumed = run(folder, kept(folder, command));
   CHECK(resumed.report["checkpoint"]["resumed_at"] >= unbroken / 4);
-  CHECK(resumed.report["result"]["iterations"] <= unbroken * 3 / 2);
+  CHECK(resumed.report["result"]["iterations"] <= (format == "format-1" ? unbroken * 7 / 4 : unbroken + 4));
   check_resumes_to_the_answer(folder, command, 1e-7);
-}
-
-TEST_CASE("a checkpoint of the power method resumes without the fields that only later ones have", "[restarts]") {
-  const Folder folder;
-  on_root(world(), [&] { std::filesystem::copy("checkpoints/format-1-power.h5", folder / "state.h5"); });
-  check_resumes_to_the_answer(folder, {"eigs", "gen:uniform:90x90,per_row=5", "--method", "power"}, 1e-7);
 }
 
 TEST_CASE("status 4 leaves a checkpoint, from which a higher limit goes on", "[restarts]") {

@@ -20,7 +20,7 @@ class ThresholdTest {
   [[nodiscard]] bool yes() const { return upper_.is_passed() || lower_.is_passed(); }
   [[nodiscard]] bool no() const { return upper_.is_ruled_out() && lower_.is_ruled_out(); }
 
-  void list_fields(auto& visit) { visit(upper_, lower_); }
+  void list_fields(auto& visit) { visit("upper", upper_, "lower", lower_); }
 
  private:
   SturmSequence upper_;
@@ -49,7 +49,9 @@ struct CompletenessState {
   /// Its last vectors, which follow the guards in each basis.
   [[nodiscard]] int columns(int operators) const { return moves == 0 ? 0 : 2 / operators; }
 
-  void list_fields(auto& visit) { visit(is_missing, has_tie, guards, moves); }
+  void list_fields(auto& visit) {
+    visit("is_missing", is_missing, "has_tie", has_tie, "guards", guards, "moves", moves);
+  }
 };
 
 /// Collective. One product with p(A), or with its transpose. The first one draws the random vector.

@@ -2,9 +2,9 @@
 // dominant one. So unless a tolerance is given, the run also rules out a larger value, and finds the left vector, whose
 // angle with the right one is the value's condition.
 
+#include "solvers/driver.hpp"
 #include "solvers/eigen/ritz_pairs.hpp"
 #include "solvers/eigen/spectrum.hpp"
-#include "solvers/fields.hpp"
 #include "solvers/krylov/gram_schmidt.hpp"
 
 namespace dspmv {
@@ -84,9 +84,10 @@ struct PowerState {
   RitzPairs left{};  ///< Empty until the right vector has settled.
 
   void list_fields(auto& visit) {
-    visit(result.values, result.residuals, result.norm, result.iterations, result.history, steps_per_look,
-          good_residual, tolerance, has_settled);
-    visit.if_present(steps, log_growth, left.values, left.residuals);
+    visit("values", result.values, "residuals", result.residuals, "norm", result.norm, "iterations", result.iterations);
+    visit("steps_per_look", steps_per_look, "good_residual", good_residual, "tolerance", tolerance, "has_settled",
+          has_settled);
+    visit("steps", steps, "log_growth", log_growth, "left.values", left.values, "left.residuals", left.residuals);
   }
 };
 
@@ -94,28 +95,47 @@ struct PowerState {
 template <Scalar T>
 class PowerMethod {
  public:
-  PowerMethod(Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options, CheckpointStore<T>* store)
+  PowerMethod(Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options, const Monitor<T>& monitor)
       : transposed_(transposed != nullptr ? *transposed : a),
         is_symmetric_(transposed == nullptr),
         options_(options),
-        store_(store),
+        driver_(monitor),
         right_(a) {}
 
   Spectrum<T> run() && {
-    is_resuming(store_) ? resume() : right_.randomize(random_for(Purpose::start, options_.seed));
-    state_.tolerance = options_.tolerance;
-    std::optional<Ending> ending = state_.has_settled ? judge() : std::nullopt;
-    while (!ending && result_.iterations < options_.most_iterations) {
-      is_turn_of_left() ? advance_left() : advance_right();
-      ending = judge();
-      report(ending == Ending::converged);
-      if (!ending) offer(Occasion::pause);
-    }
-    offer(ending == Ending::converged ? Occasion::converged : Occasion::unconverged);
+    result_.history = driver_.run(*this);
     result_.ending =
-        ending.value_or(state_.good_residual && !options_.tolerance ? Ending::unconfirmed : Ending::out_of_iterations);
+        ending_.value_or(state_.good_residual && !options_.tolerance ? Ending::unconfirmed : Ending::out_of_iterations);
     result_.bases = right_.take_bases();
     return std::move(result_);
+  }
+
+  void start() { right_.randomize(random_for(Purpose::start, options_.seed)); }
+
+  void resume() {
+    if (std::exchange(state_.tolerance, options_.tolerance) != options_.tolerance) {
+      state_.has_settled = false;
+      state_.good_residual.reset();
+    }
+    if (state_.has_settled) ending_ = judge();
+  }
+
+  void advance() {
+    is_turn_of_left() ? advance_left() : advance_right();
+    ending_ = judge();
+    driver_.report({"power", result_.iterations, conclude() ? 1 : 0, residual() == 0 ? 0 : residual() / result_.norm});
+  }
+
+  [[nodiscard]] bool is_running() const { return !ending_ && result_.iterations < options_.most_iterations; }
+  [[nodiscard]] bool conclude() const { return ending_ == Ending::converged; }
+  [[nodiscard]] Count iterations() const { return result_.iterations; }
+
+  void list_fields(auto& visit) { visit(state_); }
+
+  [[nodiscard]] std::vector<SavedVectors<T>> vectors() {
+    std::vector<SavedVectors<T>> kept{{"v", right_.basis().layout(), {right_.basis()[0]}}};
+    if (!state_.left.values.empty()) kept[0].columns.push_back(left().basis()[0]);
+    return kept;
   }
 
  private:
@@ -158,16 +178,18 @@ class PowerMethod {
     state_.has_settled = state_.good_residual && residual() <= std::max(before.value_or(0), 8 * epsilon * size());
   }
 
+  Powers<T>& left() { return left_ ? *left_ : left_.emplace(transposed_); }
+
   /// It starts from the right vector. Of a repeated value's left vectors, that gives the one that goes with it.
   void advance_left() {
     if (!left_) {
-      const View<T> start = left_.emplace(transposed_).basis()[0];
+      const View<T> start = left().basis()[0];
       transposed_.context().device->copy(start.data, right_.basis()[0].data, start.bytes());
     }
     const int steps = affordable_steps();
-    left_->iterate(steps);
+    left().iterate(steps);
     result_.iterations += steps;
-    state_.left = left_->measure();
+    state_.left = left().measure();
   }
 
   /// A value that is larger by the `margin` would have outgrown this one at every step, and would show in the
@@ -212,41 +234,15 @@ class PowerMethod {
     return is_hopeless ? std::optional(Ending::at_rounding) : std::nullopt;
   }
 
-  void report(bool is_converged) {
-    const Progress progress{"power", result_.iterations, is_converged ? 1 : 0,
-                            residual() == 0 ? 0 : residual() / result_.norm};
-    result_.history.add(progress);
-    if (options_.observer) options_.observer(progress);
-  }
-
-  [[nodiscard]] std::vector<SavedVectors<T>> vectors() {
-    std::vector<SavedVectors<T>> kept{{"v", right_.basis().layout(), {right_.basis()[0]}}};
-    if (left_) kept[0].columns.push_back(left_->basis()[0]);
-    return kept;
-  }
-
-  void resume() {
-    Fields::unpack(store_->saved_numbers(), state_);
-    if (!state_.left.values.empty()) left_.emplace(transposed_);
-    store_->restore(vectors());
-    if (state_.tolerance == options_.tolerance) return;
-    state_.has_settled = false;
-    state_.good_residual.reset();
-  }
-
-  void offer(Occasion occasion) {
-    if (store_ == nullptr) return;
-    store_->offer(occasion, {result_.iterations, vectors(), [&] { return Fields::pack(state_); }});
-  }
-
   Operator<T>& transposed_;
   bool is_symmetric_;
   const SpectrumOptions& options_;
-  CheckpointStore<T>* store_;
+  Driver<T> driver_;
   Powers<T> right_;
   std::optional<Powers<T>> left_;
   Index rows_ = right_.basis().layout().total();
-  PowerState<T> state_;
+  PowerState<T> state_{.tolerance = options_.tolerance};
+  std::optional<Ending> ending_;
   Spectrum<T>& result_ = state_.result;
 };
 
@@ -254,8 +250,8 @@ class PowerMethod {
 
 template <Scalar T>
 Spectrum<T> power_iteration(Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options,
-                            CheckpointStore<T>* store) {
-  return PowerMethod<T>(a, transposed, options, store).run();
+                            const Monitor<T>& monitor) {
+  return PowerMethod<T>(a, transposed, options, monitor).run();
 }
 
 DSPMV_INSTANTIATE(power_iteration);

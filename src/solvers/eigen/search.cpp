@@ -6,11 +6,11 @@
 //   probe   a fresh random vector, orthogonal to those, either shows a value that belongs, which leads to another
 //           gathering, or grows until a missing one could not have stayed hidden.
 
+#include "solvers/driver.hpp"
 #include "solvers/eigen/search_state.hpp"
 #include "solvers/eigen/sharpen.hpp"
 #include "solvers/eigen/sizing.hpp"
 #include "solvers/eigen/survey.hpp"
-#include "solvers/fields.hpp"
 
 namespace dspmv {
 namespace {
@@ -27,35 +27,20 @@ struct Sizes {
   int widest = 1;
   int capacity = 0;
 
-  void list_fields(auto& visit) { visit(widest, capacity); }
+  void list_fields(auto& visit) { visit("widest", widest, "capacity", capacity); }
 };
-
-template <Scalar T>
-std::optional<Sizes> saved_sizes(const CheckpointStore<T>* store) {
-  if (!is_resuming(store)) return std::nullopt;
-  Sizes sizes;
-  Fields::unpack(store->saved_numbers(), sizes);
-  return sizes;
-}
 
 template <Scalar T>
 class Search {
  public:
-  Search(Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options, CheckpointStore<T>* store)
+  Search(Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options, const Monitor<T>& monitor)
       : options_(options),
-        store_(store),
+        driver_(monitor),
         operators_(a, transposed, saved_sizes_ ? saved_sizes_->widest : choose_width(a, transposed, options)),
         state_(first_state()) {}
 
   Spectrum<T> run() && {
-    is_resuming(store_) ? resume() : start();
-    while (!state_.ending && has_iterations_left()) {
-      state_.ending = state_.current_stage == Stage::probe ? probe() : advance();
-      if (!state_.ending) offer(Occasion::pause);
-    }
-    // The estimate of the norm, and every bound with it, may have risen since the first values were locked.
-    if (state_.ending == Ending::converged && !state_.accepts_all()) state_.ending = Ending::at_rounding;
-    offer(state_.ending == Ending::converged ? Occasion::converged : Occasion::unconverged);
+    History history = driver_.run(*this);
     const Ending ending = state_.ending ? *state_.ending : give_up();
     return {.bases = std::move(space_.bases),
             .values = pairs_.values,
@@ -67,7 +52,43 @@ class Search {
             .basis = space_.capacity,
             .width = operators_.widest(),
             .degree = filter_.degree(),
-            .history = std::move(state_.history)};
+            .history = std::move(history)};
+  }
+
+  void start() {
+    const bool may_filter = operators_.count() == 1 && space_.capacity < state_.dimension();
+    space_.is_one_sided = operators_.count() == 2;
+    begin(may_filter ? Stage::survey : Stage::gather, 0);
+  }
+
+  void resume() {
+    if (accuracy_.tolerance != options_.tolerance) change_tolerance();
+    if (state_.skipped_survey > 0 && space_.locked == 0 && iterations_left() >= state_.skipped_survey) {
+      state_.skipped_survey = 0;
+      begin(Stage::survey, 0);
+    }
+  }
+
+  void advance() { state_.ending = state_.current_stage == Stage::probe ? probe() : grow(); }
+
+  [[nodiscard]] bool is_running() const {
+    const Count least = state_.current_stage == Stage::probe ? filter_.degree() : krylov_.products_per_step();
+    return !state_.ending && iterations_left() >= least;
+  }
+
+  bool conclude() {
+    // The estimate of the norm, and every bound with it, may have risen since the first values were locked.
+    if (state_.ending == Ending::converged && !state_.accepts_all()) state_.ending = Ending::at_rounding;
+    return state_.ending == Ending::converged;
+  }
+
+  [[nodiscard]] Count iterations() const { return space_.products; }
+  [[nodiscard]] std::vector<SavedVectors<T>> vectors() { return state_.vectors(); }
+
+  void list_fields(auto& visit) {
+    Sizes sizes{operators_.widest(), space_.capacity};
+    visit(sizes);
+    visit(state_);
   }
 
  private:
@@ -82,23 +103,6 @@ class Search {
             {options_.tolerance, [this] { return operators_.light_rows(); }}};
   }
 
-  void start() {
-    const bool may_filter = operators_.count() == 1 && space_.capacity < state_.dimension();
-    space_.is_one_sided = operators_.count() == 2;
-    begin(may_filter ? Stage::survey : Stage::gather, 0);
-  }
-
-  void resume() {
-    Sizes sizes;
-    Fields::unpack(store_->saved_numbers(), sizes, state_);
-    store_->restore(state_.vectors());
-    if (accuracy_.tolerance != options_.tolerance) change_tolerance();
-    if (state_.skipped_survey > 0 && space_.locked == 0 && iterations_left() >= state_.skipped_survey) {
-      state_.skipped_survey = 0;
-      begin(Stage::survey, 0);
-    }
-  }
-
   /// What was locked, and what a probe has shown, hold only for the old one.
   void change_tolerance() {
     accuracy_.tolerance = options_.tolerance;
@@ -108,16 +112,7 @@ class Search {
     state_.ending = go_on(lock_accepted(), {});
   }
 
-  void offer(Occasion occasion) {
-    if (store_ == nullptr) return;
-    Sizes sizes{operators_.widest(), space_.capacity};
-    store_->offer(occasion, {space_.products, state_.vectors(), [&] { return Fields::pack(sizes, state_); }});
-  }
-
   [[nodiscard]] Count iterations_left() const { return options_.most_iterations - space_.products; }
-  [[nodiscard]] bool has_iterations_left() const {
-    return iterations_left() >= (state_.current_stage == Stage::probe ? filter_.degree() : krylov_.products_per_step());
-  }
 
   void begin(Stage stage, int seeds) {
     state_.current_stage = stage;
@@ -125,7 +120,7 @@ class Search {
   }
 
   /// A few steps, and what follows from them.
-  std::optional<Ending> advance() {
+  std::optional<Ending> grow() {
     const Count affordable = iterations_left() / krylov_.products_per_step();
     const int steps =
         state_.current_stage == Stage::survey ? survey_steps - space_.size : steps_before_a_look(operators_, space_);
@@ -179,10 +174,8 @@ class Search {
 
   void report(int converged, double residual) {
     if (residual == 0 && space_.locked > 0) residual = std::ranges::max(pairs_.residuals);
-    const Progress progress{activities.at(static_cast<std::size_t>(state_.current_stage)), space_.products, converged,
-                            residual == 0 ? 0 : residual / accuracy_.norm};
-    state_.history.add(progress);
-    if (options_.observer) options_.observer(progress);
+    driver_.report({activities.at(static_cast<std::size_t>(state_.current_stage)), space_.products, converged,
+                    residual == 0 ? 0 : residual / accuracy_.norm});
   }
 
   void survey(const Ritz& ritz) {
@@ -307,8 +300,8 @@ class Search {
   }
 
   const SpectrumOptions& options_;
-  CheckpointStore<T>* store_;
-  std::optional<Sizes> saved_sizes_ = saved_sizes(store_);
+  Driver<T> driver_;
+  std::optional<Sizes> saved_sizes_ = driver_.template peek<Sizes>();
   OperatorPair<T> operators_;
   SearchState<T> state_;
 
@@ -323,16 +316,16 @@ class Search {
 }  // namespace
 
 template <Scalar T>
-Spectrum<T> lanczos(Operator<T>& a, const SpectrumOptions& options, CheckpointStore<T>* store) {
-  return Search<T>(a, nullptr, options, store).run();
+Spectrum<T> lanczos(Operator<T>& a, const SpectrumOptions& options, const Monitor<T>& monitor) {
+  return Search<T>(a, nullptr, options, monitor).run();
 }
 
 template <Scalar T>
 Spectrum<T> golub_kahan(Operator<T>& a, Operator<T>& transposed, const SpectrumOptions& options,
-                        CheckpointStore<T>* store) {
+                        const Monitor<T>& monitor) {
   // The process starts on the smaller side, whose null space is no larger than the rank makes it.
-  if (a.domain().total() <= a.range().total()) return Search<T>(a, &transposed, options, store).run();
-  Spectrum<T> spectrum = Search<T>(transposed, &a, options, store).run();
+  if (a.domain().total() <= a.range().total()) return Search<T>(a, &transposed, options, monitor).run();
+  Spectrum<T> spectrum = Search<T>(transposed, &a, options, monitor).run();
   std::swap(spectrum.bases[0], spectrum.bases[1]);
   return spectrum;
 }

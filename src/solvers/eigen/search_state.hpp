@@ -23,11 +23,12 @@ struct SearchState {
   bool splits_tie = false;
   Count skipped_survey = 0;  ///< The products of one that the iteration limit left no time for.
   std::optional<Ending> ending{};
-  History history{};
 
   void list_fields(auto& visit) {
-    visit(space, accuracy.tolerance, accuracy.norm, current_stage, pairs.values, pairs.residuals, probe, is_promised,
-          setbacks, splits_tie, skipped_survey, ending, history);
+    visit("space", space, "tolerance", accuracy.tolerance, "norm", accuracy.norm, "stage", current_stage, "values",
+          pairs.values, "residuals", pairs.residuals, "probe", probe);
+    visit("is_promised", is_promised, "setbacks", setbacks, "splits_tie", splits_tie, "skipped_survey", skipped_survey,
+          "ending", ending);
   }
 
   /// The columns that are in use.

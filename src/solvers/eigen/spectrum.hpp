@@ -10,9 +10,8 @@
 
 #include "dist/operator.hpp"
 #include "dist/vector/basis.hpp"
-#include "solvers/checkpoint_store.hpp"
 #include "solvers/krylov/which.hpp"
-#include "solvers/progress.hpp"
+#include "solvers/monitor.hpp"
 
 namespace dspmv {
 
@@ -26,7 +25,6 @@ struct SpectrumOptions {
   int most_sweeps = 100;
   std::optional<int> basis{};
   std::uint64_t seed = 1;
-  Observer observer{};
 };
 
 template <Scalar T>
@@ -72,17 +70,17 @@ struct Spectrum {
 
 /// Of a symmetric operator, with every copy of a repeated value.
 template <Scalar T>
-Spectrum<T> lanczos(Operator<T>& a, const SpectrumOptions& options, CheckpointStore<T>* store = nullptr);
+Spectrum<T> lanczos(Operator<T>& a, const SpectrumOptions& options, const Monitor<T>& monitor = {});
 
 /// The largest singular values, complete in the same way.
 template <Scalar T>
 Spectrum<T> golub_kahan(Operator<T>& a, Operator<T>& transposed, const SpectrumOptions& options,
-                        CheckpointStore<T>* store = nullptr);
+                        const Monitor<T>& monitor = {});
 
 /// The one dominant pair of any square operator. `transposed` may be null if it is symmetric, or with a tolerance.
 template <Scalar T>
 Spectrum<T> power_iteration(Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options,
-                            CheckpointStore<T>* store = nullptr);
+                            const Monitor<T>& monitor = {});
 
 inline constexpr Index most_jacobi_rows = 4096;
 

@@ -63,7 +63,9 @@ class Filter {
     }
   }
 
-  void list_fields(auto& visit) { visit(degree_, top_, far_, center_, radius_); }
+  void list_fields(auto& visit) {
+    visit("degree", degree_, "top", top_, "far", far_, "center", center_, "radius", radius_);
+  }
 
  private:
   Which which_;

@@ -35,11 +35,12 @@ struct KrylovState {
 
   /// Between whole steps.
   void list_fields(auto& visit) {
-    visit(filter, random, locked, size, kept, width, is_one_sided, products, patience);
+    visit("filter", filter, "random", random, "locked", locked, "size", size, "kept", kept, "width", width,
+          "is_one_sided", is_one_sided, "products", products, "patience", patience);
     projected.conservativeResizeLike(DenseMatrix::Zero(capacity - locked, capacity - locked));
-    for (double& element : projected.topLeftCorner(size, size).reshaped()) visit(element);
+    for (double& element : projected.topLeftCorner(size, size).reshaped()) visit("projected", element);
     coupling.conservativeResizeLike(DenseMatrix::Zero(width, width));
-    for (double& element : coupling.reshaped()) visit(element);
+    for (double& element : coupling.reshaped()) visit("coupling", element);
   }
 };
 

@@ -30,7 +30,7 @@ class SturmSequence {
   [[nodiscard]] bool is_passed() const { return pivot_ <= 0; }
   [[nodiscard]] bool is_ruled_out() const { return growth_left_ <= 0; }
 
-  void list_fields(auto& visit) { visit(bar_, growth_left_, pivot_, beta_); }
+  void list_fields(auto& visit) { visit("bar", bar_, "growth_left", growth_left_, "pivot", pivot_, "beta", beta_); }
 
  private:
   double bar_;

@@ -8,7 +8,7 @@
 
 #include "dist/vector/arithmetic.hpp"
 #include "dist/vector/norms.hpp"
-#include "solvers/fields.hpp"
+#include "solvers/driver.hpp"
 #include "solvers/linear/lsqr_schedule.hpp"
 #include "solvers/recorded_step.hpp"
 
@@ -28,30 +28,34 @@ struct LsqrState {
   double start_norm = 0;  ///< Of the y from which the recurrence began.
   double matrix_norm = 0;
   double condition = 0;
-  History history{};
   LsqrSchedule<T> schedule{LsqrStage::approach};
   double least_singular_value = INFINITY;  ///< That was met on the way to x.
   double probed = INFINITY;                ///< The least that a probe has met.
 
   void list_fields(auto& visit) {
-    visit(seen, start_norm, matrix_norm, condition, history);
-    seen.longest_squares = seen.longest_squares == 0 ? seen.d_squares : seen.longest_squares;  // an upper bound
-    visit.if_present(seen.longest_squares, seen.overlap, seen.lowest, schedule, least_singular_value, probed);
+    visit("u_update.of_product", seen.u.of_x, "u_update.of_u", seen.u.of_y);
+    visit("recurrence.steps", seen.steps, "recurrence.alpha", seen.alpha, "recurrence.beta", seen.beta,
+          "recurrence.rho_bar", seen.rho_bar, "recurrence.phi_bar", seen.phi_bar, "recurrence.b_squares",
+          seen.b_squares, "recurrence.d_squares", seen.d_squares, "recurrence.longest_squares", seen.longest_squares,
+          "recurrence.overlap", seen.overlap, "recurrence.lowest", seen.lowest);
+    visit("start_norm", start_norm, "matrix_norm", matrix_norm, "condition", condition, "schedule", schedule,
+          "least_singular_value", least_singular_value, "probed", probed);
   }
 };
 
 template <Scalar T>
 class Lsqr {
  public:
-  Lsqr(Operator<T>& a, Operator<T>& transposed, const Vector<T>& b, const LsqrSettings<T>& options)
-      : a_(a), options_(options), damped_(a, transposed, options.damp) {
+  Lsqr(Operator<T>& a, Operator<T>& transposed, const Vector<T>& b, Vector<T>& x, const LsqrSettings<T>& options,
+       const Monitor<T>& monitor)
+      : a_(a), x_(x), options_(options), driver_(monitor), damped_(a, transposed, options.damp) {
     context_.device->copy(b_.view().data, b.view().data, b.view().bytes());
   }
 
-  LsqrResult<T> solve(Vector<T>& x) && {
+  LsqrResult<T> solve() && {
     result_.rhs_norm = two_norm(b_);
     if (result_.rhs_norm == 0) {
-      x.clear();
+      x_.clear();
       result_.stop = LsqrStop::compatible;
       if (!options_.tolerance) std::tie(result_.error, result_.residual) = std::pair(0.0, std::move(b_));
       return std::move(result_);
@@ -60,22 +64,53 @@ class Lsqr {
     result_.first_alpha = two_norm(in_domain_) / result_.rhs_norm;
     if (!options_.tolerance) estimator_.emplace(damped_, options_.scales);
 
-    if (is_resuming(options_.store)) {
-      resume();
-    } else {
-      needs_probe() ? start_probe() : start_from(x);
-    }
-    estimator_ ? refine(*estimator_, x) : meet_tolerance(x);
-    offer(result_.has_met_a_test() ? Occasion::converged : Occasion::unconverged);
-
+    result_.history = driver_.run(*this);
     result_.iterations = state_.seen.steps;
     result_.matrix_norm = state_.matrix_norm;
     if (has_shown_condition()) result_.condition = state_.condition;
-    Vector<T> residual = residual_of(b_, x);
+    Vector<T> residual = residual_of(b_, x_);
     context_.device->clear(lower(residual).data, lower(residual).bytes());
     result_.residual_norm = two_norm(residual);
-    result_.history = std::move(state_.history);
     return std::move(result_);
+  }
+
+  void start() { needs_probe() ? start_probe() : start_from_x(); }
+
+  void resume() {
+    if (stage() != LsqrStage::correct) state_.r.assign(b_);
+    if (estimator_ || stage() < LsqrStage::search) return take_up();
+    // A run with a tolerance has none of the later stages.
+    if (stage() != LsqrStage::probe) take_solution(x_);
+    start_from_x();
+  }
+
+  /// A run can resume only within a recurrence, so the end of one leads straight into the next.
+  void advance() {
+    while (is_running()) {
+      take_steps();
+      if (state_.seen.stop == LsqrStop::running) return;
+      note_norms();
+      estimator_ ? refine(*estimator_) : meet_tolerance();
+    }
+  }
+
+  [[nodiscard]] bool is_running() const { return result_.stop == LsqrStop::running; }
+  [[nodiscard]] bool conclude() const { return result_.has_met_a_test(); }
+  [[nodiscard]] Count iterations() const { return state_.seen.steps; }
+
+  void list_fields(auto& visit) { visit(state_); }
+
+  [[nodiscard]] std::vector<SavedVectors<T>> vectors() {
+    SavedVectors<T> tall{"u", a_.range(), {}};
+    SavedVectors<T> wide{"v", a_.domain(), {state_.y.view(), state_.v.view(), state_.w.view()}};
+    const auto add_stacked = [&](Vector<T>& stacked) {
+      tall.columns.push_back(damped_.upper(stacked.block()).elements());
+      if (options_.damp != 0) wide.columns.push_back(lower(stacked));
+    };
+    add_stacked(state_.u);
+    if (stage() == LsqrStage::correct) add_stacked(state_.r);
+    if (stage() >= LsqrStage::search) wide.columns.push_back(state_.x.view());
+    return {tall, wide};
   }
 
  private:
@@ -104,18 +139,11 @@ class Lsqr {
     return correction;
   }
 
-  void meet_tolerance(Vector<T>& x) {
-    if (stage() >= LsqrStage::search) {  // of a run without a tolerance, which this one resumes
-      if (stage() != LsqrStage::probe) take_solution(x);
-      start_from(x);
-    }
-    iterate();
+  /// Once the recurrence has stopped, in a run with a tolerance.
+  void meet_tolerance() {
     // Digits are lost in coming down from a start far larger than the answer, and a second run finds them again.
-    while (is_converged(state_.seen.stop) && 4 * two_norm(state_.y) < state_.start_norm) {
-      begin();
-      iterate();
-    }
-    take_solution(x);
+    if (is_converged(state_.seen.stop) && 4 * two_norm(state_.y) < state_.start_norm) return begin();
+    take_solution(x_);
     result_.stop = state_.seen.stop;
   }
 
@@ -149,24 +177,20 @@ class Lsqr {
     state_.probed = std::min(state_.seen.least_singular_value(), is_fitted ? INFINITY : estimator.shortest_row());
   }
 
-  /// `x` is the start until the result takes its place.
-  void refine(const LsqrErrorEstimator<T>& estimator, Vector<T>& x) {
-    while (result_.stop == LsqrStop::running) {
-      iterate();
-      const bool has_met_goal = is_converged(state_.seen.stop);
-      if (stage() == LsqrStage::probe && has_met_goal) {
-        end_probe(estimator);
-        start_from(x);
-      } else if (stage() == LsqrStage::probe) {
-        result_.stop = state_.seen.stop;
-      } else if (has_met_goal && state_.schedule.deepen(state_.seen, estimator.norm())) {
-        take_solution(state_.x);
-        state_.least_singular_value = state_.seen.least_singular_value();
-        state_.seen.stop = LsqrStop::running;
-        upload_recurrence();
-      } else {
-        judge(estimator, x);
-      }
+  /// Once the recurrence has stopped, in a run without a tolerance.
+  void refine(const LsqrErrorEstimator<T>& estimator) {
+    const bool has_met_goal = is_converged(state_.seen.stop);
+    if (stage() == LsqrStage::probe && has_met_goal) {
+      end_probe(estimator);
+      start_from_x();
+    } else if (stage() == LsqrStage::probe) {
+      result_.stop = state_.seen.stop;
+    } else if (has_met_goal && state_.schedule.deepen(state_.seen, estimator.norm())) {
+      take_solution(state_.x);
+      state_.least_singular_value = state_.seen.least_singular_value();
+      take_up();
+    } else {
+      judge(estimator, x_);
     }
   }
 
@@ -243,15 +267,16 @@ class Lsqr {
     seen.frobenius = options_.frobenius;
     seen.most_steps = options_.most_iterations;
     context_.device->transfer(recurrence_.data(), &seen, sizeof(seen));
+    step_.emplace(a_, [this] { queue_step(state_.v); });
   }
 
-  void start_from(const Vector<T>& x) {
+  void start_from_x() {
     state_.schedule = LsqrSchedule<T>(LsqrStage::approach, state_.seen.steps);
     state_.r.assign(b_);
     // Damping this weak might not be seen to undo the part of a start that A does not see.
     const bool may_linger =
         estimator_ && options_.damp != 0 && options_.damp < std::sqrt(most_backward_error<T>) * estimator_->norm();
-    may_linger ? state_.y.clear() : state_.y.assign(x);
+    may_linger ? state_.y.clear() : state_.y.assign(x_);
     if (options_.scales != nullptr) divide_each(state_.y, *options_.scales);
     begin();
   }
@@ -267,10 +292,13 @@ class Lsqr {
   }
 
   /// One that had stopped has the weights that leave u as it is, so its next step takes up where it left off.
-  void resume() {
-    Fields::unpack(options_.store->saved_numbers(), state_);
-    state_.r.assign(b_);
-    options_.store->restore(vectors());
+  void take_up() {
+    LsqrRecurrence& seen = state_.seen;
+    seen.stop = LsqrStop::running;
+    seen.has_begun = true;
+    seen.frobenius = options_.frobenius;
+    seen.condition = seen.a_norm() * std::sqrt(seen.d_squares);
+    seen.optimality = seen.rho_bar == 0 ? 0 : seen.b_squares == 0 ? 1 : std::abs(seen.rho_bar) / seen.a_norm();
     upload_recurrence();
     // Each rank's own part of these is still to be summed.
     LsqrRecurrence* on_device = recurrence_.data();
@@ -279,50 +307,32 @@ class Lsqr {
     kernels_.combine(state_.v.view(), state_.w.view(), unchanged.data(), &on_device->w_squares);
   }
 
-  [[nodiscard]] std::vector<SavedVectors<T>> vectors() {
-    SavedVectors<T> tall{"u", a_.range(), {}};
-    SavedVectors<T> wide{"v", a_.domain(), {state_.y.view(), state_.v.view(), state_.w.view()}};
-    const auto add_stacked = [&](Vector<T>& stacked) {
-      tall.columns.push_back(damped_.upper(stacked.block()).elements());
-      if (options_.damp != 0) wide.columns.push_back(lower(stacked));
-    };
-    add_stacked(state_.u);
-    if (stage() == LsqrStage::correct) add_stacked(state_.r);
-    if (stage() >= LsqrStage::search) wide.columns.push_back(state_.x.view());
-    return {tall, wide};
-  }
-
-  void offer(Occasion occasion) {
-    if (options_.store == nullptr) return;
-    options_.store->offer(occasion, {state_.seen.steps, vectors(), [&] { return Fields::pack(state_); }});
-  }
-
-  /// Until the recurrence stops.
-  void iterate() {
+  /// A few, and then the host looks at the recurrence.
+  void take_steps() {
     LsqrRecurrence& seen = state_.seen;
-    RecordedStep next(a_, [this] { queue_step(state_.v); });
-    while (seen.stop == LsqrStop::running) {
-      // Steps that are queued past a goal are wasted, and the later goals of a short run lie close together.
-      const Count steps_per_look = stage() == LsqrStage::approach ? 8 : std::clamp<Count>(seen.steps / 16, 2, 8);
-      // A step is judged at the start of the next.
-      const Count steps = std::clamp<Count>(seen.most_steps - seen.steps + 1, 1, steps_per_look);
-      for (Count step = 0; step < steps; ++step) next.queue();
-      seen = context_.fetch(recurrence_.view()).front();
-      if (!std::isfinite(seen.phi_bar)) {
-        throw SharedError(failure("the residual overflows {}; start from a smaller x", precision_name<T>));
-      }
-      const Progress progress{"lsqr", seen.steps, 0, std::min(seen.optimality, seen.phi_bar / result_.rhs_norm)};
-      state_.history.add(progress);
-      if (options_.observer) options_.observer(progress);
-      if (seen.stop == LsqrStop::running) offer(Occasion::pause);
+    // Steps that are queued past a goal are wasted, and the later goals of a short run lie close together.
+    const Count steps_per_look = stage() == LsqrStage::approach ? 8 : std::clamp<Count>(seen.steps / 16, 2, 8);
+    // A step is judged at the start of the next.
+    const Count steps = std::clamp<Count>(seen.most_steps - seen.steps + 1, 1, steps_per_look);
+    for (Count step = 0; step < steps; ++step) step_->queue();
+    seen = context_.fetch(recurrence_.view()).front();
+    if (!std::isfinite(seen.phi_bar)) {
+      throw SharedError(failure("the residual overflows {}; start from a smaller x", precision_name<T>));
     }
+    driver_.report({"lsqr", seen.steps, 0, std::min(seen.optimality, seen.phi_bar / result_.rhs_norm)});
+  }
+
+  void note_norms() {
+    const LsqrRecurrence& seen = state_.seen;
     state_.matrix_norm = std::max(state_.matrix_norm, seen.a_norm());
     if (seen.has_met_zero()) return;
     state_.condition = std::max(state_.condition, state_.matrix_norm * std::sqrt(seen.d_squares));
   }
 
   Operator<T>& a_;
+  Vector<T>& x_;  ///< The start, until the result takes its place.
   const LsqrSettings<T>& options_;
+  Driver<T> driver_;
   const Context& context_ = a_.context();
   DenseKernels<T>& kernels_ = context_.device->template kernels<T>().dense();
   DampedMatrix<T> damped_;
@@ -333,6 +343,7 @@ class Lsqr {
   LsqrState<T> state_{zeros(a_.domain()),     zeros(damped_.range()), zeros(a_.domain()),
                       zeros(damped_.range()), zeros(a_.domain()),     zeros(a_.domain())};
   Buffer<LsqrRecurrence> recurrence_{*context_.device, 1};
+  std::optional<RecordedStep> step_;
   LsqrResult<T> result_;
 };
 
@@ -340,8 +351,8 @@ class Lsqr {
 
 template <Scalar T>
 LsqrResult<T> solve_by_lsqr(Operator<T>& a, Operator<T>& transposed, const Vector<T>& b, Vector<T>& x,
-                            const LsqrSettings<T>& options) {
-  return Lsqr<T>(a, transposed, b, options).solve(x);
+                            const LsqrSettings<T>& options, const Monitor<T>& monitor) {
+  return Lsqr<T>(a, transposed, b, x, options, monitor).solve();
 }
 
 DSPMV_INSTANTIATE(solve_by_lsqr);

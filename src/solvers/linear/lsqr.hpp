@@ -5,8 +5,7 @@
 
 #include "device/lsqr_recurrence.hpp"
 #include "dist/operator.hpp"
-#include "solvers/checkpoint_store.hpp"
-#include "solvers/progress.hpp"
+#include "solvers/monitor.hpp"
 
 namespace dspmv {
 
@@ -28,8 +27,6 @@ struct LsqrSettings {
 
   /// Of the damped and scaled matrix, if it is known. It keeps the tests from growing lax in a long run.
   double frobenius = std::numeric_limits<double>::infinity();
-  Observer observer{};
-  CheckpointStore<T>* store = nullptr;
 };
 
 constexpr bool is_converged(LsqrStop stop) {
@@ -57,6 +54,6 @@ struct LsqrResult {
 /// Collective. Minimises |A x - b|^2 + damp^2 |x|^2, from the x that is given.
 template <Scalar T>
 LsqrResult<T> solve_by_lsqr(Operator<T>& a, Operator<T>& transposed, const Vector<T>& b, Vector<T>& x,
-                            const LsqrSettings<T>& options);
+                            const LsqrSettings<T>& options, const Monitor<T>& monitor = {});
 
 }  // namespace dspmv

@@ -106,8 +106,9 @@ class LsqrSchedule {
   }
 
   void list_fields(auto& visit) {
-    visit(stage_, first_step_, tolerance_, enough_steps_, residual_goal_, gradient_goal_, least_to_correct_,
-          least_excess_, change_, setbacks_);
+    visit("stage", stage_, "first_step", first_step_, "tolerance", tolerance_, "enough_steps", enough_steps_);
+    visit("residual_goal", residual_goal_, "gradient_goal", gradient_goal_, "least_to_correct", least_to_correct_,
+          "least_excess", least_excess_, "change", change_, "setbacks", setbacks_);
   }
 
  private:
