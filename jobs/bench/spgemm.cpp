@@ -6,13 +6,45 @@
 #include "dist/timing.hpp"
 #include "dist/vector/norms.hpp"
 #include "jobs/bench/table.hpp"
+#include "jobs/checks/serial_check.hpp"
 #include "jobs/checks/spgemm_check.hpp"
+#include "jobs/job.hpp"
 
 namespace dspmv {
 namespace {
 
 constexpr std::array spgemm_suite{
 #include "jobs/bench/spgemm_suite.inc"
+};
+
+struct BenchSpgemmJob final : Job {
+  ProductOptions product;
+  Count repeat = 20;
+  std::string ignored;
+
+  Usage usage() override {
+    return {.operands = "[MATRIX...]",
+            .summary = "time the square of each matrix beside cuSPARSE's",
+            .description =
+                "Times our square of each matrix beside cuSPARSE's fastest algorithm, and checks every "
+                "result. Without matrices, the job runs a suite of ten.",
+            .example = "dspmv bench spgemm a.mtx gen:rmat:16 --report bench.json",
+            .options = {
+                deterministic_option(product),
+                integer_option("--repeat", repeat, any_repeats, "Times this many products, and reports the median."),
+                // Unlisted, and refused with the reason.
+                file_option("--format", ignored, ""), file_option("--vectors", ignored, "")}};
+  }
+
+  Requirements settle(const Arguments& arguments) override {
+    common.matrices = arguments.operands;
+    if (common.matrices.empty()) common.matrices.assign(spgemm_suite.begin(), spgemm_suite.end());
+    arguments.refuse_idle({"--format"}, "spgemm always works on CSR");
+    arguments.refuse_idle({"--vectors"}, "spgemm multiplies two matrices");
+    return {.is_random = true};
+  }
+
+  void run(const Run& run) const override;
 };
 
 constexpr std::array algorithms{PeerAlgorithm::alg1, PeerAlgorithm::alg2, PeerAlgorithm::alg3};
@@ -30,9 +62,10 @@ struct Cost {
 template <Scalar T>
 class SpgemmBenchmark {
  public:
-  SpgemmBenchmark(const Run& run, Formula& formula)
+  SpgemmBenchmark(const Run& run, const BenchSpgemmJob& job, Formula& formula)
       : run_(run),
-        product_(load_product<T>(run, formula)),
+        repeat_(job.repeat),
+        product_(load_product<T>(run, job.product, formula)),
         schedule_(product_.schedule(default_cap(run.context))),
         entries_(run.comm().sum(schedule_.starts.back())),
         products_(run.comm().sum(schedule_.products)) {
@@ -78,7 +111,7 @@ class SpgemmBenchmark {
     Count result_bytes = 0;
     double seconds = 0;
     const Count peak = device().peak_during(
-        [&] { seconds = median_seconds(run_.context, run_.options.repeat, [] {}, [&] { result_bytes = form(); }); });
+        [&] { seconds = median_seconds(run_.context, repeat_, [] {}, [&] { result_bytes = form(); }); });
     return {1e3 * seconds, run_.comm().sum(peak - result_bytes)};
   }
 
@@ -97,6 +130,7 @@ class SpgemmBenchmark {
   }
 
   const Run& run_;
+  Count repeat_;
   SparseProduct<T> product_;
   Schedule schedule_;
   Count entries_;
@@ -106,8 +140,8 @@ class SpgemmBenchmark {
 
 /// Collective. One row of the report.
 template <Scalar T>
-Json measure(const Run& run, Formula formula) {
-  const SpgemmBenchmark<T> benchmark(run, formula);
+Json measure(const Run& run, const BenchSpgemmJob& job, Formula formula) {
+  const SpgemmBenchmark<T> benchmark(run, job, formula);
   const Cost ours = benchmark.time_ours();
   Json row{{"matrix", formula.front().name},
            {"rows", benchmark.shape().rows},
@@ -132,21 +166,18 @@ Json measure(const Run& run, Formula formula) {
   return row;
 }
 
-}  // namespace
-
 template <Scalar T>
-void run_bench_spgemm(const Run& run) {
-  std::vector<std::string> names = run.options.matrices;
-  if (names.empty()) names.assign(spgemm_suite.begin(), spgemm_suite.end());
+void run_bench_spgemm(const Run& run, const BenchSpgemmJob& job) {
+  const std::vector<std::string>& names = run.options.matrices;
   std::vector<Formula> formulas(names.size());  // a mistake in the last should not wait for the others
   std::ranges::transform(names, formulas.begin(),
-                         [&](const std::string& name) { return open_formula(run, name, name); });
+                         [&](const std::string& name) { return open_formula(run, job.product, name, name); });
 
   if (run.context.backend != Backend::cuda) run.note("cuSPARSE needs a GPU, so there is nothing to compare with");
   BenchTable table(run, names,
                    fmt::format("ms per {} in {}, the median of {}; ALG1 to ALG3 are cuSPARSE's, and 'its' "
                                "workspace is that of the fastest",
-                               run.options.transpose ? "A^T A" : "square", precision_name<T>, run.options.repeat),
+                               run.options.transpose ? "A^T A" : "square", precision_name<T>, job.repeat),
                    {{"products", 13},
                     {"ours", 8},
                     {"GFLOP/s", 7},
@@ -157,7 +188,7 @@ void run_bench_spgemm(const Run& run) {
                     {"its", 9},
                     {"ratio", 6}});
   for (const Formula& formula : formulas) {
-    const Json row = measure<T>(run, formula);
+    const Json row = measure<T>(run, job, formula);
     const auto peer = [&](PeerAlgorithm algorithm) { return cell(row["peers"][name_of(algorithm)], 2); };
     const Json& best = row["best_peer"];
     table.add(row, {with_commas(row["products"]), cell(row["ms"], 3), cell(row["gflops"], 1),
@@ -166,11 +197,19 @@ void run_bench_spgemm(const Run& run) {
                     cell(row["ratio"], 2)});
   }
   table.summarize("ratio", "cuSPARSE's best");
-  run.say_verdict(run.report["verification"]["method"] == "full"
-                      ? "every row of every result"
-                      : "every row, exactly or by a product with a random vector");
+  say_verdict(run, run.report["verification"]["method"] == "full"
+                       ? "every row of every result"
+                       : "every row, exactly or by a product with a random vector");
 }
 
-DSPMV_INSTANTIATE(run_bench_spgemm);
+void BenchSpgemmJob::run(const Run& run) const {
+  with_scalar(common.precision, [&]<Scalar T> { run_bench_spgemm<T>(run, *this); });
+}
+
+}  // namespace
+
+std::unique_ptr<Job> bench_spgemm_job() {
+  return std::make_unique<BenchSpgemmJob>();
+}
 
 }  // namespace dspmv

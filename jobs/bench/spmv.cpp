@@ -3,6 +3,8 @@
 #include "core/text.hpp"
 #include "jobs/bench/spmv_benchmark.hpp"
 #include "jobs/bench/table.hpp"
+#include "jobs/checks/serial_check.hpp"
+#include "jobs/job.hpp"
 
 namespace dspmv {
 namespace {
@@ -17,6 +19,37 @@ constexpr std::array suite{"gen:poisson5:4096x4096",
                            "gen:arrow:8388608",
                            "gen:rmat:22,edges=16",
                            "gen:uniform:8388608x1048576,per_row=12"};
+
+struct BenchSpmvJob final : Job {
+  Format format = Format::automatic;
+  Count vectors = 1;
+  Count repeat = 20;
+  bool deterministic = false;
+
+  Usage usage() override {
+    return {
+        .operands = "[MATRIX...]",
+        .summary = "time the product with a vector beside cuSPARSE's",
+        .description =
+            "Times our product with a vector beside cuSPARSE's fastest algorithm, or on a CPU beside "
+            "Eigen's, and checks every result. Without matrices, the job runs a suite of ten.",
+        .example = "dspmv bench spmv a.mtx gen:rmat:20 --report bench.json",
+        .options = {format_option(format),
+                    integer_option("--vectors", vectors, {1, 65}, "Multiplies this many vectors at once, up to 64."),
+                    integer_option("--repeat", repeat, any_repeats, "Puts this many products in each timed batch."),
+                    // Unlisted, and refused with the reason.
+                    flag_option("--deterministic", deterministic, "")}};
+  }
+
+  Requirements settle(const Arguments& arguments) override {
+    common.matrices = arguments.operands;
+    if (common.matrices.empty()) common.matrices.assign(suite.begin(), suite.end());
+    if (deterministic) throw bad_input("--deterministic would have no effect, since spmv always adds in a fixed order");
+    return {.is_random = true};
+  }
+
+  void run(const Run& run) const override;
+};
 
 struct Peer {
   Format format;
@@ -33,12 +66,12 @@ struct Baseline {
 };
 
 /// cuSPARSE comes first, and is in the report even where it cannot run.
-std::vector<Baseline> baselines_in(const Run& run) {
+std::vector<Baseline> baselines_in(const Run& run, const BenchSpmvJob& job) {
   const bool has_gpu = run.context.backend == Backend::cuda;
   std::vector<Peer> peers{{Format::cusparse, "ALG1"}, {Format::cusparse_alg2, "ALG2"}};
-  peers.push_back(run.options.vectors == 1 ? Peer{Format::cusparse_sell, "SELL"} : Peer{Format::cusparse_alg3, "ALG3"});
+  peers.push_back(job.vectors == 1 ? Peer{Format::cusparse_sell, "SELL"} : Peer{Format::cusparse_alg3, "ALG3"});
   // Halos travel row by row.
-  if (run.options.vectors > 1 && run.comm().size() == 1) peers.push_back({Format::cusparse_by_columns, "COLS"});
+  if (job.vectors > 1 && run.comm().size() == 1) peers.push_back({Format::cusparse_by_columns, "COLS"});
 
   const char* name = run.options.transpose ? "cuSPARSE's best on a transposed copy" : "cuSPARSE's best";
   std::vector<Baseline> baselines{{name, "", run.orientation(), peers, has_gpu}};
@@ -55,8 +88,9 @@ std::vector<Baseline> baselines_in(const Run& run) {
 
 /// Collective. One row of the report, and of the table.
 template <Scalar T>
-void measure(const Run& run, const std::string& name, const std::vector<Baseline>& baselines, BenchTable& table) {
-  SpmvBenchmark<T> benchmark(run, name);
+void measure(const Run& run, const BenchSpmvJob& job, const std::string& name, const std::vector<Baseline>& baselines,
+             BenchTable& table) {
+  SpmvBenchmark<T> benchmark(run, name, static_cast<int>(job.vectors), job.repeat);
   Json row{{"matrix", name},
            {"rows", benchmark.shape().rows},
            {"cols", benchmark.shape().cols},
@@ -69,7 +103,7 @@ void measure(const Run& run, const std::string& name, const std::vector<Baseline
       row["peers" + baseline.suffix][std::string(name_of(peer.format))] = ms ? Json(*ms) : Json();
     }
   }
-  const Timing ours = benchmark.time(run.options.format, run.orientation());
+  const Timing ours = benchmark.time(job.format, run.orientation());
   row["format"] = name_of(ours.format);
   row["format_bytes"] = ours.bytes;
   row["ms"] = ours.ms;
@@ -90,16 +124,12 @@ void measure(const Run& run, const std::string& name, const std::vector<Baseline
   table.add(row, cells);
 }
 
-}  // namespace
-
 template <Scalar T>
-void run_bench_spmv(const Run& run) {
-  const Options& options = run.options;
-  std::vector<std::string> names = options.matrices;
-  if (names.empty()) names.assign(suite.begin(), suite.end());
+void run_bench_spmv(const Run& run, const BenchSpmvJob& job) {
+  const std::vector<std::string>& names = run.options.matrices;
   for (const std::string& name : names) open_input(run, name);  // a mistake in the last should not wait for the others
 
-  const std::vector<Baseline> baselines = baselines_in(run);
+  const std::vector<Baseline> baselines = baselines_in(run, job);
   std::vector<BenchTable::Column> columns{{"entries", 13}, {"format", 8}, {"set-up", 8}, {"ours", 8}};
   for (const Baseline& baseline : baselines) {
     if (!baseline.can_run) continue;
@@ -108,16 +138,24 @@ void run_bench_spmv(const Run& run) {
   }
   BenchTable table(run, names,
                    fmt::format("ms per product{} in {}, the median of {} batches of {}, beside {}",
-                               options.vectors == 1 ? "" : fmt::format(" with {} vectors", options.vectors),
-                               precision_name<T>, SpmvBenchmark<T>::batches, options.repeat,
+                               job.vectors == 1 ? "" : fmt::format(" with {} vectors", job.vectors), precision_name<T>,
+                               SpmvBenchmark<T>::batches, job.repeat,
                                baselines.front().can_run ? "cuSPARSE's algorithms" : "Eigen's"),
                    columns);
-  run.report["result"]["vectors"] = options.vectors;
-  for (const std::string& name : names) measure<T>(run, name, baselines, table);
+  run.report["result"]["vectors"] = job.vectors;
+  for (const std::string& name : names) measure<T>(run, job, name, baselines, table);
   for (const Baseline& baseline : baselines) table.summarize("ratio" + baseline.suffix, baseline.name);
-  run.say_verdict(run.report["verification"]["method"] == "full" ? "every row of every result" : "sampled rows");
+  say_verdict(run, run.report["verification"]["method"] == "full" ? "every row of every result" : "sampled rows");
 }
 
-DSPMV_INSTANTIATE(run_bench_spmv);
+void BenchSpmvJob::run(const Run& run) const {
+  with_scalar(common.precision, [&]<Scalar T> { run_bench_spmv<T>(run, *this); });
+}
+
+}  // namespace
+
+std::unique_ptr<Job> bench_spmv_job() {
+  return std::make_unique<BenchSpmvJob>();
+}
 
 }  // namespace dspmv

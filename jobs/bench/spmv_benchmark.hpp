@@ -22,10 +22,11 @@ class SpmvBenchmark {
  public:
   static constexpr Count batches = 9;
 
-  SpmvBenchmark(const Run& run, const std::string& name)
+  SpmvBenchmark(const Run& run, const std::string& name, int width, Count repeat)
       : run_(run),
         name_(name),
-        width_(static_cast<int>(run.options.vectors)),
+        width_(width),
+        repeat_(repeat),
         parts_(load_input<T>(run, *open_input(run, name))),
         entries_(run.comm().sum(parts_.local_entries())),
         local_x_(random_block(run.options.transpose ? parts_.rows : parts_.cols)),
@@ -104,11 +105,10 @@ class SpmvBenchmark {
   }
 
   [[nodiscard]] double median_ms(const auto& work) const {
-    const Count repeat = run_.options.repeat;
     const auto batch = [&] {
-      for (Count i = 0; i < repeat; ++i) work();
+      for (Count i = 0; i < repeat_; ++i) work();
     };
-    return 1e3 * median_seconds(run_.context, batches, [] {}, batch) / static_cast<double>(repeat);
+    return 1e3 * median_seconds(run_.context, batches, [] {}, batch) / static_cast<double>(repeat_);
   }
 
   void verify(const Vector<T>& y, bool by_columns, const std::string& of_what) const {
@@ -124,6 +124,7 @@ class SpmvBenchmark {
   const Run& run_;
   std::string name_;
   int width_;
+  Count repeat_;  ///< The products in a batch.
   SplitMatrix<T> parts_;
   Count entries_;
   std::vector<T> local_x_;

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "jobs/checks/gathering.hpp"
+#include "jobs/checks/serial_check.hpp"
 #include "jobs/runtime/run.hpp"
 #include "verify/sampled_rows.hpp"
 
@@ -15,9 +16,9 @@ class ResidualSample {
  public:
   ResidualSample(const Run& run, Orientation orientation, Shape shape, Count entries,
                  const Preprocessing& preprocessing)
-      : comm_(run.comm()), total_(shape.rows), rows_(run.sample_that_fits(shape.rows, entries)) {
+      : comm_(run.comm()), total_(shape.rows), rows_(sample_that_fits(run, shape.rows, entries)) {
     on_root(comm_, [&] {
-      reference_ = std::make_unique<SampledRows<T>>(*run.reopen(run.options.matrices.front(), orientation, shape),
+      reference_ = std::make_unique<SampledRows<T>>(*reopen(run, run.options.matrices.front(), orientation, shape),
                                                     preprocessing, rows_);
     });
   }

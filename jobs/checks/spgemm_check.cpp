@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "jobs/checks/gathering.hpp"
+#include "jobs/checks/serial_check.hpp"
 
 namespace dspmv {
 
@@ -12,23 +13,20 @@ SpgemmCheck<T>::SpgemmCheck(const Run& run, const Formula& formula, const Schedu
       schedule_(schedule),
       entries_(run.comm().sum(schedule.starts.back())),
       products_(run.comm().sum(schedule.products)),
-      coverage_(run.coverage(std::max(entries_, std::ranges::max(formula, {}, &Operand::entries).entries), products_)),
+      coverage_(
+          coverage_for(run, std::max(entries_, std::ranges::max(formula, {}, &Operand::entries).entries), products_)),
       layout_(formula.front().order.value_or(
           Layout(run.comm(), Partition::of_sizes(run.comm(), std::ssize(schedule.starts) - 1)))) {
   if (!coverage_) return;
   double operand_bytes = 0;
-  double probe_bytes = 0;
   for (const auto& [name, orientation, shape, entries, order] : formula) {
     operand_bytes += static_cast<double>((48 * entries) + (24 * shape.rows));
-    probe_bytes += 64 * static_cast<double>(shape.rows);
   }
-  if (coverage_ == Coverage::full && !run.has_room_to_check("every row", operand_bytes)) coverage_ = Coverage::sample;
+  if (coverage_ == Coverage::full && !has_room_to_check(run, "every row", operand_bytes)) coverage_ = Coverage::sample;
   const Index rows = layout_.total();
-  const bool holds_operands = coverage_ == Coverage::full || operand_bytes <= run.room_for_check();
+  const bool holds_operands = coverage_ == Coverage::full || operand_bytes <= room_for_check(run);
   selection_ = holds_operands ? select_rows(rows, *coverage_, run.options.seed, products_)
-                              : run.sample_that_fits(rows, products_);
-  is_probed_ = selection_.size() < rows && !run.options.count_only &&
-               run.has_room_to_check("every row by C x = A (B x)", probe_bytes);
+                              : sample_that_fits(run, rows, products_);
 }
 
 template <Scalar T>
@@ -41,7 +39,7 @@ void SpgemmCheck<T>::with_sources(const Work& work) {
     std::vector<std::unique_ptr<MatrixSource>> opened;
     std::vector<const MatrixSource*> sources;
     for (const Operand& operand : formula_) {
-      opened.push_back(run_.reopen(operand.name, operand.orientation, operand.shape));
+      opened.push_back(reopen(run_, operand.name, operand.orientation, operand.shape));
       sources.push_back(opened.back().get());
     }
     work(sources, coverage);
@@ -56,7 +54,7 @@ void SpgemmCheck<T>::judge_lengths() {
   const std::vector<Count> lengths =
       gather_selected(comm, layout_.to_file_order(mine, layout_.partition()), selection_);
   with_sources([&](FactorSources sources, Coverage coverage) {
-    run_.record(check_lengths<T>(sources, selection_, lengths, products_), coverage, "the count");
+    record_verdict(run_, check_lengths<T>(sources, selection_, lengths, products_), coverage, "the count");
     scope_ = selection_.size() == layout_.total()
                  ? "the length of every row"
                  : fmt::format("the lengths of a sample of {} rows", with_commas(selection_.size()));
@@ -65,16 +63,23 @@ void SpgemmCheck<T>::judge_lengths() {
 
 template <Scalar T>
 void SpgemmCheck<T>::begin() {
+  if (!coverage_) return;
+  double probe_bytes = 0;
+  for (const Operand& operand : formula_) probe_bytes += 64 * static_cast<double>(operand.shape.rows);
+  is_probed_ =
+      selection_.size() < layout_.total() && has_room_to_check(run_, "every row by C x = A (B x)", probe_bytes);
   with_sources([&](FactorSources sources, Coverage /*coverage*/) {
     check_.emplace(sources, selection_, run_.options.seed, is_probed_);
     const Count exact = selection_.size();
     scope_ = exact == layout_.total() ? "the pattern and values of every row"
                                       : fmt::format("a sample of {} rows exactly{}", with_commas(exact),
                                                     is_probed_ ? ", and every row by C x = A (B x)" : "");
-    if (run_.options.job == Job::spgemm) {
-      run_.report["verification"].update({{"rows_checked", exact}, {"probed", is_probed_}});
-    }
   });
+}
+
+template <Scalar T>
+void SpgemmCheck<T>::describe() const {
+  if (coverage_) run_.report["verification"].update({{"rows_checked", selection_.size()}, {"probed", is_probed_}});
 }
 
 template <Scalar T>
@@ -97,7 +102,7 @@ void SpgemmCheck<T>::conclude(double frobenius, std::string_view of_what) {
   if (coverage_) {
     const Coverage coverage = *coverage_;
     on_root(run_.comm(),
-            [&] { run_.record(check_.value().conclude(entries_, products_, frobenius), coverage, of_what); });
+            [&] { record_verdict(run_, check_.value().conclude(entries_, products_, frobenius), coverage, of_what); });
   }
   if (!std::isfinite(frobenius)) {
     throw SharedError(failure("C or its norm overflows {}; {}", precision_name<T>, overflow_advice<T>));

@@ -25,6 +25,9 @@ class SpgemmCheck {
   void judge(Range rows, const GlobalCsr& piece);
   void conclude(double frobenius, std::string_view of_what);
 
+  /// After `begin`. Puts in the report how many rows are checked exactly, and whether the others are probed.
+  void describe() const;
+
   /// On rank 0, afterwards. What was checked, in words.
   [[nodiscard]] const std::string& scope() const { return scope_; }
 

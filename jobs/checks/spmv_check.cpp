@@ -1,25 +1,28 @@
 #include "jobs/checks/spmv_check.hpp"
 
 #include "jobs/checks/gathering.hpp"
+#include "jobs/checks/serial_check.hpp"
 
 namespace dspmv {
 
 template <Scalar T>
 SpmvCheck<T>::SpmvCheck(const Run& run, const VectorProduct<T>& product)
-    : run_(run), rows_(product.shape.rows), coverage_(run.coverage(product.entries, product.entries * product.width)) {
+    : run_(run),
+      rows_(product.shape.rows),
+      coverage_(coverage_for(run, product.entries, product.entries * product.width)) {
   if (!coverage_) return;
   run.clock.enter(Phase::verify);
   const double x_bytes = static_cast<double>(product.shape.cols) * product.width * sizeof(T);
   const double row_bytes = product.width * (32.0 + 3 * sizeof(T));  // its reference, and y before and after
   const double whole_bytes = x_bytes + static_cast<double>(rows_) * row_bytes + scanning_bytes(rows_, product.entries);
-  if (coverage_ == Coverage::full && !run.has_room_to_check("every row", whole_bytes)) coverage_ = Coverage::sample;
+  if (coverage_ == Coverage::full && !has_room_to_check(run, "every row", whole_bytes)) coverage_ = Coverage::sample;
 
   // Finding the elements of x that a sample needs takes another pass.
-  const bool holds_x = coverage_ == Coverage::full || 2 * x_bytes <= run.room_for_check();
+  const bool holds_x = coverage_ == Coverage::full || 2 * x_bytes <= room_for_check(run);
   selection_ =
-      holds_x ? select_rows(rows_, *coverage_, run.options.seed) : run.sample_that_fits(rows_, product.entries);
+      holds_x ? select_rows(rows_, *coverage_, run.options.seed) : sample_that_fits(run, rows_, product.entries);
   on_root(run.comm(), [&] {
-    const std::unique_ptr<MatrixSource> a = run.reopen(product.matrix, run.orientation(), product.shape);
+    const std::unique_ptr<MatrixSource> a = reopen(run, product.matrix, run.orientation(), product.shape);
     const RowSelection x_rows = holds_x ? RowSelection({{0, product.shape.cols}}) : columns_used(*a, selection_);
     const std::vector<T> x = product.x(x_rows);
     const std::vector<T> y = product.y ? product.y(selection_) : std::vector<T>{};
@@ -44,8 +47,8 @@ void SpmvCheck<T>::judge(const Layout& layout, const HostColumns<T>& local, doub
   }
   squares = comm.sum(squares);
   on_root(comm, [&] {
-    run_.record(check_.value().judge(interleaved<T>(selected, {0, selection_.size()}), squares, norm), coverage,
-                of_what);
+    record_verdict(run_, check_.value().judge(interleaved<T>(selected, {0, selection_.size()}), squares, norm),
+                   coverage, of_what);
   });
 }
 

@@ -1,33 +1,32 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <variant>
-#include <vector>
 
-#include "jobs/cli/options.hpp"
+#include "jobs/cli/command.hpp"
+#include "jobs/job.hpp"
 
 namespace dspmv {
 
-/// The program's name, then its arguments.
-using Command = std::vector<std::string>;
+/// A job whose options are settled.
+struct Request {
+  std::unique_ptr<Job> job;
+  Requirements requirements;
 
-/// Each --option=value as two words.
-Command with_values_apart(const Command& command);
+  /// The matrices, and the vectors that are not made on the spot, each with what it is read as.
+  [[nodiscard]] std::vector<std::pair<std::string, Role>> inputs() const;
+};
 
 /// The answer to --help or --version.
 struct Answer {
   std::string text;
 };
 
-/// Throws bad input for anything that is missing, surplus or without effect.
-std::variant<Options, Answer> parse_command(const Command& command);
+/// Throws bad input for anything that is missing, surplus or without effect. It needs no MPI.
+std::variant<Request, Answer> parse_command(const Command& command);
 
-bool is_job(const std::string& word);
-
-/// Whether the job has an option `name` that takes no value.
-bool is_flag(const std::string& job, const std::string& name);
-
-/// The name of the job, even if the rest does not parse.
-std::string job_in(const Command& command);
+/// Whether a job that begins with the word `job` has an option `name` that takes no value.
+bool is_flag(std::string_view job, std::string_view name);
 
 }  // namespace dspmv

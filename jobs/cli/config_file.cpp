@@ -10,6 +10,8 @@
 #include <CLI/CLI.hpp>
 
 #include "core/text.hpp"
+#include "jobs/cli/command_line.hpp"
+#include "jobs/job_table.hpp"
 
 namespace dspmv {
 namespace {

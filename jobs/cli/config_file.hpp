@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jobs/cli/command_line.hpp"
+#include "jobs/cli/command.hpp"
 
 namespace dspmv {
 

@@ -1,21 +1,45 @@
 #pragma once
 
-// The command lines of eigs, svds and lsqr.
+// The groups of options that the jobs of iterative solvers share.
 
+#include <optional>
 #include <string>
 
-#include <CLI/CLI.hpp>
-
-#include "jobs/cli/options.hpp"
+#include "jobs/cli/common_options.hpp"
+#include "solvers/eigen/spectrum.hpp"
 
 namespace dspmv {
 
-/// Each returns an example.
-std::string define_eigs(CLI::App& app, Options& options);
-std::string define_svds(CLI::App& app, Options& options);
-std::string define_lsqr(CLI::App& app, Options& options);
+inline constexpr Range any_iterations{1, 1'000'000'000'001};
 
-/// After parsing. Fills in the defaults that depend on other options, and refuses what would have no effect.
-void settle_solver_options(const CLI::App& app, Options& options);
+struct CheckpointOptions {
+  std::string path;
+  double interval = 600;
+  std::optional<double> time_limit;
+
+  [[nodiscard]] OptionGroup group();
+};
+
+struct IterationOptions {
+  std::optional<double> tolerance;  ///< Each job defines its own --tol, since the meaning differs.
+  Count most_iterations = default_most_iterations;
+  Count repeat = 1;
+  CheckpointOptions checkpoint;
+
+  [[nodiscard]] OptionGroup group();
+  void settle() const;
+};
+
+/// Of a job that finds some eigenvalues or singular values.
+struct SpectrumRequest {
+  std::optional<Count> count;
+  std::optional<Count> basis;
+  IterationOptions iteration;
+
+  [[nodiscard]] std::vector<OptionGroup> groups(std::string& output);
+
+  /// Collective. What this asks of a solver, if the matrix has `available` values.
+  [[nodiscard]] SpectrumOptions for_solver(const CommonOptions& common, Index available) const;
+};
 
 }  // namespace dspmv

@@ -1,26 +1,58 @@
 #include "io/output/output.hpp"
 #include "io/sources/load.hpp"
 #include "io/sources/open.hpp"
+#include "jobs/checks/serial_check.hpp"
+#include "jobs/job.hpp"
+#include "jobs/reports/input_summary.hpp"
 #include "jobs/runtime/inputs.hpp"
-#include "jobs/runtime/outputs.hpp"
 #include "verify/digest.hpp"
 
 namespace dspmv {
 namespace {
 
+struct ConvertJob final : Job {
+  Usage usage() override {
+    return {
+        .operands = "A -o FILE",
+        .summary = "write A in another format",
+        .description =
+            "Writes A in another format, after any `--transpose` and `--precision`, and reads the new file "
+            "back to check it. Every bit of the values is kept.",
+        .example = "mpirun -np 4 dspmv convert cells.h5ad:/layers/counts -o counts.h5",
+        .options = {file_option("-o", common.output,
+                                "Names the new `.h5`, `.mtx`, `.petsc` or `.csr` file. A matrix of one column or one "
+                                "row may also go to a `.vec` file.")
+                        .see("files.md#results")
+                        .required()}};
+  }
+
+  Requirements settle(const Arguments& arguments) override {
+    common.matrices = arguments.matrices(1);
+    common.settle_for_hosts();
+    require_extension(common.output, role());
+    if (common.transpose && role() == Role::vector) {
+      throw bad_input("--transpose would have no effect, since .vec takes a row as well as a column");
+    }
+    return {.role = role(), .is_random = common.may_sample()};
+  }
+
+  [[nodiscard]] Role role() const { return common.output.ends_with(".vec") ? Role::vector : Role::matrix; }
+
+  void run(const Run& run) const override;
+};
+
 /// Collective. Rank 0 reads both the source and the new file, before that takes its name.
 template <Scalar T>
-void verify(const Run& run, const std::string& draft, Shape shape, Count entries) {
-  const std::optional<Coverage> coverage = run.coverage(entries);
+void verify(const Run& run, const std::string& draft, Role role, Shape shape, Count entries) {
+  const std::optional<Coverage> coverage = coverage_for(run, entries);
   if (!coverage) {
-    run.say_exact_verdict("");
+    say_exact_verdict(run, "");
     return;
   }
   run.clock.enter(Phase::verify);
-  const Role role = role_of_result(run.options);
   const RowSelection selection = select_rows(shape.rows, *coverage, run.options.seed);
   on_root(run.comm(), [&] {
-    const auto source = run.reopen(run.options.matrices.front(), run.orientation(), shape, role);
+    const auto source = reopen(run, run.options.matrices.front(), run.orientation(), shape, role);
     const Digest expected = digest_of<T>(*source, selection, role);
     Verdict verdict;
     const std::optional<Error> unreadable = error_of([&] {
@@ -31,20 +63,18 @@ void verify(const Run& run, const std::string& draft, Shape shape, Count entries
     });
     if (unreadable && unreadable->status() != Status::bad_input) throw Error(*unreadable);
     if (unreadable) verdict.fail(unreadable->what());
-    run.record(verdict, *coverage, "the new file");
+    record_verdict(run, verdict, *coverage, "the new file");
   });
-  run.say_exact_verdict(fmt::format("{}, read back from the new file", scope_of(selection, shape.rows)));
+  say_exact_verdict(run, fmt::format("{}, read back from the new file", scope_of(selection, shape.rows)));
   run.clock.enter(Phase::write);
 }
 
-}  // namespace
-
 template <Scalar T>
-void run_convert(const Run& run) {
+void run_convert(const Run& run, Role role) {
   const Comm& comm = run.comm();
   const std::string& path = run.options.output;
-  const Role role = role_of_result(run.options);
   const std::unique_ptr<MatrixSource> source = open_as_used(run, role);
+  require_room_to_read(run, *source);
   require_room_in_format(path, source->shape());
   const DistributedRows a = load_rounded<T>(run, *source);
   const Count entries = describe_rows(run, *source, a.local.entries());
@@ -54,7 +84,7 @@ void run_convert(const Run& run) {
   if (source->remarks.genes == Genes::rows && !path.ends_with(".h5") && !path.ends_with(".mtx")) {
     run.note(fmt::format("{}: has no room to say that it is genes by cells; its PCA needs --transpose", path));
   }
-  const DraftCheck check = [&](const std::string& draft) { verify<T>(run, draft, a.shape(), entries); };
+  const DraftCheck check = [&](const std::string& draft) { verify<T>(run, draft, role, a.shape(), entries); };
   if (role == Role::vector) {
     write_vector<T>(comm, path, "x", elements_of<T>(comm, a.local), provenance, check);
   } else {
@@ -65,6 +95,14 @@ void run_convert(const Run& run) {
   run.say("output", path);
 }
 
-DSPMV_INSTANTIATE(run_convert);
+void ConvertJob::run(const Run& run) const {
+  with_scalar(common.precision, [&]<Scalar T> { run_convert<T>(run, role()); });
+}
+
+}  // namespace
+
+std::unique_ptr<Job> convert_job() {
+  return std::make_unique<ConvertJob>();
+}
 
 }  // namespace dspmv

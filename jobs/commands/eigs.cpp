@@ -1,6 +1,9 @@
 #include "core/text.hpp"
 #include "dist/matrix/structure.hpp"
 #include "dist/matrix/transforms.hpp"
+#include "io/output/output.hpp"
+#include "jobs/job.hpp"
+#include "jobs/reports/input_summary.hpp"
 #include "jobs/reports/spectrum_report.hpp"
 #include "jobs/runtime/checkpoints.hpp"
 #include "jobs/runtime/inputs.hpp"
@@ -9,27 +12,145 @@
 namespace dspmv {
 namespace {
 
+enum class Method : std::uint8_t { automatic, iterative, jacobi, power };
+
+struct EigsJob final : Job {
+  SpectrumRequest spectrum;
+  bool all = false;
+  Which which = Which::largest;
+  Method method = Method::automatic;
+  Count most_sweeps = SpectrumOptions().most_sweeps;
+  bool symmetrize = false;
+  Transforms transforms;
+
+  static Choices<Which> ends() {
+    return {{"largest", Which::largest}, {"smallest", Which::smallest}, {"magnitude", Which::magnitude}};
+  }
+  static Choices<Symmetrization> triangles() {
+    return {{"lower", Symmetrization::mirror_lower}, {"upper", Symmetrization::mirror_upper}};
+  }
+  static Choices<Laplacian> laplacians() {
+    return {{"plain", Laplacian::plain}, {"normalized", Laplacian::normalized}};
+  }
+
+  Usage usage() override {
+    return {
+        .operands = "A",
+        .summary = "eigenvalues and eigenvectors, with every copy of a repeated value",
+        .description =
+            "Finds eigenvalues and eigenvectors of a symmetric matrix A, with every copy of a repeated "
+            "value, and checks them.",
+        .example = "mpirun -np 4 dspmv eigs graph.mtx --laplacian normalized -k 10 -o modes.h5",
+        .options =
+            {flag_option("--all", all, "Finds every eigenvalue, in the place of `-k`. A may have up to 4,096 rows."),
+             choice_option("--which", which, ends(),
+                           "Chooses the end of the spectrum. `largest` and `smallest` go by the signed value, and "
+                           "`magnitude` takes the largest absolute values.")
+                 .defaults_to("largest, or smallest with --laplacian"),
+             choice_option("--method", method,
+                           {{"auto", Method::automatic},
+                            {"iterative", Method::iterative},
+                            {"jacobi", Method::jacobi},
+                            {"power", Method::power}},
+                           "Chooses the method. `iterative` is Lanczos. `jacobi` works on the dense matrix, and `auto` "
+                           "takes it for `--all` and for up to 128 rows. `power` finds the dominant eigenpair of any "
+                           "square matrix, symmetric or not.")
+                 .see("solvers.md#eigs"),
+             integer_option("--max-sweeps", most_sweeps, {1, 10'001},
+                            "Gives up after this many sweeps of the Jacobi method, with status 4."),
+             flag_option("--symmetrize", symmetrize, "Uses (A + A^T) / 2 in the place of A."),
+             choice_option("--mirror", transforms.symmetrization, triangles(),
+                           "Builds a symmetric matrix from this triangle of A, and ignores the other triangle.")
+                 .excludes("--symmetrize"),
+             choice_option("--laplacian", transforms.laplacian, laplacians(),
+                           "Takes A for the edge weights of a graph, and uses that graph's Laplacian.")},
+        .groups = spectrum.groups(common.output)};
+  }
+
+  Requirements settle(const Arguments& arguments) override {
+    common.matrices = arguments.matrices(1);
+    spectrum.iteration.settle();
+    if (symmetrize) transforms.symmetrization = Symmetrization::average;
+    if (all) arguments.refuse_idle({"-k", "--which"}, "--all finds every value");
+    if (transforms.laplacian != Laplacian::none && !arguments.has("--which")) which = Which::smallest;
+    settle_method(arguments);
+    if (!common.output.empty()) require_dense_extension(common.output, "eigenvectors");
+    return {.checkpoint = spectrum.iteration.checkpoint.path, .is_random = method != Method::jacobi};
+  }
+
+  /// An option that only one method has chooses that method.
+  void settle_method(const Arguments& arguments) {
+    if (method == Method::automatic && (all || arguments.has("--max-sweeps"))) method = Method::jacobi;
+    const std::initializer_list<std::string_view> iterative_only{"--basis", "--max-iterations", "--checkpoint"};
+    const auto is_given = [&](std::string_view option) { return arguments.has(option); };
+    if (method == Method::automatic && std::ranges::any_of(iterative_only, is_given)) method = Method::iterative;
+
+    if (method == Method::jacobi) {
+      arguments.refuse_idle(iterative_only, "the Jacobi method works on the dense matrix, in sweeps");
+    } else {
+      arguments.refuse_idle({"--max-sweeps"}, "only the Jacobi method has sweeps");
+    }
+    if (method != Method::power) return;
+    arguments.refuse_idle({"--basis"}, "the power method holds one vector");
+    if (all || spectrum.count > 1 || (arguments.has("--which") && which != Which::magnitude)) {
+      throw bad_input("--method power finds one value, that of the largest magnitude; leave out -k, --all and --which");
+    }
+    spectrum.count = 1;
+  }
+
+  /// Collective.
+  [[nodiscard]] SpectrumOptions for_solver(Index rows) const {
+    SpectrumOptions options = spectrum.for_solver(common, rows);
+    if (all && rows > most_values) {
+      throw SharedError(bad_input("--all takes up to {} rows, and {} has {}; use -k", with_commas(most_values),
+                                  common.matrices.front(), with_commas(rows)));
+    }
+    if (all) options.count = static_cast<int>(rows);
+    options.which = which;
+    options.most_sweeps = static_cast<int>(most_sweeps);
+    return options;
+  }
+
+  /// The file format has the same keys for eigenvalues as for singular values.
+  [[nodiscard]] ProblemKeys problem_keys() const {
+    ProblemKeys keys{{"--method", method == Method::power ? "power" : "iterative"}};
+    if (method != Method::power) keys.emplace_back("--which", word_for(which, ends()));
+    keys.emplace_back("--basis", spectrum.basis ? std::to_string(*spectrum.basis) : "the default");
+    keys.emplace_back("--center", "off");
+    keys.emplace_back("symmetrization", symmetrize ? "average" : word_for(transforms.symmetrization, triangles()));
+    keys.emplace_back("--laplacian", word_for(transforms.laplacian, laplacians()));
+    return keys;
+  }
+
+  [[nodiscard]] SmallEntries small_entries() const {
+    const bool seeks_smallest = which == Which::smallest || all || transforms.laplacian != Laplacian::none;
+    return seeks_smallest ? SmallEntries::needed : SmallEntries::may_vanish;
+  }
+
+  void run(const Run& run) const override;
+};
+
 /// Collective.
-Method choose_method(const Options& options, const MatrixSource& source) {
+Method choose_method(const EigsJob& job, const MatrixSource& source) {
   constexpr Index most_rows_for_dense = 128;
   const auto [rows, cols] = source.shape();
   if (rows != cols) {
     throw SharedError(
         bad_input("{}: eigs needs a square matrix, and this is {} x {}; svds takes any", source.name(), rows, cols));
   }
-  if (options.method == Method::jacobi && rows > most_jacobi_rows) {
+  if (job.method == Method::jacobi && rows > most_jacobi_rows) {
     throw SharedError(
         bad_input("{}: the dense Jacobi method, which --all uses, takes up to {} rows, and this has {}; use -k",
                   source.name(), with_commas(most_jacobi_rows), with_commas(rows)));
   }
-  if (options.method != Method::automatic) return options.method;
+  if (job.method != Method::automatic) return job.method;
   return rows <= most_rows_for_dense ? Method::jacobi : Method::iterative;
 }
 
 /// Collective.
 template <Scalar T>
-void require_symmetry(const Run& run, const DistributedRows& a, const std::string& name) {
-  const bool is_graph = run.options.transforms.laplacian != Laplacian::none;
+void require_symmetry(const Run& run, const EigsJob& job, const DistributedRows& a, const std::string& name) {
+  const bool is_graph = job.transforms.laplacian != Laplacian::none;
   const std::optional<Entry> worst = find_asymmetry(run.comm(), a, symmetry_tolerance<T>, is_graph);
   if (!worst) return;
   throw SharedError(
@@ -39,8 +160,8 @@ void require_symmetry(const Run& run, const DistributedRows& a, const std::strin
 }
 
 /// Collective. A file that holds one triangle seldom says which, and may have a few strays in the other.
-void require_mirrored_triangle(const Run& run, const DistributedRows& a, const std::string& name) {
-  const Symmetrization how = run.options.transforms.symmetrization;
+void require_mirrored_triangle(const Run& run, const EigsJob& job, const DistributedRows& a, const std::string& name) {
+  const Symmetrization how = job.transforms.symmetrization;
   Count used = 0;
   Count ignored = 0;
   for_each_entry(run.comm(), a, [&](const Entry& entry) {
@@ -59,21 +180,20 @@ void require_mirrored_triangle(const Run& run, const DistributedRows& a, const s
 
 /// Collective. Reads the matrix and changes it, and fills in the subject.
 template <Scalar T>
-SplitMatrix<T> load_changed(const Run& run, const MatrixSource& source, SpectrumInput& input,
+SplitMatrix<T> load_changed(const Run& run, const EigsJob& job, const MatrixSource& source, SpectrumInput& input,
                             Checkpoints<T>& checkpoints) {
   const Comm& comm = run.comm();
-  const auto [symmetrization, laplacian] = run.options.transforms;
-  DistributedRows rows = load_rounded<T>(run, source);
+  const auto [symmetrization, laplacian] = job.transforms;
+  DistributedRows rows = load_rounded<T>(run, source, job.small_entries());
   checkpoints.identify(rows);
-  if (symmetrization != Symmetrization::none) require_mirrored_triangle(run, rows, source.name());
+  if (symmetrization != Symmetrization::none) require_mirrored_triangle(run, job, rows, source.name());
   rows = symmetrized(comm, std::move(rows), symmetrization, run.options.balance());
-  const bool needs_symmetry = run.options.method != Method::power || laplacian != Laplacian::none;
-  if (needs_symmetry && symmetrization == Symmetrization::none) require_symmetry<T>(run, rows, source.name());
+  const bool needs_symmetry = job.method != Method::power || laplacian != Laplacian::none;
+  if (needs_symmetry && symmetrization == Symmetrization::none) require_symmetry<T>(run, job, rows, source.name());
   const bool is_general = !needs_symmetry && symmetrization == Symmetrization::none;
   input.is_symmetric = !is_general || symmetries_of(comm, rows).values;
   if (laplacian != Laplacian::none) rows = laplacian_of(comm, rows, laplacian, source.name());
-  input.preprocessing = {.transforms = run.options.transforms,
-                         .exponent = normalize_values<double>(comm, {rows.local.values})};
+  input.preprocessing = {.transforms = job.transforms, .exponent = normalize_values<double>(comm, {rows.local.values})};
 
   SplitMatrix<T> parts = split_input<T>(run, std::move(rows));
   input.entries = describe_input(run, source.name(), parts, run.orientation());
@@ -88,21 +208,20 @@ Spectrum<T> solve(Method method, Operator<T>& a, Operator<T>* transposed, const 
   return method == Method::power ? power_iteration(a, transposed, options, monitor) : lanczos(a, options, monitor);
 }
 
-}  // namespace
-
 template <Scalar T>
-void run_eigs(const Run& run) {
+void run_eigs(const Run& run, const EigsJob& job) {
   const std::unique_ptr<MatrixSource> source = open_for_solver(run);
-  const Method method = choose_method(run.options, *source);
-  SpectrumOptions options = spectrum_options(run.options, source->shape().rows);
+  const Method method = choose_method(job, *source);
+  SpectrumOptions options = job.for_solver(source->shape().rows);
   SpectrumInput input{.shape = source->shape(), .orientation = run.orientation()};
-  Checkpoints<T> checkpoints(run);
+  Checkpoints<T> checkpoints(run, job.spectrum.iteration.checkpoint, job.problem_keys());
   checkpoints.identify("-k", std::to_string(options.count));
-  std::optional<SplitMatrix<T>> parts = load_changed<T>(run, *source, input, checkpoints);
+  std::optional<SplitMatrix<T>> parts = load_changed<T>(run, job, *source, input, checkpoints);
   checkpoints.identify("scale", std::to_string(input.preprocessing.exponent));
 
   Spectrum<T> spectrum;
-  const double seconds = time_solves(run, options.count, [&](const Observer& observer, bool is_last) {
+  const Count repeat = job.spectrum.iteration.repeat;
+  const double seconds = time_solves(run, repeat, options.count, [&](const Observer& observer, bool is_last) {
     spectrum = {};
     Matrix<T> a(run.context, *parts, Orientation::plain, Format::automatic, run.clock);
     std::optional<Matrix<T>> transposed;
@@ -115,11 +234,19 @@ void run_eigs(const Run& run) {
     spectrum = solve<T>(method, a, transposed ? &*transposed : nullptr, options, {observer, checkpoints.store()});
   });
 
-  const SpectrumReport<T> spectrum_report(run, input, std::move(spectrum), seconds);
+  const SpectrumReport<T> spectrum_report(run, input, options, std::move(spectrum), seconds);
   spectrum_report.describe();
   spectrum_report.conclude();
 }
 
-DSPMV_INSTANTIATE(run_eigs);
+void EigsJob::run(const Run& run) const {
+  with_scalar(common.precision, [&]<Scalar T> { run_eigs<T>(run, *this); });
+}
+
+}  // namespace
+
+std::unique_ptr<Job> eigs_job() {
+  return std::make_unique<EigsJob>();
+}
 
 }  // namespace dspmv

@@ -1,13 +1,49 @@
 #include "core/text.hpp"
 #include "dist/matrix/structure.hpp"
 #include "io/output/atomic_file.hpp"
+#include "jobs/checks/serial_check.hpp"
+#include "jobs/job.hpp"
 #include "jobs/reports/gpu_plan.hpp"
+#include "jobs/reports/input_summary.hpp"
 #include "jobs/reports/spy_plot.hpp"
 #include "jobs/runtime/inputs.hpp"
 #include "verify/digest.hpp"
 
 namespace dspmv {
 namespace {
+
+struct InfoJob final : Job {
+  std::optional<Count> gpus;
+
+  Usage usage() override {
+    return {
+        .operands = "A",
+        .summary = "shape, symmetry, row lengths, values and a spy plot; plans for N GPUs",
+        .description = "Describes A: its shape, symmetry, bandwidth, values and row lengths, with a spy plot.",
+        .example = "mpirun -np 4 dspmv info well1033.tar.gz -o spy.svg",
+        .options = {integer_option("--gpus", gpus, {1, 65'537},
+                                   "Also plans a run on this many GPUs, up to 65,536. The plan needs no GPU, and reads "
+                                   "the matrix a block at a time without holding it.")
+                        .see("scaling.md#planning"),
+                    file_option("-o", common.output, "Also draws the spy plot in this `.svg` file.")}};
+  }
+
+  Requirements settle(const Arguments& arguments) override {
+    common.matrices = arguments.matrices(1);
+    if (gpus && common.partition == Partitioning::graph) {
+      throw bad_input(
+          "--gpus cannot plan --partition graph, which needs the whole matrix; spmv on as many CPU ranks shows its "
+          "halos");
+    }
+    common.settle_for_hosts();
+    if (!common.output.empty() && !common.output.ends_with(".svg")) {
+      throw bad_input("{}: the spy plot is written to .svg", common.output);
+    }
+    return {.is_random = common.may_sample()};
+  }
+
+  void run(const Run& run) const override;
+};
 
 void describe_symmetry(const Run& run, const Symmetries& symmetries, Shape shape) {
   run.report["result"].update({{"symmetric", symmetries.values},
@@ -71,7 +107,7 @@ class MatrixSummary {
  public:
   /// Collective. The matrix has about these `entries`.
   MatrixSummary(const Run& run, const MatrixSource& source, Count entries)
-      : run_(run), source_(source), coverage_(run.coverage(entries)) {
+      : run_(run), source_(source), coverage_(coverage_for(run, entries)) {
     if (coverage_) selection_ = select_rows(shape_.rows, *coverage_, run.options.seed);
     if (!run.options.output.empty()) fine_.emplace(shape_, 256);
   }
@@ -102,11 +138,11 @@ class MatrixSummary {
       run_.clock.enter(Phase::verify);
       const Digest read = run_.comm().sum(digest_);
       on_root(run_.comm(), [&, coverage = *coverage_] {
-        const auto again = run_.reopen(run_.options.matrices.front(), run_.orientation(), shape_);
-        run_.record(compare_digests(read, digest_of<T>(*again, selection_)), coverage, "what the ranks read");
+        const auto again = reopen(run_, run_.options.matrices.front(), run_.orientation(), shape_);
+        record_verdict(run_, compare_digests(read, digest_of<T>(*again, selection_)), coverage, "what the ranks read");
       });
     }
-    run_.say_exact_verdict(fmt::format("{}, read again serially", scope_of(selection_, shape_.rows)));
+    say_exact_verdict(run_, fmt::format("{}, read again serially", scope_of(selection_, shape_.rows)));
   }
 
   void draw() {
@@ -135,20 +171,19 @@ class MatrixSummary {
   Digest digest_;
 };
 
-}  // namespace
-
 template <Scalar T>
-void run_info(const Run& run) {
+void run_info(const Run& run, const InfoJob& job) {
   const Comm& comm = run.comm();
   const std::unique_ptr<MatrixSource> source = open_as_used(run);
   std::optional<MatrixSummary<T>> summary;
-  if (run.options.gpus) {
-    Plan<T> plan(run, *source, *run.options.gpus);
+  if (job.gpus) {
+    Plan<T> plan(run, *source, static_cast<int>(*job.gpus));
     summary.emplace(run, *source, plan.entries());
     plan.stream([&](Index first_row, const GlobalCsr& rows) { summary->add(first_row, rows); });
     summary->describe();
     plan.describe();
   } else {
+    require_room_to_read(run, *source);
     const DistributedRows a = load_rounded<T>(run, *source);
     run.clock.enter(Phase::compute);
     summary.emplace(run, *source, comm.sum(a.local.entries()));
@@ -159,6 +194,14 @@ void run_info(const Run& run) {
   summary->draw();
 }
 
-DSPMV_INSTANTIATE(run_info);
+void InfoJob::run(const Run& run) const {
+  with_scalar(common.precision, [&]<Scalar T> { run_info<T>(run, *this); });
+}
+
+}  // namespace
+
+std::unique_ptr<Job> info_job() {
+  return std::make_unique<InfoJob>();
+}
 
 }  // namespace dspmv

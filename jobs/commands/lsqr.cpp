@@ -6,6 +6,9 @@
 #include "dist/vector/units.hpp"
 #include "io/output/output.hpp"
 #include "jobs/checks/residual_sample.hpp"
+#include "jobs/checks/serial_check.hpp"
+#include "jobs/job.hpp"
+#include "jobs/reports/input_summary.hpp"
 #include "jobs/runtime/checkpoints.hpp"
 #include "jobs/runtime/inputs.hpp"
 #include "jobs/runtime/solving.hpp"
@@ -13,6 +16,64 @@
 
 namespace dspmv {
 namespace {
+
+struct LsqrJob final : Job {
+  std::string b;
+  double damp = 0;
+  std::string x0;
+  bool scale_columns = false;
+  std::optional<double> condition_limit;
+  std::optional<Count> iterations;
+  IterationOptions iteration;
+
+  Usage usage() override {
+    return {
+        .operands = "A B",
+        .summary = "least squares, with damping",
+        .description =
+            "Finds the x that minimises |A x - b|^2 + damp^2 |x|^2 by LSQR, and checks it. B gives the "
+            "right-hand side b, as a file, `random`, `ones` or `index`.",
+        .example = "mpirun -np 4 dspmv lsqr rays.h5 times.mtx --damp 0.1 --scale-columns -o x.h5",
+        .options = {real_option("--damp", damp, "Sets the damping, which is the weight of the norm of x."),
+                    file_option("--x0", x0, "Starts from this vector, in the place of zero."),
+                    flag_option("--scale-columns", scale_columns,
+                                "Scales the columns to one length during the iteration. The problem stays the same."),
+                    real_option(
+                        "--tol", iteration.tolerance,
+                        "Sets Paige and Saunders' atol and btol, which bound only the residual. Without this option, "
+                        "the run goes on until x itself is right, or ends with status 4.")
+                        .see("solvers.md#without-a-tolerance"),
+                    real_option("--condition-limit", condition_limit,
+                                "Gives up, with status 4, once the estimated condition number reaches this limit.")
+                        .defaults_to("1e17, or 1e12 with --tol; 1e8 in f32"),
+                    integer_option("--iterations", iterations, any_iterations,
+                                   "Stops after this many iterations, and counts that as success, with status 0."),
+                    file_option("-o", common.output, "Writes x to this `.h5`, `.mtx`, `.petsc` or `.vec` file.")},
+        .groups = {iteration.group(), iteration.checkpoint.group()}};
+  }
+
+  Requirements settle(const Arguments& arguments) override {
+    if (arguments.operands.size() != 2) {
+      throw bad_input("lsqr takes a matrix and a right-hand side, as in: dspmv lsqr a.mtx b.mtx");
+    }
+    common.matrices = {arguments.operands.front()};
+    b = arguments.operands.back();
+    iteration.settle();
+    if (damp < 0) throw bad_input("--damp takes no negative number, such as {}", damp);
+    if (condition_limit && *condition_limit < 1) {
+      throw bad_input("--condition-limit takes a number of at least 1, not {}", *condition_limit);
+    }
+    if (iterations) arguments.refuse_idle({"--max-iterations"}, "--iterations says where to stop");
+    if (!common.output.empty()) require_extension(common.output, Role::vector);
+    return {.vectors = {x0, b}, .checkpoint = iteration.checkpoint.path, .is_random = b == "random" || x0 == "random"};
+  }
+
+  [[nodiscard]] ProblemKeys problem_keys() const {
+    return {{"--damp", fmt::format("{}", damp)}, {"--scale-columns", scale_columns ? "on" : "off"}};
+  }
+
+  void run(const Run& run) const override;
+};
 
 std::string_view in_words(LsqrStop stop) {
   if (stop == LsqrStop::compatible) return "A x = b holds to the tolerance";
@@ -24,15 +85,17 @@ std::string_view in_words(LsqrStop stop) {
 
 /// Every member is collective. The solver sees A and b divided by powers of two, which bring them near 1.
 template <Scalar T>
-class LeastSquaresJob {
+class LeastSquaresRun {
  public:
-  explicit LeastSquaresJob(const Run& run) : run_(run) {}
+  LeastSquaresRun(const Run& run, const LsqrJob& job) : run_(run), job_(job) {
+    if (job.iterations) checkpoints_.refuse_if_past("--iterations", *job.iterations);
+  }
 
   void run() && {
     load();
     solve();
     describe();
-    run_.say_verdict(options_.verify == Verify::off ? "" : check());
+    say_verdict(run_, options_.verify == Verify::off ? "" : check());
     if (!options_.output.empty()) write();
     if (is_done()) return;
     give_up(run_, fmt::format("{} after {}; {}", in_words(result_.stop), count_of(result_.iterations, "iteration"),
@@ -41,15 +104,16 @@ class LeastSquaresJob {
 
  private:
   [[nodiscard]] bool is_done() const {
-    return result_.has_met_a_test() || (options_.iterations && result_.stop == LsqrStop::iterations);
+    return result_.has_met_a_test() || (job_.iterations && result_.stop == LsqrStop::iterations);
   }
 
   [[nodiscard]] std::string advice() const {
     const std::string cures = fmt::format("{}{}--damp", is_single_precision<T> ? "--precision f64 or " : "",
-                                          options_.scale_columns ? "" : "--scale-columns or ");
-    const char* laxer = options_.tolerance ? "raise --tol" : "give --tol to accept a small residual";
+                                          job_.scale_columns ? "" : "--scale-columns or ");
+    const char* laxer = job_.iteration.tolerance ? "raise --tol" : "give --tol to accept a small residual";
     if (result_.stop == LsqrStop::iterations) return fmt::format("raise --max-iterations; try {}; or {}", cures, laxer);
-    const bool has_own_limit = result_.stop == LsqrStop::condition && (options_.tolerance || options_.condition_limit);
+    const bool has_own_limit =
+        result_.stop == LsqrStop::condition && (job_.iteration.tolerance || job_.condition_limit);
     return fmt::format("the matrix is ill-conditioned, or its rows or columns differ too much in scale. Try {}; or {}",
                        cures, has_own_limit ? "raise --condition-limit" : laxer);
   }
@@ -58,15 +122,15 @@ class LeastSquaresJob {
     const std::unique_ptr<MatrixSource> source = open_for_solver(run_);
     shape_ = source->shape();
     require_room_in_format(options_.output, {shape_.cols, 1});
-    const VectorInput<T> b = open_vector<T>(run_, options_.matrices.back(), shape_.rows, "row");
+    const VectorInput<T> b = open_vector<T>(run_, job_.b, shape_.rows, "row");
     std::optional<VectorInput<T>> start;
-    if (!options_.x0.empty()) start = open_vector<T>(run_, options_.x0, shape_.cols, "column");
+    if (!job_.x0.empty()) start = open_vector<T>(run_, job_.x0, shape_.cols, "column");
 
-    DistributedRows rows = load_rounded<T>(run_, *source);
+    DistributedRows rows = load_rounded<T>(run_, *source, SmallEntries::needed);
     checkpoints_.identify(rows);
     SplitMatrix<T>& a = parts_.emplace(split_input<T>(run_, std::move(rows)));
     entries_ = describe_input(run_, source->name(), a, run_.orientation());
-    a_exponent_ = normalize(a, options_.damp);
+    a_exponent_ = normalize(a, job_.damp);
     b_ = b.local_part(a.rows);
     checkpoints_.identify("b", a.rows, b_);
     b_exponent_ = normalize_values<T>(run_.comm(), {b_});
@@ -77,20 +141,20 @@ class LeastSquaresJob {
   }
 
   void configure(const std::vector<double>& norms) {
-    solver_.damp = std::ldexp(options_.damp, -a_exponent_);
-    solver_.condition_limit = options_.condition_limit;
-    if (options_.iterations && !options_.condition_limit) solver_.condition_limit = INFINITY;
-    if (options_.iterations || options_.tolerance) {
-      solver_.tolerance = std::max<double>(options_.tolerance.value_or(0), std::numeric_limits<T>::epsilon());
+    solver_.damp = std::ldexp(job_.damp, -a_exponent_);
+    solver_.condition_limit = job_.condition_limit;
+    if (job_.iterations && !job_.condition_limit) solver_.condition_limit = INFINITY;
+    if (job_.iterations || job_.iteration.tolerance) {
+      solver_.tolerance = std::max<double>(job_.iteration.tolerance.value_or(0), std::numeric_limits<T>::epsilon());
     }
-    solver_.most_iterations = options_.iterations.value_or(options_.most_iterations.value_or(solver_.most_iterations));
+    solver_.most_iterations = job_.iterations.value_or(job_.iteration.most_iterations);
 
     double squares = 0;
     for (const double norm : norms) {
       const double length = std::hypot(norm, solver_.damp);
-      const double scale = options_.scale_columns && length >= std::numeric_limits<T>::min() ? 1 / length : 1;
+      const double scale = job_.scale_columns && length >= std::numeric_limits<T>::min() ? 1 / length : 1;
       squares += std::pow(scale * length, 2);
-      if (options_.scale_columns) scales_.push_back(static_cast<T>(scale));
+      if (job_.scale_columns) scales_.push_back(static_cast<T>(scale));
     }
     solver_.frobenius = std::sqrt(run_.comm().sum(squares));
   }
@@ -99,7 +163,7 @@ class LeastSquaresJob {
     const Context& context = run_.context;
     std::unique_ptr<Vector<T>> x;
     std::optional<Layout> rows;
-    seconds_ = time_solves(run_, 0, [&](const Observer& observer, bool is_last) {
+    seconds_ = time_solves(run_, job_.iteration.repeat, 0, [&](const Observer& observer, bool is_last) {
       Matrix<T> a(context, *parts_, Orientation::plain, Format::automatic, run_.clock);
       Matrix<T> transposed(context, *parts_, Orientation::transposed, Format::automatic, run_.clock);
       run_.clock.enter(Phase::upload);
@@ -109,7 +173,7 @@ class LeastSquaresJob {
       x = std::make_unique<Vector<T>>(context, a.domain(), start_);
       std::optional<Vector<T>> scales;
       LsqrSettings<T> options = solver_;
-      if (options_.scale_columns) options.scales = &scales.emplace(context, a.domain(), scales_);
+      if (job_.scale_columns) options.scales = &scales.emplace(context, a.domain(), scales_);
       run_.clock.enter(Phase::compute);
       result_ = solve_by_lsqr(a, transposed, b, *x, options, {observer, checkpoints_.store()});
     });
@@ -164,7 +228,7 @@ class LeastSquaresJob {
   [[nodiscard]] std::string check() const {
     run_.clock.enter(Phase::verify);
     const double bytes = ReferenceOperator<T>::bytes_for(shape_, 2) + scanning_bytes(shape_.rows, entries_);
-    if (!run_.has_room_to_check("whole vectors", bytes)) return check_sampled_rows();
+    if (!has_room_to_check(run_, "whole vectors", bytes)) return check_sampled_rows();
     if (options_.verify == Verify::sample) run_.note("a sample cannot confirm a norm, so every entry is checked");
     check_whole();
     if (!result_.has_met_a_test()) return "the norms";
@@ -173,9 +237,8 @@ class LeastSquaresJob {
 
   /// On rank 0, in the solver's units.
   [[nodiscard]] std::vector<double> reread_b(const RowSelection& rows) const {
-    return times_power_of_two<double>(
-        reread_vector<T>(options_.matrices.back(), options_.seed, options_.stored, {shape_.rows, 1}, rows),
-        -b_exponent_);
+    return times_power_of_two<double>(reread_vector<T>(job_.b, options_.seed, options_.stored, {shape_.rows, 1}, rows),
+                                      -b_exponent_);
   }
 
   [[nodiscard]] std::string check_sampled_rows() const {
@@ -185,7 +248,7 @@ class LeastSquaresJob {
       Verdict verdict;
       sample.judge({.x = x, .target = reread_b(sample.rows()), .residual = result_.residual_norm},
                    "the scaled residual in a sample", verdict);
-      run_.record(verdict, Coverage::sample, "the solution");
+      record_verdict(run_, verdict, Coverage::sample, "the solution");
     });
     return sample.scope();
   }
@@ -204,11 +267,11 @@ class LeastSquaresJob {
     const std::vector<T> x = gather_stretches(run_.comm(), x_);
     std::optional<ResidualCertificate> certificate = gather_certificate();
     check_solution(run_, is_done(), [&] {
-      const auto source = run_.reopen(options_.matrices.front(), run_.orientation(), shape_);
+      const auto source = reopen(run_, options_.matrices.front(), run_.orientation(), shape_);
       const LeastSquaresClaim claim{.b = reread_b(RowSelection({{0, shape_.rows}})),
                                     .x = times_power_of_two<double>(x, a_exponent_ - b_exponent_),
                                     .damp = solver_.damp,
-                                    .scales_columns = options_.scale_columns,
+                                    .scales_columns = job_.scale_columns,
                                     .rhs_norm = result_.rhs_norm,
                                     .residual_norm = result_.residual_norm,
                                     .first_alpha = result_.first_alpha,
@@ -216,8 +279,8 @@ class LeastSquaresJob {
                                     .iterations = result_.iterations,
                                     .tolerance = result_.has_met_a_test() ? solver_.tolerance : std::nullopt,
                                     .certificate = std::move(certificate)};
-      run_.record(check_least_squares(ReferenceOperator<T>(*source, {.exponent = a_exponent_}), claim), Coverage::full,
-                  "the solution");
+      record_verdict(run_, check_least_squares(ReferenceOperator<T>(*source, {.exponent = a_exponent_}), claim),
+                     Coverage::full, "the solution");
     });
   }
 
@@ -228,8 +291,9 @@ class LeastSquaresJob {
   }
 
   const Run& run_;
-  const Options& options_ = run_.options;
-  Checkpoints<T> checkpoints_{run_};
+  const LsqrJob& job_;
+  const CommonOptions& options_ = run_.options;
+  Checkpoints<T> checkpoints_{run_, job_.iteration.checkpoint, job_.problem_keys()};
   Shape shape_;
   Count entries_ = 0;
   std::optional<SplitMatrix<T>> parts_;
@@ -248,13 +312,14 @@ class LeastSquaresJob {
   HostColumns<T> certificate_;  ///< Its stretches of the residual that the solver tested, in A and in the damping.
 };
 
-}  // namespace
-
-template <Scalar T>
-void run_lsqr(const Run& run) {
-  LeastSquaresJob<T>(run).run();
+void LsqrJob::run(const Run& run) const {
+  with_scalar(common.precision, [&]<Scalar T> { LeastSquaresRun<T>(run, *this).run(); });
 }
 
-DSPMV_INSTANTIATE(run_lsqr);
+}  // namespace
+
+std::unique_ptr<Job> lsqr_job() {
+  return std::make_unique<LsqrJob>();
+}
 
 }  // namespace dspmv

@@ -1,20 +1,45 @@
 #include "dist/vector/norms.hpp"
+#include "jobs/checks/serial_check.hpp"
 #include "jobs/commands/svds.hpp"
+#include "jobs/job.hpp"
+#include "jobs/reports/input_summary.hpp"
 #include "jobs/runtime/inputs.hpp"
 #include "verify/norm_check.hpp"
 
 namespace dspmv {
+namespace {
+
+struct NormJob final : Job {
+  bool two = false;
+
+  Usage usage() override {
+    return {.operands = "A",
+            .summary = "the 1-, infinity-, Frobenius and max norms, and the 2-norm",
+            .description =
+                "Computes four norms of A, and checks them: the largest column sum (the 1-norm), the largest "
+                "row sum (the infinity-norm), the Frobenius norm and the largest magnitude.",
+            .example = "mpirun -np 4 dspmv norm a.h5 --report norms.json",
+            .options = {flag_option("--two", two, "Also computes the 2-norm, which is the largest singular value.")}};
+  }
+
+  Requirements settle(const Arguments& arguments) override {
+    common.matrices = arguments.matrices(1);
+    return {.is_random = two};
+  }
+
+  void run(const Run& run) const override;
+};
 
 template <Scalar T>
-void run_norm(const Run& run) {
-  const Options& options = run.options;
+void run_norm(const Run& run, const NormJob& job) {
+  const CommonOptions& options = run.options;
   const std::string& name = options.matrices.front();
   // Held as doubles, since a sum of floats may overflow or lose digits where the norm does not.
   std::optional<DistributedRows> rows = load_rounded<T>(run, *open_input(run, name));
   const std::optional<Layout> order = reorder(run, *rows);
   SplitMatrix<double> a = split<double>(run.comm(), *rows, order);
   std::optional<SplitMatrix<T>> for_two;
-  if (options.two) for_two = split<T>(run.comm(), *rows, order);
+  if (job.two) for_two = split<T>(run.comm(), *rows, order);
   rows.reset();
   const Count entries = describe_input(run, name, a);
   const MatrixNorms as_stored = matrix_norms(run.context, std::move(a), run.clock);
@@ -27,9 +52,9 @@ void run_norm(const Run& run) {
   }
 
   std::optional<SpectrumReport<T>> largest;
-  if (options.two) {
+  if (job.two) {
     if (max > 0) {
-      Checkpoints<T> none(run);
+      Checkpoints<T> none(run, {}, {});
       largest.emplace(find_singular_values(run, std::move(*for_two), entries, Orientation::plain,
                                            {.count = 1, .seed = options.seed}, none));
     }
@@ -42,16 +67,24 @@ void run_norm(const Run& run) {
   if (options.verify != Verify::off) {
     run.clock.enter(Phase::verify);
     constexpr double least_room = 64e6;  // or the passes would never end
-    const auto room = static_cast<Count>(std::max(least_room, run.room_for_check() / 2));
+    const auto room = static_cast<Count>(std::max(least_room, room_for_check(run) / 2));
     on_root(run.comm(), [&] {
-      run.record(check_norms<T>(*run.open(Comm::self(), name), as_stored, room), Coverage::full, "the norms");
+      record_verdict(run, check_norms<T>(*run.open(Comm::self(), name), as_stored, room), Coverage::full, "the norms");
     });
   }
   const bool checks_two = largest && options.verify != Verify::off;
-  run.say_verdict("every entry" + (checks_two ? "; for the 2-norm, " + largest->check(Coverage::full) : ""));
+  say_verdict(run, "every entry" + (checks_two ? "; for the 2-norm, " + largest->check(Coverage::full) : ""));
   if (largest) largest->require_convergence();
 }
 
-DSPMV_INSTANTIATE(run_norm);
+void NormJob::run(const Run& run) const {
+  with_scalar(common.precision, [&]<Scalar T> { run_norm<T>(run, *this); });
+}
+
+}  // namespace
+
+std::unique_ptr<Job> norm_job() {
+  return std::make_unique<NormJob>();
+}
 
 }  // namespace dspmv

@@ -2,11 +2,51 @@
 #include "dist/spgemm/evaluate.hpp"
 #include "dist/timing.hpp"
 #include "io/output/output.hpp"
+#include "jobs/checks/serial_check.hpp"
 #include "jobs/checks/spgemm_check.hpp"
-#include "jobs/runtime/inputs.hpp"
+#include "jobs/job.hpp"
+#include "jobs/reports/input_summary.hpp"
 
 namespace dspmv {
 namespace {
+
+struct SpgemmJob final : Job {
+  ProductOptions product;
+  bool count_only = false;
+  Count repeat = 1;
+
+  Usage usage() override {
+    return {
+        .operands = "A [B]",
+        .summary = "C = A B, A^2, A^T B or B^T A B, with all of them sparse",
+        .description =
+            "Computes the sparse product C = A B, times it, and checks it. Without B, the job takes A as it "
+            "is stored for B. `--transpose` puts A^T in the place of A.",
+        .example = "mpirun -np 4 dspmv spgemm a.h5 p.mtx --galerkin --memory 8G -o coarse.h5",
+        .options = {
+            flag_option("--galerkin", product.galerkin, "Computes the Galerkin product B^T A B."),
+            flag_option("--count-only", count_only, "Counts the entries of C without forming it."),
+            size_option("--memory", product.memory,
+                        "Limits what a rank may hold beyond its operands. By default a rank may take nearly all its "
+                        "share of its GPU, or on the CPU half its share of the host's memory.")
+                .see("spgemm.md#memory-and-batches"),
+            deterministic_option(product).excludes("--count-only"),
+            integer_option("--repeat", repeat, any_repeats, "Times this many products, and reports the median."),
+            file_option("-o", common.output, "Writes C to this `.h5`, `.mtx`, `.petsc` or `.csr` file.")
+                .excludes("--count-only")}};
+  }
+
+  Requirements settle(const Arguments& arguments) override {
+    common.matrices = arguments.matrices(2);
+    if (product.galerkin && common.matrices.size() == 1) {
+      throw bad_input("--galerkin computes B^T A B, so it needs both A and B");
+    }
+    if (!common.output.empty()) require_extension(common.output, Role::matrix);
+    return {.is_random = common.may_sample()};
+  }
+
+  void run(const Run& run) const override;
+};
 
 /// Collective.
 template <Scalar T>
@@ -22,7 +62,7 @@ void describe_operands(const Run& run, const Formula& formula, const SparseProdu
 }
 
 /// Collective. The norm and the time are added when they are known.
-void describe_result(const Run& run, Shape shape, const Schedule& schedule) {
+void describe_result(const Run& run, const SpgemmJob& job, Shape shape, const Schedule& schedule) {
   const Comm& comm = run.comm();
   const Count entries = comm.sum(schedule.starts.back());
   const Count products = comm.sum(schedule.products);
@@ -37,11 +77,11 @@ void describe_result(const Run& run, Shape shape, const Schedule& schedule) {
                                      with_commas(run.report["partition"]["halo_values"])));
   }
   run.say("C",
-          fmt::format("{}: {} x {}, {} from {} products", run.options.galerkin ? "B^T A B" : "A B",
+          fmt::format("{}: {} x {}, {} from {} products", job.product.galerkin ? "B^T A B" : "A B",
                       with_commas(shape.rows), with_commas(shape.cols), count_entries(entries), with_commas(products)));
 }
 
-void describe_time(const Run& run, const std::vector<double>& samples) {
+void describe_time(const Run& run, const SpgemmJob& job, const std::vector<double>& samples) {
   Json& result = run.report["result"];
   const double seconds = median(samples);
   const Count batches = result["batches"];
@@ -49,34 +89,34 @@ void describe_time(const Run& run, const std::vector<double>& samples) {
   if (samples.size() > 1) line += fmt::format(" (median of {})", samples.size());
   if (batches > 1) line += fmt::format(" in {} batches", with_commas(batches));
   result["ms"] = 1e3 * seconds;
-  if (!run.options.count_only) {
+  if (!job.count_only) {
     result["gflops"] = seconds > 0 ? 2e-9 * result["products"].get<double>() / seconds : 0;
     line += fmt::format(", {:.1f} GFLOP/s", result["gflops"].get<double>());
   }
-  run.say(run.options.count_only ? "count" : "product", line);
+  run.say(job.count_only ? "count" : "product", line);
 }
 
-Count cap_of(const Run& run) {
-  return run.options.memory ? std::min(*run.options.memory, run.context.device->room()) : default_cap(run.context);
+Count cap_of(const Run& run, const SpgemmJob& job) {
+  return job.product.memory ? std::min(*job.product.memory, run.context.device->room()) : default_cap(run.context);
 }
 
 /// Collective.
 template <Scalar T>
-void count(const Run& run, const Formula& formula, const SparseProduct<T>& product) {
+void count(const Run& run, const SpgemmJob& job, const Formula& formula, const SparseProduct<T>& product) {
   run.clock.enter(Phase::compute);
   Schedule schedule;
-  std::vector<double> samples(run.options.repeat);
+  std::vector<double> samples(job.repeat);
   for (double& seconds : samples) {
     const Stopwatch watch;
-    schedule = product.schedule(cap_of(run), Goal::count);
+    schedule = product.schedule(cap_of(run, job), Goal::count);
     seconds = run.comm().max(watch.seconds());
   }
-  describe_result(run, product.shape(), schedule);
-  describe_time(run, samples);
+  describe_result(run, job, product.shape(), schedule);
+  describe_time(run, job, samples);
 
   SpgemmCheck<T> serial_check(run, formula, schedule);
   serial_check.judge_lengths();
-  run.say_verdict(serial_check.scope());
+  say_verdict(run, serial_check.scope());
 }
 
 /// Every member is collective. Rows in the file's order stream to it; any others wait on the hosts until all are there.
@@ -122,18 +162,19 @@ class ResultFile {
 
 /// Collective. The last of the timed products streams to the check and to the file.
 template <Scalar T>
-void form(const Run& run, const Formula& formula, const SparseProduct<T>& product) {
-  const Options& options = run.options;
+void form(const Run& run, const SpgemmJob& job, const Formula& formula, const SparseProduct<T>& product) {
+  const CommonOptions& options = run.options;
   run.clock.enter(Phase::setup);
-  const Schedule schedule = product.schedule(cap_of(run));
-  describe_result(run, product.shape(), schedule);
+  const Schedule schedule = product.schedule(cap_of(run, job));
+  describe_result(run, job, product.shape(), schedule);
 
   run.clock.enter(Phase::compute);
-  std::vector<double> samples(options.repeat - 1);
+  std::vector<double> samples(job.repeat - 1);
   for (double& seconds : samples) seconds = evaluate(product, schedule).seconds;
 
   SpgemmCheck<T> serial_check(run, formula, schedule);
   serial_check.begin();
+  serial_check.describe();
   std::optional<ResultFile<T>> output;
   if (!options.output.empty()) output.emplace(run, product.shape().cols, schedule, formula.front().order);
   const PieceVisitor consume = [&](Range rows, const GlobalCsr& piece) {
@@ -144,29 +185,35 @@ void form(const Run& run, const Formula& formula, const SparseProduct<T>& produc
   run.clock.enter(Phase::compute);
   const auto [seconds, frobenius] = evaluate(product, schedule, serial_check.is_on() || output ? consume : nullptr);
   samples.push_back(seconds);
-  describe_time(run, samples);
+  describe_time(run, job, samples);
 
   serial_check.conclude(frobenius, "the result");
   run.report["result"]["frobenius"] = frobenius;
   run.say("result", fmt::format("Frobenius norm of C = {:.{}g}", frobenius, std::numeric_limits<T>::digits10));
-  run.say_verdict(serial_check.scope());
+  say_verdict(run, serial_check.scope());
 
   if (!output) return;
   output->finish();
   run.say("output", options.output);
 }
 
-}  // namespace
-
 template <Scalar T>
-void run_spgemm(const Run& run) {
-  Formula formula = open_formula(run, run.options.matrices.front(), run.options.matrices.back());
+void run_spgemm(const Run& run, const SpgemmJob& job) {
+  Formula formula = open_formula(run, job.product, run.options.matrices.front(), run.options.matrices.back());
   require_room_in_format(run.options.output, {formula.front().shape.rows, formula.back().shape.cols});
-  const SparseProduct<T> product = load_product<T>(run, formula);
+  const SparseProduct<T> product = load_product<T>(run, job.product, formula);
   describe_operands(run, formula, product);
-  run.options.count_only ? count(run, formula, product) : form(run, formula, product);
+  job.count_only ? count(run, job, formula, product) : form(run, job, formula, product);
 }
 
-DSPMV_INSTANTIATE(run_spgemm);
+void SpgemmJob::run(const Run& run) const {
+  with_scalar(common.precision, [&]<Scalar T> { run_spgemm<T>(run, *this); });
+}
+
+}  // namespace
+
+std::unique_ptr<Job> spgemm_job() {
+  return std::make_unique<SpgemmJob>();
+}
 
 }  // namespace dspmv

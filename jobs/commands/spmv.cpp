@@ -2,11 +2,63 @@
 #include "dist/timing.hpp"
 #include "dist/vector/norms.hpp"
 #include "io/output/output.hpp"
+#include "jobs/checks/serial_check.hpp"
 #include "jobs/checks/spmv_check.hpp"
+#include "jobs/job.hpp"
+#include "jobs/reports/input_summary.hpp"
 #include "jobs/runtime/inputs.hpp"
 
 namespace dspmv {
 namespace {
+
+struct SpmvJob final : Job {
+  std::string x = "random";
+  std::string y;
+  double alpha = 1;
+  double beta = 0;
+  Format format = Format::automatic;
+  Count repeat = 10;
+
+  Usage usage() override {
+    return {
+        .operands = "[A]",
+        .summary = "y = alpha A x + beta y. This is the default job",
+        .description =
+            "Computes y = alpha A x + beta y, times the product, and checks it. Without A, the job "
+            "multiplies `gen:poisson5:1024x1024`.",
+        .example = "mpirun -np 4 dspmv spmv a.mtx --x x.mtx --alpha -1 --beta 1 --y b.mtx -o residual.h5",
+        .options = {
+            file_option("--x", x,
+                        "Gives the vector x. `index` is x[i] = i, counted from 0. A file may hold up to 1,024 columns, "
+                        "which are multiplied as one block. Write `./ones` for a file of that name.")
+                .takes("random|ones|index|FILE"),
+            real_option("--alpha", alpha, "Multiplies A x by this factor."),
+            real_option("--beta", beta, "Multiplies the initial y by this factor. It needs `--y`.").needs("--y"),
+            file_option("--y", y, "Gives the initial y, which has as many columns as x. It needs `--beta`.")
+                .needs("--beta"),
+            format_option(format),
+            integer_option("--repeat", repeat, any_repeats,
+                           "Times this many products, each from the same initial y, and reports the median."),
+            file_option("-o", common.output,
+                        "Writes y to this `.h5`, `.mtx`, `.petsc` or `.vec` file. Only the first two can hold several "
+                        "columns.")}};
+  }
+
+  Requirements settle(const Arguments& arguments) override {
+    common.matrices =
+        arguments.operands.empty() ? std::vector<std::string>{"gen:poisson5:1024x1024"} : arguments.matrices(1);
+    if (!common.output.empty()) require_extension(common.output, Role::vector);
+    with_scalar(common.precision, [&]<Scalar T> {
+      for (const auto& [name, factor] : {std::pair("--alpha", alpha), {"--beta", beta}}) {
+        if (fits<T>(factor)) continue;
+        throw bad_input("{} {} is beyond the range of {}; use --precision f64", name, factor, precision_name<T>);
+      }
+    });
+    return {.vectors = {x, y}, .is_random = x == "random" || y == "random" || common.may_sample()};
+  }
+
+  void run(const Run& run) const override;
+};
 
 template <Scalar T>
 struct Problem {
@@ -19,14 +71,14 @@ struct Problem {
 
 /// Collective. The host's copy of the matrix is gone on return.
 template <Scalar T>
-Problem<T> set_up(const Run& run) {
-  const Options& options = run.options;
+Problem<T> set_up(const Run& run, const SpmvJob& job) {
+  const CommonOptions& options = run.options;
   const std::unique_ptr<MatrixSource> source = open_input(run, options.matrices.front());
   const Shape shape = run.as_used(source->shape());
   require_room_in_format(options.output, {shape.rows, 1});
-  const VectorInput<T> x = open_vector<T>(run, options.x, shape.cols, "column", most_vectors);
+  const VectorInput<T> x = open_vector<T>(run, job.x, shape.cols, "column", most_vectors);
   std::optional<VectorInput<T>> y;
-  if (!options.y.empty()) y = open_vector<T>(run, options.y, shape.rows, "row", most_vectors);
+  if (!job.y.empty()) y = open_vector<T>(run, job.y, shape.rows, "row", most_vectors);
   collectively(run.comm(), [&] {
     if (y && y->width() != x.width()) {
       throw bad_input("--x and --y must have equally many columns, but have {} and {}", x.width(), y->width());
@@ -36,7 +88,7 @@ Problem<T> set_up(const Run& run) {
 
   const SplitMatrix<T> parts = load_input<T>(run, *source);
   const Count entries = describe_input(run, source->name(), parts);
-  Matrix<T> a(run.context, parts, run.orientation(), options.format, run.clock);
+  Matrix<T> a(run.context, parts, run.orientation(), job.format, run.clock);
 
   run.clock.enter(Phase::upload);
   Vector<T> x_on_device(run.context, a.domain(), x.local_part(a.domain()), x.width());
@@ -46,11 +98,11 @@ Problem<T> set_up(const Run& run) {
           entries,
           std::move(x_on_device),
           std::move(old_y),
-          {static_cast<T>(options.alpha), static_cast<T>(options.beta)}};
+          {static_cast<T>(job.alpha), static_cast<T>(job.beta)}};
 }
 
 template <Scalar T>
-void describe_product(const Run& run, const Problem<T>& problem, double seconds, double norm) {
+void describe_product(const Run& run, const SpmvJob& job, const Problem<T>& problem, double seconds, double norm) {
   const Matrix<T>& a = problem.a;
   const int width = problem.x.width();
   const Count vector_elements = width * (a.domain().total() + a.range().total() * (problem.epilogue.beta == 0 ? 1 : 2));
@@ -60,16 +112,17 @@ void describe_product(const Run& run, const Problem<T>& problem, double seconds,
                           {"gflops", gflops}, {"gb_per_s", gigabytes},         {"format_bytes", a.bytes()},
                           {"columns", width}};
   run.say("format", fmt::format("{}, {}", name_of(a.format()), byte_size(static_cast<double>(a.bytes()))));
-  run.say("product", fmt::format("{:.4g} ms (median of {}), {:.1f} GFLOP/s, {:.1f} GB/s", 1e3 * seconds,
-                                 run.options.repeat, gflops, gigabytes));
+  run.say("product", fmt::format("{:.4g} ms (median of {}), {:.1f} GFLOP/s, {:.1f} GB/s", 1e3 * seconds, job.repeat,
+                                 gflops, gigabytes));
   run.say("result", fmt::format("norm of y = {:.{}g}{}", norm, std::numeric_limits<T>::digits10,
                                 width == 1 ? "" : fmt::format(", over {} columns", width)));
 }
 
 /// Collective. Returns how much was checked.
 template <Scalar T>
-std::string verify(const Run& run, const Problem<T>& problem, const Vector<T>& y, double norm, double seconds) {
-  const Options& options = run.options;
+std::string verify(const Run& run, const SpmvJob& job, const Problem<T>& problem, const Vector<T>& y, double norm,
+                   double seconds) {
+  const CommonOptions& options = run.options;
   const Shape shape{problem.a.range().total(), problem.a.domain().total()};
   const auto reader = [&](const std::string& name, Index length) -> VectorProduct<T>::Reader {
     if (name.empty()) return nullptr;
@@ -77,9 +130,8 @@ std::string verify(const Run& run, const Problem<T>& problem, const Vector<T>& y
       return reread_vector<T>(name, options.seed, options.stored, {length, y.width()}, rows);
     };
   };
-  const SpmvCheck<T> serial_check(
-      run, {options.matrices.front(), shape, problem.entries, y.width(), reader(options.x, shape.cols),
-            reader(options.y, shape.rows), problem.epilogue});
+  const SpmvCheck<T> serial_check(run, {options.matrices.front(), shape, problem.entries, y.width(),
+                                        reader(job.x, shape.cols), reader(job.y, shape.rows), problem.epilogue});
   if (!serial_check.is_on()) return {};
   serial_check.judge(y.layout(), y.local_columns(), norm, "the result");
   if (const std::optional<double> serial = serial_check.loop_seconds()) {
@@ -104,31 +156,37 @@ void write_result(const Run& run, const Vector<T>& y) {
   run.say("output", run.options.output);
 }
 
-}  // namespace
-
 template <Scalar T>
-void run_spmv(const Run& run) {
-  Problem<T> problem = set_up<T>(run);
+void run_spmv(const Run& run, const SpmvJob& job) {
+  Problem<T> problem = set_up<T>(run, job);
   Vector<T> y(run.context, problem.a.range(), problem.x.width());
 
   run.clock.enter(Phase::compute);
   const auto restore_y = [&] {
     if (problem.old_y) y.assign(*problem.old_y);
   };
-  const double seconds = median_seconds(run.context, run.options.repeat, restore_y,
-                                        [&] { problem.a.apply(problem.x, y, problem.epilogue); });
+  const double seconds =
+      median_seconds(run.context, job.repeat, restore_y, [&] { problem.a.apply(problem.x, y, problem.epilogue); });
   const double norm = two_norm(y);
-  describe_product(run, problem, seconds, norm);
+  describe_product(run, job, problem, seconds, norm);
 
-  const std::string scope = verify(run, problem, y, norm, seconds);
+  const std::string scope = verify(run, job, problem, y, norm, seconds);
   if (!std::isfinite(norm)) {
     throw SharedError(failure("y or its norm overflows {}; {}", precision_name<T>, overflow_advice<T>));
   }
-  run.say_verdict(scope);
+  say_verdict(run, scope);
 
   if (!run.options.output.empty()) write_result(run, y);
 }
 
-DSPMV_INSTANTIATE(run_spmv);
+void SpmvJob::run(const Run& run) const {
+  with_scalar(common.precision, [&]<Scalar T> { run_spmv<T>(run, *this); });
+}
+
+}  // namespace
+
+std::unique_ptr<Job> spmv_job() {
+  return std::make_unique<SpmvJob>();
+}
 
 }  // namespace dspmv

@@ -5,10 +5,11 @@
 
 namespace dspmv {
 
-/// Collective. The largest singular triplets of a matrix of `entries`, centred if the options say so. `orientation` is
+/// Collective. The largest singular triplets of a matrix of `entries`, found `repeat` times. `orientation` is
 /// how it was made from its source.
 template <Scalar T>
 SpectrumReport<T> find_singular_values(const Run& run, SplitMatrix<T> a, Count entries, Orientation orientation,
-                                       SpectrumOptions options, Checkpoints<T>& checkpoints);
+                                       SpectrumOptions options, Checkpoints<T>& checkpoints, bool center = false,
+                                       Count repeat = 1);
 
 }  // namespace dspmv

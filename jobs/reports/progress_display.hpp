@@ -12,7 +12,7 @@ bool output_is_terminal();
 /// Shows how a long solve goes: a line that is redrawn on a terminal, and else a line with the time for a batch log.
 class ProgressDisplay {
  public:
-  /// `values` are sought; none by LSQR. The first line comes after one `interval`, in seconds.
+  /// `values` are sought, or none by a linear solver. The first line comes after one `interval`, in seconds.
   ProgressDisplay(Console console, int values, double interval)
       : console_(console), values_(values), interval_(interval) {}
   ProgressDisplay(const ProgressDisplay&) = delete;

@@ -5,6 +5,7 @@
 #include "io/hdf5/library.hpp"
 #include "io/output/atomic_file.hpp"
 #include "jobs/cli/version.hpp"
+#include "jobs/job_table.hpp"
 #include "jobs/runtime/launch.hpp"
 #include "partition/graph/graph.hpp"
 
@@ -59,10 +60,10 @@ Provenance Report::provenance(Remarks remarks) const {
   return {comm_.broadcast(text_of(json, -1)), remarks};
 }
 
-void Report::describe(const Context& context, Precision precision) {
+void Report::describe(const Context& context, std::string_view precision) {
   json_["backend"] = context.backend == Backend::cuda ? "cuda" : "cpu";
   json_["transport"] = context.transport->name();
-  json_["precision"] = precision == Precision::f32 ? precision_name<float> : precision_name<double>;
+  json_["precision"] = precision;
   json_["libraries"].update(Json(library_versions(context.backend)));
 
   const std::vector<std::string> hosts = comm_.all_gather_text(host_name());

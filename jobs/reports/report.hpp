@@ -8,7 +8,7 @@
 #include "core/phases.hpp"
 #include "device/context.hpp"
 #include "io/remarks.hpp"
-#include "jobs/cli/command_line.hpp"
+#include "jobs/cli/command.hpp"
 
 namespace dspmv {
 
@@ -30,7 +30,7 @@ class Report {
   [[nodiscard]] Provenance provenance(bool is_converged = true) const { return provenance(Remarks{!is_converged}); }
 
   /// Collective. What runs, and where.
-  void describe(const Context& context, Precision precision);
+  void describe(const Context& context, std::string_view precision);
 
   void set_outcome(const std::optional<Error>& error);
 

@@ -6,35 +6,21 @@
 #include "core/text.hpp"
 #include "io/output/output.hpp"
 #include "jobs/checks/residual_sample.hpp"
+#include "jobs/checks/serial_check.hpp"
 #include "jobs/runtime/solving.hpp"
 #include "verify/spectrum_check.hpp"
 
 namespace dspmv {
 
-SpectrumOptions spectrum_options(const Options& options, Index available) {
-  SpectrumOptions solver{
-      .which = options.which, .tolerance = options.tolerance, .basis = options.basis, .seed = options.seed};
-  const Count count = options.all ? available : options.count.value_or(std::min<Count>(solver.count, available));
-  if (available == 0) {
-    throw SharedError(bad_input("{}: an empty matrix has no values to find", options.matrices.front()));
-  }
-  if (count > available) {
-    throw SharedError(
-        bad_input("-k {} asks for more values than the {} that {} has", count, available, options.matrices.front()));
-  }
-  if (count > most_values) {
-    throw SharedError(bad_input("--all takes up to {} rows, and {} has {}; use -k", with_commas(most_values),
-                                options.matrices.front(), with_commas(available)));
-  }
-  solver.count = static_cast<int>(count);
-  solver.most_iterations = options.most_iterations.value_or(solver.most_iterations);
-  solver.most_sweeps = options.most_sweeps.value_or(solver.most_sweeps);
-  return solver;
-}
-
 template <Scalar T>
-SpectrumReport<T>::SpectrumReport(const Run& run, SpectrumInput input, Spectrum<T> spectrum, double seconds)
-    : run_(run), input_(std::move(input)), spectrum_(std::move(spectrum)), seconds_(seconds) {
+SpectrumReport<T>::SpectrumReport(const Run& run, SpectrumInput input, const SpectrumOptions& options,
+                                  Spectrum<T> spectrum, double seconds)
+    : run_(run),
+      input_(std::move(input)),
+      tolerance_(options.tolerance),
+      most_iterations_(options.most_iterations),
+      spectrum_(std::move(spectrum)),
+      seconds_(seconds) {
   run.clock.enter(Phase::write);
   results_ = take_results(spectrum_, input_.preprocessing.exponent);
 }
@@ -78,7 +64,7 @@ void SpectrumReport<T>::describe(const std::function<std::string(int)>& remark) 
   for (int i = 0; i < std::ssize(results_.values); ++i) {
     run_.say(i == 0 ? "values" : "", with_bound(i) + (remark ? remark(i) : ""));
   }
-  if (spectrum_.algorithm == Algorithm::power && is_converged() && run_.options.tolerance &&
+  if (spectrum_.algorithm == Algorithm::power && is_converged() && tolerance_ &&
       spectrum_.norm > 100 * std::abs(spectrum_.values[0])) {
     run_.warn(
         "the norm of the matrix dwarfs this value, so it is sensitive, and a larger one may have stayed hidden; leave "
@@ -100,8 +86,9 @@ template <Scalar T>
 std::string SpectrumReport<T>::check(Coverage coverage) const {
   run_.clock.enter(Phase::verify);
   const auto fits = [&](std::string_view what, Count pairs) {
-    return run_.has_room_to_check(what, spectrum_check_bytes<T>(input_.shape, pairs, is_singular()) +
-                                            scanning_bytes(input_.shape.rows, input_.entries));
+    return has_room_to_check(run_, what,
+                             spectrum_check_bytes<T>(input_.shape, pairs, is_singular()) +
+                                 scanning_bytes(input_.shape.rows, input_.entries));
   };
   std::vector<int> pairs(results_.values.size());
   std::iota(pairs.begin(), pairs.end(), 0);
@@ -131,7 +118,7 @@ std::string SpectrumReport<T>::check_sampled_rows(const std::vector<int>& pairs)
     claim.residual = spectrum_.residuals[results_.order[i]];
     on_root(comm, [&] { sample.judge(claim, fmt::format("the scaled residual of pair {} in a sample", i), verdict); });
   }
-  check_solution(run_, is_converged(), [&] { run_.record(verdict, Coverage::sample, what_is_found()); });
+  check_solution(run_, is_converged(), [&] { record_verdict(run_, verdict, Coverage::sample, what_is_found()); });
   return sample.scope() + ", of the first pair and the last";
 }
 
@@ -139,7 +126,7 @@ template <Scalar T>
 void SpectrumReport<T>::check_whole(const std::vector<int>& pairs, Coverage coverage) const {
   const Preprocessing& preprocessing = input_.preprocessing;
   SpectrumClaim<T> claim{.norm = spectrum_.norm};
-  if (is_converged()) claim.tolerance = run_.options.tolerance.value_or(default_tolerance<T>);
+  if (is_converged()) claim.tolerance = tolerance_.value_or(default_tolerance<T>);
   for (const int i : pairs) {
     claim.values.push_back(spectrum_.values[results_.order[i]]);
     claim.residuals.push_back(spectrum_.residuals[results_.order[i]]);
@@ -148,11 +135,11 @@ void SpectrumReport<T>::check_whole(const std::vector<int>& pairs, Coverage cove
   }
   const std::vector<double> means = gather_stretches(run_.comm(), input_.centering.means);
   check_solution(run_, is_converged(), [&] {
-    const auto source = run_.reopen(run_.options.matrices.front(), input_.orientation, input_.shape);
+    const auto source = reopen(run_, run_.options.matrices.front(), input_.orientation, input_.shape);
     const ReferenceOperator<T> reference(*source, preprocessing);
     Verdict verdict = check_spectrum(reference, claim);
     if (preprocessing.is_centered) check_centering(reference, means, input_.centering.squares, verdict);
-    run_.record(verdict, coverage, what_is_found());
+    record_verdict(run_, verdict, coverage, what_is_found());
   });
 }
 
@@ -181,8 +168,7 @@ std::string SpectrumReport<T>::why_unknown() const {
 template <Scalar T>
 void SpectrumReport<T>::require_convergence() const {
   const std::string worst = fmt::format("a residual is still {:.1e}", std::ranges::max(results_.residuals));
-  const std::string limit = fmt::format(
-      "the limit of {}", count_of(run_.options.most_iterations.value_or(default_most_iterations), "iteration"));
+  const std::string limit = fmt::format("the limit of {}", count_of(most_iterations_, "iteration"));
   switch (spectrum_.ending) {
     case Ending::converged:
       return;
@@ -204,7 +190,7 @@ void SpectrumReport<T>::require_convergence() const {
     case Ending::out_of_sweeps:
       give_up(run_, fmt::format("{} after {}; raise --max-sweeps", worst, count_of(spectrum_.sweeps, "sweep")));
     case Ending::at_rounding:
-      if (!run_.options.tolerance) give_up(run_, why_unknown());
+      if (!tolerance_) give_up(run_, why_unknown());
       give_up(run_, fmt::format("{}, and rounding in {} allows no less; raise --tol", worst, precision_name<T>));
   }
 }
@@ -212,8 +198,8 @@ void SpectrumReport<T>::require_convergence() const {
 template <Scalar T>
 void SpectrumReport<T>::conclude(std::vector<typename DenseResults<T>::List> extras) const {
   const Count products = input_.entries * std::ssize(results_.values) * std::ssize(results_.sides);
-  const std::optional<Coverage> coverage = run_.coverage(input_.entries, products);
-  run_.say_verdict(coverage ? check(*coverage) : "");
+  const std::optional<Coverage> coverage = coverage_for(run_, input_.entries, products);
+  say_verdict(run_, coverage ? check(*coverage) : "");
 
   if (const std::string& path = run_.options.output; !path.empty()) {
     run_.clock.enter(Phase::write);

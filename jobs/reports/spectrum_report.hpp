@@ -6,12 +6,10 @@
 #include "io/output/dense_results.hpp"
 #include "jobs/runtime/run.hpp"
 #include "solvers/eigen/results.hpp"
+#include "verify/coverage.hpp"
 #include "verify/preprocessing.hpp"
 
 namespace dspmv {
-
-/// Collective. What the command asks of a solver, for a matrix that has `available` values.
-SpectrumOptions spectrum_options(const Options& options, Index available);
 
 /// The matrix whose spectrum was sought.
 struct SpectrumInput {
@@ -27,7 +25,8 @@ struct SpectrumInput {
 template <Scalar T>
 class SpectrumReport {
  public:
-  SpectrumReport(const Run& run, SpectrumInput input, Spectrum<T> spectrum, double seconds);
+  SpectrumReport(const Run& run, SpectrumInput input, const SpectrumOptions& options, Spectrum<T> spectrum,
+                 double seconds);
 
   [[nodiscard]] const std::vector<double>& values() const { return results_.values; }
   [[nodiscard]] const SpectrumInput& input() const { return input_; }
@@ -62,6 +61,8 @@ class SpectrumReport {
 
   const Run& run_;
   SpectrumInput input_;
+  std::optional<double> tolerance_;
+  Count most_iterations_;
   Spectrum<T> spectrum_;  ///< Without its bases.
   double seconds_;
   Results<T> results_;

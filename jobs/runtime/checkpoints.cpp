@@ -17,15 +17,10 @@ std::string as_digest(std::uint64_t hash) {
   return fmt::format("digest {:016x}", hash);
 }
 
-template <typename Choice>
-std::string name_of(Choice choice, std::initializer_list<const char*> names) {
-  return std::data(names)[static_cast<std::size_t>(choice)];
-}
-
 /// Collective. In seconds since the launch.
-std::optional<double> time_limit_of(const Run& run) {
+std::optional<double> time_limit_of(const Run& run, const CheckpointOptions& options) {
   const double end_of_job = run.clock.total() + seconds_left_in_allocation().value_or(INFINITY);
-  double limit = std::min(run.options.time_limit.value_or(INFINITY), end_of_job);
+  double limit = std::min(options.time_limit.value_or(INFINITY), end_of_job);
   limit = run.comm().broadcast(limit);
   return std::isfinite(limit) ? std::optional(std::max(0.0, limit)) : std::nullopt;
 }
@@ -53,37 +48,24 @@ double bytes_of(const Snapshot<T>& snapshot) {
 }  // namespace
 
 template <Scalar T>
-Checkpoints<T>::Checkpoints(const Run& run) : run_(run), path_(run.options.checkpoint) {
+Checkpoints<T>::Checkpoints(const Run& run, CheckpointOptions options, const ProblemKeys& problem)
+    : run_(run), options_(std::move(options)) {
   if (path_.empty()) return;
   bool exists = false;
   on_root(run.comm(), [&] { exists = std::filesystem::exists(path_); });
   if (run.comm().broadcast(exists)) {
     read_or_refuse([&] { saved_ = std::make_unique<CheckpointReader>(run.comm(), path_); });
   }
-  identify_options();
-  if (saved_ && run.options.iterations && saved_->header().iterations > *run.options.iterations) {
-    refuse(fmt::format("{}: is at iteration {}, past --iterations", path_, saved_->header().iterations));
-  }
+  identify("job", run.report["job"]);
+  identify("--precision", std::string(precision_name<T>));
+  for (const auto& [key, value] : problem) identify(key, value);
   run.report["checkpoint"] = {{"file", path_}, {"resumed_at", nullptr}, {"writes", 0}, {"seconds", 0.0}};
 }
 
 template <Scalar T>
-void Checkpoints<T>::identify_options() {
-  const Options& options = run_.options;
-  identify("job", run_.report["job"]);
-  identify("--precision", std::string(precision_name<T>));
-  if (options.job == Job::lsqr) {
-    identify("--damp", fmt::format("{}", options.damp));
-    identify("--scale-columns", options.scale_columns ? "on" : "off");
-    return;
-  }
-  const bool is_power = options.method == Method::power;
-  identify("--method", is_power ? "power" : "iterative");
-  if (!is_power) identify("--which", name_of(options.which, {"largest", "smallest", "magnitude"}));
-  identify("--basis", options.basis ? std::to_string(*options.basis) : "the default");
-  identify("--center", options.center ? "on" : "off");
-  identify("symmetrization", name_of(options.transforms.symmetrization, {"none", "average", "lower", "upper"}));
-  identify("--laplacian", name_of(options.transforms.laplacian, {"none", "plain", "normalized"}));
+void Checkpoints<T>::refuse_if_past(std::string_view option, Count iterations) const {
+  if (!saved_ || saved_->header().iterations <= iterations) return;
+  refuse(fmt::format("{}: is at iteration {}, past {}", path_, saved_->header().iterations, option));
 }
 
 template <Scalar T>
@@ -151,7 +133,7 @@ int Checkpoints<T>::confer() {
     catch_stop_signal(SIGTERM);  // until now there was nothing to save
     const double start = run_.clock.total() - run_.clock.seconds(Phase::compute);
     schedule_ =
-        std::make_unique<CheckpointSchedule>(run_.options.checkpoint_every, time_limit_of(run_), comm.broadcast(start));
+        std::make_unique<CheckpointSchedule>(options_.interval, time_limit_of(run_, options_), comm.broadcast(start));
   }
   struct Word {
     double now;

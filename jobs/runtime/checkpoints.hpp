@@ -4,18 +4,26 @@
 #include <optional>
 
 #include "io/output/checkpoint.hpp"
+#include "jobs/cli/solver_options.hpp"
 #include "jobs/runtime/checkpoint_schedule.hpp"
 #include "jobs/runtime/run.hpp"
 #include "solvers/checkpoint_store.hpp"
 
 namespace dspmv {
 
+/// The options that make one problem differ from another, with their values. Checkpoints store them, so a key or a
+/// value that is spelt anew makes every existing checkpoint one of another problem.
+using ProblemKeys = std::vector<std::pair<std::string, std::string>>;
+
 /// Keeps a solver's state in the file that --checkpoint names. Every member is collective, and idle without that.
 template <Scalar T>
 class Checkpoints final : public CheckpointStore<T> {
  public:
-  /// Opens the file, if it exists, and refuses it at once if it was made with other options.
-  explicit Checkpoints(const Run& run);
+  /// Opens the file, if it exists, and refuses it at once if it was made by another job, precision or `problem`.
+  Checkpoints(const Run& run, CheckpointOptions options, const ProblemKeys& problem);
+
+  /// Refuses a checkpoint that has gone beyond the iterations at which `option` stops the run.
+  void refuse_if_past(std::string_view option, Count iterations) const;
 
   /// Each adds to what the checkpoints say of their problem, and refuses one that says otherwise.
   void identify(const std::string& what, const std::string& value);
@@ -30,8 +38,6 @@ class Checkpoints final : public CheckpointStore<T> {
   void offer(Occasion occasion, const Snapshot<T>& snapshot) override;
 
  private:
-  void identify_options();
-
   /// Returns the signal that any rank has got, or 0.
   int confer();
   void pause(int signal, const Snapshot<T>& snapshot);
@@ -42,7 +48,8 @@ class Checkpoints final : public CheckpointStore<T> {
   [[noreturn]] void stop(int signal, Count iterations) const;
 
   const Run& run_;
-  std::string path_;
+  CheckpointOptions options_;
+  const std::string& path_ = options_.path;
   CheckpointHeader header_;
   std::unique_ptr<CheckpointReader> saved_;
   std::unique_ptr<CheckpointSchedule> schedule_;  ///< From the first pause on.

@@ -10,21 +10,27 @@
 namespace dspmv {
 
 /// Collective. --stored applies to the binary and PETSc inputs whose size fits it, and is refused if there is none.
-void require_stored_to_fit_an_input(const Comm& comm, const Options& options);
+void require_stored_to_fit_an_input(const Comm& comm, const std::vector<std::pair<std::string, Role>>& inputs,
+                                    StoredType stored);
 
 /// Collective. Opens a matrix, and refuses it at once if the ranks could not hold it.
 std::unique_ptr<MatrixSource> open_input(const Run& run, const std::string& name);
 
-/// Collective. The same for a job that only reads the rows of its first matrix, after any --transpose. A plan for
-/// --gpus does not hold them.
+/// Collective. Opens the first matrix, after any --transpose, for a job that only reads its rows.
 std::unique_ptr<MatrixSource> open_as_used(const Run& run, Role role = Role::matrix);
+
+/// Collective. Refuses such a matrix if the ranks could not hold its rows.
+void require_room_to_read(const Run& run, const MatrixSource& source);
 
 /// Collective. Refuses a matrix whose rows the ranks could not hold, as it is stored or transposed.
 void require_room_for_rows(const Run& run, const MatrixSource& source, Orientation orientation);
 
+/// Entries that are negligible beside the largest still decide a least-squares solution, and the smallest eigenvalues.
+enum class SmallEntries : std::uint8_t { may_vanish, needed };
+
 /// Collective. Reads a matrix, with its values rounded to T.
 template <Scalar T>
-DistributedRows load_rounded(const Run& run, const MatrixSource& source);
+DistributedRows load_rounded(const Run& run, const MatrixSource& source, SmallEntries small = SmallEntries::may_vanish);
 
 /// Refuses --partition graph for a matrix that is not square.
 void require_square_for_graph(const Run& run, const std::string& name, Shape shape);
@@ -47,22 +53,6 @@ template <Scalar T>
 SplitMatrix<T> load_input(const Run& run, const MatrixSource& source) {
   return split_input<T>(run, load_rounded<T>(run, source));
 }
-
-/// Collective. Puts the matrix and its partition in the report and the summary. Returns the number of its entries.
-/// `held` says whether any --transpose has been applied to it.
-template <Scalar T>
-Count describe_input(const Run& run, const std::string& name, const SplitMatrix<T>& a,
-                     Orientation held = Orientation::plain);
-
-/// Collective. The same for a matrix as `open_as_used` gives it, of which this rank has read so many entries.
-Count describe_rows(const Run& run, const MatrixSource& source, Count local_entries);
-
-/// Collective. The largest of the ranks' amounts over their mean.
-double imbalance_of(const Comm& comm, Count mine);
-
-/// Puts a matrix in the summary.
-void say_matrix(const Run& run, std::string_view label, const std::string& name, Orientation orientation, Shape shape,
-                Count entries);
 
 /// Warns that values were too small for f32.
 void note_vanished(const Run& run, const std::string& name, Count values);

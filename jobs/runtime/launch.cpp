@@ -5,6 +5,7 @@
 #include <ostream>
 
 #include "core/text.hpp"
+#include "jobs/cli/command_line.hpp"
 #include "jobs/cli/config_file.hpp"
 #include "jobs/runtime/stop_signals.hpp"
 
@@ -35,11 +36,12 @@ int prepare_launch(const Command& command, std::ostream& err) {
     err << "dspmv: note: srun started these tasks without PMIx; if MPI fails to join them, use srun --mpi=pmix\n";
   }
 #endif
-  std::variant<Options, Answer> request = Answer{};
-  error_of([&] { request = parse_command(with_configured_options(command)); });  // which is reported once MPI runs
-  const Options* options = std::get_if<Options>(&request);
-  if (options != nullptr && !options->checkpoint.empty()) hold_stop_signal(SIGUSR1);
-  return options != nullptr && options->stall_timeout > 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED;
+  std::variant<Request, Answer> parsed = Answer{};
+  error_of([&] { parsed = parse_command(with_configured_options(command)); });  // which is reported once MPI runs
+  const Request* request = std::get_if<Request>(&parsed);
+  if (request == nullptr) return MPI_THREAD_FUNNELED;
+  if (!request->requirements.checkpoint.empty()) hold_stop_signal(SIGUSR1);
+  return request->job->common.stall_timeout > 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED;
 }
 
 void require_joined_tasks(const Comm& comm) {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "jobs/cli/command_line.hpp"
+#include "jobs/cli/command.hpp"
 
 namespace dspmv {
 

@@ -3,7 +3,8 @@
 #include <filesystem>
 
 #include "core/text.hpp"
-#include "io/output/output.hpp"
+#include "io/output/atomic_file.hpp"
+#include "io/output/draft_folder.hpp"
 #include "io/sources/open.hpp"
 
 namespace dspmv {
@@ -29,12 +30,6 @@ void prepare(const std::string& path, std::ostream& err) {
   require_writable(path);
 }
 
-void claim(const std::string& path, const Options& options, std::ostream& err) {
-  for (const std::string& input : options.matrices) require_distinct(path, input);
-  for (const std::string& input : {options.x, options.y, options.x0}) require_distinct(path, input);
-  prepare(path, err);
-}
-
 }  // namespace
 
 std::optional<std::string> claim_report(const Command& command, std::ostream& err) {
@@ -51,24 +46,17 @@ std::optional<std::string> claim_report(const Command& command, std::ostream& er
   return path;
 }
 
-Role role_of_result(const Options& options) {
-  const bool is_vector = options.job == Job::spmv || options.job == Job::lsqr ||
-                         (options.job == Job::convert && options.output.ends_with(".vec"));
-  return is_vector ? Role::vector : Role::matrix;
-}
-
-void claim_outputs(const Options& options, std::ostream& err) {
-  if (!options.checkpoint.empty()) claim(options.checkpoint, options, err);
-  if (options.output.empty()) return;
-  if (options.job == Job::info) {
-    if (!options.output.ends_with(".svg")) throw bad_input("{}: the spy plot is written to .svg", options.output);
-  } else if (options.job == Job::eigs || options.job == Job::svds) {
-    require_dense_extension(options.output, options.job == Job::eigs ? "eigenvectors" : "singular vectors");
-  } else {
-    require_extension(options.output, role_of_result(options));
-  }
-  require_distinct(options.output, options.checkpoint);
-  claim(options.output, options, err);
+void claim_outputs(const Request& request, std::ostream& err) {
+  const auto claim = [&](const std::string& path) {
+    for (const auto& [input, role] : request.inputs()) require_distinct(path, input);
+    prepare(path, err);
+  };
+  const std::string& checkpoint = request.requirements.checkpoint;
+  if (!checkpoint.empty()) claim(checkpoint);
+  const std::string& output = request.job->common.output;
+  if (output.empty()) return;
+  require_distinct(output, checkpoint);
+  claim(output);
 }
 
 }  // namespace dspmv

@@ -7,7 +7,6 @@
 #include <ostream>
 #include <string>
 
-#include "io/sources/source.hpp"
 #include "jobs/cli/command_line.hpp"
 
 namespace dspmv {
@@ -15,10 +14,7 @@ namespace dspmv {
 /// The path after --report, found even in a command that does not parse. Throws if it must not be written.
 std::optional<std::string> claim_report(const Command& command, std::ostream& err);
 
-/// convert writes a vector only to .vec.
-Role role_of_result(const Options& options);
-
 /// Throws if the result or the checkpoint must not be written.
-void claim_outputs(const Options& options, std::ostream& err);
+void claim_outputs(const Request& request, std::ostream& err);
 
 }  // namespace dspmv

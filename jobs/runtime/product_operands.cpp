@@ -40,10 +40,17 @@ class OperandCache {
 
 }  // namespace
 
-Formula open_formula(const Run& run, const std::string& a, const std::string& b) {
+Option deterministic_option(ProductOptions& options) {
+  return flag_option(
+      "--deterministic", options.deterministic,
+      "Adds up the terms of each entry in a fixed order, even in the longest rows, so that a rerun gives "
+      "the same bits.");
+}
+
+Formula open_formula(const Run& run, const ProductOptions& options, const std::string& a, const std::string& b) {
   run.clock.enter(Phase::read);
   Formula formula{{a, run.orientation()}, {b}};
-  if (run.options.galerkin) formula.insert(formula.begin(), {b, Orientation::transposed});
+  if (options.galerkin) formula.insert(formula.begin(), {b, Orientation::transposed});
   for (Operand& operand : formula) {
     const std::unique_ptr<MatrixSource> source = run.open(run.comm(), operand.name);
     require_room_for_rows(run, *source, operand.orientation);
@@ -59,14 +66,14 @@ Formula open_formula(const Run& run, const std::string& a, const std::string& b)
 }
 
 template <Scalar T>
-SparseProduct<T> load_product(const Run& run, Formula& formula) {
+SparseProduct<T> load_product(const Run& run, const ProductOptions& options, Formula& formula) {
   OperandCache<T> cache(run);
   std::vector<const DistributedRows*> factors;
   for (Operand& operand : formula) {
     factors.push_back(&cache.get(operand.name, operand.orientation));
     operand.entries = run.comm().sum(factors.back()->local.entries());
   }
-  ProductSettings settings{run.options.balance(), run.options.deterministic ? SumOrder::fixed : SumOrder::fastest};
+  ProductSettings settings{run.options.balance(), options.deterministic ? SumOrder::fixed : SumOrder::fastest};
   // Only the first factor's rows move, so each entry of the result adds the same terms in the same order.
   std::optional<Layout>& order = formula.front().order = graph_order(run, *factors.front());
   std::optional<DistributedRows> moved;
@@ -76,7 +83,7 @@ SparseProduct<T> load_product(const Run& run, Formula& formula) {
     settings.balance = Balance::rows;
   }
   // A cap below reduction_bytes will be refused, and should not slow the way there.
-  const Count cap = run.options.memory.value_or(0);
+  const Count cap = options.memory.value_or(0);
   if (cap >= reduction_bytes) settings.staging_bytes = std::min(settings.staging_bytes, cap);
   return {run.context, factors, settings, run.clock};
 }

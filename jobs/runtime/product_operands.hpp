@@ -9,6 +9,15 @@
 
 namespace dspmv {
 
+struct ProductOptions {
+  bool galerkin = false;
+  bool deterministic = false;
+  std::optional<Count> memory;
+};
+
+/// --deterministic, for the jobs that form a sparse product.
+Option deterministic_option(ProductOptions& options);
+
 /// One matrix in a product, as the command line names it.
 struct Operand {
   std::string name;
@@ -23,10 +32,10 @@ using Formula = std::vector<Operand>;
 
 /// Collective. What the options make of the matrices A and B. Refuses shapes that do not fit together, and matrices
 /// that are too large, before any is read.
-Formula open_formula(const Run& run, const std::string& a, const std::string& b);
+Formula open_formula(const Run& run, const ProductOptions& options, const std::string& a, const std::string& b);
 
 /// Collective. Reads each matrix once, and fills in the operands' entries and the first one's order.
 template <Scalar T>
-SparseProduct<T> load_product(const Run& run, Formula& formula);
+SparseProduct<T> load_product(const Run& run, const ProductOptions& options, Formula& formula);
 
 }  // namespace dspmv

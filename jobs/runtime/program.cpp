@@ -18,42 +18,6 @@
 namespace dspmv {
 namespace {
 
-template <Scalar T>
-void run_job(const Run& run) {
-  switch (run.options.job) {
-    case Job::spmv:
-      run_spmv<T>(run);
-      break;
-    case Job::norm:
-      run_norm<T>(run);
-      break;
-    case Job::spgemm:
-      run_spgemm<T>(run);
-      break;
-    case Job::eigs:
-      run_eigs<T>(run);
-      break;
-    case Job::svds:
-      run_svds<T>(run);
-      break;
-    case Job::lsqr:
-      run_lsqr<T>(run);
-      break;
-    case Job::convert:
-      run_convert<T>(run);
-      break;
-    case Job::info:
-      run_info<T>(run);
-      break;
-    case Job::bench_spmv:
-      run_bench_spmv<T>(run);
-      break;
-    case Job::bench_spgemm:
-      run_bench_spgemm<T>(run);
-      break;
-  }
-}
-
 void complain(std::ostream& err, const Error& error) {
   // In one piece, or the output of other ranks could land inside it.
   err << fmt::format("dspmv: {}{}\n", error.status() == Status::interrupted ? "" : "error: ", error.what())
@@ -102,21 +66,22 @@ Status Program::run() {
 }
 
 void Program::execute() {
-  std::variant<Options, Answer> request;
-  const std::optional<Error> usage_error = shared_error_of([&] { request = parse(); });
-  if (const auto* answer = std::get_if<Answer>(&request)) {
+  std::variant<Request, Answer> parsed;
+  const std::optional<Error> usage_error = shared_error_of([&] { parsed = parse(); });
+  if (const auto* answer = std::get_if<Answer>(&parsed)) {
     if (comm_.is_root()) console_.out << answer->text << std::flush;
     return;
   }
   claim_report_path();
   if (usage_error) throw SharedError(*usage_error);
-  const Options& options = std::get<Options>(request);
+  const Request& request = std::get<Request>(parsed);
+  const CommonOptions& options = request.job->common;
   require_joined_tasks(comm_);
   const double stall_timeout = comm_.broadcast(options.stall_timeout);
   update_spare_report();
   start_watchdog(stall_timeout);
-  on_root(comm_, [&] { claim_outputs(options, console_.err); });
-  require_stored_to_fit_an_input(comm_, options);
+  on_root(comm_, [&] { claim_outputs(request, console_.err); });
+  require_stored_to_fit_an_input(comm_, request.inputs(), options.stored);
 
   const double nccl_patience = stall_timeout == 0 ? default_nccl_patience : std::max(30.0, stall_timeout / 2);
   const Context& context = context_.emplace(open_context(comm_, options.backend, options.transport, nccl_patience));
@@ -124,14 +89,14 @@ void Program::execute() {
   update_spare_report();
   const Run run{options, context, report_, clock_, console_};
   for (const std::string& note : context.notes) run.note(note);
-  options.precision == Precision::f32 ? run_job<float>(run) : run_job<double>(run);
+  request.job->run(run);
   run.say_time();
   on_root(comm_, [&] {
     if (!console_.out && options.output.empty()) throw failure("the results could not be written to standard output");
   });
 }
 
-std::variant<Options, Answer> Program::parse() {
+std::variant<Request, Answer> Program::parse() {
   const Command typed = command_;
   command_ = collectively(comm_, [&] { return with_configured_options(typed); });
   report_["command"] = command_;

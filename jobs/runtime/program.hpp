@@ -25,7 +25,7 @@ class Program {
 
  private:
   void execute();
-  std::variant<Options, Answer> parse();
+  std::variant<Request, Answer> parse();
   void claim_report_path();
   void start_watchdog(double seconds);
   void update_spare_report();

@@ -20,13 +20,13 @@ std::unique_ptr<MatrixSource> open_for_solver(const Run& run) {
   return run.options.transpose ? transposed(std::move(source)) : std::move(source);
 }
 
-double time_solves(const Run& run, int values, const Solve& solve) {
+double time_solves(const Run& run, Count repeat, int values, const Solve& solve) {
   ProgressDisplay display(run.console, values, ProgressDisplay::usual_interval(run.console));
   const Observer observer = [&](const Progress& progress) {
     if (run.comm().is_root()) display.show(progress);
   };
   std::vector<double> samples;
-  for (Count left = run.options.repeat; left > 0; --left) {
+  for (Count left = repeat; left > 0; --left) {
     const double before = solving_seconds(run.clock);
     solve(observer, left == 1);
     run.context.synchronize();

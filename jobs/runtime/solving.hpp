@@ -15,9 +15,9 @@ std::unique_ptr<MatrixSource> open_for_solver(const Run& run);
 /// `is_last` lets a solve free what no other will need.
 using Solve = std::function<void(const Observer& observer, bool is_last)>;
 
-/// Solves as often as --repeat says, and shows the progress towards `values` values. Returns the median of the seconds
+/// Solves `repeat` times, and shows the progress towards `values` values. Returns the median of the seconds
 /// from CSR on the devices to the answer there.
-double time_solves(const Run& run, int values, const Solve& solve);
+double time_solves(const Run& run, Count repeat, int values, const Solve& solve);
 
 Json json_of(const History& history);
 

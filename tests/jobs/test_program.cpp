@@ -2,9 +2,11 @@
 
 #include <filesystem>
 #include <iostream>
+#include <iterator>
 #include <ranges>
 #include <sstream>
 
+#include "jobs/job_table.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/commands.hpp"
 #include "tests/support/file_makers.hpp"
@@ -205,11 +207,20 @@ TEST_CASE("a name stays text in the report", "[host]") {
   CHECK(run(folder, {"\"},\n\xff"}).report["command"][1] == "\"},\n\xef\xbf\xbd");
 }
 
+TEST_CASE("options may stand anywhere after the first word of a job", "[host]") {
+  const Folder folder;
+  const Json report = run(folder, {"bench", "--vectors", "2", "spmv", "--repeat", "1", "gen:poisson5:3x3"}).report;
+  CHECK(report["job"] == "bench");
+  CHECK(report["result"].at("vectors") == 2);
+  CHECK(run(folder, {"--repeat", "1", "gen:poisson5:3x3"}).report["job"] == "spmv");
+}
+
 TEST_CASE("each job has help with an example", "[host]") {
-  for (const char* job : {"spmv", "spgemm", "norm", "info", "convert", "bench"}) {
-    const Outcome help = run_exactly({job, "--help"});
+  for (const JobEntry& entry : job_table()) {
+    std::istringstream name{std::string(entry.name)};
+    const Outcome help = run_exactly(with({std::istream_iterator<std::string>(name), {}}, {"--help"}));
     CHECK(help.exit == 0);
-    CHECK_THAT(help.out, has(fmt::format("dspmv {} [OPTIONS]", job)) && has("Example:") && has("--backend"));
+    CHECK_THAT(help.out, has(fmt::format("dspmv {} [OPTIONS]", entry.name)) && has("Example:") && has("--backend"));
   }
   CHECK_THAT(run_exactly({"--help"}).out, has("Jobs:"));
   CHECK_THAT(run_exactly({"--version"}).out, has("dspmv 0."));

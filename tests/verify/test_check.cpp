@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "io/sources/open.hpp"
+#include "jobs/cli/command_line.hpp"
 #include "jobs/runtime/run.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/support.hpp"
@@ -129,21 +130,21 @@ TEST_CASE("the check fails on any one wrong norm", "[host]") {
 
 TEST_CASE("one stale halo value fails the job, which then writes nothing", "[several-ranks]") {
   const Folder folder;
-  Options options;
-  options.matrices = {"gen:poisson5:30x40"};
-  options.transpose = GENERATE(false, true);
-  options.verify_memory = GENERATE(Count{100'000}, Count{1} << 30U);
-  options.output = folder / "y.mtx";
+  const std::string transpose = GENERATE("--transpose=false", "--transpose");
+  const std::string memory = GENERATE("100000", "1G");
+  const auto parsed =
+      parse_command({"dspmv", "gen:poisson5:30x40", transpose, "--verify-memory", memory, "-o", folder / "y.mtx"});
+  const Job& spmv = *std::get<Request>(parsed).job;
   Context faulty =
       open_context(world(), context().backend, context().transport->name() == "nccl" ? Link::nccl : Link::mpi);
   faulty.transport = std::make_unique<StaleTransport>(faulty);
   Report report(world(), {"dspmv"});
-  report.describe(faulty, options.precision);
+  report.describe(faulty, spmv.common.precision);
   PhaseClock clock;
   std::ostringstream console;
 
-  const Run run{options, faulty, report, clock, {console, console}};
-  CHECK_THAT(refusal([&] { run_spmv<double>(run); }, Status::check_failed), has("the serial check disagrees"));
+  const Run run{spmv.common, faulty, report, clock, {console, console}};
+  CHECK_THAT(refusal([&] { spmv.run(run); }, Status::check_failed), has("the serial check disagrees"));
   CHECK(folder.names().empty());
   if (world().is_root()) {
     CHECK(report["verification"]["status"] == "failed");

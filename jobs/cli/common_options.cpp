@@ -1,0 +1,126 @@
+#include "jobs/cli/common_options.hpp"
+
+#include <limits>
+
+#include "core/error.hpp"
+
+namespace dspmv {
+namespace {
+
+/// The widest first.
+std::vector<std::string_view> precision_names() {
+  auto names = std::apply([]<typename... T>(T...) { return std::vector{precision_name<T>...}; }, ScalarTypes());
+  std::ranges::reverse(names);
+  return names;
+}
+
+/// The program takes such a name from the words of the command, so that it has it even if they do not parse.
+Option early_file_option(std::string_view name, std::string_view help) {
+  return {.name = name, .help = help, .value_name = "FILE", .assign = [](const std::string& /*path*/) {}};
+}
+
+OptionGroup input_options(CommonOptions& common) {
+  const Target<Count> seed(static_cast<Count>(common.seed), [&common](Count value) { common.seed = value; });
+  return {"Input",
+          {word_option("--precision", common.precision, precision_names(),
+                       "Holds the matrix, the vectors and the result in this floating-point type."),
+           flag_option("--transpose", common.transpose,
+                       "Uses the transpose of the first matrix. `--transpose=false` tells `svds --center` that a "
+                       "genes-by-cells file is meant as it is stored.")
+               .see("files.md#genes-by-cells"),
+           choice_option("--stored", common.stored,
+                         {{"auto", StoredType::inferred},
+                          {"f32", StoredType::f32},
+                          {"f64", StoredType::f64},
+                          {"c64", StoredType::c64},
+                          {"c128", StoredType::c128}},
+                         "Names the type of the values in binary and PETSc files, which do not record it. `auto` "
+                         "infers the type from the file's size, and refuses values that contradict it. A named type "
+                         "applies to the inputs whose size fits it, and is refused if there is none. Complex files "
+                         "are recognised, but refused.")
+               .see("files.md#the-type-of-the-values"),
+           integer_option("--seed", seed, {0, std::numeric_limits<Count>::max()},
+                          "Seeds all that is random: generated matrices, random vectors, the solvers' start vectors "
+                          "and the check's sample. A run that has none of these refuses it.")}};
+}
+
+OptionGroup device_options(CommonOptions& common) {
+  return {"Devices",
+          {choice_option("--backend", common.backend,
+                         {{"auto", Backend::automatic}, {"cuda", Backend::cuda}, {"cpu", Backend::cpu}},
+                         "Chooses where to compute. `auto` uses GPUs if every rank sees one, and otherwise says that "
+                         "it uses the CPU. `cuda` never falls back."),
+           choice_option("--transport", common.transport,
+                         {{"auto", Link::automatic}, {"nccl", Link::nccl}, {"mpi", Link::mpi}},
+                         "Chooses how the ranks exchange halos, the vector elements that one rank needs from another. "
+                         "`auto` uses NCCL if every rank has its own GPU and none is a MIG slice, and otherwise MPI "
+                         "through host memory. `nccl` never falls back."),
+           choice_option("--partition", common.partition,
+                         {{"nnz", Partitioning::nnz}, {"rows", Partitioning::rows}, {"graph", Partitioning::graph}},
+                         "Chooses how the rows are divided among the ranks. `nnz` gives each rank equally many "
+                         "entries, or in `spgemm` equally many multiplications, and `rows` equally many rows. `graph` "
+                         "also reorders a square matrix to make the halos small.")
+               .see("clusters.md#partitions"),
+           seconds_option("--stall-timeout", common.stall_timeout,
+                          "Ends the job if a rank has been dead or stuck for this long. With 0 the job waits for ever.")
+               .see("clusters.md#failures")}};
+}
+
+OptionGroup check_options(CommonOptions& common) {
+  return {"Checking",
+          {choice_option(
+               "--verify", common.verify,
+               {{"auto", Verify::automatic}, {"full", Verify::full}, {"sample", Verify::sample}, {"off", Verify::off}},
+               "Chooses how much of the result rank 0 checks serially. `auto` checks all of it up to 250 million "
+               "entries and 10 billion multiplications, and a sample beyond that.")
+               .see("accuracy.md"),
+           size_option("--verify-memory", common.verify_memory,
+                       "Limits the memory of the check, which takes a sample if it would need more. By default the "
+                       "check may use what rank 0's host has left. `info` and `convert` refuse this option.")
+               .see("accuracy.md#memory")}};
+}
+
+OptionGroup run_file_options() {
+  return {"Reports and config files",
+          {early_file_option("--report", "Writes a report of the run to this `.json` file, even if the run fails.")
+               .see("#the-report"),
+           early_file_option("--config", "Reads more options from this file, which has lines such as `tol = 1e-10`.")
+               .see("#config-files")}};
+}
+
+Error idle_verify_memory() {
+  return bad_input("--verify-memory would have no effect, since this run's check holds no vector");
+}
+
+}  // namespace
+
+std::vector<OptionGroup> CommonOptions::groups() {
+  return {input_options(*this), device_options(*this), check_options(*this), run_file_options()};
+}
+
+void CommonOptions::settle() const {
+  if (stall_timeout > 0 && stall_timeout < 1) {
+    throw bad_input("--stall-timeout takes at least 1 second, or 0 for none, not {}", stall_timeout);
+  }
+  if (verify_memory && verify == Verify::off) throw idle_verify_memory();
+}
+
+void CommonOptions::settle_for_hosts() {
+  if (verify_memory) throw idle_verify_memory();
+  if (partition == Partitioning::graph) {
+    throw bad_input("--partition graph would have no effect, since this job has no halos");
+  }
+  if (backend == Backend::automatic && transport != Link::nccl) backend = Backend::cpu;  // no reason to wake a GPU
+}
+
+Option format_option(Format& target) {
+  Choices<Format> formats;
+  for (const Format format : {Format::automatic, Format::csr, Format::ell, Format::sell, Format::cusparse}) {
+    formats.emplace_back(name_of(format), format);
+  }
+  return choice_option("--format", target, formats,
+                       "Chooses how the device stores the matrix. `auto` decides from the matrix's entries.")
+      .see("architecture.md#formats");
+}
+
+}  // namespace dspmv
