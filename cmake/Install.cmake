@@ -22,7 +22,7 @@ endif()
 set_target_properties(dspmv PROPERTIES INSTALL_RPATH "${search_path}" INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS dspmv)
 install(DIRECTORY slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/dspmv USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
-configure_file(docs/dspmv.1.in dspmv.1 @ONLY)
+add_dependencies(dspmv dspmv_man_page) # so that whoever has built the program can install it
 install(FILES ${PROJECT_BINARY_DIR}/dspmv.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES CHANGELOG.md README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN *.in EXCLUDE PATTERN .* EXCLUDE)

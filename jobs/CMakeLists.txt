@@ -1,5 +1,17 @@
-dspmv_layer(jobs USES dspmv_graph dspmv_model dspmv_solvers dspmv_verify nlohmann_json::nlohmann_json)
+dspmv_layer(jobs EXCEPT ^manual/ USES dspmv_graph dspmv_model dspmv_solvers dspmv_verify nlohmann_json::nlohmann_json)
 target_link_libraries(dspmv_jobs PRIVATE CLI11::CLI11)
+
+# The man page and the manual's tables are made from the definitions of the options.
+add_executable(dspmv_manual)
+dspmv_sources(dspmv_manual FOLDERS manual)
+target_link_libraries(dspmv_manual PRIVATE dspmv_jobs dspmv_warnings)
+set_target_properties(dspmv_manual PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_custom_command(OUTPUT ${PROJECT_BINARY_DIR}/dspmv.1
+  COMMAND dspmv_manual man ${PROJECT_SOURCE_DIR}/docs/dspmv.1.in ${PROJECT_BINARY_DIR}/dspmv.1
+  DEPENDS dspmv_manual ${PROJECT_SOURCE_DIR}/docs/dspmv.1.in VERBATIM)
+add_custom_target(dspmv_man_page DEPENDS ${PROJECT_BINARY_DIR}/dspmv.1)
+add_custom_target(dspmv_usage_tables
+  COMMAND dspmv_manual tables usage.md usage.md WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/docs VERBATIM)
 
 # What --version says.
 add_custom_target(dspmv_commit

@@ -35,7 +35,8 @@ class Subcommand {
         arguments_{entry.name, {}, {}},
         app_(parent.add_subcommand(std::string(entry.name.substr(entry.name.rfind(' ') + 1)),
                                    for_terminal(usage_.description))) {
-    app_->add_option("MATRIX", arguments_.operands, std::string(usage_.operands))->type_name("");
+    app_->add_option("MATRIX", arguments_.operands, fmt::format("As in: dspmv {} {}", name(), usage_.operands))
+        ->type_name("");
     app_->set_version_flag("--version", describe_build);
     for (const auto& [title, options] : groups_) {
       for (const Option& option : options) add(option)->group(std::string(option.help.empty() ? "" : title));

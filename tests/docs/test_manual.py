@@ -11,6 +11,8 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PROGRAM = Path(os.environ["DSPMV"])
+USAGE = ROOT / "docs" / "usage.md"
 LAUNCHER_OPTIONS = {"-np"}
 
 
@@ -19,7 +21,7 @@ def options_in(text):
 
 
 def help_of(*job):
-    command = [os.environ["DSPMV"], *job, "--help"]
+    command = [PROGRAM, *job, "--help"]
     return subprocess.run(command, capture_output=True, text=True, timeout=60, check=True).stdout
 
 
@@ -28,28 +30,17 @@ def jobs():
     """The options of each job, as the program lists them."""
     listing = help_of().partition("\nJobs:\n")[2].partition("\n\n")[0]
     found = {}
-    for job in re.findall(r"^  (\w+)", listing, re.MULTILINE):
-        found[job] = options_in(" ".join(re.findall(r"^ {2,16}(-[^\s,]+(?:, *-\S+)*)", help_of(job), re.MULTILINE)))
+    for job in re.findall(r"^  ([a-z]+(?: [a-z]+)?)", listing, re.MULTILINE):
+        names = re.findall(r"^ {2,16}(-[^\s,]+(?:, *-\S+)*)", help_of(*job.split()), re.MULTILINE)
+        found[job] = options_in(" ".join(names))
         assert {"--help", "--backend"} <= found[job], f"the help of {job} was not understood"
-    assert {"spmv", "bench"} <= found.keys(), "the list of jobs was not understood"
+    assert {"spmv", "bench spmv"} <= found.keys(), "the list of jobs was not understood"
     return found
 
 
-def man_page():
-    """The source without changes of font, and with plain dashes."""
-    source = (ROOT / "docs" / "dspmv.1.in").read_text(encoding="utf-8")
-    return re.sub(r"\\f[BIRP]", "", source).replace(r"\-", "-")
-
-
-def man_entries(job):
-    """The options that have an entry under a heading that names the job, or under that of every job."""
-    options = man_page().partition("\n.SH OPTIONS\n")[2].partition("\n.SH ")[0]
-    tags = []
-    for part in options.split("\n.SS ")[1:]:
-        heading = part.partition("\n")[0]
-        if heading == "Every job" or job in re.findall(r"\w+", heading):
-            tags += re.findall(r"^\.T[PQ]\n(.*)", part, re.MULTILINE)
-    return options_in(" ".join(tags))
+def write_tables(page, result):
+    command = [PROGRAM.with_name("dspmv_manual"), "tables", page, result]
+    return subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
 
 
 def prose(page):
@@ -69,25 +60,36 @@ def anchors(page):
     return found
 
 
-def test_the_man_page_has_every_job(jobs):
-    section = man_page().partition("\n.SH JOBS\n")[2].partition("\n.SH ")[0]
-    assert set(re.findall(r"^\.TP\n(\w+)", section, re.MULTILINE)) == set(jobs)
+def test_the_man_page_has_the_jobs_and_options_of_the_program(jobs):
+    source = PROGRAM.with_name("dspmv.1").read_text(encoding="utf-8")
+    plain = re.sub(r"\\f[BIRP]", "", source).replace(r"\-", "-")
+    assert re.findall(r"^\.SS ([a-z]+(?: [a-z]+)?)", plain, re.MULTILINE) == list(jobs)
+    assert options_in(plain) - LAUNCHER_OPTIONS == set().union(*jobs.values()) - {"-h"}  # its long form will do
 
 
-def test_the_man_page_has_every_option_under_its_job(jobs):
-    missing = [(job, option) for job, options in jobs.items() for option in sorted(options - man_entries(job))]
-    assert not missing
+def test_the_tables_of_the_usage_page_are_fresh(tmp_path):
+    assert write_tables(USAGE, tmp_path / "fresh.md").stderr == ""
+    fresh = (tmp_path / "fresh.md").read_text(encoding="utf-8")
+    assert USAGE.read_text(encoding="utf-8") == fresh, "run: cmake --build build --target dspmv_usage_tables"
 
 
-def test_the_man_page_names_no_other_option(jobs):
-    unknown = sorted(options_in(man_page()).difference(LAUNCHER_OPTIONS, *jobs.values()))
-    assert not unknown
+def test_a_stale_table_is_rewritten(tmp_path):
+    page = tmp_path / "usage.md"
+    page.write_text(USAGE.read_text(encoding="utf-8").replace("| `--damp` |", "| `--stale` |"), encoding="utf-8")
+    assert "--stale" in page.read_text(encoding="utf-8")
+    assert write_tables(page, page).returncode == 0
+    assert "--stale" not in page.read_text(encoding="utf-8")
 
 
-def test_the_usage_page_has_every_option(jobs):
-    usage = (ROOT / "docs" / "usage.md").read_text(encoding="utf-8")
-    missing = sorted(set().union(*jobs.values()) - options_in(usage) - {"-h"})  # its long form will do
-    assert not missing
+@pytest.mark.parametrize(
+    ("line", "fault"), [("", "needs a line <!-- table: norm -->"), ("<!-- table: nrom -->", "names no table")]
+)
+def test_every_table_has_its_place(tmp_path, line, fault):
+    page = tmp_path / "usage.md"
+    page.write_text(USAGE.read_text(encoding="utf-8").replace("<!-- table: norm -->", line), encoding="utf-8")
+    outcome = write_tables(page, page)
+    assert outcome.returncode == 1
+    assert fault in outcome.stderr
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
