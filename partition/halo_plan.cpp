@@ -29,6 +29,12 @@ bool chooses_to_gather(const Comm& comm, const Partition& owners, std::span<cons
 
 }  // namespace
 
+std::vector<Count> counts_by_rank(const Comm& comm, std::span<const NeighborRange> neighbors) {
+  std::vector<Count> counts(comm.size());
+  for (const NeighborRange& neighbor : neighbors) counts[neighbor.rank] = neighbor.items.size();
+  return counts;
+}
+
 Traffic gathering_traffic(Count slot, int ranks, int ranks_in_a_node) {
   return {slot * (ranks - 1), slot * std::max(0, ranks - ranks_in_a_node) / ranks_in_a_node};
 }
@@ -66,7 +72,7 @@ HaloPlan plan_halo(const Comm& comm, const Partition& owners, std::span<const In
     plan.slot = owners.largest();
     for (const Index ghost : ghosts) {
       const int owner = owners.owner(ghost);
-      plan.gathered_ghosts.push_back(static_cast<LocalIndex>((owner * plan.slot) + ghost - owners.range(owner).begin));
+      plan.gathered_ghosts.push_back((owner * plan.slot) + ghost - owners.range(owner).begin);
     }
     return plan;
   });

@@ -25,8 +25,11 @@ struct HaloPlan {
 
   // Where the ghosts are much of the vector, a plain product gathers all of it instead, and packs nothing.
   Count slot = 0;                             ///< The room for each rank's part in that vector; else 0.
-  std::vector<LocalIndex> gathered_ghosts{};  ///< Where the ghosts lie in it.
+  std::vector<Index> gathered_ghosts{};  ///< Where the ghosts lie in it.
 };
+
+/// How many items there are for each rank.
+std::vector<Count> counts_by_rank(const Comm& comm, std::span<const NeighborRange> neighbors);
 
 /// Values that go one way in a product.
 struct Traffic {

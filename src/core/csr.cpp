@@ -12,23 +12,6 @@
 namespace dspmv {
 namespace {
 
-/// Stable counting sort. `for_each(visit)` calls visit(row, column, value), in the same order both times.
-template <Scalar T, typename Column, typename ForEach>
-Csr<T, Column> bucket_by_row(Shape shape, Count entries, const ForEach& for_each) {
-  Csr<T, Column> a{shape.cols, std::vector<Count>(shape.rows + 2), std::vector<Column>(entries),
-                   std::vector<T>(entries)};
-  // Counting two places ahead makes starts[row + 1] the row's cursor, which ends up as the next row's start.
-  for_each([&](Index row, Column, T) { ++a.starts[row + 2]; });
-  std::inclusive_scan(a.starts.begin(), a.starts.end(), a.starts.begin());
-  for_each([&](Index row, Column column, T value) {
-    const Count at = a.starts[row + 1]++;
-    a.columns[at] = column;
-    a.values[at] = value;
-  });
-  a.starts.pop_back();
-  return a;
-}
-
 /// Stable.
 class RowSorter {
  public:
@@ -110,9 +93,17 @@ void canonicalize(GlobalCsr& a, Repeats repeats) {
 }
 
 GlobalCsr assemble(std::span<const Entry> entries, Range rows, Index cols, Repeats repeats) {
-  GlobalCsr a = bucket_by_row<double, Index>({rows.size(), cols}, std::ssize(entries), [&](const auto& visit) {
-    for (const Entry& entry : entries) visit(entry.row - rows.begin, entry.col, entry.value);
-  });
+  GlobalCsr a{cols, std::vector<Count>(rows.size() + 2), std::vector<Index>(entries.size()),
+              std::vector<double>(entries.size())};
+  // Counting two places ahead makes starts[row + 1] the row's cursor, which ends up as the next row's start.
+  for (const Entry& entry : entries) ++a.starts[entry.row - rows.begin + 2];
+  std::inclusive_scan(a.starts.begin(), a.starts.end(), a.starts.begin());
+  for (const Entry& entry : entries) {
+    const Count at = a.starts[entry.row - rows.begin + 1]++;
+    a.columns[at] = entry.col;
+    a.values[at] = entry.value;
+  }
+  a.starts.pop_back();
   canonicalize(a, repeats);
   return a;
 }
@@ -148,27 +139,6 @@ void append_rows(GlobalCsr& to, const GlobalCsr& from, Range rows) {
   to.values.insert(to.values.end(), from.values.begin() + entries.begin, from.values.begin() + entries.end);
 }
 
-template <Scalar T>
-Csr<T> transpose_rows(const Csr<T>& a, Range rows) {
-  return bucket_by_row<T, LocalIndex>({a.cols, rows.size()}, a.entries_of(rows).size(), [&](const auto& visit) {
-    for (LocalIndex row = 0; row < rows.size(); ++row) {
-      const Index from = rows.begin + row;
-      for (Count k = a.starts[from]; k < a.starts[from + 1]; ++k) visit(a.columns[k], row, a.values[k]);
-    }
-  });
-}
-
-template <Scalar T>
-std::vector<LocalIndex> drop_empty_rows(Csr<T>& a) {
-  std::vector<LocalIndex> kept;
-  for (LocalIndex row = 0; row < a.rows(); ++row) {
-    if (a.starts[row] < a.starts[row + 1]) kept.push_back(row);
-  }
-  a.starts.erase(std::unique(a.starts.begin(), a.starts.end()), a.starts.end());
-  a.starts.shrink_to_fit();
-  return kept;
-}
-
 template <RealScalar T>
 Count round_values(const std::string& name, Index first_row, GlobalCsr& rows) {
   Count vanished = 0;
@@ -187,7 +157,5 @@ Count round_values(const std::string& name, Index first_row, GlobalCsr& rows) {
 }
 
 DSPMV_INSTANTIATE(round_values);
-DSPMV_INSTANTIATE(transpose_rows);
-DSPMV_INSTANTIATE(drop_empty_rows);
 
 }  // namespace dspmv

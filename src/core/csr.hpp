@@ -64,17 +64,4 @@ std::vector<Range> cut_into_blocks(std::span<const Count> starts, Count most);
 
 void append_rows(GlobalCsr& to, const GlobalCsr& from, Range rows);
 
-/// Of these rows of `a` alone. Its rows come out sorted by column.
-template <Scalar T>
-Csr<T> transpose_rows(const Csr<T>& a, Range rows);
-
-template <Scalar T>
-Csr<T> transpose(const Csr<T>& a) {
-  return transpose_rows(a, {0, a.rows()});
-}
-
-/// Removes the empty rows of `a`, and returns the former numbers of the rows that remain.
-template <Scalar T>
-std::vector<LocalIndex> drop_empty_rows(Csr<T>& a);
-
 }  // namespace dspmv

@@ -11,6 +11,8 @@ enum class Laplacian : std::uint8_t { none, plain, normalized };
 struct Transforms {
   Symmetrization symmetrization = Symmetrization::none;
   Laplacian laplacian = Laplacian::none;
+
+  bool operator==(const Transforms&) const = default;
 };
 
 /// Whether entry (row, col) has a part in the changed matrix.

@@ -1,4 +1,4 @@
-dspmv_layer(device EXCEPT ^cuda/ USES dspmv_partition)
+dspmv_layer(device EXCEPT "^(baselines|cuda)/" USES dspmv_partition)
 target_link_libraries(dspmv_device PRIVATE Eigen3::Eigen)
 
 if(DSPMV_HAS_CUDA)
@@ -16,4 +16,8 @@ if(DSPMV_HAS_NCCL)
   target_link_libraries(dspmv_device PRIVATE NCCL::NCCL)
 else()
   target_sources(dspmv_device PRIVATE cuda/no_nccl.cpp)
+endif()
+
+if(DSPMV_PROGRAM)
+  add_subdirectory(baselines)
 endif()

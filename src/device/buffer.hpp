@@ -17,29 +17,47 @@ class Buffer {
 
   /// Uninitialised.
   Buffer(Device& device, Count size)
-      : memory_(static_cast<T*>(device.allocate(size * size_of<T>)), Deleter{&device, size}) {}
+      : memory_(size == 0 ? nullptr : std::make_shared<const Allocation>(device, size * size_of<T>)) {}
 
   Buffer(Device& device, const std::vector<T>& host) : Buffer(device, std::ssize(host)) {
     device.transfer(data(), host.data(), bytes());
   }
 
-  [[nodiscard]] Count size() const { return memory_ ? memory_.get_deleter().size : 0; }
-  [[nodiscard]] Count bytes() const { return size() * size_of<T>; }
+  /// Queues a copy.
+  static Buffer copy_of(Device& device, View<const T> source) {
+    Buffer copy(device, source.size);
+    device.copy(copy.data(), source.data, source.bytes());
+    return copy;
+  }
+
+  Buffer(Buffer&&) noexcept = default;
+  Buffer& operator=(Buffer&&) noexcept = default;
+
+  /// Another owner of the same elements. Neither may change them while the other lives.
+  [[nodiscard]] Buffer share() const { return Buffer(memory_); }
+
+  /// The same elements, on the device and free to be changed. That takes a copy if they are shared or spilled.
+  [[nodiscard]] Buffer exclusive() && {
+    Buffer mine = std::move(*this);
+    if (mine.is_exclusive()) return mine;
+    return copy_of(mine.memory_->device, mine.view());
+  }
+
+  [[nodiscard]] bool is_exclusive() const { return empty() || (memory_.use_count() == 1 && !memory_->is_spilled); }
+
+  [[nodiscard]] Count size() const { return bytes() / size_of<T>; }
+  [[nodiscard]] Count bytes() const { return memory_ ? memory_->bytes : 0; }
   [[nodiscard]] bool empty() const { return !memory_; }
 
-  [[nodiscard]] T* data() { return memory_.get(); }
-  [[nodiscard]] const T* data() const { return memory_.get(); }
+  [[nodiscard]] T* data() { return memory_ ? static_cast<T*>(memory_->data) : nullptr; }
+  [[nodiscard]] const T* data() const { return memory_ ? static_cast<const T*>(memory_->data) : nullptr; }
   [[nodiscard]] View<T> view() { return {data(), size()}; }
   [[nodiscard]] View<const T> view() const { return {data(), size()}; }
 
  private:
-  struct Deleter {
-    Device* device;
-    Count size;
-    void operator()(T* memory) const { device->deallocate(memory, size * size_of<T>); }
-  };
+  explicit Buffer(std::shared_ptr<const Allocation> memory) : memory_(std::move(memory)) {}
 
-  std::unique_ptr<T, Deleter> memory_{nullptr, Deleter{nullptr, 0}};
+  std::shared_ptr<const Allocation> memory_;
 };
 
 template <typename T>

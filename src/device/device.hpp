@@ -2,7 +2,9 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include "core/types.hpp"
 
@@ -64,21 +66,21 @@ class Device {
     return recent_peak_ - before;
   }
 
-  void* allocate(Count bytes) {
-    void* memory = bytes == 0 ? nullptr : acquire(bytes);
-    held_ += bytes;
-    peak_ = std::max(peak_, held_);
-    recent_peak_ = std::max(recent_peak_, held_);
-    return memory;
-  }
-
-  void deallocate(void* memory, Count bytes) noexcept {
-    if (memory != nullptr) release(memory);
-    held_ -= bytes;
+  /// If `spills`, all that `work` allocates lies in the host's memory, and takes none of the room. Kernels can use it
+  /// there, though slowly.
+  template <std::invocable Work>
+  auto spilling_if(bool spills, const Work& work) {
+    const auto restore = [outer = std::exchange(spills_, spills)](Device* device) { device->spills_ = outer; };
+    const std::unique_ptr<Device, decltype(restore)> scope(this, restore);
+    return work();
   }
 
   /// Either side may be on the host, and is free for reuse on return.
-  virtual void transfer(void* to, const void* from, Count bytes) = 0;
+  void transfer(void* to, const void* from, Count bytes) {
+    transferred_ += bytes;
+    if (bytes > 0) copy_and_wait(to, from, bytes);
+  }
+  [[nodiscard]] Count transferred_bytes() const { return transferred_; }
 
   /// Queues a copy within the device.
   virtual void copy(void* to, const void* from, Count bytes) = 0;
@@ -88,8 +90,15 @@ class Device {
 
   virtual void synchronize() = 0;
 
-  /// After code that is not ours has run: makes this device the current one, and waits for all that is queued on it.
+  /// Names the stream on which the caller's own code works, as the back end's handle.
+  virtual void follow_stream(std::optional<void*> /*stream*/) {}
+
+  /// After the caller's code has run. Makes this device the current one, and puts our work behind the caller's: behind
+  /// that on its stream, or without a stream behind all that the device has been given.
   virtual void take_over() {}
+
+  /// Before the caller's code runs. Puts its later work behind ours. Returns false if that takes `synchronize`.
+  [[nodiscard]] virtual bool hand_back() { return false; }
 
   /// Whether kernels can work in place on memory that is not ours.
   [[nodiscard]] virtual bool can_address(const void* /*memory*/) const { return true; }
@@ -113,14 +122,43 @@ class Device {
   Device(std::string name, Count capacity) : name_(std::move(name)), capacity_(capacity) {}
 
  private:
-  virtual void* acquire(Count bytes) = 0;
-  virtual void release(void* memory) noexcept = 0;
+  friend class Allocation;
+
+  virtual void copy_and_wait(void* to, const void* from, Count bytes) = 0;
+  virtual void* acquire(Count bytes, bool on_host) = 0;
+  virtual void release(void* memory, bool on_host) noexcept = 0;
 
   std::string name_;
   Count capacity_;
   Count held_ = 0;
   Count peak_ = 0;
   Count recent_peak_ = 0;
+  Count transferred_ = 0;
+  bool spills_ = false;
+};
+
+/// Memory that a device's kernels can use. It must not outlive the device.
+class Allocation {
+ public:
+  Allocation(Device& owner, Count size)
+      : device(owner), bytes(size), is_spilled(owner.spills_), data(owner.acquire(size, is_spilled)) {
+    if (is_spilled) return;
+    device.held_ += bytes;
+    device.peak_ = std::max(device.peak_, device.held_);
+    device.recent_peak_ = std::max(device.recent_peak_, device.held_);
+  }
+  Allocation(const Allocation&) = delete;
+  Allocation& operator=(const Allocation&) = delete;
+
+  ~Allocation() {
+    device.release(data, is_spilled);
+    if (!is_spilled) device.held_ -= bytes;
+  }
+
+  Device& device;
+  const Count bytes;
+  const bool is_spilled;
+  void* const data;
 };
 
 }  // namespace dspmv

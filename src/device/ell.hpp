@@ -33,7 +33,7 @@ struct Arrays {
 template <Scalar T>
 class Matrix : public LocalMatrix<T> {
  public:
-  [[nodiscard]] Format format() const final { return Format::ell; }
+  [[nodiscard]] std::string_view format() const final { return name_of(Format::ell); }
   [[nodiscard]] Count bytes() const final { return columns_.bytes() + values_.bytes(); }
 
  protected:

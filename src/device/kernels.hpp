@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "core/portable.hpp"
+#include "device/csr/kernels.hpp"
 #include "device/dense_kernels.hpp"
 #include "device/local_matrix.hpp"
 #include "device/local_product.hpp"
@@ -21,8 +22,6 @@ DSPMV_PORTABLE inline double larger_or_nan(double a, double b) {
 /// The most that a reduction holds while it runs.
 inline constexpr Count reduction_bytes = 8192;
 
-inline constexpr Count transposition_growth = 5;
-
 /// All that a back end computes. Members that return a number wait for it; the others only queue work.
 template <Scalar T>
 class Kernels {
@@ -30,6 +29,7 @@ class Kernels {
   virtual ~Kernels() = default;
 
   [[nodiscard]] virtual DenseKernels<T>& dense() = 0;
+  [[nodiscard]] virtual CsrKernels<T>& csr() = 0;
 
   /// packed[i] = x[places[i]], row by row.
   virtual void gather(Block<const T> x, View<const LocalIndex> places, Block<T> packed) = 0;
@@ -43,8 +43,8 @@ class Kernels {
   /// sum (scale x[i])^2, in double precision and in a fixed order.
   [[nodiscard]] virtual double sum_of_squares(View<const T> x, double scale) = 0;
 
-  /// Its rows come out sorted. It holds up to transposition_growth times the bytes of `a`.
-  [[nodiscard]] virtual DeviceCsr<T> transpose(DeviceCsr<T> a) = 0;
+  /// The entries of each row keep their order. With them, it holds up to five times the bytes of the result.
+  [[nodiscard]] virtual DeviceCsr<T> compress(DeviceCoo<T> a) = 0;
 
   [[nodiscard]] virtual Count longest_row(const DeviceCsr<T>& a) = 0;
   [[nodiscard]] virtual sell::Plan plan_sell(const DeviceCsr<T>& a) = 0;
@@ -53,17 +53,9 @@ class Kernels {
   [[nodiscard]] virtual std::unique_ptr<LocalMatrix<T>> make_ell(const DeviceCsr<T>& a, Count width) = 0;
   [[nodiscard]] virtual std::unique_ptr<LocalMatrix<T>> make_sell(const DeviceCsr<T>& a, sell::Plan plan) = 0;
 
-  /// Another library's format. A back end without that library refuses. If it `transposes`, its products are with A^T.
-  [[nodiscard]] virtual std::unique_ptr<LocalMatrix<T>> make_peer_matrix(DeviceCsr<T> a, Format format,
-                                                                         bool transposes) = 0;
-
   /// For a product whose result has `cols` columns.
   [[nodiscard]] virtual Workspace product_workspace(LocalIndex cols) const = 0;
   [[nodiscard]] virtual std::unique_ptr<CountedProduct<T>> count_product(CsrView<T> a, const DeviceCsr<T>& b) = 0;
-
-  /// A back end without cuSPARSE refuses.
-  [[nodiscard]] virtual std::unique_ptr<PeerProduct<T>> make_peer_product(const DeviceCsr<T>& a,
-                                                                          const DeviceCsr<T>& b) = 0;
 };
 
 }  // namespace dspmv

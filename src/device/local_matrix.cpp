@@ -2,7 +2,9 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "device/csr/transpose.hpp"
 #include "device/ell.hpp"
+#include "device/panels.hpp"
 #include "device/kernels.hpp"
 #include "device/sell/plan.hpp"
 
@@ -31,14 +33,25 @@ std::unique_ptr<LocalMatrix<T>> make_best(Device& device, DeviceCsr<T> a) {
   return kernels.make_csr(std::move(a));
 }
 
+template <Scalar T>
+std::unique_ptr<LocalMatrix<T>> make_best_transposed(Device& device, DeviceCsr<T> a) {
+  const std::vector<Range> cuts = panels_of_transpose(device, a);
+  if (cuts.size() == 1) return make_best(device, transpose_block(device, std::move(a)));
+  auto panels = std::make_unique<Panels<T>>();
+  for (const Range& rows : cuts) panels->append(rows, make_best(device, transpose_rows(device, a, rows)));
+  return panels;
+}
+
 }  // namespace
 
 template <Scalar T>
-std::unique_ptr<LocalMatrix<T>> make_local_matrix(Device& device, DeviceCsr<T> a, Format format) {
+std::unique_ptr<LocalMatrix<T>> make_local_matrix(Device& device, DeviceCsr<T> a, Format format, Orientation orientation) {
+  if (orientation == Orientation::transposed) {
+    if (format == Format::automatic) return make_best_transposed(device, std::move(a));
+    a = transpose_block(device, std::move(a));
+  }
   Kernels<T>& kernels = device.kernels<T>();
   switch (format) {
-    case Format::automatic:
-      return make_best(device, std::move(a));
     case Format::csr:
       return kernels.make_csr(std::move(a));
     case Format::ell: {
@@ -56,7 +69,7 @@ std::unique_ptr<LocalMatrix<T>> make_local_matrix(Device& device, DeviceCsr<T> a
       return kernels.make_sell(a, std::move(plan));
     }
     default:
-      return kernels.make_peer_matrix(std::move(a), format, false);
+      return make_best(device, std::move(a));
   }
 }
 

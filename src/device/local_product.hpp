@@ -2,12 +2,9 @@
 
 // Sparse times sparse on one device. Operands have ascending columns in every row, and so has the result.
 
-#include <array>
 #include <cstdint>
-#include <string_view>
-#include <utility>
 
-#include "device/local_matrix.hpp"
+#include "device/csr/device_csr.hpp"
 
 namespace dspmv {
 
@@ -20,8 +17,7 @@ struct Workspace {
 /// `fixed` adds the terms of every entry in the order of A's columns. `fastest` does too, wherever that costs nothing.
 enum class SumOrder : std::uint8_t { fastest, fixed };
 
-/// A product whose rows have been counted, and that can now be formed in memory of the exact size.
-/// The operands must outlive it.
+/// The symbolic phase of a product: its rows have been counted, so it can be formed in memory of the exact size.
 template <Scalar T>
 class CountedProduct {
  public:
@@ -33,10 +29,12 @@ class CountedProduct {
   /// The multiplications that forming it takes.
   [[nodiscard]] Count products() const { return products_; }
 
-  /// Queues the result; once only. An entry whose terms cancel stays.
-  [[nodiscard]] DeviceCsr<T> form(SumOrder order) {
-    DeviceCsr<T> c(cols_, std::move(starts_), {device_, entries_}, {device_, entries_});
-    fill(c, order);
+  [[nodiscard]] Count entries() const { return entries_; }
+
+  /// Queues the product of any operands with the patterns that were counted. An entry whose terms cancel stays.
+  [[nodiscard]] DeviceCsr<T> form(CsrView<T> a, CsrView<T> b, SumOrder order) {
+    DeviceCsr<T> c(cols_, starts_.share(), {device_, entries_}, {device_, entries_});
+    fill(a, b, c, order);
     return c;
   }
 
@@ -51,28 +49,13 @@ class CountedProduct {
   }
 
  private:
-  virtual void fill(DeviceCsr<T>& c, SumOrder order) = 0;
+  virtual void fill(CsrView<T> a, CsrView<T> b, DeviceCsr<T>& c, SumOrder order) = 0;
 
   Device& device_;
   LocalIndex cols_;
   Buffer<Count> starts_;
   Count entries_ = 0;
   Count products_ = 0;
-};
-
-enum class PeerAlgorithm : std::uint8_t { alg1, alg2, alg3 };
-
-inline constexpr std::array<std::string_view, 3> peer_algorithm_names{"cusparse-alg1", "cusparse-alg2",
-                                                                      "cusparse-alg3"};
-
-/// cuSPARSE's product, as a baseline. The operands must outlive it.
-template <Scalar T>
-class PeerProduct {
- public:
-  virtual ~PeerProduct() = default;
-
-  /// Runs all its phases. Throws bad input if the algorithm cannot take this product.
-  [[nodiscard]] virtual CusparseArrays<T> form(PeerAlgorithm algorithm) = 0;
 };
 
 }  // namespace dspmv

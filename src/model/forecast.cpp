@@ -123,9 +123,10 @@ Forecast forecast(const PartCounts& part, const EntryCost& cost, int gpus, Count
   const auto sliced = static_cast<Count>(static_cast<double>(part.entries) * cost.bytes);
   const Count x = part.columns * size_of<T>;
   const Count vectors = x + (size_of<T> * (part.rows + received.values)) + (entry * (packed + part.boundary_rows));
-  return {.device_bytes = sliced + std::max(csr + (8 * part.rows), vectors),
+  const Count while_splitting = part.boundary_rows == 0 ? 0 : (2 * csr) + (4 * part.rows);
+  return {.device_bytes = std::max(while_splitting, sliced + std::max(csr + (8 * part.rows), vectors)),
           .least_device_bytes = csr + (part.entries / 8) + vectors,
-          // The rows as they were read, their split copy, and the list of foreign columns.
+          // The rows as they were read, their copy with local column numbers, and the list of foreign columns.
           .host_bytes = (16 * part.entries) + (16 * part.rows) + csr + (8 * part.boundary_entries) + x,
           .kernel_seconds = packing + owned + boundary,
           .link_seconds = links,

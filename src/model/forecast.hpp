@@ -39,7 +39,7 @@ class FormatSample {
 };
 
 struct Forecast {
-  Count device_bytes = 0;        ///< While the sliced layout is built beside the CSR, or else in a product.
+  Count device_bytes = 0;        ///< While the CSR is split, while the sliced layout is built, or in a product.
   Count least_device_bytes = 0;  ///< With CSR alone, which a GPU falls back on.
   Count host_bytes = 0;          ///< Of the rank, while it loads.
   double kernel_seconds = 0;

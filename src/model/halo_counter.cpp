@@ -3,7 +3,7 @@
 #include <bit>
 #include <map>
 
-#include "partition/split_matrix.hpp"
+#include "partition/local_rows.hpp"
 
 namespace dspmv {
 

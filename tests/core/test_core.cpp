@@ -55,13 +55,6 @@ TEST_CASE("assembly sorts rows, keeps zeros and merges repeats in their stored o
   CHECK(assemble(entries, {5, 8}, 3, Repeats::keep_first).values == std::vector<double>{0, 4, 1e17});
 }
 
-TEST_CASE("transposing and dropping empty rows", "[host]") {
-  Csr<float> a = transpose(Csr<float>{4, {0, 2, 3}, {0, 3, 3}, {1, 2, 3}});
-  CHECK(a == Csr<float>{2, {0, 1, 1, 1, 3}, {0, 0, 1}, {1, 2, 3}});
-  CHECK(drop_empty_rows(a) == std::vector<LocalIndex>{0, 3});
-  CHECK(a.starts == std::vector<Count>{0, 1, 3});
-}
-
 TEST_CASE("an error on one rank is thrown on all of them", "[host]") {
   const int culprit = GENERATE(range(0, world().size()));
   const auto fail_with = [&](const auto& error) {

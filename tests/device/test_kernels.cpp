@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "device/baselines/baselines.hpp"
 #include "device/cpu/backend.hpp"
 #include "device/kernels.hpp"
 #include "tests/support/catch.hpp"
@@ -34,8 +35,12 @@ TEMPLATE_TEST_CASE("a product adds a multiple of x in the same pass", "[kernels]
 // Apart from our own kernels, since racecheck reports hazards inside cuSPARSE's csrmv_v3_kernel.
 TEMPLATE_TEST_CASE("the baselines multiply arbitrary matrices exactly", "[cusparse]", float, double) {
   Random random(GENERATE(range(0, 30)));
-  check_products<TestType>(arbitrary_matrix(random, 1500),
-                           {Format::cusparse, Format::cusparse_alg2, Format::cusparse_sell});
+  using baselines::Spmv;
+  const GlobalCsr a = arbitrary_matrix(random, 1500);
+  for (const Spmv baseline : {Spmv::cusparse, Spmv::cusparse_alg2, Spmv::cusparse_sell}) {
+    check_products<TestType>(a, baselines::converter_for<TestType>(context(), baseline),
+                             baseline != Spmv::cusparse_sell);
+  }
 }
 
 TEMPLATE_TEST_CASE("rows that end on every kind of boundary of a CSR tile", "[kernels]", float, double) {
@@ -82,11 +87,11 @@ TEST_CASE("auto takes slices, unless they are much padded or would not fit", "[k
   };
   std::vector<Count> lengths(3200, 7);
   lengths[5] = 5000;
-  CHECK(choice(lengths, device()) == Format::sell);
-  CHECK(choice(lengths, *cpu::open_device(600'000)) == Format::csr);
+  CHECK(choice(lengths, device()) == "sell");
+  CHECK(choice(lengths, *cpu::open_device(600'000)) == "csr");
   // Each of these rows becomes a piece of two steps, the second with one entry.
   for (std::size_t row = 0; row < lengths.size(); ++row) lengths[row] = row % 5 == 0 ? 33 : 0;
-  CHECK(choice(lengths, device()) == Format::csr);
+  CHECK(choice(lengths, device()) == "csr");
 }
 
 TEST_CASE("a format that would not fit is refused with its size", "[kernels]") {

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "device/baselines/baselines.hpp"
 #include "device/cpu/repeats.hpp"
 #include "device/cpu/row_walk.hpp"
 #include "device/cuda/spgemm/bins.hpp"
@@ -34,9 +35,11 @@ void check_product(const GlobalCsr& a, const GlobalCsr& b, SumOrder order = SumO
   const Count peak = device().peak_during([&] {
     const auto counted = kernels.count_product(left.view(), right);
     CHECK(counted->products() == products_in(a, b));
-    const DeviceCsr<T> c = counted->form(order);
-    CHECK((downloaded(c) == expected));
-    result_bytes = c.bytes();
+    for (int use = 0; use < 2; ++use) {
+      const DeviceCsr<T> c = counted->form(left.view(), right.view(), order);
+      CHECK((downloaded(c) == expected));
+      result_bytes = c.bytes();
+    }
   });
   const Workspace workspace = kernels.product_workspace(right.cols);
   CHECK(peak - result_bytes <= workspace.fixed + workspace.per_row * a.rows());
@@ -308,17 +311,19 @@ TEST_CASE("terms that cancel leave an entry", "[kernels][spgemm]") {
   const GlobalCsr a{2, {0, 2}, {0, 1}, {1, -1}};
   const DeviceCsr<double> left = upload<double>(a);
   const DeviceCsr<double> right = upload<double>({3, {0, 2, 3}, {0, 2, 2}, {7, 5, 5}});
-  const DeviceCsr<double> c = device().kernels<double>().count_product(left.view(), right)->form(SumOrder::fastest);
+  const DeviceCsr<double> c =
+      device().kernels<double>().count_product(left.view(), right)->form(left.view(), right.view(), SumOrder::fastest);
   CHECK((downloaded(c) == GlobalCsr{3, {0, 2}, {0, 2}, {7, 0}}));
 }
 
 TEMPLATE_TEST_CASE("each of cuSPARSE's algorithms gives the same product", "[cusparse]", float, double) {
-  const PeerAlgorithm algorithm = GENERATE(PeerAlgorithm::alg1, PeerAlgorithm::alg2, PeerAlgorithm::alg3);
+  using baselines::Spgemm;
+  const Spgemm algorithm = GENERATE(Spgemm::alg1, Spgemm::alg2, Spgemm::alg3);
   Random random(1);
   const GlobalCsr a = whole_matrix({500, 500}, random, [](Index row) { return row % 20; });
   const GlobalCsr expected = product(a, a);
   const DeviceCsr<TestType> operand = upload<TestType>(a);
-  const auto c = device().kernels<TestType>().make_peer_product(operand, operand)->form(algorithm);
+  const auto c = baselines::prepare_product(context(), operand, operand)(algorithm);
   CHECK(std::ranges::equal(download(device(), c.starts.view()), expected.starts));
   CHECK(std::ranges::equal(download(device(), c.columns.view()), expected.columns));
   CHECK(std::ranges::equal(download(device(), c.values.view()), expected.values));

@@ -1,6 +1,8 @@
 #include <cmath>
 
+#include "device/baselines/baselines.hpp"
 #include "dist/matrix/matrix.hpp"
+#include "dist/matrix/norms.hpp"
 #include "dist/vector/norms.hpp"
 #include "solvers/recorded_step.hpp"
 #include "tests/support/catch.hpp"
@@ -15,15 +17,13 @@ Vector<T> spread_vector(const Layout& layout, const std::vector<T>& whole) {
 }
 
 template <Scalar T>
-Matrix<T> spread_matrix(const GlobalCsr& a, Orientation orientation, Format format,
-                        Balance balance = Balance::entries) {
-  PhaseClock clock;
-  return {context(), split<T>(world(), spread(a, balance)), orientation, format, clock};
+Matrix<T> spread_matrix(const GlobalCsr& a, Orientation orientation, Format format) {
+  return Matrix<T>(on_devices<T>(a), orientation, format);
 }
 
 MatrixNorms norms_of(const GlobalCsr& a) {
   PhaseClock clock;
-  return matrix_norms(context(), split<double>(world(), spread(a)), clock);
+  return matrix_norms(context(), localize<double>(world(), spread(a)), clock);
 }
 
 }  // namespace
@@ -31,15 +31,20 @@ MatrixNorms norms_of(const GlobalCsr& a) {
 TEMPLATE_TEST_CASE("distributed products are exact, plain and transposed", "[distributed]", float, double) {
   const int seed = GENERATE(range(0, 30));
   const Orientation orientation = GENERATE(Orientation::plain, Orientation::transposed);
-  std::vector formats{Format::automatic, Format::csr, Format::ell, Format::sell};
-  if (context().backend == Backend::cuda) formats.push_back(Format::cusparse);
+  std::vector<BlockConverter<TestType>> converters;
+  for (const Format format : {Format::automatic, Format::csr, Format::ell, Format::sell}) {
+    converters.push_back(converter_to<TestType>(device(), format));
+  }
+  if (context().backend == Backend::cuda) {
+    converters.push_back(baselines::converter_for<TestType>(context(), baselines::Spmv::cusparse));
+  }
   Random random(seed);
   const GlobalCsr stored = arbitrary_matrix(random, 500);
   const GlobalCsr a = orientation == Orientation::plain ? stored : transposed(stored);
   CAPTURE(seed, orientation);
 
-  Matrix<TestType> matrix = spread_matrix<TestType>(stored, orientation, formats[seed % formats.size()],
-                                                    seed % 3 == 0 ? Balance::rows : Balance::entries);
+  Matrix<TestType> matrix(on_devices<TestType>(stored, seed % 3 == 0 ? Balance::rows : Balance::entries), orientation,
+                          converters[seed % converters.size()]);
   const std::vector<TestType> x1 = whole_vector<TestType>(a.cols, random);
   const std::vector<TestType> x2 = whole_vector<TestType>(a.cols, random);
   const Vector<TestType> first = spread_vector(matrix.domain(), x1);

@@ -1,5 +1,5 @@
-#include "dist/matrix/matrix.hpp"
 #include "dist/spgemm/evaluate.hpp"
+#include "dist/spgemm/upload_factors.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/support.hpp"
 
@@ -10,20 +10,21 @@ constexpr Count plenty = Count{1} << 30U;
 constexpr Count staging_bytes = 30'000;  // so that most fetches take several rounds
 
 template <Scalar T = double>
-SparseProduct<T> prepare(std::initializer_list<const DistributedRows*> factors, Balance balance = Balance::entries,
-                         const Context& where = context()) {
+FetchedFactors<T> prepare(std::initializer_list<const DistributedRows*> factors, Balance balance = Balance::entries,
+                          const Context& where = context()) {
   PhaseClock clock;
-  return {where, factors, {balance, SumOrder::fixed, staging_bytes}, clock};
+  return upload_factors<T>(where, factors, balance, {SumOrder::fixed, staging_bytes}, clock);
 }
 
 template <Scalar T>
-GlobalCsr streamed(const SparseProduct<T>& product, const Schedule& schedule) {
-  DistributedRows c{product.partition(), {product.shape().cols}};
-  evaluate(product, schedule, [&](Range rows, const GlobalCsr& piece) {
-    CHECK(rows.begin == product.owned().begin + c.local.rows());
+GlobalCsr streamed(SpgemmPlan<T>& plan) {
+  const Distribution& result = *plan.factors().result();
+  DistributedRows c{result.rows().partition(), {result.shape().cols}};
+  evaluate(plan, [&](Range rows, const GlobalCsr& piece) {
+    CHECK(rows.begin == result.rows().owned().begin + c.local.rows());
     append_rows(c.local, piece, {0, rows.size()});
   });
-  CHECK(c.local.starts == schedule.starts);
+  CHECK(c.local.starts == plan.starts());
   return gathered(c);
 }
 
@@ -43,30 +44,31 @@ TEMPLATE_TEST_CASE("a sparse product has the same bits on any number of ranks", 
   const Balance balance = seed % 3 == 0 ? Balance::rows : Balance::entries;
   const DistributedRows left = spread(a, balance);
   const DistributedRows right = spread(b, balance);
-  const SparseProduct<TestType> c = prepare<TestType>({&left, &right}, balance);
-  const Schedule schedule = c.schedule(plenty);
-  CHECK((streamed(c, schedule) == product<TestType>(a, b)));
-  CHECK(world().sum(schedule.products) == products_in(a, b));
+  const FetchedFactors<TestType> c = prepare<TestType>({&left, &right}, balance);
+  SpgemmPlan plan(c, plenty);
+  CHECK((streamed(plan) == product<TestType>(a, b)));
+  CHECK(world().sum(plan.products()) == products_in(a, b));
 }
 
-TEST_CASE("a product is the operand of another, and of a product with a vector", "[distributed]") {
-  Random random(GENERATE(1, 2));
-  const GlobalCsr a = random_rows({150, 150}, 6, random);
-  const GlobalCsr p = random_rows({150, 40}, 3, random);
-  const DistributedRows fine = spread(a);
-  const DistributedRows prolong = spread(p);
-  const DistributedRows restriction = transpose(world(), prolong, Balance::entries);
-  const DistributedRows square = multiply<double>(context(), {&fine, &fine});
-  const DistributedRows coarse = multiply<double>(context(), {&restriction, &square, &prolong});
-  const GlobalCsr expected = product(product(transposed(p), product(a, a)), p);
-  CHECK((gathered(coarse) == expected));
-
-  PhaseClock clock;
-  Matrix<double> matrix(context(), split<double>(world(), coarse), Orientation::plain, Format::automatic, clock);
-  const std::vector<double> x = whole_vector<double>(40, random);
-  Vector<double> y(context(), matrix.range());
-  matrix.apply({context(), matrix.domain(), part_of(x, matrix.domain().owned())}, y);
-  CHECK((y.local_part() == part_of(product(expected, x), matrix.range().owned())));
+TEST_CASE("a plan serves new values on the same patterns, whole or in batches", "[distributed]") {
+  const Count cap = GENERATE(as<Count>(), plenty, 40'000);
+  const bool is_used_first = GENERATE(false, true);
+  Random random(1);
+  GlobalCsr a = random_rows({900, 900}, 6, random);
+  GlobalCsr p = random_rows({900, 240}, 3, random);
+  const auto galerkin = [&] {
+    return std::array{on_devices(transposed(p)), on_devices(a), on_devices(p, Balance::rows)};
+  };
+  const auto expected = [&] { return product(product(transposed(p), a), p); };
+  FetchedFactors<double> factors(galerkin(), {SumOrder::fixed, staging_bytes / 10});
+  SpgemmPlan plan(factors, cap);
+  CHECK((world().max(plan.batches().size()) == 1) == (cap == plenty));
+  CHECK(world().sum(plan.products()) == products_in(transposed(p), a) + products_in(product(transposed(p), a), p));
+  if (is_used_first) CHECK((gathered(plan.form_all()) == expected()));
+  roughen(a, random);
+  for (double& value : p.values) value += 1;
+  factors.set_values(galerkin());
+  CHECK((gathered(plan.form_all()) == expected()));
 }
 
 TEST_CASE("batches stay under the cap, intermediate products included", "[distributed]") {
@@ -75,11 +77,11 @@ TEST_CASE("batches stay under the cap, intermediate products included", "[distri
   Random random(4);
   const GlobalCsr a = random_rows({1200, 1200}, 12, random);
   const DistributedRows rows = spread(a);
-  const SparseProduct<double> c = is_triple ? prepare({&rows, &rows, &rows}) : prepare({&rows, &rows});
+  const FetchedFactors<double> c = is_triple ? prepare({&rows, &rows, &rows}) : prepare({&rows, &rows});
   const Count peak = context().device->peak_during([&] {
-    const Schedule schedule = c.schedule(cap);
-    CHECK(schedule.batches.size() > 1);
-    CHECK((streamed(c, schedule) == (is_triple ? product(product(a, a), a) : product(a, a))));
+    SpgemmPlan plan(c, cap);
+    CHECK(plan.batches().size() > 1);
+    CHECK((streamed(plan) == (is_triple ? product(product(a, a), a) : product(a, a))));
   });
   CHECK(peak <= cap);
   CHECK(peak > cap / 2);
@@ -89,14 +91,17 @@ TEST_CASE("the cap that a refusal asks for is enough, and a count needs no room 
   Random random(5);
   const DistributedRows a = spread({1, {0, 0, 1, 1}, {0}, {2}});
   const DistributedRows b = spread(whole_matrix({1, 5000}, random, [](Index /*row*/) { return 50'000; }));
-  const SparseProduct<double> c = prepare({&a, &b});
-  std::string message = refusal([&] { static_cast<void>(c.schedule(70'000)); });
+  const FetchedFactors<double> c = prepare({&a, &b});
+  std::string message = refusal([&] { static_cast<void>(SpgemmPlan(c, 70'000)); });
   CHECK_THAT(message, has("row 1 of the product") && has("70,000"));
   std::erase(message, ',');
   const Count needed = std::stoll(message.substr(message.find("needs ") + 6));
-  CHECK(context().device->peak_during([&] { evaluate(c, c.schedule(needed)); }) <= needed);
-  CHECK_FALSE(refusal([&] { static_cast<void>(c.schedule(needed - 1)); }).empty());
-  CHECK(world().sum(c.schedule(70'000, Goal::count).starts.back()) == world().sum(b.local.entries()));
+  CHECK(context().device->peak_during([&] {
+    SpgemmPlan plan(c, needed);
+    evaluate(plan);
+  }) <= needed);
+  CHECK_FALSE(refusal([&] { static_cast<void>(SpgemmPlan(c, needed - 1)); }).empty());
+  CHECK(world().sum(SpgemmPlan(c, 70'000, Goal::count).entries()) == world().sum(b.local.entries()));
 }
 
 TEST_CASE("a refusal advises a higher cap only if the device has the room", "[distributed]") {
@@ -105,27 +110,21 @@ TEST_CASE("a refusal advises a higher cap only if the device has the room", "[di
   const DistributedRows b = spread(whole_matrix({1, 5000}, random, [](Index /*row*/) { return 50'000; }));
   const auto advice_with = [&](Count capacity) {
     const Context small = context_with_room(capacity);
-    const SparseProduct<double> c = prepare({&a, &b}, Balance::entries, small);
-    return refusal([&] { static_cast<void>(c.schedule(70'000)); });
+    const FetchedFactors<double> c = prepare({&a, &b}, Balance::entries, small);
+    return refusal([&] { static_cast<void>(SpgemmPlan(c, 70'000)); });
   };
   CHECK_THAT(advice_with(plenty), has("allow more with --memory"));
   CHECK_THAT(advice_with(150'000), has("use more GPUs"));
 }
 
-TEST_CASE("fetching holds no more than its staging beside the factors", "[distributed]") {
+TEST_CASE("fetching values holds no more than its staging beside them", "[distributed]") {
   Random random(8);
   const GlobalCsr b = random_rows({300, 5000}, 200, random);
   const GlobalCsr a = whole_matrix({8, 300}, random, [](Index /*row*/) { return 600; });
-  const DistributedRows left = spread(a);
-  const DistributedRows right = spread(b);
-  Count factor_bytes = 0;
-  const Count peak = context().device->peak_during([&] {
-    const SparseProduct<float> c = prepare<float>({&left, &right});
-    factor_bytes = c.factor(0).bytes() + c.factor(1).bytes();
-  });
-  CHECK(peak <= factor_bytes + staging_bytes);
-  const SparseProduct<float> c = prepare<float>({&left, &right});
-  CHECK((streamed(c, c.schedule(plenty)) == product(a, b)));
+  const std::array operands{on_devices<float>(a), on_devices<float>(b)};
+  FetchedFactors<float> c(operands, {SumOrder::fixed, staging_bytes});
+  CHECK(device().peak_during([&] { c.set_values(operands); }) <= c[1].values.bytes() + staging_bytes);
+  CHECK((gathered(SpgemmPlan(c, plenty).form_all()) == product(a, b)));
 }
 
 TEST_CASE("a rank fetches only the rows that it needs", "[distributed]") {
@@ -142,7 +141,8 @@ TEST_CASE("rows are balanced by products, not by entries", "[distributed]") {
   const DistributedRows a = spread(identity);
   const DistributedRows b =
       spread(whole_matrix({size, 100'000}, random, [](Index row) { return row < 100 ? 200 : 1; }));
-  const Count products = prepare({&a, &b}).schedule(plenty).products;
+  const FetchedFactors<double> factors = prepare({&a, &b});
+  const Count products = SpgemmPlan(factors, plenty).products();
   CHECK(world().max(products) <= world().sum(products) / world().size() + 500);
 }
 
@@ -152,8 +152,10 @@ TEST_CASE("a result may have more columns than 32 bits can number", "[distribute
   const GlobalCsr b = random_rows({50, Index{1} << 45U}, 30, random);
   const DistributedRows left = spread(a);
   const DistributedRows right = spread(b);
-  CHECK((gathered(multiply<double>(context(), {&left, &right})) == product(a, b)));
-  CHECK_THAT(refusal([&] { multiply<double>(context(), {&left, &left}); }), has("50 columns do not match 60 rows"));
+  const FetchedFactors<double> factors = prepare({&left, &right});
+  SpgemmPlan plan(factors, plenty);
+  CHECK((streamed(plan) == product(a, b)));
+  CHECK((gathered(plan.form_all()) == product(a, b)));
 }
 
 }  // namespace dspmv::test

@@ -51,21 +51,23 @@ TEST_CASE("repeats in any order add up in the order of the ranks", "[host]") {
 TEST_CASE("a halo plan moves each needed value once, and no other", "[host]") {
   Random random(GENERATE(range(0, 30)));
   const DistributedRows a = spread(arbitrary_matrix(random, 300));
-  const SplitMatrix<double> parts = split<double>(world(), a);
+  const LocalRows<double> rows = localize<double>(world(), a);
+  const Layout& cols = rows.distribution->cols();
+  const HaloPlan& halo = rows.distribution->halo();
   std::set<Index> needed;
   for (const Index column : a.local.columns) {
-    if (!parts.cols.owned().contains(column)) needed.insert(column);
+    if (!cols.owned().contains(column)) needed.insert(column);
   }
 
   std::vector<Index> sent;
-  sent.reserve(parts.halo.shared.size());
+  sent.reserve(halo.shared.size());
   std::vector<Count> counts(world().size());
-  for (const LocalIndex local : parts.halo.shared) sent.push_back(parts.cols.file_index(local));
-  for (const NeighborRange& neighbor : parts.halo.shared_ranges) counts[neighbor.rank] = neighbor.items.size();
+  for (const LocalIndex local : halo.shared) sent.push_back(cols.file_index(local));
+  for (const NeighborRange& neighbor : halo.shared_ranges) counts[neighbor.rank] = neighbor.items.size();
   CHECK(world().exchange<Index>(sent, counts).items == std::vector(needed.begin(), needed.end()));
-  CHECK(parts.halo.ghosts == std::ssize(needed));
-  CHECK(parts.local_entries() == a.local.entries());
-  CHECK(std::ranges::adjacent_find(parts.boundary.starts) == parts.boundary.starts.end());
+  CHECK(halo.ghosts == std::ssize(needed));
+  const auto global = [&](LocalIndex column) { return rows.distribution->map().global(column); };
+  CHECK(std::ranges::equal(rows.local.columns, a.local.columns, {}, global));
 }
 
 TEST_CASE("an all-gather takes over once halos are most of the vector", "[serial]") {
@@ -94,10 +96,9 @@ TEST_CASE("between nodes it takes over sooner, if their ranks can share what com
 TEMPLATE_TEST_CASE("a product by all-gather is exact", "[distributed]", float, double) {
   Random random(1);
   const GlobalCsr a = whole_matrix({20'000, 70'001}, random, [](Index row) { return 10 + row % 30; });
-  const SplitMatrix<TestType> parts = split<TestType>(world(), spread(a));
-  CHECK((parts.halo.slot > 0) == (world().size() > 1));
-  PhaseClock clock;
-  Matrix<TestType> matrix(context(), parts, Orientation::plain, Format::automatic, clock);
+  const DistributedCsr<TestType> rows = on_devices<TestType>(a);
+  CHECK((rows.distribution->halo().slot > 0) == (world().size() > 1));
+  Matrix<TestType> matrix(rows.share());
   for (const int width : {1, 3, 1}) {
     const auto mine = [&](const std::vector<TestType>& whole, const Layout& layout) {
       return part_of(whole, {layout.owned().begin * width, layout.owned().end * width});

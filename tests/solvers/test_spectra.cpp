@@ -100,10 +100,9 @@ void check_planted(std::uint64_t seed, bool is_symmetric) {
   const SpectrumOptions options = draw_options<T>(size, is_symmetric, random);
   CAPTURE(seed, a.rows(), a.cols(), options.count, options.which, options.basis.value_or(0), precision_name<T>);
 
-  PhaseClock clock;
-  const SplitMatrix<T> parts = split<T>(world(), spread(sparse(a)));
-  Matrix<T> plain(context(), parts, Orientation::plain, Format::automatic, clock);
-  Matrix<T> back(context(), parts, Orientation::transposed, Format::automatic, clock);
+  const DistributedCsr<T> rows = on_devices<T>(sparse(a));
+  Matrix<T> plain(rows.share());
+  Matrix<T> back(rows.share(), Orientation::transposed);
   Spectrum<T> found = is_symmetric ? lanczos(plain, options) : golub_kahan(plain, back, options);
   CAPTURE(found.iterations, found.degree, found.width);
   CHECK(found.ending == Ending::converged);
@@ -142,9 +141,7 @@ TEST_CASE("planted spectra on any number of ranks", "[distributed]") {
 }
 
 TEST_CASE("the basis shrinks to the room that is left, or is refused", "[serial]") {
-  PhaseClock clock;
-  Matrix<double> a(context(), split<double>(world(), spread(load("gen:heisenberg:16"))), Orientation::plain,
-                   Format::automatic, clock);
+  Matrix<double> a(on_devices(load("gen:heisenberg:16")));
   const SpectrumOptions options{.count = 4, .which = Which::smallest};
   const auto with_room_for = [&](Count columns) {
     Device& device = *context().device;

@@ -26,19 +26,21 @@ std::vector<T> multiply(LocalMatrix<T>& a, const std::vector<T>& x, const std::v
 
 /// With one vector, and with a block whose width follows from the matrix.
 template <Scalar T>
-void check_products(const GlobalCsr& a, const std::vector<Format>& formats = own_formats()) {
+void check_products(const GlobalCsr& a, const BlockConverter<T>& convert, bool takes_blocks = true) {
   Random random(a.entries());
-  for (const int width : {1, std::array{2, 3, 4, 4, 8}.at(random.below(5))}) {
+  for (const int width : {1, takes_blocks ? std::array{2, 3, 4, 4, 8}.at(random.below(5)) : 1}) {
     const std::vector<T> x = whole_vector<T>(a.cols * width, random);
     const std::vector<T> y = whole_vector<T>(a.rows() * width, random);
-    for (const Format format : formats) {
-      if (width > 1 && format == Format::cusparse_sell) continue;
-      CAPTURE(name_of(format), a.rows(), a.cols, a.entries(), width);
-      const auto matrix = make_local_matrix(device(), upload<T>(a), format);
-      CHECK((multiply(*matrix, x, std::vector<T>(y.size(), NAN), {}, width) == product(a, x, 1, 0, {}, width)));
-      CHECK((multiply(*matrix, x, y, {-2, 3}, width) == product(a, x, -2, 3, y, width)));
-    }
+    const auto matrix = convert(upload<T>(a), Orientation::plain);
+    CAPTURE(matrix->format(), a.rows(), a.cols, a.entries(), width);
+    CHECK((multiply(*matrix, x, std::vector<T>(y.size(), NAN), {}, width) == product(a, x, 1, 0, {}, width)));
+    CHECK((multiply(*matrix, x, y, {-2, 3}, width) == product(a, x, -2, 3, y, width)));
   }
+}
+
+template <Scalar T>
+void check_products(const GlobalCsr& a, const std::vector<Format>& formats = own_formats()) {
+  for (const Format format : formats) check_products<T>(a, converter_to<T>(device(), format));
 }
 
 /// Row r has the columns r * spread + j for each j < lengths[r]; `values` of them differ.

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "device/cpu/backend.hpp"
+#include "device/cuda/backend.hpp"
 #include "io/sources/load.hpp"
 #include "io/sources/open.hpp"
 #include "io/sources/scan.hpp"
@@ -14,8 +15,10 @@ namespace dspmv::test {
 
 namespace fs = std::filesystem;
 
-Context context_with_room(Count capacity) {
-  Context small{.comm = world(), .device = cpu::open_device(capacity)};
+Context context_with_room(Count capacity, Backend backend) {
+  Context small{
+      world(), backend,
+      backend == Backend::cuda ? cuda::open_device(cuda::find_gpus().front(), capacity) : cpu::open_device(capacity)};
   small.transport = make_mpi_transport(small.comm, *small.device);
   return small;
 }

@@ -10,9 +10,10 @@
 #include "core/random.hpp"
 #include "device/context.hpp"
 #include "device/local_matrix.hpp"
+#include "dist/matrix/distributed_csr.hpp"
 #include "io/sources/source.hpp"
 #include "io/sources/vector_input.hpp"
-#include "partition/split_matrix.hpp"
+#include "partition/local_rows.hpp"
 
 namespace dspmv::test {
 
@@ -27,8 +28,8 @@ inline Device& device() {
   return *context().device;
 }
 
-/// On CPUs with room for `capacity` bytes each, whatever the back end under test.
-Context context_with_room(Count capacity);
+/// With room for `capacity` bytes on each rank. It is on CPUs unless another back end is named.
+Context context_with_room(Count capacity, Backend backend = Backend::cpu);
 
 /// Collective. A folder that all ranks share, and that is gone afterwards.
 class Folder {
@@ -137,6 +138,18 @@ DistributedRows spread(const GlobalCsr& a, Balance balance = Balance::entries);
 
 /// Collective. The whole matrix, on every rank.
 GlobalCsr gathered(const DistributedRows& a);
+
+/// Collective. Spreads a matrix that every rank knows over the devices.
+template <Scalar T = double>
+DistributedCsr<T> on_devices(const GlobalCsr& a, Balance balance = Balance::entries, const Context& where = context()) {
+  return dspmv::upload(where, localize<T>(world(), spread(a, balance)));
+}
+
+/// Collective. The whole matrix, on every rank.
+template <Scalar T>
+GlobalCsr gathered(const DistributedCsr<T>& a) {
+  return gathered({a.rows().partition(), download_rows(a.device(), a.local, *a.distribution, {0, a.local.rows})});
+}
 
 /// Collective. Reads a matrix in parallel, and gives every rank all of it.
 GlobalCsr load(const std::string& name, std::uint64_t seed = 1);

@@ -7,12 +7,13 @@
 
 #include <sys/mman.h>
 
-#include "core/error.hpp"
 #include "core/phases.hpp"
 #include "device/cpu/dense.hpp"
+#include "device/cpu/executor.hpp"
 #include "device/cpu/formats.hpp"
 #include "device/cpu/product.hpp"
 #include "device/cpu/total.hpp"
+#include "device/csr/algorithms.hpp"
 #include "device/kernels.hpp"
 
 namespace dspmv::cpu {
@@ -24,6 +25,7 @@ class CpuKernels final : public Kernels<T> {
   explicit CpuKernels(Device& device) : device_(device) {}
 
   DenseKernels<T>& dense() override { return *dense_; }
+  CsrKernels<T>& csr() override { return csr_; }
 
   void gather(Block<const T> x, View<const LocalIndex> places, Block<T> packed) override {
     for (Count i = 0; i < places.size; ++i) {
@@ -55,21 +57,22 @@ class CpuKernels final : public Kernels<T> {
     return static_cast<double>(sum);
   }
 
-  DeviceCsr<T> transpose(DeviceCsr<T> a) override {
-    const Count entries = a.entries();
-    DeviceCsr<T> result(a.rows, {device_, Count{a.cols} + 1}, {device_, entries}, {device_, entries});
-    const CsrView<T> from = a.view();
+  DeviceCsr<T> compress(DeviceCoo<T> a) override {
+    const Count entries = a.values.size();
+    DeviceCsr<T> result(static_cast<LocalIndex>(a.shape.cols), {device_, a.shape.rows + 1}, {device_, entries},
+                        {device_, entries});
     // Each start begins at the end of its row, and moves down as the row fills from the back.
     const std::span starts(result.starts.data(), result.starts.size());
+    const std::span rows(a.rows.data(), entries);
     std::ranges::fill(starts, 0);
-    for (Count k = 0; k < entries; ++k) ++starts[from.columns[k]];
+    for (const LocalIndex row : rows) ++starts[row];
     std::inclusive_scan(starts.begin(), starts.end(), starts.begin());
-    for (LocalIndex row = a.rows - 1; row >= 0; --row) {
-      for (Count k = from.starts[row]; k < from.starts[row + 1]; ++k) {
-        const Count place = --starts[from.columns[k]];
-        result.columns.data()[place] = row;
-        result.values.data()[place] = from.values[k];
-      }
+    const View<LocalIndex> columns = result.columns.view();
+    const View<T> values = result.values.view();
+    for (Count k = entries - 1; k >= 0; --k) {
+      const Count place = --starts[rows[k]];
+      columns.data[place] = a.columns.data()[k];
+      values.data[place] = a.values.data()[k];
     }
     return result;
   }
@@ -92,24 +95,16 @@ class CpuKernels final : public Kernels<T> {
     return cpu::make_sell(device_, a, std::move(plan), best_simd());
   }
 
-  std::unique_ptr<LocalMatrix<T>> make_peer_matrix(DeviceCsr<T> a, Format format, bool /*transposes*/) override {
-    if (format == Format::eigen) return make_eigen(device_, std::move(a));
-    throw bad_input("--format {} needs a GPU, and this run is on the CPU; use --format auto", name_of(format));
-  }
-
   [[nodiscard]] Workspace product_workspace(LocalIndex cols) const override { return cpu::product_workspace<T>(cols); }
 
   std::unique_ptr<CountedProduct<T>> count_product(CsrView<T> a, const DeviceCsr<T>& b) override {
     return cpu::count_product(device_, a, b);
   }
 
-  std::unique_ptr<PeerProduct<T>> make_peer_product(const DeviceCsr<T>& /*a*/, const DeviceCsr<T>& /*b*/) override {
-    throw bad_input("cuSPARSE needs a GPU");
-  }
-
  private:
   Device& device_;
   std::unique_ptr<DenseKernels<T>> dense_ = make_dense_kernels<T>();
+  PortableCsrKernels<T, Executor> csr_{Executor(device_)};
 };
 
 class CpuTimer final : public DeviceTimer {
@@ -131,7 +126,6 @@ class CpuDevice final : public Device {
   explicit CpuDevice(Count capacity) : Device("CPU", capacity) {}
 
   const AllKernels& all_kernels() override { return kernels_; }
-  void transfer(void* to, const void* from, Count bytes) override { copy(to, from, bytes); }
   void copy(void* to, const void* from, Count bytes) override {
     if (bytes > 0) std::memcpy(to, from, bytes);
   }
@@ -146,13 +140,14 @@ class CpuDevice final : public Device {
   static constexpr std::align_val_t page{4096};
   static constexpr Count huge_page = Count{1} << 21U;
 
-  void* acquire(Count bytes) override {
+  void copy_and_wait(void* to, const void* from, Count bytes) override { copy(to, from, bytes); }
+  void* acquire(Count bytes, bool /*on_host*/) override {
     void* memory = ::operator new(bytes, page);
     // Touching a large result for the first time in small pages takes as long as computing it.
     if (bytes >= 2 * huge_page) madvise(memory, bytes, MADV_HUGEPAGE);
     return memory;
   }
-  void release(void* memory) noexcept override { ::operator delete(memory, page); }
+  void release(void* memory, bool /*on_host*/) noexcept override { ::operator delete(memory, page); }
 
   AllKernels kernels_ = make_kernels<CpuKernels>(*this);
 };

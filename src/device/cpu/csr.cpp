@@ -8,7 +8,7 @@ class CsrMatrix final : public LocalMatrix<T> {
  public:
   explicit CsrMatrix(DeviceCsr<T> a) : a_(std::move(a)) {}
 
-  [[nodiscard]] Format format() const override { return Format::csr; }
+  [[nodiscard]] std::string_view format() const override { return name_of(Format::csr); }
   [[nodiscard]] Count bytes() const override { return a_.bytes(); }
 
   void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {

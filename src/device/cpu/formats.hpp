@@ -27,10 +27,6 @@ std::unique_ptr<LocalMatrix<T>> make_csr(DeviceCsr<T> a);
 template <Scalar T>
 std::unique_ptr<LocalMatrix<T>> make_ell(Device& device, const DeviceCsr<T>& a, Count width);
 
-/// Eigen's row-major product, as a baseline.
-template <Scalar T>
-std::unique_ptr<LocalMatrix<T>> make_eigen(Device& device, DeviceCsr<T> a);
-
 template <Scalar T>
 sell::Plan plan_sell(Device& device, const DeviceCsr<T>& a);
 

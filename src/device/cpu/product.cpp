@@ -24,22 +24,22 @@ class WindowedProduct final : public CountedProduct<T> {
   WindowedProduct(Device& device, CsrView<T> a, const DeviceCsr<T>& b)
       : CountedProduct<T>(device, a.rows, b.cols),
         device_(device),
-        a_(a),
-        b_(b.view()),
         width_(window_for(b.cols)),
         repeats_(device, a.rows) {
     Visits visits(device, width_);
     SortedTerms<T> sorted(device, sorted_for(width_));
-    RepeatFinder<T> finder(a, b_);
+    const CsrView<T> right = b.view();
+    RepeatFinder<T> finder(a, right);
+    bool* repeats = repeats_.data();
     Count* starts = this->starts_to_write();
     starts[0] = 0;
     Count all_products = 0;
     Count products = 0;
     Count length = 0;
     for (LocalIndex row = 0; row < a.rows; ++row) {
-      repeats_.data()[row] = finder.repeats(row);
-      if (!repeats_.data()[row]) {
-        RowWalk<T> walk(a, b_, row);
+      repeats[row] = finder.repeats(row);
+      if (!repeats[row]) {
+        RowWalk<T> walk(a, right, row);
         products = walk.products();
         length = count_columns(walk, visits, sorted);
       }
@@ -67,14 +67,16 @@ class WindowedProduct final : public CountedProduct<T> {
 
   /// What filling works in.
   struct Filling {
+    CsrView<T> a;
+    CsrView<T> b;
     DeviceCsr<T>& c;
     BitTree seen;
     SortedTerms<T> sorted;
   };
 
-  void fill(DeviceCsr<T>& c, SumOrder /*order*/) override {
+  void fill(CsrView<T> a, CsrView<T> b, DeviceCsr<T>& c, SumOrder /*order*/) override {
     Buffer<Word> leaves(device_, ceil_div(width_, word_bits));
-    Filling filling{c, BitTree(leaves.view()), {device_, sorted_for(width_)}};
+    Filling filling{a, b, c, BitTree(leaves.view()), {device_, sorted_for(width_)}};
     fill_rows<T>(filling, false);
     if constexpr (is_single_precision<T>) fill_rows<Accumulator<T>>(filling, true);
   }
@@ -83,8 +85,8 @@ class WindowedProduct final : public CountedProduct<T> {
   template <Scalar Sum>
   void fill_rows(Filling& filling, bool are_wide) {
     Buffer<Sum> window;
-    for (LocalIndex row = 0; row < a_.rows; ++row) {
-      if (needs_wide_sums<T>(a_.length(row)) != are_wide) continue;
+    for (LocalIndex row = 0; row < filling.a.rows; ++row) {
+      if (needs_wide_sums<T>(filling.a.length(row)) != are_wide) continue;
       if (window.empty()) {
         window = Buffer<Sum>(device_, width_);
         std::fill_n(window.data(), width_, 0);
@@ -96,11 +98,11 @@ class WindowedProduct final : public CountedProduct<T> {
   /// `sums` are zeros, before and after.
   template <Scalar Sum>
   void fill_row(Filling& filling, LocalIndex row, Sum* sums) const {
-    const T* b_values = b_.values;
+    const T* b_values = filling.b.values;
     const auto add = [=](T factor, Count place, unsigned offset) { sums[offset] += factor * b_values[place]; };
     LocalIndex* columns = filling.c.columns.data() + filling.c.starts.data()[row];
     T* values = filling.c.values.data() + filling.c.starts.data()[row];
-    for (RowWalk<T> walk(a_, b_, row); walk.has_window();) {
+    for (RowWalk<T> walk(filling.a, filling.b, row); walk.has_window();) {
       const auto store = [&, first = walk.first_column()](unsigned offset, T sum) {
         *columns++ = static_cast<LocalIndex>(first + offset);
         *values++ = sum;
@@ -125,8 +127,6 @@ class WindowedProduct final : public CountedProduct<T> {
   }
 
   Device& device_;
-  CsrView<T> a_;
-  CsrView<T> b_;
   Count width_;
   Buffer<bool> repeats_;
 };

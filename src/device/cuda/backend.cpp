@@ -21,6 +21,7 @@ class CudaKernels final : public Kernels<T> {
   CudaKernels(Queue queue, SideStreams& sides) : queue_(queue), sides_(sides) {}
 
   DenseKernels<T>& dense() override { return *dense_; }
+  CsrKernels<T>& csr() override { return *csr_; }
 
   void gather(Block<const T> x, View<const LocalIndex> places, Block<T> packed) override {
     cuda::gather(queue_, x, places, packed);
@@ -30,7 +31,7 @@ class CudaKernels final : public Kernels<T> {
   }
   double largest_magnitude(View<const T> x) override { return cuda::largest_magnitude(queue_, x); }
   double sum_of_squares(View<const T> x, double scale) override { return cuda::sum_of_squares(queue_, x, scale); }
-  DeviceCsr<T> transpose(DeviceCsr<T> a) override { return cuda::transpose(queue_, std::move(a)); }
+  DeviceCsr<T> compress(DeviceCoo<T> a) override { return cuda::compress(queue_, std::move(a)); }
   Count longest_row(const DeviceCsr<T>& a) override { return cuda::longest_row(queue_, a); }
   sell::Plan plan_sell(const DeviceCsr<T>& a) override { return cuda::plan_sell(queue_, a); }
 
@@ -41,25 +42,17 @@ class CudaKernels final : public Kernels<T> {
   std::unique_ptr<LocalMatrix<T>> make_sell(const DeviceCsr<T>& a, sell::Plan plan) override {
     return cuda::make_sell(queue_, a, std::move(plan));
   }
-  std::unique_ptr<LocalMatrix<T>> make_peer_matrix(DeviceCsr<T> a, Format format, bool transposes) override {
-    if (format == Format::eigen) throw bad_input("Eigen runs on a CPU");
-    if (a.entries() > 0) return cuda::make_cusparse(queue_, std::move(a), format, transposes);
-    // cuSPARSE takes no matrix without entries, which a rank may well have.
-    return make_csr(transposes ? transpose(std::move(a)) : std::move(a));
-  }
 
   [[nodiscard]] Workspace product_workspace(LocalIndex /*cols*/) const override { return cuda::product_workspace(); }
   std::unique_ptr<CountedProduct<T>> count_product(CsrView<T> a, const DeviceCsr<T>& b) override {
     return cuda::count_product(queue_, sides_, a, b);
-  }
-  std::unique_ptr<PeerProduct<T>> make_peer_product(const DeviceCsr<T>& a, const DeviceCsr<T>& b) override {
-    return cuda::make_peer_product(queue_, a, b);
   }
 
  private:
   Queue queue_;
   SideStreams& sides_;
   std::unique_ptr<DenseKernels<T>> dense_ = make_dense_kernels<T>(queue_);
+  std::unique_ptr<CsrKernels<T>> csr_ = make_csr_kernels<T>(queue_);
 };
 
 class CudaTimer final : public DeviceTimer {
@@ -118,12 +111,6 @@ class CudaDevice final : public Device {
   const AllKernels& all_kernels() override { return kernels_; }
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
 
-  void transfer(void* to, const void* from, Count bytes) override {
-    if (bytes == 0) return;
-    const Waiting waiting(Wait::device);  // a copy to the host waits by itself
-    copy(to, from, bytes);
-    synchronize();
-  }
   void copy(void* to, const void* from, Count bytes) override {
     if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream()), "copying");
   }
@@ -134,9 +121,18 @@ class CudaDevice final : public Device {
     const Waiting waiting(Wait::device);
     check(cudaStreamSynchronize(stream()), "running a kernel");
   }
+  void follow_stream(std::optional<void*> callers) override { callers_stream_ = callers; }
   void take_over() override {
     check(cudaSetDevice(ordinal_), "opening the GPU");
-    check(cudaDeviceSynchronize(), "waiting for the caller's work");
+    if (callers_stream_) {
+      order_streams(static_cast<cudaStream_t>(*callers_stream_), stream(), handover_);
+    } else {
+      check(cudaDeviceSynchronize(), "waiting for the caller's work");
+    }
+  }
+  bool hand_back() override {
+    if (callers_stream_) order_streams(stream(), static_cast<cudaStream_t>(*callers_stream_), handover_);
+    return callers_stream_.has_value();
   }
   [[nodiscard]] bool can_address(const void* memory) const override {
     cudaPointerAttributes attributes{};
@@ -154,8 +150,19 @@ class CudaDevice final : public Device {
   }
 
  private:
-  void* acquire(Count bytes) override {
+  void copy_and_wait(void* to, const void* from, Count bytes) override {
+    const Waiting waiting(Wait::device);  // a copy to the host waits by itself
+    copy(to, from, bytes);
+    synchronize();
+  }
+
+  void* acquire(Count bytes, bool on_host) override {
     void* memory = nullptr;
+    if (on_host) {
+      if (cudaMallocHost(&memory, bytes) == cudaSuccess) return memory;
+      cudaGetLastError();
+      throw AllocationFailure(bytes);
+    }
     const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream());
     if (status == cudaErrorMemoryAllocation) {
       cudaGetLastError();  // or the next launch would report it again
@@ -168,12 +175,17 @@ class CudaDevice final : public Device {
     return memory;
   }
 
-  void release(void* memory) noexcept override { cudaFreeAsync(memory, stream()); }
+  void release(void* memory, bool on_host) noexcept override {
+    if (on_host) cudaStreamSynchronize(stream());
+    on_host ? cudaFreeHost(memory) : cudaFreeAsync(memory, stream());
+  }
 
   int ordinal_;
   Pool pool_;
   Stream stream_ = make_stream(Priority::normal);
   SideStreams sides_;
+  std::optional<void*> callers_stream_;
+  Event handover_ = make_event(cudaEventDisableTiming);
   AllKernels kernels_ = make_kernels<CudaKernels>(Queue{*this, stream()}, sides_);
 };
 

@@ -242,7 +242,7 @@ class CsrMatrix final : public LocalMatrix<T> {
     launch(queue, whole_steps * warp_size, interleave_kernel<T>, values_.data(), whole_steps);
   }
 
-  [[nodiscard]] Format format() const override { return Format::csr; }
+  [[nodiscard]] std::string_view format() const override { return name_of(Format::csr); }
   [[nodiscard]] Count bytes() const override {
     return columns_.bytes() + values_.bytes() + ends_.bytes() + row_order_.bytes() + tiles_.bytes();
   }
@@ -309,7 +309,7 @@ class CsrMatrix final : public LocalMatrix<T> {
 
 template <Scalar T>
 std::unique_ptr<LocalMatrix<T>> make_csr(Queue queue, DeviceCsr<T> a) {
-  return std::make_unique<CsrMatrix<T>>(queue, std::move(a));
+  return std::make_unique<CsrMatrix<T>>(queue, std::move(a).exclusive());
 }
 
 DSPMV_INSTANTIATE(make_csr);

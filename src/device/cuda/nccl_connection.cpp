@@ -145,6 +145,12 @@ NcclConnection::~NcclConnection() {
   }
 }
 
+void NcclConnection::abort() {
+  const std::scoped_lock lock(in_use);
+  is_sound = false;
+  ncclCommAbort(std::exchange(nccl, nullptr));
+}
+
 void NcclConnection::require_health() const {
   ncclResult_t health = ncclSuccess;
   check_nccl(ncclCommGetAsyncError(nccl, &health), "checking the connection");

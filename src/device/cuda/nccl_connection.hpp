@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 
 #include <nccl.h>
 
@@ -22,6 +23,10 @@ struct NcclConnection {
   /// Throws if one of NCCL's own threads has met an error. Any thread may call it.
   void require_health() const;
 
+  /// Ends the kernels that wait for other ranks. It may not return while a recorded exchange exists.
+  void abort();
+
+  std::mutex in_use;  ///< Keeps `abort` from freeing the communicator under a call.
   ncclComm_t nccl = nullptr;
   Stream stream = make_stream(Priority::urgent);  // so that a halo need not wait for the product that hides it
   Owned<double*, cudaFree> trial;

@@ -1,4 +1,5 @@
 #include <chrono>
+#include <condition_variable>
 #include <thread>
 
 #include "device/cuda/backend.hpp"
@@ -9,18 +10,45 @@
 namespace dspmv::cuda {
 namespace {
 
-/// After an error the GPUs wait for ever, and so does the main thread, in whichever call of CUDA it is. Nor would
-/// ncclCommAbort return while a recorded exchange exists. So this runs on a thread, whose exception ends the job.
-void watch_for_errors(const std::stop_token& stop, const NcclConnection* link) {
-  while (!stop.stop_requested()) {
-    if (const std::optional<Error> error = error_of([&] { link->require_health(); })) {
-      // If another rank has died, the launcher ends the job meanwhile, and this one does not take the blame.
-      std::this_thread::sleep_for(std::chrono::seconds(5));
-      throw Error(*error);
-    }
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+/// After an error the GPUs wait for ever, and so does the main thread, in whichever call of CUDA it is. So a thread
+/// looks out for one, and frees the GPU. The main thread then throws it.
+class FaultMonitor {
+ public:
+  explicit FaultMonitor(std::shared_ptr<NcclConnection> link) : link_(std::move(link)) {}
+
+  void require_no_fault() const {
+    if (has_fault_) throw Error(fault_);
   }
-}
+
+ private:
+  /// Returns false if the monitor is to end.
+  static bool sleep(const std::stop_token& stop, std::chrono::milliseconds time) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
+    return !stop.stop_requested();
+  }
+
+  void watch(const std::stop_token& stop) {
+    using namespace std::chrono_literals;
+    std::optional<Error> error;
+    while (!error && sleep(stop, 20ms)) error = error_of([&] { link_->require_health(); });
+    // If another rank has died, the launcher ends the job meanwhile, and this one does not take the blame.
+    if (!error || !sleep(stop, 5s)) return;
+    fault_ = *error;
+    has_fault_ = true;
+    std::thread([link = link_] { link->abort(); }).detach();
+    // A main thread that is stuck in MPI, or within NCCL, can throw nothing. An exception here ends the job.
+    for (std::uint64_t waits = Waiting::so_far(); sleep(stop, 3s); waits = Waiting::so_far()) {
+      if (Waiting::now() != Wait::none && Waiting::so_far() == waits) throw Error(fault_);
+    }
+  }
+
+  std::shared_ptr<NcclConnection> link_;
+  Error fault_{Status::failed, ""};
+  std::atomic<bool> has_fault_ = false;
+  std::jthread thread_{[this](const std::stop_token& stop) { watch(stop); }};
+};
 
 class NcclTransport final : public Transport {
  public:
@@ -31,16 +59,17 @@ class NcclTransport final : public Transport {
         compute_(stream_of(device)),
         waiting_(link ? device.make_total_timer() : nullptr),
         link_(std::move(link)),
-        lookout_(link_ ? std::jthread(watch_for_errors, link_.get()) : std::jthread()) {}
+        monitor_(link_ ? std::make_unique<FaultMonitor>(link_) : nullptr) {}
 
   [[nodiscard]] std::string_view name() const override { return "nccl"; }
   [[nodiscard]] bool can_be_recorded() const override { return can_be_recorded_; }
   [[nodiscard]] double seconds_waited() const override { return waiting_ ? waiting_->seconds() : 0; }
+  [[nodiscard]] std::shared_ptr<void> connection() const override { return link_; }
 
   void start(const ExchangeBuffer& outgoing, const ExchangeBuffer& incoming) override {
     is_in_flight_ = !outgoing.neighbors.empty() || !incoming.neighbors.empty();
     if (!is_in_flight_) return;
-    order_streams(compute_, stream(), event_);
+    const std::unique_lock lock = begin_call();
     const Waiting waiting(Wait::device);  // a first exchange with a rank waits for the connection
     check_nccl(ncclGroupStart(), "starting an exchange");
     for (const NeighborRange& neighbor : incoming.neighbors) {
@@ -56,7 +85,7 @@ class NcclTransport final : public Transport {
 
   void start_gathering(const ExchangeBuffer& slots) override {
     is_in_flight_ = true;
-    order_streams(compute_, stream(), event_);
+    const std::unique_lock lock = begin_call();
     const View<std::byte> own = slots.bytes.slice(share_.of(slots.bytes.size));
     const Waiting waiting(Wait::device);
     check_nccl(ncclAllGather(own.data, slots.bytes.data, own.size, ncclChar, link_->nccl, stream()), "gathering");
@@ -71,7 +100,7 @@ class NcclTransport final : public Transport {
 
   void sum(View<double> values) override {
     if (!link_) return;
-    order_streams(compute_, stream(), event_);
+    const std::unique_lock lock = begin_call();
     const Waiting waiting(Wait::device);
     check_nccl(ncclAllReduce(values.data, values.data, values.size, ncclDouble, ncclSum, link_->nccl, stream()),
                "adding over the ranks");
@@ -83,18 +112,28 @@ class NcclTransport final : public Transport {
   void drain() override {
     if (!link_) return;
     const Waiting waiting(Wait::device);
-    while (!has_finished(compute_)) std::this_thread::yield();
+    for (; !has_finished(compute_); std::this_thread::yield()) monitor_->require_no_fault();
+    monitor_->require_no_fault();
   }
 
  private:
   [[nodiscard]] cudaStream_t stream() const { return link_->stream.get(); }
+
+  /// Puts NCCL's stream behind the work so far.
+  [[nodiscard]] std::unique_lock<std::mutex> begin_call() {
+    monitor_->require_no_fault();  // or the lock might wait for an abort
+    std::unique_lock lock(link_->in_use);
+    monitor_->require_no_fault();
+    order_streams(compute_, stream(), event_);
+    return lock;
+  }
 
   Share share_;
   bool can_be_recorded_;
   cudaStream_t compute_;
   std::unique_ptr<DeviceTimer> waiting_;
   std::shared_ptr<NcclConnection> link_;
-  std::jthread lookout_;
+  std::unique_ptr<FaultMonitor> monitor_;
   Event event_ = make_event(cudaEventDisableTiming);
   bool is_in_flight_ = false;
 };

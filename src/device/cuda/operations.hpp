@@ -24,7 +24,10 @@ template <Scalar T>
 double sum_of_squares(Queue queue, View<const T> x, double scale);
 
 template <Scalar T>
-DeviceCsr<T> transpose(Queue queue, DeviceCsr<T> a);
+DeviceCsr<T> compress(Queue queue, DeviceCoo<T> a);
+
+template <Scalar T>
+std::unique_ptr<CsrKernels<T>> make_csr_kernels(Queue queue);
 
 template <Scalar T>
 Count longest_row(Queue queue, const DeviceCsr<T>& a);
@@ -41,15 +44,9 @@ sell::Plan plan_sell(Queue queue, const DeviceCsr<T>& a);
 template <Scalar T>
 std::unique_ptr<LocalMatrix<T>> make_sell(Queue queue, const DeviceCsr<T>& a, sell::Plan plan);
 
-template <Scalar T>
-std::unique_ptr<LocalMatrix<T>> make_cusparse(Queue queue, DeviceCsr<T> a, Format format, bool transposes);
-
 Workspace product_workspace();
 
 template <Scalar T>
 std::unique_ptr<CountedProduct<T>> count_product(Queue queue, SideStreams& sides, CsrView<T> a, const DeviceCsr<T>& b);
-
-template <Scalar T>
-std::unique_ptr<PeerProduct<T>> make_peer_product(Queue queue, const DeviceCsr<T>& a, const DeviceCsr<T>& b);
 
 }  // namespace dspmv::cuda

@@ -19,7 +19,7 @@ struct Product {
 template <Scalar T>
 class Matrix : public LocalMatrix<T> {
  public:
-  [[nodiscard]] Format format() const final { return Format::sell; }
+  [[nodiscard]] std::string_view format() const final { return name_of(Format::sell); }
   [[nodiscard]] Count bytes() const override { return plan_.bytes<T>(); }
 
   void reserve(int width) final {

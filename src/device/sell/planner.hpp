@@ -1,12 +1,6 @@
 #pragma once
 
-// From CSR to slices, written once for both back ends. An `Executor` runs the steps on its device:
-//
-//   each(n, f)            f(i) for each i below n, in any order
-//   each_slice(n, f)      the same, with all of Executor::Lanes in each call
-//   increment(counter)    from within f
-//   scan(view)            replaces each element by the sum of those before it
-//   order_by(keys, bits)  the places of the keys in ascending order, and of equal ones in theirs
+// From CSR to slices, written once for all back ends. device/executor.hpp says what it asks of each.
 
 #include <bit>
 

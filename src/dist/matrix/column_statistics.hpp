@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "partition/split_matrix.hpp"
+#include "partition/local_rows.hpp"
 
 namespace dspmv {
 
@@ -16,11 +16,11 @@ struct Centering {
 
 /// Collective. A column without a gap has its mean subtracted in place, which costs no memory. Only such a column can
 /// have a mean that dwarfs its spread, and would lose its digits in a product.
-template <Scalar T>
-Centering center_full_columns(SplitMatrix<T>& a);
+template <RealScalar T>
+Centering center_full_columns(LocalRows<T>& a);
 
 /// Collective. The columns' 2-norms.
-template <Scalar T>
-std::vector<double> column_norms(const SplitMatrix<T>& a);
+template <RealScalar T>
+std::vector<long double> column_norms(const LocalRows<T>& a);
 
 }  // namespace dspmv

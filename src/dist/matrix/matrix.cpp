@@ -3,174 +3,102 @@
 #include <numeric>
 
 #include "core/numbering.hpp"
-#include "device/kernels.hpp"
-#include "dist/matrix/panels.hpp"
 
 namespace dspmv {
 namespace {
 
-/// Adds element k of a vector to element places[k] of another. It costs nothing for the places that are not named.
+/// Without ghosts, `a` is the owned block as it is.
 template <Scalar T>
-struct Summation {
-  std::vector<LocalIndex> targets;  ///< The distinct places.
-  Csr<T> ones;                      ///< With a row for each.
-
-  explicit Summation(const std::vector<LocalIndex>& places) {
-    const Numbering distinct(std::vector<Index>(places.begin(), places.end()));
-    targets.assign(distinct.members().begin(), distinct.members().end());
-    Csr<T> selection{distinct.size(), std::vector<Count>(places.size() + 1), places, std::vector<T>(places.size(), 1)};
-    std::iota(selection.starts.begin(), selection.starts.end(), 0);
-    for (LocalIndex& place : selection.columns) place = static_cast<LocalIndex>(distinct.number_of(place));
-    ones = transpose(selection);
-  }
-};
-
-/// Their entries go straight from where they lie.
-template <Scalar T>
-DeviceCsr<T> upload_rows(Device& device, const Csr<T>& a, Range rows) {
-  const Range entries = a.entries_of(rows);
-  std::vector<Count> starts(a.starts.begin() + rows.begin, a.starts.begin() + rows.end + 1);
-  for (Count& start : starts) start -= entries.begin;
-  DeviceCsr<T> part(static_cast<LocalIndex>(a.cols), {device, starts}, {device, entries.size()},
-                    {device, entries.size()});
-  device.transfer(part.columns.data(), a.columns.data() + entries.begin, part.columns.bytes());
-  device.transfer(part.values.data(), a.values.data() + entries.begin, part.values.bytes());
-  return part;
+SplitCsr<T> split_by_owner(DistributedCsr<T> a) {
+  Device& device = a.device();
+  if (!a.map().ghosts().empty()) return a.kernels().split(a.local, a.map().owned_locally());
+  return {std::move(a.local), {device, Csr<T>()}, {}};
 }
 
-struct Part {
-  Count entries = 0;
-  Format format = Format::csr;
-
-  auto operator<=>(const Part&) const = default;
-};
+/// Has a row for each element k of a vector, with a 1 in the column that stands for places[k].
+template <Scalar T>
+DeviceCsr<T> selection_matrix(Device& device, const std::vector<LocalIndex>& places, const Numbering& columns) {
+  Csr<T> selection{columns.size(), std::vector<Count>(places.size() + 1), places, std::vector<T>(places.size(), 1)};
+  std::iota(selection.starts.begin(), selection.starts.end(), 0);
+  for (LocalIndex& place : selection.columns) place = static_cast<LocalIndex>(columns.number_of(place));
+  return {device, selection};
+}
 
 }  // namespace
 
-/// Puts blocks on the device, and keeps account of them.
 template <Scalar T>
-class Matrix<T>::Builder {
- public:
-  Builder(Device& device, Format format, PhaseClock& clock) : device_(device), format_(format), clock_(clock) {}
-
-  std::unique_ptr<LocalMatrix<T>> block(const Csr<T>& a, Orientation orientation) {
-    return block(a, {0, a.rows()}, orientation);
-  }
-
-  std::unique_ptr<LocalMatrix<T>> transposed_in_panels(const Csr<T>& a, Orientation orientation) {
-    const std::vector<Range> cuts = panels_of_transpose(a);
-    if (cuts.size() == 1 || format_ != Format::automatic) return block(a, orientation);
-    auto panels = std::make_unique<Panels<T>>();
-    for (const Range& rows : cuts) panels->append(rows, block(a, rows, Orientation::transposed));
-    return panels;
-  }
-
-  /// A block that is no part of A, and has no bearing on the format that is reported.
-  std::unique_ptr<LocalMatrix<T>> auxiliary(const Csr<T>& a) {
-    return convert(upload(a, {0, a.rows()}), Format::automatic, false);
-  }
-
-  [[nodiscard]] Part largest() const { return largest_; }
-  [[nodiscard]] Count bytes() const { return bytes_; }
-
- private:
-  std::unique_ptr<LocalMatrix<T>> block(const Csr<T>& a, Range rows, Orientation orientation) {
-    DeviceCsr<T> csr = orientation == Orientation::transposed ? upload_transposed(a, rows) : upload(a, rows);
-    auto matrix = convert(std::move(csr), format_, orientation == Orientation::transposed_in_place);
-    largest_ = std::max(largest_, Part{a.entries_of(rows).size(), matrix->format()});
-    return matrix;
-  }
-
-  std::unique_ptr<LocalMatrix<T>> convert(DeviceCsr<T> a, Format format, bool peer_transposes) {
-    auto matrix = peer_transposes ? device_.kernels<T>().make_peer_matrix(std::move(a), format, true)
-                                  : make_local_matrix(device_, std::move(a), format);
-    bytes_ += matrix->bytes();
-    return matrix;
-  }
-
-  DeviceCsr<T> upload(const Csr<T>& a, Range rows) {
-    device_.synchronize();  // or the set-up that is still queued would count as upload
-    clock_.enter(Phase::upload);
-    DeviceCsr<T> uploaded = rows.size() == a.rows() ? DeviceCsr<T>(device_, a) : upload_rows(device_, a, rows);
-    clock_.enter(Phase::setup);
-    return uploaded;
-  }
-
-  /// The device is far quicker, if it has the room.
-  DeviceCsr<T> upload_transposed(const Csr<T>& a, Range rows) {
-    const Count bytes = a.entries_of(rows).size() * entry_bytes<T> + (rows.size() + a.cols) * size_of<Count>;
-    if (transposition_growth * bytes > device_.room()) return upload(transpose_rows(a, rows), {0, a.cols});
-    return device_.kernels<T>().transpose(upload(a, rows));
-  }
-
-  Device& device_;
-  Format format_;
-  PhaseClock& clock_;
-  Part largest_;
-  Count bytes_ = 0;
-};
+Matrix<T>::Matrix(DistributedCsr<T> a, Orientation orientation, Format format)
+    : Matrix(DistributedCsr<T>{a.context, a.distribution, std::move(a.local)}, orientation,
+             converter_to<T>(a.device(), format)) {}
 
 template <Scalar T>
-Matrix<T>::Matrix(const Context& context, const SplitMatrix<T>& a, Orientation orientation, Format format,
-                  PhaseClock& clock)
-    : Operator<T>(context, orientation == Orientation::plain ? a.cols : a.rows,
-                  orientation == Orientation::plain ? a.rows : a.cols),
-      format_(format) {
-  clock.enter(Phase::setup);
-  Device& device = *context.device;
-  Builder build(device, format, clock);
+Matrix<T>::Matrix(DistributedCsr<T> a, Orientation orientation, const BlockConverter<T>& convert)
+    : Operator<T>(*a.context, orientation == Orientation::plain ? a.cols() : a.rows(),
+                  orientation == Orientation::plain ? a.rows() : a.cols()) {
+  const Context& context = this->context();
+  const std::shared_ptr<const Distribution> distribution = a.distribution;
+  const HaloPlan& halo = distribution->halo();
+  Count largest = -1;
+  const auto convert_and_note = [&](DeviceCsr<T> block, Orientation how) {
+    const Count entries = block.entries();
+    std::unique_ptr<LocalMatrix<T>> converted = convert(std::move(block), how);
+    if (entries > largest) std::tie(largest, format_) = std::pair(entries, converted->format());
+    return converted;
+  };
   collectively(context.comm, [&] {
-    if (orientation != Orientation::plain) {
-      build_transposed(a, orientation, build);
-    } else {
-      a.halo.slot == 0 ? build_plain(a, build) : build_gathering(a, build);
-    }
+    SplitCsr<T> parts = split_by_owner(std::move(a));
+    orientation == Orientation::plain ? build_plain(std::move(parts), halo, convert_and_note)
+                                      : build_transposed(std::move(parts), halo, convert_and_note);
     packed_.rows = packed_places_.size();
     updates_.rows = updated_places_.size();
-    device.synchronize();
+    context.device->synchronize();
   });
   reserve(1);
-  if (format == Format::automatic) format_ = context.comm.max(build.largest()).format;
-  bytes_ = context.comm.sum(build.bytes());
+
+  const std::vector<Count> all = context.comm.all_gather(largest);
+  format_ = context.comm.broadcast(format_, static_cast<int>(std::ranges::max_element(all) - all.begin()));
+  bytes_ =
+      context.comm.sum(owned_->bytes() + after_receiving_->bytes() + (before_sending_ ? before_sending_->bytes() : 0));
 }
 
 template <Scalar T>
-void Matrix<T>::build_plain(const SplitMatrix<T>& a, Builder& build) {
+void Matrix<T>::build_plain(SplitCsr<T> a, const HaloPlan& halo, const BlockConverter<T>& convert) {
   Device& device = *this->context().device;
-  packed_places_ = Buffer<LocalIndex>(device, a.halo.shared);
-  outgoing_ranges_ = a.halo.shared_ranges;
-  owned_ = build.block(a.owned, Orientation::plain);
-  incoming_.rows = a.halo.ghosts;
-  incoming_ranges_ = a.halo.ghost_ranges;
-  after_receiving_ = build.block(a.boundary, Orientation::plain);
-  updated_places_ = Buffer<LocalIndex>(device, a.boundary_rows);
+  slot_ = halo.slot;
+  if (slot_ == 0) {
+    packed_places_ = Buffer<LocalIndex>(device, halo.shared);
+    outgoing_ranges_ = halo.shared_ranges;
+    incoming_.rows = halo.ghosts;
+    incoming_ranges_ = halo.ghost_ranges;
+  } else {
+    incoming_.rows = slot_ * this->context().comm.size();
+    const Buffer<Index> places(device, halo.gathered_ghosts);
+    const Indices in_gathered_vector(a.boundary.columns.view(), ColumnMapView::table(places.view()));
+    device.kernels<T>().csr().renumber(in_gathered_vector, {}, a.boundary.columns.data());
+    a.boundary.cols = static_cast<LocalIndex>(incoming_.rows);
+  }
+  owned_ = convert(std::move(a.owned), Orientation::plain);
+  after_receiving_ = convert(std::move(a.boundary), Orientation::plain);
+  updated_places_ = std::move(a.boundary_rows);
 }
 
 template <Scalar T>
-void Matrix<T>::build_gathering(const SplitMatrix<T>& a, Builder& build) {
-  slot_ = a.halo.slot;
-  owned_ = build.block(a.owned, Orientation::plain);
-  incoming_.rows = slot_ * this->context().comm.size();
-  Csr<T> boundary = a.boundary;
-  boundary.cols = incoming_.rows;
-  for (LocalIndex& column : boundary.columns) column = a.halo.gathered_ghosts[column];
-  after_receiving_ = build.block(boundary, Orientation::plain);
-  updated_places_ = Buffer<LocalIndex>(*this->context().device, a.boundary_rows);
-}
-
-template <Scalar T>
-void Matrix<T>::build_transposed(const SplitMatrix<T>& a, Orientation orientation, Builder& build) {
+void Matrix<T>::build_transposed(SplitCsr<T> a, const HaloPlan& halo, const BlockConverter<T>& convert) {
   Device& device = *this->context().device;
-  packed_places_ = Buffer<LocalIndex>(device, a.boundary_rows);
-  before_sending_ = build.block(a.boundary, orientation);
-  outgoing_.rows = a.halo.ghosts;
-  outgoing_ranges_ = a.halo.ghost_ranges;
-  owned_ = build.transposed_in_panels(a.owned, orientation);
-  incoming_.rows = std::ssize(a.halo.shared);
-  incoming_ranges_ = a.halo.shared_ranges;
-  const Summation<T> sums(a.halo.shared);
-  updated_places_ = Buffer<LocalIndex>(device, sums.targets);
-  after_receiving_ = build.auxiliary(sums.ones);
+  packed_places_ = std::move(a.boundary_rows);
+  outgoing_.rows = halo.ghosts;
+  outgoing_ranges_ = halo.ghost_ranges;
+  owned_ = convert(std::move(a.owned), Orientation::transposed);
+  before_sending_ = convert(std::move(a.boundary), Orientation::transposed);
+  incoming_.rows = std::ssize(halo.shared);
+  incoming_ranges_ = halo.shared_ranges;
+
+  // Several ranks may send a sum for one element.
+  const Numbering targets(std::vector<Index>(halo.shared.begin(), halo.shared.end()));
+  updated_places_ =
+      Buffer<LocalIndex>(device, std::vector<LocalIndex>(targets.members().begin(), targets.members().end()));
+  after_receiving_ = make_local_matrix(device, selection_matrix<T>(device, halo.shared, targets), Format::automatic,
+                                       Orientation::transposed);
 }
 
 template <Scalar T>

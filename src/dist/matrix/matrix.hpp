@@ -1,22 +1,14 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
-#include "core/phases.hpp"
-#include "device/context.hpp"
 #include "device/local_matrix.hpp"
+#include "dist/matrix/distributed_csr.hpp"
 #include "dist/operator.hpp"
-#include "partition/split_matrix.hpp"
 
 namespace dspmv {
-
-enum class Orientation : std::uint8_t {
-  plain,
-  transposed,
-  transposed_in_place,  ///< By cuSPARSE's product with the transpose of what it holds, which serves as a baseline.
-};
 
 /// A or its transpose, spread over the ranks' devices and ready for products.
 ///
@@ -25,11 +17,12 @@ enum class Orientation : std::uint8_t {
 template <Scalar T>
 class Matrix final : public Operator<T> {
  public:
-  /// Collective.
-  Matrix(const Context& context, const SplitMatrix<T>& a, Orientation orientation, Format format, PhaseClock& clock);
+  /// Collective. It works in the arrays of `a` unless they are shared.
+  Matrix(DistributedCsr<T> a, Orientation orientation, const BlockConverter<T>& convert);
+  explicit Matrix(DistributedCsr<T> a, Orientation orientation = Orientation::plain, Format format = Format::automatic);
 
-  /// The format that was asked for, or else the one chosen for the largest block on any rank.
-  [[nodiscard]] Format format() const { return format_; }
+  /// Of the largest block on any rank.
+  [[nodiscard]] const std::string& format() const { return format_; }
 
   [[nodiscard]] Count bytes() const override { return bytes_; }
   void reserve(int width) override;
@@ -38,11 +31,8 @@ class Matrix final : public Operator<T> {
   void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override;
 
  private:
-  class Builder;
-
-  void build_plain(const SplitMatrix<T>& a, Builder& build);
-  void build_gathering(const SplitMatrix<T>& a, Builder& build);
-  void build_transposed(const SplitMatrix<T>& a, Orientation orientation, Builder& build);
+  void build_plain(SplitCsr<T> a, const HaloPlan& halo, const BlockConverter<T>& convert);
+  void build_transposed(SplitCsr<T> a, const HaloPlan& halo, const BlockConverter<T>& convert);
   void start_exchange(Block<const T> x);
 
   /// Rows of a block on their way.
@@ -53,9 +43,9 @@ class Matrix final : public Operator<T> {
     [[nodiscard]] Block<T> block(int width) { return {buffer.data(), rows, width}; }
   };
 
-  Format format_;
+  std::string format_;
   Count bytes_ = 0;
-  int width_ = 0;   ///< That the stops have room for.
+  int width_ = 0;   ///< That the halo buffers have room for.
   Count slot_ = 0;  ///< As in the HaloPlan. Unless it is 0, all of x comes in, and nothing is packed.
 
   // In the order in which a product uses them.

@@ -138,24 +138,4 @@ DistributedRows laplacian_of(const Comm& comm, const DistributedRows& w, Laplaci
                });
 }
 
-template <Scalar T>
-int normalize_values(const Comm& comm, std::initializer_list<std::span<T>> parts, double least) {
-  for (const std::span<T> part : parts) {
-    for (const double value : part) least = std::max(least, std::abs(value));
-  }
-  const double largest = comm.max(least);
-  const int exponent = largest == 0 ? 0 : std::max(std::ilogb(largest), std::numeric_limits<double>::min_exponent);
-  const double factor = std::ldexp(1.0, -exponent);
-  for (const std::span<T> part : parts) {
-    for (T& value : part) {
-      const auto scaled = static_cast<T>(value * factor);
-      // A row that vanished would pass for an empty one, of which a solver has no doubts.
-      value = scaled == 0 && value != 0 ? std::copysign(std::numeric_limits<T>::denorm_min(), value) : scaled;
-    }
-  }
-  return exponent;
-}
-
-DSPMV_INSTANTIATE(normalize_values);
-
 }  // namespace dspmv

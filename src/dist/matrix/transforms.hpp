@@ -7,7 +7,7 @@
 #include <string>
 
 #include "core/transforms.hpp"
-#include "partition/split_matrix.hpp"
+#include "partition/redistribute.hpp"
 
 namespace dspmv {
 
@@ -25,15 +25,5 @@ std::string describe_asymmetry(const Entry& found);
 
 /// D - W, or D^-1/2 (D - W) D^-1/2. It ignores self-loops, and refuses negative weights in the matrix `name`.
 DistributedRows laplacian_of(const Comm& comm, const DistributedRows& w, Laplacian kind, const std::string& name);
-
-/// Divides by the power of two that brings the largest magnitude, or else `least`, near 1, so that no square that
-/// matters leaves the range of the precision. Returns its exponent.
-template <Scalar T>
-int normalize_values(const Comm& comm, std::initializer_list<std::span<T>> parts, double least = 0);
-
-template <Scalar T>
-int normalize(SplitMatrix<T>& a, double least = 0) {
-  return normalize_values<T>(a.rows.comm(), {a.owned.values, a.boundary.values}, least);
-}
 
 }  // namespace dspmv

@@ -1,30 +1,44 @@
 #pragma once
 
-#include <span>
-#include <vector>
-
-#include "device/buffer.hpp"
-#include "device/context.hpp"
-#include "partition/redistribute.hpp"
+#include "dist/matrix/distributed_csr.hpp"
+#include "dist/matrix/exchange.hpp"
 
 namespace dspmv {
 
-/// Rows on their way to a kernel. The pattern is on the host, since its columns have yet to get local numbers.
+/// Rows on one device, and what their column numbers stand for.
 template <Scalar T>
-struct StagedRows {
-  std::vector<Count> starts;
-  std::vector<Index> columns;
-  Buffer<T> values;
-  Count received = 0;  ///< The entries that came from other ranks.
+struct MappedRows {
+  ColumnMap map;
+  DeviceCsr<T> csr;
 };
 
+/// Brings a rank the rows of a matrix B that a ColumnMap names: its own, and the ghosts. Every member that takes B is
+/// collective, and takes any matrix with the pattern of the first.
 template <Scalar T>
-StagedRows<T> stage_rows(Device& device, const GlobalCsr& rows);
+class RowFetch {
+ public:
+  /// `wanted` owns what this rank owns of B's rows.
+  RowFetch(const DistributedCsr<T>& b, const ColumnMap& wanted, Count staging_bytes);
 
-/// Collective. The rows `needed` of `b`, which ascend. Those of other ranks come by the context's transport, in
-/// rounds that hold at most `staging_bytes` on the device. That is the same on all ranks.
-template <Scalar T>
-StagedRows<T> fetch_rows(const Context& context, const DistributedRows& b, std::span<const Index> needed,
-                         Count staging_bytes);
+  /// The entries that come from other ranks.
+  [[nodiscard]] Count received() const { return ghost_starts_.back(); }
+
+  /// A row for each local number of the map.
+  [[nodiscard]] MappedRows<T> rows(const DistributedCsr<T>& b) const;
+
+  /// Those of `rows` alone.
+  [[nodiscard]] Buffer<T> values(const DistributedCsr<T>& b) const;
+
+ private:
+  [[nodiscard]] Count entries_below() const { return ghost_starts_[ghosts_below_]; }
+  [[nodiscard]] PackedRows shared() const { return {shared_rows_.data(), shared_starts_.view()}; }
+  [[nodiscard]] Buffer<Count> joined_starts(const DistributedCsr<T>& b) const;
+
+  Count ghosts_below_;
+  Buffer<LocalIndex> shared_rows_;  ///< That other ranks want.
+  Buffer<Count> shared_starts_;
+  std::vector<Count> ghost_starts_;
+  std::unique_ptr<EntryExchange> exchange_;
+};
 
 }  // namespace dspmv

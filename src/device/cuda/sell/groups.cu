@@ -2,7 +2,7 @@
 
 #include <cub/block/block_reduce.cuh>
 
-#include "device/cuda/sell/executor.cuh"
+#include "device/cuda/executor.cuh"
 #include "device/cuda/sell/loads.cuh"
 #include "device/cuda/sell/product.hpp"
 

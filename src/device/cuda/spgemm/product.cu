@@ -142,8 +142,6 @@ class BinnedProduct final : public CountedProduct<T> {
       : CountedProduct<T>(queue.device, a.rows, b.cols),
         queue_(queue),
         sides_(sides),
-        a_(a),
-        b_(b.view()),
         bins_(queue.device, a.rows),
         spans_(queue.device, a.rows),
         list_(queue.device, a.rows),
@@ -152,44 +150,47 @@ class BinnedProduct final : public CountedProduct<T> {
     const Count with_end = Count{a.rows} + 1;
 
     queue.device.clear(counters_.data(), counters_.bytes());
-    launch(queue, with_end, bin_to_count_kernel, pattern_of(a_), pattern_of(b_), bins_.view(), spans_.data(), lengths,
+    launch(queue, with_end, bin_to_count_kernel, pattern_of(a), pattern_of(b.view()), bins_.view(), spans_.data(), lengths,
            counters_.data());
     bin_counts_ = download_one(queue.device, counters_.data());
     const auto products = static_cast<Count>(bin_counts_.total);
-    run_bins(lengths, std::array{count_by_merge, count_by_hash, count_by_bitmap});
+    run_bins(a, b.view(), lengths, std::array{count_by_merge, count_by_hash, count_by_bitmap});
 
     queue.device.clear(counters_.data(), counters_.bytes());
-    launch(queue, a.rows, bin_to_fill_kernel<T>, pattern_of(a_), bins_.view(), spans_.data(), lengths,
+    launch(queue, a.rows, bin_to_fill_kernel<T>, pattern_of(a), bins_.view(), spans_.data(), lengths,
            counters_.data());
     with_workspace(queue, [&](void* workspace, std::size_t& bytes) {
       return cub::DeviceScan::ExclusiveSum(workspace, bytes, lengths, with_end, queue.stream);
     });
     bin_counts_ = download_one(queue.device, counters_.data());
+    is_listed_ = false;
     this->set_totals(static_cast<Count>(bin_counts_.total), products);
   }
 
  private:
   static Pattern pattern_of(CsrView<T> matrix) { return {matrix.starts, matrix.columns}; }
 
-  void fill(DeviceCsr<T>& c, SumOrder order) override {
-    run_bins(Fill<T>{a_.values, b_.values, c.starts.data(), c.columns.data(), c.values.data(), order},
+  void fill(CsrView<T> a, CsrView<T> b, DeviceCsr<T>& c, SumOrder order) override {
+    run_bins(a, b, Fill<T>{a.values, b.values, c.starts.data(), c.columns.data(), c.values.data(), order},
              std::array{fill_by_merge<T>, fill_by_hash<T>, fill_by_bitmap<T>, fill_by_hash<T>, fill_by_bitmap<T>});
   }
 
   /// The bins run side by side, the longest rows first, so that short ones fill the gaps that those leave.
-  void run_bins(const auto& target, const auto& kernels) {
+  void run_bins(CsrView<T> a, CsrView<T> b, const auto& target, const auto& kernels) {
     const auto run = [&](Queue queue, Bin bin, const LocalIndex* list, LocalIndex size) {
       if (bin.method() == Method::none) return;
-      const Task task{pattern_of(a_), pattern_of(b_), spans_.data(), list, size};
+      const Task task{pattern_of(a), pattern_of(b), spans_.data(), list, size};
       kernels.at(static_cast<int>(bin.method()) - 1)(queue, bin, task, target);
     };
-    if (const std::optional<Bin> bin = bin_for_all(bin_counts_, a_.rows)) {
-      run(queue_, *bin, nullptr, a_.rows);
+    if (const std::optional<Bin> bin = bin_for_all(bin_counts_, a.rows)) {
+      run(queue_, *bin, nullptr, a.rows);
       return;
     }
-    launch(queue_, a_.rows, list_kernel, std::as_const(bins_).view(), counters_.data(), list_.data());
+    if (!std::exchange(is_listed_, true)) {
+ launch(queue_, a.rows, list_kernel, std::as_const(bins_).view(), counters_.data(), list_.data());
+ }
     Fork fork(queue_, sides_);
-    LocalIndex first = a_.rows;
+    LocalIndex first = a.rows;
     for (int index = Bin::count - 1; index > 0; --index) {
       first -= bin_counts_.rows[index];
       if (bin_counts_.rows[index] > 0) run(fork.branch(), Bin(index), list_.data() + first, bin_counts_.rows[index]);
@@ -199,13 +200,12 @@ class BinnedProduct final : public CountedProduct<T> {
 
   Queue queue_;
   SideStreams& sides_;
-  CsrView<T> a_;
-  CsrView<T> b_;
   Buffer<Bin> bins_;
   Buffer<Span> spans_;
   Buffer<LocalIndex> list_;
   Buffer<BinCounts> counters_;
   BinCounts bin_counts_{};  ///< As the last pass left `counters_`.
+  bool is_listed_ = false;  ///< Whether `list_` goes with those counts.
 };
 
 }  // namespace

@@ -1,11 +1,15 @@
 #pragma once
 
-// Runs the steps of sell/planner.hpp on a GPU.
+// The StepExecutor of a GPU.
+
+#include <optional>
 
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 
+#include "core/bisect.hpp"
 #include "device/cuda/launch.cuh"
+#include "device/executor.hpp"
 
 namespace dspmv::cuda {
 
@@ -52,6 +56,17 @@ __global__ void each_kernel(Count size, Work work) {
   if (const Count i = thread_index() / threads; i < size) work(i);
 }
 
+template <typename Work>
+__global__ void each_entry_kernel(View<const Count> starts, Range entries, Work work) {
+  const Count k = entries.begin + thread_index();
+  if (k < entries.end) work(bisect(starts.size, [&](Count row) { return starts.data[row] <= k; }) - 1, k);
+}
+
+template <typename Test>
+__global__ void find_first_kernel(Count size, Test test, long long* first) {
+  if (const Count i = thread_index(); i < size && test(i) && i < *first) atomicMin(first, i);
+}
+
 class Executor {
  public:
   using Lanes = Warp;
@@ -70,7 +85,25 @@ class Executor {
     launch<slice_block>(queue_, size * warp_size, each_kernel<warp_size, Work>, size, work);
   }
 
-  __device__ static void increment(int& counter) { atomicAdd(&counter, 1); }
+  template <typename Rows, typename Work>
+  void each_entry(const Rows& a, Range entries, Work work) const {
+    launch(queue_, entries.size(), each_entry_kernel<Work>, View<const Count>{a.starts, a.rows}, entries, work);
+  }
+
+  __device__ static int increment(int& counter) { return atomicAdd(&counter, 1); }
+  __device__ static Count increment(Count& counter) {
+    return static_cast<Count>(atomicAdd(reinterpret_cast<unsigned long long*>(&counter), 1));
+  }
+
+  template <typename Test>
+  [[nodiscard]] std::optional<Count> find_first(Count size, Test test) const {
+    Buffer<long long> found(device(), std::vector<long long>{size});
+    launch(queue_, size, find_first_kernel<Test>, size, test, found.data());
+    const Count first = download_one(device(), found.data());
+    return first < size ? std::optional(first) : std::nullopt;
+  }
+
+  [[nodiscard]] std::vector<Index> distinct(Buffer<Index> indices) const;
 
   template <typename V>
   void scan(View<V> elements) const {

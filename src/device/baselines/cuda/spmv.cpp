@@ -2,11 +2,11 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "device/cuda/cusparse_arrays.hpp"
-#include "device/cuda/cusparse_handles.hpp"
-#include "device/cuda/operations.hpp"
+#include "device/baselines/cuda/arrays.hpp"
+#include "device/baselines/cuda/handles.hpp"
+#include "device/baselines/libraries.hpp"
 
-namespace dspmv::cuda {
+namespace dspmv::baselines {
 namespace {
 
 using VectorDescriptor = Owned<cusparseDnVecDescr_t, cusparseDestroyDnVec>;
@@ -21,31 +21,31 @@ VectorDescriptor describe(View<const T> vector) {
 }
 
 template <Scalar T>
-BlockDescriptor describe(Block<const T> block, Format format) {
+BlockDescriptor describe(Block<const T> block, Spmv baseline) {
   cusparseDnMatDescr_t descriptor = nullptr;
   T* elements = const_cast<T*>(block.data);  // NOLINT(cppcoreguidelines-pro-type-const-cast): as above
-  const bool by_columns = format == Format::cusparse_by_columns;
+  const bool by_columns = baseline == Spmv::cusparse_by_columns;
   check_cusparse(cusparseCreateDnMat(&descriptor, block.rows, block.width, by_columns ? block.rows : block.width,
                                      elements, data_type<T>, by_columns ? CUSPARSE_ORDER_COL : CUSPARSE_ORDER_ROW));
   return BlockDescriptor(descriptor);
 }
 
-cusparseSpMVAlg_t vector_algorithm(Format format) {
-  if (format == Format::cusparse_sell) return CUSPARSE_SPMV_SELL_ALG1;
-  return format == Format::cusparse_alg2 ? CUSPARSE_SPMV_CSR_ALG2 : CUSPARSE_SPMV_CSR_ALG1;
+cusparseSpMVAlg_t vector_algorithm(Spmv baseline) {
+  if (baseline == Spmv::cusparse_sell) return CUSPARSE_SPMV_SELL_ALG1;
+  return baseline == Spmv::cusparse_alg2 ? CUSPARSE_SPMV_CSR_ALG2 : CUSPARSE_SPMV_CSR_ALG1;
 }
 
-cusparseSpMMAlg_t block_algorithm(Format format) {
-  if (format == Format::cusparse_alg3) return CUSPARSE_SPMM_CSR_ALG3;
-  return format == Format::cusparse_alg2 ? CUSPARSE_SPMM_CSR_ALG2 : CUSPARSE_SPMM_CSR_ALG1;
+cusparseSpMMAlg_t block_algorithm(Spmv baseline) {
+  if (baseline == Spmv::cusparse_alg3) return CUSPARSE_SPMM_CSR_ALG3;
+  return baseline == Spmv::cusparse_alg2 ? CUSPARSE_SPMM_CSR_ALG2 : CUSPARSE_SPMM_CSR_ALG1;
 }
 
 template <Scalar T>
 class CusparseMatrix final : public LocalMatrix<T> {
  public:
-  CusparseMatrix(Queue queue, Format format, bool transposes, Shape shape, Count entries, CusparseArrays<T> arrays)
+  CusparseMatrix(Queue queue, Spmv baseline, bool transposes, Shape shape, Count entries, CusparseArrays<T> arrays)
       : device_(queue.device),
-        format_(format),
+        format_(baseline),
         operation_(transposes ? CUSPARSE_OPERATION_TRANSPOSE : CUSPARSE_OPERATION_NON_TRANSPOSE),
         shape_(transposes ? shape.transposed() : shape),
         arrays_(std::move(arrays)),
@@ -53,7 +53,7 @@ class CusparseMatrix final : public LocalMatrix<T> {
     describe_matrix(shape, entries);
   }
 
-  [[nodiscard]] Format format() const override { return format_; }
+  [[nodiscard]] std::string_view format() const override { return name_of(baseline_); }
   [[nodiscard]] Count bytes() const override { return arrays_.bytes(); }
 
   /// The analysis wants vectors of the right size, but not the ones that products will use.
@@ -83,12 +83,12 @@ class CusparseMatrix final : public LocalMatrix<T> {
   void call(auto for_vector, auto for_block, Block<const T> x, Block<const T> y, Epilogue<T> epilogue, auto last) {
     if (x.width == 1) {
       check_cusparse(for_vector(handle_.get(), operation_, &epilogue.alpha, matrix_.get(), describe(x.elements()).get(),
-                                &epilogue.beta, describe(y.elements()).get(), data_type<T>, vector_algorithm(format_),
+                                &epilogue.beta, describe(y.elements()).get(), data_type<T>, vector_algorithm(baseline_),
                                 last));
     } else {
       check_cusparse(for_block(handle_.get(), operation_, CUSPARSE_OPERATION_NON_TRANSPOSE, &epilogue.alpha,
-                               matrix_.get(), describe(x, format_).get(), &epilogue.beta, describe(y, format_).get(),
-                               data_type<T>, block_algorithm(format_), last));
+                               matrix_.get(), describe(x, baseline_).get(), &epilogue.beta, describe(y, baseline_).get(),
+                               data_type<T>, block_algorithm(baseline_), last));
     }
   }
 
@@ -96,7 +96,7 @@ class CusparseMatrix final : public LocalMatrix<T> {
     cusparseSpMatDescr_t a = nullptr;
     auto& [starts, columns, values] = arrays_;
     check_cusparse(
-        format_ == Format::cusparse_sell
+        baseline_ == Spmv::cusparse_sell
             ? cusparseCreateSlicedEll(&a, shape.rows, shape.cols, entries, values.size(), cusparse_slice_rows,
                                       starts.data(), columns.data(), values.data(), CUSPARSE_INDEX_32I,
                                       CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, data_type<T>)
@@ -106,7 +106,7 @@ class CusparseMatrix final : public LocalMatrix<T> {
   }
 
   Device& device_;
-  Format format_;
+  Spmv baseline_;
   cusparseOperation_t operation_;
   Shape shape_;  ///< After the operation.
   CusparseArrays<T> arrays_;
@@ -116,10 +116,10 @@ class CusparseMatrix final : public LocalMatrix<T> {
   SparseDescriptor matrix_;
 };
 
-void require_32_bits(Format format, Count slots) {
+void require_32_bits(Spmv baseline, Count slots) {
   if (slots <= std::numeric_limits<int>::max()) return;
   throw bad_input("--format {} holds at most {} entries on a rank, and this one has {}; use --format auto",
-                  name_of(format), with_commas(std::numeric_limits<int>::max()), with_commas(slots));
+                  name_of(baseline), with_commas(std::numeric_limits<int>::max()), with_commas(slots));
 }
 
 template <Scalar T>
@@ -131,22 +131,23 @@ CusparseArrays<T> sliced_arrays(Queue queue, const DeviceCsr<T>& a) {
   if (slots > most_slots || slots * entry_bytes<T> > queue.device.room()) {
     throw bad_input("cuSPARSE's sliced ELL would pad {} entries to {}", a.entries(), slots);
   }
-  require_32_bits(Format::cusparse_sell, slots);
+  require_32_bits(Spmv::cusparse_sell, slots);
   return cusparse_sell_arrays(queue, a, starts.view(), slots);
 }
 
 }  // namespace
 
 template <Scalar T>
-std::unique_ptr<LocalMatrix<T>> make_cusparse(Queue queue, DeviceCsr<T> a, Format format, bool transposes) {
+std::unique_ptr<LocalMatrix<T>> make_cusparse(Device& device, DeviceCsr<T> a, Spmv baseline, bool transposes) {
+  const Queue queue{device, cuda::stream_of(device)};
   const Shape shape{a.rows, a.cols};
   const Count entries = a.entries();
-  require_32_bits(format, entries);
+  require_32_bits(baseline, entries);
   return std::make_unique<CusparseMatrix<T>>(
-      queue, format, transposes, shape, entries,
-      format == Format::cusparse_sell ? sliced_arrays(queue, a) : cusparse_csr_arrays(queue, std::move(a)));
+      queue, baseline, transposes, shape, entries,
+      baseline == Spmv::cusparse_sell ? sliced_arrays(queue, a) : cusparse_csr_arrays(queue, std::move(a)));
 }
 
 DSPMV_INSTANTIATE(make_cusparse);
 
-}  // namespace dspmv::cuda
+}  // namespace dspmv::baselines

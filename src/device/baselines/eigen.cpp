@@ -3,9 +3,9 @@
 #include <Eigen/SparseCore>
 
 #include "core/error.hpp"
-#include "device/cpu/formats.hpp"
+#include "device/baselines/libraries.hpp"
 
-namespace dspmv::cpu {
+namespace dspmv::baselines {
 namespace {
 
 /// With the 32-bit row starts that Eigen has by default.
@@ -17,7 +17,7 @@ class EigenMatrix final : public LocalMatrix<T> {
     a_.starts = {};
   }
 
-  [[nodiscard]] Format format() const override { return Format::eigen; }
+  [[nodiscard]] std::string_view format() const override { return name_of(Spmv::eigen); }
   [[nodiscard]] Count bytes() const override { return a_.bytes() + starts_.bytes(); }
 
   void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
@@ -48,4 +48,4 @@ std::unique_ptr<LocalMatrix<T>> make_eigen(Device& device, DeviceCsr<T> a) {
 
 DSPMV_INSTANTIATE(make_eigen);
 
-}  // namespace dspmv::cpu
+}  // namespace dspmv::baselines

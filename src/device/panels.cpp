@@ -1,4 +1,4 @@
-#include "dist/matrix/panels.hpp"
+#include "device/panels.hpp"
 
 #include <bitset>
 
@@ -10,17 +10,16 @@ constexpr Count least_entries_in_a_row = 4;      // of a panel, or else its pass
 
 /// Whether a few neighbouring rows, here and there, reach most parts of the columns.
 template <Scalar T>
-bool is_scattered(const Csr<T>& a) {
+bool is_scattered(Device& device, const DeviceCsr<T>& a) {
   constexpr Count stretches = 16;
   constexpr Count stretch_entries = 1024;
   constexpr Count parts = 64;
   Count reached = 0;
   for (Count sample = 0; sample < stretches; ++sample) {
-    const Range stretch = Share{sample, stretches}.of(a.entries());
+    Range stretch = Share{sample, stretches}.of(a.entries());
+    stretch.end = std::min(stretch.end, stretch.begin + stretch_entries);
     std::bitset<parts> seen;
-    for (Count k = stretch.begin; k < std::min(stretch.end, stretch.begin + stretch_entries); ++k) {
-      seen.set(a.columns[k] * parts / a.cols);
-    }
+    for (const LocalIndex column : download(device, a.columns.view().slice(stretch))) seen.set(column * parts / a.cols);
     reached += static_cast<Count>(seen.count());
   }
   return 4 * reached > stretches * parts;
@@ -29,14 +28,14 @@ bool is_scattered(const Csr<T>& a) {
 }  // namespace
 
 template <Scalar T>
-std::vector<Range> panels_of_transpose(const Csr<T>& a) {
+std::vector<Range> panels_of_transpose(Device& device, const DeviceCsr<T>& a) {
   constexpr Count alignment = 32;
   const Count affordable = a.entries() / (least_entries_in_a_row * std::max<Index>(1, a.cols));
-  const Count count = std::min(ceil_div(a.rows() * size_of<T>, panel_bytes), affordable);
-  if (count < 2 || a.rows() < 2 * a.cols || !is_scattered(a)) return {{0, a.rows()}};
-  const Count size = ceil_div(a.rows(), count * alignment) * alignment;
+  const Count count = std::min(ceil_div(Count{a.rows} * size_of<T>, panel_bytes), affordable);
+  if (count < 2 || Count{a.rows} < 2 * Count{a.cols} || !is_scattered(device, a)) return {{0, a.rows}};
+  const Count size = ceil_div(Count{a.rows}, count * alignment) * alignment;
   std::vector<Range> panels;
-  for (Index first = 0; first < a.rows(); first += size) panels.push_back({first, std::min(a.rows(), first + size)});
+  for (Index first = 0; first < Count{a.rows}; first += size) panels.push_back({first, std::min(Count{a.rows}, first + size)});
   return panels;
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
 #include "device/cuda/runtime.hpp"
-#include "device/local_matrix.hpp"
+#include "device/baselines/baselines.hpp"
 
-namespace dspmv::cuda {
+namespace dspmv::baselines {
+
+using cuda::Queue;
 
 Buffer<int> narrow_starts(Queue queue, View<const Count> starts);
 
@@ -19,4 +21,4 @@ Buffer<Count> padded_slice_starts(Queue queue, const DeviceCsr<T>& a);
 template <Scalar T>
 CusparseArrays<T> cusparse_sell_arrays(Queue queue, const DeviceCsr<T>& a, View<const Count> starts, Count slots);
 
-}  // namespace dspmv::cuda
+}  // namespace dspmv::baselines

@@ -1,8 +1,10 @@
-#include "device/cuda/cusparse_arrays.hpp"
-#include "device/cuda/sell/executor.cuh"
+#include "device/baselines/cuda/arrays.hpp"
+#include "device/cuda/executor.cuh"
 
-namespace dspmv::cuda {
+namespace dspmv::baselines {
 namespace {
+
+using namespace dspmv::cuda;
 
 __global__ void narrow_kernel(const Count* wide, View<int> narrow) {
   if (const Count i = thread_index(); i < narrow.size) narrow.data[i] = static_cast<int>(wide[i]);
@@ -59,4 +61,4 @@ DSPMV_INSTANTIATE(cusparse_csr_arrays);
 DSPMV_INSTANTIATE(padded_slice_starts);
 DSPMV_INSTANTIATE(cusparse_sell_arrays);
 
-}  // namespace dspmv::cuda
+}  // namespace dspmv::baselines

@@ -5,7 +5,9 @@
 #include "core/error.hpp"
 #include "device/cuda/runtime.hpp"
 
-namespace dspmv::cuda {
+namespace dspmv::baselines {
+
+using cuda::Owned;
 
 using Handle = Owned<cusparseHandle_t, cusparseDestroy>;
 using SparseDescriptor = Owned<cusparseSpMatDescr_t, cusparseDestroySpMat>;
@@ -25,4 +27,4 @@ inline Handle make_handle(cudaStream_t stream) {
   return handle;
 }
 
-}  // namespace dspmv::cuda
+}  // namespace dspmv::baselines

@@ -3,11 +3,11 @@
 #include <limits>
 
 #include "core/text.hpp"
-#include "device/cuda/cusparse_arrays.hpp"
-#include "device/cuda/cusparse_handles.hpp"
-#include "device/cuda/operations.hpp"
+#include "device/baselines/cuda/arrays.hpp"
+#include "device/baselines/cuda/handles.hpp"
+#include "device/baselines/libraries.hpp"
 
-namespace dspmv::cuda {
+namespace dspmv::baselines {
 namespace {
 
 using Operand = Owned<cusparseConstSpMatDescr_t, cusparseDestroySpMat>;
@@ -18,13 +18,13 @@ constexpr std::array algorithms{CUSPARSE_SPGEMM_ALG1, CUSPARSE_SPGEMM_ALG2, CUSP
 /// The share of the products that ALG3 takes at a time.
 constexpr float chunk_fraction = 0.2F;
 
-void require_32_bits(Count entries) {
+void require_countable(Count entries) {
   if (entries < 0 || entries > std::numeric_limits<int>::max()) throw bad_input("too many entries for cuSPARSE");
 }
 
 template <Scalar T>
 Operand describe(const DeviceCsr<T>& a, const Buffer<int>& starts) {
-  require_32_bits(a.entries());
+  require_countable(a.entries());
   cusparseConstSpMatDescr_t operand = nullptr;
   check_cusparse(cusparseCreateConstCsr(&operand, a.rows, a.cols, a.entries(), starts.data(), a.columns.data(),
                                         a.values.data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
@@ -33,7 +33,7 @@ Operand describe(const DeviceCsr<T>& a, const Buffer<int>& starts) {
 }
 
 template <Scalar T>
-class CusparseProduct final : public PeerProduct<T> {
+class CusparseProduct {
  public:
   CusparseProduct(Queue queue, const DeviceCsr<T>& a, const DeviceCsr<T>& b)
       : device_(queue.device),
@@ -45,7 +45,7 @@ class CusparseProduct final : public PeerProduct<T> {
         a_(is_empty_ ? nullptr : describe(a, a_starts_)),
         b_(is_empty_ ? nullptr : describe(b, b_starts_)) {}
 
-  CusparseArrays<T> form(PeerAlgorithm algorithm) override {
+  CusparseArrays<T> form(Spgemm algorithm) {
     if (is_empty_) return {};  // cuSPARSE takes no matrix without entries, which a rank may well have
     CusparseArrays<T> c{.starts = {device_, shape_.rows + 1}, .columns = {}, .values = {}};
     begin(algorithm, c.starts.data());
@@ -62,7 +62,7 @@ class CusparseProduct final : public PeerProduct<T> {
     Shape shape;
     Count entries = 0;
     check_cusparse(cusparseSpMatGetSize(c_.get(), &shape.rows, &shape.cols, &entries));
-    require_32_bits(entries);
+    require_countable(entries);
     c.columns = allocate<LocalIndex>(entries);
     c.values = allocate<T>(entries);
     check_cusparse(cusparseCsrSetPointers(c_.get(), c.starts.data(), c.columns.data(), c.values.data()));
@@ -71,7 +71,7 @@ class CusparseProduct final : public PeerProduct<T> {
   }
 
  private:
-  void begin(PeerAlgorithm algorithm, int* starts) {
+  void begin(Spgemm algorithm, int* starts) {
     algorithm_ = algorithms.at(static_cast<std::size_t>(algorithm));
     cusparseSpMatDescr_t c = nullptr;
     check_cusparse(cusparseCreateCsr(&c, shape_.rows, shape_.cols, 0, starts, nullptr, nullptr, CUSPARSE_INDEX_32I,
@@ -82,9 +82,9 @@ class CusparseProduct final : public PeerProduct<T> {
     state_.reset(state);
   }
 
-  std::size_t size_of_work(PeerAlgorithm algorithm) {
+  std::size_t size_of_work(Spgemm algorithm) {
     std::size_t work_bytes = 0;
-    if (algorithm == PeerAlgorithm::alg1) {
+    if (algorithm == Spgemm::alg1) {
       call(cusparseSpGEMM_compute, &work_bytes, nullptr);
       return work_bytes;
     }
@@ -131,10 +131,11 @@ class CusparseProduct final : public PeerProduct<T> {
 }  // namespace
 
 template <Scalar T>
-std::unique_ptr<PeerProduct<T>> make_peer_product(Queue queue, const DeviceCsr<T>& a, const DeviceCsr<T>& b) {
-  return std::make_unique<CusparseProduct<T>>(queue, a, b);
+Product<T> make_cusparse_product(Device& device, const DeviceCsr<T>& a, const DeviceCsr<T>& b) {
+  auto product = std::make_shared<CusparseProduct<T>>(Queue{device, cuda::stream_of(device)}, a, b);
+  return [product](Spgemm algorithm) { return product->form(algorithm); };
 }
 
-DSPMV_INSTANTIATE(make_peer_product);
+DSPMV_INSTANTIATE(make_cusparse_product);
 
-}  // namespace dspmv::cuda
+}  // namespace dspmv::baselines

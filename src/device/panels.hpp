@@ -13,7 +13,7 @@ namespace dspmv {
 
 /// The rows of `a` that make each panel of its transpose. It is one panel unless more would pay.
 template <Scalar T>
-std::vector<Range> panels_of_transpose(const Csr<T>& a);
+std::vector<Range> panels_of_transpose(Device& device, const DeviceCsr<T>& a);
 
 /// Matrices side by side. The whole is not square, so gamma is 0.
 template <Scalar T>
@@ -24,7 +24,7 @@ class Panels final : public LocalMatrix<T> {
   }
 
   /// Of the largest panel.
-  [[nodiscard]] Format format() const override {
+  [[nodiscard]] std::string_view format() const override {
     const auto size = [](const Panel& panel) { return panel.matrix->bytes(); };
     return std::ranges::max_element(panels_, {}, size)->matrix->format();
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Runs the steps of sell/planner.hpp on a CPU.
+// The StepExecutor of a CPU.
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,8 @@
 #include <functional>
 #include <numeric>
 
-#include "device/buffer.hpp"
+#include "core/numbering.hpp"
+#include "device/executor.hpp"
 #include "device/sell/layout.hpp"
 
 namespace dspmv::cpu {
@@ -66,7 +67,26 @@ class Executor {
     for (Count i = 0; i < size; ++i) work(i);
   }
   static void each_slice(Count size, const auto& work) { each(size, work); }
-  static void increment(int& counter) { ++counter; }
+
+  static void each_entry(const auto& a, Range entries, const auto& work) {
+    Count row = std::upper_bound(a.starts, a.starts + a.rows, entries.begin) - a.starts - 1;
+    for (Count k = entries.begin; k < entries.end; ++row) {
+      for (const Count end = std::min(a.starts[row + 1], entries.end); k < end; ++k) work(row, k);
+    }
+  }
+
+  static auto increment(auto& counter) { return counter++; }
+
+  static std::optional<Count> find_first(Count size, const auto& test) {
+    for (Count i = 0; i < size; ++i) {
+      if (test(i)) return i;
+    }
+    return std::nullopt;
+  }
+
+  static std::vector<Index> distinct(Buffer<Index> indices) {
+    return Numbering(std::span(indices.data(), indices.size())).members();
+  }
 
   template <typename V>
   static void scan(View<V> elements) {

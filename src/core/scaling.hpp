@@ -1,0 +1,28 @@
+#pragma once
+
+// Division by a power of two, so that no square that matters leaves the range of the precision.
+
+#include <cmath>
+#include <limits>
+
+#include "core/types.hpp"
+
+namespace dspmv {
+
+/// Of the power of two that brings this magnitude near 1.
+inline int exponent_for(double largest) {
+  return largest == 0 ? 0 : std::max(std::ilogb(largest), std::numeric_limits<double>::min_exponent);
+}
+
+template <RealScalar T>
+inline constexpr T least_magnitude = std::numeric_limits<T>::denorm_min();
+
+/// A row that vanished would pass for an empty one, of which a solver has no doubts.
+template <RealScalar T>
+DSPMV_PORTABLE T scaled_keeping_nonzero(T value, double factor) {
+  const auto scaled = static_cast<T>(value * factor);
+  if (scaled != 0 || value == 0) return scaled;
+  return value < 0 ? -least_magnitude<T> : least_magnitude<T>;
+}
+
+}  // namespace dspmv

@@ -1,0 +1,19 @@
+#pragma once
+
+// What each library contributes. A build without CUDA has no cuSPARSE.
+
+#include "device/baselines/baselines.hpp"
+
+namespace dspmv::baselines {
+
+template <Scalar T>
+std::unique_ptr<LocalMatrix<T>> make_eigen(Device& device, DeviceCsr<T> a);
+
+/// If it `transposes`, its products are with the transpose of `a`.
+template <Scalar T>
+std::unique_ptr<LocalMatrix<T>> make_cusparse(Device& device, DeviceCsr<T> a, Spmv baseline, bool transposes);
+
+template <Scalar T>
+Product<T> make_cusparse_product(Device& device, const DeviceCsr<T>& a, const DeviceCsr<T>& b);
+
+}  // namespace dspmv::baselines

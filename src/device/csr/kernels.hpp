@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "device/csr/device_csr.hpp"
+#include "device/csr/indices.hpp"
+
+namespace dspmv {
+
+/// One rank's rows, split by who owns each column: A x = owned x + boundary ghosts.
+template <Scalar T>
+struct SplitCsr {
+  DeviceCsr<T> owned;
+  DeviceCsr<T> boundary;             ///< Only the rows that have a ghost; its columns number the ghosts.
+  Buffer<LocalIndex> boundary_rows;  ///< Which rows those are.
+};
+
+/// Some rows of a matrix, laid end to end.
+struct PackedRows {
+  const LocalIndex* rows;
+  View<const Count> starts;
+};
+
+/// What is done to the structure of a matrix on its device. A member that returns something to the host waits for it.
+template <Scalar T>
+class CsrKernels {
+ public:
+  virtual ~CsrKernels() = default;
+
+  // Each returns the place of the first element that is at fault, if there is one.
+  [[nodiscard]] virtual std::optional<Count> find_outside(Indices indices, Range allowed) = 0;
+  [[nodiscard]] virtual std::optional<Count> find_descent(View<const Count> starts) = 0;
+  [[nodiscard]] virtual std::optional<Count> find_non_finite(View<const T> values) = 0;
+
+  /// Whether the bits are the same.
+  [[nodiscard]] virtual bool are_equal(View<const std::uint32_t> a, View<const std::uint32_t> b) = 0;
+  [[nodiscard]] virtual bool has_ascending_rows(const DeviceCsr<T>& a) = 0;
+
+  virtual void widen(Indices indices, Index* wide) = 0;
+
+  /// Gives each the number that it has in `map`, which must hold it.
+  virtual void renumber(Indices indices, ColumnMapView map, LocalIndex* local) = 0;
+
+  /// The distinct ones outside `owned`, in ascending order. It holds up to three Indices for each use of one.
+  [[nodiscard]] virtual std::vector<Index> ghosts_among(Indices indices, Range owned) = 0;
+
+  /// For each entry of these rows.
+  [[nodiscard]] virtual Buffer<LocalIndex> row_numbers(CsrView<T> a, Range entries) = 0;
+
+  /// Of rows whose columns never descend. Neighbours with the same column are added up, in their order.
+  [[nodiscard]] virtual DeviceCsr<T> merge_repeats(const DeviceCsr<T>& a) = 0;
+
+  [[nodiscard]] virtual SplitCsr<T> split(const DeviceCsr<T>& a, Range owned) = 0;
+
+  /// The starts that these rows would have if they were laid end to end.
+  [[nodiscard]] virtual Buffer<Count> starts_of_selection(CsrView<T> a, View<const LocalIndex> rows) = 0;
+
+  /// Copies these `entries` of the selection. The columns get their global numbers. Either target may be null.
+  virtual void pack(CsrView<T> a, ColumnMapView map, PackedRows selection, Range entries, Index* columns,
+                    T* values) = 0;
+
+  /// The entry of each row r in the column with the global number first_row + r, or zero.
+  virtual void diagonal(CsrView<T> a, ColumnMapView map, Index first_row, T* elements) = 0;
+
+  /// As `scaled_keeping_nonzero` does it.
+  [[nodiscard]] virtual Buffer<T> scaled(View<const T> values, double factor) = 0;
+};
+
+}  // namespace dspmv
