@@ -1,4 +1,5 @@
-dspmv_layer(jobs EXCEPT ^manual/ USES dspmv_graph dspmv_model dspmv_solvers dspmv_verify nlohmann_json::nlohmann_json)
+dspmv_layer(jobs EXCEPT ^manual/
+  USES dspmv_baselines dspmv_graph dspmv_model dspmv_problems dspmv_verify nlohmann_json::nlohmann_json)
 target_link_libraries(dspmv_jobs PRIVATE CLI11::CLI11)
 
 # The man page and the manual's tables are made from the definitions of the options.

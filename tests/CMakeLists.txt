@@ -1,11 +1,11 @@
 find_package(Catch2 REQUIRED)
 
 add_executable(dspmv_tests ../src/allocation.cpp)
-dspmv_sources(dspmv_tests EXCEPT "^(fuzz|preload)/|test_gpu_resources|test_nccl_faults")
+dspmv_sources(dspmv_tests EXCEPT "^(fuzz|preload)/|test_gpu_|test_nccl_faults")
 target_link_libraries(dspmv_tests PRIVATE
   dspmv::dspmv dspmv_jobs dspmv_warnings Catch2::Catch2 Eigen3::Eigen HDF5::HDF5 LibArchive::LibArchive ZLIB::ZLIB)
 if(DSPMV_HAS_NCCL)
-  target_sources(dspmv_tests PRIVATE device/test_gpu_resources.cpp device/test_nccl_faults.cpp)
+  target_sources(dspmv_tests PRIVATE device/test_gpu_resources.cpp device/test_nccl_faults.cpp library/test_gpu_session.cpp)
   target_link_libraries(dspmv_tests PRIVATE CUDA::cudart_static NCCL::NCCL)
 endif()
 target_compile_options(dspmv_tests PRIVATE -O1) # Catch2 compiles slowly
@@ -110,6 +110,9 @@ if(DSPMV_HAS_NCCL)
   add_library(dspmv_cut_network MODULE preload/cut_network.cpp)
   target_link_libraries(dspmv_cut_network PRIVATE dspmv_warnings)
   set_property(TEST faults.cuda-nccl.3 APPEND PROPERTY ENVIRONMENT CUT_NETWORK=$<TARGET_FILE:dspmv_cut_network>)
+  add_suite(lost_nccl cuda-mpi 2 "[lost-nccl]")
+  set_property(TEST lost_nccl.cuda-mpi.2 APPEND PROPERTY ENVIRONMENT LD_PRELOAD=$<TARGET_FILE:dspmv_cut_network>)
+  set_tests_properties(lost_nccl.cuda-mpi.2 PROPERTIES TIMEOUT 60)
   add_script(jobs/every_job cuda-nccl 4)
 endif()
 

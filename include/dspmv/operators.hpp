@@ -2,7 +2,8 @@
 
 // Linear maps between vectors that are spread over the ranks. Each rank holds consecutive elements, in rank order, and
 // may hold none. An array that a call takes may lie on the host, or on the session's GPU if it has one. The call first
-// waits for all that is queued on that GPU, and has finished with the array on return.
+// waits for all that is queued on that GPU, and has finished with the array on return, unless Session::set_stream says
+// otherwise.
 
 #include <cstddef>
 #include <cstdint>
@@ -21,8 +22,10 @@ namespace dspmv {
 
 namespace library {
 template <Scalar T>
-class Map;
-}
+struct OperatorState;
+template <Scalar T>
+class PlanState;
+}  // namespace library
 
 /// Where the vectors lie that a product is called with.
 enum class Memory : std::uint8_t { host, gpu };
@@ -55,11 +58,11 @@ class DSPMV_EXPORT LinearOperator {
   [[nodiscard]] Count local_cols() const;
 
  protected:
-  explicit LinearOperator(std::shared_ptr<library::Map<T>> state) : state_(std::move(state)) {}
+  explicit LinearOperator(std::shared_ptr<library::OperatorState<T>> state) : state_(std::move(state)) {}
 
  private:
   friend library::Access;
-  std::shared_ptr<library::Map<T>> state_;
+  std::shared_ptr<library::OperatorState<T>> state_;
 };
 
 /// A view of a vector, span or array of any integers of 32 or 64 bits.
@@ -99,11 +102,12 @@ struct MultiplyOptions {
 struct TimesOptions {
   bool deterministic = false;  ///< A rerun gives the same bits even in the longest rows.
 
-  /// The bytes that this rank's device may hold beyond the factors. By default nearly all of its share.
+  /// The bytes that this rank's device may hold beyond the factors. By default nearly all of its share. A larger result
+  /// is formed in batches, and lies in the host's memory.
   std::optional<Count> memory{};
 };
 
-/// A matrix whose rows are spread over the ranks. It never changes, and copies are the same matrix.
+/// A matrix whose rows are spread over the ranks' devices. It never changes, and copies are the same matrix.
 template <Scalar T>
 class DSPMV_EXPORT SparseMatrix : public LinearOperator<T> {
  public:
@@ -123,13 +127,32 @@ class DSPMV_EXPORT SparseMatrix : public LinearOperator<T> {
   /// Collective.
   [[nodiscard]] SparseMatrix transposed() const;
 
+  /// Collective. Sets this rank's part of the diagonal, which has an element for each of its rows.
+  void diagonal(std::span<T> elements) const;
+
   /// Over all ranks.
   [[nodiscard]] Count entries() const;
 
   [[nodiscard]] LocalCsr<T> local_csr() const;
 
  private:
-  explicit SparseMatrix(std::shared_ptr<library::Map<T>> state) : LinearOperator<T>(std::move(state)) {}
+  friend library::Access;
+  explicit SparseMatrix(std::shared_ptr<library::OperatorState<T>> state) : LinearOperator<T>(std::move(state)) {}
+};
+
+/// What a sparse product learns from the patterns of its factors: which rows travel between the ranks, and how long the
+/// rows of the result are. It makes later products of matrices with those patterns quicker. Copies are the same plan.
+template <Scalar T>
+class DSPMV_EXPORT ProductPlan {
+ public:
+  /// Collective.
+  ProductPlan(const SparseMatrix<T>& a, const SparseMatrix<T>& b, const TimesOptions& options = {});
+
+  /// Collective. The same as a.times(b). It refuses factors whose patterns or spreads differ from those planned for.
+  [[nodiscard]] SparseMatrix<T> multiply(const SparseMatrix<T>& a, const SparseMatrix<T>& b) const;
+
+ private:
+  std::shared_ptr<library::PlanState<T>> state_;
 };
 
 }  // namespace dspmv

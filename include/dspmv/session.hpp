@@ -9,11 +9,13 @@
 
 #include "dspmv/types.hpp"
 
+struct CUstream_st;  // NOLINT(readability-identifier-naming): what a cudaStream_t points to
+
 namespace dspmv {
 
 namespace library {
 struct Access;
-class Ranks;
+class SessionState;
 }  // namespace library
 
 struct SessionOptions {
@@ -26,8 +28,10 @@ struct SessionOptions {
   std::optional<int> gpu{};
 };
 
-/// The ranks of a communicator, each with its device. Copies are the same session, which lasts as long as any of them
-/// or anything made from it. Its end is collective. One thread at a time may use it.
+/// The ranks of a communicator, each with its device. Copies are the same session. One thread at a time may use it.
+///
+/// Each rank may destroy a session, and what was made from it, whenever it likes. The connections between the ranks last
+/// until `close`, or else until MPI_Finalize or until the same ranks start another session after this one has gone.
 class DSPMV_EXPORT Session {
  public:
   /// Collective, after MPI_Init. It works on a duplicate of `comm`, and may be destroyed after MPI_Finalize.
@@ -39,9 +43,17 @@ class DSPMV_EXPORT Session {
   /// Why an automatic choice fell back, and which GPUs go unused, in words. The library prints nothing.
   [[nodiscard]] const std::vector<std::string>& notes() const;
 
+  /// Names the cudaStream_t of this rank's GPU on which your own work is queued. From now on a call comes after that
+  /// stream's work, in the place of waiting for the whole GPU, and a product of vectors on the GPU returns as soon as it
+  /// is queued. Your later work on the stream comes after it. std::nullopt undoes this. On the CPU it has no effect.
+  void set_stream(std::optional<CUstream_st*> stream) const;
+
+  /// Collective. Ends the connections between the ranks. Collective calls on the session are refused afterwards.
+  void close() const;
+
  private:
   friend library::Access;
-  std::shared_ptr<library::Ranks> state_;
+  std::shared_ptr<library::SessionState> state_;
 };
 
 }  // namespace dspmv

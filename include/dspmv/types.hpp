@@ -40,8 +40,8 @@ enum class Status : std::uint8_t {
   interrupted = 75,  ///< With a checkpoint. It is EX_TEMPFAIL, which means "try again".
 };
 
-/// A fault that only this rank may know of, while the others wait for it. Leave it uncaught, which ends the job:
-/// unwinding past a Session would wait for them.
+/// A fault that only this rank may know of, while the others wait for it. You may catch it and clean up, but must then
+/// end the job with MPI_Abort.
 class DSPMV_EXPORT Error : public std::runtime_error {
  public:
   Error(Status status, const std::string& message) : std::runtime_error(message), status_(status) {}

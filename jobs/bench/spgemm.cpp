@@ -1,7 +1,7 @@
 #include <array>
 
 #include "core/text.hpp"
-#include "device/kernels.hpp"
+#include "device/baselines/baselines.hpp"
 #include "dist/spgemm/evaluate.hpp"
 #include "dist/timing.hpp"
 #include "dist/vector/norms.hpp"
@@ -47,10 +47,10 @@ struct BenchSpgemmJob final : Job {
   void run(const Run& run) const override;
 };
 
-constexpr std::array algorithms{PeerAlgorithm::alg1, PeerAlgorithm::alg2, PeerAlgorithm::alg3};
+constexpr std::array algorithms{baselines::Spgemm::alg1, baselines::Spgemm::alg2, baselines::Spgemm::alg3};
 
-std::string name_of(PeerAlgorithm peer) {
-  return std::string(peer_algorithm_names.at(static_cast<std::size_t>(peer)));
+std::string key_of(baselines::Spgemm peer) {
+  return std::string(name_of(peer));
 }
 
 struct Cost {
@@ -63,39 +63,37 @@ template <Scalar T>
 class SpgemmBenchmark {
  public:
   SpgemmBenchmark(const Run& run, const BenchSpgemmJob& job, Formula& formula)
-      : run_(run),
-        repeat_(job.repeat),
-        product_(load_product<T>(run, job.product, formula)),
-        schedule_(product_.schedule(default_cap(run.context))),
-        entries_(run.comm().sum(schedule_.starts.back())),
-        products_(run.comm().sum(schedule_.products)) {
-    SpgemmCheck<T> serial_check(run, formula, schedule_);
+      : run_(run), repeat_(job.repeat), product_(load_product<T>(run, job.product, formula)) {
+    SpgemmPlan<T> plan(product_, default_cap(run.context));
+    batches_ = plan.batches();
+    entries_ = run.comm().sum(plan.entries());
+    products_ = run.comm().sum(plan.products());
+    SpgemmCheck<T> serial_check(run, formula, plan);
     serial_check.begin();
     const PieceVisitor judge = [&](Range rows, const GlobalCsr& piece) { serial_check.judge(rows, piece); };
-    frobenius_ = evaluate(product_, schedule_, serial_check.is_on() ? judge : nullptr).frobenius;
+    frobenius_ = evaluate(plan, serial_check.is_on() ? judge : nullptr).frobenius;
     serial_check.conclude(frobenius_, "the square of " + formula.front().name);
   }
 
-  [[nodiscard]] Shape shape() const { return product_.shape(); }
+  [[nodiscard]] Shape shape() const { return product_.result()->shape(); }
   [[nodiscard]] Count entries() const { return entries_; }
   [[nodiscard]] Count products() const { return products_; }
 
   [[nodiscard]] Cost time_ours() const {
     return time([&] {
       Count largest = 0;
-      for (const Range batch : schedule_.batches) largest = std::max(largest, product_.form(batch).bytes());
+      for (const Range batch : batches_) largest = std::max(largest, product_.multiply(batch, 2).bytes());
       return largest;
     });
   }
 
   /// Empty for an algorithm that cannot take this product.
-  [[nodiscard]] std::optional<Cost> time_peer(PeerAlgorithm algorithm) const {
+  [[nodiscard]] std::optional<Cost> time_peer(baselines::Spgemm algorithm) const {
     try {
-      const auto peer = collectively(run_.comm(), [&] {
-        return device().template kernels<T>().make_peer_product(product_.factor(0), product_.factor(1));
-      });
-      require_agreement(collectively(run_.comm(), [&] { return peer->form(algorithm); }), algorithm);
-      return time([&] { return peer->form(algorithm).bytes(); });
+      const auto peer =
+          collectively(run_.comm(), [&] { return baselines::prepare_product(run_.context, product_[0], product_[1]); });
+      require_agreement(collectively(run_.comm(), [&] { return peer(algorithm); }), algorithm);
+      return time([&] { return peer(algorithm).bytes(); });
     } catch (const SharedError& error) {
       if (error.status() != Status::bad_input) throw;
       return std::nullopt;
@@ -116,7 +114,7 @@ class SpgemmBenchmark {
   }
 
   /// A time means nothing unless the peer computed the product that the check has passed.
-  void require_agreement(const CusparseArrays<T>& c, PeerAlgorithm algorithm) const {
+  void require_agreement(const baselines::CusparseArrays<T>& c, baselines::Spgemm algorithm) const {
     const Count entries = run_.comm().sum(c.values.size());
     double frobenius = 0;
     for (const double part : run_.comm().all_gather(local_two_norm(device(), c.values.view()))) {
@@ -124,17 +122,17 @@ class SpgemmBenchmark {
     }
     const double tolerance = std::sqrt(std::numeric_limits<T>::epsilon());
     if (entries == entries_ && std::abs(frobenius - frobenius_) <= tolerance * frobenius_) return;
-    run_.note(fmt::format("{} is left out: it found {} entries with the norm {}, not {} with {}", name_of(algorithm),
+    run_.note(fmt::format("{} is left out: it found {} entries with the norm {}, not {} with {}", key_of(algorithm),
                           entries, frobenius, entries_, frobenius_));
     throw SharedError(bad_input("the peer disagrees"));
   }
 
   const Run& run_;
   Count repeat_;
-  SparseProduct<T> product_;
-  Schedule schedule_;
-  Count entries_;
-  Count products_;
+  FetchedFactors<T> product_;
+  std::vector<Range> batches_;
+  Count entries_ = 0;
+  Count products_ = 0;
   double frobenius_ = 0;
 };
 
@@ -155,12 +153,12 @@ Json measure(const Run& run, const BenchSpgemmJob& job, Formula formula) {
            {"peer_workspace_bytes", Json::object()},
            {"best_peer", nullptr},
            {"ratio", nullptr}};
-  for (const PeerAlgorithm peer : algorithms) {
+  for (const baselines::Spgemm peer : algorithms) {
     const std::optional<Cost> cost = benchmark.time_peer(peer);
-    row["peers"][name_of(peer)] = cost ? Json(cost->ms) : Json();
-    row["peer_workspace_bytes"][name_of(peer)] = cost ? Json(cost->workspace_bytes) : Json();
+    row["peers"][key_of(peer)] = cost ? Json(cost->ms) : Json();
+    row["peer_workspace_bytes"][key_of(peer)] = cost ? Json(cost->workspace_bytes) : Json();
     if (cost && (row["ratio"].is_null() || cost->ms / ours.ms < row["ratio"])) {
-      row.update({{"best_peer", name_of(peer)}, {"ratio", cost->ms / ours.ms}});
+      row.update({{"best_peer", key_of(peer)}, {"ratio", cost->ms / ours.ms}});
     }
   }
   return row;
@@ -189,7 +187,7 @@ void run_bench_spgemm(const Run& run, const BenchSpgemmJob& job) {
                     {"ratio", 6}});
   for (const Formula& formula : formulas) {
     const Json row = measure<T>(run, job, formula);
-    const auto peer = [&](PeerAlgorithm algorithm) { return cell(row["peers"][name_of(algorithm)], 2); };
+    const auto peer = [&](baselines::Spgemm algorithm) { return cell(row["peers"][key_of(algorithm)], 2); };
     const Json& best = row["best_peer"];
     table.add(row, {with_commas(row["products"]), cell(row["ms"], 3), cell(row["gflops"], 1),
                     byte_size(row["workspace_bytes"]), peer(algorithms[0]), peer(algorithms[1]), peer(algorithms[2]),

@@ -21,7 +21,7 @@ constexpr std::array suite{"gen:poisson5:4096x4096",
                            "gen:uniform:8388608x1048576,per_row=12"};
 
 struct BenchSpmvJob final : Job {
-  Format format = Format::automatic;
+  std::string_view format = "auto";
   Count vectors = 1;
   Count repeat = 20;
   bool deterministic = false;
@@ -51,8 +51,11 @@ struct BenchSpmvJob final : Job {
   void run(const Run& run) const override;
 };
 
+using baselines::Spmv;
+using baselines::Transposition;
+
 struct Peer {
-  Format format;
+  Spmv format;
   std::string heading;
 };
 
@@ -60,7 +63,7 @@ struct Peer {
 struct Baseline {
   std::string name;
   std::string suffix;  ///< Of its keys in the report.
-  Orientation orientation;
+  Transposition transposition;
   std::vector<Peer> peers;
   bool can_run;
 };
@@ -68,27 +71,26 @@ struct Baseline {
 /// cuSPARSE comes first, and is in the report even where it cannot run.
 std::vector<Baseline> baselines_in(const Run& run, const BenchSpmvJob& job) {
   const bool has_gpu = run.context.backend == Backend::cuda;
-  std::vector<Peer> peers{{Format::cusparse, "ALG1"}, {Format::cusparse_alg2, "ALG2"}};
-  peers.push_back(job.vectors == 1 ? Peer{Format::cusparse_sell, "SELL"} : Peer{Format::cusparse_alg3, "ALG3"});
+  std::vector<Peer> peers{{Spmv::cusparse, "ALG1"}, {Spmv::cusparse_alg2, "ALG2"}};
+  peers.push_back(job.vectors == 1 ? Peer{Spmv::cusparse_sell, "SELL"} : Peer{Spmv::cusparse_alg3, "ALG3"});
   // Halos travel row by row.
-  if (job.vectors > 1 && run.comm().size() == 1) peers.push_back({Format::cusparse_by_columns, "COLS"});
+  if (job.vectors > 1 && run.comm().size() == 1) peers.push_back({Spmv::cusparse_by_columns, "COLS"});
 
   const char* name = run.options.transpose ? "cuSPARSE's best on a transposed copy" : "cuSPARSE's best";
-  std::vector<Baseline> baselines{{name, "", run.orientation(), peers, has_gpu}};
+  std::vector<Baseline> libraries{{name, "", Transposition::copy, peers, has_gpu}};
   if (!has_gpu) {
-    baselines.push_back({"Eigen", "_eigen", run.orientation(), {{Format::eigen, "Eigen"}}, true});
+    libraries.push_back({"Eigen", "_eigen", Transposition::copy, {{Spmv::eigen, "Eigen"}}, true});
   } else if (run.options.transpose) {
-    std::erase_if(peers, [](const Peer& peer) { return peer.format == Format::cusparse_alg3; });  // it cannot transpose
+    std::erase_if(peers, [](const Peer& peer) { return peer.format == Spmv::cusparse_alg3; });  // it cannot transpose
     for (Peer& peer : peers) peer.heading += "^T";
-    baselines.push_back(
-        {"cuSPARSE's best transposed product", "_in_place", Orientation::transposed_in_place, peers, true});
+    libraries.push_back({"cuSPARSE's best transposed product", "_in_place", Transposition::in_place, peers, true});
   }
-  return baselines;
+  return libraries;
 }
 
 /// Collective. One row of the report, and of the table.
 template <Scalar T>
-void measure(const Run& run, const BenchSpmvJob& job, const std::string& name, const std::vector<Baseline>& baselines,
+void measure(const Run& run, const BenchSpmvJob& job, const std::string& name, const std::vector<Baseline>& libraries,
              BenchTable& table) {
   SpmvBenchmark<T> benchmark(run, name, static_cast<int>(job.vectors), job.repeat);
   Json row{{"matrix", name},
@@ -96,22 +98,22 @@ void measure(const Run& run, const BenchSpmvJob& job, const std::string& name, c
            {"cols", benchmark.shape().cols},
            {"nnz", benchmark.entries()}};
   // The peers go first, so that our set-up finds the memory pool as warm as they leave it for one another.
-  for (const Baseline& baseline : baselines) {
+  for (const Baseline& baseline : libraries) {
     for (const Peer& peer : baseline.peers) {
       const std::optional<double> ms =
-          baseline.can_run ? benchmark.time_peer(peer.format, baseline.orientation) : std::nullopt;
+          baseline.can_run ? benchmark.time_peer(peer.format, baseline.transposition) : std::nullopt;
       row["peers" + baseline.suffix][std::string(name_of(peer.format))] = ms ? Json(*ms) : Json();
     }
   }
-  const Timing ours = benchmark.time(job.format, run.orientation());
-  row["format"] = name_of(ours.format);
+  const Timing ours = benchmark.time(job.format, converter_named<T>(run.context, job.format));
+  row["format"] = ours.format;
   row["format_bytes"] = ours.bytes;
   row["ms"] = ours.ms;
   row["setup_ms"] = ours.setup_ms;
   row["copy_ms"] = benchmark.time_copy(ours.bytes);
 
   std::vector<std::string> cells{with_commas(row["nnz"]), row["format"], cell(ours.setup_ms, 1), cell(ours.ms, 3)};
-  for (const Baseline& baseline : baselines) {
+  for (const Baseline& baseline : libraries) {
     Json ratio;
     for (const Peer& peer : baseline.peers) {
       const Json& ms = row["peers" + baseline.suffix][std::string(name_of(peer.format))];
@@ -129,9 +131,9 @@ void run_bench_spmv(const Run& run, const BenchSpmvJob& job) {
   const std::vector<std::string>& names = run.options.matrices;
   for (const std::string& name : names) open_input(run, name);  // a mistake in the last should not wait for the others
 
-  const std::vector<Baseline> baselines = baselines_in(run, job);
+  const std::vector<Baseline> libraries = baselines_in(run, job);
   std::vector<BenchTable::Column> columns{{"entries", 13}, {"format", 8}, {"set-up", 8}, {"ours", 8}};
-  for (const Baseline& baseline : baselines) {
+  for (const Baseline& baseline : libraries) {
     if (!baseline.can_run) continue;
     for (const Peer& peer : baseline.peers) columns.push_back({peer.heading, 8});
     columns.push_back({"ratio", 6});
@@ -140,11 +142,11 @@ void run_bench_spmv(const Run& run, const BenchSpmvJob& job) {
                    fmt::format("ms per product{} in {}, the median of {} batches of {}, beside {}",
                                job.vectors == 1 ? "" : fmt::format(" with {} vectors", job.vectors), precision_name<T>,
                                SpmvBenchmark<T>::batches, job.repeat,
-                               baselines.front().can_run ? "cuSPARSE's algorithms" : "Eigen's"),
+                               libraries.front().can_run ? "cuSPARSE's algorithms" : "Eigen's"),
                    columns);
   run.report["result"]["vectors"] = job.vectors;
-  for (const std::string& name : names) measure<T>(run, job, name, baselines, table);
-  for (const Baseline& baseline : baselines) table.summarize("ratio" + baseline.suffix, baseline.name);
+  for (const std::string& name : names) measure<T>(run, job, name, libraries, table);
+  for (const Baseline& baseline : libraries) table.summarize("ratio" + baseline.suffix, baseline.name);
   say_verdict(run, run.report["verification"]["method"] == "full" ? "every row of every result" : "sampled rows");
 }
 

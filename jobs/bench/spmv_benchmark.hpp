@@ -5,12 +5,13 @@
 #include "dist/timing.hpp"
 #include "dist/vector/norms.hpp"
 #include "jobs/checks/spmv_check.hpp"
+#include "jobs/runtime/formats.hpp"
 #include "jobs/runtime/inputs.hpp"
 
 namespace dspmv {
 
 struct Timing {
-  Format format;
+  std::string format;
   double ms;
   double setup_ms;  ///< From CSR on the devices to the format.
   Count bytes;
@@ -27,35 +28,35 @@ class SpmvBenchmark {
         name_(name),
         width_(width),
         repeat_(repeat),
-        parts_(load_input<T>(run, *open_input(run, name))),
-        entries_(run.comm().sum(parts_.local_entries())),
-        local_x_(random_block(run.options.transpose ? parts_.rows : parts_.cols)),
+        rows_(load_input<T>(run, *open_input(run, name))),
+        entries_(run.comm().sum(rows_.local.entries())),
+        local_x_(random_block(run.options.transpose ? rows_.distribution->rows() : rows_.distribution->cols())),
         serial_check_(
             run, {name, shape(), entries_, width_, [this](const RowSelection& rows) { return random_block(rows); }}) {}
 
   [[nodiscard]] Count entries() const { return entries_; }
-  [[nodiscard]] Shape shape() const { return run_.as_used({parts_.rows.total(), parts_.cols.total()}); }
+  [[nodiscard]] Shape shape() const { return run_.as_used(rows_.distribution->shape()); }
 
-  Timing time(Format format, Orientation orientation) {
+  Timing time(std::string_view format, const BlockConverter<T>& convert) {
     const double setup_before = run_.clock.seconds(Phase::setup);
-    Matrix<T> a(run_.context, parts_, orientation, format, run_.clock);
+    Matrix<T> a = build_matrix(run_, rows_, convert);
     const double setup = run_.comm().max(run_.clock.seconds(Phase::setup) - setup_before);
 
     run_.clock.enter(Phase::compute);
-    const bool by_columns = format == Format::cusparse_by_columns;
+    const bool by_columns = format == name_of(baselines::Spmv::cusparse_by_columns);
     const Vector<T> x = by_columns ? Vector<T>(run_.context, a.domain(), transposed(local_x_, width_), width_)
                                    : Vector<T>(run_.context, a.domain(), local_x_, width_);
     // Poisoned, so that no format passes on what an earlier one left in memory.
     Vector<T> y(run_.context, a.range(), std::vector<T>(a.range().local_size() * width_, NAN), width_);
     const double ms = median_ms([&] { a.apply(x, y); });
-    if (serial_check_.is_on()) verify(y, by_columns, fmt::format("{} in {}", name_, name_of(a.format())));
-    return {a.format(), ms, 1e3 * setup, a.bytes()};
+    if (serial_check_.is_on()) verify(y, by_columns, fmt::format("{} in {}", name_, format_used(format, a)));
+    return {format_used(format, a), ms, 1e3 * setup, a.bytes()};
   }
 
   /// Empty for a peer that cannot take this matrix.
-  std::optional<double> time_peer(Format format, Orientation orientation) {
+  std::optional<double> time_peer(baselines::Spmv peer, baselines::Transposition transposition) {
     try {
-      return time(format, orientation).ms;
+      return time(name_of(peer), baselines::converter_for<T>(run_.context, peer, transposition)).ms;
     } catch (const SharedError& error) {
       if (error.status() != Status::bad_input) throw;
       return std::nullopt;
@@ -125,7 +126,7 @@ class SpmvBenchmark {
   std::string name_;
   int width_;
   Count repeat_;  ///< The products in a batch.
-  SplitMatrix<T> parts_;
+  LocalRows<T> rows_;
   Count entries_;
   std::vector<T> local_x_;
   SpmvCheck<T> serial_check_;

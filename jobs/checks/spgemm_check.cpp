@@ -7,16 +7,15 @@
 namespace dspmv {
 
 template <Scalar T>
-SpgemmCheck<T>::SpgemmCheck(const Run& run, const Formula& formula, const Schedule& schedule)
+SpgemmCheck<T>::SpgemmCheck(const Run& run, const Formula& formula, const SpgemmPlan<T>& plan)
     : run_(run),
       formula_(formula),
-      schedule_(schedule),
-      entries_(run.comm().sum(schedule.starts.back())),
-      products_(run.comm().sum(schedule.products)),
+      plan_(plan),
+      entries_(run.comm().sum(plan.entries())),
+      products_(run.comm().sum(plan.products())),
       coverage_(
           coverage_for(run, std::max(entries_, std::ranges::max(formula, {}, &Operand::entries).entries), products_)),
-      layout_(formula.front().order.value_or(
-          Layout(run.comm(), Partition::of_sizes(run.comm(), std::ssize(schedule.starts) - 1)))) {
+      layout_(formula.front().order.value_or(plan.factors().result()->rows())) {
   if (!coverage_) return;
   double operand_bytes = 0;
   for (const auto& [name, orientation, shape, entries, order] : formula) {
@@ -50,7 +49,7 @@ template <Scalar T>
 void SpgemmCheck<T>::judge_lengths() {
   if (!coverage_) return;
   const Comm& comm = run_.comm();
-  const std::vector<Count> mine = collectively(comm, [&] { return lengths_of(schedule_.starts); });
+  const std::vector<Count> mine = collectively(comm, [&] { return lengths_of(plan_.starts()); });
   const std::vector<Count> lengths =
       gather_selected(comm, layout_.to_file_order(mine, layout_.partition()), selection_);
   with_sources([&](FactorSources sources, Coverage coverage) {

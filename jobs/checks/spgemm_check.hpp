@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "dist/spgemm/plan.hpp"
 #include "jobs/runtime/product_operands.hpp"
 #include "verify/sparse_product_check.hpp"
 
@@ -12,7 +13,7 @@ namespace dspmv {
 template <Scalar T>
 class SpgemmCheck {
  public:
-  SpgemmCheck(const Run& run, const Formula& formula, const Schedule& schedule);
+  SpgemmCheck(const Run& run, const Formula& formula, const SpgemmPlan<T>& plan);
 
   [[nodiscard]] bool is_on() const { return coverage_.has_value(); }
 
@@ -38,7 +39,7 @@ class SpgemmCheck {
 
   const Run& run_;
   const Formula& formula_;
-  const Schedule& schedule_;
+  const SpgemmPlan<T>& plan_;
   Count entries_;
   Count products_;
   std::optional<Coverage> coverage_;

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "core/error.hpp"
+#include "device/baselines/baselines.hpp"
 
 namespace dspmv {
 namespace {
@@ -113,13 +114,11 @@ void CommonOptions::settle_for_hosts() {
   if (backend == Backend::automatic && transport != Link::nccl) backend = Backend::cpu;  // no reason to wake a GPU
 }
 
-Option format_option(Format& target) {
-  Choices<Format> formats;
-  for (const Format format : {Format::automatic, Format::csr, Format::ell, Format::sell, Format::cusparse}) {
-    formats.emplace_back(name_of(format), format);
-  }
-  return choice_option("--format", target, formats,
-                       "Chooses how the device stores the matrix. `auto` decides from the matrix's entries.")
+Option format_option(std::string_view& target) {
+  std::vector words(format_names.begin(), format_names.end());
+  words.push_back(name_of(baselines::Spmv::cusparse));
+  return word_option("--format", target, words,
+                     "Chooses how the device stores the matrix. `auto` decides from the matrix's entries.")
       .see("architecture.md#formats");
 }
 

@@ -54,7 +54,7 @@ struct CommonOptions {
 inline constexpr Range any_repeats{1, 10'000'001};
 
 /// --format, for the jobs that time a product with a vector.
-Option format_option(Format& target);
+Option format_option(std::string_view& target);
 
 /// Calls work.operator()<T>() for the scalar type that --precision names.
 void with_scalar(std::string_view precision, const auto& work) {

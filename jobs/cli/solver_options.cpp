@@ -56,14 +56,15 @@ std::vector<OptionGroup> SpectrumRequest::groups(std::string& output) {
   return {std::move(own), iteration.group(), iteration.checkpoint.group()};
 }
 
-SpectrumOptions SpectrumRequest::for_solver(const CommonOptions& common, Index available) const {
+SvdsOptions SpectrumRequest::for_solver(const CommonOptions& common, Index available) const {
   const std::string& matrix = common.matrices.front();
   if (available == 0) throw SharedError(bad_input("{}: an empty matrix has no values to find", matrix));
   if (count > available) {
     throw SharedError(bad_input("-k {} asks for more values than the {} that {} has", *count, available, matrix));
   }
-  SpectrumOptions solver{.tolerance = iteration.tolerance, .most_iterations = iteration.most_iterations};
-  solver.count = static_cast<int>(count.value_or(std::min<Count>(solver.count, available)));
+  SvdsOptions solver{.tolerance = iteration.tolerance};
+  solver.k = static_cast<int>(count.value_or(std::min<Count>(solver.k, available)));
+  if (iteration.most_iterations != default_most_iterations) solver.max_iterations = iteration.most_iterations;
   if (basis) solver.basis = static_cast<int>(*basis);
   solver.seed = common.seed;
   return solver;

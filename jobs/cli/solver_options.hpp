@@ -5,8 +5,9 @@
 #include <optional>
 #include <string>
 
+#include "dspmv/solvers.hpp"
 #include "jobs/cli/common_options.hpp"
-#include "solvers/eigen/spectrum.hpp"
+#include "solvers/progress.hpp"
 
 namespace dspmv {
 
@@ -38,8 +39,8 @@ struct SpectrumRequest {
 
   [[nodiscard]] std::vector<OptionGroup> groups(std::string& output);
 
-  /// Collective. What this asks of a solver, if the matrix has `available` values.
-  [[nodiscard]] SpectrumOptions for_solver(const CommonOptions& common, Index available) const;
+  /// Collective. What `eigs` and `svds` have in common, if the matrix has `available` values.
+  [[nodiscard]] SvdsOptions for_solver(const CommonOptions& common, Index available) const;
 };
 
 }  // namespace dspmv

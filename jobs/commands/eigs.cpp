@@ -1,18 +1,15 @@
 #include "core/text.hpp"
 #include "dist/matrix/structure.hpp"
 #include "dist/matrix/transforms.hpp"
+#include "dist/vector/units.hpp"
 #include "io/output/output.hpp"
 #include "jobs/job.hpp"
 #include "jobs/reports/input_summary.hpp"
-#include "jobs/reports/spectrum_report.hpp"
-#include "jobs/runtime/checkpoints.hpp"
+#include "jobs/runtime/find_spectrum.hpp"
 #include "jobs/runtime/inputs.hpp"
-#include "jobs/runtime/solving.hpp"
 
 namespace dspmv {
 namespace {
-
-enum class Method : std::uint8_t { automatic, iterative, jacobi, power };
 
 struct EigsJob final : Job {
   SpectrumRequest spectrum;
@@ -99,16 +96,16 @@ struct EigsJob final : Job {
   }
 
   /// Collective.
-  [[nodiscard]] SpectrumOptions for_solver(Index rows) const {
-    SpectrumOptions options = spectrum.for_solver(common, rows);
+  [[nodiscard]] EigsRequest request_for(Index rows) const {
+    const SvdsOptions shared = spectrum.for_solver(common, rows);
     if (all && rows > most_values) {
       throw SharedError(bad_input("--all takes up to {} rows, and {} has {}; use -k", with_commas(most_values),
                                   common.matrices.front(), with_commas(rows)));
     }
-    if (all) options.count = static_cast<int>(rows);
-    options.which = which;
-    options.most_sweeps = static_cast<int>(most_sweeps);
-    return options;
+    const int k = all ? static_cast<int>(rows) : shared.k;
+    EigsRequest request{{k, which, shared.tolerance, shared.max_iterations, shared.basis, shared.seed}, method};
+    if (method == Method::jacobi) request.max_sweeps = static_cast<int>(most_sweeps);
+    return request;
   }
 
   /// The file format has the same keys for eigenvalues as for singular values.
@@ -131,8 +128,7 @@ struct EigsJob final : Job {
 };
 
 /// Collective.
-Method choose_method(const EigsJob& job, const MatrixSource& source) {
-  constexpr Index most_rows_for_dense = 128;
+void require_shape(const EigsJob& job, const MatrixSource& source) {
   const auto [rows, cols] = source.shape();
   if (rows != cols) {
     throw SharedError(
@@ -143,8 +139,6 @@ Method choose_method(const EigsJob& job, const MatrixSource& source) {
         bad_input("{}: the dense Jacobi method, which --all uses, takes up to {} rows, and this has {}; use -k",
                   source.name(), with_commas(most_jacobi_rows), with_commas(rows)));
   }
-  if (job.method != Method::automatic) return job.method;
-  return rows <= most_rows_for_dense ? Method::jacobi : Method::iterative;
 }
 
 /// Collective.
@@ -178,10 +172,10 @@ void require_mirrored_triangle(const Run& run, const EigsJob& job, const Distrib
       name, named, other, run.options.transpose ? " of its transpose" : "", count_entries(used), with_commas(ignored)));
 }
 
-/// Collective. Reads the matrix and changes it, and fills in the subject.
+/// Collective. Reads the matrix and changes it, and fills in the `input`.
 template <Scalar T>
-SplitMatrix<T> load_changed(const Run& run, const EigsJob& job, const MatrixSource& source, SpectrumInput& input,
-                            Checkpoints<T>& checkpoints) {
+LocalRows<T> load_changed(const Run& run, const EigsJob& job, const MatrixSource& source, SpectrumInput& input,
+                          Checkpoints<T>& checkpoints) {
   const Comm& comm = run.comm();
   const auto [symmetrization, laplacian] = job.transforms;
   DistributedRows rows = load_rounded<T>(run, source, job.small_entries());
@@ -193,48 +187,28 @@ SplitMatrix<T> load_changed(const Run& run, const EigsJob& job, const MatrixSour
   const bool is_general = !needs_symmetry && symmetrization == Symmetrization::none;
   input.is_symmetric = !is_general || symmetries_of(comm, rows).values;
   if (laplacian != Laplacian::none) rows = laplacian_of(comm, rows, laplacian, source.name());
-  input.preprocessing = {.transforms = job.transforms, .exponent = normalize_values<double>(comm, {rows.local.values})};
+  input.preprocessing.transforms = job.transforms;
+  // A degree or a half may lie beyond the range of T.
+  if (job.transforms != Transforms()) input.preprocessing.exponent = normalize(comm, rows.local.values);
 
-  SplitMatrix<T> parts = split_input<T>(run, std::move(rows));
-  input.entries = describe_input(run, source.name(), parts, run.orientation());
-  return parts;
-}
-
-/// Collective.
-template <Scalar T>
-Spectrum<T> solve(Method method, Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options,
-                  const Monitor<T>& monitor) {
-  if (method == Method::jacobi) return jacobi(a, options);
-  return method == Method::power ? power_iteration(a, transposed, options, monitor) : lanczos(a, options, monitor);
+  LocalRows<T> local = localize_input<T>(run, std::move(rows));
+  input.entries = describe_input(run, source.name(), local, run.orientation());
+  return local;
 }
 
 template <Scalar T>
 void run_eigs(const Run& run, const EigsJob& job) {
   const std::unique_ptr<MatrixSource> source = open_for_solver(run);
-  const Method method = choose_method(job, *source);
-  SpectrumOptions options = job.for_solver(source->shape().rows);
+  require_shape(job, *source);
+  EigsRequest request = job.request_for(source->shape().rows);
   SpectrumInput input{.shape = source->shape(), .orientation = run.orientation()};
   Checkpoints<T> checkpoints(run, job.spectrum.iteration.checkpoint, job.problem_keys());
-  checkpoints.identify("-k", std::to_string(options.count));
-  std::optional<SplitMatrix<T>> parts = load_changed<T>(run, job, *source, input, checkpoints);
-  checkpoints.identify("scale", std::to_string(input.preprocessing.exponent));
+  checkpoints.identify("-k", std::to_string(request.k));
+  LocalRows<T> rows = load_changed<T>(run, job, *source, input, checkpoints);
+  request.is_symmetric = input.is_symmetric;
 
-  Spectrum<T> spectrum;
-  const Count repeat = job.spectrum.iteration.repeat;
-  const double seconds = time_solves(run, repeat, options.count, [&](const Observer& observer, bool is_last) {
-    spectrum = {};
-    Matrix<T> a(run.context, *parts, Orientation::plain, Format::automatic, run.clock);
-    std::optional<Matrix<T>> transposed;
-    if (!input.is_symmetric && !options.tolerance) {
-      transposed.emplace(run.context, *parts, Orientation::transposed, Format::automatic, run.clock);
-    }
-    run.clock.enter(Phase::upload);
-    if (is_last) parts.reset();
-    run.clock.enter(Phase::compute);
-    spectrum = solve<T>(method, a, transposed ? &*transposed : nullptr, options, {observer, checkpoints.store()});
-  });
-
-  const SpectrumReport<T> spectrum_report(run, input, options, std::move(spectrum), seconds);
+  const SpectrumReport<T> spectrum_report =
+      find_spectrum(run, std::move(rows), input, request, checkpoints, job.spectrum.iteration.repeat);
   spectrum_report.describe();
   spectrum_report.conclude();
 }

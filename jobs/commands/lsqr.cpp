@@ -1,8 +1,5 @@
-#include "solvers/linear/lsqr.hpp"
-
 #include "core/text.hpp"
 #include "dist/matrix/column_statistics.hpp"
-#include "dist/matrix/transforms.hpp"
 #include "dist/vector/units.hpp"
 #include "io/output/output.hpp"
 #include "jobs/checks/residual_sample.hpp"
@@ -12,6 +9,7 @@
 #include "jobs/runtime/checkpoints.hpp"
 #include "jobs/runtime/inputs.hpp"
 #include "jobs/runtime/solving.hpp"
+#include "problems/least_squares.hpp"
 #include "verify/least_squares_check.hpp"
 
 namespace dspmv {
@@ -128,60 +126,42 @@ class LeastSquaresRun {
 
     DistributedRows rows = load_rounded<T>(run_, *source, SmallEntries::needed);
     checkpoints_.identify(rows);
-    SplitMatrix<T>& a = parts_.emplace(split_input<T>(run_, std::move(rows)));
-    entries_ = describe_input(run_, source->name(), a, run_.orientation());
-    a_exponent_ = normalize(a, job_.damp);
-    b_ = b.local_part(a.rows);
-    checkpoints_.identify("b", a.rows, b_);
-    b_exponent_ = normalize_values<T>(run_.comm(), {b_});
-    start_ = start ? times_power_of_two<T>(start->local_part(a.cols), a_exponent_ - b_exponent_)
-                   : std::vector<T>(a.cols.local_size());
-    checkpoints_.identify("--x0", a.cols, start_);
-    configure(column_norms(a));
-  }
-
-  void configure(const std::vector<double>& norms) {
-    solver_.damp = std::ldexp(job_.damp, -a_exponent_);
-    solver_.condition_limit = job_.condition_limit;
-    if (job_.iterations && !job_.condition_limit) solver_.condition_limit = INFINITY;
-    if (job_.iterations || job_.iteration.tolerance) {
-      solver_.tolerance = std::max<double>(job_.iteration.tolerance.value_or(0), std::numeric_limits<T>::epsilon());
-    }
-    solver_.most_iterations = job_.iterations.value_or(job_.iteration.most_iterations);
-
-    double squares = 0;
-    for (const double norm : norms) {
-      const double length = std::hypot(norm, solver_.damp);
-      const double scale = job_.scale_columns && length >= std::numeric_limits<T>::min() ? 1 / length : 1;
-      squares += std::pow(scale * length, 2);
-      if (job_.scale_columns) scales_.push_back(static_cast<T>(scale));
-    }
-    solver_.frobenius = std::sqrt(run_.comm().sum(squares));
+    rows_ = localize_input<T>(run_, std::move(rows));
+    const Distribution& distribution = *rows_.distribution;
+    entries_ = describe_input(run_, source->name(), rows_, run_.orientation());
+    b_ = b.local_part(distribution.rows());
+    checkpoints_.identify("b", distribution.rows(), b_);
+    start_ = start ? start->local_part(distribution.cols()) : std::vector<T>(distribution.cols().local_size());
   }
 
   void solve() {
-    const Context& context = run_.context;
-    std::unique_ptr<Vector<T>> x;
-    std::optional<Layout> rows;
+    const Layout& rows = rows_.distribution->rows();
+    const Layout& cols = rows_.distribution->cols();
+    LsqrRequest request{{job_.damp, job_.iteration.tolerance, job_.iteration.most_iterations, job_.condition_limit},
+                        job_.iterations};
+    if (job_.scale_columns) request.column_norms = column_norms(rows_);
+
+    Vector<T> x(run_.context, cols);
     seconds_ = time_solves(run_, job_.iteration.repeat, 0, [&](const Observer& observer, bool is_last) {
-      Matrix<T> a(context, *parts_, Orientation::plain, Format::automatic, run_.clock);
-      Matrix<T> transposed(context, *parts_, Orientation::transposed, Format::automatic, run_.clock);
       run_.clock.enter(Phase::upload);
-      if (is_last) parts_.reset();
-      const Vector<T> b(context, a.range(), b_);
-      rows = a.range();
-      x = std::make_unique<Vector<T>>(context, a.domain(), start_);
-      std::optional<Vector<T>> scales;
-      LsqrSettings<T> options = solver_;
-      if (job_.scale_columns) options.scales = &scales.emplace(context, a.domain(), scales_);
+      Vector<T> b(run_.context, rows, b_);
+      x = {run_.context, cols, start_};
+      StoredMatrix<T> a = upload_for_solve(run_, rows_, is_last, true);
+      LeastSquaresProblem<T> problem(a, std::move(b), request);
+      a_exponent_ = problem.matrix_exponent();
+      b_exponent_ = problem.rhs_exponent();
+      solver_ = problem.settings();
+      if (checkpoints_.store() != nullptr) {
+        checkpoints_.identify("--x0", cols, times_power_of_two<T>(start_, a_exponent_ - b_exponent_));
+      }
       run_.clock.enter(Phase::compute);
-      result_ = solve_by_lsqr(a, transposed, b, *x, options, {observer, checkpoints_.store()});
+      result_ = problem.solve(x, {observer, checkpoints_.store()});
     });
 
     run_.clock.enter(Phase::write);
-    x_ = x->layout().to_file_order(solution_scaled_back(*x, b_exponent_ - a_exponent_), x->layout().partition());
-    if (rows && result_.residual && result_.has_met_a_test() && options_.verify != Verify::off) {
-      keep_certificate(result_.residual->local_part(), *rows, x->layout());
+    x_ = cols.to_file_order(x.local_part(), cols.partition());
+    if (result_.residual && result_.has_met_a_test() && options_.verify != Verify::off) {
+      keep_certificate(result_.residual->local_part(), rows, cols);
     }
     result_.residual.reset();
   }
@@ -189,8 +169,8 @@ class LeastSquaresRun {
   void keep_certificate(const std::vector<T>& stacked, const Layout& rows, const Layout& cols) {
     const auto middle = stacked.begin() + rows.local_size();
     certificate_.push_back(rows.to_file_order(std::vector(stacked.begin(), middle), rows.partition()));
-    if (solver_.damp != 0)
-      certificate_.push_back(cols.to_file_order(std::vector(middle, stacked.end()), cols.partition()));
+    if (solver_.damp == 0) return;
+    certificate_.push_back(cols.to_file_order(std::vector(middle, stacked.end()), cols.partition()));
   }
 
   void describe() const {
@@ -296,14 +276,13 @@ class LeastSquaresRun {
   Checkpoints<T> checkpoints_{run_, job_.iteration.checkpoint, job_.problem_keys()};
   Shape shape_;
   Count entries_ = 0;
-  std::optional<SplitMatrix<T>> parts_;
+  LocalRows<T> rows_;
   int a_exponent_ = 0;
   int b_exponent_ = 0;
 
-  // This rank's parts, in the solver's units.
+  // This rank's parts.
   std::vector<T> b_;
   std::vector<T> start_;
-  std::vector<T> scales_;
 
   LsqrSettings<T> solver_;
   LsqrResult<T> result_;

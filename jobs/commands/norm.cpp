@@ -1,8 +1,8 @@
-#include "dist/vector/norms.hpp"
+#include "dist/matrix/norms.hpp"
 #include "jobs/checks/serial_check.hpp"
-#include "jobs/commands/svds.hpp"
 #include "jobs/job.hpp"
 #include "jobs/reports/input_summary.hpp"
+#include "jobs/runtime/find_spectrum.hpp"
 #include "jobs/runtime/inputs.hpp"
 #include "verify/norm_check.hpp"
 
@@ -37,9 +37,9 @@ void run_norm(const Run& run, const NormJob& job) {
   // Held as doubles, since a sum of floats may overflow or lose digits where the norm does not.
   std::optional<DistributedRows> rows = load_rounded<T>(run, *open_input(run, name));
   const std::optional<Layout> order = reorder(run, *rows);
-  SplitMatrix<double> a = split<double>(run.comm(), *rows, order);
-  std::optional<SplitMatrix<T>> for_two;
-  if (job.two) for_two = split<T>(run.comm(), *rows, order);
+  LocalRows<double> a = localize<double>(run.comm(), *rows, order);
+  std::optional<LocalRows<T>> for_two;
+  if (job.two) for_two = localize<T>(run.comm(), *rows, order);
   rows.reset();
   const Count entries = describe_input(run, name, a);
   const MatrixNorms as_stored = matrix_norms(run.context, std::move(a), run.clock);
@@ -55,8 +55,9 @@ void run_norm(const Run& run, const NormJob& job) {
   if (job.two) {
     if (max > 0) {
       Checkpoints<T> none(run, {}, {});
-      largest.emplace(find_singular_values(run, std::move(*for_two), entries, Orientation::plain,
-                                           {.count = 1, .seed = options.seed}, none));
+      const SpectrumInput input{for_two->distribution->shape(), entries};
+      largest.emplace(
+          find_spectrum(run, std::move(*for_two), input, SvdsRequest{{.k = 1, .seed = options.seed}}, none));
     }
     const double two = largest ? largest->values().front() : 0;
     run.report["result"]["two"] = two;

@@ -50,28 +50,30 @@ struct SpgemmJob final : Job {
 
 /// Collective.
 template <Scalar T>
-void describe_operands(const Run& run, const Formula& formula, const SparseProduct<T>& product) {
+void describe_operands(const Run& run, const Formula& formula, const FetchedFactors<T>& product) {
   const Operand& a = formula[formula.size() - 2];
   const Operand& b = formula.back();
   run.report["matrix"] = {{"rows", a.shape.rows}, {"cols", a.shape.cols}, {"nnz", a.entries}};
   run.report["partition"] = {{"halo_values", run.comm().sum(product.fetched_entries())},
-                             {"imbalance", imbalance_of(run.comm(), product.factor(0).entries())}};
+                             {"imbalance", imbalance_of(run.comm(), product[0].entries())}};
   say_matrix(run, "A", a.name, a.orientation, a.shape, a.entries);
   say_matrix(run, "B", b.name, b.orientation, b.shape, b.entries);
   run.say_devices();
 }
 
 /// Collective. The norm and the time are added when they are known.
-void describe_result(const Run& run, const SpgemmJob& job, Shape shape, const Schedule& schedule) {
+template <Scalar T>
+void describe_result(const Run& run, const SpgemmJob& job, const SpgemmPlan<T>& plan) {
+  const Shape shape = plan.factors().result()->shape();
   const Comm& comm = run.comm();
-  const Count entries = comm.sum(schedule.starts.back());
-  const Count products = comm.sum(schedule.products);
-  const double imbalance = imbalance_of(comm, schedule.products);
+  const Count entries = comm.sum(plan.entries());
+  const Count products = comm.sum(plan.products());
+  const double imbalance = imbalance_of(comm, plan.products());
   run.report["partition"]["product_imbalance"] = imbalance;
   run.report["result"] = {
       {"rows", shape.rows},   {"cols", shape.cols},
       {"nnz", entries},       {"products", products},
-      {"frobenius", nullptr}, {"batches", std::max<Count>(1, comm.max(std::ssize(schedule.batches)))}};
+      {"frobenius", nullptr}, {"batches", std::max<Count>(1, comm.max(std::ssize(plan.batches())))}};
   if (comm.size() > 1) {
     run.say("partition", fmt::format("imbalance {:.2f} in products, {} entries fetched", imbalance,
                                      with_commas(run.report["partition"]["halo_values"])));
@@ -102,19 +104,20 @@ Count cap_of(const Run& run, const SpgemmJob& job) {
 
 /// Collective.
 template <Scalar T>
-void count(const Run& run, const SpgemmJob& job, const Formula& formula, const SparseProduct<T>& product) {
+void count(const Run& run, const SpgemmJob& job, const Formula& formula, const FetchedFactors<T>& product) {
   run.clock.enter(Phase::compute);
-  Schedule schedule;
+  const Count cap = cap_of(run, job);
+  std::optional<SpgemmPlan<T>> plan;
   std::vector<double> samples(job.repeat);
   for (double& seconds : samples) {
     const Stopwatch watch;
-    schedule = product.schedule(cap_of(run, job), Goal::count);
+    plan.emplace(product, cap, Goal::count);
     seconds = run.comm().max(watch.seconds());
   }
-  describe_result(run, job, product.shape(), schedule);
+  describe_result(run, job, *plan);
   describe_time(run, job, samples);
 
-  SpgemmCheck<T> serial_check(run, formula, schedule);
+  SpgemmCheck<T> serial_check(run, formula, *plan);
   serial_check.judge_lengths();
   say_verdict(run, serial_check.scope());
 }
@@ -123,9 +126,9 @@ void count(const Run& run, const SpgemmJob& job, const Formula& formula, const S
 template <Scalar T>
 class ResultFile {
  public:
-  ResultFile(const Run& run, Index cols, const Schedule& schedule, std::optional<Layout> order)
-      : run_(run), order_(std::move(order)), waiting_{cols} {
-    if (!order_) open(schedule.starts);
+  ResultFile(const Run& run, const SpgemmPlan<T>& plan, std::optional<Layout> order)
+      : run_(run), order_(std::move(order)), waiting_{plan.factors().result()->shape().cols} {
+    if (!order_) open(collectively(run.comm(), [&] { return plan.starts(); }));
   }
 
   void append(const GlobalCsr& piece) {
@@ -162,28 +165,32 @@ class ResultFile {
 
 /// Collective. The last of the timed products streams to the check and to the file.
 template <Scalar T>
-void form(const Run& run, const SpgemmJob& job, const Formula& formula, const SparseProduct<T>& product) {
+void form(const Run& run, const SpgemmJob& job, const Formula& formula, const FetchedFactors<T>& product) {
   const CommonOptions& options = run.options;
   run.clock.enter(Phase::setup);
-  const Schedule schedule = product.schedule(cap_of(run, job));
-  describe_result(run, job, product.shape(), schedule);
+  const Count cap = cap_of(run, job);
+  std::optional<SpgemmPlan<T>> plan(std::in_place, product, cap);
+  describe_result(run, job, *plan);
 
   run.clock.enter(Phase::compute);
   std::vector<double> samples(job.repeat - 1);
-  for (double& seconds : samples) seconds = evaluate(product, schedule).seconds;
+  for (double& seconds : samples) {
+    seconds = evaluate(*plan).seconds;
+    plan.emplace(product, cap);  // counting is a part of each product
+  }
 
-  SpgemmCheck<T> serial_check(run, formula, schedule);
+  SpgemmCheck<T> serial_check(run, formula, *plan);
   serial_check.begin();
   serial_check.describe();
   std::optional<ResultFile<T>> output;
-  if (!options.output.empty()) output.emplace(run, product.shape().cols, schedule, formula.front().order);
+  if (!options.output.empty()) output.emplace(run, *plan, formula.front().order);
   const PieceVisitor consume = [&](Range rows, const GlobalCsr& piece) {
     serial_check.judge(rows, piece);
     if (output) output->append(piece);
     run.clock.enter(Phase::compute);
   };
   run.clock.enter(Phase::compute);
-  const auto [seconds, frobenius] = evaluate(product, schedule, serial_check.is_on() || output ? consume : nullptr);
+  const auto [seconds, frobenius] = evaluate(*plan, serial_check.is_on() || output ? consume : nullptr);
   samples.push_back(seconds);
   describe_time(run, job, samples);
 
@@ -201,7 +208,7 @@ template <Scalar T>
 void run_spgemm(const Run& run, const SpgemmJob& job) {
   Formula formula = open_formula(run, job.product, run.options.matrices.front(), run.options.matrices.back());
   require_room_in_format(run.options.output, {formula.front().shape.rows, formula.back().shape.cols});
-  const SparseProduct<T> product = load_product<T>(run, job.product, formula);
+  const FetchedFactors<T> product = load_product<T>(run, job.product, formula);
   describe_operands(run, formula, product);
   job.count_only ? count(run, job, formula, product) : form(run, job, formula, product);
 }

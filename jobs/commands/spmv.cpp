@@ -6,6 +6,7 @@
 #include "jobs/checks/spmv_check.hpp"
 #include "jobs/job.hpp"
 #include "jobs/reports/input_summary.hpp"
+#include "jobs/runtime/formats.hpp"
 #include "jobs/runtime/inputs.hpp"
 
 namespace dspmv {
@@ -16,7 +17,7 @@ struct SpmvJob final : Job {
   std::string y;
   double alpha = 1;
   double beta = 0;
-  Format format = Format::automatic;
+  std::string_view format = "auto";
   Count repeat = 10;
 
   Usage usage() override {
@@ -86,9 +87,9 @@ Problem<T> set_up(const Run& run, const SpmvJob& job) {
     if (x.width() > 1 && !options.output.empty()) require_dense_extension(options.output, "several columns");
   });
 
-  const SplitMatrix<T> parts = load_input<T>(run, *source);
-  const Count entries = describe_input(run, source->name(), parts);
-  Matrix<T> a(run.context, parts, run.orientation(), job.format, run.clock);
+  const LocalRows<T> rows = load_input<T>(run, *source);
+  const Count entries = describe_input(run, source->name(), rows);
+  Matrix<T> a = build_matrix(run, rows, converter_named<T>(run.context, job.format));
 
   run.clock.enter(Phase::upload);
   Vector<T> x_on_device(run.context, a.domain(), x.local_part(a.domain()), x.width());
@@ -104,14 +105,15 @@ Problem<T> set_up(const Run& run, const SpmvJob& job) {
 template <Scalar T>
 void describe_product(const Run& run, const SpmvJob& job, const Problem<T>& problem, double seconds, double norm) {
   const Matrix<T>& a = problem.a;
+  const std::string format = format_used(job.format, a);
   const int width = problem.x.width();
   const Count vector_elements = width * (a.domain().total() + a.range().total() * (problem.epilogue.beta == 0 ? 1 : 2));
   const double gflops = 2e-9 * static_cast<double>(problem.entries * width) / seconds;
   const double gigabytes = 1e-9 * static_cast<double>(a.bytes() + vector_elements * size_of<T>) / seconds;
-  run.report["result"] = {{"norm", norm},     {"format", name_of(a.format())}, {"ms", 1e3 * seconds},
-                          {"gflops", gflops}, {"gb_per_s", gigabytes},         {"format_bytes", a.bytes()},
+  run.report["result"] = {{"norm", norm},     {"format", format},      {"ms", 1e3 * seconds},
+                          {"gflops", gflops}, {"gb_per_s", gigabytes}, {"format_bytes", a.bytes()},
                           {"columns", width}};
-  run.say("format", fmt::format("{}, {}", name_of(a.format()), byte_size(static_cast<double>(a.bytes()))));
+  run.say("format", fmt::format("{}, {}", format, byte_size(static_cast<double>(a.bytes()))));
   run.say("product", fmt::format("{:.4g} ms (median of {}), {:.1f} GFLOP/s, {:.1f} GB/s", 1e3 * seconds, job.repeat,
                                  gflops, gigabytes));
   run.say("result", fmt::format("norm of y = {:.{}g}{}", norm, std::numeric_limits<T>::digits10,

@@ -1,13 +1,9 @@
-#include "jobs/commands/svds.hpp"
-
-#include "dist/matrix/rank_one_update.hpp"
-#include "dist/matrix/transforms.hpp"
 #include "dist/vector/units.hpp"
 #include "io/output/output.hpp"
 #include "jobs/job.hpp"
 #include "jobs/reports/input_summary.hpp"
+#include "jobs/runtime/find_spectrum.hpp"
 #include "jobs/runtime/inputs.hpp"
-#include "jobs/runtime/solving.hpp"
 
 namespace dspmv {
 namespace {
@@ -53,16 +49,6 @@ struct SvdsJob final : Job {
   void run(const Run& run) const override;
 };
 
-/// Collective. The means are those of this rank's columns.
-template <Scalar T>
-Spectrum<T> centered_svds(Operator<T>& a, Operator<T>& transposed, const std::vector<T>& means,
-                          const SpectrumOptions& options, const Monitor<T>& monitor) {
-  const std::vector<T> ones(a.range().local_size(), 1);
-  RankOneUpdate<T> centered(a, ones, means);
-  RankOneUpdate<T> centered_transposed(transposed, means, ones);
-  return golub_kahan(centered, centered_transposed, options, monitor);
-}
-
 /// Collective.
 void require_observations(const SvdsJob& job, const MatrixSource& source) {
   if (source.shape().rows < 2) throw SharedError(bad_input("{}: --center needs at least two rows", source.name()));
@@ -96,18 +82,24 @@ void conclude_pca(const Run& run, const SpectrumReport<T>& spectrum_report) {
 template <Scalar T>
 void run_svds(const Run& run, const SvdsJob& job) {
   const std::unique_ptr<MatrixSource> source = open_for_solver(run);
-  const SpectrumOptions options =
-      job.spectrum.for_solver(run.options, std::min(source->shape().rows, source->shape().cols));
+  SvdsRequest request{job.spectrum.for_solver(run.options, std::min(source->shape().rows, source->shape().cols))};
   if (job.center) require_observations(job, *source);
   Checkpoints<T> checkpoints(run, job.spectrum.iteration.checkpoint, job.problem_keys());
-  checkpoints.identify("-k", std::to_string(options.count));
+  checkpoints.identify("-k", std::to_string(request.k));
   DistributedRows rows = load_rounded<T>(run, *source);
   checkpoints.identify(rows);
-  SplitMatrix<T> a = split_input<T>(run, std::move(rows));
-  const Count entries = describe_input(run, source->name(), a, run.orientation());
+  LocalRows<T> a = localize_input<T>(run, std::move(rows));
+  SpectrumInput input{source->shape(), describe_input(run, source->name(), a, run.orientation()), run.orientation()};
+  if (job.center) {
+    const Layout& cols = a.distribution->cols();
+    input.preprocessing.is_centered = true;
+    input.centering = center_full_columns(a);
+    input.centering.means = cols.to_file_order(input.centering.means, cols.partition());
+    request.means = input.centering.means_left;
+  }
 
-  const SpectrumReport<T> spectrum_report = find_singular_values(
-      run, std::move(a), entries, run.orientation(), options, checkpoints, job.center, job.spectrum.iteration.repeat);
+  const SpectrumReport<T> spectrum_report =
+      find_spectrum(run, std::move(a), std::move(input), request, checkpoints, job.spectrum.iteration.repeat);
   if (job.center) {
     conclude_pca(run, spectrum_report);
   } else {
@@ -121,43 +113,6 @@ void SvdsJob::run(const Run& run) const {
 }
 
 }  // namespace
-
-template <Scalar T>
-SpectrumReport<T> find_singular_values(const Run& run, SplitMatrix<T> a, Count entries, Orientation orientation,
-                                       SpectrumOptions options, Checkpoints<T>& checkpoints, bool center,
-                                       Count repeat) {
-  run.clock.enter(Phase::partition);
-  SpectrumInput input{{a.rows.total(), a.cols.total()}, entries, orientation};
-  Centering& centering = input.centering;
-  if (center) {
-    centering = center_full_columns(a);
-    centering.means = a.cols.to_file_order(centering.means, a.cols.partition());
-  }
-  input.preprocessing = {.is_centered = center, .exponent = normalize(a)};
-  checkpoints.identify("scale", std::to_string(input.preprocessing.exponent));
-  std::vector<T> means;
-  means.reserve(centering.means_left.size());
-  for (const double mean : centering.means_left) {
-    means.push_back(static_cast<T>(std::ldexp(mean, -input.preprocessing.exponent)));
-  }
-
-  std::optional<SplitMatrix<T>> parts = std::move(a);
-  Spectrum<T> spectrum;
-  const double seconds = time_solves(run, repeat, options.count, [&](const Observer& observer, bool is_last) {
-    spectrum = {};
-    Matrix<T> plain(run.context, *parts, Orientation::plain, Format::automatic, run.clock);
-    Matrix<T> transposed(run.context, *parts, Orientation::transposed, Format::automatic, run.clock);
-    run.clock.enter(Phase::upload);
-    if (is_last) parts.reset();
-    run.clock.enter(Phase::compute);
-    const Monitor<T> monitor{observer, checkpoints.store()};
-    spectrum = center ? centered_svds(plain, transposed, means, options, monitor)
-                      : golub_kahan(plain, transposed, options, monitor);
-  });
-  return {run, std::move(input), options, std::move(spectrum), seconds};
-}
-
-DSPMV_INSTANTIATE(find_singular_values);
 
 std::unique_ptr<Job> svds_job() {
   return std::make_unique<SvdsJob>();

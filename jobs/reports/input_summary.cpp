@@ -27,14 +27,15 @@ void say_matrix(const Run& run, std::string_view label, const std::string& name,
 }
 
 template <Scalar T>
-Count describe_input(const Run& run, const std::string& name, const SplitMatrix<T>& a, Orientation held) {
+Count describe_input(const Run& run, const std::string& name, const LocalRows<T>& a, Orientation held) {
   const Comm& comm = run.comm();
-  const Shape stored{a.rows.total(), a.cols.total()};
+  const Shape stored = a.distribution->shape();
+  const HaloPlan& halo = a.distribution->halo();
   const Shape shape = held == Orientation::plain ? run.as_used(stored) : stored;
-  const Count entries = comm.sum(a.local_entries());
-  const bool gathers = a.halo.slot > 0 && (held != Orientation::plain || !run.options.transpose);
-  const Count halo_values = gathers ? (comm.size() - 1) * stored.cols : comm.sum(a.halo.ghosts);
-  const double imbalance = imbalance_of(comm, a.local_entries());
+  const Count entries = comm.sum(a.local.entries());
+  const bool gathers = halo.slot > 0 && (held != Orientation::plain || !run.options.transpose);
+  const Count halo_values = gathers ? (comm.size() - 1) * stored.cols : comm.sum(halo.ghosts);
+  const double imbalance = imbalance_of(comm, a.local.entries());
 
   describe_matrix(run, name, shape, entries);
   run.report["partition"] = {{"halo_values", halo_values}, {"imbalance", imbalance}, {"all_gather", gathers}};

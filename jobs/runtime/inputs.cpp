@@ -65,7 +65,7 @@ void require_room_to_read(const Run& run, const MatrixSource& source) {
 void require_room_for_rows(const Run& run, const MatrixSource& source, Orientation orientation) {
   const auto [rows, cols] = source.shape();
   const bool is_transposed = orientation == Orientation::transposed;
-  double split_bytes = 0;  // an entry is held twice while it is split
+  double split_bytes = 0;  // an entry is held twice while its column is numbered
   with_scalar(run.options.precision, [&]<Scalar T> { split_bytes = 20 + size_of<T>; });
   require_host_memory(run, source, split_bytes, is_transposed ? cols : 0);
   require_local_indices(Partition::even(rows, run.comm().size()), "rows");

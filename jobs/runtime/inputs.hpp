@@ -5,7 +5,7 @@
 #include "io/sources/source.hpp"
 #include "io/sources/vector_input.hpp"
 #include "jobs/runtime/run.hpp"
-#include "partition/split_matrix.hpp"
+#include "partition/local_rows.hpp"
 
 namespace dspmv {
 
@@ -41,17 +41,17 @@ std::optional<Layout> graph_order(const Run& run, const DistributedRows& a);
 /// Collective. Brings both rows and columns into that order, and returns it.
 std::optional<Layout> reorder(const Run& run, DistributedRows& a);
 
-/// Collective. Reorders and splits.
+/// Collective. Reorders, and numbers the columns.
 template <Scalar T>
-SplitMatrix<T> split_input(const Run& run, DistributedRows a) {
+LocalRows<T> localize_input(const Run& run, DistributedRows a) {
   const std::optional<Layout> order = reorder(run, a);
-  return split<T>(run.comm(), a, order);
+  return localize<T>(run.comm(), a, order);
 }
 
-/// Collective. Reads, rounds, reorders and splits.
+/// Collective. Reads, rounds, reorders, and numbers the columns.
 template <Scalar T>
-SplitMatrix<T> load_input(const Run& run, const MatrixSource& source) {
-  return split_input<T>(run, load_rounded<T>(run, source));
+LocalRows<T> load_input(const Run& run, const MatrixSource& source) {
+  return localize_input<T>(run, load_rounded<T>(run, source));
 }
 
 /// Warns that values were too small for f32.

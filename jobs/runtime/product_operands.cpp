@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "device/kernels.hpp"
+#include "dist/spgemm/upload_factors.hpp"
 #include "jobs/runtime/inputs.hpp"
 #include "partition/graph/graph.hpp"
 
@@ -66,26 +66,27 @@ Formula open_formula(const Run& run, const ProductOptions& options, const std::s
 }
 
 template <Scalar T>
-SparseProduct<T> load_product(const Run& run, const ProductOptions& options, Formula& formula) {
+FetchedFactors<T> load_product(const Run& run, const ProductOptions& options, Formula& formula) {
   OperandCache<T> cache(run);
   std::vector<const DistributedRows*> factors;
   for (Operand& operand : formula) {
     factors.push_back(&cache.get(operand.name, operand.orientation));
     operand.entries = run.comm().sum(factors.back()->local.entries());
   }
-  ProductSettings settings{run.options.balance(), options.deterministic ? SumOrder::fixed : SumOrder::fastest};
+  Balance balance = run.options.balance();
+  ProductSettings settings{options.deterministic ? SumOrder::fixed : SumOrder::fastest};
   // Only the first factor's rows move, so each entry of the result adds the same terms in the same order.
   std::optional<Layout>& order = formula.front().order = graph_order(run, *factors.front());
   std::optional<DistributedRows> moved;
   if (order) {
     moved = with_rows_in(*order, collectively(run.comm(), [&] { return *factors.front(); }));
     factors.front() = &*moved;
-    settings.balance = Balance::rows;
+    balance = Balance::rows;
   }
   // A cap below reduction_bytes will be refused, and should not slow the way there.
   const Count cap = options.memory.value_or(0);
   if (cap >= reduction_bytes) settings.staging_bytes = std::min(settings.staging_bytes, cap);
-  return {run.context, factors, settings, run.clock};
+  return upload_factors<T>(run.context, factors, balance, settings, run.clock);
 }
 
 DSPMV_INSTANTIATE(load_product);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "dist/spgemm/sparse_product.hpp"
+#include "dist/spgemm/factors.hpp"
 #include "jobs/runtime/run.hpp"
 
 namespace dspmv {
@@ -36,6 +36,6 @@ Formula open_formula(const Run& run, const ProductOptions& options, const std::s
 
 /// Collective. Reads each matrix once, and fills in the operands' entries and the first one's order.
 template <Scalar T>
-SparseProduct<T> load_product(const Run& run, const ProductOptions& options, Formula& formula);
+FetchedFactors<T> load_product(const Run& run, const ProductOptions& options, Formula& formula);
 
 }  // namespace dspmv

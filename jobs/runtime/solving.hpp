@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "jobs/runtime/run.hpp"
+#include "problems/stored_matrix.hpp"
 #include "solvers/progress.hpp"
 
 namespace dspmv {
@@ -18,6 +19,17 @@ using Solve = std::function<void(const Observer& observer, bool is_last)>;
 /// Solves `repeat` times, and shows the progress towards `values` values. Returns the median of the seconds
 /// from CSR on the devices to the answer there.
 double time_solves(const Run& run, Count repeat, int values, const Solve& solve);
+
+/// Leaves the clock in the set-up. The last solve frees the rows on the hosts.
+template <Scalar T>
+StoredMatrix<T> upload_for_solve(const Run& run, LocalRows<T>& rows, bool is_last, bool needs_transpose) {
+  run.clock.enter(Phase::upload);
+  DistributedCsr<T> csr = upload(run.context, rows, needs_transpose ? Lifetime::kept : Lifetime::consumed);
+  if (is_last) rows.local = {};
+  StoredMatrix<T> a(std::move(csr), Lifetime::consumed);
+  run.clock.enter(Phase::setup);
+  return a;
+}
 
 Json json_of(const History& history);
 

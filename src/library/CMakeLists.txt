@@ -3,7 +3,7 @@ dspmv_sources(dspmv_library)
 add_library(dspmv::dspmv ALIAS dspmv_library)
 target_compile_features(dspmv_library PUBLIC cxx_std_20)
 target_include_directories(dspmv_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_libraries(dspmv_library PUBLIC MPI::MPI_CXX PRIVATE dspmv_solvers dspmv_warnings)
+target_link_libraries(dspmv_library PUBLIC MPI::MPI_CXX PRIVATE dspmv_problems dspmv_warnings)
 
 # Only what the public headers name is exported, so a user's own fmt, Eigen or CUDA runtime cannot clash with ours.
 target_link_options(dspmv_library PRIVATE LINKER:--exclude-libs,ALL)

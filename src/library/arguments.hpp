@@ -5,11 +5,8 @@
 #include <initializer_list>
 #include <span>
 #include <string_view>
-#include <vector>
 
-#include "core/csr.hpp"
 #include "device/context.hpp"
-#include "dspmv/operators.hpp"
 #include "partition/layout.hpp"
 
 namespace dspmv::library {
@@ -23,19 +20,15 @@ Layout layout_of(const Comm& comm, Count mine, std::string_view what);
 /// Refuses an array `name` that is not this rank's part of so many vectors.
 void require_length(std::string_view name, std::size_t length, const Layout& layout, int vectors = 1);
 
-/// A copy of an array that may lie on the device.
-template <typename T>
-std::vector<T> on_host(Device& device, std::span<const T> array) {
-  if (array.empty() || !device.can_address(array.data())) return {array.begin(), array.end()};
-  return download(device, View<const T>{array.data(), std::ssize(array)});
+/// Refuses an array on another GPU.
+template <Scalar T>
+void copy_from_user(Device& device, std::span<const T> array, View<T> target) {
+  if (!array.empty()) static_cast<void>(device.can_address(array.data()));
+  device.transfer(target.data, array.data(), target.bytes());
 }
 
-/// The same, of numbers that must be finite.
-template <Scalar T>
-std::vector<T> finite_on_host(const Context& context, std::string_view name, std::span<const T> array);
-
-/// This rank's rows in canonical form, with values that T holds.
-template <Scalar T>
-GlobalCsr rows_from(const Context& context, Index cols, Integers starts, Integers columns, std::span<const T> values);
+/// Refuses an array `name`, which lies on the device, if it holds a NaN or an infinity.
+template <RealScalar T>
+void require_finite(const Context& context, std::string_view name, View<const T> values);
 
 }  // namespace dspmv::library

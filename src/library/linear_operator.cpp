@@ -2,7 +2,8 @@
 
 #include "device/kernels.hpp"
 #include "library/arguments.hpp"
-#include "library/map.hpp"
+#include "library/operator_state.hpp"
+#include "problems/operator_map.hpp"
 
 namespace dspmv {
 namespace library {
@@ -66,35 +67,16 @@ class Callback final : public Operator<T> {
   Buffer<Weights> weights_;
 };
 
-template <Scalar T>
-class CallbackMap final : public Map<T> {
- public:
-  using Product = LinearOperator<T>::Product;
-
-  /// Collective.
-  CallbackMap(const std::shared_ptr<Ranks>& ranks, const Layout& rows, const Layout& cols, Product product,
-              std::optional<Product> transposed, Memory memory)
-      : Map<T>(ranks, rows, cols), plain_(ranks->context(), cols, rows, std::move(product), memory) {
-    if (transposed) transposed_.emplace(ranks->context(), rows, cols, std::move(*transposed), memory);
-  }
-
-  Operator<T>& plain() override { return plain_; }
-  Operator<T>& transposed() override { return transposed_ ? *transposed_ : plain_; }
-
- private:
-  Callback<T> plain_;
-  std::optional<Callback<T>> transposed_;
-};
-
 /// Collective.
 template <Scalar T>
-std::shared_ptr<Map<T>> map_from(const Session& session, Shape local, typename LinearOperator<T>::Product product,
-                                 std::optional<typename LinearOperator<T>::Product> transposed, Memory memory) {
-  const std::shared_ptr<Ranks>& ranks = Access::state_of(session);
-  const Comm& comm = ranks->enter().comm;
-  const Layout rows = layout_of(comm, local.rows, "rows");
-  const Layout cols = layout_of(comm, local.cols, "columns");
-  return std::make_shared<CallbackMap<T>>(ranks, rows, cols, std::move(product), std::move(transposed), memory);
+std::shared_ptr<OperatorState<T>> state_from(const Session& session, Shape local, typename LinearOperator<T>::Product product,
+                                             std::optional<typename LinearOperator<T>::Product> transposed, Memory memory) {
+  const Context& context = Access::state_of(session)->enter();
+  const Layout rows = layout_of(context.comm, local.rows, "rows");
+  const Layout cols = layout_of(context.comm, local.cols, "columns");
+  const auto forth = std::make_shared<Callback<T>>(context, cols, rows, std::move(product), memory);
+  const auto back = transposed ? std::make_shared<Callback<T>>(context, rows, cols, std::move(*transposed), memory) : forth;
+  return make_state<T>(Access::state_of(session), std::make_unique<OperatorMap<T>>(forth, back));
 }
 
 }  // namespace
@@ -102,42 +84,42 @@ std::shared_ptr<Map<T>> map_from(const Session& session, Shape local, typename L
 
 template <Scalar T>
 LinearOperator<T>::LinearOperator(const Session& session, Count local_rows, Product product, Memory memory)
-    : state_(library::map_from<T>(session, {local_rows, local_rows}, std::move(product), std::nullopt, memory)) {}
+    : state_(library::state_from<T>(session, {local_rows, local_rows}, std::move(product), std::nullopt, memory)) {}
 
 template <Scalar T>
 LinearOperator<T>::LinearOperator(const Session& session, Count local_rows, Count local_cols, Product product,
                                   Product transposed, Memory memory)
     : state_(
-          library::map_from<T>(session, {local_rows, local_cols}, std::move(product), std::move(transposed), memory)) {}
+          library::state_from<T>(session, {local_rows, local_cols}, std::move(product), std::move(transposed), memory)) {}
 
 template <Scalar T>
 Index LinearOperator<T>::rows() const {
-  return state_->rows().total();
+  return state_->map->rows().total();
 }
 
 template <Scalar T>
 Index LinearOperator<T>::cols() const {
-  return state_->cols().total();
+  return state_->map->cols().total();
 }
 
 template <Scalar T>
 Index LinearOperator<T>::first_row() const {
-  return state_->rows().owned().begin;
+  return state_->map->rows().owned().begin;
 }
 
 template <Scalar T>
 Count LinearOperator<T>::local_rows() const {
-  return state_->rows().local_size();
+  return state_->map->rows().local_size();
 }
 
 template <Scalar T>
 Index LinearOperator<T>::first_col() const {
-  return state_->cols().owned().begin;
+  return state_->map->cols().owned().begin;
 }
 
 template <Scalar T>
 Count LinearOperator<T>::local_cols() const {
-  return state_->cols().local_size();
+  return state_->map->cols().local_size();
 }
 
 DSPMV_INSTANTIATE_CLASS(LinearOperator);

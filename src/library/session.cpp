@@ -1,49 +1,48 @@
-#include "library/ranks.hpp"
+#include "library/connections.hpp"
+#include "library/session_state.hpp"
 
 namespace dspmv {
 namespace library {
 namespace {
 
-bool mpi_is_running() {
-  int has_begun = 0;
-  int has_ended = 0;
-  MPI_Initialized(&has_begun);
-  MPI_Finalized(&has_ended);
-  return has_begun != 0 && has_ended == 0;
-}
-
-void require_mpi() {
-  if (!mpi_is_running()) throw bad_input("dspmv must be called between MPI_Init and MPI_Finalize");
+/// Collective.
+Context open_context_on(Connection& connection, const SessionOptions& options) {
+  try {
+    return open_context(Comm(connection.comm), options.backend, options.transport, default_nccl_patience, options.gpu);
+  } catch (const SharedError&) {
+    close_connection(connection);
+    throw;
+  }
 }
 
 }  // namespace
 
-Ranks::Duplicate::Duplicate(MPI_Comm comm) {
-  require_mpi();
-  if (comm == MPI_COMM_NULL) throw bad_input("a Session needs a communicator that this rank is in, not MPI_COMM_NULL");
-  MPI_Comm_dup(comm, &handle);
-  MPI_Comm_set_errhandler(handle, MPI_ERRORS_ARE_FATAL);  // we test no status of MPI
+SessionState::SessionState(MPI_Comm comm, const SessionOptions& options)
+    : connection_(open_connection(comm)), context_(open_context_on(*connection_, options)) {
+  connection_->of_transport = context_.transport->connection();
+  connection_->context = &context_;
 }
 
-Ranks::Duplicate::~Duplicate() {
-  if (mpi_is_running()) MPI_Comm_free(&handle);
+SessionState::~SessionState() {
+  connection_->context = nullptr;
+  connection_->is_abandoned = true;
 }
 
-Ranks::Ranks(MPI_Comm comm, const SessionOptions& options)
-    : duplicate_(comm),
-      context_(open_context(Comm(duplicate_.handle), options.backend, options.transport, default_nccl_patience,
-                            options.gpu)) {}
-
-const Context& Ranks::enter() const {
+const Context& SessionState::enter() const {
   require_mpi();
+  if (!context_.transport) throw SharedError(bad_input("the session has been closed"));
   context_.device->take_over();
   return context_;
+}
+
+void SessionState::close() {
+  close_connection(*connection_);
 }
 
 }  // namespace library
 
 Session::Session(MPI_Comm comm, const SessionOptions& options)
-    : state_(std::make_shared<library::Ranks>(comm, options)) {}
+    : state_(std::make_shared<library::SessionState>(comm, options)) {}
 
 std::optional<int> Session::gpu() const {
   return state_->context().gpu;
@@ -51,6 +50,14 @@ std::optional<int> Session::gpu() const {
 
 const std::vector<std::string>& Session::notes() const {
   return state_->context().notes;
+}
+
+void Session::set_stream(std::optional<CUstream_st*> stream) const {
+  state_->context().device->follow_stream(stream);
+}
+
+void Session::close() const {
+  state_->close();
 }
 
 }  // namespace dspmv

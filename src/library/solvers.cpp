@@ -1,33 +1,33 @@
 #include "dspmv/solvers.hpp"
 
+#include <bit>
+
 #include "dist/matrix/transforms.hpp"
 #include "dist/vector/units.hpp"
 #include "library/arguments.hpp"
-#include "library/map.hpp"
-#include "library/normalized.hpp"
+#include "library/operator_state.hpp"
+#include "problems/least_squares.hpp"
+#include "problems/spectrum.hpp"
 #include "solvers/eigen/results.hpp"
-#include "solvers/linear/lsqr.hpp"
 
 namespace dspmv {
 namespace library {
 namespace {
 
 /// Collective.
-void require_limits(const Comm& comm, std::optional<double> tolerance, Count most_iterations) {
-  require_same(comm, "options", {tolerance ? 1.0 : 0.0, tolerance.value_or(0), static_cast<double>(most_iterations)});
+void require_limits(const Comm& comm, std::optional<double> tolerance, std::optional<Count> max_iterations) {
+  const Count most = max_iterations.value_or(1);
+  require_same(comm, "options",
+               {tolerance ? 1.0 : 0.0, tolerance.value_or(0), max_iterations ? 1.0 : 0.0, static_cast<double>(most)});
   if (tolerance && (std::isnan(*tolerance) || *tolerance <= 0 || *tolerance >= 1)) {
     throw SharedError(bad_input("the tolerance must lie between 0 and 1, and {} does not", *tolerance));
   }
-  if (most_iterations < 1) throw SharedError(bad_input("max_iterations must be at least 1, not {}", most_iterations));
+  if (most < 1) throw SharedError(bad_input("max_iterations must be at least 1, not {}", most));
 }
 
-/// Collective. From EigsOptions or SvdsOptions, for an operator that has `available` values.
-SpectrumOptions spectrum_options(const Comm& comm, const auto& options, Which which, Index available) {
-  SpectrumOptions solver{options.k, which, options.tolerance};
-  solver.most_iterations = options.max_iterations.value_or(solver.most_iterations);
-  solver.basis = options.basis;
-  solver.seed = options.seed;
-  require_limits(comm, solver.tolerance, solver.most_iterations);
+/// Collective. For EigsOptions or SvdsOptions, and an operator that has `available` values.
+void require_spectrum_options(const Comm& comm, const auto& options, Which which, Index available) {
+  require_limits(comm, options.tolerance, options.max_iterations);
   require_same(comm, "options",
                {1.0 * options.k, 1.0 * static_cast<int>(which), options.basis ? 1.0 : 0.0,
                 1.0 * options.basis.value_or(0), std::bit_cast<double>(options.seed)});
@@ -35,7 +35,30 @@ SpectrumOptions spectrum_options(const Comm& comm, const auto& options, Which wh
   if (options.k < 1 || options.k > most) {
     throw SharedError(bad_input("k is {}, but this operator allows 1 to {}", options.k, most));
   }
-  return solver;
+}
+
+/// Collective.
+void require_lsqr_options(const Comm& comm, const LsqrOptions& options) {
+  const double limit = options.condition_limit.value_or(1);
+  require_limits(comm, options.tolerance, options.max_iterations);
+  require_same(comm, "options", {options.damp, options.condition_limit ? 1.0 : 0.0, limit});
+  if (!std::isfinite(options.damp) || options.damp < 0) {
+    throw SharedError(bad_input("damp must be finite and not negative, unlike {}", options.damp));
+  }
+  if (std::isnan(limit) || limit < 1) throw SharedError(bad_input("condition_limit must be at least 1, not {}", limit));
+}
+
+/// Collective. Only a matrix that is not exactly symmetric comes to the hosts, which judge how far it is from that.
+template <Scalar T>
+void require_symmetric(const DistributedCsr<T>& a) {
+  if (are_identical(a, transposed_csr(a))) return;
+  const Comm& comm = a.context->comm;
+  const DistributedRows rows{a.rows().partition(), collectively(comm, [&] {
+                               return download_rows(a.device(), a.local, *a.distribution, {0, a.local.rows});
+                             })};
+  if (const std::optional<Entry> worst = find_asymmetry(comm, rows, symmetry_tolerance<T>, false)) {
+    throw SharedError(bad_input("the matrix is not symmetric: {}", describe_asymmetry(*worst)));
+  }
 }
 
 Obstacle obstacle_of(Ending ending) {
@@ -49,39 +72,26 @@ Obstacle obstacle_of(LsqrStop stop) {
   return stop == LsqrStop::condition ? Obstacle::condition : Obstacle::rounding;
 }
 
+/// Collective. The vectors are those of the domain, and then those of the range.
 template <Scalar T>
-SpectralValues values_of(const Spectrum<T>& spectrum, const Results<T>& results) {
-  return {spectrum.ending == Ending::converged,
-          obstacle_of(spectrum.ending),
-          spectrum.splits_tie,
-          spectrum.iterations,
-          results.values,
-          results.residuals};
-}
-
-/// Collective. The damping is left as it is given.
-template <Scalar T>
-LsqrSettings<T> lsqr_settings(const Comm& comm, const LsqrOptions& options) {
-  LsqrSettings<T> settings{options.damp, options.tolerance, options.condition_limit};
-  settings.most_iterations = options.max_iterations.value_or(settings.most_iterations);
-  const double limit = options.condition_limit.value_or(1);
-  require_limits(comm, settings.tolerance, settings.most_iterations);
-  require_same(comm, "options", {settings.damp, options.condition_limit ? 1.0 : 0.0, limit});
-  if (!std::isfinite(settings.damp) || settings.damp < 0) {
-    throw SharedError(bad_input("damp must be finite and not negative, unlike {}", settings.damp));
-  }
-  if (std::isnan(limit) || limit < 1) throw SharedError(bad_input("condition_limit must be at least 1, not {}", limit));
-  return settings;
+std::pair<SpectralValues, std::vector<HostColumns<T>>> solve(SpectrumProblem<T> problem) {
+  Spectrum<T> spectrum = problem.solve();
+  Results<T> results = take_results(spectrum, problem.exponent());
+  return {{spectrum.ending == Ending::converged, obstacle_of(spectrum.ending), spectrum.splits_tie, spectrum.iterations,
+           results.values, results.residuals},
+          std::move(results.sides)};
 }
 
 /// Collective.
 template <Scalar T>
-std::vector<T> part_on_host(const Context& context, std::string_view name, std::span<const T> array,
-                            const Layout& layout) {
-  return collectively(context.comm, [&] {
+Vector<T> vector_from(const Context& context, std::string_view name, std::span<const T> array, const Layout& layout) {
+  Vector<T> vector(context, layout);
+  collectively(context.comm, [&] {
     require_length(name, array.size(), layout);
-    return finite_on_host(context, name, array);
+    copy_from_user(*context.device, array, vector.view());
+    require_finite<T>(context, name, vector.view());
   });
+  return vector;
 }
 
 }  // namespace
@@ -89,8 +99,8 @@ std::vector<T> part_on_host(const Context& context, std::string_view name, std::
 
 template <Scalar T>
 Eigenpairs<T> eigs(const LinearOperator<T>& a, const EigsOptions& options) {
-  library::Map<T>& map = library::map_of(a);
-  const Comm& comm = map.ranks()->enter().comm;
+  const Comm& comm = library::session_of(a)->enter().comm;
+  LinearMap<T>& map = library::map_of(a);
   if (a.rows() != a.cols()) {
     throw SharedError(
         bad_input("eigs needs a square operator, and this is {} x {}; svds takes any", a.rows(), a.cols()));
@@ -98,46 +108,33 @@ Eigenpairs<T> eigs(const LinearOperator<T>& a, const EigsOptions& options) {
   if (map.rows().partition() != map.cols().partition()) {
     throw SharedError(bad_input("eigs needs as many columns as rows on each rank"));
   }
-  const SpectrumOptions solver = library::spectrum_options(comm, options, options.which, a.rows());
-  map.require_symmetric_entries();
-  library::Normalized<T> normalized(map.plain(), map.plain(), options.tolerance);
-  Spectrum<T> spectrum = lanczos(normalized.plain, solver);
-  Results<T> results = take_results(spectrum, normalized.exponent);
-  return {library::values_of(spectrum, results), std::move(results.sides[0])};
+  library::require_spectrum_options(comm, options, options.which, a.rows());
+  if (map.has_entries()) library::require_symmetric(library::matrix_of(a).csr());
+  auto [values, vectors] = library::solve(SpectrumProblem<T>(map, EigsRequest{options}));
+  return {std::move(values), std::move(vectors[0])};
 }
 
 template <Scalar T>
 SingularTriplets<T> svds(const LinearOperator<T>& a, const SvdsOptions& options) {
-  library::Map<T>& map = library::map_of(a);
-  const Comm& comm = map.ranks()->enter().comm;
-  const SpectrumOptions solver = library::spectrum_options(comm, options, Which::largest, std::min(a.rows(), a.cols()));
-  library::Normalized<T> normalized{map.plain(), map.transposed(), options.tolerance};
-  Spectrum<T> spectrum = golub_kahan(normalized.plain, normalized.transposed, solver);
-  Results<T> results = take_results(spectrum, normalized.exponent);
-  return {library::values_of(spectrum, results), std::move(results.sides[1]), std::move(results.sides[0])};
+  const Comm& comm = library::session_of(a)->enter().comm;
+  library::require_spectrum_options(comm, options, Which::largest, std::min(a.rows(), a.cols()));
+  auto [values, vectors] = library::solve(SpectrumProblem<T>(library::map_of(a), SvdsRequest{options}));
+  return {std::move(values), std::move(vectors[1]), std::move(vectors[0])};
 }
 
 template <Scalar T>
 LeastSquares lsqr(const LinearOperator<T>& a, std::span<const std::type_identity_t<T>> b,
                   std::span<std::type_identity_t<T>> x, const LsqrOptions& options) {
-  library::Map<T>& map = library::map_of(a);
-  const Context& context = map.ranks()->enter();
-  LsqrSettings<T> settings = library::lsqr_settings<T>(context.comm, options);
-  std::vector<T> rhs = library::part_on_host<T>(context, "b", b, map.rows());
-  const std::vector<T> start = library::part_on_host<T>(context, "x", x, map.cols());
+  const Context& context = library::session_of(a)->enter();
+  LinearMap<T>& map = library::map_of(a);
+  library::require_lsqr_options(context.comm, options);
+  Vector<T> rhs = library::vector_from<T>(context, "b", b, map.rows());
+  Vector<T> solution = library::vector_from<T>(context, "x", x, map.cols());
 
-  library::Normalized<T> normalized{map.plain(), map.transposed(), options.tolerance, options.damp};
-  const int b_exponent = normalize_values<T>(context.comm, {rhs});
-  const int x_exponent = b_exponent - normalized.exponent;
-  settings.damp = std::ldexp(options.damp, -normalized.exponent);
-  settings.frobenius = std::hypot(normalized.frobenius, settings.damp * std::sqrt(a.cols()));
-
-  Vector<T> solution(context, map.cols(), times_power_of_two<T>(start, -x_exponent));
-  const LsqrResult<T> result =
-      solve_by_lsqr(normalized.plain, normalized.transposed, Vector<T>(context, map.rows(), rhs), solution, settings);
-  const double residual_norm = scaled_back(result.residual_norm, b_exponent, "the norm of the residual");
-  const std::vector<T> local = solution_scaled_back(solution, x_exponent);
-  context.device->transfer(x.data(), local.data(), std::ssize(x) * size_of<T>);
+  LeastSquaresProblem<T> problem(map, std::move(rhs), {options});
+  const LsqrResult<T> result = problem.solve(solution);
+  const double residual_norm = scaled_back(result.residual_norm, problem.rhs_exponent(), "the norm of the residual");
+  context.device->transfer(x.data(), solution.view().data, solution.view().bytes());
   return {result.has_met_a_test(), library::obstacle_of(result.stop), result.iterations, residual_norm,
           result.condition.value_or(0)};
 }

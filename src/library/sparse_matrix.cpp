@@ -1,73 +1,11 @@
-#include <cmath>
-
-#include "dist/matrix/matrix.hpp"
-#include "dist/matrix/transforms.hpp"
-#include "dist/spgemm/evaluate.hpp"
 #include "library/arguments.hpp"
-#include "library/map.hpp"
+#include "library/operator_state.hpp"
+#include "library/product_plan.hpp"
+#include "library/user_rows.hpp"
 
 namespace dspmv {
 namespace library {
 namespace {
-
-/// The hosts keep the rows, from which each orientation is put on the devices when it is first used.
-template <Scalar T>
-class MatrixMap final : public Map<T> {
- public:
-  /// Collective.
-  MatrixMap(const std::shared_ptr<Ranks>& ranks, DistributedRows a, const Layout& cols)
-      : Map<T>(ranks, {cols.comm(), a.partition}, cols),
-        stored_(std::move(a)),
-        entries_(cols.comm().sum(stored_.local.entries())) {}
-
-  [[nodiscard]] const DistributedRows& stored() const { return stored_; }
-  [[nodiscard]] Count entries() const { return entries_; }
-
-  Operator<T>& plain() override { return built(plain_, Orientation::plain); }
-  Operator<T>& transposed() override { return built(transposed_, Orientation::transposed); }
-
-  void require_symmetric_entries() const override {
-    const std::optional<Entry> worst = find_asymmetry(this->rows().comm(), stored_, symmetry_tolerance<T>, false);
-    if (!worst) return;
-    throw SharedError(bad_input("the matrix is not symmetric: {}", describe_asymmetry(*worst)));
-  }
-
- private:
-  Operator<T>& built(std::optional<Matrix<T>>& matrix, Orientation orientation) {
-    if (matrix) return *matrix;
-    PhaseClock clock;
-    return matrix.emplace(this->ranks()->context(), split_by<T>(stored_, this->rows(), this->cols()), orientation,
-                          Format::automatic, clock);
-  }
-
-  DistributedRows stored_;
-  Count entries_;
-  std::optional<Matrix<T>> plain_;
-  std::optional<Matrix<T>> transposed_;
-};
-
-template <Scalar T>
-MatrixMap<T>& matrix_of(const SparseMatrix<T>& a) {
-  return dynamic_cast<MatrixMap<T>&>(map_of(a));
-}
-
-/// Collective.
-template <Scalar T>
-std::shared_ptr<Map<T>> map_from(const std::shared_ptr<Ranks>& ranks, Index cols, Integers starts, Integers columns,
-                                 std::span<const T> values, std::optional<Count> local_cols) {
-  const Context& context = ranks->enter();
-  const Comm& comm = context.comm;
-  require_same(comm, "numbers of columns; give that of the whole matrix", {static_cast<double>(cols)});
-  require_same(comm, "arguments: only one has local_cols", {local_cols ? 1.0 : 0.0});
-  GlobalCsr local = collectively(comm, [&] { return rows_from(context, cols, starts, columns, values); });
-  const Partition rows = layout_of(comm, local.rows(), "rows").partition();
-  const Count usual_cols = column_partition(rows, cols).range(comm.rank()).size();
-  const Layout domain = layout_of(comm, local_cols.value_or(usual_cols), "columns");
-  if (domain.total() != cols) {
-    throw SharedError(bad_input("local_cols add up to {}, but the matrix has {} columns", domain.total(), cols));
-  }
-  return std::make_shared<MatrixMap<T>>(ranks, DistributedRows{rows, std::move(local)}, domain);
-}
 
 /// The user's array as a Block: in place if the kernels can use it there, and else a copy.
 template <typename T>
@@ -85,6 +23,7 @@ class Operand {
     return {copy_.empty() ? array_.data() : copy_.data(), std::ssize(array_) / width_, width_};
   }
 
+  [[nodiscard]] bool is_in_place() const { return copy_.empty(); }
   void copy_back() const { device_.transfer(array_.data(), copy_.data(), copy_.bytes()); }
 
  private:
@@ -119,46 +58,44 @@ void require_operands(const Operator<T>& a, std::span<const T> x, std::span<cons
 template <Scalar T>
 SparseMatrix<T>::SparseMatrix(const Session& session, Index cols, Integers starts, Integers columns,
                               std::span<const T> values, std::optional<Count> local_cols)
-    : SparseMatrix(library::map_from(library::Access::state_of(session), cols, starts, columns, values, local_cols)) {}
+    : SparseMatrix(library::make_matrix(library::Access::state_of(session),
+                                        library::adopt_rows(library::Access::state_of(session)->enter(), cols, starts,
+                                                            columns, values, local_cols))) {}
 
 template <Scalar T>
 void SparseMatrix<T>::multiply(std::span<const T> x, std::span<T> y, const MultiplyOptions& options) const {
-  library::Map<T>& map = library::map_of(*this);
-  const Context& context = map.ranks()->enter();
+  const Context& context = library::session_of(*this)->enter();
   library::require_same(context.comm, "options",
                         {options.alpha, options.beta, options.transpose ? 1.0 : 0.0, 1.0 * options.vectors});
-  Operator<T>& a = options.transpose ? map.transposed() : map.plain();
+  Operator<T>& a = *library::matrix_of(*this).product(options.transpose ? Orientation::transposed : Orientation::plain);
   auto [in, out] = collectively(context.comm, [&] {
     library::require_operands<T>(a, x, y, options);
     return std::pair(library::Operand(*context.device, x, options.vectors, true),
                      library::Operand(*context.device, y, options.vectors, options.beta != 0));
   });
   a.multiply(in.block(), out.block(), {static_cast<T>(options.alpha), static_cast<T>(options.beta)});
+  if (out.is_in_place() && context.device->hand_back()) return;
   context.synchronize();
   out.copy_back();
 }
 
 template <Scalar T>
 SparseMatrix<T> SparseMatrix<T>::times(const SparseMatrix& b, const TimesOptions& options) const {
-  const library::MatrixMap<T>& left = library::matrix_of(*this);
-  const library::MatrixMap<T>& right = library::matrix_of(b);
-  const Context& context = left.ranks()->enter();
-  if (left.ranks() != right.ranks()) throw SharedError(bad_input("the factors belong to different sessions"));
-  collectively(context.comm, [&] {
-    const auto memory = options.memory.value_or(1);
-    if (memory < 1) throw bad_input("memory must be positive, unlike {}", memory);
-  });
-  const ProductSettings settings{Balance::rows, options.deterministic ? SumOrder::fixed : SumOrder::fastest};
-  return SparseMatrix(std::make_shared<library::MatrixMap<T>>(
-      left.ranks(), dspmv::multiply<T>(context, {&left.stored(), &right.stored()}, settings, options.memory),
-      right.cols()));
+  return library::PlanState<T>(*this, b, options).form();
 }
 
 template <Scalar T>
 SparseMatrix<T> SparseMatrix<T>::transposed() const {
-  const library::MatrixMap<T>& a = library::matrix_of(*this);
-  return SparseMatrix(std::make_shared<library::MatrixMap<T>>(
-      a.ranks(), transpose(a.ranks()->enter().comm, a.stored(), a.cols().partition()), a.rows()));
+  static_cast<void>(library::session_of(*this)->enter());
+  return library::make_matrix(library::session_of(*this), transposed_csr(library::matrix_of(*this).csr()));
+}
+
+template <Scalar T>
+void SparseMatrix<T>::diagonal(std::span<T> elements) const {
+  const Context& context = library::session_of(*this)->enter();
+  const DistributedCsr<T>& a = library::matrix_of(*this).csr();
+  collectively(context.comm, [&] { library::require_length("the diagonal", elements.size(), a.rows()); });
+  context.device->transfer(elements.data(), diagonal_of(a).view().data, std::ssize(elements) * size_of<T>);
 }
 
 template <Scalar T>
@@ -168,8 +105,9 @@ Count SparseMatrix<T>::entries() const {
 
 template <Scalar T>
 LocalCsr<T> SparseMatrix<T>::local_csr() const {
-  const GlobalCsr& rows = library::matrix_of(*this).stored().local;
-  return {rows.starts, rows.columns, {rows.values.begin(), rows.values.end()}};
+  const DistributedCsr<T>& a = library::matrix_of(*this).csr();
+  GlobalCsr rows = download_rows(a.device(), a.local, *a.distribution, {0, a.local.rows});
+  return {std::move(rows.starts), std::move(rows.columns), {rows.values.begin(), rows.values.end()}};
 }
 
 DSPMV_INSTANTIATE_CLASS(SparseMatrix);

@@ -14,24 +14,28 @@ USES = {
     "src/core": ["include/dspmv"],
     "partition": ["src/core"],
     "src/device": ["partition"],
+    "src/device/baselines": ["src/device"],
     "src/dist": ["src/device"],
     "src/solvers": ["src/dist"],
-    "src/library": ["src/solvers"],
+    "src/problems": ["src/solvers"],
+    "src/library": ["src/problems"],
     "io": ["partition"],
     "src/verify": ["io"],
     "src/model": ["src/device"],
-    "jobs": ["src/model", "src/solvers", "src/verify"],
+    "jobs": ["src/device/baselines", "src/model", "src/problems", "src/verify"],
     "src": ["jobs"],
     "examples": ["include/dspmv"],
 }
 
+CUDA_FOLDERS = ("src/device/cuda/", "src/device/baselines/cuda/")
+
 # The only places that may include these.
 KEPT_TO = {
-    r"cuda.*|cublas.*|cusolver.*|cusparse.*|cub/.*|thrust/.*|nccl\.h": ("src/device/cuda/", "examples/rows_on_gpu"),
+    r"cuda.*|cublas.*|cusolver.*|cusparse.*|cub/.*|thrust/.*|nccl\.h": (*CUDA_FOLDERS, "examples/rows_on_gpu"),
     r"hdf5\.h|H5.*": ("io/hdf5/", "io/prepare.cpp"),
     r"ptscotch\.h": ("partition/graph/graph.cpp",),
     r"CLI/.*": ("jobs/",),
-    r"device/cuda/.*": ("src/device/cuda/", "src/device/context.cpp"),
+    r"device/cuda/.*": (*CUDA_FOLDERS, "src/device/context.cpp"),
     r"device/cpu/(?!backend).*": ("src/device/cpu/",),
 }
 

@@ -30,9 +30,7 @@ TEST_CASE("the report says where each rank ran, and how the phases spread", "[jo
 
 TEST_CASE("a slow rank is the one that does not wait", "[several-ranks]") {
   constexpr std::chrono::duration<double> delay(0.5);
-  PhaseClock clock;
-  Matrix<double> a(context(), split<double>(world(), spread(load("gen:uniform:400x400"))), Orientation::plain,
-                   Format::automatic, clock);
+  Matrix<double> a(on_devices(load("gen:uniform:400x400")));
   const Vector<double> x(context(), a.domain(), std::vector<double>(a.domain().local_size(), 1));
   Vector<double> y(context(), a.range());
   const auto waited_after_product = [&] {

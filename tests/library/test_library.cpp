@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <set>
 
 #include <Eigen/Dense>
 
@@ -159,6 +160,20 @@ TEST_CASE("Columns may come in any order, and repeats add up", "[library]") {
   const SparseMatrix<double> a(session, 3'000'001, starts, columns, std::vector<double>{1, 2, 4, 0});
   CHECK(a.local_csr().columns == std::vector<Index>{1, 2, 3'000'000});
   CHECK(a.local_csr().values == std::vector<double>{2, 0, 5});
+
+  Random random(1);
+  const GlobalCsr whole = arbitrary_matrix(random, 400);
+  GlobalCsr halves{whole.cols};
+  for (Index row = 0; row < whole.rows(); ++row) {
+    GlobalCsr one{whole.cols};
+    for (int copy = 0; copy < 2; ++copy) append_rows(one, whole, {row, row + 1});
+    for (const Entry& entry : shuffled(entries_of(one), random)) {
+      halves.columns.push_back(entry.col);
+      halves.values.push_back(entry.value / 2);
+    }
+    halves.starts.push_back(std::ssize(halves.columns));
+  }
+  CHECK((whole_of(matrix_from<float>(session, halves)) == whole));
 }
 
 TEMPLATE_TEST_CASE("Sparse products keep the user's spread of rows and columns", "[library]", float, double) {
@@ -178,6 +193,47 @@ TEMPLATE_TEST_CASE("Sparse products keep the user's spread of rows and columns",
   std::vector<TestType> y(share_of(40).size());
   coarse.multiply(part_of(x, share_of(40)), y);
   CHECK(y == part_of(product(expected, x), share_of(40)));
+  coarse.diagonal(y);
+  const Eigen::VectorXd diagonal = dense_of(expected).diagonal();
+  CHECK(std::ranges::equal(y, diagonal.segment(coarse.first_row(), coarse.local_rows())));
+
+  CHECK((whole_of(a.times(a, {.memory = 20'000})) == product(fine, fine)));
+  const ProductPlan plan(a, p);
+  for (const double factor : {1.0, -2.0}) {
+    const auto other = matrix_from<TestType>(session, scaled(prolong, factor), share_of(40).size());
+    CHECK((whole_of(plan.multiply(a, other)) == scaled(product(fine, prolong), factor)));
+  }
+}
+
+TEST_CASE("Ranks may free sessions and matrices in any order, and close a session first", "[library]") {
+  const GlobalCsr grid = load("gen:poisson5:9x9");
+  std::optional<Session> first(std::in_place, MPI_COMM_WORLD, under_test());
+  std::optional<Session> second(std::in_place, MPI_COMM_WORLD, under_test());
+  std::optional a = matrix_from<double>(*first, grid);
+  std::optional b = matrix_from<double>(*second, grid);
+  // Only rank 0 lets go, so nothing here may wait for another rank, nor may a new session close what others still use.
+  if (world().is_root()) std::tie(first, a) = std::tuple(std::nullopt, std::nullopt);
+  CHECK((whole_of(b->transposed()) == grid));
+  CHECK((whole_of(matrix_from<double>(Session(MPI_COMM_WORLD, under_test()), grid).transposed()) == grid));
+
+  second->close();
+  CHECK_THAT(refusal([&] { static_cast<void>(b->transposed()); }), has("closed"));
+  CHECK((whole_of(*b) == grid));
+  world().is_root() ? second.reset() : b.reset();
+}
+
+TEST_CASE("Sessions that nobody closes do not use up MPI's communicators", "[library]") {
+  const auto next_handle = [] {
+    const Session session(MPI_COMM_WORLD, {.backend = Backend::cpu});
+    MPI_Comm probe = MPI_COMM_NULL;
+    MPI_Comm_dup(MPI_COMM_WORLD, &probe);
+    const MPI_Fint number = MPI_Comm_c2f(probe);  // the place in MPI's table, which it reuses
+    MPI_Comm_free(&probe);
+    return number;
+  };
+  std::set<MPI_Fint> handles;
+  for (int i = 0; i < 50; ++i) handles.insert(next_handle());
+  CHECK(handles.size() < 10);
 }
 
 TEST_CASE("Sessions on parts of a communicator leave each other and the user's messages alone", "[library]") {
@@ -331,7 +387,10 @@ TEST_CASE("Bad arguments are refused on all ranks, which can then go on", "[libr
   check("allows 1 to 10", [&] { return svds(wide, {.k = 0}); });
   check("between 0 and 1", [&] { return eigs(a, {.tolerance = NAN}); });
   check("at least 1", [&] { return svds(a, {.max_iterations = 0}); });
-  check("scale it", [&] { return eigs(matrix_from<double>(session, scaled(grid, 1e-305))); });
+  check("scale it",
+        [&] { return eigs(guises_of(session, matrix_from<double>(session, scaled(grid, 1e-305)), true)[1]); });
+  check("the diagonal has", [&] { a.diagonal(longer); });
+  check("right factor differs", [&] { return ProductPlan(a, a).multiply(a, a.times(a)); });
   check("damp", [&] { return lsqr(a, x, y, {.damp = -1}); });
   check("rank 0: b has", [&] { return lsqr(a, longer, y); });
   check("x[0] is nan", [&] {

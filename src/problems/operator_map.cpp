@@ -1,4 +1,4 @@
-#include "library/normalized.hpp"
+#include "problems/operator_map.hpp"
 
 #include <limits>
 #include <numbers>
@@ -6,7 +6,7 @@
 #include "dist/vector/basis.hpp"
 #include "dist/vector/norms.hpp"
 
-namespace dspmv::library {
+namespace dspmv {
 namespace {
 
 /// Collective. Of elements that are uniform in [-1, 1).
@@ -54,23 +54,27 @@ Form form_of(Basis<T>& u, Operator<T>& a, Basis<T>& v) {
 }  // namespace
 
 template <Scalar T>
-Normalized<T>::Normalized(Operator<T>& a, Operator<T>& a_transposed, std::optional<double> tolerance, double least)
-    : exponent(exponent_of(a, least)), plain(a, exponent), transposed(a_transposed, exponent) {
-  Basis<T> u = random_vector<T>(a.context(), a.range(), 1);
-  Basis<T> v = random_vector<T>(a.context(), a.domain(), 2);
-  const Form forth = form_of(u, plain, v);
-  const Form back = form_of(v, transposed, u);
-  frobenius = std::numbers::sqrt3 * std::max(forth.length, back.length);
-  const double mismatch = std::abs(forth.value - back.value);
-  const double slack = std::max<double>(std::sqrt(std::numeric_limits<T>::epsilon()), tolerance.value_or(0));
-  if (mismatch <= slack * frobenius) return;
+NormalizedMap<T> OperatorMap<T>::normalized(const Normalization& needs) {
+  const std::shared_ptr<Operator<T>>& back = needs.needs_transpose ? transposed_ : plain_;
+  const int exponent = exponent_of(*plain_, needs.least_norm);
+  NormalizedMap<T> a{exponent, std::make_unique<ScaledOperator<T>>(plain_, exponent),
+                     std::make_unique<ScaledOperator<T>>(back, exponent)};
+
+  Basis<T> u = random_vector<T>(plain_->context(), this->rows(), 1);
+  Basis<T> v = random_vector<T>(plain_->context(), this->cols(), 2);
+  const Form of_plain = form_of(u, *a.plain, v);
+  const Form of_transposed = form_of(v, *a.transposed, u);
+  a.frobenius = std::numbers::sqrt3 * std::max(of_plain.length, of_transposed.length);
+  const double mismatch = std::abs(of_plain.value - of_transposed.value);
+  const double slack = std::max<double>(std::sqrt(std::numeric_limits<T>::epsilon()), needs.tolerance.value_or(0));
+  if (!needs.needs_transpose) a.transposed.reset();
+  if (mismatch <= slack * a.frobenius) return a;
   throw SharedError(bad_input("{}: for random u and v, u^T (A v) and v^T ({} u) differ by {:.1e} of its norm",
-                              &a == &a_transposed
-                                  ? "the operator is not symmetric, as one with a single product must be"
-                                  : "the operator's second product is not the transpose of its first",
-                              &a == &a_transposed ? "A" : "A^T", mismatch / frobenius));
+                              back == plain_ ? "the operator is not symmetric, as one with a single product must be"
+                                             : "the operator's second product is not the transpose of its first",
+                              back == plain_ ? "A" : "A^T", mismatch / a.frobenius));
 }
 
-DSPMV_INSTANTIATE_CLASS(Normalized);
+DSPMV_INSTANTIATE_CLASS(OperatorMap);
 
-}  // namespace dspmv::library
+}  // namespace dspmv

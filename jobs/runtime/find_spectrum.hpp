@@ -1,0 +1,31 @@
+#pragma once
+
+#include "jobs/reports/spectrum_report.hpp"
+#include "jobs/runtime/checkpoints.hpp"
+#include "jobs/runtime/solving.hpp"
+#include "problems/spectrum.hpp"
+
+namespace dspmv {
+
+/// Collective. Solves an EigsRequest or an SvdsRequest `repeat` times. `input` says how the rows came from their
+/// source.
+template <Scalar T>
+SpectrumReport<T> find_spectrum(const Run& run, LocalRows<T> rows, SpectrumInput input, const auto& request,
+                                Checkpoints<T>& checkpoints, Count repeat = 1) {
+  const int exponent_so_far = input.preprocessing.exponent;
+  SpectrumOptions options;
+  Spectrum<T> spectrum;
+  const double seconds = time_solves(run, repeat, request.k, [&](const Observer& observer, bool is_last) {
+    spectrum = {};
+    StoredMatrix<T> a = upload_for_solve(run, rows, is_last, needs_transpose(request));
+    SpectrumProblem<T> problem(a, request);
+    options = problem.options();
+    input.preprocessing.exponent = exponent_so_far + problem.exponent();
+    checkpoints.identify("scale", std::to_string(input.preprocessing.exponent));
+    run.clock.enter(Phase::compute);
+    spectrum = problem.solve({observer, checkpoints.store()});
+  });
+  return {run, std::move(input), options, std::move(spectrum), seconds};
+}
+
+}  // namespace dspmv

@@ -1,0 +1,33 @@
+#pragma once
+
+// The formats that --format names: our own, and cuSPARSE's.
+
+#include "device/baselines/baselines.hpp"
+#include "dist/matrix/matrix.hpp"
+#include "jobs/runtime/run.hpp"
+
+namespace dspmv {
+
+template <Scalar T>
+BlockConverter<T> converter_named(const Context& context, std::string_view format) {
+  const auto* own = std::ranges::find(format_names, format);
+  if (own == format_names.end()) return baselines::converter_for<T>(context, baselines::Spmv::cusparse);
+  return converter_to<T>(*context.device, static_cast<Format>(own - format_names.begin()));
+}
+
+/// The one that was asked for, or else the one that was chosen.
+template <Scalar T>
+std::string format_used(std::string_view asked, const Matrix<T>& a) {
+  return asked == name_of(Format::automatic) ? a.format() : std::string(asked);
+}
+
+/// Collective. Uploads the rows, and converts them.
+template <Scalar T>
+Matrix<T> build_matrix(const Run& run, const LocalRows<T>& rows, const BlockConverter<T>& convert) {
+  run.clock.enter(Phase::upload);
+  DistributedCsr<T> csr = upload(run.context, rows, Lifetime::consumed);
+  run.clock.enter(Phase::setup);
+  return {std::move(csr), run.orientation(), convert};
+}
+
+}  // namespace dspmv

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+
+#include "dspmv/operators.hpp"
+#include "library/session_state.hpp"
+#include "problems/stored_matrix.hpp"
+
+namespace dspmv::library {
+
+/// What stands behind a LinearOperator.
+template <Scalar T>
+struct OperatorState {
+  std::shared_ptr<SessionState> session;
+  std::unique_ptr<LinearMap<T>> map;
+};
+
+template <Scalar T>
+std::shared_ptr<OperatorState<T>> make_state(std::shared_ptr<SessionState> session, std::unique_ptr<LinearMap<T>> map) {
+  return std::make_shared<OperatorState<T>>(OperatorState<T>{std::move(session), std::move(map)});
+}
+
+template <Scalar T>
+const std::shared_ptr<SessionState>& session_of(const LinearOperator<T>& a) {
+  return Access::state_of(a)->session;
+}
+
+template <Scalar T>
+LinearMap<T>& map_of(const LinearOperator<T>& a) {
+  return *Access::state_of(a)->map;
+}
+
+/// Of an operator that has entries.
+template <Scalar T>
+StoredMatrix<T>& matrix_of(const LinearOperator<T>& a) {
+  return dynamic_cast<StoredMatrix<T>&>(map_of(a));
+}
+
+/// Collective.
+template <Scalar T>
+SparseMatrix<T> make_matrix(const std::shared_ptr<SessionState>& session, DistributedCsr<T> rows) {
+  return Access::make<SparseMatrix<T>>(
+      make_state<T>(session, std::make_unique<StoredMatrix<T>>(std::move(rows), Lifetime::kept)));
+}
+
+}  // namespace dspmv::library

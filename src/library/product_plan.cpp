@@ -1,0 +1,70 @@
+#include "library/product_plan.hpp"
+
+namespace dspmv {
+namespace library {
+namespace {
+
+/// Collective.
+template <Scalar T>
+std::array<DistributedCsr<T>, 2> operands_in(const SessionState& session, const SparseMatrix<T>& a, const SparseMatrix<T>& b) {
+  static_cast<void>(session.enter());
+  if (session_of(a).get() != &session || session_of(b).get() != &session) {
+    throw SharedError(bad_input("the factors belong to different sessions"));
+  }
+  return {matrix_of(a).csr().share(), matrix_of(b).csr().share()};
+}
+
+/// Collective.
+Count cap_of(const Context& context, const TimesOptions& options) {
+  collectively(context.comm, [&] {
+    const Count memory = options.memory.value_or(1);
+    if (memory < 1) throw bad_input("memory must be positive, unlike {}", memory);
+  });
+  return options.memory.value_or(default_cap(context));
+}
+
+}  // namespace
+
+template <Scalar T>
+PlanState<T>::PlanState(const SparseMatrix<T>& a, const SparseMatrix<T>& b, const TimesOptions& options)
+    : session_(session_of(a)),
+      operands_(operands_in(*session_, a, b)),
+      factors_(operands_, {options.deterministic ? SumOrder::fixed : SumOrder::fastest}),
+      plan_(factors_, cap_of(session_->context(), options)) {}
+
+template <Scalar T>
+void PlanState<T>::set_values(const SparseMatrix<T>& a, const SparseMatrix<T>& b) {
+  std::array<DistributedCsr<T>, 2> next = operands_in(*session_, a, b);
+  for (std::size_t i = 0; i < next.size(); ++i) {
+    if (have_same_pattern(operands_.at(i), next.at(i))) continue;
+    throw SharedError(bad_input("the {} factor differs from the one planned for, in its pattern or in how it is spread",
+                                i == 0 ? "left" : "right"));
+  }
+  operands_ = std::move(next);
+  factors_.set_values(operands_);
+}
+
+template <Scalar T>
+SparseMatrix<T> PlanState<T>::form() {
+  SparseMatrix<T> c = make_matrix(session_, plan_.form_all());
+  if (std::isfinite(matrix_of(c).largest_magnitude())) return c;
+  throw SharedError(failure("the product overflows {}", precision_name<T>));
+}
+
+DSPMV_INSTANTIATE_CLASS(PlanState);
+
+}  // namespace library
+
+template <Scalar T>
+ProductPlan<T>::ProductPlan(const SparseMatrix<T>& a, const SparseMatrix<T>& b, const TimesOptions& options)
+    : state_(std::make_shared<library::PlanState<T>>(a, b, options)) {}
+
+template <Scalar T>
+SparseMatrix<T> ProductPlan<T>::multiply(const SparseMatrix<T>& a, const SparseMatrix<T>& b) const {
+  state_->set_values(a, b);
+  return state_->form();
+}
+
+DSPMV_INSTANTIATE_CLASS(ProductPlan);
+
+}  // namespace dspmv

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <array>
+
+#include "dist/spgemm/plan.hpp"
+#include "library/operator_state.hpp"
+
+namespace dspmv::library {
+
+/// What stands behind a ProductPlan, and behind `times`. Every member is collective.
+template <Scalar T>
+class PlanState {
+ public:
+  PlanState(const SparseMatrix<T>& a, const SparseMatrix<T>& b, const TimesOptions& options);
+
+  void set_values(const SparseMatrix<T>& a, const SparseMatrix<T>& b);
+  [[nodiscard]] SparseMatrix<T> form();
+
+ private:
+  std::shared_ptr<SessionState> session_;
+  std::array<DistributedCsr<T>, 2> operands_;
+  FetchedFactors<T> factors_;
+  SpgemmPlan<T> plan_;
+};
+
+}  // namespace dspmv::library

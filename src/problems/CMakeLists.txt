@@ -1,0 +1,1 @@
+dspmv_layer(problems USES dspmv_solvers)

@@ -1,0 +1,59 @@
+#include "problems/spectrum.hpp"
+
+#include "dist/matrix/rank_one_update.hpp"
+#include "dist/vector/units.hpp"
+
+namespace dspmv {
+namespace {
+
+/// An option that only one method has chooses that method.
+template <Scalar T>
+Method choose_method(const LinearMap<T>& a, const EigsRequest& request) {
+  constexpr Index most_rows_for_dense = 128;
+  if (request.method != Method::automatic) return request.method;
+  if (request.max_sweeps) return Method::jacobi;
+  if (request.basis || request.max_iterations || !a.has_entries()) return Method::iterative;
+  return a.rows().total() <= most_rows_for_dense ? Method::jacobi : Method::iterative;
+}
+
+SpectrumOptions solver_options(const auto& request, Which which) {
+  SpectrumOptions options{.count = request.k, .which = which, .tolerance = request.tolerance};
+  options.most_iterations = request.max_iterations.value_or(options.most_iterations);
+  options.basis = request.basis;
+  options.seed = request.seed;
+  return options;
+}
+
+}  // namespace
+
+template <Scalar T>
+SpectrumProblem<T>::SpectrumProblem(LinearMap<T>& a, const EigsRequest& request)
+    : method_(choose_method(a, request)),
+      options_(solver_options(request, request.which)),
+      a_(a.normalized({.needs_transpose = needs_transpose(request), .tolerance = request.tolerance})) {
+  options_.most_sweeps = request.max_sweeps.value_or(options_.most_sweeps);
+}
+
+template <Scalar T>
+SpectrumProblem<T>::SpectrumProblem(LinearMap<T>& a, const SvdsRequest& request)
+    : options_(solver_options(request, Which::largest)),
+      a_(a.normalized({.needs_transpose = needs_transpose(request), .tolerance = request.tolerance})) {
+  if (request.means) means_ = times_power_of_two<T>(*request.means, -a_.exponent);
+}
+
+template <Scalar T>
+Spectrum<T> SpectrumProblem<T>::solve(const Monitor<T>& monitor) {
+  if (method_ == Method::jacobi) return jacobi(*a_.plain, options_);
+  if (method_ == Method::power) return power_iteration(*a_.plain, a_.transposed.get(), options_, monitor);
+  if (method_) return lanczos(*a_.plain, options_, monitor);
+  if (!means_) return golub_kahan(*a_.plain, *a_.transposed, options_, monitor);
+
+  const std::vector<T> ones(a_.plain->range().local_size(), 1);
+  RankOneUpdate<T> centered(*a_.plain, ones, *means_);
+  RankOneUpdate<T> centered_transposed(*a_.transposed, *means_, ones);
+  return golub_kahan(centered, centered_transposed, options_, monitor);
+}
+
+DSPMV_INSTANTIATE_CLASS(SpectrumProblem);
+
+}  // namespace dspmv

@@ -1,0 +1,74 @@
+#include "problems/stored_matrix.hpp"
+
+#include "core/scaling.hpp"
+#include "dist/vector/norms.hpp"
+
+namespace dspmv {
+namespace {
+
+/// Moves rows to the host's memory if their formats would not fit beside them.
+template <Scalar T>
+void leave_room_for_formats(DistributedCsr<T>& a) {
+  Device& device = a.device();
+  if (!a.local.values.is_exclusive() || !must_spill(device.room() + a.local.bytes(), a.local.bytes(), Lifetime::kept, a.map())) {
+    return;
+  }
+  a.local = device.spilling_if(true, [&] { return a.local.share().exclusive(); });
+}
+
+}  // namespace
+
+template <Scalar T>
+StoredMatrix<T>::StoredMatrix(DistributedCsr<T> a, Lifetime lifetime)
+    : LinearMap<T>(a.rows(), a.cols()),
+      csr_(std::move(a)),
+      lifetime_(lifetime),
+      entries_(csr_.context->comm.sum(csr_.local.entries())),
+      largest_(dspmv::largest_magnitude<T>(*csr_.context, csr_.local.values.view())) {
+  if (lifetime == Lifetime::kept) collectively(csr_.context->comm, [&] { leave_room_for_formats(csr_); });
+}
+
+template <Scalar T>
+DistributedCsr<T> StoredMatrix<T>::take_rows() {
+  return lifetime_ == Lifetime::kept ? csr_.share() : std::move(csr_);
+}
+
+template <Scalar T>
+const std::shared_ptr<Operator<T>>& StoredMatrix<T>::product(Orientation orientation) {
+  std::shared_ptr<Operator<T>>& built = products_.at(static_cast<std::size_t>(orientation));
+  // The plain one is built last, so it may use up the rows.
+  if (!built) built = std::make_shared<Matrix<T>>(orientation == Orientation::plain ? take_rows() : csr_.share(), orientation);
+  return built;
+}
+
+template <Scalar T>
+NormalizedMap<T> StoredMatrix<T>::normalized(const Normalization& needs) {
+  const Context& context = *csr_.context;
+  NormalizedMap<T> a{exponent_for(std::max(largest_, needs.least_norm)), nullptr};
+  const double factor = std::ldexp(1.0, -a.exponent);
+  if (needs.needs_frobenius) {
+    a.frobenius = std::sqrt(context.comm.sum(context.device->kernels<T>().sum_of_squares(csr_.local.values.view(), factor)));
+  }
+  const auto build_from = [&](StoredMatrix& source, int exponent) {
+    if (needs.needs_transpose) {
+      a.transposed = std::make_unique<ScaledOperator<T>>(source.product(Orientation::transposed), exponent);
+    }
+    a.plain = std::make_unique<ScaledOperator<T>>(source.product(Orientation::plain), exponent);
+    return std::move(a);
+  };
+  // Scaling each product gives the same bits as scaling the entries, unless its terms leave the range of T.
+  if (std::abs(a.exponent) <= std::numeric_limits<Real<T>>::max_exponent / 8) return build_from(*this, a.exponent);
+
+  DistributedCsr<T> rows = take_rows();
+  collectively(context.comm, [&] {
+    Buffer<T>& values = rows.local.values;
+    values = rows.device().spilling_if(values.bytes() > rows.device().room(),
+                                       [&] { return rows.kernels().scaled(values.view(), factor); });
+  });
+  StoredMatrix scaled(std::move(rows), Lifetime::consumed);
+  return build_from(scaled, 0);
+}
+
+DSPMV_INSTANTIATE_CLASS(StoredMatrix);
+
+}  // namespace dspmv

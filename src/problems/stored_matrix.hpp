@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+
+#include "dist/matrix/matrix.hpp"
+#include "problems/linear_map.hpp"
+
+namespace dspmv {
+
+/// A matrix on the devices, with the formats for products that have been built from it so far.
+template <Scalar T>
+class StoredMatrix final : public LinearMap<T> {
+ public:
+  /// Collective. If the rows are consumed, they are gone after `normalized`, which leaves their room to the solver.
+  StoredMatrix(DistributedCsr<T> a, Lifetime lifetime);
+
+  [[nodiscard]] const DistributedCsr<T>& csr() const { return csr_; }
+  [[nodiscard]] Count entries() const { return entries_; }
+
+  /// It is not finite if an entry is not.
+  [[nodiscard]] double largest_magnitude() const { return largest_; }
+
+  /// Collective.
+  [[nodiscard]] const std::shared_ptr<Operator<T>>& product(Orientation orientation);
+
+  [[nodiscard]] bool has_entries() const override { return true; }
+  [[nodiscard]] NormalizedMap<T> normalized(const Normalization& needs) override;
+
+ private:
+  /// Collective.
+  [[nodiscard]] DistributedCsr<T> take_rows();
+
+  DistributedCsr<T> csr_;
+  Lifetime lifetime_;
+  Count entries_;
+  double largest_;
+  std::array<std::shared_ptr<Operator<T>>, 2> products_;  ///< By their Orientation.
+};
+
+}  // namespace dspmv
