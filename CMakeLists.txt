@@ -6,6 +6,7 @@ option(DSPMV_CUDA "Build the CUDA back end if the toolkit is there" ON)
 option(DSPMV_PROGRAM "Build the program too, which needs more libraries" ${PROJECT_IS_TOP_LEVEL})
 cmake_dependent_option(DSPMV_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL} DSPMV_PROGRAM OFF)
 option(DSPMV_WERROR "Treat compiler warnings as errors" OFF)
+set(DSPMV_SANITIZED_LAYERS "" CACHE STRING "Layers that some tests also run under ASan and UBSan, as in core;io")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

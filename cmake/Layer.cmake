@@ -16,6 +16,13 @@ if(DSPMV_WERROR)
     "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings;-Xcompiler=-Werror>")
 endif()
 
+set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+add_library(dspmv_sanitizers INTERFACE)
+# GCC gives false warnings of uninitialised values in code that it has instrumented.
+target_compile_options(dspmv_sanitizers INTERFACE ${sanitizers} -g1 -Wno-maybe-uninitialized)
+target_compile_definitions(dspmv_sanitizers INTERFACE _GLIBCXX_ASSERTIONS)
+target_link_options(dspmv_sanitizers INTERFACE ${sanitizers})
+
 # dspmv_sources(TARGET [FOLDERS ...] [EXCEPT REGEX]) gives the target every source in these folders, or else below the
 # current one. The files of a folder are compiled together, which takes a third of the time that they take apart, so
 # their file-local names must differ. -DCMAKE_UNITY_BUILD=OFF compiles them apart.
@@ -37,6 +44,9 @@ function(dspmv_sources target)
     get_filename_component(folder ${target}/${source} DIRECTORY)
     string(MAKE_C_IDENTIFIER ${folder} group)
     set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${group})
+    if(source MATCHES "\\.cu$") # which only CMake 3.31 and later would unite
+      set_property(SOURCE ${source} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+    endif()
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   if(NOT DEFINED CMAKE_UNITY_BUILD)
@@ -56,4 +66,13 @@ function(dspmv_layer name)
   set_target_properties(dspmv_${name} PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
   target_link_libraries(dspmv_${name} PUBLIC ${layer_USES} PRIVATE dspmv_warnings)
+
+  # A second copy for the tests. Linked before the layer itself, it replaces all of it.
+  if(name IN_LIST DSPMV_SANITIZED_LAYERS)
+    set(copy dspmv_${name}_sanitized)
+    get_target_property(sources dspmv_${name} SOURCES)
+    add_library(${copy} OBJECT ${sources})
+    set_target_properties(${copy} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    target_link_libraries(${copy} PRIVATE dspmv_${name} $<TARGET_PROPERTY:dspmv_${name},LINK_LIBRARIES> dspmv_sanitizers)
+  endif()
 endfunction()

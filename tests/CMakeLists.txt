@@ -12,6 +12,13 @@ target_compile_options(dspmv_tests PRIVATE -O1) # Catch2 compiles slowly
 # These hold the runner of Catch2, and open a namespace.
 set_property(SOURCE support/main.cpp device/test_spgemm_kernels.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
+if(DSPMV_SANITIZED_LAYERS)
+  # The instrumented objects come first, so that the linker keeps their copies of inline functions.
+  list(TRANSFORM DSPMV_SANITIZED_LAYERS REPLACE ".+" "$<TARGET_OBJECTS:dspmv_\\0_sanitized>" OUTPUT_VARIABLE objects)
+  add_executable(dspmv_tests_sanitized ${objects} $<TARGET_OBJECTS:dspmv_tests>)
+  target_link_libraries(dspmv_tests_sanitized PRIVATE $<TARGET_PROPERTY:dspmv_tests,LINK_LIBRARIES> dspmv_sanitizers)
+endif()
+
 # scripts/fuzz links it with libFuzzer. Here it is only compiled, so that it keeps up with the code.
 add_library(dspmv_fuzz_target OBJECT fuzz/fuzz_files.cpp)
 target_link_libraries(dspmv_fuzz_target PUBLIC dspmv_io PRIVATE dspmv_warnings)
@@ -20,11 +27,12 @@ if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   target_link_libraries(dspmv_fuzz PRIVATE dspmv_fuzz_target -fsanitize=fuzzer)
 endif()
 
-# More ranks than cores, root as in containers, and traffic kept to shared memory and loopback.
+# More ranks than cores, root as in containers, and traffic kept to shared memory and loopback. Naming
+# Open MPI's messaging layer spares each launch the search for a faster network.
 set(environment
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_hwloc_base_binding_policy=none
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-  OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1)
+  OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1)
 set(launch ${MPIEXEC_EXECUTABLE} --oversubscribe -np)
 
 # The time limit allows for the sanitizers, and for ranks that wait for their turn on a shared GPU.
@@ -37,10 +45,21 @@ function(configure_test name device ranks)
   endif()
 endfunction()
 
-function(add_suite name device ranks tags)
+function(add_suite_of program name device ranks tags)
   # The order is pinned because all ranks must run the same test at the same time.
-  add_test(NAME ${name}.${device}.${ranks} COMMAND ${launch} ${ranks} $<TARGET_FILE:dspmv_tests> --order decl ${tags})
+  add_test(NAME ${name}.${device}.${ranks} COMMAND ${launch} ${ranks} $<TARGET_FILE:${program}> --order decl ${tags})
   configure_test(${name}.${device}.${ranks} ${device} ${ranks})
+endfunction()
+
+function(add_suite name device ranks tags)
+  add_suite_of(dspmv_tests ${name} ${device} ${ranks} ${tags})
+endfunction()
+
+function(add_sanitized_suite name ranks tags)
+  add_suite_of(dspmv_tests_sanitized sanitized_${name} cpu ${ranks} "${tags}")
+  # Open MPI keeps what it takes, and a test asks for more memory than there is.
+  set_property(TEST sanitized_${name}.cpu.${ranks} APPEND PROPERTY ENVIRONMENT
+    ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1)
 endfunction()
 
 function(add_script path device ranks)
@@ -88,6 +107,7 @@ add_suite(library cuda-mpi 1 "[library]")
 add_suite(library cuda-mpi 3 "[library]")
 add_script(jobs/faults cpu 3)
 add_script(io/drafts cpu 3)
+add_script(jobs/every_job cpu 10) # one more than its smallest matrix has rows
 add_script(jobs/every_job cpu 32)
 add_script(device/no_code cuda-mpi 2)
 add_suite(stuck_exit cpu 2 "[stuck-exit]")
@@ -116,12 +136,25 @@ if(DSPMV_HAS_NCCL)
   add_script(jobs/every_job cuda-nccl 4)
 endif()
 
+if(DSPMV_SANITIZED_LAYERS)
+  add_sanitized_suite(host 1 "[host]")
+  add_sanitized_suite(host 3 "[host]")
+  file(GLOB io_tests CONFIGURE_DEPENDS io/*.cpp)
+  list(TRANSFORM io_tests REPLACE ".*/(.*)\\.cpp" "[serial][#\\1]")
+  list(JOIN io_tests , io_tests)
+  add_sanitized_suite(serial 1 "--filenames-as-tags;${io_tests}")
+  add_sanitized_suite(jobs 1 "[jobs]")
+endif()
+
+# These repeat other tests on further numbers of ranks, and .ci/run leaves them to --all.
+set_tests_properties(host.cpu.3 host.cpu.4 every_job.cpu.32 PROPERTIES LABELS extended)
+
 # One rank throws outside any collective check. Its message must appear, and the job must end.
 add_suite(abandon cpu 3 "[abandon]")
 set_tests_properties(abandon.cpu.3 PROPERTIES PASS_REGULAR_EXPRESSION "dspmv: error: rank 0: basic_ios" TIMEOUT 60)
 
 add_test(NAME launch COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/jobs/launch.sh $<TARGET_FILE:dspmv> ${launch})
-set_tests_properties(launch PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
+set_tests_properties(launch PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300 PROCESSORS 4)
 
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)
 foreach(device cpu cuda-mpi)
