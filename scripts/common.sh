@@ -2,13 +2,7 @@
 # Shared by the scripts beside it.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-
-# timed NAME COMMAND...: runs the command, and says how long it took.
-timed() {
-  local start=$SECONDS
-  "${@:2}"
-  printf 'dspmv: %s took %d min %02d s\n' "$1" $(((SECONDS - start) / 60)) $(((SECONDS - start) % 60)) >&2
-}
+build_folder=${DSPMV_BUILD_DIR:-$root/build}
 
 # Installs those of the named Debian packages that are missing.
 install_packages() {
@@ -29,7 +23,8 @@ install_packages() {
     fi
     as_root=(sudo)
   fi
-  "${as_root[@]}" apt-get update -qq >&2
+  [[ -v DSPMV_APT_UPDATED ]] || "${as_root[@]}" apt-get update -qq >&2
+  export DSPMV_APT_UPDATED=1
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
@@ -43,11 +38,17 @@ install_test_packages() {
   install_packages dpkg-dev file python3-h5py python3-pytest python3-scipy
 }
 
-# Builds the named targets in build/, and links ./dspmv to the program. It prints to standard error only.
+# configure CMAKE_OPTION...: the build folder remembers the options.
+# shellcheck disable=SC2120
+configure() {
+  cmake -S "$root" -B "$build_folder" -DCMAKE_TARGET_MESSAGES=OFF ${DSPMV_WERROR:+"-DDSPMV_WERROR=$DSPMV_WERROR"} "$@" \
+    >/dev/null
+}
+
+# Builds the named targets, and links ./dspmv to the program if that is in build/. It prints to standard error only.
 build() {
   install_build_packages
-  # Each time, so that a toolkit or an NCCL that was installed since is found.
-  cmake -S "$root" -B "$root/build" -DCMAKE_TARGET_MESSAGES=OFF ${DSPMV_WERROR:+"-DDSPMV_WERROR=$DSPMV_WERROR"} >/dev/null
-  cmake --build "$root/build" --parallel "$(nproc)" --target "$@" >&2
-  ln -sfn build/dspmv "$root/dspmv"
+  configure # each time, so that a toolkit or an NCCL that was installed since is found
+  cmake --build "$build_folder" --parallel "$(nproc)" --target "$@" >&2
+  [[ $build_folder != "$root/build" ]] || ln -sfn build/dspmv "$root/dspmv"
 }
