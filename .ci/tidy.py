@@ -75,14 +75,14 @@ def inputs_of(sources: list[Path]) -> set[Path]:
     return inputs
 
 
+@cache
 def cuda_flags() -> list[str]:
-    """Clang cannot take nvcc's command lines, so it gets its own."""
+    """Clang cannot take nvcc's command lines, so a .cu file gets these after the flags of a C++ file."""
     nvcc = shutil.which("nvcc") or sys.exit("clang-tidy: nvcc is not on the PATH")
     toolkit = Path(nvcc).resolve().parents[1]
     return [
-        *["-xcuda", "-std=c++20", "--cuda-host-only", "--cuda-gpu-arch=sm_90", f"--cuda-path={toolkit}"],
-        *["-nocudalib", "-Wno-unknown-cuda-version", f"-isystem{toolkit}/include/cccl"],
-        *["-include", f"{ROOT}/.ci/nvcc_intrinsics.h", *(f"-I{folder}" for folder in INCLUDE_FOLDERS)],
+        *["-xcuda", "-Wno-unknown-cuda-version", "--cuda-host-only", "--cuda-gpu-arch=sm_90", "-nocudalib"],
+        *[f"--cuda-path={toolkit}", f"-isystem{toolkit}/include/cccl", "-include", f"{ROOT}/.ci/nvcc_intrinsics.h"],
     ]
 
 
@@ -100,10 +100,11 @@ def find_units(build: Path) -> list[Unit]:
             left -= set(sources)
 
     def flags_near(source: Path) -> list[str]:
-        return max(units, key=lambda unit: len(os.path.commonpath([source, unit.sources[0]]))).flags
+        flags = max(units, key=lambda unit: len(os.path.commonpath([source, unit.sources[0]]))).flags
+        return [flag for flag in flags if not flag.startswith("-W")] + cuda_flags() if source.suffix == ".cu" else flags
 
     # What this build does not compile, such as the stand-in for CUDA, takes the flags of a neighbour.
-    return units + [Unit([file], cuda_flags() if file.suffix == ".cu" else flags_near(file)) for file in sorted(left)]
+    return units + [Unit([file], flags_near(file)) for file in sorted(left)]
 
 
 def clang_tidy(file: Path, flags: list[str], *options: str) -> tuple[bool, str]:
