@@ -3,8 +3,7 @@
 #include <limits>
 #include <vector>
 
-#include "core/error.hpp"
-#include "core/text.hpp"
+#include "core/types.hpp"
 
 namespace dspmv {
 
@@ -14,15 +13,8 @@ inline constexpr Count most_local_indices = std::numeric_limits<LocalIndex>::max
 /// of other ranks. The local numbers ascend as the global ones do, so rows stay sorted.
 class ColumnMap {
  public:
-  /// The `ghosts` ascend, and none is `owned`.
-  ColumnMap(Range owned, std::vector<Index> ghosts)
-      : owned_(owned),
-        ghosts_(std::move(ghosts)),
-        ghosts_below_(std::ranges::lower_bound(ghosts_, owned.begin) - ghosts_.begin()) {
-    if (owned.size() + std::ssize(ghosts_) <= most_local_indices) return;
-    throw bad_input("one rank's rows use {} different columns, and the limit is {}; use more ranks",
-                    with_commas(owned.size() + std::ssize(ghosts_)), with_commas(most_local_indices));
-  }
+  /// The `ghosts` ascend, and none is `owned`. Refuses more columns than a LocalIndex can number.
+  ColumnMap(Range owned, std::vector<Index> ghosts);
 
   [[nodiscard]] Range owned() const { return owned_; }
   [[nodiscard]] const std::vector<Index>& ghosts() const { return ghosts_; }
@@ -31,7 +23,9 @@ class ColumnMap {
   /// The local numbers of the owned columns.
   [[nodiscard]] Range owned_locally() const { return {ghosts_below_, ghosts_below_ + owned_.size()}; }
 
-  [[nodiscard]] Index local_of_ghost(Count ghost) const { return ghost < ghosts_below_ ? ghost : ghost + owned_.size(); }
+  [[nodiscard]] Index local_of_ghost(Count ghost) const {
+    return ghost < ghosts_below_ ? ghost : ghost + owned_.size();
+  }
 
   [[nodiscard]] Index global(Index local) const {
     if (owned_locally().contains(local)) return owned_.begin + local - ghosts_below_;

@@ -1,6 +1,7 @@
 #include "partition/local_rows.hpp"
 
 #include "core/numbering.hpp"
+#include "core/text.hpp"
 
 namespace dspmv {
 namespace {

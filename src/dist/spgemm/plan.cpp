@@ -1,6 +1,7 @@
 #include "dist/spgemm/plan.hpp"
 
 #include "core/phases.hpp"
+#include "core/text.hpp"
 
 namespace dspmv {
 
@@ -31,7 +32,9 @@ class SpgemmPlan<T>::Needs {
     for (Count row = 0; row < rows_; ++row) entries_in_row_[row] += starts[row + 1] - starts[row];
   }
 
-  [[nodiscard]] bool fit_whole(Count entries) const { return fixed_ + (rows_ * per_row_) + (entries * entry_bytes<T>) <= cap_; }
+  [[nodiscard]] bool fit_whole(Count entries) const {
+    return fixed_ + (rows_ * per_row_) + (entries * entry_bytes<T>) <= cap_;
+  }
 
   /// Into batches that stay under the cap.
   [[nodiscard]] std::vector<Range> cut(bool is_complete) const {
@@ -45,8 +48,9 @@ class SpgemmPlan<T>::Needs {
     const std::string need =
         is_complete ? fmt::format("row {} of the product (counted from 0) needs {} bytes with its workspace", row, size)
                     : fmt::format("just counting a row of the product needs {} bytes, and forming it more", size);
-    throw bad_input("{}, but the cap on a rank's memory is {}; {}", need, with_commas(cap_),
-                    fixed_ + *largest <= device().room() ? "allow more with --memory" : "use more GPUs or --precision f32");
+    throw bad_input(
+        "{}, but the cap on a rank's memory is {}; {}", need, with_commas(cap_),
+        fixed_ + *largest <= device().room() ? "allow more with --memory" : "use more GPUs or --precision f32");
   }
 
  private:
@@ -95,7 +99,8 @@ template <Scalar T>
 void SpgemmPlan<T>::count_in_batches(Needs& needs, Goal goal) {
   const FetchedFactors<T>& factors = *factors_;
   std::size_t step = 1 + counted_.size();
-  for (const auto& counted : std::exchange(counted_, {})) needs.add_result(starts_ = download(device(), counted->starts()));
+  for (const auto& counted : std::exchange(counted_, {}))
+    needs.add_result(starts_ = download(device(), counted->starts()));
   intermediate_.reset();
 
   // Counting a step takes the steps before it, so those set the batches in which it is counted.
@@ -104,9 +109,10 @@ void SpgemmPlan<T>::count_in_batches(Needs& needs, Goal goal) {
     starts_ = {0};
     for (const Range batch : batches_ = needs.cut(false)) {
       const auto left = step == 1 ? std::nullopt : std::optional(factors.multiply(batch, step));
-      const auto counted =
-          device().template kernels<T>().count_product(left ? left->view() : factors[0].view().slice(batch), factors[step]);
-      for (const Count length : lengths_of(download(device(), counted->starts()))) starts_.push_back(starts_.back() + length);
+      const auto counted = device().template kernels<T>().count_product(
+          left ? left->view() : factors[0].view().slice(batch), factors[step]);
+      for (const Count length : lengths_of(download(device(), counted->starts())))
+        starts_.push_back(starts_.back() + length);
       products_ += counted->products();
     }
     needs.add_result(starts_);
@@ -135,7 +141,8 @@ DeviceCsr<T> SpgemmPlan<T>::form(Range batch) {
 template <Scalar T>
 DeviceCsr<T> SpgemmPlan<T>::join_batches() {
   DeviceCsr<T> c = device().spilling_if(true, [&] {
-    return DeviceCsr<T>(factors_->result()->map().size(), {device(), starts_}, {device(), entries()}, {device(), entries()});
+    return DeviceCsr<T>(factors_->result()->map().size(), {device(), starts_}, {device(), entries()},
+                        {device(), entries()});
   });
   for (const Range batch : batches_) {
     const DeviceCsr<T> part = form(batch);
@@ -148,8 +155,9 @@ DeviceCsr<T> SpgemmPlan<T>::join_batches() {
 template <Scalar T>
 DistributedCsr<T> SpgemmPlan<T>::form_all() {
   const Context& context = factors_->context();
-  const DistributedCsr<T> c{&context, factors_->result(),
-                            collectively(context.comm, [&] { return is_whole() ? form(batches_.front()) : join_batches(); })};
+  const DistributedCsr<T> c{&context, factors_->result(), collectively(context.comm, [&] {
+                              return is_whole() ? form(batches_.front()) : join_batches();
+                            })};
   return with_columns_in(c, c.cols());
 }
 

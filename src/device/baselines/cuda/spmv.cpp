@@ -45,7 +45,7 @@ class CusparseMatrix final : public LocalMatrix<T> {
  public:
   CusparseMatrix(Queue queue, Spmv baseline, bool transposes, Shape shape, Count entries, CusparseArrays<T> arrays)
       : device_(queue.device),
-        format_(baseline),
+        baseline_(baseline),
         operation_(transposes ? CUSPARSE_OPERATION_TRANSPOSE : CUSPARSE_OPERATION_NON_TRANSPOSE),
         shape_(transposes ? shape.transposed() : shape),
         arrays_(std::move(arrays)),
@@ -87,8 +87,8 @@ class CusparseMatrix final : public LocalMatrix<T> {
                                 last));
     } else {
       check_cusparse(for_block(handle_.get(), operation_, CUSPARSE_OPERATION_NON_TRANSPOSE, &epilogue.alpha,
-                               matrix_.get(), describe(x, baseline_).get(), &epilogue.beta, describe(y, baseline_).get(),
-                               data_type<T>, block_algorithm(baseline_), last));
+                               matrix_.get(), describe(x, baseline_).get(), &epilogue.beta,
+                               describe(y, baseline_).get(), data_type<T>, block_algorithm(baseline_), last));
     }
   }
 
