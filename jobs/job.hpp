@@ -7,6 +7,7 @@
 #include "io/sources/source.hpp"
 #include "jobs/cli/arguments.hpp"
 #include "jobs/cli/common_options.hpp"
+#include "jobs/job_table.hpp"
 
 namespace dspmv {
 
@@ -30,7 +31,7 @@ struct Requirements {
   bool is_random = false;  ///< Whether --seed has an effect, besides that on generated inputs.
 };
 
-/// A subcommand of the program, with the values of its options. job_table.cpp lists them.
+/// A subcommand of the program, with the values of its options. job_table.hpp lists them.
 class Job {
  public:
   virtual ~Job() = default;

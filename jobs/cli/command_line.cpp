@@ -99,7 +99,7 @@ void refuse_unknown_job(const std::string& word) {
   std::error_code ignored;
   if (word.find_first_of("-./:") != std::string::npos || std::filesystem::exists(word, ignored)) return;
   std::vector<std::string_view> jobs;
-  for (const JobEntry& entry : job_table()) {
+  for (const JobEntry& entry : job_table) {
     if (jobs.empty() || jobs.back() != entry.first_word()) jobs.push_back(entry.first_word());
   }
   throw bad_input("{} is neither a file nor a job; the jobs are {} and {}", excerpt(word),
@@ -109,7 +109,7 @@ void refuse_unknown_job(const std::string& word) {
 /// `words` begin with `bench`, and name none of its subcommands.
 Error unknown_benchmark(const Command& words) {
   std::vector<std::string_view> names;
-  for (const JobEntry& entry : job_table()) {
+  for (const JobEntry& entry : job_table) {
     if (entry.first_word() == words[0]) names.push_back(entry.name);
   }
   const bool is_named = words.size() > 1 && !words[1].starts_with('-');
@@ -127,7 +127,7 @@ Command with_job_first(const Command& command) {
     words.insert(words.begin(), job_in(command));
   }
   const auto second = std::find_if(words.begin() + 1, words.end(), [&](const std::string& word) {
-    return std::ranges::count(job_table(), words[0] + ' ' + word, &JobEntry::name) > 0;
+    return std::ranges::count(job_table, words[0] + ' ' + word, &JobEntry::name) > 0;
   });
   if (second != words.end()) std::rotate(words.begin() + 1, second, second + 1);
   return words;
@@ -152,7 +152,7 @@ std::variant<Request, Answer> parse_command(const Command& command) {
   CLI::App* bench = program.add_subcommand("bench")->require_subcommand(1);
   bench->set_version_flag("--version", describe_build);
   std::list<Subcommand> subcommands;
-  for (const JobEntry& entry : job_table()) {
+  for (const JobEntry& entry : job_table) {
     subcommands.emplace_back(entry.first_word() == bench->get_name() ? *bench : program, entry);
   }
 
@@ -175,7 +175,7 @@ std::variant<Request, Answer> parse_command(const Command& command) {
 }
 
 bool is_flag(std::string_view job, std::string_view name) {
-  return std::ranges::any_of(job_table(), [&](const JobEntry& entry) {
+  return std::ranges::any_of(job_table, [&](const JobEntry& entry) {
     if (entry.first_word() != job) return false;
     const auto has_flag = [&](const OptionGroup& group) {
       const auto option = std::ranges::find(group.options, name, &Option::name);

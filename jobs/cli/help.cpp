@@ -8,7 +8,7 @@ namespace dspmv {
 
 std::string overview() {
   std::string jobs;
-  for (const auto& [name, make] : job_table()) {
+  for (const auto& [name, make] : job_table) {
     const Usage usage = make()->usage();
     jobs += fmt::format("  {:<26}{}\n", fmt::format("{} {}", name, usage.operands), usage.summary);
   }

@@ -59,7 +59,7 @@ std::vector<OptionGroup> SpectrumRequest::groups(std::string& output) {
 SvdsOptions SpectrumRequest::for_solver(const CommonOptions& common, Index available) const {
   const std::string& matrix = common.matrices.front();
   if (available == 0) throw SharedError(bad_input("{}: an empty matrix has no values to find", matrix));
-  if (count > available) {
+  if (count && *count > available) {
     throw SharedError(bad_input("-k {} asks for more values than the {} that {} has", *count, available, matrix));
   }
   SvdsOptions solver{.tolerance = iteration.tolerance};

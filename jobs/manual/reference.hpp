@@ -12,7 +12,7 @@ namespace dspmv {
 /// All that the program says of its jobs and options. Only the words are of use: the options' targets are gone.
 struct Reference {
   Reference() {
-    for (const auto& [name, make] : job_table()) {
+    for (const auto& [name, make] : job_table) {
       jobs.emplace_back(name, make()->usage());
       for (const OptionGroup& group : jobs.back().second.groups) {
         if (std::ranges::count(shared, group.title, &OptionGroup::title) == 0) shared.push_back(group);

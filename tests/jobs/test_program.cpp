@@ -216,7 +216,7 @@ TEST_CASE("options may stand anywhere after the first word of a job", "[host]") 
 }
 
 TEST_CASE("each job has help with an example", "[host]") {
-  for (const JobEntry& entry : job_table()) {
+  for (const JobEntry& entry : job_table) {
     std::istringstream name{std::string(entry.name)};
     const Outcome help = run_exactly(with({std::istream_iterator<std::string>(name), {}}, {"--help"}));
     CHECK(help.exit == 0);
