@@ -12,16 +12,19 @@
 
 namespace dspmv {
 
+class ScalarQueue;
+
 /// What the ranks compute with.
 struct Context {
   Comm comm;
   Backend backend = Backend::cpu;
   std::unique_ptr<Device> device{};
   std::unique_ptr<Transport> transport{};
-  Count gpus = 0;                    ///< Distinct ones, over all ranks.
-  std::vector<std::string> notes{};  ///< Why an automatic choice fell back, and which GPUs go unused.
-  std::optional<int> gpu{};          ///< This rank's, as CUDA numbers them.
-  std::string uuid{};                ///< Of that GPU.
+  Count gpus = 0;                                  ///< Distinct ones, over all ranks.
+  std::vector<std::string> notes{};                ///< Why an automatic choice fell back, and which GPUs go unused.
+  std::optional<int> gpu{};                        ///< This rank's, as CUDA numbers them.
+  std::string uuid{};                              ///< Of that GPU.
+  mutable std::shared_ptr<ScalarQueue> scalars{};  ///< See ScalarQueue::of.
 
   /// Waits for all the work that this rank has queued.
   void synchronize() const {

@@ -4,8 +4,8 @@
 
 #include "core/random.hpp"
 #include "device/block.hpp"
-#include "device/lsqr_recurrence.hpp"
 #include "device/projection.hpp"
+#include "device/scalar_program.hpp"
 
 namespace dspmv {
 
@@ -17,14 +17,29 @@ struct Diagonalization {
   bool is_converged = false;
 };
 
+/// A number that the host knows, or that lies in device memory.
+template <Scalar Number>
+struct Coefficient {
+  Coefficient(Number known) : constant(known) {}  // NOLINT(google-explicit-constructor): it is that number
+  explicit Coefficient(const Number* address) : on_device(address) {}
+
+  /// For a back end alone.
+  [[nodiscard]] DSPMV_PORTABLE Number value() const { return on_device != nullptr ? *on_device : constant; }
+
+  Number constant = 0;
+  const Number* on_device = nullptr;
+};
+
 /// The most that one of the kernels below holds while it runs.
 inline constexpr Count dense_workspace_bytes = Count{32} << 20U;
 
-/// What solvers do with vectors. Scalars are in device memory, and only `jacobi` waits. Sums are of doubles, in a
-/// fixed order. A Block has the width 1 or block_width.
+/// What solvers do with vectors. Only `jacobi` waits. Sums are made in Accumulator<T>, and in a fixed order. A Block
+/// may have any width, and is fastest at 1 and at block_width.
 template <Scalar T>
 class DenseKernels {
  public:
+  using Sum = Accumulator<T>;
+
   virtual ~DenseKernels() = default;
 
   /// x[i] is uniform in [-1, 1), and depends on `random` and first + i alone.
@@ -32,20 +47,27 @@ class DenseKernels {
 
   virtual void interleave(Columns<const T> v, Block<T> w) = 0;
 
-  /// This rank's part of `projection.sums()`.
-  virtual void project(Columns<const T> v, Block<const T> w, Projection projection) = 0;
+  /// This rank's part of `projection.sums()`, which is [V W]^H times the `image` of W. That is M W in the inner product
+  /// of M, and else W.
+  virtual void project(Columns<const T> v, Block<const T> w, Block<const T> image, Projection<T> projection) = 0;
 
   /// W += weight V C
-  virtual void add_combination(Columns<const T> v, Projection projection, double weight, Block<T> w) = 0;
+  virtual void add_combination(Columns<const T> v, Projection<T> projection, Sum weight, Block<T> w) = 0;
 
   /// Finds R from the sums, and sets W = (W - V C) / R. It goes to `copy` too, unless that has no columns.
-  virtual void orthonormalize(Columns<const T> v, Projection projection, Block<T> w, Columns<T> copy) = 0;
+  virtual void orthonormalize(Columns<const T> v, Projection<T> projection, Block<T> w, Columns<T> copy) = 0;
 
   /// The first `kept` columns become V S. S is stored column by column.
   virtual void rotate(Columns<T> v, View<const T> s, int kept) = 0;
 
-  /// y = of_x x + of_y y. This rank's part of |y|^2 goes to `squares`, unless that is null.
-  virtual void combine(View<const T> x, View<T> y, const Weights* weights, double* squares) = 0;
+  /// y = a x + b y. Unless `squares` is null, it gets partial sums of |y|^2. Returns how many.
+  virtual int axpby(Coefficient<Sum> a, View<const T> x, Coefficient<Sum> b, View<T> y, double* squares) = 0;
+
+  /// Leaves partial sums of x^H y in `parts`, and returns how many.
+  virtual int dot(View<const T> x, View<const T> y, Sum* parts) = 0;
+
+  /// Interprets a program, whose loads and stores go to `cells`, and whose sums are of `parts`.
+  virtual void run(const ScalarProgram& program, double* cells, const double* parts) = 0;
 
   /// y[i] = factors[i] x[i]; y may be x.
   virtual void scale(View<const T> factors, View<const T> x, View<T> y) = 0;
@@ -55,8 +77,6 @@ class DenseKernels {
 
   /// y[i] becomes the largest of itself and the magnitudes in row i of X.
   virtual void keep_largest(Block<const T> x, View<T> y) = 0;
-
-  virtual void advance(LsqrRecurrence* recurrence, LsqrRecurrence::Moment moment) = 0;
 
   /// Jacobi's method, in double precision, for a symmetric matrix of n rows. It has converged when the Frobenius norm
   /// off the diagonal is `tolerance` of the whole.

@@ -8,45 +8,58 @@
 namespace dspmv {
 
 /// The small results of one Gram-Schmidt pass of a block W against `count` orthonormal vectors V: W = V C + Q R.
-/// They are matrices of doubles, `width` wide and stored row by row, in this order: C, the Gram matrix W^T W, and R.
-/// Rows are aligned as Packs are.
-struct Projection {
-  double* data = nullptr;
+/// They are matrices, `width` wide and stored row by row, in this order: C, the Gram matrix W^H W, and R. Rows are
+/// aligned as Packs are.
+template <Scalar Sum>
+struct BasicProjection {
+  Sum* data = nullptr;
   int count = 0;
   int width = 1;
 
   [[nodiscard]] Count size() const { return Count{count + (2 * width)} * width; }
 
-  /// C and W^T W, which one reduction gives.
-  [[nodiscard]] View<double> sums() const { return {data, Count{count + width} * width}; }
+  /// C and W^H W, which one reduction gives.
+  [[nodiscard]] View<Sum> sums() const { return {data, Count{count + width} * width}; }
 
-  [[nodiscard]] DSPMV_PORTABLE double& c(int i, int j) const { return data[(i * width) + j]; }
-  [[nodiscard]] DSPMV_PORTABLE double& gram(int i, int j) const { return c(count + i, j); }
-  [[nodiscard]] DSPMV_PORTABLE double& r(int i, int j) const { return c(count + width + i, j); }
+  [[nodiscard]] DSPMV_PORTABLE Sum& c(int i, int j) const { return data[(i * width) + j]; }
+  [[nodiscard]] DSPMV_PORTABLE Sum& gram(int i, int j) const { return c(count + i, j); }
+  [[nodiscard]] DSPMV_PORTABLE Sum& r(int i, int j) const { return c(count + width + i, j); }
 
-  /// An entry of the Gram matrix of W - V C, by Pythagoras, in the place of R.
-  DSPMV_PORTABLE void find_remainder(int i, int j) const {
-    double sum = gram(i, j);
-    for (int k = 0; k < count; ++k) sum -= c(k, i) * c(k, j);
-    r(i, j) = sum;
-  }
-
-  /// Turns the remainder into its Cholesky factor. A pivot that has cancelled to less than `noise` of its column is
-  /// raised to that: Q then has a short column for the next pass to stretch, and W = V C + Q R still holds.
-  DSPMV_PORTABLE void factor(double noise) const {
+  /// Finds R, the Cholesky factor of the Gram matrix of W - V C. A pivot that has cancelled to less than `noise` of its
+  /// column is raised to that: Q then has a short column for the next pass to stretch, and W = V C + Q R still holds.
+  /// So many `lanes` share the work, and wait for each other in `barrier`.
+  template <typename Barrier>
+  DSPMV_ON_DEVICE void factor(double noise, int lane, int lanes, Barrier barrier) const {
+    for (int k = lane; k < width * width; k += lanes) r(k / width, k % width) = remainder(k / width, k % width);
     for (int i = 0; i < width; ++i) {
-      for (int k = 0; k < i; ++k) {
-        for (int j = i; j < width; ++j) r(i, j) -= r(k, i) * r(k, j);
-        r(i, k) = 0;
+      barrier();
+      for (int j = i + lane; j < width; j += lanes) {
+        for (int k = 0; k < i; ++k) r(i, j) -= conj(r(k, i)) * r(k, j);
       }
+      barrier();
       const bool is_lost = r(i, i) <= noise * gram(i, i);
-      r(i, i) = sqrt(is_lost ? noise * gram(i, i) : r(i, i));
-      for (int j = i + 1; j < width; ++j) r(i, j) = is_lost ? 0 : r(i, j) / r(i, i);
+      const Sum pivot = sqrt(is_lost ? noise * gram(i, i) : r(i, i));
+      barrier();
+      if (lane == 0) r(i, i) = pivot;
+      for (int j = i + 1 + lane; j < width; j += lanes) r(i, j) = is_lost ? 0 : r(i, j) / pivot;
     }
   }
 
   /// Zero for a column of zeros, which so stays as it is.
-  [[nodiscard]] DSPMV_PORTABLE double inverse_pivot(int j) const { return r(j, j) == 0 ? 0 : 1 / r(j, j); }
+  [[nodiscard]] DSPMV_PORTABLE Sum inverse_pivot(int j) const { return r(j, j) == 0 ? 0 : 1 / r(j, j); }
+
+ private:
+  /// The upper triangle of the Gram matrix of W - V C, by Pythagoras.
+  [[nodiscard]] DSPMV_PORTABLE Sum remainder(int i, int j) const {
+    if (i > j) return 0;
+    Sum sum = gram(i, j);
+    for (int k = 0; k < count; ++k) sum -= conj(c(k, i)) * c(k, j);
+    return sum;
+  }
 };
+
+/// Of vectors of T.
+template <Scalar T>
+using Projection = BasicProjection<Accumulator<T>>;
 
 }  // namespace dspmv

@@ -21,7 +21,6 @@ class Callback final : public Operator<T> {
     collectively(context.comm, [&] {
       if (!product_) throw bad_input("an operator was given an empty function for a product");
       if (memory == Memory::gpu && !context.gpu) throw bad_input("Memory::gpu needs a session on GPUs");
-      weights_ = Buffer<Weights>(device(), 2);
     });
   }
 
@@ -33,11 +32,9 @@ class Callback final : public Operator<T> {
     this->context().synchronize();
     collectively(this->context().comm, [&] { call(x.elements()); });
 
-    const std::array<Weights, 2> weights{{{epilogue.alpha, epilogue.beta}, {epilogue.gamma, 1}}};
-    device().transfer(weights_.data(), weights.data(), weights_.bytes());
     if (epilogue.beta == 0) device().clear(y.data, y.elements().bytes());
-    kernels().dense().combine(result_.view(), y.elements(), weights_.data(), nullptr);
-    if (epilogue.gamma != 0) kernels().dense().combine(x.elements(), y.elements(), weights_.data() + 1, nullptr);
+    kernels().dense().axpby(epilogue.alpha, result_.view(), epilogue.beta, y.elements(), nullptr);
+    if (epilogue.gamma != 0) kernels().dense().axpby(epilogue.gamma, x.elements(), 1, y.elements(), nullptr);
   }
 
  private:
@@ -64,7 +61,6 @@ class Callback final : public Operator<T> {
   Product product_;
   Memory memory_;
   Vector<T> result_;
-  Buffer<Weights> weights_;
 };
 
 /// Collective.

@@ -44,8 +44,8 @@ Form form_of(Basis<T>& u, Operator<T>& a, Basis<T>& v) {
   const Context& context = a.context();
   Vector<T> product(context, a.range());
   a.multiply(v[0], product.block(), {});
-  Buffer<double> record(*context.device, Projection{.count = 1}.size());
-  const Projection projection{record.data(), 1};
+  Buffer<double> record(*context.device, Projection<T>{.count = 1}.size());
+  const Projection<T> projection{record.data(), 1};
   u.project(0, product.block(), projection);
   const std::vector<double> sums = context.fetch(projection.sums());
   return {sums[0], std::sqrt(sums[1])};

@@ -56,7 +56,7 @@ class Fields {
 
  private:
   void visit(double& field) {
-    if (is_packing_) return packed_[name_].push_back(field);
+    if (is_packing_) packed_[name_].push_back(field);
     if (!unread_.contains(name_)) return;
     std::span<const double>& numbers = unread_[name_];
     if (numbers.empty()) throw SharedError(bad_input("the checkpoint's field '{}' is cut short", name_));

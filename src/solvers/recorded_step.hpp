@@ -3,23 +3,24 @@
 #include <functional>
 #include <memory>
 
+#include "device/scalar_queue.hpp"
 #include "dist/operator.hpp"
 
 namespace dspmv {
 
-/// Work that a solver queues many times over, always with the same memory and numbers. Where its kernels are so short
-/// that launching them takes longer, it is recorded, and then queued in one call.
+/// Work that a solver queues many times over, always with the same memory and the same numbers on the host. Where its
+/// kernels are so short that launching them takes longer, it is recorded, and then queued in one call.
 class RecordedStep {
  public:
   template <Scalar T>
   RecordedStep(const Operator<T>& a, std::function<void()> work)
-      : device_(*a.context().device),
+      : context_(a.context()),
         work_(std::move(work)),
         is_worth_recording_(!a.is_foreign() && a.context().transport->can_be_recorded() && share_of(a) <= most_bytes) {}
 
   /// Collective.
   void queue() {
-    if (is_worth_recording_ && ++runs_ == runs_to_record) recording_ = device_.record(work_);
+    if (is_worth_recording_ && ++runs_ == runs_to_record) recording_ = ScalarQueue::of(context_).record(work_);
     recording_ ? recording_->replay() : work_();
   }
 
@@ -33,7 +34,7 @@ class RecordedStep {
     return (a.bytes() + (size_of<T> * (a.domain().total() + a.range().total()))) / a.context().comm.size();
   }
 
-  Device& device_;
+  const Context& context_;
   std::function<void()> work_;
   bool is_worth_recording_;
   Count runs_ = 0;

@@ -1,5 +1,7 @@
 #include "device/cpu/dense.hpp"
 
+#include <array>
+#include <numeric>
 #include <span>
 
 #include <Eigen/Core>
@@ -16,86 +18,62 @@ void for_each_tile(Count rows, const auto& visit) {
   for (Count first = 0; first < rows; first += tile_rows) visit(first, std::min(tile_rows, rows - first));
 }
 
-/// Some rows of a Block, as doubles and column by column.
-struct Tile {
-  template <typename T>
-  Tile(Block<T> w, Count first, Count rows) : values(rows, w.width) {
-    for (Count i = 0; i < rows; ++i) {
-      for (int j = 0; j < w.width; ++j) values(i, j) = w.data[(first + i) * w.width + j];
-    }
-  }
+template <typename T>
+auto vector_of(View<T> x) {
+  return Eigen::VectorX<std::remove_const_t<T>>::Map(x.data, x.size);
+}
 
-  template <Scalar T>
-  void store(Block<T> w, Count first) const {
-    for (Count i = 0; i < values.rows(); ++i) {
-      for (int j = 0; j < w.width; ++j) w.data[(first + i) * w.width + j] = static_cast<T>(values(i, j));
-    }
-  }
+template <typename T>
+auto matrix_of(Block<T> w) {
+  return Eigen::Matrix<std::remove_const_t<T>, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>::Map(w.data, w.rows,
+                                                                                                     w.width);
+}
 
-  template <Scalar T>
-  [[nodiscard]] auto part_of(Columns<const T> v, Count first, int j) const {
-    return Eigen::Map<const Eigen::VectorX<T>>(&v.at(first, j), values.rows()).template cast<double>();
-  }
-
-  template <Scalar T>
-  void add_combination(Columns<const T> v, Count first, Projection projection, double weight) {
-    for (int i = 0; i < v.count; ++i) {
-      for (int j = 0; j < values.cols(); ++j) values.col(j) += weight * projection.c(i, j) * part_of(v, first, i);
-    }
-  }
-
-  Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor, tile_rows, block_width> values;
-};
+template <typename T>
+auto matrix_of(Columns<T> v) {
+  return Eigen::MatrixX<std::remove_const_t<T>>::Map(v.data, v.rows, v.count, Eigen::OuterStride<>(v.stride));
+}
 
 template <Scalar T>
 class CpuDenseKernels final : public DenseKernels<T> {
  public:
+  using Sum = Accumulator<T>;
+  using Tile = Eigen::MatrixX<Sum>;  ///< Some rows of a Block, column by column.
+
   void randomize(View<T> x, Random random, Index first) override {
     for (Count i = 0; i < x.size; ++i) x.data[i] = static_cast<T>(random.at(first + i).signed_uniform());
   }
 
-  void interleave(Columns<const T> v, Block<T> w) override {
-    for (Count i = 0; i < w.rows; ++i) {
-      for (int j = 0; j < w.width; ++j) w.data[i * w.width + j] = v.at(i, j);
-    }
-  }
+  void interleave(Columns<const T> v, Block<T> w) override { matrix_of(w) = matrix_of(v); }
 
-  void project(Columns<const T> v, Block<const T> w, Projection projection) override {
+  void project(Columns<const T> v, Block<const T> w, Block<const T> image, Projection<T> projection) override {
     Eigen::MatrixX<Total> sums = Eigen::MatrixX<Total>::Zero(v.count + w.width, w.width);
+    Tile parts(sums.rows(), sums.cols());
+    Tile tile;
+    Tile own_tile;
     for_each_tile(w.rows, [&](Count first, Count rows) {
-      const Tile tile(w, first, rows);
-      for (int i = 0; i < v.count; ++i) {
-        for (int j = 0; j < w.width; ++j) sums(i, j) += tile.part_of(v, first, i).dot(tile.values.col(j));
-      }
-      for (int i = 0; i < w.width; ++i) {
-        for (int j = 0; j < w.width; ++j) sums(v.count + i, j) += tile.values.col(i).dot(tile.values.col(j));
-      }
+      tile = widened(matrix_of(image), first, rows);
+      if (w.data != image.data) own_tile = widened(matrix_of(w), first, rows);
+      parts.topRows(v.count).noalias() = widened(matrix_of(v), first, rows).adjoint() * tile;
+      parts.bottomRows(w.width) = (w.data != image.data ? own_tile : tile).adjoint().lazyProduct(tile);
+      sums += parts.template cast<Total>();
     });
-    Eigen::VectorXd::Map(projection.data, sums.size()) = sums.reshaped<Eigen::RowMajor>().cast<double>();
+    matrix_of(Block<Sum>(projection.data, sums.rows(), w.width)) = sums.cast<Sum>();
   }
 
-  void add_combination(Columns<const T> v, Projection projection, double weight, Block<T> w) override {
-    for_each_tile(w.rows, [&](Count first, Count rows) {
-      Tile tile(w, first, rows);
-      tile.add_combination(v, first, projection, weight);
-      tile.store(w, first);
-    });
+  void add_combination(Columns<const T> v, Projection<T> projection, Sum weight, Block<T> w) override {
+    update(v, projection, weight, w, [](Tile& /*tile*/, Count /*first*/) {});
   }
 
-  void orthonormalize(Columns<const T> v, Projection projection, Block<T> w, Columns<T> copy) override {
-    for (int i = 0; i < w.width; ++i) {
-      for (int j = 0; j < w.width; ++j) projection.find_remainder(i, j);
-    }
-    projection.factor(gram_noise<T>);
-    for_each_tile(w.rows, [&](Count first, Count rows) {
-      Tile tile(w, first, rows);
-      tile.add_combination(v, first, projection, -1);
+  void orthonormalize(Columns<const T> v, Projection<T> projection, Block<T> w, Columns<T> copy) override {
+    projection.factor(gram_noise<T>, 0, 1, [] {});
+    update(v, projection, -1, w, [&](Tile& tile, Count first) {
+      // Eigen's triangular solver would divide by the pivot of a column of zeros.
       for (int j = 0; j < w.width; ++j) {
-        for (int k = 0; k < j; ++k) tile.values.col(j) -= projection.r(k, j) * tile.values.col(k);
-        tile.values.col(j) *= projection.inverse_pivot(j);
-        if (j < copy.count) Eigen::VectorX<T>::Map(&copy.at(first, j), rows) = tile.values.col(j).template cast<T>();
+        for (int k = 0; k < j; ++k) tile.col(j) -= projection.r(k, j) * tile.col(k);
+        tile.col(j) *= projection.inverse_pivot(j);
       }
-      tile.store(w, first);
+      if (copy.count > 0) matrix_of(copy).middleRows(first, tile.rows()) = tile.template cast<T>();
     });
   }
 
@@ -103,26 +81,48 @@ class CpuDenseKernels final : public DenseKernels<T> {
     const Eigen::Map<const Eigen::MatrixX<T>> rotation(s.data, v.count, kept);
     Eigen::MatrixX<T> rotated;
     for_each_tile(v.rows, [&](Count first, Count rows) {
-      auto tile = Eigen::MatrixX<T>::Map(v.data + first, rows, v.count, Eigen::OuterStride<>(v.stride));
-      rotated.noalias() = tile * rotation;
-      tile.leftCols(kept) = rotated;
+      rotated.noalias() = matrix_of(v).middleRows(first, rows) * rotation;
+      matrix_of(v).block(first, 0, rows, kept) = rotated;
     });
   }
 
-  void combine(View<const T> x, View<T> y, const Weights* weights, double* squares) override {
-    const auto [of_x, of_y] = *weights;
+  int axpby(Coefficient<Sum> a, View<const T> x, Coefficient<Sum> b, View<T> y, double* squares) override {
+    const Sum of_x = a.value();
+    const Sum of_y = b.value();
     Total sum = 0;
     for_each_tile(y.size, [&](Count first, Count rows) {
-      auto part = Eigen::VectorX<T>::Map(y.data + first, rows);
-      const auto other = Eigen::VectorX<T>::Map(x.data + first, rows);
-      part = (of_x * other.template cast<double>() + of_y * part.template cast<double>()).template cast<T>();
-      sum += part.template cast<double>().squaredNorm();
+      auto part = vector_of(y.slice({first, first + rows}));
+      part = (of_x * widened(vector_of(x), first, rows) + of_y * part.template cast<Sum>()).template cast<T>();
+      if (squares != nullptr) sum += part.template cast<Sum>().squaredNorm();
     });
     if (squares != nullptr) *squares = static_cast<double>(sum);
+    return 1;
+  }
+
+  int dot(View<const T> x, View<const T> y, Sum* parts) override {
+    Total sum = 0;
+    for_each_tile(y.size, [&](Count first, Count rows) {
+      sum += widened(vector_of(x), first, rows).dot(widened(vector_of(y), first, rows));
+    });
+    *parts = static_cast<Sum>(sum);
+    return 1;
+  }
+
+  void run(const ScalarProgram& program, double* cells, const double* parts) override {
+    std::array<double, ScalarProgram::most_instructions> values;  // each is set before it is read
+    for (int k = 0; k < program.sum_count; ++k) {
+      const auto [instruction, count] = program.sums[k];
+      values[instruction] = std::accumulate(parts, parts + count, 0.0);
+      parts += most_partial_sums;
+    }
+    for (int i = 0; i < program.size; ++i) {
+      const ScalarProgram::Instruction instruction = program.instructions[i];
+      if (instruction.op != ScalarOp::sum) values[i] = program.execute(instruction, values.data(), cells);
+    }
   }
 
   void scale(View<const T> factors, View<const T> x, View<T> y) override {
-    for (Count i = 0; i < y.size; ++i) y.data[i] = factors.data[i] * x.data[i];
+    vector_of(y) = vector_of(factors).cwiseProduct(vector_of(x));
   }
 
   void divide(Block<T> x, View<const T> divisors) override {
@@ -138,10 +138,29 @@ class CpuDenseKernels final : public DenseKernels<T> {
     }
   }
 
-  void advance(LsqrRecurrence* recurrence, LsqrRecurrence::Moment moment) override { recurrence->advance(moment); }
-
   Diagonalization jacobi(std::vector<double> a, int n, double tolerance, int most_sweeps) override {
     return cpu::jacobi(std::move(a), n, tolerance, most_sweeps);
+  }
+
+ private:
+  /// Some rows of a matrix, in the type of the sums.
+  static auto widened(const auto& matrix, Count first, Count rows) {
+    return matrix.middleRows(first, rows).template cast<Sum>();
+  }
+
+  /// W += weight V C. `finish(tile, first)` sees each tile before it is rounded.
+  static void update(Columns<const T> v, Projection<T> projection, Sum weight, Block<T> w, const auto& finish) {
+    Tile tile;
+    for_each_tile(w.rows, [&](Count first, Count rows) {
+      tile = widened(matrix_of(w), first, rows);
+      // A column at a time: Eigen's general product reads so many at once that the prefetcher loses track.
+      for (int i = 0; i < v.count; ++i) {
+        for (int j = 0; j < w.width; ++j)
+          tile.col(j) += (weight * projection.c(i, j)) * widened(vector_of(v[i]), first, rows);
+      }
+      finish(tile, first);
+      matrix_of(w).middleRows(first, rows) = tile.template cast<T>();
+    });
   }
 };
 

@@ -10,6 +10,9 @@ namespace dspmv::cuda {
 template <Scalar T>
 std::unique_ptr<DenseKernels<T>> make_dense_kernels(Queue queue);
 
+/// As DenseKernels::run.
+void interpret(Queue queue, const ScalarProgram& program, double* cells, const double* parts);
+
 /// As DenseKernels::jacobi, by cuSOLVER's syevj.
 Diagonalization jacobi(Queue queue, std::vector<double> a, int n, double tolerance, int most_sweeps);
 

@@ -7,7 +7,7 @@
 
 namespace dspmv {
 
-/// A - left right^T, which is never formed. With ones and the means of the columns, that is A centred.
+/// A - left right^H, which is never formed. With ones and the means of the columns, that is A centred.
 template <Scalar T>
 class RankOneUpdate final : public Operator<T> {
  public:
@@ -17,17 +17,22 @@ class RankOneUpdate final : public Operator<T> {
         a_(a),
         left_(a.context(), a.range(), 1),
         right_(a.context(), a.domain(), 1),
-        sums_(*a.context().device, Projection{.count = 1, .width = block_width}.size()) {
+        sums_(*a.context().device, Projection<T>{.count = 1, .width = block_width}.size()) {
     left_.assign(0, left);
     right_.assign(0, right);
   }
 
   [[nodiscard]] Count bytes() const override { return a_.bytes(); }
-  void reserve(int width) override { a_.reserve(width); }
 
-  /// The width is 1 or block_width.
+  void reserve(int width) override {
+    a_.reserve(width);
+    const Count size = Projection<T>{.count = 1, .width = width}.size();
+    if (size <= sums_.size()) return;
+    sums_ = collectively(this->context().comm, [&] { return Buffer<Accumulator<T>>(*this->context().device, size); });
+  }
+
   void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
-    const Projection projection{sums_.data(), 1, x.width};
+    const Projection<T> projection{sums_.data(), 1, x.width};
     right_.project(0, x, projection);
     a_.multiply(x, y, epilogue);
     left_.add_combination(0, projection, -epilogue.alpha, y);
@@ -37,7 +42,7 @@ class RankOneUpdate final : public Operator<T> {
   Operator<T>& a_;
   Basis<T> left_;
   Basis<T> right_;
-  Buffer<double> sums_;
+  Buffer<Accumulator<T>> sums_;
 };
 
 }  // namespace dspmv

@@ -1,8 +1,10 @@
 #pragma once
 
-// Element by element, on the devices, for vectors of one layout.
+// The vocabulary of the solvers, for vectors of one layout. All of it is queued on the devices, and nothing waits. A
+// call that takes or gives a DeviceScalar is collective.
 
 #include "device/kernels.hpp"
+#include "dist/vector/device_scalar.hpp"
 #include "dist/vector/vector.hpp"
 
 namespace dspmv {
@@ -20,19 +22,51 @@ Vector<T> copy_of(const Vector<T>& x) {
   return copy;
 }
 
-/// y = of_x x + of_y y. It waits for the weights to reach the device.
+/// x^H y, of which these are this rank's parts.
 template <Scalar T>
-void combine(double of_x, const Vector<T>& x, double of_y, Vector<T>& y) {
-  x.context().transport->drain();
-  const Buffer<Weights> weights(*x.context().device, std::vector<Weights>{{of_x, of_y}});
-  dense_kernels_for(x).combine(x.view(), y.view(), weights.data(), nullptr);
+DeviceScalar<T> dot(const Context& context, View<const T> x, View<const T> y) {
+  return DeviceScalar<T>::sum(context,
+                              [&](auto* parts) { return context.device->kernels<T>().dense().dot(x, y, parts); });
+}
+
+/// x^H y
+template <Scalar T>
+DeviceScalar<T> dot(const Vector<T>& x, const Vector<T>& y) {
+  return dot<T>(x.context(), x.view(), y.view());
+}
+
+/// y = a x + b y. Here and below, y is not x, and it must be finite even if b is 0.
+template <Scalar T>
+void axpby(Factor<T> a, const Vector<T>& x, Factor<T> b, Vector<T>& y) {
+  dense_kernels_for(x).axpby(a.coefficient(), x.view(), b.coefficient(), y.view(), nullptr);
+}
+
+/// y += a x
+template <Scalar T>
+void axpy(Factor<T> a, const Vector<T>& x, Vector<T>& y) {
+  axpby(a, x, 1, y);
+}
+
+/// y = x + a y
+template <Scalar T>
+void xpay(const Vector<T>& x, Factor<T> a, Vector<T>& y) {
+  axpby(1, x, a, y);
+}
+
+/// y = a x + b y, and |y|^2 from the same pass.
+template <Scalar T>
+DeviceReal axpby_and_squared_norm(Factor<T> a, const Vector<T>& x, Factor<T> b, Vector<T>& y) {
+  const auto of_x = a.coefficient();
+  const auto of_y = b.coefficient();
+  return DeviceReal::sum(
+      x.context(), [&](double* parts) { return dense_kernels_for(x).axpby(of_x, x.view(), of_y, y.view(), parts); });
 }
 
 /// Collective.
 template <Scalar T>
-Vector<T> times(double factor, const Vector<T>& x) {
+Vector<T> times(Factor<T> factor, const Vector<T>& x) {
   Vector<T> product = Vector<T>::zeros(x.context(), x.layout(), x.width());
-  combine(factor, x, 0, product);
+  axpby(factor, x, 0, product);
   return product;
 }
 

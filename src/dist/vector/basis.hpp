@@ -3,9 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "device/context.hpp"
-#include "device/kernels.hpp"
-#include "partition/layout.hpp"
+#include "dist/vector/inner_product.hpp"
 
 namespace dspmv {
 
@@ -14,11 +12,13 @@ namespace dspmv {
 template <Scalar T>
 class Basis {
  public:
-  /// Collective. Uninitialised.
-  Basis(const Context& context, Layout layout, int capacity)
-      : context_(&context), layout_(std::move(layout)), values_(collectively(context.comm, [&] {
-          return Buffer<T>(*context.device, stride_for(layout_) * capacity);
-        })) {}
+  /// Collective. Uninitialised. Projections are made in the `inner_product`, unless that is null.
+  Basis(const Context& context, Layout layout, int capacity, InnerProduct<T>* inner_product = nullptr)
+      : context_(&context),
+        inner_product_(inner_product),
+        layout_(std::move(layout)),
+        values_(
+            collectively(context.comm, [&] { return Buffer<T>(*context.device, stride_for(layout_) * capacity); })) {}
 
   /// The elements of a column on this rank, so that each starts on a cache line.
   static Count stride_for(const Layout& layout) { return ceil_div(layout.local_size(), 32) * 32; }
@@ -50,19 +50,20 @@ class Basis {
   /// W = the columns from `first` on.
   void load(int first, Block<T> w) { kernels().interleave(columns(first, w.width), w); }
 
-  /// Collective. C = V^T W and W^T W, in one reduction.
-  void project(int first, Block<const T> w, Projection projection) {
-    kernels().project(columns(first, projection.count), w, projection);
+  /// Collective. C = V^H W and W^H W, in one reduction.
+  void project(int first, Block<const T> w, Projection<T> projection) {
+    const Block<const T> image = inner_product_ == nullptr ? w : inner_product_->image_of(w);
+    kernels().project(columns(first, projection.count), w, image, projection);
     context_->transport->sum(projection.sums());
   }
 
   /// W += weight V C
-  void add_combination(int first, Projection projection, double weight, Block<T> w) {
+  void add_combination(int first, Projection<T> projection, Accumulator<T> weight, Block<T> w) {
     kernels().add_combination(columns(first, projection.count), projection, weight, w);
   }
 
   /// Collective. One pass of Gram-Schmidt: W = V C + Q R, and Q replaces W. It may join V as its next columns.
-  void orthonormalize(int first, Block<T> w, Projection projection, bool joins) {
+  void orthonormalize(int first, Block<T> w, Projection<T> projection, bool joins) {
     project(first, w, projection);
     kernels().orthonormalize(columns(first, projection.count), projection, w,
                              columns(first + projection.count, joins ? w.width : 0));
@@ -89,6 +90,7 @@ class Basis {
   }
 
   const Context* context_;
+  InnerProduct<T>* inner_product_;
   Layout layout_;
   Buffer<T> values_;
 };

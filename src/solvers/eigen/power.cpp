@@ -31,7 +31,7 @@ class Powers {
   /// Collective. Replaces the vector by its image after `steps` products, normalised, and returns the growth in each.
   /// If the image is zero it returns none, and changes nothing.
   std::vector<double> iterate(int steps) {
-    const Count record_size = Projection{}.size();
+    const Count record_size = Projection<T>{}.size();
     Buffer<double> records(*operators_.context().device, steps * record_size);
     Block<T> x = operators_.work(0, 1);
     Block<T> y = operators_.work(1, 1);
@@ -43,7 +43,7 @@ class Powers {
 
     std::vector<double> host = operators_.context().fetch(records.view());
     std::vector<double> growths(steps);
-    for (int step = 0; step < steps; ++step) growths[step] = Projection{&host[step * record_size]}.r(0, 0);
+    for (int step = 0; step < steps; ++step) growths[step] = Projection<T>{&host[step * record_size]}.r(0, 0);
     if (growths.back() == 0) return {};
     basis().copy(1, 0);
     return growths;
@@ -57,8 +57,8 @@ class Powers {
 
   /// Collective.
   [[nodiscard]] double cosine_with(Powers& other) {
-    Buffer<double> record(*operators_.context().device, Projection{.count = 1}.size());
-    const Projection projection{record.data(), 1};
+    Buffer<double> record(*operators_.context().device, Projection<T>{.count = 1}.size());
+    const Projection<T> projection{record.data(), 1};
     basis().project(0, other.basis()[0], projection);
     return std::abs(operators_.context().fetch(projection.sums()).front());
   }

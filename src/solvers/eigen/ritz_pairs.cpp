@@ -12,9 +12,9 @@ void measure_block(OperatorPair<T>& operators, std::vector<Basis<T>>& bases, int
   const Block<T> x = operators.work(side, width);
   const Block<T> y = operators.work(1 - side, width);
   Basis<T>& opposite = bases[operators.opposite(side)];
-  Buffer<double> record(*context.device, Projection{nullptr, count, width}.size());
+  Buffer<double> record(*context.device, Projection<T>{nullptr, count, width}.size());
   const auto project = [&](int columns) {
-    const Projection projection{record.data(), columns, width};
+    const Projection<T> projection{record.data(), columns, width};
     opposite.project(0, y, projection);
     return context.fetch(projection.sums());
   };

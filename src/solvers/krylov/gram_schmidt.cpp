@@ -4,7 +4,7 @@ namespace dspmv {
 namespace {
 
 /// The first column that lost more than half its length, or the width if none did.
-int first_weak_column(const Projection& pass) {
+int first_weak_column(const Projection<double>& pass) {
   int column = 0;
   while (column < pass.width && 4 * pass.r(column, column) * pass.r(column, column) > pass.gram(column, column)) {
     ++column;
@@ -14,7 +14,7 @@ int first_weak_column(const Projection& pass) {
 
 }  // namespace
 
-void Expansion::follow(const Projection& pass) {
+void Expansion::follow(const Projection<double>& pass) {
   using RowByRow = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
   along.bottomRows(pass.count) += RowByRow::Map(pass.data, pass.count, pass.width).lazyProduct(within);
   within = RowByRow::Map(&pass.r(0, 0), pass.width, pass.width).lazyProduct(within).eval();
@@ -38,13 +38,13 @@ void make_sound(const Context& context, Basis<T>& basis, int place, Block<T> wor
     return;
   }
   if (expansion.is_sound) return;
-  Buffer<double> record(*context.device, Projection{nullptr, far, work.width}.size());
+  Buffer<double> record(*context.device, Projection<double>{nullptr, far, work.width}.size());
   std::vector<int> weak_passes(work.width);
   while (!expansion.is_sound) {
     basis.load(place, work);
     basis.orthonormalize(place - far, work, {record.data(), far, work.width}, true);
     std::vector<double> host = context.fetch(record.view());
-    const Projection pass{host.data(), far, work.width};
+    const Projection<double> pass{host.data(), far, work.width};
     expansion.follow(pass);
     if (!expansion.within.allFinite()) {
       throw SharedError(failure("a product with the matrix overflowed or is not a number"));

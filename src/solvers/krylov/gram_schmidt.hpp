@@ -18,7 +18,7 @@ struct Expansion {
       : along(DenseMatrix::Zero(count, width)), within(DenseMatrix::Identity(width, width)) {}
 
   /// Takes in a pass against the last columns of V, whose Projection is on the host.
-  void follow(const Projection& pass);
+  void follow(const Projection<double>& pass);
 };
 
 /// The two passes that make a block the columns of a basis from `place` on. The first goes against the `near` columns
@@ -30,7 +30,7 @@ struct Passes {
   int width = 1;
 
   /// The doubles that they record.
-  [[nodiscard]] Count size() const { return first(nullptr).size() + Projection{nullptr, far, width}.size(); }
+  [[nodiscard]] Count size() const { return first(nullptr).size() + Projection<double>{nullptr, far, width}.size(); }
 
   /// Collective.
   template <Scalar T>
@@ -43,8 +43,8 @@ struct Passes {
   [[nodiscard]] Expansion read(double* record) const;
 
  private:
-  [[nodiscard]] Projection first(double* record) const { return {record, near, width}; }
-  [[nodiscard]] Projection second(double* record) const { return {record + first(record).size(), far, width}; }
+  [[nodiscard]] Projection<double> first(double* record) const { return {record, near, width}; }
+  [[nodiscard]] Projection<double> second(double* record) const { return {record + first(record).size(), far, width}; }
 };
 
 /// Collective. Repeats passes over the columns from `place` on, which `expansion` describes, until it is sound. A

@@ -14,10 +14,9 @@ class DampedMatrix {
   DampedMatrix(Operator<T>& a, Operator<T>& transposed, double damp)
       : a_(a),
         transposed_(transposed),
-        is_damped_(damp != 0),
+        damp_(damp),
         range_(context().comm, Partition::of_sizes(context().comm, a.range().local_size() +
-                                                                       (is_damped_ ? a.domain().local_size() : 0))),
-        weights_(*context().device, std::vector<Weights>{{damp, 0}, {damp, 1}}) {}
+                                                                       (damp_ != 0 ? a.domain().local_size() : 0))) {}
 
   [[nodiscard]] const Context& context() const { return a_.context(); }
   [[nodiscard]] const Layout& domain() const { return a_.domain(); }
@@ -45,20 +44,19 @@ class DampedMatrix {
 
   void multiply(Block<const T> x, Block<T> y) {
     a_.multiply(x, upper(y), {});
-    if (is_damped_) kernels_.combine(x.elements(), lower(y), weights_.data(), nullptr);
+    if (damp_ != 0) kernels_.axpby(damp_, x.elements(), 0, lower(y), nullptr);
   }
 
   void multiply_transposed(Block<const T> u, Block<T> z) {
     transposed_.multiply(upper(u), z, {});
-    if (is_damped_) kernels_.combine(lower(u), z.elements(), weights_.data() + 1, nullptr);
+    if (damp_ != 0) kernels_.axpby(damp_, lower(u), 1, z.elements(), nullptr);
   }
 
  private:
   Operator<T>& a_;
   Operator<T>& transposed_;
-  bool is_damped_;
+  double damp_;
   Layout range_;
-  Buffer<Weights> weights_;
   DenseKernels<T>& kernels_ = context().device->template kernels<T>().dense();
 };
 

@@ -24,7 +24,7 @@ struct LsqrState {
   Vector<T> u;
   Vector<T> v;
   Vector<T> w;
-  LsqrRecurrence seen{};  ///< At the last look.
+  LsqrStatus seen{};      ///< At the last look.
   double start_norm = 0;  ///< Of the y from which the recurrence began.
   double matrix_norm = 0;
   double condition = 0;
@@ -32,12 +32,12 @@ struct LsqrState {
   double least_singular_value = INFINITY;  ///< That was met on the way to x.
   double probed = INFINITY;                ///< The least that a probe has met.
 
+  // What u still lacks of the last step. Only a checkpoint of format 1 was taken before that update.
+  double of_product = 0;
+  double of_u = 1;
+
   void list_fields(auto& visit) {
-    visit("u_update.of_product", seen.u.of_x, "u_update.of_u", seen.u.of_y);
-    visit("recurrence.steps", seen.steps, "recurrence.alpha", seen.alpha, "recurrence.beta", seen.beta,
-          "recurrence.rho_bar", seen.rho_bar, "recurrence.phi_bar", seen.phi_bar, "recurrence.b_squares",
-          seen.b_squares, "recurrence.d_squares", seen.d_squares, "recurrence.longest_squares", seen.longest_squares,
-          "recurrence.overlap", seen.overlap, "recurrence.lowest", seen.lowest);
+    visit("recurrence", seen, "u_update.of_product", of_product, "u_update.of_u", of_u);
     visit("start_norm", start_norm, "matrix_norm", matrix_norm, "condition", condition, "schedule", schedule,
           "least_singular_value", least_singular_value, "probed", probed);
   }
@@ -114,8 +114,6 @@ class Lsqr {
   }
 
  private:
-  using Moment = LsqrRecurrence::Moment;
-
   static constexpr double epsilon = std::numeric_limits<T>::epsilon();
 
   [[nodiscard]] LsqrStage stage() const { return state_.schedule.stage(); }
@@ -126,7 +124,7 @@ class Lsqr {
   [[nodiscard]] Vector<T> residual_of(const Vector<T>& rhs, const Vector<T>& z) {
     Vector<T> residual = zeros(damped_.range());
     damped_.multiply(z.block(), residual.block());
-    combine(1, rhs, -1, residual);
+    xpay(rhs, -1, residual);
     return residual;
   }
 
@@ -135,7 +133,7 @@ class Lsqr {
     Vector<T> correction = copy_of(state_.y);
     if (options_.scales != nullptr) multiply_each(correction, *options_.scales);
     x.assign(correction);
-    if (stage() == LsqrStage::correct) combine(1, state_.x, 1, x);
+    if (stage() == LsqrStage::correct) axpy(1, state_.x, x);
     return correction;
   }
 
@@ -197,7 +195,7 @@ class Lsqr {
   /// Sets `x`, and either the result or a correction going. In the first case the state stays as it is, so that a run
   /// which resumes from it decides alike.
   void judge(const LsqrErrorEstimator<T>& estimator, Vector<T>& x) {
-    const LsqrRecurrence& seen = state_.seen;
+    const LsqrStatus& seen = state_.seen;
     const bool is_correction = stage() == LsqrStage::correct;
     Vector<T> step = take_solution(x);
     double least = std::min(state_.least_singular_value, seen.least_singular_value());
@@ -233,30 +231,36 @@ class Lsqr {
     return result_.stop == LsqrStop::condition || (result_.stop != LsqrStop::iterations && state_.seen.steps >= enough);
   }
 
-  /// One step, or for z = y the start. Once the recurrence has stopped, it changes nothing.
-  void queue_step(const Vector<T>& z) {
-    LsqrRecurrence* on_device = recurrence_.data();
+  /// beta u = A D z - alpha u. Returns |u|^2.
+  DeviceReal update_u(const Vector<T>& z, Factor<T> of_product, Factor<T> of_u) {
     const Vector<T>* scales = options_.scales;
-    // beta u = A D v - alpha u
-    if (scales != nullptr) kernels_.scale(scales->view(), z.view(), in_domain_.view());
+    if (scales != nullptr) dense_kernels_for(z).scale(scales->view(), z.view(), in_domain_.view());
     damped_.multiply((scales != nullptr ? in_domain_ : z).block(), in_range_.block());
-    kernels_.combine(in_range_.view(), state_.u.view(), &on_device->u, &on_device->u_squares);
-    context_.transport->sum({&on_device->u_squares, 3});
-    kernels_.advance(on_device, Moment::after_u);
-    // alpha v = D A^T u - beta v
-    damped_.multiply_transposed(state_.u.block(), in_domain_.block());
-    if (scales != nullptr) multiply_each(in_domain_, *scales);
-    kernels_.combine(in_domain_.view(), state_.v.view(), &on_device->v, &on_device->v_squares);
-    context_.transport->sum({&on_device->v_squares, 1});
-    kernels_.advance(on_device, Moment::after_v);
-    // y += (phi / rho) w, and w = v - (theta / rho) w
-    kernels_.combine(state_.w.view(), state_.y.view(), &on_device->x, &on_device->x_squares);
-    kernels_.combine(state_.v.view(), state_.w.view(), &on_device->w, &on_device->w_squares);
+    return axpby_and_squared_norm(of_product, in_range_, of_u, state_.u);
   }
+
+  /// alpha v = D A^T u - beta v. Returns |v|^2.
+  DeviceReal update_v() {
+    const LsqrWeights& weights = recurrence_->v_weights();
+    damped_.multiply_transposed(state_.u.block(), in_domain_.block());
+    if (options_.scales != nullptr) multiply_each(in_domain_, *options_.scales);
+    return axpby_and_squared_norm(weights.of_new, in_domain_, weights.of_old, state_.v);
+  }
+
+  /// y += (phi / rho) w, w = v - (theta / rho) w, and the next u. One reduction serves the norms of all three.
+  void finish_step(const LsqrUpdates& updates) {
+    const DeviceReal y_squares = axpby_and_squared_norm(updates.step_length, state_.w, 1, state_.y);
+    const DeviceReal w_squares = axpby_and_squared_norm(updates.w.of_new, state_.v, updates.w.of_old, state_.w);
+    const DeviceReal u_squares = update_u(state_.v, updates.u.of_new, updates.u.of_old);
+    recurrence_->judge(y_squares, w_squares);
+    recurrence_->take_u(u_squares);
+  }
+
+  void queue_step() { finish_step(recurrence_->rotate(update_v())); }
 
   /// Sets the recurrence running on the device, under this run's limits.
   void upload_recurrence() {
-    LsqrRecurrence& seen = state_.seen;
+    LsqrStatus& seen = state_.seen;
     const double tolerance = std::max(options_.tolerance.value_or(0), epsilon);
     const double damp = options_.scales == nullptr ? options_.damp : 0;  // scaling gives each column another
     seen.goal = estimator_ ? state_.schedule.goal(estimator_->norm(), damp) : LsqrGoal{tolerance, tolerance};
@@ -266,8 +270,9 @@ class Lsqr {
     seen.rhs_norm = stage() == LsqrStage::probe ? 0 : result_.rhs_norm;
     seen.frobenius = options_.frobenius;
     seen.most_steps = options_.most_iterations;
-    context_.device->transfer(recurrence_.data(), &seen, sizeof(seen));
-    step_.emplace(a_, [this] { queue_step(state_.v); });
+    seen.stop = LsqrStop::running;
+    recurrence_ = std::make_unique<LsqrRecurrence>(context_, seen);
+    step_ = std::make_unique<RecordedStep>(a_, [this] { queue_step(); });
   }
 
   void start_from_x() {
@@ -284,46 +289,39 @@ class Lsqr {
   /// A new recurrence, from y.
   void begin() {
     state_.start_norm = two_norm(state_.y);
-    const Count steps = std::exchange(state_.seen, {}).steps;
-    state_.seen.steps = steps;
+    state_.seen = {.steps = state_.seen.steps};
+    std::tie(state_.of_product, state_.of_u) = std::pair(0, 1);
     upload_recurrence();
     state_.u.assign(state_.r);
-    queue_step(state_.y);
+    recurrence_->take_u(update_u(state_.y, -1, 1));
+    finish_step(recurrence_->begin(update_v()));
   }
 
-  /// One that had stopped has the weights that leave u as it is, so its next step takes up where it left off.
+  /// Goes on with the same recurrence. An update that moves nothing finds the norms again, and judges them anew.
   void take_up() {
-    LsqrRecurrence& seen = state_.seen;
-    seen.stop = LsqrStop::running;
-    seen.has_begun = true;
-    seen.frobenius = options_.frobenius;
-    seen.condition = seen.a_norm() * std::sqrt(seen.d_squares);
-    seen.optimality = seen.rho_bar == 0 ? 0 : seen.b_squares == 0 ? 1 : std::abs(seen.rho_bar) / seen.a_norm();
     upload_recurrence();
-    // Each rank's own part of these is still to be summed.
-    LsqrRecurrence* on_device = recurrence_.data();
-    const Buffer<Weights> unchanged(*context_.device, std::vector<Weights>(1));
-    kernels_.combine(state_.w.view(), state_.y.view(), unchanged.data(), &on_device->x_squares);
-    kernels_.combine(state_.v.view(), state_.w.view(), unchanged.data(), &on_device->w_squares);
+    const auto scalar = [&](double value) { return DeviceReal(context_, value); };
+    finish_step({scalar(0),
+                 {scalar(0), scalar(1)},
+                 {scalar(std::exchange(state_.of_product, 0)), scalar(std::exchange(state_.of_u, 1))}});
   }
 
   /// A few, and then the host looks at the recurrence.
   void take_steps() {
-    LsqrRecurrence& seen = state_.seen;
+    LsqrStatus& seen = state_.seen;
     // Steps that are queued past a goal are wasted, and the later goals of a short run lie close together.
     const Count steps_per_look = stage() == LsqrStage::approach ? 8 : std::clamp<Count>(seen.steps / 16, 2, 8);
-    // A step is judged at the start of the next.
-    const Count steps = std::clamp<Count>(seen.most_steps - seen.steps + 1, 1, steps_per_look);
+    const Count steps = std::clamp<Count>(seen.most_steps - seen.steps, 1, steps_per_look);
     for (Count step = 0; step < steps; ++step) step_->queue();
-    seen = context_.fetch(recurrence_.view()).front();
+    seen = recurrence_->fetch();
     if (!std::isfinite(seen.phi_bar)) {
       throw SharedError(failure("the residual overflows {}; start from a smaller x", precision_name<T>));
     }
-    driver_.report({"lsqr", seen.steps, 0, std::min(seen.optimality, seen.phi_bar / result_.rhs_norm)});
+    driver_.report({"lsqr", seen.steps, 0, std::min(seen.optimality(), seen.phi_bar / result_.rhs_norm)});
   }
 
   void note_norms() {
-    const LsqrRecurrence& seen = state_.seen;
+    const LsqrStatus& seen = state_.seen;
     state_.matrix_norm = std::max(state_.matrix_norm, seen.a_norm());
     if (seen.has_met_zero()) return;
     state_.condition = std::max(state_.condition, state_.matrix_norm * std::sqrt(seen.d_squares));
@@ -334,7 +332,6 @@ class Lsqr {
   const LsqrSettings<T>& options_;
   Driver<T> driver_;
   const Context& context_ = a_.context();
-  DenseKernels<T>& kernels_ = context_.device->template kernels<T>().dense();
   DampedMatrix<T> damped_;
   std::optional<LsqrErrorEstimator<T>> estimator_;
   Vector<T> b_ = zeros(damped_.range());
@@ -342,8 +339,8 @@ class Lsqr {
   Vector<T> in_domain_ = zeros(damped_.domain());
   LsqrState<T> state_{zeros(a_.domain()),     zeros(damped_.range()), zeros(a_.domain()),
                       zeros(damped_.range()), zeros(a_.domain()),     zeros(a_.domain())};
-  Buffer<LsqrRecurrence> recurrence_{*context_.device, 1};
-  std::optional<RecordedStep> step_;
+  std::unique_ptr<LsqrRecurrence> recurrence_;
+  std::unique_ptr<RecordedStep> step_;
   LsqrResult<T> result_;
 };
 

@@ -3,8 +3,8 @@
 #include <limits>
 #include <optional>
 
-#include "device/lsqr_recurrence.hpp"
 #include "dist/operator.hpp"
+#include "solvers/linear/lsqr_recurrence.hpp"
 #include "solvers/monitor.hpp"
 
 namespace dspmv {

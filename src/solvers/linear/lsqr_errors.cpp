@@ -79,7 +79,7 @@ LsqrErrors LsqrErrorEstimator<T>::judge(const Vector<T>& b, const Vector<T>& x, 
   const double residual_noise = epsilon * max_norm(row_scale);
   keep_largest(b, row_scale);
   Vector<T> drift = copy_of(true_residual);
-  combine(-1, r, 1, drift);
+  axpby(-1, r, 1, drift);
   errors.drift = largest_ratio(drift, row_scale);
   errors.rows = largest_ratio(r, row_scale);
   errors.residual = norm_of(r, row_scale);

@@ -2,7 +2,6 @@
 
 // How far LSQR goes if no tolerance is given. docs/solvers.md gives the reasons.
 
-#include "device/lsqr_recurrence.hpp"
 #include "solvers/linear/lsqr.hpp"
 #include "solvers/linear/lsqr_errors.hpp"
 
@@ -49,7 +48,7 @@ class LsqrSchedule {
   }
 
   /// Once the recurrence has met its goal: whether it is to go on, towards a finer one.
-  bool deepen(const LsqrRecurrence& seen, double norm) {
+  bool deepen(const LsqrStatus& seen, double norm) {
     const auto steps = static_cast<double>(seen.steps - first_step_);
     if (stage_ == LsqrStage::approach) enough_steps_ = static_cast<double>(first_step_) + (1.8 * steps);
     // Only a matrix that seems well-conditioned has its search cut short, and a single step shows no condition.
