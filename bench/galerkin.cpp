@@ -68,8 +68,9 @@ void measure(const Context& context, const Session& session, Index side) {
   const SparseMatrix<double> fine = adopt(session, a);
   const SparseMatrix<double> prolongation = adopt(session, p);
   const double library = median_ms(context, [&] {
-    if (prolongation.transposed().times(fine).times(prolongation).entries() != entries)
+    if (prolongation.transposed().times(fine).times(prolongation).entries() != entries) {
       throw failure("the products differ");
+    }
   });
   const double adopting = median_ms(context, [&] { return std::pair(adopt(session, a), adopt(session, p)); });
 

@@ -57,7 +57,6 @@ endfunction()
 # dspmv_layer(NAME USES ...) makes the library dspmv_NAME. It passes its other arguments to dspmv_sources.
 function(dspmv_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" EXCEPT "FOLDERS;USES")
-  list(TRANSFORM layer_USES REPLACE "^fmt::.*" dspmv_fmt)
   add_library(dspmv_${name} STATIC)
   dspmv_sources(dspmv_${name} FOLDERS ${layer_FOLDERS} EXCEPT ${layer_EXCEPT})
   target_include_directories(dspmv_${name} PUBLIC

@@ -16,10 +16,15 @@ using Count = std::int64_t;  ///< A number of entries or bytes.
 
 /// The types of the values in matrices and vectors. Everything else that depends on them is made from this list.
 #define DSPMV_FOR_EACH_SCALAR(apply, argument) apply(float, argument) apply(double, argument)
-#define DSPMV_OR_SAME(Listed, T) || std::same_as<T, Listed>
+#define DSPMV_AFTER_COMMA(Listed, unused) , Listed
+
+namespace library {
+template <typename T, typename... Listed>
+concept OneOf = (std::same_as<T, Listed> || ...);
+}  // namespace library
 
 template <typename T>
-concept Scalar = false DSPMV_FOR_EACH_SCALAR(DSPMV_OR_SAME, T);
+concept Scalar = library::OneOf<T DSPMV_FOR_EACH_SCALAR(DSPMV_AFTER_COMMA, )>;
 
 /// Where to compute. `automatic` takes GPUs if every rank sees one.
 enum class Backend : std::uint8_t { automatic, cuda, cpu };

@@ -107,11 +107,12 @@ template <Scalar T>
 void count(const Run& run, const SpgemmJob& job, const Formula& formula, const FetchedFactors<T>& product) {
   run.clock.enter(Phase::compute);
   const Count cap = cap_of(run, job);
-  std::optional<SpgemmPlan<T>> plan;
+  std::unique_ptr<SpgemmPlan<T>> plan;
   std::vector<double> samples(job.repeat);
   for (double& seconds : samples) {
+    plan.reset();
     const Stopwatch watch;
-    plan.emplace(product, cap, Goal::count);
+    plan = std::make_unique<SpgemmPlan<T>>(product, cap, Goal::count);
     seconds = run.comm().max(watch.seconds());
   }
   describe_result(run, job, *plan);

@@ -1,1 +1,1 @@
-dspmv_layer(core USES MPI::MPI_CXX Threads::Threads fmt::fmt-header-only)
+dspmv_layer(core USES MPI::MPI_CXX Threads::Threads dspmv_fmt)

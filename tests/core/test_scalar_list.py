@@ -20,7 +20,8 @@ def errors_with_complex(folder, code):
         #include "core/bits.hpp"
         #include "device/device.hpp"
         namespace dspmv {{ {code} }}"""
-    command = [os.environ.get("CXX", "c++"), "-std=c++20", "-fsyntax-only", "-xc++", f"-I{folder}", f"-I{ROOT}/src", "-"]
+    compiler = os.environ.get("CXX", "c++")
+    command = [compiler, "-std=c++20", "-fsyntax-only", "-xc++", f"-I{folder}", f"-I{ROOT}/src", "-"]
     return subprocess.run(command, input=source, text=True, capture_output=True, check=False).stderr
 
 

@@ -72,9 +72,10 @@ __device__ T load_once(const T* address) {
 template <typename V>
 __device__ V load_shared(const V& source) {
   using Word = std::conditional_t<alignof(V) == 16, int4, std::conditional_t<alignof(V) == 8, int2, int>>;
-  Word words[sizeof(V) / sizeof(Word)];
+  constexpr int count = size_of<V> / size_of<Word>;
+  Word words[count];
 #pragma unroll
-  for (unsigned i = 0; i < sizeof(V) / sizeof(Word); ++i) words[i] = __ldg(reinterpret_cast<const Word*>(&source) + i);
+  for (int i = 0; i < count; ++i) words[i] = __ldg(reinterpret_cast<const Word*>(&source) + i);
   V loaded;
   memcpy(&loaded, words, sizeof(V));
   return loaded;

@@ -74,8 +74,9 @@ class Encoder {
       int lines = 0;
       int waits = 0;  // of the longest lane, each of which is sure to add a step
       const bool is_within_bound = walk(encoding, [&](const Step& step) {
-        if (encoding.value_encoding == ValueEncoding::constant && !is_constant(step))
+        if (encoding.value_encoding == ValueEncoding::constant && !is_constant(step)) {
           encoding.value_encoding = ValueEncoding::coded;
+        }
         lines += lines_of(step);
         ++steps;
         if (!step.has(longest_lane)) ++waits;
@@ -263,8 +264,9 @@ class Encoder {
 
   DSPMV_ON_DEVICE static int step_cost(Encoding encoding) {
     int value_bytes = lanes * encoding.block * int{sizeof(T)};
-    if (encoding.value_encoding != ValueEncoding::plain)
+    if (encoding.value_encoding != ValueEncoding::plain) {
       value_bytes = encoding.value_encoding == ValueEncoding::coded ? lanes : sizeof(T);
+    }
     return (lanes * encoding.index_bytes()) + encoding.base_bytes() + value_bytes + cost_of_instructions(encoding);
   }
 
@@ -272,8 +274,9 @@ class Encoder {
     const Encoding encoding = Encoding::numbered(slice.encoding);
     const int value_units = encoding.value_encoding == ValueEncoding::plain ? slice.slots() : 0;
     int table_size = 0;
-    if (encoding.value_encoding != ValueEncoding::plain)
+    if (encoding.value_encoding != ValueEncoding::plain) {
       table_size = encoding.value_encoding == ValueEncoding::coded ? table_size_ : slice.steps;
+    }
     const int record_bytes = Sections(slice, encoding).table + (table_size * int{sizeof(T)});
     const int bytes = record_bytes + (value_units * lanes * int{sizeof(T)});
     return {.slice = slice,

@@ -24,9 +24,8 @@ DistributedCsr<T> upload(const Context& context, const LocalRows<T>& a, Lifetime
   return collectively(context.comm, [&] {
     Device& device = *context.device;
     const Count bytes = csr_bytes<T>(a.local.rows(), a.local.entries());
-    return device.spilling_if(must_spill(device.room(), bytes, lifetime, a.distribution->map()), [&] {
-      return DistributedCsr<T>{&context, a.distribution, {device, a.local}};
-    });
+    return device.spilling_if(must_spill(device.room(), bytes, lifetime, a.distribution->map()),
+                              [&] { return DistributedCsr<T>{&context, a.distribution, {device, a.local}}; });
   });
 }
 
@@ -35,6 +34,7 @@ GlobalCsr download_rows(Device& device, const DeviceCsr<T>& a, const Distributio
   GlobalCsr piece{distribution.shape().cols, download(device, a.starts.view().slice({rows.begin, rows.end + 1}))};
   const Range entries{piece.starts.front(), piece.starts.back()};
   for (Count& start : piece.starts) start -= entries.begin;
+  if (entries.size() == 0) return piece;
   const std::vector<LocalIndex> columns = download(device, a.columns.view().slice(entries));
   piece.columns.assign(columns.begin(), columns.end());
   if (const ColumnMap& map = distribution.map(); !map.ghosts().empty() || map.owned().begin != 0) {

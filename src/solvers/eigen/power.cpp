@@ -195,8 +195,8 @@ class PowerMethod {
   /// A value that is larger by the `margin` would have outgrown this one at every step, and would show in the
   /// residual, unless it had almost no part in the random start.
   [[nodiscard]] bool is_dominant() const {
-    constexpr double margin = by_precision<T>(4e-3, value_error);
-    constexpr double chance = by_precision<T>(1e-4, 1e-6);
+    constexpr auto margin = by_precision<T>(4e-3, value_error);
+    constexpr auto chance = by_precision<T>(1e-4, 1e-6);
     const double part_now = std::max(residual() / size(), epsilon / 2) / margin;
     const double log_gain = (static_cast<double>(state_.steps) * std::log((1 + margin) * size())) - state_.log_growth;
     return std::log(part_now * std::sqrt(rows_)) - log_gain <= std::log(chance);

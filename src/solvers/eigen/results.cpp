@@ -11,7 +11,7 @@ namespace {
 /// vector, as symmetry makes them, the first one decides.
 template <Scalar T>
 bool leads_negative(const Comm& comm, const std::vector<T>& stretch) {
-  constexpr double margin = by_precision<T>(1e-3, 1e-6);
+  constexpr auto margin = by_precision<T>(1e-3, 1e-6);
   T largest = 0;
   for (const T element : stretch) largest = std::max(largest, std::abs(element));
   const double bar = (1 - margin) * comm.max(largest);

@@ -21,8 +21,9 @@ void measure_block(OperatorPair<T>& operators, std::vector<Basis<T>>& bases, int
 
   bases[side].load(first, x);
   operators.from(side).multiply(x, y, {});
-  if (side == 0)
+  if (side == 0) {
     pairs.projected.middleCols(first, width) = DenseMatrix::Map(project(count).data(), width, count).transpose();
+  }
 
   std::vector<double> diagonal(Count{width} * width);
   for (int i = first; i < first + width; ++i) {

@@ -32,8 +32,9 @@ __device__ void prefetch_share(const Arrays<T>& a, const Slice& first, const Sli
     if (is_square) prefetch(&operands.x_at(from), count);
     if (operands.epilogue.beta != 0) prefetch(operands.y + Count{from} * operands.packs, count);
   };
-  if (end.placement == sell::RowPlacement::sorted && end.target != first.target)
+  if (end.placement == sell::RowPlacement::sorted && end.target != first.target) {
     prefetch_rows(end.target, sell::window_rows);
+  }
 
   const sell::Indexing indexing = sell::Encoding::numbered(first.encoding).indexing;
   if (indexing == sell::Indexing::full) return;  // scattered gathers leave L2 no time to spare

@@ -65,6 +65,7 @@ class Walk {
   /// Calls add(locate(column), column, product) for each product. If the entries of A take turns at `add`, sums have
   /// one order and need no atomics, since a row of B has no column twice. `factors` is shared, with `size` elements.
   template <Scalar T, typename Locate, typename Add>
+  // NOLINTNEXTLINE(readability-function-cognitive-complexity): the loops are unrolled as one
   __device__ void for_each_product(Span window, const Fill<T>& fill, T* factors, bool takes_turns, Locate locate,
                                    Add add) {
     for (Count first = begin_; first < end_; first += size) {
