@@ -110,8 +110,8 @@ __global__ void __launch_bounds__(default_block, size == 1 ? 4 : 2)
   const Sum sum = block_sums(sums);
   const int i = static_cast<int>(threadIdx.x) / size;
   const int j = static_cast<int>(threadIdx.x) % size;
-  if (i < count && panel.has(j))
-    parts[(chunk * (v.count + panel.width) + first + i) * panel.width + panel.first + j] = sum;
+  if (i >= count || !panel.has(j)) return;
+  parts[(chunk * (v.count + panel.width) + first + i) * panel.width + panel.first + j] = sum;
 }
 
 /// A warp adds up each sum, of which every chunk has left a part.
