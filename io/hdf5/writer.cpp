@@ -95,8 +95,9 @@ void NewFile::write(const std::string& name, Count first, std::span<const T> ele
 
 void NewFile::close() {
   datasets_.clear();
-  if (durability_ == Durability::lasting)
+  if (durability_ == Durability::lasting) {
     collectively(comm_, [&] { written(H5Fflush(id_.get(), H5F_SCOPE_LOCAL), path_); });
+  }
   collectively(comm_, [&] { written(H5Fclose(id_.release()), path_); });
 }
 

@@ -83,8 +83,9 @@ CheckpointReader::CheckpointReader(const Comm& comm, const std::string& path)
     : comm_(comm), root_(open_root(comm, path)) {
   collectively(comm, [&] {
     const std::optional<std::string> description = root_.text_attribute(header_name);
-    if (!description)
+    if (!description) {
       throw bad_input("{}: is damaged, or is no checkpoint: it lacks the attribute of one", root_.name());
+    }
     try {
       read_state(*description);
     } catch (const nlohmann::json::exception&) {

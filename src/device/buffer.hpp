@@ -16,8 +16,7 @@ class Buffer {
   Buffer() = default;
 
   /// Uninitialised.
-  Buffer(Device& device, Count size)
-      : memory_(size == 0 ? nullptr : std::make_shared<const Allocation>(device, size * size_of<T>)) {}
+  Buffer(Device& device, Count size) : Buffer(std::make_shared<const Allocation>(device, size * size_of<T>)) {}
 
   Buffer(Device& device, const std::vector<T>& host) : Buffer(device, std::ssize(host)) {
     device.transfer(data(), host.data(), bytes());
@@ -30,11 +29,15 @@ class Buffer {
     return copy;
   }
 
-  Buffer(Buffer&&) noexcept = default;
-  Buffer& operator=(Buffer&&) noexcept = default;
+  Buffer(Buffer&& other) noexcept : memory_(std::move(other.memory_)), view_(std::exchange(other.view_, {})) {}
+  Buffer& operator=(Buffer&& other) noexcept {
+    memory_ = std::move(other.memory_);
+    view_ = std::exchange(other.view_, {});
+    return *this;
+  }
 
   /// Another owner of the same elements. Neither may change them while the other lives.
-  [[nodiscard]] Buffer share() const { return Buffer(memory_); }
+  [[nodiscard]] Buffer share() const { return empty() ? Buffer() : Buffer(memory_); }
 
   /// The same elements, on the device and free to be changed. That takes a copy if they are shared or spilled.
   [[nodiscard]] Buffer exclusive() && {
@@ -45,19 +48,21 @@ class Buffer {
 
   [[nodiscard]] bool is_exclusive() const { return empty() || (memory_.use_count() == 1 && !memory_->is_spilled); }
 
-  [[nodiscard]] Count size() const { return bytes() / size_of<T>; }
-  [[nodiscard]] Count bytes() const { return memory_ ? memory_->bytes : 0; }
-  [[nodiscard]] bool empty() const { return !memory_; }
+  [[nodiscard]] Count size() const { return view_.size; }
+  [[nodiscard]] Count bytes() const { return view_.bytes(); }
+  [[nodiscard]] bool empty() const { return size() == 0; }
 
-  [[nodiscard]] T* data() { return memory_ ? static_cast<T*>(memory_->data) : nullptr; }
-  [[nodiscard]] const T* data() const { return memory_ ? static_cast<const T*>(memory_->data) : nullptr; }
-  [[nodiscard]] View<T> view() { return {data(), size()}; }
-  [[nodiscard]] View<const T> view() const { return {data(), size()}; }
+  [[nodiscard]] T* data() { return view_.data; }
+  [[nodiscard]] const T* data() const { return view_.data; }
+  [[nodiscard]] View<T> view() { return view_; }
+  [[nodiscard]] View<const T> view() const { return view_; }
 
  private:
-  explicit Buffer(std::shared_ptr<const Allocation> memory) : memory_(std::move(memory)) {}
+  explicit Buffer(std::shared_ptr<const Allocation> memory)
+      : memory_(std::move(memory)), view_{static_cast<T*>(memory_->data), memory_->bytes / size_of<T>} {}
 
   std::shared_ptr<const Allocation> memory_;
+  View<T> view_;
 };
 
 template <typename T>

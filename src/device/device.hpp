@@ -141,7 +141,10 @@ class Device {
 class Allocation {
  public:
   Allocation(Device& owner, Count size)
-      : device(owner), bytes(size), is_spilled(owner.spills_), data(owner.acquire(size, is_spilled)) {
+      : device(owner),
+        bytes(size),
+        is_spilled(owner.spills_),
+        data(size == 0 ? nullptr : owner.acquire(size, is_spilled)) {
     if (is_spilled) return;
     device.held_ += bytes;
     device.peak_ = std::max(device.peak_, device.held_);
@@ -151,7 +154,7 @@ class Allocation {
   Allocation& operator=(const Allocation&) = delete;
 
   ~Allocation() {
-    device.release(data, is_spilled);
+    if (bytes > 0) device.release(data, is_spilled);
     if (!is_spilled) device.held_ -= bytes;
   }
 

@@ -21,13 +21,15 @@ class MpiTransport final : public Transport {
   void start(const ExchangeBuffer& outgoing, const ExchangeBuffer& incoming) override {
     destination_ = incoming.bytes;
     grow(inbox_, incoming.bytes.size);
-    for (const NeighborRange& neighbor : incoming.neighbors)
+    for (const NeighborRange& neighbor : incoming.neighbors) {
       messages_.receive(stretch(inbox_, incoming.byte_range(neighbor)), neighbor.rank);
+    }
 
     grow(outbox_, outgoing.bytes.size);
     device_.transfer(outbox_.data(), outgoing.bytes.data, outgoing.bytes.size);
-    for (const NeighborRange& neighbor : outgoing.neighbors)
+    for (const NeighborRange& neighbor : outgoing.neighbors) {
       messages_.send(stretch(outbox_, outgoing.byte_range(neighbor)), neighbor.rank);
+    }
   }
 
   void start_gathering(const ExchangeBuffer& slots) override {

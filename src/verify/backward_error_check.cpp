@@ -48,8 +48,9 @@ class BackwardErrorCheck {
     a_.for_each_row([&](Index i, std::span<const Index> columns, std::span<const double> values) {
       judge_row(i, claim_.b[i], certificate, columns, values);
     });
-    for (Index j = 0; claim_.damp != 0 && j < cols; ++j)
+    for (Index j = 0; claim_.damp != 0 && j < cols; ++j) {
       judge_row(rows + j, 0, certificate, {&j, 1}, {&claim_.damp, 1});
+    }
     for (Index j = 0; !certificate.is_compatible && j < cols; ++j) {
       const Wide bound =
           certificate.tolerance * scale_of(gradient_[j], lengths_[j], r_size_) + rounding_of(gradient_[j]);

@@ -92,7 +92,7 @@ TEMPLATE_TEST_CASE("a pass of Gram-Schmidt gives W = V C + Q R, at any width", "
   Eigen::MatrixXd identity = Eigen::MatrixXd::Identity(width, width);
   if (empty >= 0) identity(empty, empty) = 0;
 
-  constexpr double bound = by_precision<TestType>(1e-5, 1e-12);
+  constexpr auto bound = by_precision<TestType>(1e-5, 1e-12);
   CHECK((v.lazyProduct(small.topRows(count)) + q.lazyProduct(small.bottomRows(width)) - w).norm() <= bound * w.norm());
   CHECK((q.transpose().lazyProduct(q) - identity).norm() <= bound);
   CHECK(v.transpose().lazyProduct(q).norm() <= bound);

@@ -119,18 +119,18 @@ TEST_CASE("the PCA of a genes-by-cells file needs its orientation", "[jobs]") {
 
 TEST_CASE("an unconverged result says so, also as an input and after a conversion", "[jobs]") {
   const Folder folder;
-  const std::string grid = "gen:poisson5:20x20";
-  const auto err_of = [&](const std::string& x) { return run(folder, {grid, "--x", folder / x}).err; };
+  const std::string matrix = "gen:poisson5:20x20";
+  const auto err_of = [&](const std::string& x) { return run(folder, {matrix, "--x", folder / x}).err; };
   for (const std::string name : {"x.mtx", "x.h5"}) {
-    CHECK(run(folder, {"lsqr", grid, "ones", "-o", folder / name}).exit == 0);
+    CHECK(run(folder, {"lsqr", matrix, "ones", "-o", folder / name}).exit == 0);
     CHECK(err_of(name).empty());
-    CHECK(run(folder, {"lsqr", grid, "ones", "--max-iterations", "2", "-o", folder / name}).exit == 4);
+    CHECK(run(folder, {"lsqr", matrix, "ones", "--max-iterations", "2", "-o", folder / name}).exit == 4);
     CHECK_THAT(err_of(name), has("had not converged"));
     CHECK_THAT(run(folder, {"info", folder / name, "--gpus", "2"}).err, has("had not converged"));
     CHECK_THAT(run(folder, {"convert", folder / name, "-o", folder / "copy.mtx"}).err, has("had not converged"));
     CHECK_THAT(folder.read("copy.mtx"), has("general\n% dspmv: not converged\n400 1"));
   }
-  CHECK(run(folder, {"eigs", grid, "--method", "iterative", "--max-iterations", "8", "-o", folder / "v.mtx"}).exit ==
+  CHECK(run(folder, {"eigs", matrix, "--method", "iterative", "--max-iterations", "8", "-o", folder / "v.mtx"}).exit ==
         4);
   CHECK_THAT(folder.read("v.mtx"), has("\n% dspmv: not converged\n"));
 }

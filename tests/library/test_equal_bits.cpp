@@ -21,8 +21,9 @@ std::string write_matrix(const Folder& folder, const std::string& name, double s
   const GlobalCsr a = load(name);
   std::string text =
       fmt::format("%%MatrixMarket matrix coordinate real general\n{} {} {}\n", a.rows(), a.cols, a.entries());
-  for (const Entry& entry : entries_of(a))
+  for (const Entry& entry : entries_of(a)) {
     text += fmt::format("{} {} {}\n", entry.row + 1, entry.col + 1, scale * entry.value);
+  }
   return folder.write("a.mtx", text);
 }
 

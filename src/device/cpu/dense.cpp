@@ -155,8 +155,9 @@ class CpuDenseKernels final : public DenseKernels<T> {
       tile = widened(matrix_of(w), first, rows);
       // A column at a time: Eigen's general product reads so many at once that the prefetcher loses track.
       for (int i = 0; i < v.count; ++i) {
-        for (int j = 0; j < w.width; ++j)
+        for (int j = 0; j < w.width; ++j) {
           tile.col(j) += (weight * projection.c(i, j)) * widened(vector_of(v[i]), first, rows);
+        }
       }
       finish(tile, first);
       matrix_of(w).middleRows(first, rows) = tile.template cast<T>();

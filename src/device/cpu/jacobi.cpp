@@ -41,8 +41,9 @@ void sweep(Square& a, Square& vectors, double negligible) {
     std::vector<Rotation> rotations;
     for (std::size_t i = 0; i < seats.size() / 2; ++i) {
       const auto [p, q] = std::minmax(seats[i], seats[seats.size() - 1 - i]);
-      if (q < a.cols() && std::abs(a(p, q)) > negligible)
+      if (q < a.cols() && std::abs(a(p, q)) > negligible) {
         rotations.emplace_back(Rotation{p, q}).angle.makeJacobi(a, p, q);
+      }
     }
     for (const auto& [p, q, angle] : rotations) {
       a.applyOnTheRight(p, q, angle);

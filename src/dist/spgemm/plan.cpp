@@ -99,8 +99,9 @@ template <Scalar T>
 void SpgemmPlan<T>::count_in_batches(Needs& needs, Goal goal) {
   const FetchedFactors<T>& factors = *factors_;
   std::size_t step = 1 + counted_.size();
-  for (const auto& counted : std::exchange(counted_, {}))
+  for (const auto& counted : std::exchange(counted_, {})) {
     needs.add_result(starts_ = download(device(), counted->starts()));
+  }
   intermediate_.reset();
 
   // Counting a step takes the steps before it, so those set the batches in which it is counted.
@@ -111,8 +112,9 @@ void SpgemmPlan<T>::count_in_batches(Needs& needs, Goal goal) {
       const auto left = step == 1 ? std::nullopt : std::optional(factors.multiply(batch, step));
       const auto counted = device().template kernels<T>().count_product(
           left ? left->view() : factors[0].view().slice(batch), factors[step]);
-      for (const Count length : lengths_of(download(device(), counted->starts())))
+      for (const Count length : lengths_of(download(device(), counted->starts()))) {
         starts_.push_back(starts_.back() + length);
+      }
       products_ += counted->products();
     }
     needs.add_result(starts_);

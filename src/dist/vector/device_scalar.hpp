@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "device/dense_kernels.hpp"
@@ -95,8 +96,7 @@ class DeviceReal {
 
   /// At least one operand is on the device, or the function that calls this would not have been found.
   static DeviceReal compute(ScalarOp op, const auto&... operands) {
-    ScalarQueue* queue = nullptr;
-    ((queue = queue != nullptr ? queue : operands.queue_), ...);
+    ScalarQueue* queue = std::max({operands.queue_...}, std::less<>());  // the one that is not null
     DeviceReal result(*queue);
     queue->compute(result.cell_, op, {operands.value_...});
     return result;

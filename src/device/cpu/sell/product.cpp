@@ -31,8 +31,9 @@ void prefetch_after(const Element* elements) {
 /// The processor's own prefetcher falls behind on these.
 template <typename Reader, Scalar T>
 void prefetch_streams(const Reader& reader, View<const T> x) {
-  if constexpr (Reader::value_encoding == sell::ValueEncoding::plain)
+  if constexpr (Reader::value_encoding == sell::ValueEncoding::plain) {
     prefetch_after<Reader::block * lanes, 2048>(reader.values());
+  }
   if constexpr (Reader::indexing == sell::Indexing::run) {
     prefetch_after<lanes, 1024>(x.data + reader.load(0).run.base);
   } else {
@@ -52,8 +53,9 @@ void add_steps(Reader reader, int steps, View<const T> x, Lanewise<T>& result) {
     alignas(64) Lanewise<LocalIndex> columns;
     if constexpr (Reader::indexing != sell::Indexing::run) decode_columns(reader, columns);
     alignas(64) Lanewise<T> values;  // before x is fetched, which then stays in registers
-    if constexpr (Reader::value_encoding == sell::ValueEncoding::coded)
+    if constexpr (Reader::value_encoding == sell::ValueEncoding::coded) {
       Fetch::look_up(reader.table(), reader.codes(), values);
+    }
 #pragma GCC unroll 3
     for (int j = 0; j < Reader::block; ++j) {
       alignas(64) Lanewise<T> factors;
