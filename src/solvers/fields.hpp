@@ -92,9 +92,9 @@ class Fields {
   /// As a list of one number, or of none.
   template <typename Number>
   void visit(std::optional<Number>& field) {
-    std::vector<Number> list(field ? 1 : 0, field.value_or(Number{}));
-    visit(list);
-    field = list.empty() ? std::nullopt : std::optional(list.front());
+    if (is_packing_) packed_.try_emplace(name_);
+    if (unread_.contains(name_)) field = unread_[name_].empty() ? std::nullopt : std::optional(Number{});
+    if (field) visit(*field);
   }
 
   template <typename State>

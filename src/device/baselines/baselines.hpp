@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "device/baselines/cusparse_arrays.hpp"
 #include "device/context.hpp"
 #include "device/local_matrix.hpp"
 
@@ -22,7 +23,8 @@ enum class Spmv : std::uint8_t {
 enum class Spgemm : std::uint8_t { alg1, alg2, alg3 };
 
 constexpr std::string_view name_of(Spmv baseline) {
-  constexpr std::array names{"cusparse", "cusparse-alg2", "cusparse-sell", "cusparse-alg3", "cusparse-by-columns", "eigen"};
+  constexpr std::array names{"cusparse",      "cusparse-alg2",       "cusparse-sell",
+                             "cusparse-alg3", "cusparse-by-columns", "eigen"};
   return names.at(static_cast<std::size_t>(baseline));
 }
 
@@ -35,17 +37,8 @@ constexpr std::string_view name_of(Spgemm baseline) {
 enum class Transposition : std::uint8_t { copy, in_place };
 
 template <Scalar T>
-BlockConverter<T> converter_for(const Context& context, Spmv baseline, Transposition transposition = Transposition::copy);
-
-/// cuSPARSE's CSR or its sliced ELL, with the 32-bit offsets on which it is fastest.
-template <Scalar T>
-struct CusparseArrays {
-  Buffer<int> starts;  ///< Of rows or of slices.
-  Buffer<LocalIndex> columns;
-  Buffer<T> values;
-
-  [[nodiscard]] Count bytes() const { return starts.bytes() + columns.bytes() + values.bytes(); }
-};
+BlockConverter<T> converter_for(const Context& context, Spmv baseline,
+                                Transposition transposition = Transposition::copy);
 
 /// Runs all the phases of one of cuSPARSE's algorithms.
 template <Scalar T>

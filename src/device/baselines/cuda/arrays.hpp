@@ -1,7 +1,8 @@
 #pragma once
 
+#include "device/baselines/cusparse_arrays.hpp"
+#include "device/csr/device_csr.hpp"
 #include "device/cuda/runtime.hpp"
-#include "device/baselines/baselines.hpp"
 
 namespace dspmv::baselines {
 
