@@ -24,7 +24,7 @@ struct HaloPlan {
   std::vector<LocalIndex> shared;  ///< Elements of this rank that others need, once for each of them.
 
   // Where the ghosts are much of the vector, a plain product gathers all of it instead, and packs nothing.
-  Count slot = 0;                             ///< The room for each rank's part in that vector; else 0.
+  Count slot = 0;                        ///< The room for each rank's part in that vector; else 0.
   std::vector<Index> gathered_ghosts{};  ///< Where the ghosts lie in it.
 };
 

@@ -30,8 +30,8 @@ struct SessionOptions {
 
 /// The ranks of a communicator, each with its device. Copies are the same session. One thread at a time may use it.
 ///
-/// Each rank may destroy a session, and what was made from it, whenever it likes. The connections between the ranks last
-/// until `close`, or else until MPI_Finalize or until the same ranks start another session after this one has gone.
+/// Each rank may destroy a session, and what was made from it, whenever it likes. The connections between the ranks
+/// last until `close`, until MPI_Finalize, or until the same ranks start another session after this one has gone.
 class DSPMV_EXPORT Session {
  public:
   /// Collective, after MPI_Init. It works on a duplicate of `comm`, and may be destroyed after MPI_Finalize.
@@ -44,8 +44,8 @@ class DSPMV_EXPORT Session {
   [[nodiscard]] const std::vector<std::string>& notes() const;
 
   /// Names the cudaStream_t of this rank's GPU on which your own work is queued. From now on a call comes after that
-  /// stream's work, in the place of waiting for the whole GPU, and a product of vectors on the GPU returns as soon as it
-  /// is queued. Your later work on the stream comes after it. std::nullopt undoes this. On the CPU it has no effect.
+  /// stream's work, in the place of waiting for the whole GPU, and a product of vectors on the GPU returns as soon as
+  /// it is queued. Your later work on the stream comes after it. std::nullopt undoes this. On the CPU it has no effect.
   void set_stream(std::optional<CUstream_st*> stream) const;
 
   /// Collective. Ends the connections between the ranks. Collective calls on the session are refused afterwards.

@@ -4,8 +4,8 @@
 #include "core/text.hpp"
 #include "device/csr/transpose.hpp"
 #include "device/ell.hpp"
-#include "device/panels.hpp"
 #include "device/kernels.hpp"
+#include "device/panels.hpp"
 #include "device/sell/plan.hpp"
 
 namespace dspmv {
@@ -45,7 +45,8 @@ std::unique_ptr<LocalMatrix<T>> make_best_transposed(Device& device, DeviceCsr<T
 }  // namespace
 
 template <Scalar T>
-std::unique_ptr<LocalMatrix<T>> make_local_matrix(Device& device, DeviceCsr<T> a, Format format, Orientation orientation) {
+std::unique_ptr<LocalMatrix<T>> make_local_matrix(Device& device, DeviceCsr<T> a, Format format,
+                                                  Orientation orientation) {
   if (orientation == Orientation::transposed) {
     if (format == Format::automatic) return make_best_transposed(device, std::move(a));
     a = transpose_block(device, std::move(a));

@@ -58,8 +58,8 @@ class Transport {
   /// on each.
   virtual void sum(View<double> values) = 0;
 
-  /// Waits on the host until every finished exchange has really ended. It throws if the connection has been lost, and so
-  /// does every later exchange.
+  /// Waits on the host until every finished exchange has really ended. It throws if the connection has been lost, and
+  /// so does every later exchange.
   virtual void drain() = 0;
 
   /// The part that the ranks must let go of together, if there is one. While it is held, a rank may destroy the rest.

@@ -39,7 +39,8 @@ template <RealScalar T>
 void require_finite(const Context& context, std::string_view name, View<const T> values) {
   const std::optional<Count> bad = context.device->kernels<T>().csr().find_non_finite(values);
   if (!bad) return;
-  throw bad_input("rank {}: {}[{}] is {}", context.comm.rank(), name, *bad, download_one(*context.device, values.data + *bad));
+  throw bad_input("rank {}: {}[{}] is {}", context.comm.rank(), name, *bad,
+                  download_one(*context.device, values.data + *bad));
 }
 
 DSPMV_INSTANTIATE(require_finite);

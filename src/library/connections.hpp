@@ -12,10 +12,10 @@
 namespace dspmv::library {
 
 struct Connection {
-  MPI_Comm comm = MPI_COMM_NULL;       ///< Keeps our messages apart from the user's. Null once it is closed.
-  std::uint64_t id = 0;                ///< Tells it from others between the same ranks.
-  std::shared_ptr<void> of_transport;  ///< What the transport shares with other ranks.
-  Context* context = nullptr;          ///< That uses it, until its session is gone.
+  MPI_Comm comm = MPI_COMM_NULL;           ///< Keeps our messages apart from the user's. Null once it is closed.
+  std::uint64_t id = 0;                    ///< Tells it from others between the same ranks.
+  std::shared_ptr<void> of_transport;      ///< What the transport shares with other ranks.
+  Context* context = nullptr;              ///< That uses it, until its session is gone.
   std::atomic<bool> is_abandoned = false;  ///< By its session. MPI_Finalize closes it at the latest.
 };
 

@@ -65,13 +65,16 @@ class Callback final : public Operator<T> {
 
 /// Collective.
 template <Scalar T>
-std::shared_ptr<OperatorState<T>> state_from(const Session& session, Shape local, typename LinearOperator<T>::Product product,
-                                             std::optional<typename LinearOperator<T>::Product> transposed, Memory memory) {
+std::shared_ptr<OperatorState<T>> state_from(const Session& session, Shape local,
+                                             typename LinearOperator<T>::Product product,
+                                             std::optional<typename LinearOperator<T>::Product> transposed,
+                                             Memory memory) {
   const Context& context = Access::state_of(session)->enter();
   const Layout rows = layout_of(context.comm, local.rows, "rows");
   const Layout cols = layout_of(context.comm, local.cols, "columns");
   const auto forth = std::make_shared<Callback<T>>(context, cols, rows, std::move(product), memory);
-  const auto back = transposed ? std::make_shared<Callback<T>>(context, rows, cols, std::move(*transposed), memory) : forth;
+  const auto back =
+      transposed ? std::make_shared<Callback<T>>(context, rows, cols, std::move(*transposed), memory) : forth;
   return make_state<T>(Access::state_of(session), std::make_unique<OperatorMap<T>>(forth, back));
 }
 
@@ -85,8 +88,8 @@ LinearOperator<T>::LinearOperator(const Session& session, Count local_rows, Prod
 template <Scalar T>
 LinearOperator<T>::LinearOperator(const Session& session, Count local_rows, Count local_cols, Product product,
                                   Product transposed, Memory memory)
-    : state_(
-          library::state_from<T>(session, {local_rows, local_cols}, std::move(product), std::move(transposed), memory)) {}
+    : state_(library::state_from<T>(session, {local_rows, local_cols}, std::move(product), std::move(transposed),
+                                    memory)) {}
 
 template <Scalar T>
 Index LinearOperator<T>::rows() const {

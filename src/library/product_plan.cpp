@@ -6,7 +6,8 @@ namespace {
 
 /// Collective.
 template <Scalar T>
-std::array<DistributedCsr<T>, 2> operands_in(const SessionState& session, const SparseMatrix<T>& a, const SparseMatrix<T>& b) {
+std::array<DistributedCsr<T>, 2> operands_in(const SessionState& session, const SparseMatrix<T>& a,
+                                             const SparseMatrix<T>& b) {
   static_cast<void>(session.enter());
   if (session_of(a).get() != &session || session_of(b).get() != &session) {
     throw SharedError(bad_input("the factors belong to different sessions"));

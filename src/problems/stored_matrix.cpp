@@ -10,7 +10,8 @@ namespace {
 template <Scalar T>
 void leave_room_for_formats(DistributedCsr<T>& a) {
   Device& device = a.device();
-  if (!a.local.values.is_exclusive() || !must_spill(device.room() + a.local.bytes(), a.local.bytes(), Lifetime::kept, a.map())) {
+  if (!a.local.values.is_exclusive() ||
+      !must_spill(device.room() + a.local.bytes(), a.local.bytes(), Lifetime::kept, a.map())) {
     return;
   }
   a.local = device.spilling_if(true, [&] { return a.local.share().exclusive(); });
@@ -37,7 +38,8 @@ template <Scalar T>
 const std::shared_ptr<Operator<T>>& StoredMatrix<T>::product(Orientation orientation) {
   std::shared_ptr<Operator<T>>& built = products_.at(static_cast<std::size_t>(orientation));
   // The plain one is built last, so it may use up the rows.
-  if (!built) built = std::make_shared<Matrix<T>>(orientation == Orientation::plain ? take_rows() : csr_.share(), orientation);
+  if (!built)
+    built = std::make_shared<Matrix<T>>(orientation == Orientation::plain ? take_rows() : csr_.share(), orientation);
   return built;
 }
 
@@ -47,7 +49,8 @@ NormalizedMap<T> StoredMatrix<T>::normalized(const Normalization& needs) {
   NormalizedMap<T> a{exponent_for(std::max(largest_, needs.least_norm)), nullptr};
   const double factor = std::ldexp(1.0, -a.exponent);
   if (needs.needs_frobenius) {
-    a.frobenius = std::sqrt(context.comm.sum(context.device->kernels<T>().sum_of_squares(csr_.local.values.view(), factor)));
+    a.frobenius =
+        std::sqrt(context.comm.sum(context.device->kernels<T>().sum_of_squares(csr_.local.values.view(), factor)));
   }
   const auto build_from = [&](StoredMatrix& source, int exponent) {
     if (needs.needs_transpose) {

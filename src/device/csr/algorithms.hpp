@@ -80,8 +80,9 @@ class PortableCsrKernels final : public CsrKernels<T> {
     const Count merged = total_after_scan(places);
 
     DeviceCsr<T> result(csr.cols, {device(), csr.starts.size()}, {device(), merged}, {device(), merged});
-    executor_.each(csr.starts.size(),
-                   [=, starts = result.starts.data()] DSPMV_ON_DEVICE(Count row) { starts[row] = place[a.starts[row]]; });
+    executor_.each(csr.starts.size(), [=, starts = result.starts.data()] DSPMV_ON_DEVICE(Count row) {
+      starts[row] = place[a.starts[row]];
+    });
     LocalIndex* columns = result.columns.data();
     T* values = result.values.data();
     executor_.each(entries.end, [=] DSPMV_ON_DEVICE(Count k) {
@@ -146,7 +147,8 @@ class PortableCsrKernels final : public CsrKernels<T> {
   }
 
   void pack(CsrView<T> a, ColumnMapView map, PackedRows selection, Range entries, Index* columns, T* values) override {
-    const CsrView<T> packed{static_cast<LocalIndex>(selection.starts.size - 1), selection.starts.data, nullptr, nullptr};
+    const CsrView<T> packed{static_cast<LocalIndex>(selection.starts.size - 1), selection.starts.data, nullptr,
+                            nullptr};
     executor_.each_entry(packed, entries, [=] DSPMV_ON_DEVICE(Count i, Count k) {
       const Count source = a.starts[selection.rows[i]] + k - packed.starts[i];
       if (columns != nullptr) columns[k - entries.begin] = map.global(a.columns[source]);

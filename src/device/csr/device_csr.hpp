@@ -72,7 +72,7 @@ struct DeviceCsr {
 
 template <Scalar T>
 constexpr Count csr_bytes(Count rows, Count entries) {
-  return ((rows + 1) * size_of<Count>) + (entries * entry_bytes<T>);
+  return ((rows + 1) * size_of<Count>)+(entries * entry_bytes<T>);
 }
 
 /// Entries in any order, in arrays that nothing shares.

@@ -43,7 +43,8 @@ DeviceCsr<T> transpose_block(Device& device, DeviceCsr<T> a) {
   return to_csr(device, device.spilling_if(is_tight, [&] {
     Buffer<LocalIndex> rows = device.kernels<T>().csr().row_numbers(a.view(), {0, a.entries()});
     a.starts = {};
-    return DeviceCoo<T>{{a.cols, a.rows}, std::move(a.columns).exclusive(), std::move(rows), std::move(a.values).exclusive()};
+    return DeviceCoo<T>{
+        {a.cols, a.rows}, std::move(a.columns).exclusive(), std::move(rows), std::move(a.values).exclusive()};
   }));
 }
 

@@ -24,7 +24,8 @@ std::vector<Sum> sum_by_column(const LocalRows<T>& a, const auto& term) {
   const Comm& comm = a.distribution->comm();
   const HaloPlan& halo = a.distribution->halo();
   const ColumnMap& map = a.distribution->map();
-  auto [sums, ghosts] = collectively(comm, [&] { return std::pair(std::vector<Sum>(map.size()), std::vector<Sum>(halo.ghosts)); });
+  auto [sums, ghosts] =
+      collectively(comm, [&] { return std::pair(std::vector<Sum>(map.size()), std::vector<Sum>(halo.ghosts)); });
   for_each_value(a, [&, all = sums.data()](T value, Count column) { all[column] += term(Sum{value}, column); });
 
   Sum* owned = sums.data() + map.owned_locally().begin;

@@ -13,8 +13,9 @@ inline constexpr Count usual_staging_bytes = Count{1} << 28U;
 class EntryExchange {
  public:
   /// Collective. The ranges are of rows, whose entries lie at these starts. `staging_bytes` is the same on all ranks.
-  EntryExchange(const Context& context, const std::vector<NeighborRange>& outgoing, std::span<const Count> outgoing_starts,
-                const std::vector<NeighborRange>& incoming, std::span<const Count> incoming_starts, Count staging_bytes)
+  EntryExchange(const Context& context, const std::vector<NeighborRange>& outgoing,
+                std::span<const Count> outgoing_starts, const std::vector<NeighborRange>& incoming,
+                std::span<const Count> incoming_starts, Count staging_bytes)
       : context_(&context),
         outgoing_(in_entries(outgoing, outgoing_starts)),
         incoming_(in_entries(incoming, incoming_starts)),
@@ -36,7 +37,8 @@ class EntryExchange {
       auto [outbox, inbox] = collectively(context_->comm, [&] {
         return std::pair(Buffer<Item>(device, sent.size), Buffer<Item>(device, received.size));
       });
-      for (std::size_t i = 0; i < sent.staged.size(); ++i) pack(sent.entries[i], outbox.data() + sent.staged[i].items.begin);
+      for (std::size_t i = 0; i < sent.staged.size(); ++i)
+        pack(sent.entries[i], outbox.data() + sent.staged[i].items.begin);
       context_->transport->start({outbox.view(), sent.staged}, {inbox.view(), received.staged});
       context_->transport->finish();
       for (std::size_t i = 0; i < received.staged.size(); ++i) {

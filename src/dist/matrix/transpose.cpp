@@ -44,11 +44,14 @@ ForeignEntries<T> exchange_boundaries(const DistributedCsr<T>& a, SplitCsr<T>& p
                                usual_staging_bytes);
   exchange.carry<Index>(
       [&](Range entries, Index* rows) {
-        a.kernels().widen(Indices(outgoing.columns.view().slice(entries), ColumnMapView::table(boundary_rows.view())), rows);
+        a.kernels().widen(Indices(outgoing.columns.view().slice(entries), ColumnMapView::table(boundary_rows.view())),
+                          rows);
       },
       [&](Count entry) { return foreign.rows.data() + entry; });
   exchange.carry<T>(
-      [&](Range entries, T* values) { device.copy(values, outgoing.values.data() + entries.begin, entries.size() * size_of<T>); },
+      [&](Range entries, T* values) {
+        device.copy(values, outgoing.values.data() + entries.begin, entries.size() * size_of<T>);
+      },
       [&](Count entry) { return foreign.values.data() + entry; });
   return foreign;
 }
@@ -70,7 +73,8 @@ DeviceCoo<T> join(const DistributedCsr<T>& a, const DeviceCsr<T>& owned, const F
   };
 
   put(foreign.below, Indices(owned.columns.view()),
-      Indices(kernels.row_numbers(owned.view(), {0, owned.entries()}).view(), {a.rows().owned().begin}), owned.values.view());
+      Indices(kernels.row_numbers(owned.view(), {0, owned.entries()}).view(), {a.rows().owned().begin}),
+      owned.values.view());
   const Buffer<Count> starts(device, foreign.starts);
   const Buffer<Index> targets(device, std::vector<Index>(shared.begin(), shared.end()));
   const Buffer<LocalIndex> places =
@@ -90,7 +94,8 @@ DistributedCsr<T> transposed_csr(const DistributedCsr<T>& a) {
   const Comm& comm = a.context->comm;
   Device& device = a.device();
   const auto result = [&](ColumnMap map, DeviceCsr<T> local) {
-    return DistributedCsr<T>{a.context, std::make_shared<Distribution>(a.cols(), a.rows(), std::move(map)), std::move(local)};
+    return DistributedCsr<T>{a.context, std::make_shared<Distribution>(a.cols(), a.rows(), std::move(map)),
+                             std::move(local)};
   };
   if (comm.sum(std::ssize(a.map().ghosts())) == 0) {
     return collectively(comm, [&] { return result({a.rows().owned(), {}}, transpose_block(device, a.local.share())); });

@@ -13,7 +13,10 @@ template <Scalar T>
 class BatchCursor {
  public:
   explicit BatchCursor(SpgemmPlan<T>& plan)
-      : plan_(plan), device_(*plan.factors().context().device), next_(plan.batches().begin()), so_far_{plan.seconds_saved()} {}
+      : plan_(plan),
+        device_(*plan.factors().context().device),
+        next_(plan.batches().begin()),
+        so_far_{plan.seconds_saved()} {}
 
   void advance() {
     batch_.reset();
@@ -49,8 +52,7 @@ std::vector<Range> pieces_of(std::span<const Range> batches, std::span<const Cou
   const Count most_entries = std::clamp<Count>((Count{1} << 24U) / ranks, Count{1} << 16U, Count{1} << 20U);
   std::vector<Range> pieces;
   for (const Range batch : batches) {
-    for (const Range rows :
-         cut_into_blocks(starts.subspan(batch.begin, batch.size() + 1), most_entries)) {
+    for (const Range rows : cut_into_blocks(starts.subspan(batch.begin, batch.size() + 1), most_entries)) {
       pieces.push_back(rows.shifted(batch.begin));
     }
   }
@@ -65,7 +67,8 @@ Evaluation evaluate(SpgemmPlan<T>& plan, const PieceVisitor& visit) {
   const Comm& comm = result.comm();
   BatchCursor<T> cursor = collectively(comm, [&] { return BatchCursor<T>(plan); });
   if (visit) {
-    const std::vector<Range> pieces = collectively(comm, [&] { return pieces_of(plan.batches(), plan.starts(), comm.size()); });
+    const std::vector<Range> pieces =
+        collectively(comm, [&] { return pieces_of(plan.batches(), plan.starts(), comm.size()); });
     const Range owned = result.rows().owned();
     const Range none{owned.size(), owned.size()};
     for (std::size_t round = 0, rounds = comm.max(pieces.size()); round < rounds; ++round) {

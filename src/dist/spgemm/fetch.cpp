@@ -48,7 +48,9 @@ MappedRows<T> RowFetch<T>::rows(const DistributedCsr<T>& b) const {
   const DeviceColumnMap own_map = collectively(comm, [&] { return DeviceColumnMap(device, b.map()); });
   Buffer<Index> arrived = collectively(comm, [&] { return operand_array<Index>(device, received()); });
   exchange_->carry<Index>(
-      [&](Range entries, Index* columns) { kernels.pack(b.local.view(), own_map.view(), shared(), entries, columns, nullptr); },
+      [&](Range entries, Index* columns) {
+        kernels.pack(b.local.view(), own_map.view(), shared(), entries, columns, nullptr);
+      },
       [&](Count entry) { return arrived.data() + entry; });
 
   MappedRows<T> rows = collectively(comm, [&]() -> MappedRows<T> {
@@ -62,7 +64,8 @@ MappedRows<T> RowFetch<T>::rows(const DistributedCsr<T>& b) const {
     const Count below = entries_below();
     kernels.renumber(Indices(arrived.view().slice({0, below})), to.view(), columns.data());
     kernels.renumber(Indices(b.local.columns.view(), own_map.view()), to.view(), columns.data() + below);
-    kernels.renumber(Indices(arrived.view().slice({below, received()})), to.view(), columns.data() + below + b.local.entries());
+    kernels.renumber(Indices(arrived.view().slice({below, received()})), to.view(),
+                     columns.data() + below + b.local.entries());
     arrived = {};
     DeviceCsr<T> csr(map.size(), joined_starts(b), std::move(columns), {});
     return {std::move(map), std::move(csr)};
@@ -80,8 +83,9 @@ Buffer<T> RowFetch<T>::values(const DistributedCsr<T>& b) const {
     b.device().copy(values.data() + entries_below(), own.data(), own.bytes());
     return values;
   });
-  exchange_->carry<T>([&](Range entries, T* values) { b.kernels().pack(b.local.view(), {}, shared(), entries, nullptr, values); },
-                      [&](Count entry) { return joined.data() + entry + (entry < entries_below() ? 0 : own.size()); });
+  exchange_->carry<T>(
+      [&](Range entries, T* values) { b.kernels().pack(b.local.view(), {}, shared(), entries, nullptr, values); },
+      [&](Count entry) { return joined.data() + entry + (entry < entries_below() ? 0 : own.size()); });
   return joined;
 }
 

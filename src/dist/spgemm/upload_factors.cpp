@@ -23,7 +23,8 @@ FetchedFactors<T> upload_factors(const Context& context, Factors factors, Balanc
       continue;
     }
     const DistributedRows& a = **source;
-    const Layout cols(comm, source + 1 != sources.end() ? source[1]->partition : column_partition(a.partition, a.shape().cols));
+    const Layout cols(
+        comm, source + 1 != sources.end() ? source[1]->partition : column_partition(a.partition, a.shape().cols));
     uploaded.push_back(upload(context, number_columns<T>(a.local, {comm, a.partition}, cols), Lifetime::consumed));
   }
   return {uploaded, settings};

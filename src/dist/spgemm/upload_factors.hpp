@@ -6,8 +6,8 @@
 
 namespace dspmv {
 
-/// Collective. From rows on the hosts, whose shapes fit together. Balance::entries moves the rows of the first factor so
-/// that each rank has equally many products, and Balance::rows leaves them where they are.
+/// Collective. From rows on the hosts, whose shapes fit together. Balance::entries moves the rows of the first factor
+/// so that each rank has equally many products, and Balance::rows leaves them where they are.
 template <RealScalar T>
 FetchedFactors<T> upload_factors(const Context& context, Factors factors, Balance balance, ProductSettings settings,
                                  PhaseClock& clock);

@@ -1,5 +1,5 @@
-#include "device/cpu/formats.hpp"
 #include "device/cpu/executor.hpp"
+#include "device/cpu/formats.hpp"
 #include "device/cpu/sell/product.hpp"
 #include "device/cpu/total.hpp"
 

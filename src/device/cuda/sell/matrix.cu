@@ -1,5 +1,5 @@
-#include "device/cuda/operations.hpp"
 #include "device/cuda/executor.cuh"
+#include "device/cuda/operations.hpp"
 #include "device/cuda/sell/product.hpp"
 
 namespace dspmv::cuda {

@@ -150,15 +150,14 @@ class BinnedProduct final : public CountedProduct<T> {
     const Count with_end = Count{a.rows} + 1;
 
     queue.device.clear(counters_.data(), counters_.bytes());
-    launch(queue, with_end, bin_to_count_kernel, pattern_of(a), pattern_of(b.view()), bins_.view(), spans_.data(), lengths,
-           counters_.data());
+    launch(queue, with_end, bin_to_count_kernel, pattern_of(a), pattern_of(b.view()), bins_.view(), spans_.data(),
+           lengths, counters_.data());
     bin_counts_ = download_one(queue.device, counters_.data());
     const auto products = static_cast<Count>(bin_counts_.total);
     run_bins(a, b.view(), lengths, std::array{count_by_merge, count_by_hash, count_by_bitmap});
 
     queue.device.clear(counters_.data(), counters_.bytes());
-    launch(queue, a.rows, bin_to_fill_kernel<T>, pattern_of(a), bins_.view(), spans_.data(), lengths,
-           counters_.data());
+    launch(queue, a.rows, bin_to_fill_kernel<T>, pattern_of(a), bins_.view(), spans_.data(), lengths, counters_.data());
     with_workspace(queue, [&](void* workspace, std::size_t& bytes) {
       return cub::DeviceScan::ExclusiveSum(workspace, bytes, lengths, with_end, queue.stream);
     });
@@ -187,8 +186,8 @@ class BinnedProduct final : public CountedProduct<T> {
       return;
     }
     if (!std::exchange(is_listed_, true)) {
- launch(queue_, a.rows, list_kernel, std::as_const(bins_).view(), counters_.data(), list_.data());
- }
+      launch(queue_, a.rows, list_kernel, std::as_const(bins_).view(), counters_.data(), list_.data());
+    }
     Fork fork(queue_, sides_);
     LocalIndex first = a.rows;
     for (int index = Bin::count - 1; index > 0; --index) {
