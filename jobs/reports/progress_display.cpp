@@ -38,7 +38,7 @@ ProgressDisplay::~ProgressDisplay() {
 void ProgressDisplay::show(const Progress& progress) {
   if (since_shown_.seconds() < interval_) return;
   since_shown_ = {};
-  std::string state = fmt::format("{}, iteration {}", progress.activity, with_commas(progress.iterations));
+  std::string state = fmt::format("{}, iteration {}", name_of(progress.activity), with_commas(progress.iterations));
   if (values_ > 0) state += fmt::format(", {} of {} values", progress.converged, values_);
   // A search that has no candidate yet has no residual either.
   if (progress.residual != 0) state += fmt::format(", residual {:.1e}", progress.residual);

@@ -38,7 +38,8 @@ double time_solves(const Run& run, Count repeat, int values, const Solve& solve)
 Json json_of(const History& history) {
   Json points = Json::array();
   for (const auto& [stage, iterations, converged, residual] : history.points()) {
-    points.push_back({{"stage", stage}, {"iterations", iterations}, {"converged", converged}, {"residual", residual}});
+    points.push_back(
+        {{"stage", name_of(stage)}, {"iterations", iterations}, {"converged", converged}, {"residual", residual}});
   }
   return points;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <functional>
 #include <string_view>
 #include <vector>
@@ -11,20 +10,32 @@ namespace dspmv {
 
 inline constexpr Count default_most_iterations = 1'000'000;
 
-/// The stages of a search, and then the other methods.
-inline constexpr std::array<std::string_view, 6> activities{"survey", "gather", "probe", "lsqr", "power", "jacobi"};
+/// The stages of a search, and then the other methods. Checkpoints store the numbers, so a new one goes last.
+enum class Activity : std::uint8_t { survey, gather, probe, lsqr, power, jacobi };
+
+constexpr std::string_view name_of(Activity activity) {
+  // clang-format off
+  switch (activity) {
+    case Activity::survey: return "survey";
+    case Activity::gather: return "gather";
+    case Activity::probe:  return "probe";
+    case Activity::lsqr:   return "lsqr";
+    case Activity::power:  return "power";
+    case Activity::jacobi: return "jacobi";
+  }
+  // clang-format on
+  return "unknown";
+}
 
 /// Where a solver stands.
 struct Progress {
-  std::string_view activity;  ///< One of the `activities`.
+  Activity activity{};
   Count iterations = 0;
   int converged = 0;    ///< Values, if it seeks any.
   double residual = 0;  ///< The estimate that it is driving down, relative as its tolerance is.
 
   void list_fields(auto& visit) {
-    Count place = std::ranges::find(activities, activity) - activities.begin();
-    visit("activity", place, "iterations", iterations, "converged", converged, "residual", residual);
-    activity = activities.at(place);
+    visit("activity", activity, "iterations", iterations, "converged", converged, "residual", residual);
   }
 };
 
@@ -51,7 +62,7 @@ class History {
   void list_fields(auto& visit) {
     Count size = std::ssize(points_);
     visit("size", size, "seen", seen_, "stride", stride_);
-    points_.resize(size, {activities.front()});
+    points_.resize(size);
     for (Progress& point : points_) visit(point);
   }
 

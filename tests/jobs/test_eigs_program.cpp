@@ -320,8 +320,8 @@ TEST_CASE("progress is a live line on a terminal, and dated lines in a log", "[s
     std::ostringstream out;
     {
       ProgressDisplay display({out, out, is_terminal}, 6, interval);
-      display.show({"gather", 1200, 2, 3e-5});
-      display.show({"probe", 1300, 6, 1e-9});
+      display.show({Activity::gather, 1200, 2, 3e-5});
+      display.show({Activity::probe, 1300, 6, 1e-9});
     }
     return out.str();
   };
@@ -338,7 +338,7 @@ TEST_CASE("progress is a live line on a terminal, and dated lines in a log", "[s
 
 TEST_CASE("a long history is thinned evenly, and keeps its ends", "[serial]") {
   History history;
-  for (Count i = 0; i <= 12'345; ++i) history.add({"lsqr", i});
+  for (Count i = 0; i <= 12'345; ++i) history.add({Activity::lsqr, i});
   const std::vector<Progress>& points = history.points();
   CHECK(points.size() == 773);
   for (Count i = 0; i + 1 < std::ssize(points); ++i) REQUIRE(points[i].iterations == 16 * i);

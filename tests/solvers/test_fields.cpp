@@ -23,8 +23,8 @@ struct SampleState {
 
 TEST_CASE("a state comes back from its named fields", "[serial]") {
   SampleState state{7, std::nullopt, {1, INFINITY}, Random(3)};
-  state.history.add({"power", 16, 0, 0.25});
-  state.history.add({"lsqr", 32, 1, 0.125});
+  state.history.add({Activity::power, 16, 0, 0.25});
+  state.history.add({Activity::lsqr, 32, 1, 0.125});
   const FieldValues fields = Fields::pack(state);
   CHECK(fields.at("history.iterations") == std::vector<double>{16, 32});
 
@@ -32,7 +32,7 @@ TEST_CASE("a state comes back from its named fields", "[serial]") {
   CHECK(!Fields::unpack(fields, copy));
   CHECK(Fields::pack(copy) == fields);
   CHECK(!copy.tolerance);
-  CHECK(copy.history.points().back().activity == "lsqr");
+  CHECK(copy.history.points().back().activity == Activity::lsqr);
   CHECK(copy.random.bits() == state.random.bits());
 }
 

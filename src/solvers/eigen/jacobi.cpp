@@ -75,7 +75,7 @@ Spectrum<T> jacobi(Operator<T>& a, const SpectrumOptions& options) {
     result.splits_tie = last - level_of(all.values[order[options.count]], options.which) <= accuracy.tie(last);
   }
   const int converged = result.ending == Ending::converged ? options.count : 0;
-  result.history.add({"jacobi", 0, converged, worst == 0 ? 0 : worst / result.norm});
+  result.history.add({Activity::jacobi, 0, converged, worst == 0 ? 0 : worst / result.norm});
   return result;
 }
 

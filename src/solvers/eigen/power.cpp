@@ -123,7 +123,8 @@ class PowerMethod {
   void advance() {
     is_turn_of_left() ? advance_left() : advance_right();
     ending_ = judge();
-    driver_.report({"power", result_.iterations, conclude() ? 1 : 0, residual() == 0 ? 0 : residual() / result_.norm});
+    driver_.report(
+        {Activity::power, result_.iterations, conclude() ? 1 : 0, residual() == 0 ? 0 : residual() / result_.norm});
   }
 
   [[nodiscard]] bool is_running() const { return !ending_ && result_.iterations < options_.most_iterations; }

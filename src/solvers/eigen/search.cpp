@@ -174,7 +174,7 @@ class Search {
 
   void report(int converged, double residual) {
     if (residual == 0 && space_.locked > 0) residual = std::ranges::max(pairs_.residuals);
-    driver_.report({activities.at(static_cast<std::size_t>(state_.current_stage)), space_.products, converged,
+    driver_.report({static_cast<Activity>(state_.current_stage), space_.products, converged,
                     residual == 0 ? 0 : residual / accuracy_.norm});
   }
 

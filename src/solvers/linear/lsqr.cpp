@@ -317,7 +317,7 @@ class Lsqr {
     if (!std::isfinite(seen.phi_bar)) {
       throw SharedError(failure("the residual overflows {}; start from a smaller x", precision_name<T>));
     }
-    driver_.report({"lsqr", seen.steps, 0, std::min(seen.optimality(), seen.phi_bar / result_.rhs_norm)});
+    driver_.report({Activity::lsqr, seen.steps, 0, std::min(seen.optimality(), seen.phi_bar / result_.rhs_norm)});
   }
 
   void note_norms() {
