@@ -8,18 +8,27 @@
 namespace dspmv::cuda {
 namespace {
 
+constexpr int pairs_per_thread = 4;
+
+/// use(i, x[i], y[i]) for this thread's elements.
 template <Scalar T>
-__global__ void axpby_kernel(Coefficient<Accumulator<T>> a, const T* __restrict__ x, Coefficient<Accumulator<T>> b,
-                             T* __restrict__ y, Count size, double* parts) {
+__device__ void for_each_pair(const T* x, const T* y, Count size, const auto& use) {
+  load_in_batches<pairs_per_thread>(
+      thread_index(), thread_count(), size, [&](Count i) { return Pack<T, 2>{x[i], y[i]}; },
+      [&](Count i, const Pack<T, 2>& pair) { use(i, pair[0], pair[1]); });
+}
+
+template <Scalar T>
+__global__ void axpby_kernel(Coefficient<Accumulator<T>> a, const T* x, Coefficient<Accumulator<T>> b, T* y, Count size,
+                             double* parts) {
   const Accumulator<T> of_x = a.value();
   const Accumulator<T> of_y = b.value();
   double squares[1] = {};
-#pragma unroll 4
-  for (Count i = thread_index(); i < size; i += thread_count()) {
-    const auto element = static_cast<T>(of_x * x[i] + of_y * y[i]);
+  for_each_pair<T>(x, y, size, [&](Count i, T x_i, T y_i) {
+    const auto element = static_cast<T>(of_x * x_i + of_y * y_i);
     y[i] = element;
     squares[0] += Accumulator<T>{conj(element)} * element;
-  }
+  });
   if (parts == nullptr) return;
   const double sum = block_sums(squares);
   if (threadIdx.x == 0) parts[blockIdx.x] = sum;
@@ -28,8 +37,7 @@ __global__ void axpby_kernel(Coefficient<Accumulator<T>> a, const T* __restrict_
 template <Scalar T>
 __global__ void dot_kernel(const T* x, const T* y, Count size, Accumulator<T>* parts) {
   Accumulator<T> products[1] = {};
-#pragma unroll 4
-  for (Count i = thread_index(); i < size; i += thread_count()) products[0] += Accumulator<T>{conj(x[i])} * y[i];
+  for_each_pair(x, y, size, [&](Count /*i*/, T x_i, T y_i) { products[0] += Accumulator<T>{conj(x_i)} * y_i; });
   const Accumulator<T> sum = block_sums(products);
   if (threadIdx.x == 0) parts[blockIdx.x] = sum;
 }
@@ -91,7 +99,9 @@ class CudaDenseKernels final : public DenseKernels<T> {
       const int panels = static_cast<int>(ceil_div(w.width, size()));
       const int groups = static_cast<int>(ceil_div(v.count, group_size)) + panels;
       const Count tiles = Count{groups} * panels;
-      const Count chunks = chunks_for(w.rows, tiles * size());  // wide sums take as many more registers
+      constexpr int rows_per_thread = 8;
+      const Count chunks =
+          chunks_for(w.rows, rows_per_thread, tiles * size());  // wide sums take as many more registers
       const View<Sum> sums = projection.sums();
       launch(queue_, chunks * tiles * default_block, project_kernel<T, size(), is_whole()>, v, w, image.data, groups,
              chunks == 1 ? sums.data : parts());
@@ -131,13 +141,13 @@ class CudaDenseKernels final : public DenseKernels<T> {
   }
 
   int axpby(Coefficient<Sum> a, View<const T> x, Coefficient<Sum> b, View<T> y, double* squares) override {
-    const Count chunks = chunks_for(y.size);
+    const Count chunks = chunks_for(y.size, pairs_per_thread);
     launch(queue_, chunks * default_block, axpby_kernel<T>, a, x.data, b, y.data, y.size, squares);
     return static_cast<int>(chunks);
   }
 
   int dot(View<const T> x, View<const T> y, Sum* parts) override {
-    const Count chunks = chunks_for(y.size);
+    const Count chunks = chunks_for(y.size, pairs_per_thread);
     launch(queue_, chunks * default_block, dot_kernel<T>, x.data, y.data, y.size, parts);
     return static_cast<int>(chunks);
   }

@@ -8,9 +8,25 @@
 namespace dspmv::cuda {
 
 /// How many blocks share a sum over `rows`, if `groups` such sums run side by side. It depends on the sizes alone.
-inline Count chunks_for(Count rows, Count groups = 1) {
-  constexpr Count least_rows = Count{8} * default_block;
-  return std::max<Count>(1, std::min(ceil_div(rows, least_rows), most_partial_sums / groups));
+inline Count chunks_for(Count rows, Count rows_per_thread, Count groups = 1) {
+  return std::max<Count>(1, std::min(ceil_div(rows, rows_per_thread * default_block), most_partial_sums / groups));
+}
+
+/// use(i, load(i)) for i = first, first + step and so on below `end`. A batch of loads is under way at once, even in
+/// the last round, because a short kernel takes as long as its chain of waits for memory.
+template <int batch>
+__device__ void load_in_batches(Count first, Count step, Count end, const auto& load, const auto& use) {
+  for (; first < end; first += batch * step) {
+    decltype(load(first)) loaded[batch]{};
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      if (first + k * step < end) loaded[k] = load(first + k * step);
+    }
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      if (first + k * step < end) use(first + k * step, loaded[k]);
+    }
+  }
 }
 
 /// Adds the threads' `sums` over the block. Thread i gets the i-th, and threads past the last get 0.
@@ -44,8 +60,9 @@ __device__ Sum block_sums(Sum (&sums)[size]) {
 template <typename Sum>
 __device__ Sum sum_of_chunks(const Sum* parts, Count chunks, Count stride) {
   Sum sum = 0;
-#pragma unroll 8
-  for (Count chunk = lane_index(); chunk < chunks; chunk += warp_size) sum += parts[chunk * stride];
+  load_in_batches<16>(
+      lane_index(), warp_size, chunks, [&](Count chunk) { return parts[chunk * stride]; },
+      [&](Count /*chunk*/, Sum part) { sum += part; });
   return warp_sum(sum);
 }
 
