@@ -83,10 +83,7 @@ FetchedFactors<T> load_product(const Run& run, const ProductOptions& options, Fo
     factors.front() = &*moved;
     balance = Balance::rows;
   }
-  // A cap below reduction_bytes will be refused, and should not slow the way there.
-  const Count cap = options.memory.value_or(0);
-  if (cap >= reduction_bytes) settings.staging_bytes = std::min(settings.staging_bytes, cap);
-  return upload_factors<T>(run.context, factors, balance, settings, run.clock);
+  return upload_factors<T>(run.context, factors, balance, settings.within(options.memory), run.clock);
 }
 
 DSPMV_INSTANTIATE(load_product);

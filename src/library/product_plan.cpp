@@ -15,13 +15,14 @@ std::array<DistributedCsr<T>, 2> operands_in(const SessionState& session, const 
   return {matrix_of(a).csr().share(), matrix_of(b).csr().share()};
 }
 
-/// Collective.
-Count cap_of(const Context& context, const TimesOptions& options) {
+/// Collective. The ranks may have different caps, but they fetch rows in the same rounds.
+ProductSettings settings_of(const Context& context, const TimesOptions& options) {
   collectively(context.comm, [&] {
     const Count memory = options.memory.value_or(1);
     if (memory < 1) throw bad_input("memory must be positive, unlike {}", memory);
   });
-  return options.memory.value_or(default_cap(context));
+  const ProductSettings settings{options.deterministic ? SumOrder::fixed : SumOrder::fastest};
+  return {settings.order, -context.comm.max(-settings.within(options.memory).staging_bytes)};
 }
 
 }  // namespace
@@ -30,24 +31,30 @@ template <Scalar T>
 PlanState<T>::PlanState(const SparseMatrix<T>& a, const SparseMatrix<T>& b, const TimesOptions& options)
     : session_(session_of(a)),
       operands_(operands_in(*session_, a, b)),
-      factors_(operands_, {options.deterministic ? SumOrder::fixed : SumOrder::fastest}),
-      plan_(factors_, cap_of(session_->context(), options)) {}
+      factors_(operands_, settings_of(session_->context(), options)),
+      plan_(factors_, options.memory.value_or(default_cap(session_->context()))) {}
+
+template <Scalar T>
+void PlanState<T>::drop_values() {
+  for (DistributedCsr<T>& operand : operands_) operand.local.values = {};
+  factors_.drop_values();
+}
 
 template <Scalar T>
 void PlanState<T>::set_values(const SparseMatrix<T>& a, const SparseMatrix<T>& b) {
-  std::array<DistributedCsr<T>, 2> next = operands_in(*session_, a, b);
+  const std::array<DistributedCsr<T>, 2> next = operands_in(*session_, a, b);
   for (std::size_t i = 0; i < next.size(); ++i) {
     if (have_same_pattern(operands_.at(i), next.at(i))) continue;
     throw SharedError(bad_input("the {} factor differs from the one planned for, in its pattern or in how it is spread",
                                 i == 0 ? "left" : "right"));
   }
-  operands_ = std::move(next);
-  factors_.set_values(operands_);
+  factors_.set_values(next);
 }
 
 template <Scalar T>
 SparseMatrix<T> PlanState<T>::form() {
   SparseMatrix<T> c = make_matrix(session_, plan_.form_all());
+  drop_values();
   if (std::isfinite(matrix_of(c).largest_magnitude())) return c;
   throw SharedError(failure("the product overflows {}", precision_name<T>));
 }
@@ -58,7 +65,9 @@ DSPMV_INSTANTIATE_CLASS(PlanState);
 
 template <Scalar T>
 ProductPlan<T>::ProductPlan(const SparseMatrix<T>& a, const SparseMatrix<T>& b, const TimesOptions& options)
-    : state_(std::make_shared<library::PlanState<T>>(a, b, options)) {}
+    : state_(std::make_shared<library::PlanState<T>>(a, b, options)) {
+  state_->drop_values();
+}
 
 template <Scalar T>
 SparseMatrix<T> ProductPlan<T>::multiply(const SparseMatrix<T>& a, const SparseMatrix<T>& b) const {

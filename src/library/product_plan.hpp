@@ -14,6 +14,11 @@ class PlanState {
   PlanState(const SparseMatrix<T>& a, const SparseMatrix<T>& b, const TimesOptions& options);
 
   void set_values(const SparseMatrix<T>& a, const SparseMatrix<T>& b);
+
+  /// So that a plan does not keep them alive after the factors are gone.
+  void drop_values();
+
+  /// It drops the values.
   [[nodiscard]] SparseMatrix<T> form();
 
  private:

@@ -11,6 +11,11 @@ namespace dspmv {
 struct ProductSettings {
   SumOrder order = SumOrder::fastest;
   Count staging_bytes = usual_staging_bytes;  ///< The most that a round of fetching holds on a device.
+
+  /// Under a user's cap on memory. One below reduction_bytes will be refused, and should not slow the way there.
+  [[nodiscard]] ProductSettings within(std::optional<Count> cap) const {
+    return {order, cap >= reduction_bytes ? std::min(staging_bytes, *cap) : staging_bytes};
+  }
 };
 
 /// The factors of a product of two or more sparse matrices, each where it is needed.
@@ -28,6 +33,11 @@ class FetchedFactors {
 
   /// How often that has happened.
   [[nodiscard]] Count revision() const { return revision_; }
+
+  /// Keeps only the patterns, until `set_values`.
+  void drop_values() {
+    for (DeviceCsr<T>& block : blocks_) block.values = {};
+  }
 
   [[nodiscard]] const Context& context() const { return *context_; }
   [[nodiscard]] SumOrder order() const { return order_; }
