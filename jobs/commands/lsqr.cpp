@@ -146,7 +146,7 @@ class LeastSquaresRun {
       run_.clock.enter(Phase::upload);
       Vector<T> b(run_.context, rows, b_);
       x = {run_.context, cols, start_};
-      StoredMatrix<T> a = upload_for_solve(run_, rows_, is_last, true);
+      StoredMatrix<T> a = upload_for_solve(run_, rows_, is_last);
       LeastSquaresProblem<T> problem(a, std::move(b), request);
       a_exponent_ = problem.matrix_exponent();
       b_exponent_ = problem.rhs_exponent();

@@ -17,7 +17,7 @@ SpectrumReport<T> find_spectrum(const Run& run, LocalRows<T> rows, SpectrumInput
   Spectrum<T> spectrum;
   const double seconds = time_solves(run, repeat, request.k, [&](const Observer& observer, bool is_last) {
     spectrum = {};
-    StoredMatrix<T> a = upload_for_solve(run, rows, is_last, needs_transpose(request));
+    StoredMatrix<T> a = upload_for_solve(run, rows, is_last);
     SpectrumProblem<T> problem(a, request);
     options = problem.options();
     input.preprocessing.exponent = exponent_so_far + problem.exponent();

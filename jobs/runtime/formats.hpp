@@ -25,7 +25,9 @@ std::string format_used(std::string_view asked, const Matrix<T>& a) {
 template <Scalar T>
 Matrix<T> build_matrix(const Run& run, const LocalRows<T>& rows, const BlockConverter<T>& convert) {
   run.clock.enter(Phase::upload);
-  DistributedCsr<T> csr = upload(run.context, rows, Lifetime::consumed);
+  // The panels of a transpose are built one after another, beside the rows.
+  const bool is_plain = run.orientation() == Orientation::plain;
+  DistributedCsr<T> csr = upload(run.context, rows, is_plain ? Lifetime::consumed : Lifetime::kept);
   run.clock.enter(Phase::setup);
   return {std::move(csr), run.orientation(), convert};
 }

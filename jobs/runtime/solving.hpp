@@ -22,9 +22,9 @@ double time_solves(const Run& run, Count repeat, int values, const Solve& solve)
 
 /// Leaves the clock in the set-up. The last solve frees the rows on the hosts.
 template <Scalar T>
-StoredMatrix<T> upload_for_solve(const Run& run, LocalRows<T>& rows, bool is_last, bool needs_transpose) {
+StoredMatrix<T> upload_for_solve(const Run& run, LocalRows<T>& rows, bool is_last) {
   run.clock.enter(Phase::upload);
-  DistributedCsr<T> csr = upload(run.context, rows, needs_transpose ? Lifetime::kept : Lifetime::consumed);
+  DistributedCsr<T> csr = upload(run.context, rows, Lifetime::consumed);
   if (is_last) rows.local = {};
   StoredMatrix<T> a(std::move(csr), Lifetime::consumed);
   run.clock.enter(Phase::setup);

@@ -66,11 +66,15 @@ class Device {
     return recent_peak_ - before;
   }
 
-  /// If `spills`, all that `work` allocates lies in the host's memory, and takes none of the room. Kernels can use it
-  /// there, though slowly.
+  /// Whether the host has memory besides the device's own.
+  [[nodiscard]] virtual bool can_spill() const { return true; }
+
+  /// If `spills` and the device can, all that `work` allocates lies in the host's memory, and takes none of the room.
+  /// Kernels can use it there, though slowly.
   template <std::invocable Work>
   auto spilling_if(bool spills, const Work& work) {
-    const auto restore = [outer = std::exchange(spills_, spills)](Device* device) { device->spills_ = outer; };
+    const bool outer = std::exchange(spills_, spills && can_spill());
+    const auto restore = [outer](Device* device) { device->spills_ = outer; };
     const std::unique_ptr<Device, decltype(restore)> scope(this, restore);
     return work();
   }

@@ -16,6 +16,11 @@ Method choose_method(const LinearMap<T>& a, const EigsRequest& request) {
   return a.rows().total() <= most_rows_for_dense ? Method::jacobi : Method::iterative;
 }
 
+/// Without a tolerance, the power method judges its answer by the left vector too.
+bool needs_left_vector(const EigsRequest& request) {
+  return !request.is_symmetric && !request.tolerance;
+}
+
 SpectrumOptions solver_options(const auto& request, Which which) {
   SpectrumOptions options{.count = request.k, .which = which, .tolerance = request.tolerance};
   options.most_iterations = request.max_iterations.value_or(options.most_iterations);
@@ -30,14 +35,14 @@ template <Scalar T>
 SpectrumProblem<T>::SpectrumProblem(LinearMap<T>& a, const EigsRequest& request)
     : method_(choose_method(a, request)),
       options_(solver_options(request, request.which)),
-      a_(a.normalized({.needs_transpose = needs_transpose(request), .tolerance = request.tolerance})) {
+      a_(a.normalized({.needs_transpose = needs_left_vector(request), .tolerance = request.tolerance})) {
   options_.most_sweeps = request.max_sweeps.value_or(options_.most_sweeps);
 }
 
 template <Scalar T>
 SpectrumProblem<T>::SpectrumProblem(LinearMap<T>& a, const SvdsRequest& request)
     : options_(solver_options(request, Which::largest)),
-      a_(a.normalized({.needs_transpose = needs_transpose(request), .tolerance = request.tolerance})) {
+      a_(a.normalized({.needs_transpose = true, .tolerance = request.tolerance})) {
   if (request.means) means_ = times_power_of_two<T>(*request.means, -a_.exponent);
 }
 

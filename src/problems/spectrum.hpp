@@ -22,15 +22,6 @@ struct SvdsRequest : SvdsOptions {
   std::optional<std::vector<double>> means{};
 };
 
-/// Without a tolerance, the power method finds the left vector too.
-inline bool needs_transpose(const EigsRequest& request) {
-  return !request.is_symmetric && !request.tolerance;
-}
-
-inline bool needs_transpose(const SvdsRequest& /*request*/) {
-  return true;
-}
-
 template <Scalar T>
 class SpectrumProblem {
  public:

@@ -4,20 +4,6 @@
 #include "dist/vector/norms.hpp"
 
 namespace dspmv {
-namespace {
-
-/// Moves rows to the host's memory if their formats would not fit beside them.
-template <Scalar T>
-void leave_room_for_formats(DistributedCsr<T>& a) {
-  Device& device = a.device();
-  if (!a.local.values.is_exclusive() ||
-      !must_spill(device.room() + a.local.bytes(), a.local.bytes(), Lifetime::kept, a.map())) {
-    return;
-  }
-  a.local = device.spilling_if(true, [&] { return a.local.share().exclusive(); });
-}
-
-}  // namespace
 
 template <Scalar T>
 StoredMatrix<T>::StoredMatrix(DistributedCsr<T> a, Lifetime lifetime)
@@ -25,21 +11,33 @@ StoredMatrix<T>::StoredMatrix(DistributedCsr<T> a, Lifetime lifetime)
       csr_(std::move(a)),
       lifetime_(lifetime),
       entries_(csr_.context->comm.sum(csr_.local.entries())),
-      largest_(dspmv::largest_magnitude<T>(*csr_.context, csr_.local.values.view())) {
-  if (lifetime == Lifetime::kept) collectively(csr_.context->comm, [&] { leave_room_for_formats(csr_); });
+      largest_(dspmv::largest_magnitude<T>(*csr_.context, csr_.local.values.view())) {}
+
+template <Scalar T>
+DistributedCsr<T> StoredMatrix<T>::share_rows() {
+  collectively(csr_.context->comm, [&] {
+    Device& device = csr_.device();
+    DeviceCsr<T>& rows = csr_.local;
+    if (device.can_spill() && rows.values.is_exclusive() &&
+        must_spill(device.room() + rows.bytes(), rows.bytes(), Lifetime::kept, csr_.map())) {
+      rows = device.spilling_if(true, [&] { return rows.share().exclusive(); });
+    }
+  });
+  return csr_.share();
 }
 
 template <Scalar T>
 DistributedCsr<T> StoredMatrix<T>::take_rows() {
-  return lifetime_ == Lifetime::kept ? csr_.share() : std::move(csr_);
+  return lifetime_ == Lifetime::kept ? share_rows() : std::move(csr_);
 }
 
 template <Scalar T>
 const std::shared_ptr<Operator<T>>& StoredMatrix<T>::product(Orientation orientation) {
   std::shared_ptr<Operator<T>>& built = products_.at(static_cast<std::size_t>(orientation));
   // The plain one is built last, so it may use up the rows.
-  if (!built)
-    built = std::make_shared<Matrix<T>>(orientation == Orientation::plain ? take_rows() : csr_.share(), orientation);
+  if (!built) {
+    built = std::make_shared<Matrix<T>>(orientation == Orientation::plain ? take_rows() : share_rows(), orientation);
+  }
   return built;
 }
 

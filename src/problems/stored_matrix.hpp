@@ -27,7 +27,10 @@ class StoredMatrix final : public LinearMap<T> {
   [[nodiscard]] NormalizedMap<T> normalized(const Normalization& needs) override;
 
  private:
-  /// Collective.
+  /// Collective. First moves them to the host's memory, if another format would not fit beside them.
+  [[nodiscard]] DistributedCsr<T> share_rows();
+
+  /// Collective. The same, or the rows themselves if they are consumed.
   [[nodiscard]] DistributedCsr<T> take_rows();
 
   DistributedCsr<T> csr_;

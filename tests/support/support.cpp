@@ -16,9 +16,9 @@ namespace dspmv::test {
 namespace fs = std::filesystem;
 
 Context context_with_room(Count capacity, Backend backend) {
-  Context small{
-      world(), backend,
-      backend == Backend::cuda ? cuda::open_device(cuda::find_gpus().front(), capacity) : cpu::open_device(capacity)};
+  Context small{world(), backend,
+                backend == Backend::cuda ? cuda::open_device(cuda::find_gpus().front(), capacity)
+                                         : cpu::open_device(capacity, true)};
   small.transport = make_mpi_transport(small.comm, *small.device);
   return small;
 }

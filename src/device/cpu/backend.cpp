@@ -123,8 +123,9 @@ class CpuTimer final : public DeviceTimer {
 
 class CpuDevice final : public Device {
  public:
-  explicit CpuDevice(Count capacity) : Device("CPU", capacity) {}
+  CpuDevice(Count capacity, bool can_spill) : Device("CPU", capacity), can_spill_(can_spill) {}
 
+  [[nodiscard]] bool can_spill() const override { return can_spill_; }
   const AllKernels& all_kernels() override { return kernels_; }
   void copy(void* to, const void* from, Count bytes) override {
     if (bytes > 0) std::memcpy(to, from, bytes);
@@ -149,13 +150,14 @@ class CpuDevice final : public Device {
   }
   void release(void* memory, bool /*on_host*/) noexcept override { ::operator delete(memory, page); }
 
+  bool can_spill_;
   AllKernels kernels_ = make_kernels<CpuKernels>(*this);
 };
 
 }  // namespace
 
-std::unique_ptr<Device> open_device(Count capacity) {
-  return std::make_unique<CpuDevice>(capacity);
+std::unique_ptr<Device> open_device(Count capacity, bool can_spill) {
+  return std::make_unique<CpuDevice>(capacity, can_spill);
 }
 
 }  // namespace dspmv::cpu

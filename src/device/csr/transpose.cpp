@@ -23,9 +23,8 @@ bool has_room_to_sort(const Device& device, Count rows, Count entries, Count cop
 
 template <Scalar T>
 DeviceCsr<T> to_csr(Device& device, DeviceCoo<T> a) {
-  if (a.values.is_exclusive() && has_room_to_sort<T>(device, a.shape.rows, a.values.size(), 4)) {
-    return device.kernels<T>().compress(std::move(a));
-  }
+  const bool fits = a.values.is_exclusive() && has_room_to_sort<T>(device, a.shape.rows, a.values.size(), 4);
+  if (fits || !device.can_spill()) return device.kernels<T>().compress(std::move(a));
   const std::unique_ptr<Device> host = cpu::open_device(0);
   DeviceCsr<T> sorted = host->kernels<T>().compress({a.shape, moved_to(*host, device, std::move(a.rows)),
                                                      moved_to(*host, device, std::move(a.columns)),
