@@ -94,8 +94,13 @@ template <Scalar T>
 void SparseMatrix<T>::diagonal(std::span<T> elements) const {
   const Context& context = library::session_of(*this)->enter();
   const DistributedCsr<T>& a = library::matrix_of(*this).csr();
-  collectively(context.comm, [&] { library::require_length("the diagonal", elements.size(), a.rows()); });
-  context.device->transfer(elements.data(), diagonal_of(a).view().data, std::ssize(elements) * size_of<T>);
+  library::Operand out = collectively(context.comm, [&] {
+    library::require_length("the diagonal", elements.size(), a.rows());
+    return library::Operand(*context.device, elements, 1, false);
+  });
+  context.device->copy(out.block().data, diagonal_of(a).view().data, std::ssize(elements) * size_of<T>);
+  context.synchronize();
+  out.copy_back();
 }
 
 template <Scalar T>
