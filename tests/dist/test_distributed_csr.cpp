@@ -73,8 +73,15 @@ TEST_CASE("a chain of Galerkin products downloads no value", "[distributed]") {
   const auto traffic_and_values = [](Count per_row) {
     constexpr Index width = 400;
     Random random(1);
-    DistributedCsr<double> a = on_devices(whole_matrix({width, width}, random, [&](Index) { return per_row; }));
-    const auto p = on_devices(whole_matrix({width, width}, random, [](Index) { return 1; }));
+    DistributedCsr<double> a =
+        on_devices(whole_matrix({width, width}, random, [&](Index) { return per_row; }), Balance::rows);
+    GlobalCsr shuffle{width};  // which sends rows to every rank, and keeps each level as dense as the first
+    for (Index row = 0; row < width; ++row) {
+      shuffle.columns.push_back(row * 7 % width);
+      shuffle.values.push_back(1);
+      shuffle.starts.push_back(row + 1);
+    }
+    const auto p = on_devices(shuffle);
     const Count before = device().transferred_bytes();
     for (int level = 0; level < 3; ++level) a = times(times(transposed_csr(p), a), p);
     return std::pair(device().transferred_bytes() - before, a.local.values.bytes());

@@ -114,7 +114,7 @@ TEST_CASE("a refusal advises a higher cap only if the device has the room", "[di
     return refusal([&] { static_cast<void>(SpgemmPlan(c, 70'000)); });
   };
   CHECK_THAT(advice_with(plenty), has("allow more with --memory"));
-  CHECK_THAT(advice_with(150'000), has("use more GPUs"));
+  CHECK_THAT(advice_with(100'000), has("use more GPUs"));
 }
 
 TEST_CASE("fetching values holds no more than its staging beside them", "[distributed]") {
