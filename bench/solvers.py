@@ -55,7 +55,7 @@ class Outcome:
     remark: str
 
 
-class Contest:
+class Comparison:
     """Both sides on one matrix, which they read from the same file."""
 
     def __init__(self, options: argparse.Namespace, folder: Path, matrix: str) -> None:
@@ -166,11 +166,11 @@ def main() -> None:
     print(f"{'problem':50} {'dspmv ms':>9} {'CuPy ms':>9} {'ratio':>6}  CuPy's answer")
     ratios = []
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
-        contest = None
+        comparison = None
         for problem in (problem for problem in SUITE if options.only in str(problem)):
-            if contest is None or contest.matrix != problem.matrix:
-                contest = Contest(options, Path(folder), problem.matrix)
-            outcome = contest.least_squares() if problem.job == "lsqr" else contest.spectrum(problem)
+            if comparison is None or comparison.matrix != problem.matrix:
+                comparison = Comparison(options, Path(folder), problem.matrix)
+            outcome = comparison.least_squares() if problem.job == "lsqr" else comparison.spectrum(problem)
             ratio = outcome.theirs / outcome.ours
             figures = f"{outcome.ours:9.2f} {outcome.theirs:9.2f} {ratio:6.2f}"
             print(f"{problem!s:50} {figures}  {outcome.remark}", flush=True)

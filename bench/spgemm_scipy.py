@@ -45,7 +45,7 @@ def scipy_ms(a: Any) -> float:
     return 1e3 * (time.perf_counter() - start)
 
 
-def contest(program: str, folder: Path, matrix: str, turns: int) -> tuple[float, float]:
+def compare(program: str, folder: Path, matrix: str, turns: int) -> tuple[float, float]:
     """Returns our best time and SciPy's. They take turns, so that a slow spell of the machine falls on both."""
     a = load(program, folder, matrix)
     ours, theirs = [], []
@@ -68,7 +68,7 @@ def main() -> None:
     ratios = []
     for matrix in options.matrices:
         with tempfile.TemporaryDirectory() as folder:
-            ours, theirs = contest(options.program, Path(folder), matrix, options.turns)
+            ours, theirs = compare(options.program, Path(folder), matrix, options.turns)
         ratios.append(theirs / ours)
         print(f"{matrix:40} {ours:9.0f} {theirs:9.0f} {ratios[-1]:6.2f}", flush=True)
     print(f"SciPy {scipy.__version__}: {statistics.geometric_mean(ratios):.2f} in the mean, {min(ratios):.2f} at worst")
