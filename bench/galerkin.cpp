@@ -72,7 +72,7 @@ void measure(const Context& context, const Session& session, Index side) {
       throw failure("the products differ");
     }
   });
-  const double adopting = median_ms(context, [&] { return std::pair(adopt(session, a), adopt(session, p)); });
+  const double creation = median_ms(context, [&] { return std::pair(adopt(session, a), adopt(session, p)); });
 
   const SparseMatrix<double> restriction = prolongation.transposed();
   const ProductPlan first(restriction, fine);
@@ -80,7 +80,7 @@ void measure(const Context& context, const Session& session, Index side) {
   const double planned =
       median_ms(context, [&] { return second.multiply(first.multiply(restriction, fine), prolongation); });
   fmt::print("{:>5} {:>10} {:>9.3f} {:>9.3f} {:>6.2f} {:>9.3f} {:>9.3f}\n", side, a.rows, kernels, library,
-             library / kernels, planned, adopting);
+             library / kernels, planned, creation);
 }
 
 }  // namespace
@@ -95,6 +95,6 @@ int main(int argc, char** argv) {
   std::vector<std::string> sides(argv + 1, argv + argc);
   if (sides.empty()) sides = {"64", "128", "256"};
   fmt::print("ms on {}\n{:>5} {:>10} {:>9} {:>9} {:>6} {:>9} {:>9}\n", context.device->name(), "side", "rows",
-             "kernels", "library", "ratio", "planned", "adopting");
+             "kernels", "library", "ratio", "planned", "creation");
   for (const std::string& side : sides) measure(context, session, std::stoll(side));
 }

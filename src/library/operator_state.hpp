@@ -38,9 +38,10 @@ StoredMatrix<T>& matrix_of(const LinearOperator<T>& a) {
 
 /// Collective.
 template <Scalar T>
-SparseMatrix<T> make_matrix(const std::shared_ptr<SessionState>& session, DistributedCsr<T> rows) {
+SparseMatrix<T> make_matrix(const std::shared_ptr<SessionState>& session, DistributedCsr<T> rows,
+                            std::optional<double> largest = {}) {
   return Access::make<SparseMatrix<T>>(
-      make_state<T>(session, std::make_unique<StoredMatrix<T>>(std::move(rows), Lifetime::kept)));
+      make_state<T>(session, std::make_unique<StoredMatrix<T>>(std::move(rows), Lifetime::kept, largest)));
 }
 
 }  // namespace dspmv::library

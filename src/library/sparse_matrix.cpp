@@ -87,7 +87,8 @@ SparseMatrix<T> SparseMatrix<T>::times(const SparseMatrix& b, const TimesOptions
 template <Scalar T>
 SparseMatrix<T> SparseMatrix<T>::transposed() const {
   static_cast<void>(library::session_of(*this)->enter());
-  return library::make_matrix(library::session_of(*this), transposed_csr(library::matrix_of(*this).csr()));
+  const StoredMatrix<T>& a = library::matrix_of(*this);
+  return library::make_matrix(library::session_of(*this), transposed_csr(a.csr()), a.largest_magnitude());
 }
 
 template <Scalar T>

@@ -6,12 +6,12 @@
 namespace dspmv {
 
 template <Scalar T>
-StoredMatrix<T>::StoredMatrix(DistributedCsr<T> a, Lifetime lifetime)
+StoredMatrix<T>::StoredMatrix(DistributedCsr<T> a, Lifetime lifetime, std::optional<double> largest)
     : LinearMap<T>(a.rows(), a.cols()),
       csr_(std::move(a)),
       lifetime_(lifetime),
       entries_(csr_.context->comm.sum(csr_.local.entries())),
-      largest_(dspmv::largest_magnitude<T>(*csr_.context, csr_.local.values.view())) {}
+      largest_(largest ? *largest : dspmv::largest_magnitude<T>(*csr_.context, csr_.local.values.view())) {}
 
 template <Scalar T>
 DistributedCsr<T> StoredMatrix<T>::share_rows() {

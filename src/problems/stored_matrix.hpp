@@ -12,7 +12,8 @@ template <Scalar T>
 class StoredMatrix final : public LinearMap<T> {
  public:
   /// Collective. If the rows are consumed, they are gone after `normalized`, which leaves their room to the solver.
-  StoredMatrix(DistributedCsr<T> a, Lifetime lifetime);
+  /// A caller that knows the `largest` magnitude saves a pass over the values.
+  StoredMatrix(DistributedCsr<T> a, Lifetime lifetime, std::optional<double> largest = {});
 
   [[nodiscard]] const DistributedCsr<T>& csr() const { return csr_; }
   [[nodiscard]] Count entries() const { return entries_; }
