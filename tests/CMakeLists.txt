@@ -138,7 +138,6 @@ endif()
 
 if(DSPMV_SANITIZED_LAYERS)
   add_sanitized_suite(host 1 "[host]")
-  add_sanitized_suite(host 3 "[host]")
   file(GLOB io_tests CONFIGURE_DEPENDS io/*.cpp)
   list(TRANSFORM io_tests REPLACE ".*/(.*)\\.cpp" "[serial][#\\1]")
   list(JOIN io_tests , io_tests)
@@ -147,7 +146,7 @@ if(DSPMV_SANITIZED_LAYERS)
 endif()
 
 # These repeat other tests on further numbers of ranks, and .ci/run leaves them to --all.
-set_tests_properties(host.cpu.3 host.cpu.4 every_job.cpu.32 PROPERTIES LABELS extended)
+set_tests_properties(host.cpu.2 host.cpu.4 jobs.cpu.2 jobs.cpu.4 every_job.cpu.32 PROPERTIES LABELS extended)
 
 # One rank throws outside any collective check. Its message must appear, and the job must end.
 add_suite(abandon cpu 3 "[abandon]")

@@ -35,8 +35,9 @@ std::vector<Range> panels_of_transpose(Device& device, const DeviceCsr<T>& a) {
   if (count < 2 || Count{a.rows} < 2 * Count{a.cols} || !is_scattered(device, a)) return {{0, a.rows}};
   const Count size = ceil_div(Count{a.rows}, count * alignment) * alignment;
   std::vector<Range> panels;
-  for (Index first = 0; first < Count{a.rows}; first += size)
+  for (Index first = 0; first < Count{a.rows}; first += size) {
     panels.push_back({first, std::min(Count{a.rows}, first + size)});
+  }
   return panels;
 }
 

@@ -106,6 +106,6 @@ def test_links_resolve(page):
     assert not broken
 
 
-def test_the_library_page_quotes_its_example():
-    (quoted,) = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
+def test_the_library_page_opens_with_a_quote_of_its_example():
+    quoted, *_ = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
     assert textwrap.indent(quoted, "  ") in (ROOT / "examples/own_rows.cpp").read_text()

@@ -8,10 +8,10 @@ TEST_CASE("A plan does not keep the values of its factors alive", "[library]") {
   constexpr Count rows = 100;
   const Session session(MPI_COMM_SELF, {context().backend});
   const Device& device = *library::Access::state_of(session)->context().device;
-  std::vector<Index> starts;
-  std::vector<Index> columns;
-  for (Count row = 0; row <= rows; ++row) starts.push_back(row * rows);
-  for (Count k = 0; k < rows * rows; ++k) columns.push_back(k % rows);
+  std::vector<Index> starts(rows + 1);
+  std::vector<Index> columns(rows * rows);
+  for (Count row = 0; row <= rows; ++row) starts[row] = row * rows;
+  for (Count k = 0; k < rows * rows; ++k) columns[k] = k % rows;
   const auto all_equal_to = [&](double value) {
     return SparseMatrix<double>(session, rows, starts, columns, std::vector(columns.size(), value));
   };

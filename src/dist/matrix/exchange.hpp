@@ -37,8 +37,9 @@ class EntryExchange {
       auto [outbox, inbox] = collectively(context_->comm, [&] {
         return std::pair(Buffer<Item>(device, sent.size), Buffer<Item>(device, received.size));
       });
-      for (std::size_t i = 0; i < sent.staged.size(); ++i)
+      for (std::size_t i = 0; i < sent.staged.size(); ++i) {
         pack(sent.entries[i], outbox.data() + sent.staged[i].items.begin);
+      }
       context_->transport->start({outbox.view(), sent.staged}, {inbox.view(), received.staged});
       context_->transport->finish();
       for (std::size_t i = 0; i < received.staged.size(); ++i) {

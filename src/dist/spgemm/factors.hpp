@@ -14,7 +14,7 @@ struct ProductSettings {
 
   /// Under a user's cap on memory. One below reduction_bytes will be refused, and should not slow the way there.
   [[nodiscard]] ProductSettings within(std::optional<Count> cap) const {
-    return {order, cap >= reduction_bytes ? std::min(staging_bytes, *cap) : staging_bytes};
+    return {order, cap && *cap >= reduction_bytes ? std::min(staging_bytes, *cap) : staging_bytes};
   }
 };
 
