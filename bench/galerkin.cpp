@@ -7,6 +7,7 @@
 #include "core/phases.hpp"
 #include "device/csr/transpose.hpp"
 #include "dist/matrix/distributed_csr.hpp"
+#include "dist/matrix/row_transfer.hpp"
 #include "dist/timing.hpp"
 #include "dspmv/dspmv.hpp"
 #include "io/sources/load.hpp"
@@ -57,8 +58,7 @@ void measure(const Context& context, const Session& session, Index side) {
   Device& device = *context.device;
   PhaseClock clock;
   const auto grid = open_matrix(context.comm, fmt::format("gen:poisson7:{0}x{0}x{0}", side), 1);
-  const DeviceCsr<double> a =
-      upload(context, localize<double>(context.comm, load_rows(context.comm, *grid, Balance::rows, clock))).local;
+  const DeviceCsr<double> a = upload<double>(context, load_rows(context.comm, *grid, Balance::rows, clock)).local;
   const DeviceCsr<double> p = kernel_product(device, a, {device, aggregates(side)});
 
   Count entries = 0;

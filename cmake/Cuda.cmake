@@ -47,3 +47,15 @@ else()
   message(NOTICE "dspmv: NCCL was not found, so halos will go through the host by MPI.\n"
                  "       Install libnccl-dev, or set NCCL_ROOT, and build again.")
 endif()
+
+# dspmv_load_late(TARGET LIBRARY...) gives the target the headers of these libraries, and lets dlopen find them.
+function(dspmv_load_late target)
+  foreach(library IN LISTS ARGN)
+    target_include_directories(${target} SYSTEM PRIVATE $<TARGET_PROPERTY:${library},INTERFACE_INCLUDE_DIRECTORIES>)
+    get_target_property(file ${library} IMPORTED_LOCATION)
+    get_filename_component(folder ${file} DIRECTORY)
+    if(NOT folder IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
+      target_link_options(${target} INTERFACE LINKER:-rpath,${folder})
+    endif()
+  endforeach()
+endfunction()

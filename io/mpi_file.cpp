@@ -8,21 +8,6 @@
 namespace dspmv {
 namespace {
 
-class MpiBytes final : public Bytes {
- public:
-  MpiBytes(const Comm& comm, const std::string& path, Count size)
-      : Bytes(path, size), file_(comm, path, MpiFile::Mode::read) {}
-
-  [[nodiscard]] Count read_some(Count offset, std::span<std::byte> out) const override {
-    out = out.first(std::clamp<Count>(size() - offset, 0, std::ssize(out)));
-    file_.read(offset, out);
-    return std::ssize(out);
-  }
-
- private:
-  MpiFile file_;
-};
-
 bool mpi_can_open(const char* name, int mode, MPI_Info hints = MPI_INFO_NULL) {
   MPI_File file = MPI_FILE_NULL;
   return MPI_File_open(MPI_COMM_SELF, name, mode, hints, &file) == MPI_SUCCESS && MPI_File_close(&file) == MPI_SUCCESS;
@@ -55,9 +40,8 @@ void create_striped(const std::string& path, double bytes) {
   MPI_Info_free(&hints);
 }
 
-MpiFile::MpiFile(const Comm& comm, std::string path, Mode mode) : path_(std::move(path)), name_(path_) {
-  const int flags = mode == Mode::read ? MPI_MODE_RDONLY : MPI_MODE_WRONLY;
-  const int code = MPI_File_open(comm.handle(), name_.c_str(), flags, MPI_INFO_NULL, &handle_);
+MpiFile::MpiFile(const Comm& comm, std::string path) : path_(std::move(path)), name_(path_) {
+  const int code = MPI_File_open(comm.handle(), name_.c_str(), MPI_MODE_WRONLY, MPI_INFO_NULL, &handle_);
   collectively(comm, [&] { check(code, "opening"); });
 }
 
@@ -73,33 +57,21 @@ void MpiFile::check(int code, std::string_view doing) const {
   throw failure("{}: {} failed: {}", path_, doing, text.data());
 }
 
-void MpiFile::transfer(auto operation, std::string_view doing, Count offset, auto bytes) const {
+void MpiFile::write(Count offset, std::span<const std::byte> bytes) const {
   constexpr Count longest = Count{1} << 30U;  // MPI counts are int
   for (Count at = 0; at < std::ssize(bytes); at += longest) {
     const auto size = static_cast<int>(std::min(longest, std::ssize(bytes) - at));
     MPI_Status status{};
-    check(operation(handle_, offset + at, &bytes[at], size, MPI_BYTE, &status), doing);
-    // A full disk or a file that shrank shows only as a short count.
+    check(MPI_File_write_at(handle_, offset + at, &bytes[at], size, MPI_BYTE, &status), "writing");
+    // A full disk shows only as a short count.
     int done = 0;
     MPI_Get_count(&status, MPI_BYTE, &done);
-    if (done != size) throw failure("{}: {} stopped short at byte {}", path_, doing, offset + at + std::max(done, 0));
+    if (done != size) throw failure("{}: writing stopped short at byte {}", path_, offset + at + std::max(done, 0));
   }
-}
-
-void MpiFile::read(Count offset, std::span<std::byte> bytes) const {
-  transfer(MPI_File_read_at, "reading", offset, bytes);
-}
-
-void MpiFile::write(Count offset, std::span<const std::byte> bytes) const {
-  transfer(MPI_File_write_at, "writing", offset, bytes);
 }
 
 void MpiFile::close() {
   check(MPI_File_close(&handle_), "closing");
-}
-
-SharedBytes mpi_bytes(const Comm& comm, const std::string& path, Count size) {
-  return std::make_shared<MpiBytes>(comm, path, size);
 }
 
 }  // namespace dspmv

@@ -5,7 +5,6 @@
 
 #include "core/comm.hpp"
 #include "io/file_descriptor.hpp"
-#include "io/sources/bytes.hpp"
 
 namespace dspmv {
 
@@ -26,18 +25,16 @@ class MpiName {
 /// It is only a hint: the file may not exist afterwards.
 void create_striped(const std::string& path, double bytes);
 
-/// A file that the ranks open and close together through MPI-IO, and read or write each on its own.
+/// A file that the ranks open and close together through MPI-IO, and write each on its own.
 class MpiFile {
  public:
-  enum class Mode : std::uint8_t { read, write };
-
   /// Collective. The file exists.
-  MpiFile(const Comm& comm, std::string path, Mode mode);
+  MpiFile(const Comm& comm, std::string path);
   MpiFile(const MpiFile&) = delete;
   MpiFile& operator=(const MpiFile&) = delete;
   ~MpiFile();
 
-  void read(Count offset, std::span<std::byte> bytes) const;
+  /// From one thread at a time.
   void write(Count offset, std::span<const std::byte> bytes) const;
 
   /// Collective. Unlike the destructor, it reports a write that failed late.
@@ -45,14 +42,10 @@ class MpiFile {
 
  private:
   void check(int code, std::string_view doing) const;
-  void transfer(auto operation, std::string_view doing, Count offset, auto bytes) const;
 
   std::string path_;
   MpiName name_;
   MPI_File handle_ = MPI_FILE_NULL;
 };
-
-/// Collective, as is letting go of the result.
-SharedBytes mpi_bytes(const Comm& comm, const std::string& path, Count size);
 
 }  // namespace dspmv

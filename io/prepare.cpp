@@ -8,7 +8,7 @@
 namespace dspmv {
 
 void prepare_io_libraries() {
-  // We use no shared file pointers. Open MPI 4's support for them writes beside every file that is opened, inputs too,
+  // We use no shared file pointers. Open MPI 4's support for them writes beside every file that is opened,
   // and overflows a buffer on a path of 250 characters.
   setenv("OMPI_MCA_sharedfp", "^lockedfile,sm", 0);  // NOLINT(concurrency-mt-unsafe): there is one thread
 

@@ -15,4 +15,13 @@ ColumnMap::ColumnMap(Range owned, std::vector<Index> ghosts)
                   with_commas(most_local_indices));
 }
 
+std::vector<LocalIndex> ColumnMap::ghost_table(Count longest) const {
+  if (ghosts_.empty() || ghosts_.back() - ghosts_.front() >= longest) return {};
+  std::vector<LocalIndex> table(ghosts_.back() - ghosts_.front() + 1);
+  for (Count ghost = 0; ghost < std::ssize(ghosts_); ++ghost) {
+    table[ghosts_[ghost] - ghosts_.front()] = static_cast<LocalIndex>(local_of_ghost(ghost));
+  }
+  return table;
+}
+
 }  // namespace dspmv

@@ -32,6 +32,9 @@ class ColumnMap {
     return ghosts_[local < ghosts_below_ ? local : local - owned_.size()];
   }
 
+  /// The local numbers of the columns from the first ghost to the last, or nothing if those are more than `longest`.
+  [[nodiscard]] std::vector<LocalIndex> ghost_table(Count longest) const;
+
   bool operator==(const ColumnMap&) const = default;
 
  private:

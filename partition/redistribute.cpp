@@ -71,16 +71,27 @@ GlobalCsr repartition(const Comm& comm, GlobalCsr mine, const Partition& to) {
   return mine;
 }
 
-DistributedRows distribute(const Comm& comm, Coo entries, Shape shape, Repeats repeats, Balance balance) {
+Partition send_to_rough_owners(const Comm& comm, Coo& entries, Index rows, Balance balance) {
   const bool is_even = balance == Balance::rows || comm.size() == 1;
-  const Partition owners =
-      is_even ? Partition::even(shape.rows, comm.size()) : balance_roughly(comm, entries.rows, shape.rows);
-  DistributedRows rough = assemble_on(comm, owners, std::move(entries), shape.cols, repeats);
-  if (is_even) return rough;
+  Partition owners = is_even ? Partition::even(rows, comm.size()) : balance_roughly(comm, entries.rows, rows);
+  send_to_owners(comm, entries, owners);
+  return owners;
+}
+
+DistributedRows assemble_balanced(const Comm& comm, const Partition& rough, Coo entries, Index cols, Repeats repeats,
+                                  Balance balance) {
+  GlobalCsr rows =
+      collectively(comm, [&] { return assemble(std::move(entries), rough.range(comm.rank()), cols, repeats); });
+  if (balance == Balance::rows || comm.size() == 1) return {rough, std::move(rows)};
 
   // Only now are repeats merged and rows counted, so only now can the cuts be exact.
-  const Partition exact = Partition::by_entries(comm, rough.local.starts);
-  return {exact, repartition(comm, std::move(rough.local), exact)};
+  const Partition exact = Partition::by_entries(comm, rows.starts);
+  return {exact, repartition(comm, std::move(rows), exact)};
+}
+
+DistributedRows distribute(const Comm& comm, Coo entries, Shape shape, Repeats repeats, Balance balance) {
+  const Partition rough = send_to_rough_owners(comm, entries, shape.rows, balance);
+  return assemble_balanced(comm, rough, std::move(entries), shape.cols, repeats, balance);
 }
 
 DistributedRows send_rows(const Comm& comm, GlobalCsr rows, std::span<const Index> numbers, const Partition& owners) {

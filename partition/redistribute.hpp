@@ -33,8 +33,9 @@ std::vector<T> repartition(const Comm& comm, std::vector<T> mine, const Partitio
 /// Collective. All of such a vector on rank 0, and nothing on the others.
 template <Plain T>
 std::vector<T> gather_stretches(const Comm& comm, const std::vector<T>& mine) {
-  return repartition(comm, collectively(comm, [&] { return mine; }),
-                     Partition::on_root(comm.sum(std::ssize(mine)), comm.size()));
+  std::vector<Count> counts(comm.size());
+  counts.front() = std::ssize(mine);
+  return comm.exchange<T>(mine, counts).items;
 }
 
 /// Collective. The elements `wanted`, which ascend, of a vector of which this rank owns `mine`.
@@ -50,6 +51,14 @@ std::vector<T> look_up(const Comm& comm, const Partition& owners, std::span<cons
 
 /// Collective. Moves rows to their owners under `to`.
 GlobalCsr repartition(const Comm& comm, GlobalCsr mine, const Partition& to);
+
+/// Collective. Sends entries to the owners of their rows, which it returns. Entries arrive in the order of their ranks,
+/// and then in their own. A balance of entries holds to within a few percent.
+Partition send_to_rough_owners(const Comm& comm, Coo& entries, Index rows, Balance balance);
+
+/// Collective. Assembles, on the hosts, a matrix whose entries have been sent so.
+DistributedRows assemble_balanced(const Comm& comm, const Partition& rough, Coo entries, Index cols, Repeats repeats,
+                                  Balance balance);
 
 /// Collective. Assembles the matrix from entries that lie on any rank in any order. Repeats merge in the order of
 /// the ranks, so the result has the same bits for any number of them.

@@ -7,19 +7,21 @@
 #include "core/text.hpp"
 
 namespace dspmv::hdf5 {
-namespace {
 
 static_assert(std::same_as<hid_t, std::int64_t>);
 
-/// The library's own printing would come from every rank.
-void silence_library() {
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+std::unique_lock<std::recursive_mutex> lock_library() {
+  static std::recursive_mutex mutex;
+  std::unique_lock lock(mutex);
+  // The library's own printing would come from every rank. Some builds have a setting for each thread.
+  if (thread_local bool is_silent = false; !std::exchange(is_silent, true)) H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  return lock;
 }
 
-}  // namespace
-
 Id::~Id() {
-  if (id_ >= 0) H5Idec_ref(id_);
+  if (id_ < 0) return;
+  const auto lock = lock_library();
+  H5Idec_ref(id_);
 }
 
 std::string library_version() {
@@ -31,7 +33,7 @@ std::string library_version() {
 }
 
 bool is_hdf5(const std::string& path) {
-  silence_library();
+  const auto lock = lock_library();
   return H5Fis_hdf5(path.c_str()) > 0;
 }
 
@@ -45,8 +47,15 @@ std::string innermost_cause() {
   return printable(cause);
 }
 
+std::int64_t readable(std::int64_t result, std::string_view name) {
+  if (result >= 0) return result;
+  const std::string cause = innermost_cause();
+  throw bad_input("{}: cannot be read: {}{}", name, cause,
+                  cause.starts_with("bad version") ? "; it is damaged, or needs a newer HDF5 than " H5_VERSION : "");
+}
+
 Id parallel_access(const Comm& comm) {
-  silence_library();
+  const auto lock = lock_library();
   Id access(H5Pcreate(H5P_FILE_ACCESS));
   H5Pset_fapl_mpio(access.get(), comm.handle(), MPI_INFO_NULL);
   return access;

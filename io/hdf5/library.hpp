@@ -1,14 +1,18 @@
 #pragma once
 
-// What reading and writing share. Files are opened together; each rank reads and writes on its own.
+// What reading and writing share. A file is written by all ranks together, and read by each on its own.
 
 #include <cstdint>
+#include <mutex>
 #include <string>
 #include <utility>
 
 #include "core/comm.hpp"
 
 namespace dspmv::hdf5 {
+
+/// HDF5 serves one thread at a time. Whoever calls it while other threads may be reading holds this.
+[[nodiscard]] std::unique_lock<std::recursive_mutex> lock_library();
 
 /// Owns an identifier of any kind.
 class Id {
@@ -31,6 +35,9 @@ bool is_hdf5(const std::string& path);
 
 /// Why the last call failed.
 std::string innermost_cause();
+
+/// Passes on what a call returned, unless that means failure.
+std::int64_t readable(std::int64_t result, std::string_view name);
 
 /// The properties with which the ranks open a file together.
 Id parallel_access(const Comm& comm);

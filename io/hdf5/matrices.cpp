@@ -228,9 +228,9 @@ Node choose(const Node& root, const InputFile& file, Role role) {
 }  // namespace
 
 std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const InputFile& file, Role role) {
-  // It outlives a failure, so that no rank closes the file ahead of the others.
-  const Node root(comm, file.path);
   return collectively(comm, [&] {
+    const auto lock = lock_library();
+    const Node root(file.path);
     const Node node = choose(root, file, role);
     std::unique_ptr<MatrixSource> source = open_node(node, role, names_a_node(file));
     source->remarks = remarks_on(node);

@@ -8,18 +8,11 @@
 #include <hdf5.h>
 
 #include "core/text.hpp"
+#include "io/hdf5/direct_reading.hpp"
+#include "io/hdf5/read_driver.hpp"
 
 namespace dspmv::hdf5 {
 namespace {
-
-/// Passes on what a call returned, unless that means failure.
-template <typename Result>
-Result readable(Result result, std::string_view name) {
-  if (result >= 0) return result;
-  const std::string cause = innermost_cause();
-  throw bad_input("{}: cannot be read: {}{}", name, cause,
-                  cause.starts_with("bad version") ? "; it is damaged, or needs a newer HDF5 than " H5_VERSION : "");
-}
 
 enum class Content : std::uint8_t { integers, reals, complex, other };
 
@@ -36,11 +29,11 @@ Content content_of(const Id& type) {
 }
 
 /// `type` is one of integers or of real numbers.
-Array::Description describe(std::string name, Count size, const Id& type) {
-  if (content_of(type) == Content::integers) return {std::move(name), size, true};
+Array::Description describe(std::string name, Count size, const Id& type, Count chunk = 1) {
+  if (content_of(type) == Content::integers) return {std::move(name), size, true, false, 0, chunk};
   std::size_t stored_bits = 0;
   H5Tget_fields(type.get(), nullptr, nullptr, nullptr, nullptr, &stored_bits);
-  return {std::move(name), size, false, false, static_cast<int>(stored_bits) + 1};
+  return {std::move(name), size, false, false, static_cast<int>(stored_bits) + 1, chunk};
 }
 
 std::vector<Index> dimensions_of(const Id& dataset) {
@@ -57,6 +50,12 @@ std::optional<Shape> chunk_of(const Id& dataset) {
     return std::nullopt;
   }
   return Shape{static_cast<Index>(sizes[0]), static_cast<Index>(sizes[1])};
+}
+
+/// How many are compressed together.
+Count filtered_rows(const Id& dataset) {
+  const Id properties(H5Dget_create_plist(dataset.get()));
+  return H5Pget_nfilters(properties.get()) > 0 ? chunk_of(dataset).value_or(Shape{1, 1}).rows : 1;
 }
 
 void require_filters(const Id& dataset, const std::string& name) {
@@ -136,36 +135,64 @@ class Node::Dataset final : public Array {
     // Leaving out chunks of zeros is a way to save a dense matrix, but they take time to read.
     const double all = static_cast<double>(shape.rows) * static_cast<double>(shape.cols);
     const double most_unwritten = std::min(shape.rows, shape.cols) > 1 ? std::min(all - 1, 1e10) : 0;
-    if (const double unwritten = unwritten_elements(id, shape, name); unwritten > most_unwritten) {
+    const double unwritten = unwritten_elements(id, shape, name);
+    if (unwritten > most_unwritten) {
       throw bad_input("{}: about {:.0f} of its elements were never written; the program that made it may have failed",
                       name, unwritten);
     }
-    return std::make_shared<Dataset>(node, std::move(id), shape);
+    return std::make_shared<Dataset>(node, std::move(id), shape, unwritten == 0);
   }
 
-  Dataset(const Node& node, Id id, Shape shape)
-      : Array(describe(node.name(), shape.rows, type_of(id))), file_(node.file_), id_(std::move(id)), shape_(shape) {}
+  Dataset(const Node& node, Id id, Shape shape, bool is_written)
+      : Array(describe(node.name(), shape.rows, type_of(id), filtered_rows(id))),
+        file_(node.file_),
+        id_(std::move(id)),
+        shape_(shape),
+        chunk_(chunk_of(id_)),
+        direct_(is_written ? direct_array(id_, name(), shape, chunk_) : nullptr) {}
 
   [[nodiscard]] Shape shape() const { return shape_; }
-  [[nodiscard]] Shape tile() const { return chunk_of(id_).value_or(Shape{1, 1}); }
+  [[nodiscard]] Shape tile() const { return chunk_.value_or(Shape{1, 1}); }
 
+  /// As Grid::read.
   template <typename T>
   void read_part(Range rows, Range columns, std::span<T> out) const {
-    constexpr Count most_elements = Count{1} << 26U;  // the counts of MPI-IO are int
-    const Count step = std::max<Count>(1, most_elements / columns.size());
-    for (Index row = rows.begin; row < rows.end; row += step) {
-      const Range band{row, std::min(row + step, rows.end)};
-      const Id in_file = part_of(id_, band, columns);
-      // HDF5 maps chunks element by element unless the two spaces have the same dimensions.
-      const std::array sizes{static_cast<hsize_t>(band.size()), static_cast<hsize_t>(columns.size())};
-      const Id in_memory(H5Screate_simple(H5Sget_simple_extent_ndims(in_file.get()), sizes.data(), nullptr));
-      readable(H5Dread(id_.get(), native_type<T>(), in_memory.get(), in_file.get(), H5P_DEFAULT,
-                       &out[(row - rows.begin) * columns.size()]),
-               name());
+    if (!direct_) {
+      read_by_library(rows, columns, out);
+    } else if (!chunk_ || chunk_->cols == shape_.cols) {
+      direct_->read((rows.begin * shape_.cols) + columns.begin, out);
+    } else {
+      read_chunks(*chunk_, rows, columns, out);
     }
   }
 
  private:
+  template <typename T>
+  void read_by_library(Range rows, Range columns, std::span<T> out) const {
+    const auto lock = lock_library();
+    const Id in_file = part_of(id_, rows, columns);
+    // HDF5 maps chunks element by element unless the two spaces have the same dimensions.
+    const std::array sizes{static_cast<hsize_t>(rows.size()), static_cast<hsize_t>(columns.size())};
+    const Id in_memory(H5Screate_simple(H5Sget_simple_extent_ndims(in_file.get()), sizes.data(), nullptr));
+    readable(H5Dread(id_.get(), native_type<T>(), in_memory.get(), in_file.get(), H5P_DEFAULT, out.data()), name());
+  }
+
+  /// The part begins at the corner of a chunk.
+  template <typename T>
+  void read_chunks(Shape chunk, Range rows, Range columns, std::span<T> out) const {
+    std::vector<T> elements(chunk.rows * chunk.cols);
+    for (Index top = rows.begin; top < rows.end; top += chunk.rows) {
+      for (Index left = columns.begin; left < columns.end; left += chunk.cols) {
+        const Count number = (top / chunk.rows * ceil_div(shape_.cols, chunk.cols)) + (left / chunk.cols);
+        direct_->read(number * std::ssize(elements), std::span(elements));
+        for (Index row = top; row < std::min(top + chunk.rows, rows.end); ++row) {
+          std::copy_n(elements.begin() + ((row - top) * chunk.cols), std::min(chunk.cols, columns.end - left),
+                      out.begin() + ((row - rows.begin) * columns.size()) + (left - columns.begin));
+        }
+      }
+    }
+  }
+
   /// A compressed chunk that the cache could not hold would be decompressed for each read of a part of it.
   static Id open_with_cache(const Node& node) {
     const auto open = [&](hid_t access) {
@@ -175,7 +202,7 @@ class Node::Dataset final : public Array {
     const Shape chunk = chunk_of(open(H5P_DEFAULT)).value_or(Shape{});
     const Id access(H5Pcreate(H5P_DATASET_ACCESS));
     H5Pset_chunk_cache(access.get(), H5D_CHUNK_CACHE_NSLOTS_DEFAULT,
-                       std::max(chunk.rows * chunk.cols * widest_element, Count{1} << 20U), 1);
+                       std::max(chunk.rows * chunk.cols * widest_element, Count{1} << 25U), 1);
     return open(access.get());
   }
 
@@ -189,16 +216,15 @@ class Node::Dataset final : public Array {
   std::shared_ptr<const File> file_;
   Id id_;
   Shape shape_;
+  std::optional<Shape> chunk_;
+  SharedArray direct_;
 };
 
-Node::Node(const Comm& comm, const std::string& path) : path_("/") {
-  const Id access = parallel_access(comm);
+Node::Node(const std::string& path) : path_("/") {
+  const auto lock = lock_library();
   register_lzf();
-  file_ = collectively(comm, [&] {
-    MpiName name(path);
-    Id id(readable(H5Fopen(name.c_str(), H5F_ACC_RDONLY, access.get()), path));
-    return std::make_shared<File>(File{path, std::move(name), std::move(id)});
-  });
+  Id id(readable(H5Fopen(path.c_str(), H5F_ACC_RDONLY, reading_access().get()), path));
+  file_ = std::make_shared<File>(File{path, std::move(id)});
 }
 
 Node::Node(std::shared_ptr<const File> file, std::string path) : file_(std::move(file)), path_(std::move(path)) {}
@@ -314,6 +340,7 @@ class Node::NumericAttribute final : public Array {
   template <typename T>
   void read_part(Count first, std::span<T> out) const {
     std::vector<T> all(size());
+    const auto lock = lock_library();
     readable(H5Aread(attribute_.id.get(), native_type<T>(), all.data()), name());
     std::copy_n(all.begin() + first, out.size(), out.begin());
   }

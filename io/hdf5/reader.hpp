@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "io/hdf5/library.hpp"
-#include "io/mpi_file.hpp"
 #include "io/sources/layouts.hpp"
 
 namespace dspmv::hdf5 {
@@ -22,11 +21,11 @@ struct Storage {
   bool has_unwritten_chunks = false;
 };
 
-/// A group or a dataset of a file that is open for reading. The ranks must let go of the file's last one together.
+/// A group or a dataset of a file that is open for reading.
 class Node {
  public:
-  /// Collective. The file's root.
-  Node(const Comm& comm, const std::string& path);
+  /// The file's root.
+  explicit Node(const std::string& path);
 
   /// Within the file.
   [[nodiscard]] const std::string& path() const { return path_; }
@@ -68,7 +67,6 @@ class Node {
  private:
   struct File {
     std::string path;
-    MpiName name;
     Id id;
   };
   struct Attribute;

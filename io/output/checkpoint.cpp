@@ -36,7 +36,7 @@ hdf5::Node open_root(const Comm& comm, const std::string& path) {
   on_root(comm, [&] {
     if (!hdf5::is_hdf5(path)) throw bad_input("{}: is damaged, or is no checkpoint: it is not an HDF5 file", path);
   });
-  return {comm, path};
+  return collectively(comm, [&] { return hdf5::Node(path); });
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "io/packed/binary.hpp"
 
-#include "io/mpi_file.hpp"
 #include "io/packed/petsc.hpp"
 #include "io/sources/layouts.hpp"
 
@@ -81,13 +80,13 @@ std::unique_ptr<MatrixSource> source_of(const Comm& comm, const SharedBytes& fil
 }  // namespace
 
 PackedValues find_values(const Comm& comm, const InputFile& file, Role role) {
-  const SharedBytes bytes = mpi_bytes(comm, file.path, file.size);
+  const SharedBytes bytes = collectively(comm, [&] { return file.open_as_stored(); });
   return collectively(comm, [&] { return read_header(role, bytes).values; });
 }
 
 std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const InputFile& file, Role role, StoredType stored) {
   const Count stated_bytes = collectively(comm, [&] { return bytes_stated_by(stored, file.name()); });
-  const SharedBytes bytes = mpi_bytes(comm, file.path, file.size);
+  const SharedBytes bytes = collectively(comm, [&] { return file.open_as_stored(); });
   const Reading header = collectively(comm, [&] { return read_header(role, bytes); });
   if (!header.values.fit(stated_bytes)) on_root(comm, [&] { require_plausible(*bytes, header.values, stated_bytes); });
   std::unique_ptr<MatrixSource> source = source_of(comm, bytes, header, role);

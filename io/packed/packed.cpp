@@ -1,5 +1,7 @@
 #include "io/packed/packed.hpp"
 
+#include "core/vectorized.hpp"
+
 namespace dspmv {
 namespace {
 
@@ -18,14 +20,18 @@ class PackedArray final : public Array {
 
   template <typename Wanted>
   void convert(Count first, std::span<Wanted> out) const {
-    constexpr Count chunk = Count{1} << 17U;
-    for (Count at = 0; at < std::ssize(out); at += chunk) {
-      buffer_.resize(std::min(chunk, std::ssize(out) - at));
-      file_->read(offset_ + (first + at) * size_of<Stored>, std::as_writable_bytes(std::span(buffer_)));
-      if (order_ != std::endian::native) {
-        for (Stored& number : buffer_) number = in_order(number, order_);
+    if constexpr (std::same_as<Wanted, Stored>) {
+      fetch(first, out);
+    } else {
+      constexpr Count longest = Count{1} << 17U;
+      thread_local UninitializedVector<Stored> buffer;
+      for (Count at = 0; at < std::ssize(out); at += longest) {
+        buffer.resize(std::min(longest, std::ssize(out) - at));
+        fetch(first + at, buffer);
+        vectorized([&] {
+          std::ranges::transform(buffer, out.begin() + at, [](Stored number) { return static_cast<Wanted>(number); });
+        });
       }
-      std::ranges::transform(buffer_, out.begin() + at, [](Stored number) { return static_cast<Wanted>(number); });
     }
     // Reading on to the end has the stream test its checksum.
     if (is_stream() && first + std::ssize(out) == size() &&
@@ -34,10 +40,15 @@ class PackedArray final : public Array {
     }
   }
 
+  void fetch(Count first, std::span<Stored> out) const {
+    file_->read(offset_ + first * size_of<Stored>, std::as_writable_bytes(out));
+    if (order_ == std::endian::native) return;
+    for (Stored& number : out) number = in_order(number, order_);
+  }
+
   SharedBytes file_;
   Count offset_;
   std::endian order_;
-  mutable std::vector<Stored> buffer_;
 };
 
 /// In the first of these types that has the right size.

@@ -3,7 +3,6 @@
 #include <limits>
 
 #include "core/text.hpp"
-#include "io/mpi_file.hpp"
 #include "io/sources/layouts.hpp"
 
 namespace dspmv::petsc {
@@ -163,7 +162,7 @@ bool has_mark(std::string_view head) {
 
 std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const InputFile& file, Role role, StoredType stored) {
   const Count stated_bytes = collectively(comm, [&] { return bytes_stated_by(stored, file.name()); });
-  const SharedBytes bytes = mpi_bytes(comm, file.path, file.size);
+  const SharedBytes bytes = collectively(comm, [&] { return file.open_as_stored(); });
   const Object object = choose(Walk(comm, bytes, stated_bytes), file, role);
   const SharedArray values = collectively(comm, [&] { return real_values(bytes, object.values); });
   if (!object.values.fit(stated_bytes)) require_plausible_scalars(comm, bytes, object.values, stated_bytes);
@@ -176,7 +175,7 @@ std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const InputFile& fil
 }
 
 PackedValues find_values(const Comm& comm, const InputFile& file, Role role, Count stated_bytes) {
-  const SharedBytes bytes = mpi_bytes(comm, file.path, file.size);
+  const SharedBytes bytes = collectively(comm, [&] { return file.open_as_stored(); });
   return choose(Walk(comm, bytes, stated_bytes), file, role).values;
 }
 

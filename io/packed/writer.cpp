@@ -1,5 +1,6 @@
 #include "io/packed/writer.hpp"
 
+#include "core/threads.hpp"
 #include "io/mpi_file.hpp"
 
 namespace dspmv {
@@ -14,7 +15,7 @@ class PackedFile {
  public:
   /// Collective.
   PackedFile(const Comm& comm, const std::string& path, const PackedHeader& header)
-      : comm_(comm), file_(comm, path, MpiFile::Mode::write), word_(header.word) {
+      : comm_(comm), file_(comm, path), word_(header.word) {
     on_root(comm, [&] { write_words(0, header.words); });
   }
 
@@ -26,12 +27,13 @@ class PackedFile {
   template <typename Stored, typename Number>
   Count write(Count offset, std::span<const Number> numbers) const {  // NOLINT(modernize-use-nodiscard)
     constexpr Count chunk = Count{1} << 18U;
-    std::vector<Stored> buffer;
-    for (Count at = 0; at < std::ssize(numbers); at += chunk) {
-      buffer.resize(std::min(chunk, std::ssize(numbers) - at));
+    const auto write_chunk = [&](const Task& task) {
+      const Count at = task.index * chunk;
+      UninitializedVector<Stored> buffer(std::min(chunk, std::ssize(numbers) - at));
       for (Count k = at; Stored & stored : buffer) stored = in_order(static_cast<Stored>(numbers[k++]), word_.order);
-      file_.write(offset + at * size_of<Stored>, std::as_bytes(std::span(buffer)));
-    }
+      task.in_order([&] { file_.write(offset + at * size_of<Stored>, std::as_bytes(std::span(buffer))); });
+    };
+    parallel_for(ceil_div(std::ssize(numbers), chunk), write_chunk, 1);
     return offset + std::ssize(numbers) * size_of<Stored>;
   }
 

@@ -10,7 +10,8 @@
 
 namespace dspmv {
 
-/// A list of numbers in a file, of whatever type. Reading is rank-local, and converts.
+/// A list of numbers in a file, of whatever type. Reading is rank-local, and converts. Several threads may read
+/// at once, unless it is a stream.
 class Array {
  public:
   struct Description {
@@ -19,6 +20,7 @@ class Array {
     bool holds_integers = false;
     bool is_stream = false;                                      ///< Must be read from start to end.
     int significant_bits = std::numeric_limits<double>::digits;  ///< Of real numbers.
+    Count chunk = 1;                                             ///< The elements that are compressed together.
   };
 
   explicit Array(Description description) : description_(std::move(description)) {}
@@ -30,6 +32,7 @@ class Array {
   [[nodiscard]] Count size() const { return description_.size; }
   [[nodiscard]] bool holds_integers() const { return description_.holds_integers; }
   [[nodiscard]] bool is_stream() const { return description_.is_stream; }
+  [[nodiscard]] Count chunk() const { return description_.chunk; }
 
   void read(Count first, std::span<double> out) const;
 
@@ -70,7 +73,7 @@ Shape checked_shape(const std::string& name, Index rows, Index cols);
 template <typename T>
 class Cursor {
  public:
-  Cursor(const Array& array, Count first) : array_(array), unread_(first) {}
+  Cursor(const Array& array, Range elements) : array_(array), unread_(elements) {}
 
   /// There must be one.
   T next() {
@@ -79,16 +82,15 @@ class Cursor {
   }
 
  private:
-  /// The buffer grows, so that a short share reads little past its end.
   void refill() {
-    buffer_.resize(std::min(std::clamp<Count>(2 * std::ssize(buffer_), 1 << 8, 1 << 17), array_.size() - unread_));
-    array_.read(unread_, std::span(buffer_));
-    unread_ += std::ssize(buffer_);
+    buffer_.resize(std::min(Count{1} << 17U, unread_.size()));
+    array_.read(unread_.begin, std::span(buffer_));
+    unread_.begin += std::ssize(buffer_);
     at_ = 0;
   }
 
   const Array& array_;
-  Count unread_;
+  Range unread_;
   std::vector<T> buffer_;
   std::size_t at_ = 0;
 };

@@ -1,8 +1,9 @@
 #include "io/sources/bytes.hpp"
 
-#include <fstream>
+#include <fcntl.h>
 
 #include "core/error.hpp"
+#include "io/file_descriptor.hpp"
 
 namespace dspmv {
 namespace {
@@ -14,21 +15,26 @@ Error cut_short(const std::string& name, Count end) {
 class FileBytes final : public Bytes {
  public:
   FileBytes(const std::string& path, Range stretch, std::string name)
-      : Bytes(std::move(name), stretch.size()), in_(path, std::ios::binary), origin_(stretch.begin) {
-    if (!in_) throw bad_input("{}: cannot be read: {}", path, system_message());
+      : Bytes(std::move(name), stretch.size()),
+        file_(open(path.c_str(), O_RDONLY | O_CLOEXEC)),
+        origin_(stretch.begin) {
+    if (!file_.is_open()) throw bad_input("{}: cannot be read: {}", path, system_message());
   }
 
   [[nodiscard]] Count read_some(Count offset, std::span<std::byte> out) const override {
     const Count wanted = std::min(std::ssize(out), size() - offset);
     if (wanted <= 0) return 0;
-    in_.seekg(origin_ + offset).read(reinterpret_cast<char*>(out.data()), wanted);
-    if (in_.bad()) throw failure("{}: reading failed: {}", name(), system_message());
-    if (!in_) throw cut_short(name(), offset + in_.gcount());
+    for (Count done = 0; done < wanted;) {
+      const Count got = pread(file_.get(), &out[done], wanted - done, origin_ + offset + done);
+      if (got < 0 && errno != EINTR) throw failure("{}: reading failed: {}", name(), system_message());
+      if (got == 0) throw cut_short(name(), offset + done);
+      done += std::max<Count>(got, 0);
+    }
     return wanted;
   }
 
  private:
-  mutable std::ifstream in_;
+  FileDescriptor file_;
   Count origin_;
 };
 

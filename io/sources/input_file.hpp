@@ -21,6 +21,7 @@ struct InputFile {
 
   [[nodiscard]] std::string name() const { return object.empty() ? path : path + ":" + object; }
   [[nodiscard]] SharedBytes open() const { return open_member(path, member); }
+  [[nodiscard]] SharedBytes open_as_stored() const { return file_bytes(path, {0, size}, path); }
 };
 
 /// For the message about a file of any other kind.

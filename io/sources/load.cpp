@@ -1,26 +1,19 @@
 #include "io/sources/load.hpp"
 
-#include <cmath>
+#include "core/meter.hpp"
+#include "io/sources/entry_pieces.hpp"
+#include "io/sources/row_blocks.hpp"
 
 namespace dspmv {
 namespace {
 
-/// Row lengths come first, so that every entry is read by the rank that keeps it.
-DistributedRows load_by_rows(const Comm& comm, const RowSource& source, Balance balance, PhaseClock& clock) {
-  clock.enter(Phase::partition);
-  Partition partition = Partition::even(source.shape().rows, comm.size());
-  if (balance == Balance::entries && comm.size() > 1) {
-    const auto starts = collectively(comm, [&] { return source.row_starts(partition.range(comm.rank())); });
-    partition = Partition::by_entries(comm, starts);
-  }
-  clock.enter(Phase::read);
-  return {partition, collectively(comm, [&] { return source.read_rows(partition.range(comm.rank())); })};
-}
-
 /// Reserving touches nothing, and the shares of a text file may differ by much.
 Tally read_share(const MatrixSource& source, Share share, double expected, Coo& entries) {
   entries.reserve(static_cast<Count>(1.3 * expected));
-  return source.read_entries(share, [&](std::span<const Entry> batch) { entries.append(batch); });
+  const auto append = [&](const Task& task, std::span<const Entry> piece) {
+    task.in_order([&] { entries.append(piece); });
+  };
+  return EntryPieces(source, share).read(append, 1);
 }
 
 /// Rank 0 reads a stream, and gives each rank in turn its share, which keeps the entries in the order of the file.
@@ -28,12 +21,14 @@ Tally read_share(const MatrixSource& source, Share share, double expected, Coo& 
 Tally deal(const Comm& comm, const MatrixSource& source, double share, Coo& entries) {
   double dealt = 0;
   int taker = 0;
+  Meter meter(share * comm.size());
   const auto next_taker = [&] {
     if (taker > 0) comm.send({}, taker);
     ++taker;
   };
   const auto give = [&](std::span<const Entry> batch) {
     if (batch.empty()) return;
+    meter.advance(std::ssize(batch));
     while (taker + 1 < comm.size() && dealt >= share * (taker + 1)) next_taker();
     taker == 0 ? entries.append(batch) : comm.send(std::as_bytes(batch), taker);
     dealt += static_cast<double>(batch.size());
@@ -56,20 +51,6 @@ Tally take_dealt(const Comm& comm, Coo& entries) {
   return {};
 }
 
-DistributedRows load_by_entries(const Comm& comm, const MatrixSource& source, Balance balance, PhaseClock& clock) {
-  clock.enter(Phase::read);
-  const double expected = expected_entries(comm, source) / comm.size();
-  Coo entries;
-  const Tally mine = collectively(comm, [&] {
-    if (!source.description().is_stream) return read_share(source, comm.share(), expected, entries);
-    return comm.is_root() ? deal(comm, source, expected, entries) : take_dealt(comm, entries);
-  });
-  const Tally whole = comm.sum(mine);
-  collectively(comm, [&] { source.check(whole); });
-  clock.enter(Phase::partition);
-  return distribute(comm, std::move(entries), source.shape(), source.description().repeats, balance);
-}
-
 }  // namespace
 
 double expected_entries(const Comm& comm, const MatrixSource& source) {
@@ -78,10 +59,41 @@ double expected_entries(const Comm& comm, const MatrixSource& source) {
   return comm.broadcast(entries);
 }
 
+Partition cut_rows(const Comm& comm, const RowSource& source, Balance balance, int parts) {
+  if (balance == Balance::rows || parts == 1) return Partition::even(source.shape().rows, parts);
+  const Range mine = comm.share().of(source.shape().rows);
+  const RowBlocks blocks = collectively(comm, [&] { return RowBlocks(source, mine); });
+  return Partition::by_entries(comm, parts, mine.size(), blocks.entries(),
+                               [&](Count entries) { return blocks.nearest(entries); });
+}
+
+void check_tallies(const Comm& comm, const MatrixSource& source, const Tally& mine) {
+  const Tally whole = comm.sum(mine);
+  collectively(comm, [&] { source.check(whole); });
+}
+
+Coo load_entries(const Comm& comm, const MatrixSource& source) {
+  const double expected = expected_entries(comm, source) / comm.size();
+  Coo entries;
+  check_tallies(comm, source, collectively(comm, [&] {
+                  if (!source.description().is_stream) return read_share(source, comm.share(), expected, entries);
+                  return comm.is_root() ? deal(comm, source, expected, entries) : take_dealt(comm, entries);
+                }));
+  return entries;
+}
+
 DistributedRows load_rows(const Comm& comm, const MatrixSource& source, Balance balance, PhaseClock& clock) {
-  const auto* by_rows = dynamic_cast<const RowSource*>(&source);
-  return by_rows != nullptr ? load_by_rows(comm, *by_rows, balance, clock)
-                            : load_by_entries(comm, source, balance, clock);
+  if (const auto* by_rows = dynamic_cast<const RowSource*>(&source)) {
+    clock.enter(Phase::partition);
+    const Partition partition = cut_rows(comm, *by_rows, balance, comm.size());
+    clock.enter(Phase::read);
+    return {partition,
+            collectively(comm, [&] { return RowBlocks(*by_rows, partition.range(comm.rank())).read_all(); })};
+  }
+  clock.enter(Phase::read);
+  Coo entries = load_entries(comm, source);
+  clock.enter(Phase::partition);
+  return distribute(comm, std::move(entries), source.shape(), source.description().repeats, balance);
 }
 
 }  // namespace dspmv

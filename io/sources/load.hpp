@@ -9,6 +9,16 @@ namespace dspmv {
 /// Collective. The estimate, for which only rank 0 reads.
 double expected_entries(const Comm& comm, const MatrixSource& source);
 
+/// Collective. Cuts the rows into `parts` by their lengths alone, so that every entry can be read by the rank that
+/// keeps it.
+Partition cut_rows(const Comm& comm, const RowSource& source, Balance balance, int parts);
+
+/// Collective. Fails unless the ranks' shares add up to what the source promised.
+void check_tallies(const Comm& comm, const MatrixSource& source, const Tally& mine);
+
+/// Collective. This rank's share of the entries, in the order of the source.
+Coo load_entries(const Comm& comm, const MatrixSource& source);
+
 /// Collective. Each rank reads only its share of the source, and ends up with its own rows.
 DistributedRows load_rows(const Comm& comm, const MatrixSource& source, Balance balance, PhaseClock& clock);
 

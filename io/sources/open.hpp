@@ -10,7 +10,7 @@
 
 namespace dspmv {
 
-/// Collective, as is the source's destructor. `name` is FILE, FILE:/part or gen:KIND:SIZE.
+/// Collective. `name` is FILE, FILE:/part or gen:KIND:SIZE.
 /// A vector comes as a matrix of one column.
 std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const std::string& name, std::uint64_t seed,
                                           Role role = Role::matrix, StoredType stored = StoredType::inferred);

@@ -1,144 +1,79 @@
 #include "io/sources/scan.hpp"
 
-#include <numeric>
+#include <map>
+#include <mutex>
 
 #include "core/numbering.hpp"
+#include "io/sources/entry_scanner.hpp"
 
 namespace dspmv {
 namespace {
 
-/// Reads a source without random access, skipping the pieces that are known to hold none of the rows it wants.
-class EntryScanner {
+class HeldRows final : public RowSource {
  public:
-  EntryScanner(const MatrixSource& source, const RowSelection& selection, Count block_entries)
-      : source_(source),
-        selection_(selection),
-        block_entries_(block_entries),
-        pieces_(source.description().is_stream ? 1 : 256) {}
-
-  void run(const ScanVisitor& visit) {
-    const std::vector<Count> starts = survey();
-    const bool survey_kept_all = starts.back() <= block_entries_;
-    for (const Range places : cut_into_blocks(starts, block_entries_)) {
-      if (!survey_kept_all) collect(places);
-      visit(places.begin, assemble(entries_, places, source_.shape().cols, source_.description().repeats));
-    }
+  explicit HeldRows(const MatrixSource& source)
+      : RowSource({source.name(), source.shape(), source.description().entries}) {
+    std::mutex mutex;
+    const auto keep = [&](const Task& /*task*/, Index first_row, GlobalCsr& rows) {
+      const std::scoped_lock lock(mutex);
+      blocks_.emplace(first_row, std::exchange(rows, {}));
+    };
+    scan_blocks(source, RowSelection::all(shape().rows), keep, 0, std::numeric_limits<Count>::max());
   }
 
- private:
-  /// Calls `use` with each selected entry of a piece, its row replaced by its place.
-  Tally read_piece(Count piece, const auto& use) {
-    return source_.read_entries({piece, pieces_}, [&](std::span<const Entry> batch) {
-      for (const Entry& entry : batch) {
-        if (const auto place = selection_.place_of(entry.row)) use(Entry{*place, entry.col, entry.value});
-      }
+  [[nodiscard]] std::vector<Count> row_starts(Range rows) const override {
+    std::vector<Count> starts{0};
+    for_each_part(rows, [&](const GlobalCsr& block, Range part) {
+      const Count shift = starts.back() - block.starts[part.begin];
+      for (Index row = part.begin; row < part.end; ++row) starts.push_back(block.starts[row + 1] + shift);
     });
-  }
-
-  /// The first pass, which is the only one if a single block holds everything. Returns CSR row starts.
-  std::vector<Count> survey() {
-    std::vector<Count> starts(selection_.size() + 1);
-    Tally tally;
-    for (Count piece = 0; piece < pieces_; ++piece) {
-      Range& span = spans_.emplace_back(Range{selection_.size(), 0});
-      tally = tally + read_piece(piece, [&](const Entry& entry) {
-                span = {std::min(span.begin, entry.row), std::max(span.end, entry.row + 1)};
-                ++starts[entry.row + 1];
-                if (std::ssize(entries_) < block_entries_) entries_.push_back(entry);
-              });
-    }
-    source_.check(tally);
-    std::inclusive_scan(starts.begin(), starts.end(), starts.begin());
     return starts;
   }
 
-  void collect(Range places) {
-    entries_.clear();
-    for (Count piece = 0; piece < pieces_; ++piece) {
-      if (spans_[piece].end <= places.begin || places.end <= spans_[piece].begin) continue;
-      read_piece(piece, [&](const Entry& entry) {
-        if (places.contains(entry.row)) entries_.push_back(entry);
-      });
+ private:
+  void read_stored(Range rows, GlobalCsr& to) const override {
+    Count filled = 0;
+    for_each_part(rows, [&](const GlobalCsr& block, Range part) {
+      const Range entries = block.entries_of(part);
+      std::copy_n(block.columns.begin() + entries.begin, entries.size(), to.columns.begin() + filled);
+      std::copy_n(block.values.begin() + entries.begin, entries.size(), to.values.begin() + filled);
+      filled += entries.size();
+    });
+  }
+
+  void for_each_part(Range rows, const std::function<void(const GlobalCsr&, Range)>& visit) const {
+    while (rows.size() > 0) {
+      const auto& [first_row, block] = *std::prev(blocks_.upper_bound(rows.begin));
+      const Range part{rows.begin - first_row, std::min(rows.end - first_row, block.rows())};
+      visit(block, part);
+      rows.begin += part.size();
     }
   }
 
-  const MatrixSource& source_;
-  const RowSelection& selection_;
-  Count block_entries_;
-  Count pieces_;
-  std::vector<Range> spans_;  ///< The places that each piece touches.
-  std::vector<Entry> entries_;
+  std::map<Index, GlobalCsr> blocks_;  ///< By their first rows.
 };
 
 }  // namespace
 
-RowSelection::RowSelection(std::vector<Range> ranges) : ranges_(std::move(ranges)) {
-  for (const Range& range : ranges_) first_places_.push_back(first_places_.back() + range.size());
-}
-
-RowSelection RowSelection::of(std::span<const Index> rows) {
-  std::vector<Range> ranges;
-  for (const Index row : rows) {
-    if (ranges.empty() || ranges.back().end != row) ranges.push_back({row, row});
-    ++ranges.back().end;
+void scan_blocks(const MatrixSource& source, const RowSelection& selection, const BlockVisitor& visit, int stages,
+                 Count held_entries) {
+  if (const auto* by_rows = dynamic_cast<const RowSource*>(&source)) {
+    RowBlocks(*by_rows, selection.ranges(), held_entries).read(visit, stages);
+  } else {
+    scan_entries(source, selection, visit, stages, held_entries);
   }
-  return RowSelection(std::move(ranges));
-}
-
-std::vector<Index> RowSelection::rows() const {
-  std::vector<Index> rows(size());
-  for (std::size_t i = 0; i < ranges_.size(); ++i) {
-    std::iota(rows.begin() + first_places_[i], rows.begin() + first_places_[i + 1], ranges_[i].begin);
-  }
-  return rows;
-}
-
-RowSelection RowSelection::part(Range places) const {
-  std::vector<Range> ranges;
-  for (std::size_t i = 0; i < ranges_.size(); ++i) {
-    const Range common{std::max(places.begin, first_places_[i]), std::min(places.end, first_places_[i + 1])};
-    if (common.size() > 0) ranges.push_back(common.shifted(ranges_[i].begin - first_places_[i]));
-  }
-  return RowSelection(std::move(ranges));
-}
-
-Index RowSelection::row_at(Count place) const {
-  const auto i = std::ranges::upper_bound(first_places_, place) - first_places_.begin() - 1;
-  return ranges_[i].begin + (place - first_places_[i]);
-}
-
-std::optional<Count> RowSelection::place_of(Index row) const {
-  const auto range = std::ranges::upper_bound(ranges_, row, {}, &Range::end);
-  if (range == ranges_.end() || row < range->begin) return std::nullopt;
-  return first_places_[range - ranges_.begin()] + (row - range->begin);
-}
-
-Count RowSelection::at(Index row) const {
-  if (const std::optional<Count> place = place_of(row)) return *place;
-  throw bad_input("the matrix has changed while it was checked");
 }
 
 void scan_rows(const MatrixSource& source, const RowSelection& selection, const ScanVisitor& visit,
-               Count block_entries) {
-  const auto* by_rows = dynamic_cast<const RowSource*>(&source);
-  if (by_rows == nullptr) {
-    // A scanner holds the start of each of its rows.
-    const Count window = std::max(4 * block_entries, Count{1} << 16U);
-    for (Count first = 0; first == 0 || first < selection.size(); first += window) {
-      const RowSelection part = selection.part({first, first + window});
-      EntryScanner(source, part, block_entries).run([&](Count place, const GlobalCsr& rows) {
-        visit(first + place, rows);
-      });
-    }
-    return;
-  }
-  Count place = 0;
-  for (const Range& range : selection.ranges()) {
-    by_rows->read_blocks(range, block_entries, [&](Range rows, const GlobalCsr& block) {
-      visit(place, block);
-      place += rows.size();
-    });
-  }
+               Count held_entries) {
+  const auto visit_in_order = [&](const Task& task, Count first_place, const GlobalCsr& rows) {
+    task.in_order([&] { visit(first_place, rows); });
+  };
+  scan_blocks(source, selection, visit_in_order, 1, held_entries);
+}
+
+std::unique_ptr<RowSource> held_in_memory(const MatrixSource& source) {
+  return std::make_unique<HeldRows>(source);
 }
 
 RowSelection columns_used(const MatrixSource& source, const RowSelection& selection) {

@@ -39,15 +39,17 @@ struct Tally {
   }
 };
 
-/// A matrix that can be read in shares, as often as needed. Reading is rank-local.
+/// A matrix that can be read in shares, as often as needed. Reading is rank-local, and unless the source is a
+/// stream, several threads may read at once.
 class MatrixSource {
  public:
   struct Description {
     std::string name;
     Shape shape;
-    double entries = 0;  ///< Roughly, before repeats are merged and the zeros of a dense array are dropped.
+    double entries = 0;  ///< With all repeats, and the zeros of a dense array. Only a RowSource may have more.
     Repeats repeats = Repeats::sum;
-    bool is_stream = false;  ///< Is decompressed from its start, so it comes in a single share.
+    bool is_stream = false;                ///< Is decompressed from its start, so it comes in a single share.
+    Count block_entries = cached_entries;  ///< That a thread should read at once.
   };
 
   explicit MatrixSource(Description description) : description_(std::move(description)) {}
@@ -80,25 +82,18 @@ class MatrixSource {
 class RowSource : public MatrixSource {
  public:
   using MatrixSource::MatrixSource;
-  using BlockVisitor = std::function<void(Range rows, const GlobalCsr& block)>;
 
   /// Where the stored entries of each row begin, and where the last one's end. The origin is the source's own.
   [[nodiscard]] virtual std::vector<Count> row_starts(Range rows) const = 0;
 
-  /// Canonical, with every column in range and every value finite.
-  [[nodiscard]] GlobalCsr read_rows(Range rows) const;
-
-  /// Reads in blocks of at most `block_entries`, or of one row if that is longer.
-  void read_blocks(Range rows, Count block_entries, const BlockVisitor& visit) const;
+  /// Replaces `block` by these rows: canonical, with every column in range and every value finite.
+  void read_block(Range rows, GlobalCsr& block) const;
 
   [[nodiscard]] Tally read_entries(Share share, const EntrySink& sink) const final;
 
  private:
   /// Fills and checks the columns and values of `block`, whose starts are as `row_starts` gave them.
   virtual void read_stored(Range rows, GlobalCsr& block) const = 0;
-
-  void visit_blocks(Index first_row, std::span<const Count> starts, Count block_entries,
-                    const BlockVisitor& visit) const;
 };
 
 /// Collects entries, and hands them to a sink in batches.
@@ -128,6 +123,7 @@ inline constexpr std::string_view values_are_complex =
 /// What the user should know of a source that is used.
 std::vector<std::string> notes_on(const MatrixSource& source);
 
+Error changed_file(const std::string& name);
 Error complex_values(const std::string& name);
 Error not_finite(const std::string& name, const Entry& entry);
 

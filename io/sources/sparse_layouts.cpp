@@ -50,7 +50,11 @@ Count checked_pointer(const CompressedArrays& arrays, Count i, Count previous, C
 
 MatrixSource::Description describe(std::string name, Shape shape, std::initializer_list<SharedArray> arrays) {
   const bool is_stream = std::ranges::any_of(arrays, [](const SharedArray& a) { return a && a->is_stream(); });
-  return {std::move(name), shape, static_cast<double>((*arrays.begin())->size()), Repeats::sum, is_stream};
+  constexpr Count largest_block = Count{1} << 20U;
+  const Array& indices = **arrays.begin();
+  // With shorter blocks than chunks, all threads would wait for the same few chunks.
+  return {std::move(name), shape,     static_cast<double>(indices.size()),
+          Repeats::sum,    is_stream, std::clamp(indices.chunk(), cached_entries, largest_block)};
 }
 
 /// CSR that can be read from any row.
@@ -72,6 +76,7 @@ class CompressedRows final : public RowSource {
     const Count origin = block.starts.front();
     arrays_.indices->read(origin, std::span(block.columns));
     arrays_.values->read(origin, std::span(block.values));
+    if (has_valid_entries(block)) return;
     const EntryCheck check{shape(), *arrays_.pointers, *arrays_.indices, *arrays_.values};
     for (Index row = 0; row < block.rows(); ++row) {
       for (Count k = block.starts[row] - origin; k < block.starts[row + 1] - origin; ++k) {
@@ -95,22 +100,28 @@ class CompressedEntries final : public MatrixSource {
     const bool by_rows = arrays_.major == Major::rows;
     const EntryCheck check{shape(), by_rows ? numbers : *arrays_.indices, by_rows ? *arrays_.indices : numbers,
                            *arrays_.values};
-    Cursor<Index> line_numbers(numbers, lines.begin);
-    Cursor<Count> pointers(*arrays_.pointers, lines.begin);
+    Cursor<Index> line_numbers(numbers, lines);
+    Cursor<Count> pointers(*arrays_.pointers, {lines.begin, lines.end + 1});
     Count k = checked_pointer(arrays_, lines.begin, 0, pointers.next());
-    Cursor<Index> indices(*arrays_.indices, k);
-    Cursor<double> values(*arrays_.values, k);
+    const Count size = arrays_.indices->size();
+    const Range entries{k, share.count == 1 ? size : std::clamp(arrays_.pointers->at<Count>(lines.end), k, size)};
+    Cursor<Index> indices(*arrays_.indices, entries);
+    Cursor<double> values(*arrays_.values, entries);
 
     EntryBatcher batcher(sink);
     for (Count i = lines.begin; i < lines.end; ++i) {
       const Index line = arrays_.lines ? line_numbers.next() : i;
-      for (const Count end = checked_pointer(arrays_, i + 1, k, pointers.next()); k < end; ++k) {
+      const Count end = checked_pointer(arrays_, i + 1, k, pointers.next());
+      // If it lies past the share's last pointer, one of those between them falls, and will be refused.
+      if (end > entries.end) k = end;
+      for (; k < end; ++k) {
         Entry entry{line, indices.next(), values.next()};
         if (!by_rows) std::swap(entry.row, entry.col);
         check(entry);
         batcher.add(entry);
       }
     }
+    if (k != entries.end) throw changed_file(name());
     batcher.flush();
     return {};
   }
@@ -140,9 +151,9 @@ class Coordinates final : public MatrixSource {
   [[nodiscard]] Tally read_entries(Share share, const EntrySink& sink) const override {
     const Range mine = share.of(rows_->size());
     const EntryCheck check{shape(), *rows_, *columns_, *values_};
-    Cursor<Index> rows(*rows_, mine.begin);
-    Cursor<Index> columns(*columns_, mine.begin);
-    Cursor<double> values(*values_, mine.begin);
+    Cursor<Index> rows(*rows_, mine);
+    Cursor<Index> columns(*columns_, mine);
+    Cursor<double> values(*values_, mine);
     EntryBatcher batcher(sink);
     for (Count k = mine.begin; k < mine.end; ++k) {
       const Entry entry{rows.next(), columns.next(), values.next()};

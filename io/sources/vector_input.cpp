@@ -12,13 +12,16 @@ namespace {
 /// The elements at the positions `row(0)`, `row(1)` and so on.
 template <Scalar T>
 std::vector<T> generate(const std::string& name, std::uint64_t seed, Count size, const auto& row) {
-  std::vector<T> elements(size, 1);
-  if (name == "ones") return elements;
+  const bool is_ones = name == "ones";
   const bool is_random = name == "random";
   const Random random = random_for(Purpose::vector, seed);
-  for (Count i = 0; i < size; ++i) {
-    elements[i] = is_random ? static_cast<T>(random.at(row(i)).value()) : static_cast<T>(row(i));
-  }
+  std::vector<T> elements = large_vector<T>(size);
+  parallel_ranges(size, [&](Range part) {
+    if (is_ones) std::fill_n(elements.begin() + part.begin, part.size(), 1);
+    for (Count i = part.begin; i < part.end && !is_ones; ++i) {
+      elements[i] = is_random ? static_cast<T>(random.at(row(i)).value()) : static_cast<T>(row(i));
+    }
+  });
   return elements;
 }
 
@@ -83,7 +86,7 @@ std::vector<T> reread_vector(const std::string& name, std::uint64_t seed, Stored
     return generate<T>(name, seed, selection.size(), [&](Count place) { return selection.row_at(place); });
   }
   const auto source = open_vectors(Comm::self(), name, seed, static_cast<int>(shape.cols), stored);
-  if (source->shape() != shape) throw bad_input("{}: changed while the job ran", name);
+  if (source->shape() != shape) throw changed_file(name);
   std::vector<T> elements(selection.size() * shape.cols);
   scan_rows(*source, selection, [&](Count first_place, const GlobalCsr& rows) {
     for_each_entry(first_place, rows, [&](const Entry& entry) {

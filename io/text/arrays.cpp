@@ -1,6 +1,7 @@
 // Text with one value on each line. A value's position follows from the number of those before it, so the ranks first
 // count the values in pieces of the text.
 
+#include "core/threads.hpp"
 #include "io/text/ending.hpp"
 #include "io/text/matrix_market.hpp"
 #include "io/text/matrix_market_header.hpp"
@@ -16,7 +17,7 @@ double read_value(const LineReader& lines, std::string_view line) {
   return value;
 }
 
-struct HaloCounter {
+struct ValueCounts {
   std::string_view comment_marks;
   std::vector<Count> starts;  ///< The values before each piece, and in all.
   Count nonzeros = 0;
@@ -25,23 +26,27 @@ struct HaloCounter {
 };
 
 /// Collective.
-HaloCounter take_census(const Comm& comm, const Bytes& text, const Header& header, std::string_view comment_marks) {
-  const Count pieces = text.is_stream() ? 1 : 16 * comm.size();
+ValueCounts count_values(const Comm& comm, const Bytes& text, const Header& header, std::string_view comment_marks) {
+  constexpr Count piece_bytes = Count{1} << 20U;
+  const Count pieces = text.is_stream() ? 1 : (16L * comm.size()) + (header.body.size() / piece_bytes);
   const Range mine = comm.share().of(pieces);
   std::vector<Count> counts(mine.size());
-  Count nonzeros = 0;
-  collectively(comm, [&] {
-    for (Count piece = mine.begin; piece < mine.end; ++piece) {
-      LineReader lines(text, header.bytes_of({piece, pieces}));
-      while (const std::optional<std::string_view> line = lines.next_record(comment_marks)) {
-        // A title or a second column would be a wrong count, but the line tells more.
-        if (piece == 0 && counts.front() == 0) read_value(lines, *line);
-        ++counts[piece - mine.begin];
-        if (std::ranges::any_of(*line, [](char c) { return '1' <= c && c <= '9'; })) ++nonzeros;
-      }
+  std::atomic<Count> nonzeros = 0;
+  const auto count_piece = [&](const Task& task) {
+    const Count piece = mine.begin + task.index;
+    LineReader lines(text, header.bytes_of({piece, pieces}));
+    Count values = 0;
+    Count own_nonzeros = 0;
+    while (const std::optional<std::string_view> line = lines.next_record(comment_marks)) {
+      // A title or a second column would be a wrong count, but the line tells more.
+      if (values++ == 0 && piece == 0) read_value(lines, *line);
+      if (std::ranges::any_of(*line, [](char c) { return '1' <= c && c <= '9'; })) ++own_nonzeros;
     }
-  });
-  return {comment_marks, starts_of(comm.concatenate(counts)), comm.sum(nonzeros)};
+    counts[task.index] = values;
+    nonzeros += own_nonzeros;
+  };
+  collectively(comm, [&] { parallel_for(mine.size(), count_piece); });
+  return {comment_marks, starts_of(comm.concatenate(counts)), comm.sum(nonzeros.load())};
 }
 
 /// Goes down the columns of an array, or of its lower triangle.
@@ -80,28 +85,28 @@ class Position {
 
 class ArraySource final : public MatrixSource {
  public:
-  ArraySource(SharedBytes text, const Header& header, HaloCounter halo_counter, Role role)
+  ArraySource(SharedBytes text, const Header& header, ValueCounts counts, Role role)
       : MatrixSource({text->name(), header.shape,
-                      static_cast<double>(role == Role::vector ? halo_counter.starts.back() : halo_counter.nonzeros),
-                      Repeats::sum, text->is_stream()}),
+                      static_cast<double>(role == Role::vector ? counts.starts.back() : counts.nonzeros), Repeats::sum,
+                      text->is_stream()}),
         text_(std::move(text)),
         header_(header),
-        halo_counter_(std::move(halo_counter)),
+        counts_(std::move(counts)),
         role_(role) {}
 
   [[nodiscard]] Tally read_entries(Share share, const EntrySink& sink) const override {
     EntryBatcher batcher(sink);
-    const Range mine = share.of(halo_counter_.pieces());
+    const Range mine = share.of(counts_.pieces());
     for (Count piece = mine.begin; piece < mine.end; ++piece) {
-      LineReader lines(*text_, header_.bytes_of({piece, halo_counter_.pieces()}));
-      Position position(header_, halo_counter_.starts[piece]);
-      Count left = halo_counter_.starts[piece + 1] - halo_counter_.starts[piece];
-      while (const std::optional<std::string_view> line = lines.next_record(halo_counter_.comment_marks)) {
+      LineReader lines(*text_, header_.bytes_of({piece, counts_.pieces()}));
+      Position position(header_, counts_.starts[piece]);
+      Count left = counts_.starts[piece + 1] - counts_.starts[piece];
+      while (const std::optional<std::string_view> line = lines.next_record(counts_.comment_marks)) {
         if (--left < 0) break;
         const Entry entry = position.advance(read_value(lines, *line));
         if (entry.value != 0 || role_ == Role::vector) batcher.add(entry);
       }
-      if (left != 0) throw bad_input("{}: changed while the job ran", name());
+      if (left != 0) throw changed_file(name());
     }
     batcher.flush();
     return {};
@@ -110,16 +115,16 @@ class ArraySource final : public MatrixSource {
  private:
   SharedBytes text_;
   Header header_;
-  HaloCounter halo_counter_;
+  ValueCounts counts_;
   Role role_;
 };
 
 }  // namespace
 
 std::unique_ptr<MatrixSource> array_source(const Comm& comm, const SharedBytes& text, const Header& header, Role role) {
-  HaloCounter halo_counter = take_census(comm, *text, header, "%");
-  collectively(comm, [&] { header.require_records(text->name(), halo_counter.starts.back()); });
-  return std::make_unique<ArraySource>(text, header, std::move(halo_counter), role);
+  ValueCounts counts = count_values(comm, *text, header, "%");
+  collectively(comm, [&] { header.require_records(text->name(), counts.starts.back()); });
+  return std::make_unique<ArraySource>(text, header, std::move(counts), role);
 }
 
 std::unique_ptr<MatrixSource> open_column(const Comm& comm, const InputFile& file, Role role) {
@@ -127,9 +132,9 @@ std::unique_ptr<MatrixSource> open_column(const Comm& comm, const InputFile& fil
   on_root(comm, [&] { require_whole_last_number(*text); });
   Header header;
   header.body = {0, text->size()};
-  HaloCounter halo_counter = take_census(comm, *text, header, column_comment_marks);
-  header.shape = {halo_counter.starts.back(), 1};
-  return std::make_unique<ArraySource>(text, header, std::move(halo_counter), role);
+  ValueCounts counts = count_values(comm, *text, header, column_comment_marks);
+  header.shape = {counts.starts.back(), 1};
+  return std::make_unique<ArraySource>(text, header, std::move(counts), role);
 }
 
 }  // namespace dspmv::matrix_market

@@ -1,8 +1,9 @@
 #include <charconv>
-#include <iterator>
 
 #include <fmt/format.h>
 
+#include "core/meter.hpp"
+#include "core/threads.hpp"
 #include "io/mpi_file.hpp"
 #include "io/text/matrix_market.hpp"
 
@@ -40,29 +41,43 @@ char* put(char* at, Number number, Count width, char separator) {
   return end + 1;
 }
 
-/// Gives `use` the lines of `rows`, a megabyte at a time.
-void spell(const GlobalCsr& rows, Index first_row, Widths widths, const auto& use) {
+/// Gives `use` the lines of so many `items` in their order, a megabyte or two at a time. `spell_part(range, at)` writes
+/// some of them, and returns where they end.
+void spell_lines(Count items, const auto& spell_part, const std::function<void(std::span<const std::byte>)>& use) {
   constexpr Count longest_line = 3 * (widest_value + 1);
-  constexpr Count batch = Count{1} << 20U;
-  std::vector<char> text(std::min(batch, rows.entries() * longest_line) + longest_line);
-  char* at = text.data();
-  const auto flush = [&] { use(std::as_bytes(std::span(text.data(), std::exchange(at, text.data())))); };
-  for (Index row = 0; row < rows.rows(); ++row) {
-    for (Count k = rows.starts[row]; k < rows.starts[row + 1]; ++k) {
+  constexpr Count lines = Count{1} << 15U;
+  PerThread<UninitializedVector<char>> room;
+  Meter meter(static_cast<double>(items));
+  const auto spell_one = [&](const Task& task) {
+    const Range part{task.index * lines, std::min(items, (task.index + 1) * lines)};
+    UninitializedVector<char>& text = room.mine();
+    text.resize(part.size() * longest_line);
+    char* end = spell_part(part, text.data());
+    task.in_order([&] { use(std::as_bytes(std::span(text.data(), end))); });
+    meter.advance(part.size());
+  };
+  parallel_for(ceil_div(items, lines), spell_one, 1);
+}
+
+void spell(const GlobalCsr& rows, Index first_row, Widths widths, const auto& use) {
+  const auto spell_part = [&](Range entries, char* at) {
+    Index row = std::ranges::upper_bound(rows.starts, entries.begin) - rows.starts.begin() - 1;
+    for (Count k = entries.begin; k < entries.end; ++k) {
+      while (rows.starts[row + 1] <= k) ++row;
       at = put(at, first_row + row + 1, widths.row, ' ');
       at = put(at, rows.columns[k] + 1, widths.column, ' ');
       at = put(at, rows.values[k], widths.value, '\n');
-      if (at - text.data() >= batch) flush();
     }
-  }
-  flush();
+    return at;
+  };
+  spell_lines(rows.entries(), spell_part, use);
 }
 
 /// A rank must know where its lines begin. If the rows are yet to be computed, that takes lines of one length.
 class CoordinateWriter final : public RowWriter {
  public:
   CoordinateWriter(const Comm& comm, const std::string& path, const RowShare& share, Remarks remarks)
-      : comm_(comm), file_(comm, path, MpiFile::Mode::write), row_(share.first_row) {
+      : comm_(comm), file_(comm, path), row_(share.first_row) {
     const std::string header =
         fmt::format("{}{} {} {}\n", preamble("coordinate", remarks), share.shape.rows, share.shape.cols, share.entries);
     on_root(comm, [&] { file_.write(0, std::as_bytes(std::span(header))); });
@@ -111,19 +126,24 @@ void write_array(const Comm& comm, const std::string& path, const std::vector<st
                  Remarks remarks) {
   const std::string header =
       fmt::format("{}{} {}\n", preamble("array", remarks), comm.sum(std::ssize(stretches.front())), stretches.size());
-  MpiFile file(comm, path, MpiFile::Mode::write);
+  MpiFile file(comm, path);
   on_root(comm, [&] { file.write(0, std::as_bytes(std::span(header))); });
   Count column_offset = std::ssize(header);
   for (const std::span<const T> stretch : stretches) {
-    const std::string text = collectively(comm, [&] {
-      std::string lines;
-      // As a double, since that is how every reader will take the digits.
-      for (const T value : stretch) fmt::format_to(std::back_inserter(lines), "{}\n", double{value});
+    const std::vector<std::byte> column = collectively(comm, [&] {
+      const auto spell_part = [&](Range part, char* at) {
+        // As a double, since that is how every reader will take the digits.
+        for (const T value : stretch.subspan(part.begin, part.size())) at = fmt::format_to(at, "{}\n", double{value});
+        return at;
+      };
+      std::vector<std::byte> lines;
+      spell_lines(std::ssize(stretch), spell_part,
+                  [&](auto text) { lines.insert(lines.end(), text.begin(), text.end()); });
       return lines;
     });
-    const Count offset = column_offset + comm.sum_below(std::ssize(text));
-    collectively(comm, [&] { file.write(offset, std::as_bytes(std::span(text))); });
-    column_offset += comm.sum(std::ssize(text));
+    const Count offset = column_offset + comm.sum_below(std::ssize(column));
+    collectively(comm, [&] { file.write(offset, column); });
+    column_offset += comm.sum(std::ssize(column));
   }
   collectively(comm, [&] { file.close(); });
 }

@@ -64,7 +64,7 @@ class SpgemmBenchmark {
  public:
   SpgemmBenchmark(const Run& run, const BenchSpgemmJob& job, Formula& formula)
       : run_(run), repeat_(job.repeat), product_(load_product<T>(run, job.product, formula)) {
-    SpgemmPlan<T> plan(product_, default_cap(run.context));
+    SpgemmPlan<T> plan(product_, default_cap(run.context()));
     batches_ = plan.batches();
     entries_ = run.comm().sum(plan.entries());
     products_ = run.comm().sum(plan.products());
@@ -90,8 +90,8 @@ class SpgemmBenchmark {
   /// Empty for an algorithm that cannot take this product.
   [[nodiscard]] std::optional<Cost> time_peer(baselines::Spgemm algorithm) const {
     try {
-      const auto peer =
-          collectively(run_.comm(), [&] { return baselines::prepare_product(run_.context, product_[0], product_[1]); });
+      const auto peer = collectively(
+          run_.comm(), [&] { return baselines::prepare_product(run_.context(), product_[0], product_[1]); });
       require_agreement(collectively(run_.comm(), [&] { return peer(algorithm); }), algorithm);
       return time([&] { return peer(algorithm).bytes(); });
     } catch (const SharedError& error) {
@@ -101,7 +101,7 @@ class SpgemmBenchmark {
   }
 
  private:
-  [[nodiscard]] Device& device() const { return *run_.context.device; }
+  [[nodiscard]] Device& device() const { return *run_.context().device; }
 
   /// form() returns the bytes of C that it held.
   Cost time(const std::function<Count()>& form) const {
@@ -109,7 +109,7 @@ class SpgemmBenchmark {
     Count result_bytes = 0;
     double seconds = 0;
     const Count peak = device().peak_during(
-        [&] { seconds = median_seconds(run_.context, repeat_, [] {}, [&] { result_bytes = form(); }); });
+        [&] { seconds = median_seconds(run_.context(), repeat_, [] {}, [&] { result_bytes = form(); }); });
     return {1e3 * seconds, run_.comm().sum(peak - result_bytes)};
   }
 
@@ -171,7 +171,7 @@ void run_bench_spgemm(const Run& run, const BenchSpgemmJob& job) {
   std::ranges::transform(names, formulas.begin(),
                          [&](const std::string& name) { return open_formula(run, job.product, name, name); });
 
-  if (run.context.backend != Backend::cuda) run.note("cuSPARSE needs a GPU, so there is nothing to compare with");
+  if (run.context().backend != Backend::cuda) run.note("cuSPARSE needs a GPU, so there is nothing to compare with");
   BenchTable table(run, names,
                    fmt::format("ms per {} in {}, the median of {}; ALG1 to ALG3 are cuSPARSE's, and 'its' "
                                "workspace is that of the fastest",

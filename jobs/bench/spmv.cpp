@@ -70,7 +70,7 @@ struct Baseline {
 
 /// cuSPARSE comes first, and is in the report even where it cannot run.
 std::vector<Baseline> baselines_in(const Run& run, const BenchSpmvJob& job) {
-  const bool has_gpu = run.context.backend == Backend::cuda;
+  const bool has_gpu = run.context().backend == Backend::cuda;
   std::vector<Peer> peers{{Spmv::cusparse, "ALG1"}, {Spmv::cusparse_alg2, "ALG2"}};
   peers.push_back(job.vectors == 1 ? Peer{Spmv::cusparse_sell, "SELL"} : Peer{Spmv::cusparse_alg3, "ALG3"});
   // Halos travel row by row.
@@ -105,7 +105,7 @@ void measure(const Run& run, const BenchSpmvJob& job, const std::string& name, c
       row["peers" + baseline.suffix][std::string(name_of(peer.format))] = ms ? Json(*ms) : Json();
     }
   }
-  const Timing ours = benchmark.time(job.format, converter_named<T>(run.context, job.format));
+  const Timing ours = benchmark.time(job.format, converter_named<T>(run.context(), job.format));
   row["format"] = ours.format;
   row["format_bytes"] = ours.bytes;
   row["ms"] = ours.ms;

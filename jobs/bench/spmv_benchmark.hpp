@@ -28,26 +28,28 @@ class SpmvBenchmark {
         name_(name),
         width_(width),
         repeat_(repeat),
-        rows_(load_input<T>(run, *open_input(run, name))),
-        entries_(run.comm().sum(rows_.local.entries())),
-        local_x_(random_block(run.options.transpose ? rows_.distribution->rows() : rows_.distribution->cols())),
+        rows_(load()),
+        local_x_(random_block(run.options.transpose ? rows_.distribution().rows() : rows_.distribution().cols())),
         serial_check_(
-            run, {name, shape(), entries_, width_, [this](const RowSelection& rows) { return random_block(rows); }}) {}
+            run, {name, shape(), entries_, width_, [this](const RowSelection& rows) { return random_block(rows); }}) {
+    serial_check_.await();
+  }
 
   [[nodiscard]] Count entries() const { return entries_; }
-  [[nodiscard]] Shape shape() const { return run_.as_used(rows_.distribution->shape()); }
+  [[nodiscard]] Shape shape() const { return run_.as_used(rows_.distribution().shape()); }
 
   Timing time(std::string_view format, const BlockConverter<T>& convert) {
+    run_.clock.enter(Phase::upload);
     const double setup_before = run_.clock.seconds(Phase::setup);
-    Matrix<T> a = build_matrix(run_, rows_, convert);
+    Matrix<T> a = build_matrix(run_, rows_.take(lifetime_for_products(run_)), convert);
     const double setup = run_.comm().max(run_.clock.seconds(Phase::setup) - setup_before);
 
     run_.clock.enter(Phase::compute);
     const bool by_columns = format == name_of(baselines::Spmv::cusparse_by_columns);
-    const Vector<T> x = by_columns ? Vector<T>(run_.context, a.domain(), transposed(local_x_, width_), width_)
-                                   : Vector<T>(run_.context, a.domain(), local_x_, width_);
+    const Vector<T> x = by_columns ? Vector<T>(run_.context(), a.domain(), transposed(local_x_, width_), width_)
+                                   : Vector<T>(run_.context(), a.domain(), local_x_, width_);
     // Poisoned, so that no format passes on what an earlier one left in memory.
-    Vector<T> y(run_.context, a.range(), std::vector<T>(a.range().local_size() * width_, NAN), width_);
+    Vector<T> y(run_.context(), a.range(), std::vector<T>(a.range().local_size() * width_, NAN), width_);
     const double ms = median_ms([&] { a.apply(x, y); });
     if (serial_check_.is_on()) verify(y, by_columns, fmt::format("{} in {}", name_, format_used(format, a)));
     return {format_used(format, a), ms, 1e3 * setup, a.bytes()};
@@ -56,7 +58,7 @@ class SpmvBenchmark {
   /// Empty for a peer that cannot take this matrix.
   std::optional<double> time_peer(baselines::Spmv peer, baselines::Transposition transposition) {
     try {
-      return time(name_of(peer), baselines::converter_for<T>(run_.context, peer, transposition)).ms;
+      return time(name_of(peer), baselines::converter_for<T>(run_.context(), peer, transposition)).ms;
     } catch (const SharedError& error) {
       if (error.status() != Status::bad_input) throw;
       return std::nullopt;
@@ -65,7 +67,7 @@ class SpmvBenchmark {
 
   /// Of a copy that reads and writes as much as a product must: a format of these bytes, x and y.
   double time_copy(Count format_bytes) {
-    Device& device = *run_.context.device;
+    Device& device = *run_.context().device;
     const Count moved = format_bytes + ((shape().rows + shape().cols) * width_ * size_of<T>);
     constexpr Count page = 4096;
     const Count half = ceil_div(moved / run_.comm().size(), 2 * page) * page;
@@ -75,6 +77,12 @@ class SpmvBenchmark {
   }
 
  private:
+  [[nodiscard]] ReusableRows<T> load() {
+    DistributedCsr<T> a = load_input<T>(run_, *open_input(run_, name_), lifetime_for_products(run_));
+    entries_ = run_.comm().sum(a.local.entries());
+    return {std::move(a), true};
+  }
+
   /// This rank's rows. Each vector has a seed of its own.
   [[nodiscard]] std::vector<T> random_block(const Layout& layout) const {
     HostColumns<T> columns;
@@ -109,7 +117,7 @@ class SpmvBenchmark {
     const auto batch = [&] {
       for (Count i = 0; i < repeat_; ++i) work();
     };
-    return 1e3 * median_seconds(run_.context, batches, [] {}, batch) / static_cast<double>(repeat_);
+    return 1e3 * median_seconds(run_.context(), batches, [] {}, batch) / static_cast<double>(repeat_);
   }
 
   void verify(const Vector<T>& y, bool by_columns, const std::string& of_what) const {
@@ -117,7 +125,7 @@ class SpmvBenchmark {
     const double norm = two_norm(y);
     const HostColumns<T> columns =
         by_columns
-            ? Vector<T>(run_.context, y.layout(), transposed(y.local_part(), shape().rows), width_).local_columns()
+            ? Vector<T>(run_.context(), y.layout(), transposed(y.local_part(), shape().rows), width_).local_columns()
             : y.local_columns();
     serial_check_.judge(y.layout(), columns, norm, of_what);
   }
@@ -126,8 +134,8 @@ class SpmvBenchmark {
   std::string name_;
   int width_;
   Count repeat_;  ///< The products in a batch.
-  LocalRows<T> rows_;
-  Count entries_;
+  Count entries_ = 0;
+  ReusableRows<T> rows_;
   std::vector<T> local_x_;
   SpmvCheck<T> serial_check_;
 };

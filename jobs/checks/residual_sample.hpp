@@ -17,7 +17,7 @@ class ResidualSample {
   ResidualSample(const Run& run, Orientation orientation, Shape shape, Count entries,
                  const Preprocessing& preprocessing)
       : comm_(run.comm()), total_(shape.rows), rows_(sample_that_fits(run, shape.rows, entries)) {
-    on_root(comm_, [&] {
+    check_on_root(run, [&] {
       reference_ = std::make_unique<SampledRows<T>>(*reopen(run, run.options.matrices.front(), orientation, shape),
                                                     preprocessing, rows_);
     });

@@ -5,11 +5,12 @@
 
 namespace dspmv {
 
-std::optional<Coverage> coverage_for(const Run& run, Count entries, Count products) {
-  constexpr Count most_entries_in_full = 250'000'000;
-  constexpr Count most_products_in_full = 10'000'000'000;
+std::optional<Coverage> coverage_for(const Run& run, Count entries, CheckEffort effort) {
   if (run.options.verify == Verify::off) return std::nullopt;
-  const bool is_large = entries > most_entries_in_full || products > most_products_in_full;
+  // Entries in no order that cannot be held would take many passes.
+  const Count most_entries = std::clamp<Count>(entries_to_hold(run), 250'000'000, 1'000'000'000);
+  constexpr Count most_products = 10'000'000'000;
+  const bool is_large = entries > most_entries || effort.products + (effort.vector_products / 10) > most_products;
   const bool is_sampled = run.options.verify == Verify::sample || (run.options.verify == Verify::automatic && is_large);
   return is_sampled ? Coverage::sample : Coverage::full;
 }
@@ -31,6 +32,14 @@ bool has_room_to_check(const Run& run, std::string_view what, double bytes) {
   return false;
 }
 
+bool has_ample_room(const Run& run, double bytes) {
+  return 2 * bytes <= room_for_check(run);
+}
+
+Count entries_to_hold(const Run& run) {
+  return std::max(default_held_entries, static_cast<Count>(room_for_check(run) / (2 * held_entry_bytes)));
+}
+
 RowSelection sample_that_fits(const Run& run, Index rows, Count terms) {
   constexpr double term_bytes = 100;
   return select_rows(rows, Coverage::sample, run.options.seed, terms, std::min(1e9, room_for_check(run) / term_bytes));
@@ -40,8 +49,16 @@ std::unique_ptr<MatrixSource> reopen(const Run& run, const std::string& name, Or
                                      Role role) {
   std::unique_ptr<MatrixSource> source = run.open(Comm::self(), name, role);
   if (orientation == Orientation::transposed) source = transposed(std::move(source));
-  if (source->shape() != shape) throw bad_input("{}: changed while the job ran", name);
+  if (source->shape() != shape) throw changed_file(name);
   return source;
+}
+
+void check_on_root(const Run& run, const std::function<void()>& work) {
+  run.clock.enter(Phase::verify);
+  on_root(run.comm(), [&] {
+    const ThreadPool::Loan loan;
+    work();
+  });
 }
 
 void record_verdict(const Run& run, const Verdict& verdict, Coverage coverage, std::string_view of_what) {

@@ -1,5 +1,7 @@
 #include "jobs/checks/spgemm_check.hpp"
 
+#include <map>
+
 #include "core/text.hpp"
 #include "jobs/checks/gathering.hpp"
 #include "jobs/checks/serial_check.hpp"
@@ -14,7 +16,7 @@ SpgemmCheck<T>::SpgemmCheck(const Run& run, const Formula& formula, const Spgemm
       entries_(run.comm().sum(plan.entries())),
       products_(run.comm().sum(plan.products())),
       coverage_(
-          coverage_for(run, std::max(entries_, std::ranges::max(formula, {}, &Operand::entries).entries), products_)),
+          coverage_for(run, std::max(entries_, std::ranges::max(formula, {}, &Operand::entries).entries), {products_})),
       layout_(formula.front().order.value_or(plan.factors().result()->rows())) {
   if (!coverage_) return;
   double operand_bytes = 0;
@@ -22,10 +24,11 @@ SpgemmCheck<T>::SpgemmCheck(const Run& run, const Formula& formula, const Spgemm
     operand_bytes += static_cast<double>((48 * entries) + (24 * shape.rows));
   }
   if (coverage_ == Coverage::full && !has_room_to_check(run, "every row", operand_bytes)) coverage_ = Coverage::sample;
+  holds_operands_ = has_ample_room(run, operand_bytes);
   const Index rows = layout_.total();
-  const bool holds_operands = coverage_ == Coverage::full || operand_bytes <= room_for_check(run);
-  selection_ = holds_operands ? select_rows(rows, *coverage_, run.options.seed, products_)
-                              : sample_that_fits(run, rows, products_);
+  const bool operands_fit = coverage_ == Coverage::full || operand_bytes <= room_for_check(run);
+  selection_ = operands_fit ? select_rows(rows, *coverage_, run.options.seed, products_)
+                            : sample_that_fits(run, rows, products_);
 }
 
 template <Scalar T>
@@ -33,13 +36,15 @@ template <typename Work>
 void SpgemmCheck<T>::with_sources(const Work& work) {
   if (!coverage_) return;
   const Coverage coverage = *coverage_;
-  run_.clock.enter(Phase::verify);
-  on_root(run_.comm(), [&] {
-    std::vector<std::unique_ptr<MatrixSource>> opened;
+  check_on_root(run_, [&] {
+    std::map<std::pair<std::string, Orientation>, std::unique_ptr<MatrixSource>> opened;
     std::vector<const MatrixSource*> sources;
     for (const Operand& operand : formula_) {
-      opened.push_back(reopen(run_, operand.name, operand.orientation, operand.shape));
-      sources.push_back(opened.back().get());
+      std::unique_ptr<MatrixSource>& source = opened[{operand.name, operand.orientation}];
+      if (!source) source = reopen(run_, operand.name, operand.orientation, operand.shape);
+      const bool holds_source = holds_operands_ && dynamic_cast<const RowSource*>(source.get()) == nullptr;
+      if (holds_source) source = held_in_memory(*source);
+      sources.push_back(source.get());
     }
     work(sources, coverage);
   });
@@ -89,11 +94,41 @@ void SpgemmCheck<T>::judge(Range rows, const GlobalCsr& piece) {
   std::vector<Index> in_file(rows.size());
   for (Index i = 0; i < rows.size(); ++i) in_file[i] = layout_.file_index(rows.begin + i - layout_.owned().begin);
   in_file = gather_stretches(comm, in_file);
-  const GlobalCsr pieces = repartition(comm, collectively(comm, [&] { return piece; }),
-                                       Partition::on_root(comm.sum(rows.size()), comm.size()));
-  on_root(comm, [&] {
-    for (Index i = 0; i < pieces.rows(); ++i) check_.value().judge_rows(in_file[i], pieces, {i, i + 1});
+  gather(piece);
+  check_on_root(run_, [&] {
+    std::span<const Index> left = in_file;
+    for (int rank = 0; rank < comm.size(); ++rank) {
+      const GlobalCsr& next = rank == 0 ? piece : arrived_[rank];
+      check_.value().judge_rows(left.first(next.rows()), next);
+      left = left.subspan(next.rows());
+    }
   });
+}
+
+template <Scalar T>
+void SpgemmCheck<T>::gather(const GlobalCsr& piece) {
+  const Comm& comm = run_.comm();
+  const std::vector<std::array<Count, 2>> sizes = comm.all_gather(std::array{piece.rows(), piece.entries()});
+  on_root(comm, [&] {
+    arrived_.resize(comm.size());
+    for (int rank = 1; rank < comm.size(); ++rank) {
+      const auto [rows, entries] = sizes[rank];
+      arrived_[rank].starts.resize(rows + 1);
+      arrived_[rank].columns.resize(entries);
+      arrived_[rank].values.resize(entries);
+    }
+  });
+  Messages messages(comm);
+  const auto for_each_array = [](auto& rows, const auto& visit) {
+    visit(std::span(rows.starts));
+    visit(std::span(rows.columns));
+    visit(std::span(rows.values));
+  };
+  if (!comm.is_root()) for_each_array(piece, [&](auto array) { messages.send(std::as_bytes(array), 0); });
+  for (int rank = 1; rank < std::ssize(arrived_); ++rank) {
+    for_each_array(arrived_[rank], [&](auto array) { messages.receive(std::as_writable_bytes(array), rank); });
+  }
+  messages.wait();
 }
 
 template <Scalar T>

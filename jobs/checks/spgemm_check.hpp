@@ -33,6 +33,9 @@ class SpgemmCheck {
   [[nodiscard]] const std::string& scope() const { return scope_; }
 
  private:
+  /// Brings the other ranks' pieces into `arrived_`.
+  void gather(const GlobalCsr& piece);
+
   /// Runs work(sources, coverage) on rank 0.
   template <typename Work>
   void with_sources(const Work& work);
@@ -45,8 +48,12 @@ class SpgemmCheck {
   std::optional<Coverage> coverage_;
   Layout layout_;  ///< Of the rows of the result.
   RowSelection selection_{{}};
+  bool holds_operands_ = false;  ///< Those in no order, so that each is read once.
   bool is_probed_ = false;
-  std::optional<SparseProductCheck<T>> check_;  ///< On rank 0.
+
+  // On rank 0.
+  std::optional<SparseProductCheck<T>> check_;
+  std::vector<GlobalCsr> arrived_;  ///< The latest piece of each other rank.
   std::string scope_;
 };
 

@@ -30,7 +30,14 @@ struct VectorProduct {
 template <Scalar T>
 class SpmvCheck {
  public:
+  /// Whether the check is on, and would be the same for fewer entries, so that it can begin before they are counted.
+  static bool can_begin_early(const Run& run, const VectorProduct<T>& product);
+
+  /// Rank 0's spare threads begin to work out the product.
   SpmvCheck(const Run& run, const VectorProduct<T>& product);
+
+  /// Waits until they have, so that they disturb no timing.
+  void await() const;
 
   /// `local` is this rank's part of a result whose 2-norm was found to be `norm`.
   void judge(const Layout& layout, const HostColumns<T>& local, double norm, std::string_view of_what) const;
@@ -50,7 +57,10 @@ class SpmvCheck {
   Index rows_;
   std::optional<Coverage> coverage_;
   RowSelection selection_{{}};
-  std::optional<ProductCheck<T>> check_;  ///< On rank 0.
+
+  // On rank 0.
+  std::optional<ProductCheck<T>> check_;
+  std::unique_ptr<Background> preparation_;
 };
 
 }  // namespace dspmv

@@ -62,6 +62,11 @@ OptionGroup device_options(CommonOptions& common) {
                          "entries, or in `spgemm` equally many multiplications, and `rows` equally many rows. `graph` "
                          "also reorders a square matrix to make the halos small.")
                .see("clusters.md#partitions"),
+           integer_option("--threads", common.threads, {1, 65'537},
+                          "Limits the threads with which a rank reads, generates, checks and writes. No result depends "
+                          "on their number.")
+               .defaults_to("the rank's share of the cores that it may run on")
+               .see("clusters.md#threads"),
            seconds_option("--stall-timeout", common.stall_timeout,
                           "Ends the job if a rank has been dead or stuck for this long. With 0 the job waits for ever.")
                .see("clusters.md#failures")}};
@@ -73,7 +78,7 @@ OptionGroup check_options(CommonOptions& common) {
                "--verify", common.verify,
                {{"auto", Verify::automatic}, {"full", Verify::full}, {"sample", Verify::sample}, {"off", Verify::off}},
                "Chooses how much of the result rank 0 checks serially. `auto` checks all of it up to 250 million "
-               "entries and 10 billion multiplications, and a sample beyond that.")
+               "entries, or a billion if its host has the memory, and a sample beyond that.")
                .see("accuracy.md"),
            size_option("--verify-memory", common.verify_memory,
                        "Limits the memory of the check, which takes a sample if it would need more. By default the "

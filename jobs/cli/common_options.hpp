@@ -30,6 +30,7 @@ struct CommonOptions {
   Backend backend = Backend::automatic;
   Link transport = Link::automatic;
   Partitioning partition = Partitioning::nnz;
+  std::optional<Count> threads;
   double stall_timeout = 300;
 
   Verify verify = Verify::automatic;

@@ -49,17 +49,17 @@ void verify(const Run& run, const std::string& draft, Role role, Shape shape, Co
     say_exact_verdict(run, "");
     return;
   }
-  run.clock.enter(Phase::verify);
+  const Count held_entries = entries_to_hold(run);
   const RowSelection selection = select_rows(shape.rows, *coverage, run.options.seed);
-  on_root(run.comm(), [&] {
+  check_on_root(run, [&] {
     const auto source = reopen(run, run.options.matrices.front(), run.orientation(), shape, role);
-    const Digest expected = digest_of<T>(*source, selection, role);
+    const Digest expected = digest_of<T>(*source, selection, role, held_entries);
     Verdict verdict;
     const std::optional<Error> unreadable = error_of([&] {
       const StoredType written = by_type<T>(StoredType::f32, StoredType::f64);
       const auto copy = open_matrix(Comm::self(), draft, run.options.seed, role, written);
       if (copy->shape() != shape) throw bad_input("it is {} x {}", copy->shape().rows, copy->shape().cols);
-      verdict = compare_digests(digest_of<double>(*copy, selection, role), expected);
+      verdict = compare_digests(digest_of<double>(*copy, selection, role, held_entries), expected);
     });
     if (unreadable && unreadable->status() != Status::bad_input) throw Error(*unreadable);
     if (unreadable) verdict.fail(unreadable->what());
@@ -76,7 +76,7 @@ void run_convert(const Run& run, Role role) {
   const std::unique_ptr<MatrixSource> source = open_as_used(run, role);
   require_room_to_read(run, *source);
   require_room_in_format(path, source->shape());
-  const DistributedRows a = load_rounded<T>(run, *source);
+  const DistributedRows a = load_on_hosts<T>(run, *source);
   const Count entries = describe_rows(run, *source, a.local.entries());
 
   run.clock.enter(Phase::write);

@@ -1,5 +1,6 @@
 #include "core/text.hpp"
-#include "dist/matrix/structure.hpp"
+#include "dist/matrix/row_transfer.hpp"
+#include "dist/matrix/symmetry.hpp"
 #include "dist/matrix/transforms.hpp"
 #include "dist/vector/units.hpp"
 #include "io/output/output.hpp"
@@ -141,12 +142,13 @@ void require_shape(const EigsJob& job, const MatrixSource& source) {
   }
 }
 
-/// Collective.
+/// Collective. Returns whether the matrix is symmetric, and refuses it if the job needs that.
 template <Scalar T>
-void require_symmetry(const Run& run, const EigsJob& job, const DistributedRows& a, const std::string& name) {
+bool test_symmetry(const EigsJob& job, const DistributedCsr<T>& a, const std::string& name) {
   const bool is_graph = job.transforms.laplacian != Laplacian::none;
-  const std::optional<Entry> worst = find_asymmetry(run.comm(), a, symmetry_tolerance<T>, is_graph);
-  if (!worst) return;
+  if (job.method == Method::power && !is_graph) return equals_its_transpose(a);
+  const std::optional<Entry> worst = find_asymmetry(a, is_graph);
+  if (!worst) return true;
   throw SharedError(
       bad_input("{}: the matrix is not symmetric: {}. Use --symmetrize for (A + A^T) / 2, or --mirror if one triangle "
                 "is stored{}",
@@ -174,26 +176,25 @@ void require_mirrored_triangle(const Run& run, const EigsJob& job, const Distrib
 
 /// Collective. Reads the matrix and changes it, and fills in the `input`.
 template <Scalar T>
-LocalRows<T> load_changed(const Run& run, const EigsJob& job, const MatrixSource& source, SpectrumInput& input,
-                          Checkpoints<T>& checkpoints) {
+DistributedCsr<T> load_changed(const Run& run, const EigsJob& job, const MatrixSource& source, SpectrumInput& input,
+                               Checkpoints<T>& checkpoints) {
+  if (job.transforms == Transforms() && run.options.partition != Partitioning::graph) {
+    DistributedCsr<T> a = load_for_solver(run, source, job.small_entries(), checkpoints);
+    input.is_symmetric = test_symmetry(job, a, source.name());
+    return a;
+  }
   const Comm& comm = run.comm();
   const auto [symmetrization, laplacian] = job.transforms;
-  DistributedRows rows = load_rounded<T>(run, source, job.small_entries());
+  DistributedRows rows = load_on_hosts<T>(run, source, job.small_entries());
   checkpoints.identify(rows);
   if (symmetrization != Symmetrization::none) require_mirrored_triangle(run, job, rows, source.name());
   rows = symmetrized(comm, std::move(rows), symmetrization, run.options.balance());
-  const bool needs_symmetry = job.method != Method::power || laplacian != Laplacian::none;
-  if (needs_symmetry && symmetrization == Symmetrization::none) require_symmetry<T>(run, job, rows, source.name());
-  const bool is_general = !needs_symmetry && symmetrization == Symmetrization::none;
-  input.is_symmetric = !is_general || symmetries_of(comm, rows).values;
+  input.is_symmetric = symmetrization != Symmetrization::none ||
+                       test_symmetry(job, upload<T>(run.context(), rows, Lifetime::consumed), source.name());
   if (laplacian != Laplacian::none) rows = laplacian_of(comm, rows, laplacian, source.name());
-  input.preprocessing.transforms = job.transforms;
   // A degree or a half may lie beyond the range of T.
   if (job.transforms != Transforms()) input.preprocessing.exponent = normalize(comm, rows.local.values);
-
-  LocalRows<T> local = localize_input<T>(run, std::move(rows));
-  input.entries = describe_input(run, source.name(), local, run.orientation());
-  return local;
+  return upload_input<T>(run, std::move(rows), Lifetime::consumed);
 }
 
 template <Scalar T>
@@ -201,16 +202,18 @@ void run_eigs(const Run& run, const EigsJob& job) {
   const std::unique_ptr<MatrixSource> source = open_for_solver(run);
   require_shape(job, *source);
   EigsRequest request = job.request_for(source->shape().rows);
-  SpectrumInput input{.shape = source->shape(), .orientation = run.orientation()};
+  SpectrumInput input{.shape = source->shape(), .orientation = run.orientation(), .preprocessing = {job.transforms}};
   Checkpoints<T> checkpoints(run, job.spectrum.iteration.checkpoint, job.problem_keys());
   checkpoints.identify("-k", std::to_string(request.k));
-  LocalRows<T> rows = load_changed<T>(run, job, *source, input, checkpoints);
+  SolverReference<T> reference(run, *source, input.orientation, input.preprocessing, Sides::one);
+  DistributedCsr<T> rows = load_changed<T>(run, job, *source, input, checkpoints);
+  input.entries = describe_input(run, source->name(), rows, run.orientation());
   request.is_symmetric = input.is_symmetric;
 
   const SpectrumReport<T> spectrum_report =
       find_spectrum(run, std::move(rows), input, request, checkpoints, job.spectrum.iteration.repeat);
   spectrum_report.describe();
-  spectrum_report.conclude();
+  spectrum_report.conclude(reference);
 }
 
 void EigsJob::run(const Run& run) const {

@@ -16,16 +16,15 @@ struct InfoJob final : Job {
   std::optional<Count> gpus;
 
   Usage usage() override {
-    return {
-        .operands = "A",
-        .summary = "shape, symmetry, row lengths, values and a spy plot; plans for N GPUs",
-        .description = "Describes A: its shape, symmetry, bandwidth, values and row lengths, with a spy plot.",
-        .example = "mpirun -np 4 dspmv info well1033.tar.gz -o spy.svg",
-        .options = {integer_option("--gpus", gpus, {1, 65'537},
-                                   "Also plans a run on this many GPUs, up to 65,536. The plan needs no GPU, and reads "
-                                   "the matrix a block at a time without holding it.")
-                        .see("scaling.md#planning"),
-                    file_option("-o", common.output, "Also draws the spy plot in this `.svg` file.")}};
+    return {.operands = "A",
+            .summary = "shape, symmetry, row lengths, values and a spy plot; plans for N GPUs",
+            .description = "Describes A: its shape, symmetry, bandwidth, values and row lengths, with a spy plot.",
+            .example = "mpirun -np 4 dspmv info well1033.tar.gz -o spy.svg",
+            .options = {integer_option("--gpus", gpus, {1, 65'537},
+                                       "Also plans a run on this many GPUs, up to 65,536. The plan needs no GPU, and "
+                                       "works on matrices that the hosts could not hold.")
+                            .see("scaling.md#planning"),
+                        file_option("-o", common.output, "Also draws the spy plot in this `.svg` file.")}};
   }
 
   Requirements settle(const Arguments& arguments) override {
@@ -135,11 +134,12 @@ class MatrixSummary {
   /// The rows that the ranks have read are compared with a serial reading.
   void verify() const {
     if (coverage_) {
-      run_.clock.enter(Phase::verify);
+      const Count held_entries = entries_to_hold(run_);
       const Digest read = run_.comm().sum(digest_);
-      on_root(run_.comm(), [&, coverage = *coverage_] {
+      check_on_root(run_, [&, coverage = *coverage_] {
         const auto again = reopen(run_, run_.options.matrices.front(), run_.orientation(), shape_);
-        record_verdict(run_, compare_digests(read, digest_of<T>(*again, selection_)), coverage, "what the ranks read");
+        record_verdict(run_, compare_digests(read, digest_of<T>(*again, selection_, Role::matrix, held_entries)),
+                       coverage, "what the ranks read");
       });
     }
     say_exact_verdict(run_, fmt::format("{}, read again serially", scope_of(selection_, shape_.rows)));
@@ -183,8 +183,7 @@ void run_info(const Run& run, const InfoJob& job) {
     summary->describe();
     plan.describe();
   } else {
-    require_room_to_read(run, *source);
-    const DistributedRows a = load_rounded<T>(run, *source);
+    const DistributedRows a = load_on_hosts<T>(run, *source);
     run.clock.enter(Phase::compute);
     summary.emplace(run, *source, comm.sum(a.local.entries()));
     summary->add(a.partition.range(comm.rank()).begin, a.local);

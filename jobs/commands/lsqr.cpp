@@ -4,6 +4,7 @@
 #include "io/output/output.hpp"
 #include "jobs/checks/residual_sample.hpp"
 #include "jobs/checks/serial_check.hpp"
+#include "jobs/checks/solver_reference.hpp"
 #include "jobs/job.hpp"
 #include "jobs/reports/input_summary.hpp"
 #include "jobs/runtime/checkpoints.hpp"
@@ -90,8 +91,7 @@ class LeastSquaresRun {
   }
 
   void run() && {
-    load();
-    solve();
+    solve(load());
     describe();
     say_verdict(run_, options_.verify == Verify::off ? "" : check());
     if (!options_.output.empty()) write();
@@ -116,7 +116,7 @@ class LeastSquaresRun {
                        cures, has_own_limit ? "raise --condition-limit" : laxer);
   }
 
-  void load() {
+  DistributedCsr<T> load() {
     const std::unique_ptr<MatrixSource> source = open_for_solver(run_);
     shape_ = source->shape();
     require_room_in_format(options_.output, {shape_.cols, 1});
@@ -124,29 +124,30 @@ class LeastSquaresRun {
     std::optional<VectorInput<T>> start;
     if (!job_.x0.empty()) start = open_vector<T>(run_, job_.x0, shape_.cols, "column");
 
-    DistributedRows rows = load_rounded<T>(run_, *source, SmallEntries::needed);
-    checkpoints_.identify(rows);
-    rows_ = localize_input<T>(run_, std::move(rows));
-    const Distribution& distribution = *rows_.distribution;
-    entries_ = describe_input(run_, source->name(), rows_, run_.orientation());
+    reference_ = std::make_unique<SolverReference<T>>(run_, *source, run_.orientation(), Preprocessing(), Sides::both);
+    DistributedCsr<T> a = load_for_solver(run_, *source, SmallEntries::needed, checkpoints_);
+    const Distribution& distribution = *a.distribution;
+    entries_ = describe_input(run_, source->name(), a, run_.orientation());
     b_ = b.local_part(distribution.rows());
     checkpoints_.identify("b", distribution.rows(), b_);
     start_ = start ? start->local_part(distribution.cols()) : std::vector<T>(distribution.cols().local_size());
+    return a;
   }
 
-  void solve() {
-    const Layout& rows = rows_.distribution->rows();
-    const Layout& cols = rows_.distribution->cols();
+  void solve(DistributedCsr<T> matrix) {
+    const Layout rows = matrix.rows();
+    const Layout cols = matrix.cols();
     LsqrRequest request{{job_.damp, job_.iteration.tolerance, job_.iteration.most_iterations, job_.condition_limit},
                         job_.iterations};
-    if (job_.scale_columns) request.column_norms = column_norms(rows_);
+    if (job_.scale_columns) request.column_norms = column_norms(matrix);
+    ReusableRows<T> stored(std::move(matrix), job_.iteration.repeat > 1);
 
-    Vector<T> x(run_.context, cols);
-    seconds_ = time_solves(run_, job_.iteration.repeat, 0, [&](const Observer& observer, bool is_last) {
+    Vector<T> x(run_.context(), cols);
+    seconds_ = time_solves(run_, job_.iteration.repeat, 0, [&](const Observer& observer) {
       run_.clock.enter(Phase::upload);
-      Vector<T> b(run_.context, rows, b_);
-      x = {run_.context, cols, start_};
-      StoredMatrix<T> a = upload_for_solve(run_, rows_, is_last);
+      Vector<T> b(run_.context(), rows, b_);
+      x = {run_.context(), cols, start_};
+      StoredMatrix<T> a = take_for_solve(run_, stored);
       LeastSquaresProblem<T> problem(a, std::move(b), request);
       a_exponent_ = problem.matrix_exponent();
       b_exponent_ = problem.rhs_exponent();
@@ -188,7 +189,7 @@ class LeastSquaresRun {
                              {"first_alpha", first_alpha},
                              {"ms", 1e3 * seconds_},
                              {"history", json_of(result_.history)}};
-    run_.say("solve", fmt::format("{}, {:.4g} ms", count_of(result_.iterations, "iteration"), 1e3 * seconds_));
+    run_.say("solve", fmt::format("{}, {}", count_of(result_.iterations, "iteration"), duration(seconds_)));
     run_.say("stop", in_words(result_.stop));
     run_.say("result", fmt::format("|b - A x| = {1:.{0}g}, |b| = {2:.{0}g}, |A^T b| / |b| = {3:.{0}g}",
                                    std::numeric_limits<T>::digits10, residual, rhs, first_alpha));
@@ -222,6 +223,7 @@ class LeastSquaresRun {
   }
 
   [[nodiscard]] std::string check_sampled_rows() const {
+    reference_->discard();
     const ResidualSample<T> sample(run_, run_.orientation(), shape_, entries_, {.exponent = a_exponent_});
     const std::vector<double> x = times_power_of_two<double>(sample.at_columns(x_), a_exponent_ - b_exponent_);
     check_solution(run_, is_done(), [&] {
@@ -238,7 +240,8 @@ class LeastSquaresRun {
     ResidualCertificate certificate{.is_compatible = result_.stop == LsqrStop::compatible,
                                     .tolerance = most_backward_error<T>};
     for (const std::vector<T>& part : certificate_) {
-      std::ranges::copy(gather_stretches(run_.comm(), part), std::back_inserter(certificate.r));
+      const std::vector<T> whole = gather_stretches(run_.comm(), part);
+      certificate.r.insert(certificate.r.end(), whole.begin(), whole.end());
     }
     return certificate;
   }
@@ -247,7 +250,6 @@ class LeastSquaresRun {
     const std::vector<T> x = gather_stretches(run_.comm(), x_);
     std::optional<ResidualCertificate> certificate = gather_certificate();
     check_solution(run_, is_done(), [&] {
-      const auto source = reopen(run_, options_.matrices.front(), run_.orientation(), shape_);
       const LeastSquaresClaim claim{.b = reread_b(RowSelection({{0, shape_.rows}})),
                                     .x = times_power_of_two<double>(x, a_exponent_ - b_exponent_),
                                     .damp = solver_.damp,
@@ -259,8 +261,8 @@ class LeastSquaresRun {
                                     .iterations = result_.iterations,
                                     .tolerance = result_.has_met_a_test() ? solver_.tolerance : std::nullopt,
                                     .certificate = std::move(certificate)};
-      record_verdict(run_, check_least_squares(ReferenceOperator<T>(*source, {.exponent = a_exponent_}), claim),
-                     Coverage::full, "the solution");
+      record_verdict(run_, check_least_squares(reference_->divided_by(a_exponent_), claim), Coverage::full,
+                     "the solution");
     });
   }
 
@@ -276,7 +278,7 @@ class LeastSquaresRun {
   Checkpoints<T> checkpoints_{run_, job_.iteration.checkpoint, job_.problem_keys()};
   Shape shape_;
   Count entries_ = 0;
-  LocalRows<T> rows_;
+  std::unique_ptr<SolverReference<T>> reference_;
   int a_exponent_ = 0;
   int b_exponent_ = 0;
 

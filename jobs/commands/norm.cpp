@@ -34,15 +34,14 @@ template <Scalar T>
 void run_norm(const Run& run, const NormJob& job) {
   const CommonOptions& options = run.options;
   const std::string& name = options.matrices.front();
-  // Held as doubles, since a sum of floats may overflow or lose digits where the norm does not.
-  std::optional<DistributedRows> rows = load_rounded<T>(run, *open_input(run, name));
-  const std::optional<Layout> order = reorder(run, *rows);
-  LocalRows<double> a = localize<double>(run.comm(), *rows, order);
-  std::optional<LocalRows<T>> for_two;
-  if (job.two) for_two = localize<T>(run.comm(), *rows, order);
-  rows.reset();
+  const std::unique_ptr<MatrixSource> source = open_input(run, name);
+  std::optional<SolverReference<T>> reference;
+  if (job.two) reference.emplace(run, *source, Orientation::plain, Preprocessing(), Sides::both);
+  DistributedCsr<T> a = load_input<T>(run, *source, Lifetime::kept);
   const Count entries = describe_input(run, name, a);
-  const MatrixNorms as_stored = matrix_norms(run.context, std::move(a), run.clock);
+  std::optional<DistributedCsr<T>> for_two;
+  if (job.two) for_two = a.share();
+  const MatrixNorms as_stored = matrix_norms(std::move(a), run.clock);
 
   const auto [one, inf, frobenius, max] = options.transpose ? as_stored.transposed() : as_stored;
   for (const auto& [key, value] : {std::pair{"one", one}, {"inf", inf}, {"frobenius", frobenius}, {"max", max}}) {
@@ -66,15 +65,15 @@ void run_norm(const Run& run, const NormJob& job) {
 
   if (options.verify == Verify::sample) run.note("a sample cannot confirm a norm, so every entry is checked");
   if (options.verify != Verify::off) {
-    run.clock.enter(Phase::verify);
     constexpr double least_room = 64e6;  // or the passes would never end
     const auto room = static_cast<Count>(std::max(least_room, room_for_check(run) / 2));
-    on_root(run.comm(), [&] {
+    check_on_root(run, [&] {
       record_verdict(run, check_norms<T>(*run.open(Comm::self(), name), as_stored, room), Coverage::full, "the norms");
     });
   }
   const bool checks_two = largest && options.verify != Verify::off;
-  say_verdict(run, "every entry" + (checks_two ? "; for the 2-norm, " + largest->check(Coverage::full) : ""));
+  say_verdict(run,
+              "every entry" + (checks_two ? "; for the 2-norm, " + largest->check(*reference, Coverage::full) : ""));
   if (largest) largest->require_convergence();
 }
 

@@ -87,7 +87,7 @@ void describe_time(const Run& run, const SpgemmJob& job, const std::vector<doubl
   Json& result = run.report["result"];
   const double seconds = median(samples);
   const Count batches = result["batches"];
-  std::string line = fmt::format("{:.3f} ms", 1e3 * seconds);
+  std::string line = duration(seconds);
   if (samples.size() > 1) line += fmt::format(" (median of {})", samples.size());
   if (batches > 1) line += fmt::format(" in {} batches", with_commas(batches));
   result["ms"] = 1e3 * seconds;
@@ -99,7 +99,7 @@ void describe_time(const Run& run, const SpgemmJob& job, const std::vector<doubl
 }
 
 Count cap_of(const Run& run, const SpgemmJob& job) {
-  return job.product.memory ? std::min(*job.product.memory, run.context.device->room()) : default_cap(run.context);
+  return job.product.memory ? std::min(*job.product.memory, run.context().device->room()) : default_cap(run.context());
 }
 
 /// Collective.

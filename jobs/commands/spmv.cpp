@@ -63,14 +63,33 @@ struct SpmvJob final : Job {
 
 template <Scalar T>
 struct Problem {
+  VectorProduct<T> product;
+  std::unique_ptr<SpmvCheck<T>> early_check;
   Matrix<T> a;
-  Count entries;
   Vector<T> x;
   std::optional<Vector<T>> old_y;
-  Epilogue<T> epilogue;
 };
 
-/// Collective. The host's copy of the matrix is gone on return.
+/// With the source's own number of entries, which is at least the true one.
+template <Scalar T>
+VectorProduct<T> product_for_check(const Run& run, const SpmvJob& job, const MatrixSource& source, int width) {
+  const Shape shape = run.as_used(source.shape());
+  const auto reader = [&](const std::string& name, Index length) -> VectorProduct<T>::Reader {
+    if (name.empty()) return nullptr;
+    return [&run, name, length, width](const RowSelection& rows) {
+      return reread_vector<T>(name, run.options.seed, run.options.stored, {length, width}, rows);
+    };
+  };
+  return {run.options.matrices.front(),
+          shape,
+          static_cast<Count>(std::min(source.description().entries, 1e15)),
+          width,
+          reader(job.x, shape.cols),
+          reader(job.y, shape.rows),
+          {static_cast<T>(job.alpha), static_cast<T>(job.beta)}};
+}
+
+/// Collective.
 template <Scalar T>
 Problem<T> set_up(const Run& run, const SpmvJob& job) {
   const CommonOptions& options = run.options;
@@ -87,19 +106,18 @@ Problem<T> set_up(const Run& run, const SpmvJob& job) {
     if (x.width() > 1 && !options.output.empty()) require_dense_extension(options.output, "several columns");
   });
 
-  const LocalRows<T> rows = load_input<T>(run, *source);
-  const Count entries = describe_input(run, source->name(), rows);
-  Matrix<T> a = build_matrix(run, rows, converter_named<T>(run.context, job.format));
+  VectorProduct<T> product = product_for_check<T>(run, job, *source, x.width());
+  auto early_check =
+      SpmvCheck<T>::can_begin_early(run, product) ? std::make_unique<SpmvCheck<T>>(run, product) : nullptr;
+  DistributedCsr<T> rows = load_input<T>(run, *source, lifetime_for_products(run));
+  product.entries = describe_input(run, source->name(), rows);
+  Matrix<T> a = build_matrix(run, std::move(rows), converter_named<T>(run.context(), job.format));
 
   run.clock.enter(Phase::upload);
-  Vector<T> x_on_device(run.context, a.domain(), x.local_part(a.domain()), x.width());
+  Vector<T> x_on_device(run.context(), a.domain(), x.local_part(a.domain()), x.width());
   std::optional<Vector<T>> old_y;
-  if (y) old_y.emplace(run.context, a.range(), y->local_part(a.range()), x.width());
-  return {std::move(a),
-          entries,
-          std::move(x_on_device),
-          std::move(old_y),
-          {static_cast<T>(job.alpha), static_cast<T>(job.beta)}};
+  if (y) old_y.emplace(run.context(), a.range(), y->local_part(a.range()), x.width());
+  return {std::move(product), std::move(early_check), std::move(a), std::move(x_on_device), std::move(old_y)};
 }
 
 template <Scalar T>
@@ -107,14 +125,15 @@ void describe_product(const Run& run, const SpmvJob& job, const Problem<T>& prob
   const Matrix<T>& a = problem.a;
   const std::string format = format_used(job.format, a);
   const int width = problem.x.width();
-  const Count vector_elements = width * (a.domain().total() + a.range().total() * (problem.epilogue.beta == 0 ? 1 : 2));
-  const double gflops = 2e-9 * static_cast<double>(problem.entries * width) / seconds;
+  const Count vector_elements =
+      width * (a.domain().total() + a.range().total() * (problem.product.epilogue.beta == 0 ? 1 : 2));
+  const double gflops = 2e-9 * static_cast<double>(problem.product.entries * width) / seconds;
   const double gigabytes = 1e-9 * static_cast<double>(a.bytes() + vector_elements * size_of<T>) / seconds;
   run.report["result"] = {{"norm", norm},     {"format", format},      {"ms", 1e3 * seconds},
                           {"gflops", gflops}, {"gb_per_s", gigabytes}, {"format_bytes", a.bytes()},
                           {"columns", width}};
   run.say("format", fmt::format("{}, {}", format, byte_size(static_cast<double>(a.bytes()))));
-  run.say("product", fmt::format("{:.4g} ms (median of {}), {:.1f} GFLOP/s, {:.1f} GB/s", 1e3 * seconds, job.repeat,
+  run.say("product", fmt::format("{} (median of {}), {:.1f} GFLOP/s, {:.1f} GB/s", duration(seconds), job.repeat,
                                  gflops, gigabytes));
   run.say("result", fmt::format("norm of y = {:.{}g}{}", norm, std::numeric_limits<T>::digits10,
                                 width == 1 ? "" : fmt::format(", over {} columns", width)));
@@ -122,23 +141,12 @@ void describe_product(const Run& run, const SpmvJob& job, const Problem<T>& prob
 
 /// Collective. Returns how much was checked.
 template <Scalar T>
-std::string verify(const Run& run, const SpmvJob& job, const Problem<T>& problem, const Vector<T>& y, double norm,
-                   double seconds) {
-  const CommonOptions& options = run.options;
-  const Shape shape{problem.a.range().total(), problem.a.domain().total()};
-  const auto reader = [&](const std::string& name, Index length) -> VectorProduct<T>::Reader {
-    if (name.empty()) return nullptr;
-    return [&, length](const RowSelection& rows) {
-      return reread_vector<T>(name, options.seed, options.stored, {length, y.width()}, rows);
-    };
-  };
-  const SpmvCheck<T> serial_check(run, {options.matrices.front(), shape, problem.entries, y.width(),
-                                        reader(job.x, shape.cols), reader(job.y, shape.rows), problem.epilogue});
+std::string verify(const Run& run, const SpmvCheck<T>& serial_check, const Vector<T>& y, double norm, double seconds) {
   if (!serial_check.is_on()) return {};
   serial_check.judge(y.layout(), y.local_columns(), norm, "the result");
   if (const std::optional<double> serial = serial_check.loop_seconds()) {
     run.report["result"]["speedup"] = *serial / seconds;
-    run.say("speed-up", fmt::format("{:.1f}x the serial check's loop ({:.4g} ms)", *serial / seconds, 1e3 * *serial));
+    run.say("speed-up", fmt::format("{:.1f}x the serial check's loop ({})", *serial / seconds, duration(*serial)));
   }
   return serial_check.scope();
 }
@@ -161,18 +169,21 @@ void write_result(const Run& run, const Vector<T>& y) {
 template <Scalar T>
 void run_spmv(const Run& run, const SpmvJob& job) {
   Problem<T> problem = set_up<T>(run, job);
-  Vector<T> y(run.context, problem.a.range(), problem.x.width());
+  Vector<T> y(run.context(), problem.a.range(), problem.x.width());
+  std::unique_ptr<SpmvCheck<T>> serial_check = std::move(problem.early_check);
+  if (serial_check) serial_check->await();
 
   run.clock.enter(Phase::compute);
   const auto restore_y = [&] {
     if (problem.old_y) y.assign(*problem.old_y);
   };
-  const double seconds =
-      median_seconds(run.context, job.repeat, restore_y, [&] { problem.a.apply(problem.x, y, problem.epilogue); });
+  const double seconds = median_seconds(run.context(), job.repeat, restore_y,
+                                        [&] { problem.a.apply(problem.x, y, problem.product.epilogue); });
   const double norm = two_norm(y);
   describe_product(run, job, problem, seconds, norm);
 
-  const std::string scope = verify(run, job, problem, y, norm, seconds);
+  if (!serial_check) serial_check = std::make_unique<SpmvCheck<T>>(run, problem.product);
+  const std::string scope = verify(run, *serial_check, y, norm, seconds);
   if (!std::isfinite(norm)) {
     throw SharedError(failure("y or its norm overflows {}; {}", precision_name<T>, overflow_advice<T>));
   }

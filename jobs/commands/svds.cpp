@@ -61,7 +61,7 @@ void require_observations(const SvdsJob& job, const MatrixSource& source) {
 
 /// Collective.
 template <Scalar T>
-void conclude_pca(const Run& run, const SpectrumReport<T>& spectrum_report) {
+void conclude_pca(const Run& run, const SpectrumReport<T>& spectrum_report, SolverReference<T>& reference) {
   const SpectrumInput& input = spectrum_report.input();
   std::vector<double> variances;
   std::vector<double> ratios;
@@ -76,6 +76,7 @@ void conclude_pca(const Run& run, const SpectrumReport<T>& spectrum_report) {
   run.report["result"]["explained_variance_ratio"] = ratios;
   if (!run.comm().is_root()) variances = ratios = {};
   spectrum_report.conclude(
+      reference,
       {{"mean", input.centering.means}, {"explained_variance", variances}, {"explained_variance_ratio", ratios}});
 }
 
@@ -86,12 +87,11 @@ void run_svds(const Run& run, const SvdsJob& job) {
   if (job.center) require_observations(job, *source);
   Checkpoints<T> checkpoints(run, job.spectrum.iteration.checkpoint, job.problem_keys());
   checkpoints.identify("-k", std::to_string(request.k));
-  DistributedRows rows = load_rounded<T>(run, *source);
-  checkpoints.identify(rows);
-  LocalRows<T> a = localize_input<T>(run, std::move(rows));
+  SolverReference<T> reference(run, *source, run.orientation(), {.is_centered = job.center}, Sides::both);
+  DistributedCsr<T> a = load_for_solver(run, *source, SmallEntries::may_vanish, checkpoints);
   SpectrumInput input{source->shape(), describe_input(run, source->name(), a, run.orientation()), run.orientation()};
   if (job.center) {
-    const Layout& cols = a.distribution->cols();
+    const Layout& cols = a.cols();
     input.preprocessing.is_centered = true;
     input.centering = center_full_columns(a);
     input.centering.means = cols.to_file_order(input.centering.means, cols.partition());
@@ -101,10 +101,10 @@ void run_svds(const Run& run, const SvdsJob& job) {
   const SpectrumReport<T> spectrum_report =
       find_spectrum(run, std::move(a), std::move(input), request, checkpoints, job.spectrum.iteration.repeat);
   if (job.center) {
-    conclude_pca(run, spectrum_report);
+    conclude_pca(run, spectrum_report, reference);
   } else {
     spectrum_report.describe();
-    spectrum_report.conclude();
+    spectrum_report.conclude(reference);
   }
 }
 

@@ -12,55 +12,11 @@ namespace {
 
 constexpr Index most_columns = Index{1} << 59U;  // so that the bytes of x fit in a Count
 
-/// Collective. A file in no order is read again for each block, so the blocks of a large one grow as the host allows.
-Count choose_block_entries(const Comm& comm, const MatrixSource& source) {
-  constexpr Count passes = 8;
-  constexpr Count host_bytes_for_an_entry = 256;  // about a quarter is used
-  const auto share = static_cast<Count>(source.description().entries / comm.size());
-  const Count affordable = host_memory_bytes() / comm.place_on_host().count / host_bytes_for_an_entry;
-  return std::max(Count{1} << 22U, std::min(share / passes, affordable));
+/// Collective. A file in no order is read again for each part of it that a rank can hold, so those are large.
+Count choose_held_entries(const Comm& comm) {
+  const Count affordable = host_memory_bytes() / comm.place_on_host().count / (2 * held_entry_bytes);
+  return std::max(Count{1} << 22U, affordable);
 }
-
-/// The lengths of a stretch of rows. Those of a source with row access are not held, but read again a chunk at a time.
-class RowCounts {
- public:
-  RowCounts(const MatrixSource& source, Range rows, Count block_entries)
-      : by_rows_(dynamic_cast<const RowSource*>(&source)), rows_(rows) {
-    if (by_rows_ == nullptr) {
-      const auto keep = [&](Count /*first*/, const GlobalCsr& block) {
-        for (const Count length : lengths_of(block.starts)) held_.push_back(held_.back() + length);
-      };
-      held_.reserve(rows.size() + 1);
-      scan_rows(source, RowSelection({rows}), keep, block_entries);
-    }
-    for (Count chunk = 0; chunk * chunk_rows < rows.size(); ++chunk) {
-      const std::vector<Count> starts = starts_in(chunk);
-      before_.push_back(before_.back() + starts.back() - starts.front());
-    }
-  }
-
-  [[nodiscard]] Count entries() const { return before_.back(); }
-
-  /// As Partition::NearestBoundary.
-  [[nodiscard]] Index nearest(Count entries) const {
-    const Count chunk = std::ranges::lower_bound(before_, entries) - before_.begin() - 1;
-    return (chunk * chunk_rows) + nearest_boundary(starts_in(chunk), entries - before_[chunk]);
-  }
-
- private:
-  static constexpr Count chunk_rows = Count{1} << 14U;
-
-  [[nodiscard]] std::vector<Count> starts_in(Count chunk) const {
-    const Range part{chunk * chunk_rows, std::min((chunk + 1) * chunk_rows, rows_.size())};
-    if (by_rows_ != nullptr) return by_rows_->row_starts(part.shifted(rows_.begin));
-    return {held_.begin() + part.begin, held_.begin() + part.end + 1};
-  }
-
-  const RowSource* by_rows_;
-  Range rows_;
-  std::vector<Count> held_{0};
-  std::vector<Count> before_{0};  ///< Each chunk.
-};
 
 template <typename Item>
 auto largest(const std::vector<Item>& items, const auto& field) {
@@ -75,7 +31,7 @@ std::string size_of_bytes(Count bytes) {
 
 template <Scalar T>
 Plan<T>::Plan(const Run& run, const MatrixSource& source, int gpus)
-    : run_(run), source_(source), block_entries_(choose_block_entries(run.comm(), source)), rows_(cut_rows(gpus)) {}
+    : run_(run), source_(source), held_entries_(choose_held_entries(run.comm())), rows_(cut_rows(gpus)) {}
 
 template <Scalar T>
 Partition Plan<T>::cut_rows(int gpus) {
@@ -86,11 +42,24 @@ Partition Plan<T>::cut_rows(int gpus) {
   }
   run_.clock.enter(Phase::partition);
   const Range mine = comm.share().of(source_.shape().rows);
-  const RowCounts counts = collectively(comm, [&] { return RowCounts(source_, mine, block_entries_); });
-  entries_ = comm.sum(counts.entries());
-  if (run_.options.balance() == Balance::rows) return Partition::even(source_.shape().rows, gpus);
-  return Partition::by_entries(comm, gpus, mine.size(), counts.entries(),
-                               [&](Count entries) { return counts.nearest(entries); });
+  const auto cut = [&](Count entries, const Partition::NearestBoundary& nearest) {
+    entries_ = comm.sum(entries);
+    if (run_.options.balance() == Balance::rows) return Partition::even(source_.shape().rows, gpus);
+    return Partition::by_entries(comm, gpus, mine.size(), entries, nearest);
+  };
+  if (const auto* by_rows = dynamic_cast<const RowSource*>(&source_)) {
+    const RowBlocks blocks = collectively(comm, [&] { return RowBlocks(*by_rows, mine); });
+    return cut(blocks.entries(), [&](Count entries) { return blocks.nearest(entries); });
+  }
+  const std::vector<Count> starts = collectively(comm, [&] {
+    std::vector<Count> lengths(mine.size());
+    const auto keep = [&](const Task& /*task*/, Count first, const GlobalCsr& block) {
+      std::ranges::copy(lengths_of(block.starts), lengths.begin() + first);
+    };
+    scan_blocks(source_, RowSelection({mine}), keep, 0, held_entries_);
+    return starts_of(lengths);
+  });
+  return cut(starts.back(), [&](Count entries) { return nearest_boundary(starts, entries); });
 }
 
 template <Scalar T>
@@ -105,15 +74,16 @@ void Plan<T>::stream(const ScanVisitor& visit) {
     if (parts.size() == 0) return;
     const Range mine{rows_.range(static_cast<int>(parts.begin)).begin,
                      rows_.range(static_cast<int>(parts.end - 1)).end};
-    GlobalCsr rounded;
-    const auto take = [&](Count place, const GlobalCsr& block) {
-      rounded = block;
-      vanished += round_values<T>(source_.name(), mine.begin + place, rounded);
-      halo_counter.add(mine.begin + place, rounded);
-      sample.add(rounded);
-      visit(mine.begin + place, rounded);
+    const auto take = [&](const Task& task, Count place, GlobalCsr& block) {
+      const Count lost = round_values<T>(source_.name(), mine.begin + place, block);
+      task.in_order([&] {
+        vanished += lost;
+        halo_counter.add(mine.begin + place, block);
+        sample.add(block);
+        visit(mine.begin + place, block);
+      });
     };
-    scan_rows(source_, RowSelection({mine}), take, block_entries_);
+    scan_blocks(source_, RowSelection({mine}), take, 1, held_entries_);
   });
   note_vanished(run_, source_.name(), comm.sum(vanished));
   for (const std::string& note : notes_on(source_)) run_.note(note);

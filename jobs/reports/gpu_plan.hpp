@@ -28,7 +28,7 @@ class Plan {
 
   const Run& run_;
   const MatrixSource& source_;
-  Count block_entries_;
+  Count held_entries_;
   Count entries_ = 0;
   Partition rows_;
   std::vector<PartCounts> parts_;

@@ -27,7 +27,7 @@ void say_matrix(const Run& run, std::string_view label, const std::string& name,
 }
 
 template <Scalar T>
-Count describe_input(const Run& run, const std::string& name, const LocalRows<T>& a, Orientation held) {
+Count describe_input(const Run& run, const std::string& name, const DistributedCsr<T>& a, Orientation held) {
   const Comm& comm = run.comm();
   const Shape stored = a.distribution->shape();
   const HaloPlan& halo = a.distribution->halo();

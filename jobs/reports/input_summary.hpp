@@ -3,14 +3,13 @@
 #include <string>
 
 #include "jobs/runtime/run.hpp"
-#include "partition/local_rows.hpp"
 
 namespace dspmv {
 
 /// Collective. Puts the matrix and its partition in the report and the summary. Returns the number of its entries.
 /// `held` says whether any --transpose has been applied to it.
 template <Scalar T>
-Count describe_input(const Run& run, const std::string& name, const LocalRows<T>& a,
+Count describe_input(const Run& run, const std::string& name, const DistributedCsr<T>& a,
                      Orientation held = Orientation::plain);
 
 /// Collective. The same for a matrix as `open_as_used` gives it, of which this rank has read so many entries.

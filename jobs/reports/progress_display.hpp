@@ -9,7 +9,8 @@ namespace dspmv {
 /// Whether a person is watching standard output, also through a launcher.
 bool output_is_terminal();
 
-/// Shows how a long solve goes: a line that is redrawn on a terminal, and else a line with the time for a batch log.
+/// Shows how a long solve or pass goes: a line that is redrawn on a terminal, and else a line with the time for a batch
+/// log.
 class ProgressDisplay {
  public:
   /// `values` are sought, or none by a linear solver. The first line comes after one `interval`, in seconds.
@@ -17,18 +18,26 @@ class ProgressDisplay {
       : console_(console), values_(values), interval_(interval) {}
   ProgressDisplay(const ProgressDisplay&) = delete;
   ProgressDisplay& operator=(const ProgressDisplay&) = delete;
-  ~ProgressDisplay();
+  ~ProgressDisplay() { erase_live_line(); }
 
   static double usual_interval(const Console& console) { return console.is_terminal ? 0.25 : 5; }
 
   void show(const Progress& progress);
 
+  /// As a Meter::Display. After a pause, the first line comes after one interval too.
+  void show_pass(Phase phase, std::optional<double> done);
+
  private:
+  void show_line(std::string_view state);
+  void erase_live_line();
+
   Console console_;
   int values_;
   double interval_;
   Stopwatch since_start_;
   Stopwatch since_shown_;
+  Stopwatch since_pass_;  ///< Since any was under way.
+  bool is_in_pass_ = false;
   bool has_live_line_ = false;
 };
 

@@ -60,7 +60,7 @@ void SpectrumReport<T>::describe(const std::function<std::string(int)>& remark) 
   run_.say("method", method());
   const std::string effort =
       is_dense ? count_of(spectrum_.sweeps, "sweep") : count_of(spectrum_.iterations, "iteration");
-  run_.say("solve", fmt::format("{}, {:.4g} ms", effort, 1e3 * seconds_));
+  run_.say("solve", fmt::format("{}, {}", effort, duration(seconds_)));
   for (int i = 0; i < std::ssize(results_.values); ++i) {
     run_.say(i == 0 ? "values" : "", with_bound(i) + (remark ? remark(i) : ""));
   }
@@ -83,7 +83,7 @@ void SpectrumReport<T>::describe(const std::function<std::string(int)>& remark) 
 }
 
 template <Scalar T>
-std::string SpectrumReport<T>::check(Coverage coverage) const {
+std::string SpectrumReport<T>::check(SolverReference<T>& reference, Coverage coverage) const {
   run_.clock.enter(Phase::verify);
   const auto fits = [&](std::string_view what, Count pairs) {
     return has_room_to_check(run_, what,
@@ -95,9 +95,12 @@ std::string SpectrumReport<T>::check(Coverage coverage) const {
   if (pairs.size() > 2 && (coverage == Coverage::sample || !fits("every pair", std::ssize(pairs)))) {
     pairs = {pairs.front(), pairs.back()};
   }
-  if (pairs.size() <= 2 && !fits("whole vectors", std::ssize(pairs))) return check_sampled_rows(pairs);
+  if (pairs.size() <= 2 && !fits("whole vectors", std::ssize(pairs))) {
+    reference.discard();
+    return check_sampled_rows(pairs);
+  }
   const bool is_full = pairs.size() == results_.values.size();
-  check_whole(pairs, is_full ? Coverage::full : Coverage::sample);
+  check_whole(reference, pairs, is_full ? Coverage::full : Coverage::sample);
   return is_full ? "the residuals as reported, and orthogonality" : "the first pair and the last";
 }
 
@@ -123,22 +126,26 @@ std::string SpectrumReport<T>::check_sampled_rows(const std::vector<int>& pairs)
 }
 
 template <Scalar T>
-void SpectrumReport<T>::check_whole(const std::vector<int>& pairs, Coverage coverage) const {
+void SpectrumReport<T>::check_whole(SolverReference<T>& reference, const std::vector<int>& pairs,
+                                    Coverage coverage) const {
   const Preprocessing& preprocessing = input_.preprocessing;
   SpectrumClaim<T> claim{.norm = spectrum_.norm};
   if (is_converged()) claim.tolerance = tolerance_.value_or(default_tolerance<T>);
+  HostColumns<T> gathered;
+  const auto whole = [&](const std::vector<T>& stretch) -> std::span<const T> {
+    return run_.comm().size() == 1 ? stretch : gathered.emplace_back(gather_stretches(run_.comm(), stretch));
+  };
   for (const int i : pairs) {
     claim.values.push_back(spectrum_.values[results_.order[i]]);
     claim.residuals.push_back(spectrum_.residuals[results_.order[i]]);
-    claim.v.push_back(gather_stretches(run_.comm(), results_.sides[0][i]));
-    if (is_singular()) claim.u.push_back(gather_stretches(run_.comm(), results_.sides[1][i]));
+    claim.v.push_back(whole(results_.sides[0][i]));
+    if (is_singular()) claim.u.push_back(whole(results_.sides[1][i]));
   }
   const std::vector<double> means = gather_stretches(run_.comm(), input_.centering.means);
   check_solution(run_, is_converged(), [&] {
-    const auto source = reopen(run_, run_.options.matrices.front(), input_.orientation, input_.shape);
-    const ReferenceOperator<T> reference(*source, preprocessing);
-    Verdict verdict = check_spectrum(reference, claim);
-    if (preprocessing.is_centered) check_centering(reference, means, input_.centering.squares, verdict);
+    const ReferenceOperator<T>& a = reference.divided_by(preprocessing.exponent);
+    Verdict verdict = check_spectrum(a, claim);
+    if (preprocessing.is_centered) check_centering(a, means, input_.centering.squares, verdict);
     record_verdict(run_, verdict, coverage, what_is_found());
   });
 }
@@ -196,10 +203,11 @@ void SpectrumReport<T>::require_convergence() const {
 }
 
 template <Scalar T>
-void SpectrumReport<T>::conclude(std::vector<typename DenseResults<T>::List> extras) const {
+void SpectrumReport<T>::conclude(SolverReference<T>& reference,
+                                 std::vector<typename DenseResults<T>::List> extras) const {
   const Count products = input_.entries * std::ssize(results_.values) * std::ssize(results_.sides);
-  const std::optional<Coverage> coverage = coverage_for(run_, input_.entries, products);
-  say_verdict(run_, coverage ? check(*coverage) : "");
+  const std::optional<Coverage> coverage = coverage_for(run_, input_.entries, {.vector_products = products});
+  say_verdict(run_, coverage ? check(reference, *coverage) : "");
 
   if (const std::string& path = run_.options.output; !path.empty()) {
     run_.clock.enter(Phase::write);

@@ -4,7 +4,7 @@
 
 #include "dist/matrix/column_statistics.hpp"
 #include "io/output/dense_results.hpp"
-#include "jobs/runtime/run.hpp"
+#include "jobs/checks/solver_reference.hpp"
 #include "solvers/eigen/results.hpp"
 #include "verify/coverage.hpp"
 #include "verify/preprocessing.hpp"
@@ -38,12 +38,12 @@ class SpectrumReport {
   void describe(const std::function<std::string(int)>& remark = nullptr) const;
 
   /// The serial check, of all pairs or of the first and the last, or of less if those do not fit. Returns its scope.
-  [[nodiscard]] std::string check(Coverage coverage) const;
+  [[nodiscard]] std::string check(SolverReference<T>& reference, Coverage coverage) const;
 
   void require_convergence() const;
 
   /// Checks and writes as the options say, with `extras` beside the values, and then requires convergence.
-  void conclude(std::vector<typename DenseResults<T>::List> extras = {}) const;
+  void conclude(SolverReference<T>& reference, std::vector<typename DenseResults<T>::List> extras = {}) const;
 
  private:
   [[nodiscard]] bool is_converged() const { return spectrum_.ending == Ending::converged; }
@@ -56,7 +56,7 @@ class SpectrumReport {
   [[nodiscard]] std::string why_unknown() const;
 
   /// Each checks the pairs at these places.
-  void check_whole(const std::vector<int>& pairs, Coverage coverage) const;
+  void check_whole(SolverReference<T>& reference, const std::vector<int>& pairs, Coverage coverage) const;
   [[nodiscard]] std::string check_sampled_rows(const std::vector<int>& pairs) const;
 
   const Run& run_;

@@ -5,10 +5,10 @@
 
 #include "core/random.hpp"
 #include "core/text.hpp"
+#include "dist/matrix/row_transfer.hpp"
 #include "io/output/atomic_file.hpp"
 #include "jobs/runtime/launch.hpp"
 #include "jobs/runtime/stop_signals.hpp"
-#include "verify/digest.hpp"
 
 namespace dspmv {
 namespace {
@@ -82,11 +82,28 @@ void Checkpoints<T>::identify(const std::string& what, const std::string& value)
 template <Scalar T>
 void Checkpoints<T>::identify(const DistributedRows& matrix) {
   if (path_.empty()) return;
-  const Comm& comm = run_.comm();
-  const auto [rows, cols] = matrix.shape();
-  const auto [entries, hash] =
-      comm.sum(digest_of(matrix.local, matrix.partition.range(comm.rank()).begin, RowSelection({{0, rows}})));
-  identify("matrix", fmt::format("{} x {} with {} entries, {}", rows, cols, entries, as_digest(hash)));
+  const Index first_row = matrix.partition.range(run_.comm().rank()).begin;
+  identify(matrix.shape(), digest_of(matrix.local, first_row, RowSelection::all(matrix.shape().rows)));
+}
+
+template <Scalar T>
+void Checkpoints<T>::identify(const DistributedCsr<T>& matrix) {
+  if (path_.empty()) return;
+  Digest digest;
+  collectively(run_.comm(), [&] {
+    RowDownload<T> pieces(matrix.device());
+    for (const Range rows : cut_into_blocks(download(matrix.device(), matrix.local.starts.view()), download_entries)) {
+      digest = digest + digest_of(pieces.fetch(matrix.local, *matrix.distribution, rows),
+                                  matrix.rows().owned().begin + rows.begin, RowSelection::all(matrix.shape().rows));
+    }
+  });
+  identify(matrix.shape(), digest);
+}
+
+template <Scalar T>
+void Checkpoints<T>::identify(Shape shape, const Digest& mine) {
+  const auto [entries, hash] = run_.comm().sum(mine);
+  identify("matrix", fmt::format("{} x {} with {} entries, {}", shape.rows, shape.cols, entries, as_digest(hash)));
 }
 
 template <Scalar T>
@@ -106,13 +123,14 @@ const FieldValues* Checkpoints<T>::saved_fields() const {
 
 template <Scalar T>
 void Checkpoints<T>::restore(const std::vector<SavedVectors<T>>& vectors) {
-  run_.context.synchronize();
+  run_.context().synchronize();
   run_.clock.enter(Phase::read);
+  const auto lock = hdf5::lock_library();  // the check may be reading
   read_or_refuse([&] {
     for (const SavedVectors<T>& kept : vectors) {
       saved_->template read_vectors<T>(
           kept.name, kept.layout, std::ssize(kept.columns), [&](Count i, const auto& local) {
-            run_.context.device->transfer(kept.columns[i].data, local.data(), kept.columns[i].bytes());
+            run_.context().device->transfer(kept.columns[i].data, local.data(), kept.columns[i].bytes());
           });
     }
   });
@@ -127,7 +145,7 @@ void Checkpoints<T>::restore(const std::vector<SavedVectors<T>>& vectors) {
 template <Scalar T>
 int Checkpoints<T>::confer() {
   const Comm& comm = run_.comm();
-  run_.context.synchronize();
+  run_.context().synchronize();
   if (!schedule_) {
     catch_stop_signal(SIGUSR1);
     catch_stop_signal(SIGTERM);  // until now there was nothing to save
@@ -182,6 +200,7 @@ std::optional<Error> Checkpoints<T>::save(const Snapshot<T>& snapshot) {
   const Comm& comm = run_.comm();
   const Stopwatch watch;
   run_.clock.enter(Phase::write);
+  const auto lock = hdf5::lock_library();  // the check may be reading
   header_.iterations = snapshot.iterations;
   const std::optional<Error> error = shared_error_of([&] {
     replace_file(comm, path_, bytes_of(snapshot), [&](const std::string& draft) {
@@ -189,7 +208,7 @@ std::optional<Error> Checkpoints<T>::save(const Snapshot<T>& snapshot) {
       writer.add_fields(snapshot.fields());
       for (const SavedVectors<T>& kept : snapshot.vectors) {
         writer.add_vectors<T>(kept.name, kept.layout, std::ssize(kept.columns), [&](Count i) {
-          return collectively(comm, [&] { return download(*run_.context.device, kept.columns[i]); });
+          return collectively(comm, [&] { return download(*run_.context().device, kept.columns[i]); });
         });
       }
       writer.close(header_);

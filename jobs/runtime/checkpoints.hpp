@@ -8,6 +8,7 @@
 #include "jobs/runtime/checkpoint_schedule.hpp"
 #include "jobs/runtime/run.hpp"
 #include "solvers/checkpoint_store.hpp"
+#include "verify/digest.hpp"
 
 namespace dspmv {
 
@@ -28,6 +29,7 @@ class Checkpoints final : public CheckpointStore<T> {
   /// Each adds to what the checkpoints say of their problem, and refuses one that says otherwise.
   void identify(const std::string& what, const std::string& value);
   void identify(const DistributedRows& matrix);
+  void identify(const DistributedCsr<T>& matrix);  ///< In the order of the file.
   void identify(const std::string& what, const Layout& layout, const std::vector<T>& local);
 
   /// For the solver; null if idle.
@@ -38,6 +40,8 @@ class Checkpoints final : public CheckpointStore<T> {
   void offer(Occasion occasion, const Snapshot<T>& snapshot) override;
 
  private:
+  void identify(Shape shape, const Digest& mine);
+
   /// Returns the signal that any rank has got, or 0.
   int confer();
   void pause(int signal, const Snapshot<T>& snapshot);

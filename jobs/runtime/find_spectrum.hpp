@@ -10,14 +10,15 @@ namespace dspmv {
 /// Collective. Solves an EigsRequest or an SvdsRequest `repeat` times. `input` says how the rows came from their
 /// source.
 template <Scalar T>
-SpectrumReport<T> find_spectrum(const Run& run, LocalRows<T> rows, SpectrumInput input, const auto& request,
+SpectrumReport<T> find_spectrum(const Run& run, DistributedCsr<T> matrix, SpectrumInput input, const auto& request,
                                 Checkpoints<T>& checkpoints, Count repeat = 1) {
   const int exponent_so_far = input.preprocessing.exponent;
+  ReusableRows<T> rows(std::move(matrix), repeat > 1);
   SpectrumOptions options;
   Spectrum<T> spectrum;
-  const double seconds = time_solves(run, repeat, request.k, [&](const Observer& observer, bool is_last) {
+  const double seconds = time_solves(run, repeat, request.k, [&](const Observer& observer) {
     spectrum = {};
-    StoredMatrix<T> a = upload_for_solve(run, rows, is_last);
+    StoredMatrix<T> a = take_for_solve(run, rows);
     SpectrumProblem<T> problem(a, request);
     options = problem.options();
     input.preprocessing.exponent = exponent_so_far + problem.exponent();

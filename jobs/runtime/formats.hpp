@@ -21,15 +21,18 @@ std::string format_used(std::string_view asked, const Matrix<T>& a) {
   return asked == name_of(Format::automatic) ? a.format() : std::string(asked);
 }
 
-/// Collective. Uploads the rows, and converts them.
+/// Of the rows of a matrix that is multiplied with vectors. The panels of a transpose are built one after another,
+/// beside them.
+inline Lifetime lifetime_for_products(const Run& run) {
+  return run.orientation() == Orientation::plain ? Lifetime::consumed : Lifetime::kept;
+}
+
+/// Collective.
 template <Scalar T>
-Matrix<T> build_matrix(const Run& run, const LocalRows<T>& rows, const BlockConverter<T>& convert) {
-  run.clock.enter(Phase::upload);
-  // The panels of a transpose are built one after another, beside the rows.
-  const bool is_plain = run.orientation() == Orientation::plain;
-  DistributedCsr<T> csr = upload(run.context, rows, is_plain ? Lifetime::consumed : Lifetime::kept);
+Matrix<T> build_matrix(const Run& run, DistributedCsr<T> rows, const BlockConverter<T>& convert) {
+  run.context().synchronize();
   run.clock.enter(Phase::setup);
-  return {std::move(csr), run.orientation(), convert};
+  return {std::move(rows), run.orientation(), convert};
 }
 
 }  // namespace dspmv

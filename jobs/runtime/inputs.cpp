@@ -5,24 +5,27 @@
 #include "io/sources/load.hpp"
 #include "io/sources/open.hpp"
 #include "io/sources/views.hpp"
-#include "partition/graph/graph.hpp"
 
 namespace dspmv {
 namespace {
 
 /// Collective. The estimate errs on the low side, so that nothing that would fit is refused. Besides its entries, a row
 /// has its starts, and its elements of vectors.
-void require_host_memory(const Run& run, const MatrixSource& source, double entry_bytes, Index vector_length) {
+void require_memory(const Run& run, const MatrixSource& source, double entry_bytes, Index vector_length,
+                    bool may_use_gpus) {
   const auto [rows, cols] = source.shape();
   const double entries = expected_entries(run.comm(), source);
   const double needed = entry_bytes * entries + 24 * static_cast<double>(rows) + 8 * static_cast<double>(vector_length);
   const Comm& comm = run.comm();
-  const auto available = static_cast<double>(comm.sum(host_memory_bytes() / comm.place_on_host().count));
+  auto available = static_cast<double>(comm.sum(host_memory_bytes() / comm.place_on_host().count));
+  const bool counts_gpus = needed > available && may_use_gpus && run.context().backend != Backend::cpu;
+  if (counts_gpus) available += static_cast<double>(comm.sum(run.context().device->room()));
   if (needed <= available) return;
   throw SharedError(bad_input(
-      "{}: a matrix of {} x {} with about {:.3g} entries needs at least {} of host memory, and the ranks have {} "
+      "{}: a matrix of {} x {} with about {:.3g} entries needs at least {} of {}memory, and the ranks have {} "
       "between them; use more nodes",
-      source.name(), rows, cols, entries, byte_size(needed), byte_size(available)));
+      source.name(), rows, cols, entries, byte_size(needed), counts_gpus ? "GPU and host " : "host ",
+      byte_size(available)));
 }
 
 }  // namespace
@@ -52,46 +55,24 @@ std::unique_ptr<MatrixSource> open_input(const Run& run, const std::string& name
 }
 
 std::unique_ptr<MatrixSource> open_as_used(const Run& run, Role role) {
+  run.context();  // which refuses a back end that is missing
   run.clock.enter(Phase::read);
   std::unique_ptr<MatrixSource> source = run.open(run.comm(), run.options.matrices.front(), role);
   return run.options.transpose ? transposed(std::move(source)) : std::move(source);
 }
 
 void require_room_to_read(const Run& run, const MatrixSource& source) {
-  require_host_memory(run, source, dynamic_cast<const RowSource*>(&source) != nullptr ? 16 : 24, 0);
+  require_memory(run, source, dynamic_cast<const RowSource*>(&source) != nullptr ? 16 : 24, 0, false);
   require_local_indices(Partition::even(source.shape().rows, run.comm().size()), "rows");
 }
 
 void require_room_for_rows(const Run& run, const MatrixSource& source, Orientation orientation) {
   const auto [rows, cols] = source.shape();
   const bool is_transposed = orientation == Orientation::transposed;
-  double split_bytes = 0;  // an entry is held twice while its column is numbered
-  with_scalar(run.options.precision, [&]<Scalar T> { split_bytes = 20 + size_of<T>; });
-  require_host_memory(run, source, split_bytes, is_transposed ? cols : 0);
+  with_scalar(run.options.precision,
+              [&]<Scalar T> { require_memory(run, source, entry_bytes<T>, is_transposed ? cols : 0, true); });
   require_local_indices(Partition::even(rows, run.comm().size()), "rows");
   if (is_transposed) require_local_indices(Partition::even(cols, run.comm().size()), "columns");
-}
-
-template <Scalar T>
-DistributedRows load_rounded(const Run& run, const MatrixSource& source, SmallEntries small) {
-  const Comm& comm = run.comm();
-  DistributedRows rows = load_rows(comm, source, run.options.balance(), run.clock);
-  run.clock.enter(Phase::partition);
-  const Index first = rows.partition.range(comm.rank()).begin;
-  if constexpr (is_single_precision<T>) {
-    double largest = 0;
-    for (const double value : rows.local.values) largest = std::max(largest, std::abs(value));
-    require_normal_scale<T>(comm, source.name(), largest);
-  }
-  const Count vanished =
-      comm.sum(collectively(comm, [&] { return round_values<T>(source.name(), first, rows.local); }));
-  if (vanished > 0 && small == SmallEntries::needed) {
-    throw SharedError(bad_input("{}: has {} too small for f32, which may decide the answer; use --precision f64",
-                                source.name(), count_entries(vanished)));
-  }
-  note_vanished(run, source.name(), vanished);
-  for (const std::string& note : notes_on(source)) run.note(note);
-  return rows;
 }
 
 void require_square_for_graph(const Run& run, const std::string& name, Shape shape) {
@@ -101,23 +82,8 @@ void require_square_for_graph(const Run& run, const std::string& name, Shape sha
                 shape.rows, shape.cols));
 }
 
-std::optional<Layout> graph_order(const Run& run, const DistributedRows& a) {
-  if (run.options.partition != Partitioning::graph) return std::nullopt;
-  run.clock.enter(Phase::partition);
-  const Layout layout = cut_graph(run.comm(), a);
-  return layout.is_reordered() ? std::optional(layout) : std::nullopt;
-}
-
-std::optional<Layout> reorder(const Run& run, DistributedRows& a) {
-  std::optional<Layout> order = graph_order(run, a);
-  if (order) a = with_rows_and_columns_in(*order, std::move(a));
-  return order;
-}
-
 void note_vanished(const Run& run, const std::string& name, Count values) {
   if (values > 0) run.note(fmt::format("{}: values too small for f32 became zero: {}", name, with_commas(values)));
 }
-
-DSPMV_INSTANTIATE(load_rounded);
 
 }  // namespace dspmv

@@ -4,8 +4,8 @@
 
 #include "io/sources/source.hpp"
 #include "io/sources/vector_input.hpp"
+#include "jobs/runtime/loading.hpp"
 #include "jobs/runtime/run.hpp"
-#include "partition/local_rows.hpp"
 
 namespace dspmv {
 
@@ -25,34 +25,8 @@ void require_room_to_read(const Run& run, const MatrixSource& source);
 /// Collective. Refuses a matrix whose rows the ranks could not hold, as it is stored or transposed.
 void require_room_for_rows(const Run& run, const MatrixSource& source, Orientation orientation);
 
-/// Entries that are negligible beside the largest still decide a least-squares solution, and the smallest eigenvalues.
-enum class SmallEntries : std::uint8_t { may_vanish, needed };
-
-/// Collective. Reads a matrix, with its values rounded to T.
-template <Scalar T>
-DistributedRows load_rounded(const Run& run, const MatrixSource& source, SmallEntries small = SmallEntries::may_vanish);
-
 /// Refuses --partition graph for a matrix that is not square.
 void require_square_for_graph(const Run& run, const std::string& name, Shape shape);
-
-/// Collective. Where --partition graph wants the rows; empty if they are to stay.
-std::optional<Layout> graph_order(const Run& run, const DistributedRows& a);
-
-/// Collective. Brings both rows and columns into that order, and returns it.
-std::optional<Layout> reorder(const Run& run, DistributedRows& a);
-
-/// Collective. Reorders, and numbers the columns.
-template <Scalar T>
-LocalRows<T> localize_input(const Run& run, DistributedRows a) {
-  const std::optional<Layout> order = reorder(run, a);
-  return localize<T>(run.comm(), a, order);
-}
-
-/// Collective. Reads, rounds, reorders, and numbers the columns.
-template <Scalar T>
-LocalRows<T> load_input(const Run& run, const MatrixSource& source) {
-  return localize_input<T>(run, load_rounded<T>(run, source));
-}
 
 /// Warns that values were too small for f32.
 void note_vanished(const Run& run, const std::string& name, Count values);

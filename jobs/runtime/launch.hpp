@@ -15,6 +15,8 @@ int prepare_launch(const Command& command, std::ostream& err);
 /// Collective. Refuses to be one of several tasks of srun that MPI has not joined, which would each do all the work.
 void require_joined_tasks(const Comm& comm);
 
+bool is_under_mpirun();
+
 std::optional<std::string> scheduler_job_id();
 
 /// Until the scheduler ends the job, if it has said when.

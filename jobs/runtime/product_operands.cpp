@@ -22,7 +22,7 @@ class OperandCache {
   const DistributedRows& get(const std::string& name, Orientation orientation) {
     const DistributedRows& stored = keep(name, Orientation::plain, [&] {
       run_.clock.enter(Phase::read);
-      return load_rounded<T>(run_, *run_.open(run_.comm(), name));
+      return load_on_hosts<T>(run_, *run_.open(run_.comm(), name));
     });
     return keep(name, orientation, [&] { return transpose(run_.comm(), stored, run_.options.balance()); });
   }
@@ -37,6 +37,25 @@ class OperandCache {
   const Run& run_;
   std::map<std::pair<std::string, Orientation>, DistributedRows> matrices_;
 };
+
+/// Collective. For rows that stay with the ranks that read them.
+template <Scalar T>
+FetchedFactors<T> stream_factors(const Run& run, Formula& formula, ProductSettings settings) {
+  std::map<std::string, DistributedCsr<T>> stored;
+  std::vector<DistributedCsr<T>> factors;
+  for (Operand& operand : formula) {
+    if (!stored.contains(operand.name)) {
+      run.clock.enter(Phase::read);
+      stored.emplace(operand.name, load_on_devices<T>(run, *run.open(run.comm(), operand.name), Lifetime::consumed));
+    }
+    const DistributedCsr<T>& a = stored.at(operand.name);
+    factors.push_back(operand.orientation == Orientation::plain ? a.share() : transposed_csr(a));
+    operand.entries = run.comm().sum(a.local.entries());
+  }
+  stored.clear();
+  run.clock.enter(Phase::upload);
+  return {factors, settings};
+}
 
 }  // namespace
 
@@ -67,6 +86,11 @@ Formula open_formula(const Run& run, const ProductOptions& options, const std::s
 
 template <Scalar T>
 FetchedFactors<T> load_product(const Run& run, const ProductOptions& options, Formula& formula) {
+  const ProductSettings settings{options.deterministic ? SumOrder::fixed : SumOrder::fastest};
+  const bool rows_stay = run.comm().size() == 1 || run.options.partition == Partitioning::rows;
+  // Sorting or transposing on a device would take more than a cap may allow.
+  if (rows_stay && !options.memory) return stream_factors<T>(run, formula, settings);
+
   OperandCache<T> cache(run);
   std::vector<const DistributedRows*> factors;
   for (Operand& operand : formula) {
@@ -74,7 +98,6 @@ FetchedFactors<T> load_product(const Run& run, const ProductOptions& options, Fo
     operand.entries = run.comm().sum(factors.back()->local.entries());
   }
   Balance balance = run.options.balance();
-  ProductSettings settings{options.deterministic ? SumOrder::fixed : SumOrder::fastest};
   // Only the first factor's rows move, so each entry of the result adds the same terms in the same order.
   std::optional<Layout>& order = formula.front().order = graph_order(run, *factors.front());
   std::optional<DistributedRows> moved;
@@ -83,7 +106,7 @@ FetchedFactors<T> load_product(const Run& run, const ProductOptions& options, Fo
     factors.front() = &*moved;
     balance = Balance::rows;
   }
-  return upload_factors<T>(run.context, factors, balance, settings.within(options.memory), run.clock);
+  return upload_factors<T>(run.context(), factors, balance, settings.within(options.memory), run.clock);
 }
 
 DSPMV_INSTANTIATE(load_product);

@@ -3,14 +3,19 @@
 #include <atomic>
 #include <cstdlib>
 #include <exception>
+#include <future>
 #include <thread>
 
 #include <fmt/ranges.h>
 #include <unistd.h>
 
+#include "core/meter.hpp"
 #include "core/text.hpp"
+#include "core/threads.hpp"
 #include "io/output/draft_folder.hpp"
 #include "jobs/cli/config_file.hpp"
+#include "jobs/reports/progress_display.hpp"
+#include "jobs/runtime/host_threads.hpp"
 #include "jobs/runtime/inputs.hpp"
 #include "jobs/runtime/launch.hpp"
 #include "jobs/runtime/outputs.hpp"
@@ -82,18 +87,50 @@ void Program::execute() {
   start_watchdog(stall_timeout);
   on_root(comm_, [&] { claim_outputs(request, console_.err); });
   require_stored_to_fit_an_input(comm_, request.inputs(), options.stored);
+  run_job(*request.job, stall_timeout);
+  on_root(comm_, [&] {
+    if (!console_.out && options.output.empty()) throw failure("the results could not be written to standard output");
+  });
+}
 
+void Program::run_job(const Job& job, double stall_timeout) {
+  const CommonOptions& options = job.common;
+  std::future<void> warming = std::async(std::launch::async | std::launch::deferred, warm_up, options.backend);
+  const HostThreads threads = plan_threads(comm_, options.threads);
+  const ThreadPool pool(threads.own, threads.borrowed, threads.borrowed_cores);
+  report_["threads"] = comm_.all_gather(threads.own);
+  ProgressDisplay display(console_, 0, comm_.is_root() ? ProgressDisplay::usual_interval(console_) : INFINITY);
+  const Meter::Shown shown([&](std::optional<double> done) { display.show_pass(clock_.phase(), done); });
+
+  Run run{options, comm_, nullptr, report_, clock_, console_};
+  run.context = [&]() -> const Context& {
+    if (!warming.valid()) return context_.value();
+    const Phase interrupted = clock_.phase();
+    clock_.enter(Phase::startup);
+    warming.get();
+    const Context& context = open_devices(run, stall_timeout);
+    clock_.enter(interrupted);
+    return context;
+  };
+  if (options.threads > threads.own) {
+    run.note(fmt::format("--threads {} is more than this rank's share of the cores, so it takes {}", *options.threads,
+                         threads.own));
+  }
+  const std::optional<Error> error = shared_error_of([&] { job.run(run); });
+  if (warming.valid()) run.context();  // so that even the report of a refused input says what would have run it
+  if (error) throw SharedError(*error);
+  run.say_time();
+  if (const std::optional<std::string> advice = advice_on_binding(threads, clock_)) run.note(*advice);
+}
+
+const Context& Program::open_devices(const Run& run, double stall_timeout) {
+  const CommonOptions& options = run.options;
   const double nccl_patience = stall_timeout == 0 ? default_nccl_patience : std::max(30.0, stall_timeout / 2);
   const Context& context = context_.emplace(open_context(comm_, options.backend, options.transport, nccl_patience));
   report_.describe(context, options.precision);
   update_spare_report();
-  const Run run{options, context, report_, clock_, console_};
   for (const std::string& note : context.notes) run.note(note);
-  request.job->run(run);
-  run.say_time();
-  on_root(comm_, [&] {
-    if (!console_.out && options.output.empty()) throw failure("the results could not be written to standard output");
-  });
+  return context;
 }
 
 std::variant<Request, Answer> Program::parse() {
@@ -120,6 +157,7 @@ void Program::claim_report_path() {
 
 void Program::finish(const std::optional<Error>& error) {
   report_.set_outcome(error);
+  if (context_) report_["libraries"].update(Json(library_versions(context_->backend)));  // some are loaded by now
   report_.add_costs(clock_, context_ && context_->backend == Backend::cuda ? context_->device->peak_bytes() : 0);
   on_root(comm_, [&] { report_.save(); });
 }

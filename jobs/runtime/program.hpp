@@ -25,6 +25,8 @@ class Program {
 
  private:
   void execute();
+  void run_job(const Job& job, double stall_timeout);
+  const Context& open_devices(const Run& run, double stall_timeout);
   std::variant<Request, Answer> parse();
   void claim_report_path();
   void start_watchdog(double seconds);

@@ -24,10 +24,10 @@ void Run::warn(std::string_view text) const {
 void Run::say_devices() const {
   const int ranks = comm().size();
   const std::string devices =
-      context.backend == Backend::cuda ? fmt::format("{} x {}", context.gpus, context.device->name()) : "the CPU";
+      context().backend == Backend::cuda ? fmt::format("{} x {}", context().gpus, context().device->name()) : "the CPU";
   say("devices", ranks == 1 ? fmt::format("1 rank on {}", devices)
                             : fmt::format("{} ranks on {}, halos by {}", ranks, devices,
-                                          context.transport->name() == "nccl" ? "NCCL" : "MPI"));
+                                          context().transport->name() == "nccl" ? "NCCL" : "MPI"));
 }
 
 void Run::say_time() const {
@@ -43,8 +43,8 @@ void Run::say_time() const {
 }
 
 void Run::account_for_waits() const {
-  context.synchronize();
-  report.add_waits(context.transport->seconds_waited());
+  context().synchronize();
+  report.add_waits(context().transport->seconds_waited());
   const Json& waits = report["halo_wait"];
   if (waits["max"] < 0.005) return;
   const int awaited = waits["min_rank"];

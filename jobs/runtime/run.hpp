@@ -24,12 +24,16 @@ struct Console {
 /// What every job works with.
 struct Run {
   const CommonOptions& options;
-  const Context& context;
+  Comm all_ranks;
+
+  /// The first call is collective, and opens it. Until then the GPU starts up beside the job's reading.
+  std::function<const Context&()> context;
+
   Report& report;
   PhaseClock& clock;
   Console console;
 
-  [[nodiscard]] const Comm& comm() const { return context.comm; }
+  [[nodiscard]] const Comm& comm() const { return all_ranks; }
   [[nodiscard]] Orientation orientation() const {
     return options.transpose ? Orientation::transposed : Orientation::plain;
   }

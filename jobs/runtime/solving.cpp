@@ -2,6 +2,7 @@
 
 #include "dist/timing.hpp"
 #include "io/sources/views.hpp"
+#include "jobs/checks/serial_check.hpp"
 #include "jobs/reports/progress_display.hpp"
 #include "jobs/runtime/inputs.hpp"
 
@@ -28,8 +29,8 @@ double time_solves(const Run& run, Count repeat, int values, const Solve& solve)
   std::vector<double> samples;
   for (Count left = repeat; left > 0; --left) {
     const double before = solving_seconds(run.clock);
-    solve(observer, left == 1);
-    run.context.synchronize();
+    solve(observer);
+    run.context().synchronize();
     samples.push_back(run.comm().max(solving_seconds(run.clock) - before));
   }
   return median(samples);
@@ -45,8 +46,7 @@ Json json_of(const History& history) {
 }
 
 void check_solution(const Run& run, bool is_converged, const std::function<void()>& check) {
-  run.clock.enter(Phase::verify);
-  on_root(run.comm(), [&] {
+  check_on_root(run, [&] {
     try {
       check();
     } catch (const Error& error) {

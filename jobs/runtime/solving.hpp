@@ -4,7 +4,8 @@
 
 #include <functional>
 
-#include "jobs/runtime/run.hpp"
+#include "jobs/runtime/checkpoints.hpp"
+#include "jobs/runtime/loading.hpp"
 #include "problems/stored_matrix.hpp"
 #include "solvers/progress.hpp"
 
@@ -13,20 +14,31 @@ namespace dspmv {
 /// The first matrix, after any --transpose.
 std::unique_ptr<MatrixSource> open_for_solver(const Run& run);
 
-/// `is_last` lets a solve free what no other will need.
-using Solve = std::function<void(const Observer& observer, bool is_last)>;
+/// Loads that matrix, and identifies it to the checkpoints.
+template <Scalar T>
+DistributedCsr<T> load_for_solver(const Run& run, const MatrixSource& source, SmallEntries small,
+                                  Checkpoints<T>& checkpoints) {
+  if (run.options.partition == Partitioning::graph) {
+    DistributedRows rows = load_on_hosts<T>(run, source, small);
+    checkpoints.identify(rows);
+    return upload_input<T>(run, std::move(rows), Lifetime::consumed);
+  }
+  DistributedCsr<T> a = load_on_devices<T>(run, source, Lifetime::consumed, small);
+  checkpoints.identify(a);
+  return a;
+}
+
+using Solve = std::function<void(const Observer& observer)>;
 
 /// Solves `repeat` times, and shows the progress towards `values` values. Returns the median of the seconds
 /// from CSR on the devices to the answer there.
 double time_solves(const Run& run, Count repeat, int values, const Solve& solve);
 
-/// Leaves the clock in the set-up. The last solve frees the rows on the hosts.
+/// Leaves the clock in the set-up.
 template <Scalar T>
-StoredMatrix<T> upload_for_solve(const Run& run, LocalRows<T>& rows, bool is_last) {
+StoredMatrix<T> take_for_solve(const Run& run, ReusableRows<T>& rows) {
   run.clock.enter(Phase::upload);
-  DistributedCsr<T> csr = upload(run.context, rows, Lifetime::consumed);
-  if (is_last) rows.local = {};
-  StoredMatrix<T> a(std::move(csr), Lifetime::consumed);
+  StoredMatrix<T> a(rows.take(Lifetime::consumed), Lifetime::consumed);
   run.clock.enter(Phase::setup);
   return a;
 }

@@ -190,7 +190,8 @@ void on_root(const Comm& comm, Work&& work) {
 template <Plain T>
 Received<T> Comm::exchange(std::span<const T> items, std::span<const Count> counts) const {
   Received<T> received{{}, incoming_counts(counts)};
-  collectively(*this, [&] { received.items.resize(std::reduce(received.counts.begin(), received.counts.end())); });
+  collectively(*this,
+               [&] { received.items = large_vector<T>(std::reduce(received.counts.begin(), received.counts.end())); });
   exchange_bytes(items.data(), counts, received.items.data(), received.counts, sizeof(T));
   return received;
 }

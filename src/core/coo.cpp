@@ -10,17 +10,27 @@
 namespace dspmv {
 namespace {
 
-/// With room to grow a little, as the shares of the ranks do while they even out.
+/// Of a task that groups them. Each group then gets a stretch of many cache lines from it.
+constexpr Count grouped_entries = Count{1} << 19U;
+
+/// `places` says where each task's entries of each group begin. The result has room to grow a little, as the shares of
+/// the ranks do while they even out.
 template <typename T>
-std::vector<T> grouped(const std::vector<T>& items, std::span<const int> groups, std::vector<Count> cursors) {
+std::vector<T> grouped(const std::vector<T>& items, std::span<const int> groups,
+                       const std::vector<std::vector<Count>>& places) {
   std::vector<T> result;
   reserve_large(result, std::ssize(items) + std::ssize(items) / 4);
+  touch_pages(result.data(), std::ssize(items) * size_of<T>);
   result.resize(items.size());
-  for (std::size_t k = 0; k < items.size(); ++k) {
-    const Count at = cursors[groups[k]]++;
-    result[at] = items[k];
-    __builtin_prefetch(&result[std::min(at + 16, std::ssize(items) - 1)], 1);  // too many streams for the hardware
-  }
+  const auto move = [&](Range part) {
+    std::vector<Count> cursors = places[part.begin / grouped_entries];
+    for (Count k = part.begin; k < part.end; ++k) {
+      const Count at = cursors[groups[k]]++;
+      result[at] = items[k];
+      __builtin_prefetch(&result[std::min(at + 16, std::ssize(items) - 1)], 1);  // too many streams for the hardware
+    }
+  };
+  parallel_ranges(std::ssize(items), move, grouped_entries);
   return result;
 }
 
@@ -31,21 +41,21 @@ void sort_by_row(Coo& entries, Range rows) {
   const std::vector<Count> bands =
       entries.group_by_row([=](Index row) { return static_cast<int>((row - rows.begin) >> shift); }, 1 << band_bits);
 
-  std::vector<Entry> sorted;
-  std::vector<Count> cursors;
-  for (Count band = 0; band + 1 < std::ssize(bands); ++band) {
-    const Range part{bands[band], bands[band + 1]};
-    if (part.size() < 2) continue;
-    const Index first_row = rows.begin + (band << shift);
-    cursors.assign((Count{1} << shift) + 1, 0);
+  PerThread<std::vector<Entry>> room;
+  parallel_for(std::ssize(bands) - 1, [&](const Task& band) {
+    const Range part{bands[band.index], bands[band.index + 1]};
+    if (part.size() < 2) return;
+    const Index first_row = rows.begin + (band.index << shift);
+    std::vector<Count> cursors((Count{1} << shift) + 1);
     for (Count k = part.begin; k < part.end; ++k) ++cursors[entries.rows[k] - first_row + 1];
     std::inclusive_scan(cursors.begin(), cursors.end(), cursors.begin());
+    std::vector<Entry>& sorted = room.mine();
     sorted.resize(part.size());
     for (Count k = part.begin; k < part.end; ++k) {
       sorted[cursors[entries.rows[k] - first_row]++] = {entries.rows[k], entries.columns[k], entries.values[k]};
     }
     entries.place(part.begin, sorted);
-  }
+  });
 }
 
 }  // namespace
@@ -75,12 +85,24 @@ void Coo::place(Count first, std::span<const Entry> entries) {
 }
 
 std::vector<Count> Coo::group(std::span<const int> groups, int count) {
-  std::vector<Count> sizes(count);
-  for (const int group : groups) ++sizes[group];
-  std::vector<Count> starts = starts_of(sizes);
-  rows = grouped(rows, groups, starts);
-  columns = grouped(columns, groups, starts);
-  values = grouped(values, groups, starts);
+  const auto count_groups = [&](Range part) {
+    std::vector<Count> sizes(count);
+    for (Count k = part.begin; k < part.end; ++k) ++sizes[groups[k]];
+    return sizes;
+  };
+  std::vector<std::vector<Count>> places = map_ranges(size(), count_groups, grouped_entries);
+  std::vector<Count> starts{0};
+  for (int group = 0; group < count; ++group) {
+    Count end = starts.back();
+    for (std::vector<Count>& of_task : places) {
+      const Count size = std::exchange(of_task[group], end);
+      end += size;
+    }
+    starts.push_back(end);
+  }
+  rows = grouped(rows, groups, places);
+  columns = grouped(columns, groups, places);
+  values = grouped(values, groups, places);
   return starts;
 }
 

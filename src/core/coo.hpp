@@ -5,6 +5,7 @@
 
 #include "core/csr.hpp"
 #include "core/host_memory.hpp"
+#include "core/threads.hpp"
 
 namespace dspmv {
 
@@ -25,7 +26,9 @@ struct Coo {
   template <std::invocable<Index> GroupOf>
   std::vector<Count> group_by_row(const GroupOf& group_of, int count) {
     std::vector<int> groups = large_vector<int>(size());
-    std::ranges::transform(rows, groups.begin(), group_of);
+    parallel_ranges(size(), [&](Range part) {
+      for (Count k = part.begin; k < part.end; ++k) groups[k] = group_of(rows[k]);
+    });
     return group(groups, count);
   }
 

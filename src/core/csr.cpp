@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <functional>
 #include <limits>
 #include <numeric>
 #include <utility>
 
 #include "core/error.hpp"
+#include "core/threads.hpp"
+#include "core/vectorized.hpp"
 
 namespace dspmv {
 namespace {
@@ -18,11 +21,11 @@ class RowSorter {
   explicit RowSorter(Index cols) : is_narrow_(cols <= std::numeric_limits<LocalIndex>::max()) {}
 
   void sort(std::span<Index> columns, std::span<double> values) {
+    if (vectorized([&] { return sort_by_bitmap(columns, values); })) return;
     if (is_narrow_ && columns.size() <= longest_counted) {
       sort_by_counting(columns, values);
       return;
     }
-    if (std::ranges::is_sorted(columns)) return;
     pairs_.resize(columns.size());
     for (std::size_t k = 0; k < columns.size(); ++k) pairs_[k] = {columns[k], values[k]};
     std::ranges::stable_sort(pairs_, {}, &std::pair<Index, double>::first);
@@ -32,6 +35,42 @@ class RowSorter {
  private:
   static constexpr int longest_counted = 128;
   static constexpr int lanes = 16;
+  static constexpr std::uint64_t word_bits = 64;
+
+  struct Word {
+    std::uint64_t bits = 0;
+    Count bits_before = 0;
+  };
+
+  /// For a row that fills much of its span, as a cell's genes do. Returns false, with the row as it was, if it does not
+  /// or if it has a column twice.
+  bool sort_by_bitmap(std::span<Index> columns, std::span<double> values) {
+    Index lowest = columns.front();
+    Index highest = lowest;
+    for (const Index column : columns) {  // std::minmax_element would branch
+      lowest = std::min(lowest, column);
+      highest = std::max(highest, column);
+    }
+    const auto offset_of = [origin = lowest](Index column) { return static_cast<std::uint64_t>(column - origin); };
+    const auto bit_of = [&](Index column) { return std::uint64_t{1} << offset_of(column) % word_bits; };
+    if (offset_of(highest) / word_bits >= 4 * columns.size()) return false;
+    words_.assign((offset_of(highest) / word_bits) + 1, {});
+    pairs_.resize(columns.size());
+    for (std::size_t k = 0; k < columns.size(); ++k) {
+      pairs_[k] = {columns[k], values[k]};
+      words_[offset_of(columns[k]) / word_bits].bits |= bit_of(columns[k]);
+    }
+    Count bits = 0;
+    for (Word& word : words_) word.bits_before = std::exchange(bits, bits + std::popcount(word.bits));
+    if (bits < std::ssize(columns)) return false;
+    for (const auto& [column, value] : pairs_) {
+      const Word word = words_[offset_of(column) / word_bits];
+      const Count place = word.bits_before + std::popcount(word.bits & (bit_of(column) - 1));
+      columns[place] = column;
+      values[place] = value;
+    }
+    return true;
+  }
 
   /// An entry's place is the number of those that belong before it. That takes n^2 steps, but in vector registers,
   /// and with no branch to mispredict.
@@ -57,26 +96,53 @@ class RowSorter {
   }
 
   bool is_narrow_;
+  std::vector<Word> words_;
   std::array<LocalIndex, longest_counted> keys_{};
   std::array<double, longest_counted> values_{};
   std::vector<std::pair<Index, double>> pairs_;
 };
 
-}  // namespace
+// These tests have no branch and no comparison, so that any processor does them in vector registers.
 
-void canonicalize(GlobalCsr& a, Repeats repeats) {
+constexpr unsigned sign_bit = 63;
+
+bool are_finite(std::span<const double> values) {
+  constexpr std::uint64_t exponent_unit = std::uint64_t{1} << 52U;
+  std::uint64_t carries = 0;
+  for (const double value : values) {
+    carries |= (std::bit_cast<std::uint64_t>(value) & (0x7ff * exponent_unit)) + exponent_unit;
+  }
+  return carries >> sign_bit == 0;
+}
+
+/// Whether the columns ascend in each of these rows, which hold these `entries`.
+bool are_canonical(const GlobalCsr& a, Range rows, Range entries) {
+  const auto descends = [&](Count k) {
+    return (static_cast<std::uint64_t>(a.columns[k]) - static_cast<std::uint64_t>(a.columns[k - 1]) - 1) >> sign_bit;
+  };
+  std::uint64_t descents = 0;
+  for (Count k = entries.begin + 1; k < entries.end; ++k) descents += descends(k);
+  for (Count row = rows.begin + 1, last = entries.begin; row < rows.end; ++row) {
+    if (const Count k = a.starts[row]; std::exchange(last, k) < k && k < entries.end) descents -= descends(k);
+  }
+  return descents == 0;
+}
+
+/// Within their own `entries`. It touches only the starts between these rows, and returns where the rows now end.
+Count canonicalize_rows(GlobalCsr& a, Range rows, Range entries, Repeats repeats) {
+  if (vectorized([&] { return are_canonical(a, rows, entries); })) return entries.end;
   RowSorter sorter(a.cols);
-  Count kept = 0;
-  Count begin = 0;
-  for (Index row = 0; row < a.rows(); ++row) {
+  Count kept = entries.begin;
+  Count begin = entries.begin;
+  for (Index row = rows.begin; row < rows.end; ++row) {
     const Count end = a.starts[row + 1];
     const std::span columns = std::span(a.columns).subspan(begin, end - begin);
-    const bool is_canonical = std::ranges::adjacent_find(columns, std::greater_equal()) == columns.end();
-    if (is_canonical && kept == begin) {
+    if (!std::ranges::is_sorted(columns)) sorter.sort(columns, std::span(a.values).subspan(begin, end - begin));
+    if (kept == begin && vectorized([&] { return are_canonical(a, {row, row + 1}, {begin, end}); })) {
       kept = begin = end;
       continue;
     }
-    if (!is_canonical) sorter.sort(columns, std::span(a.values).subspan(begin, end - begin));
+    if (row > rows.begin) a.starts[row] = kept;
     for (Count k = begin; k < end; ++k) {
       if (k == begin || a.columns[k] != a.columns[kept - 1]) {
         a.columns[kept] = a.columns[k];
@@ -85,23 +151,61 @@ void canonicalize(GlobalCsr& a, Repeats repeats) {
         a.values[kept - 1] += a.values[k];
       }
     }
-    a.starts[row + 1] = kept;
     begin = end;
   }
-  a.columns.resize(kept);
-  a.values.resize(kept);
+  return kept;
+}
+
+}  // namespace
+
+bool has_valid_entries(const GlobalCsr& a) {
+  return vectorized([&] {
+    const auto last = static_cast<std::uint64_t>(a.cols - 1);
+    std::uint64_t signs = 0;
+    for (const std::uint64_t column : a.columns) signs |= column | (last - column);
+    return signs >> sign_bit == 0 && are_finite(a.values);
+  });
+}
+
+void canonicalize(GlobalCsr& a, Repeats repeats) {
+  const std::vector<Range> blocks = cut_into_tasks(a.starts);
+  std::vector<Range> kept(blocks.size());
+  parallel_for(std::ssize(blocks), [&](const Task& task) {
+    const Range entries = a.entries_of(blocks[task.index]);
+    kept[task.index] = {entries.begin, canonicalize_rows(a, blocks[task.index], entries, repeats)};
+  });
+
+  Count end = 0;
+  for (std::size_t i = 0; i < blocks.size(); end += kept[i++].size()) {
+    if (kept[i].begin == end) continue;
+    std::copy(a.columns.begin() + kept[i].begin, a.columns.begin() + kept[i].end, a.columns.begin() + end);
+    std::copy(a.values.begin() + kept[i].begin, a.values.begin() + kept[i].end, a.values.begin() + end);
+    for (Index row = blocks[i].begin; row < blocks[i].end; ++row) a.starts[row] -= kept[i].begin - end;
+  }
+  a.starts.back() = end;
+  a.columns.resize(end);
+  a.values.resize(end);
 }
 
 GlobalCsr assemble(std::span<const Entry> entries, Range rows, Index cols, Repeats repeats) {
-  GlobalCsr a{cols, std::vector<Count>(rows.size() + 2), std::vector<Index>(entries.size()),
-              std::vector<double>(entries.size())};
+  return assemble_parts({&entries, 1}, rows, cols, repeats);
+}
+
+GlobalCsr assemble_parts(std::span<const std::span<const Entry>> parts, Range rows, Index cols, Repeats repeats) {
+  GlobalCsr a{cols, std::vector<Count>(rows.size() + 2)};
   // Counting two places ahead makes starts[row + 1] the row's cursor, which ends up as the next row's start.
-  for (const Entry& entry : entries) ++a.starts[entry.row - rows.begin + 2];
+  for (const std::span<const Entry> part : parts) {
+    for (const Entry& entry : part) ++a.starts[entry.row - rows.begin + 2];
+  }
   std::inclusive_scan(a.starts.begin(), a.starts.end(), a.starts.begin());
-  for (const Entry& entry : entries) {
-    const Count at = a.starts[entry.row - rows.begin + 1]++;
-    a.columns[at] = entry.col;
-    a.values[at] = entry.value;
+  a.columns.resize(a.entries());
+  a.values.resize(a.entries());
+  for (const std::span<const Entry> part : parts) {
+    for (const Entry& entry : part) {
+      const Count at = a.starts[entry.row - rows.begin + 1]++;
+      a.columns[at] = entry.col;
+      a.values[at] = entry.value;
+    }
   }
   a.starts.pop_back();
   canonicalize(a, repeats);
@@ -131,6 +235,14 @@ std::vector<Range> cut_into_blocks(std::span<const Count> starts, Count most) {
   return blocks;
 }
 
+std::vector<Range> cut_into_tasks(std::span<const Count> starts, Count most) {
+  std::vector<Range> tasks;
+  for (const Range block : cut_into_blocks(starts, most)) {
+    for (Index row = block.begin; row < block.end; row += most) tasks.push_back({row, std::min(row + most, block.end)});
+  }
+  return tasks;
+}
+
 void append_rows(GlobalCsr& to, const GlobalCsr& from, Range rows) {
   const Range entries = from.entries_of(rows);
   const Count shift = to.entries() - entries.begin;
@@ -141,6 +253,7 @@ void append_rows(GlobalCsr& to, const GlobalCsr& from, Range rows) {
 
 template <RealScalar T>
 Count round_values(const std::string& name, Index first_row, GlobalCsr& rows) {
+  if (!is_single_precision<T> && vectorized([&] { return are_finite(rows.values); })) return 0;
   Count vanished = 0;
   for (Count k = 0; k < rows.entries(); ++k) {
     const auto rounded = static_cast<T>(rows.values[k]);

@@ -45,6 +45,9 @@ void for_each_entry(Index first, const GlobalCsr& rows, const Visit& visit) {
 /// What several entries at one position mean: files add them up, and generators drew the same position twice.
 enum class Repeats : std::uint8_t { sum, keep_first };
 
+/// Whether every column lies in the matrix, and every value is finite.
+bool has_valid_entries(const GlobalCsr& a);
+
 /// Sorts each row by column and merges repeats, in their stored order.
 void canonicalize(GlobalCsr& a, Repeats repeats);
 
@@ -55,12 +58,21 @@ Count round_values(const std::string& name, Index first_row, GlobalCsr& rows);
 /// The canonical CSR form of `entries`, which all lie in `rows`.
 GlobalCsr assemble(std::span<const Entry> entries, Range rows, Index cols, Repeats repeats);
 
+/// The same for entries that lie in several `parts`.
+GlobalCsr assemble_parts(std::span<const std::span<const Entry>> parts, Range rows, Index cols, Repeats repeats);
+
 /// The differences of row starts, and back.
 std::vector<Count> lengths_of(std::span<const Count> starts);
 std::vector<Count> starts_of(std::span<const Count> lengths);
 
+/// Of a block of rows that stays in a core's cache.
+inline constexpr Count cached_entries = Count{1} << 16U;
+
 /// Cuts rows, given by starts with any origin, into blocks of at most `most` entries, or of one row if that is longer.
 std::vector<Range> cut_into_blocks(std::span<const Count> starts, Count most);
+
+/// The same into blocks that have no more than `most` rows either, as tasks for threads.
+std::vector<Range> cut_into_tasks(std::span<const Count> starts, Count most = cached_entries);
 
 void append_rows(GlobalCsr& to, const GlobalCsr& from, Range rows);
 

@@ -10,17 +10,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "core/control_groups.hpp"
+#include "core/threads.hpp"
+
 namespace dspmv {
 namespace {
-
-/// What follows `key` on the first line of `file` that has it.
-std::string field_of(const char* file, std::string_view key) {
-  std::ifstream in(file);
-  for (std::string line; std::getline(in, line);) {
-    if (const std::size_t at = line.find(key); at != std::string::npos) return line.substr(at + key.size());
-  }
-  return {};
-}
 
 /// A line of /proc/self/status.
 Count own_bytes(std::string_view key) {
@@ -31,9 +25,7 @@ Count own_bytes(std::string_view key) {
 /// The lowest limit in `file` of this process's control group and of those above it.
 Count group_limit(const std::string& hierarchy, std::string_view marker, const char* file) {
   Count bytes = std::numeric_limits<Count>::max();
-  std::filesystem::path group = "/sys/fs";
-  for (const auto& level : std::filesystem::path(hierarchy + field_of("/proc/self/cgroup", marker))) {
-    group /= level;
+  for (const std::filesystem::path& group : control_groups(hierarchy, marker)) {
     if (Count limit = 0; std::ifstream(group / file) >> limit) bytes = std::min(bytes, limit);
   }
   return bytes;
@@ -68,6 +60,14 @@ void advise_huge_pages(void* memory, Count bytes) {
   constexpr std::size_t huge_page = 2U << 20U;
   std::size_t left = bytes;
   if (std::align(huge_page, huge_page, memory, left) != nullptr) madvise(memory, left, MADV_HUGEPAGE);
+}
+
+void touch_pages(void* memory, Count bytes) {
+  constexpr Count page = 4096;
+  const auto touch = [&](Range part) {
+    for (Count at = part.begin; at < part.end; at += page) static_cast<volatile char*>(memory)[at] = 0;
+  };
+  if (ThreadPool::size() > 1) parallel_ranges(bytes, touch, Count{8} << 20U);
 }
 
 }  // namespace dspmv

@@ -31,6 +31,8 @@ class PhaseClock {
     phase_ = phase;
   }
 
+  [[nodiscard]] Phase phase() const { return phase_; }
+
   /// In the order of `phase_names`.
   [[nodiscard]] std::array<double, phase_names.size()> seconds() const {
     auto seconds = seconds_;

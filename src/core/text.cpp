@@ -53,6 +53,11 @@ std::string byte_size(double bytes) {
   return fmt::format("{:.{}f} {}", bytes, bytes < 10 ? 2 : 1, units.at(unit));
 }
 
+std::string duration(double seconds) {
+  if (seconds < 1) return fmt::format("{:.4g} ms", 1e3 * seconds);
+  return seconds < 1000 ? fmt::format("{:.4g} s", seconds) : with_commas(std::llround(seconds)) + " s";
+}
+
 std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 60;
   std::string shown = "'";

@@ -21,6 +21,9 @@ std::string count_entries(Count n);
 /// 1.5e9 as "1.50 GB".
 std::string byte_size(double bytes);
 
+/// 0.0123 as "12.3 ms", and 12.3 as "12.3 s".
+std::string duration(double seconds);
+
 /// The start of someone's text, in quotes, with all but printable ASCII escaped.
 std::string excerpt(std::string_view text);
 

@@ -20,6 +20,7 @@ class Waiting {
   }
 
   // For any thread.
+  static void note_progress() { ended.fetch_add(1, std::memory_order_relaxed); }  ///< It counts as a wait that ends.
   [[nodiscard]] static Wait now() { return current; }
   [[nodiscard]] static std::uint64_t so_far() { return ended; }
 

@@ -4,16 +4,16 @@ target_link_libraries(dspmv_device PRIVATE Eigen3::Eigen)
 if(DSPMV_HAS_CUDA)
   dspmv_sources(dspmv_device FOLDERS cuda cuda/sell cuda/spgemm EXCEPT "/(nccl|no)_")
   target_compile_options(dspmv_device PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>")
-  # None of these links to the driver, so the program starts on a machine that has none.
-  target_link_libraries(dspmv_device PRIVATE
-    CUDA::cudart_static CUDA::cublas CUDA::cusolver CUDA::cusparse ${CMAKE_DL_LIBS})
+  # The driver and the other libraries are loaded when they are needed, so the program starts without them.
+  target_link_libraries(dspmv_device PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+  dspmv_load_late(dspmv_device CUDA::cublas CUDA::cusolver CUDA::cusparse)
 else()
   target_sources(dspmv_device PRIVATE cuda/no_cuda.cpp)
 endif()
 
 if(DSPMV_HAS_NCCL)
   target_sources(dspmv_device PRIVATE cuda/nccl_connection.cpp cuda/nccl_transport.cpp)
-  target_link_libraries(dspmv_device PRIVATE NCCL::NCCL)
+  dspmv_load_late(dspmv_device NCCL::NCCL)
 else()
   target_sources(dspmv_device PRIVATE cuda/no_nccl.cpp)
 endif()

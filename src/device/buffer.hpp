@@ -37,7 +37,14 @@ class Buffer {
   }
 
   /// Another owner of the same elements. Neither may change them while the other lives.
-  [[nodiscard]] Buffer share() const { return empty() ? Buffer() : Buffer(memory_); }
+  [[nodiscard]] Buffer share() const {
+    Buffer other = empty() ? Buffer() : Buffer(memory_);
+    other.truncate(size());
+    return other;
+  }
+
+  /// The memory of the other elements stays taken.
+  void truncate(Count size) { view_.size = size; }
 
   /// The same elements, on the device and free to be changed. That takes a copy if they are shared or spilled.
   [[nodiscard]] Buffer exclusive() && {

@@ -98,6 +98,10 @@ void connect_gpus(Context& context, Link link, double nccl_patience) {
   }
 }
 
+void warm_up(Backend backend) noexcept {
+  if (backend != Backend::cpu) cuda::warm_up();
+}
+
 Context open_context(const Comm& comm, Backend backend, Link link, double nccl_patience, std::optional<int> gpu) {
   const Backend first_backend = comm.broadcast(backend);
   const Link first_link = comm.broadcast(link);
@@ -133,13 +137,19 @@ Context open_context(const Comm& comm, Backend backend, Link link, double nccl_p
   const bool use_nccl = choose_nccl(context, link, std::ranges::any_of(ranks, &Placement::is_slice));
   Count reserve = cuda_reserve_bytes;
   if (use_nccl && comm.size() > 1) reserve += nccl_reserve_bytes(mine.capability, comm.place_on_host().count);
-  const Count capacity = gpu_capacity(mine.bytes, sharers[mine.uuid], reserve);
+  const bool shares_halos = link == Link::automatic && context.gpus == 1 && comm.size() > 1;
+  const Count halo_bytes = shares_halos ? shared_halo_bytes(mine.bytes) : 0;
+  const Count capacity = gpu_capacity(mine.bytes - halo_bytes, sharers[mine.uuid], reserve);
   context.device = collectively(comm, [&] { return cuda::open_device(mine, capacity); });
   if (use_nccl) {
     connect_gpus(context, link, nccl_patience);
-  } else {
-    context.transport = collectively(comm, [&] { return make_mpi_transport(comm, *context.device); });
+    return context;
   }
+  const std::shared_ptr<std::byte> halos = shares_halos ? cuda::share_memory(comm, halo_bytes) : nullptr;
+  context.transport = collectively(comm, [&] {
+    return halos ? make_shared_gpu_transport(comm, *context.device, halos, halo_bytes)
+                 : make_mpi_transport(comm, *context.device);
+  });
   return context;
 }
 

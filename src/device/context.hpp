@@ -43,6 +43,9 @@ struct Context {
 /// The seconds that NCCL gets to connect the ranks and pass a trial.
 inline constexpr double default_nccl_patience = 150;
 
+/// Does ahead of `open_context` what takes longest in it. Any thread may call it.
+void warm_up(Backend backend) noexcept;
+
 /// Collective. All ranks get the same back end and transport. One that is asked for by name never falls back, and
 /// nor does a rank that names its `gpu`.
 Context open_context(const Comm& comm, Backend backend, Link link, double nccl_patience = default_nccl_patience,

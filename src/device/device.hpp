@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/types.hpp"
+#include "device/channel.hpp"
 
 namespace dspmv {
 
@@ -86,6 +87,9 @@ class Device {
   }
   [[nodiscard]] Count transferred_bytes() const { return transferred_; }
 
+  /// For the thread that calls it, which may be any. It must not outlive the device.
+  [[nodiscard]] std::unique_ptr<Channel> open_channel() { return make_channel(transferred_); }
+
   /// Queues a copy within the device.
   virtual void copy(void* to, const void* from, Count bytes) = 0;
 
@@ -129,6 +133,7 @@ class Device {
   friend class Allocation;
 
   virtual void copy_and_wait(void* to, const void* from, Count bytes) = 0;
+  virtual std::unique_ptr<Channel> make_channel(std::atomic<Count>& transferred) = 0;
   virtual void* acquire(Count bytes, bool on_host) = 0;
   virtual void release(void* memory, bool on_host) noexcept = 0;
 
@@ -137,7 +142,7 @@ class Device {
   Count held_ = 0;
   Count peak_ = 0;
   Count recent_peak_ = 0;
-  Count transferred_ = 0;
+  std::atomic<Count> transferred_ = 0;
   bool spills_ = false;
 };
 

@@ -21,6 +21,12 @@ constexpr Count nccl_reserve_bytes(int capability, Count ranks_on_host) {
   return shared_bytes + ((ranks_on_host - 1) * (lacks_nvswitch ? 8 : 32) * channel_bytes);
 }
 
+/// Where ranks that are all on one card leave their halos.
+constexpr Count shared_halo_bytes(Count card_bytes) {
+  constexpr Count page = Count{1} << 21U;
+  return card_bytes / 64 / page * page;
+}
+
 /// Of each of the `sharers` ranks on a card.
 constexpr Count gpu_capacity(Count card_bytes, Count sharers, Count reserve_bytes) {
   const Count share = card_bytes / sharers;

@@ -72,4 +72,8 @@ class Transport {
 /// Copies through host memory, so it serves any back end, and ranks that share a GPU.
 std::unique_ptr<Transport> make_mpi_transport(const Comm& comm, Device& device);
 
+/// For ranks that all have this `memory` of one GPU. An exchange that is larger than half of it goes through the host.
+std::unique_ptr<Transport> make_shared_gpu_transport(const Comm& comm, Device& device,
+                                                     std::shared_ptr<std::byte> memory, Count bytes);
+
 }  // namespace dspmv

@@ -6,7 +6,7 @@
 
 #include "core/random.hpp"
 #include "device/kernels.hpp"
-#include "partition/local_rows.hpp"
+#include "partition/distribution.hpp"
 
 namespace dspmv::library {
 

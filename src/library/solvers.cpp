@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "dist/matrix/transforms.hpp"
+#include "dist/matrix/symmetry.hpp"
 #include "dist/vector/units.hpp"
 #include "library/arguments.hpp"
 #include "library/operator_state.hpp"
@@ -48,15 +48,10 @@ void require_lsqr_options(const Comm& comm, const LsqrOptions& options) {
   if (std::isnan(limit) || limit < 1) throw SharedError(bad_input("condition_limit must be at least 1, not {}", limit));
 }
 
-/// Collective. Only a matrix that is not exactly symmetric comes to the hosts, which judge how far it is from that.
+/// Collective.
 template <Scalar T>
 void require_symmetric(const DistributedCsr<T>& a) {
-  if (are_identical(a, transposed_csr(a))) return;
-  const Comm& comm = a.context->comm;
-  const DistributedRows rows{a.rows().partition(), collectively(comm, [&] {
-                               return download_rows(a.device(), a.local, *a.distribution, {0, a.local.rows});
-                             })};
-  if (const std::optional<Entry> worst = find_asymmetry(comm, rows, symmetry_tolerance<T>, false)) {
+  if (const std::optional<Entry> worst = find_asymmetry(a, false)) {
     throw SharedError(bad_input("the matrix is not symmetric: {}", describe_asymmetry(*worst)));
   }
 }

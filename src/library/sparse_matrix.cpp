@@ -1,3 +1,4 @@
+#include "dist/matrix/row_transfer.hpp"
 #include "library/arguments.hpp"
 #include "library/operator_state.hpp"
 #include "library/product_plan.hpp"

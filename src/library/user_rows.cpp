@@ -56,7 +56,7 @@ class RowsReader {
   std::pair<ColumnMap, Buffer<LocalIndex>> read_columns(Integers array, const Layout& cols) {
     const DeviceIntegers columns(device_, array);
     const std::optional<Count> outside = kernels_.find_outside(columns.indices(), {0, cols.total()});
-    if (!outside) return renumbered<T>(device_, columns.indices(), cols.owned());
+    if (!outside) return renumbered<T>(device_, columns.indices(), cols);
     throw bad_input("rank {}: columns[{}] is {}, but the matrix has {} columns, counted from 0", rank_, *outside,
                     download_one(device_, widened(columns.indices()).data() + *outside), cols.total());
   }
@@ -75,7 +75,7 @@ class RowsReader {
     if (kernels_.has_ascending_rows(a)) return a;
     a = transpose_block(device_, transpose_block(device_, std::move(a)));
     if (kernels_.has_ascending_rows(a)) return a;
-    a = device_.spilling_if(2 * a.bytes() > device_.room(), [&] { return kernels_.merge_repeats(a); });
+    a = device_.spilling_if(2 * a.bytes() > device_.room(), [&] { return kernels_.merge_repeats(a, Repeats::sum); });
     const std::optional<Count> overflow = kernels_.find_non_finite(a.values.view());
     if (!overflow) return a;
     const std::vector<Count> starts = download(device_, a.starts.view());

@@ -126,8 +126,8 @@ Forecast forecast(const PartCounts& part, const EntryCost& cost, int gpus, Count
   const Count while_splitting = part.boundary_rows == 0 ? 0 : (2 * csr) + (4 * part.rows);
   return {.device_bytes = std::max(while_splitting, sliced + std::max(csr + (8 * part.rows), vectors)),
           .least_device_bytes = csr + (part.entries / 8) + vectors,
-          // The rows as they were read, their copy with local column numbers, and the list of foreign columns.
-          .host_bytes = (16 * part.entries) + (16 * part.rows) + csr + (8 * part.boundary_entries) + x,
+          // The rows only pass through. What stays is x, y and its copies for the check, and the plan of the halo.
+          .host_bytes = x + (3 * size_of<T> * part.rows) + (24 * (part.received.values + part.sent.values)),
           .kernel_seconds = packing + owned + boundary,
           .link_seconds = links,
           .seconds = packing + std::max(owned, links) + boundary};

@@ -3,7 +3,7 @@
 #include <bit>
 #include <map>
 
-#include "partition/local_rows.hpp"
+#include "partition/distribution.hpp"
 
 namespace dspmv {
 

@@ -19,7 +19,7 @@ DistributedCsr<T> StoredMatrix<T>::share_rows() {
     Device& device = csr_.device();
     DeviceCsr<T>& rows = csr_.local;
     if (device.can_spill() && rows.values.is_exclusive() &&
-        must_spill(device.room() + rows.bytes(), rows.bytes(), Lifetime::kept, csr_.map())) {
+        must_spill(device.room() + rows.bytes(), rows.bytes(), Lifetime::kept, !csr_.map().ghosts().empty())) {
       rows = device.spilling_if(true, [&] { return rows.share().exclusive(); });
     }
   });

@@ -3,21 +3,27 @@
 
 #include "verify/backward_error_check.hpp"
 
+#include "verify/by_columns.hpp"
+
 namespace dspmv {
 namespace {
 
+/// An element of x or of r, with the length of its column or row.
+struct Factor {
+  double value = 0;
+  double length = 0;
+};
+
 /// An element of a product with x or with r.
-struct Element {
-  Wide sum = 0;
+struct alignas(32) Element {
+  CompensatedSum sum;
   double magnitude = 0;
   double balanced_squares = 0;  ///< Of its entries, each over the length of the column or row that crosses there.
-  Count terms = 0;
 
-  void add(double entry, double factor, double crossing_length) {
-    sum += Wide{entry} * factor;
-    magnitude += std::abs(entry * factor);
-    if (entry != 0) balanced_squares += (entry / crossing_length) * (entry / crossing_length);
-    ++terms;
+  void add(double entry, Factor factor) {
+    sum.add_product({entry}, factor.value);
+    magnitude += std::abs(entry * factor.value);
+    if (entry != 0) balanced_squares += (entry / factor.length) * (entry / factor.length);
   }
 };
 
@@ -26,56 +32,92 @@ struct Size {
   double plain = 0;
   double balanced = 0;
 
-  void add(double element, double length) {
-    plain = std::max(plain, std::abs(element));
-    balanced = std::max(balanced, std::abs(element) * length);
+  void add(Factor element) {
+    plain = std::max(plain, std::abs(element.value));
+    balanced = std::max(balanced, std::abs(element.value) * element.length);
   }
 };
 
 template <Scalar T>
 class BackwardErrorCheck {
  public:
-  BackwardErrorCheck(const ReferenceOperator<T>& a, const LeastSquaresClaim& claim, Verdict& verdict)
-      : a_(a), claim_(claim), verdict_(verdict), lengths_(a.shape().cols), gradient_(a.shape().cols) {
-    for (Index j = 0; j < std::ssize(lengths_); ++j) {
-      lengths_[j] = static_cast<double>(std::sqrt(a.squares(j) + Wide{claim.damp} * claim.damp));
-      x_size_.add(claim.x[j], lengths_[j]);
+  BackwardErrorCheck(const ReferenceOperator<T>& a, const LeastSquaresClaim& claim,
+                     const ResidualCertificate& certificate, Verdict& verdict)
+      : a_(a),
+        claim_(claim),
+        certificate_(certificate),
+        verdict_(verdict),
+        unknowns_(a.shape().cols),
+        gradient_(large_vector<Element>(certificate.is_compatible ? 0 : a.shape().cols)) {
+    for (Index j = 0; j < std::ssize(unknowns_); ++j) {
+      unknowns_[j] = {claim.x[j], static_cast<double>(std::sqrt(a.squares(j) + Wide{claim.damp} * claim.damp))};
+      x_size_.add(unknowns_[j]);
     }
   }
 
-  void run(const ResidualCertificate& certificate) {
-    const auto [rows, cols] = a_.shape();
-    a_.for_each_row([&](Index i, std::span<const Index> columns, std::span<const double> values) {
-      judge_row(i, claim_.b[i], certificate, columns, values);
-    });
-    for (Index j = 0; claim_.damp != 0 && j < cols; ++j) {
-      judge_row(rows + j, 0, certificate, {&j, 1}, {&claim_.damp, 1});
-    }
-    for (Index j = 0; !certificate.is_compatible && j < cols; ++j) {
-      const Wide bound =
-          certificate.tolerance * scale_of(gradient_[j], lengths_[j], r_size_) + rounding_of(gradient_[j]);
-      verdict_.compare(gradient_[j].sum, 0, bound, [&] { return fmt::format("the scaled A^T r in column {}", j); });
+  void run() {
+    const Shape shape = a_.shape();
+    a_.scan([&](const Task& task, Index first_row, const GlobalCsr& block) { judge_rows(task, first_row, block); },
+            column_stripes + 1);
+    const auto judge_damping = [&](const Task& task) {
+      GlobalCsr block{shape.cols};
+      const Index first = task.index * task_elements;
+      for (Index j = first; j < std::min(first + task_elements, shape.cols); ++j) {
+        block.columns.push_back(j);
+        block.values.push_back(claim_.damp);
+        block.starts.push_back(std::ssize(block.columns));
+      }
+      judge_rows(task, shape.rows + first, block);
+    };
+    if (claim_.damp != 0) parallel_for(ceil_div(shape.cols, task_elements), judge_damping, column_stripes + 1);
+    for (Index j = 0; j < std::ssize(gradient_); ++j) {
+      const Wide bound = certificate_.tolerance * scale_of(gradient_[j], unknowns_[j].length, r_size_) +
+                         rounding_of(gradient_[j], a_.terms(j) + (claim_.damp == 0 ? 0 : 1));
+      verdict_.compare(gradient_[j].sum.value(), 0, bound,
+                       [&] { return fmt::format("the scaled A^T r in column {}", j); });
     }
   }
 
  private:
-  void judge_row(Index i, double b, const ResidualCertificate& certificate, std::span<const Index> columns,
-                 std::span<const double> values) {
-    Wide squares = 0;
-    for (const double value : values) squares += Wide{value} * value;
-    const auto length = static_cast<double>(std::sqrt(squares));
-    const double r = certificate.r[i];
-    Element product;
-    for (std::size_t k = 0; k < columns.size(); ++k) {
-      product.add(values[k], claim_.x[columns[k]], lengths_[columns[k]]);
-      gradient_[columns[k]].add(values[k], r, length);
+  void judge_rows(const Task& task, Index first_row, const GlobalCsr& block) {
+    Verdict verdict;
+    Size r_size;
+    std::vector<Factor> residuals(block.rows());
+    vectorized([&] {
+      for (Index i = 0; i < block.rows(); ++i) {
+        residuals[i] = judge_row(first_row + i, block, block.entries_of({i, i + 1}), verdict);
+        r_size.add(residuals[i]);
+      }
+    });
+    if (Element* gradient = gradient_.data(); !gradient_.empty()) {
+      const auto add = [gradient, r = residuals.data()](Index i, Index j, double value) {
+        gradient[j].add(value, r[i]);
+      };
+      visit_by_columns(task, block, add, [gradient](Index j) { prefetch(gradient + j); });
     }
-    r_size_.add(r, length);
+    const auto merge = [&] {
+      verdict_.merge(verdict);
+      r_size_ = {std::max(r_size_.plain, r_size.plain), std::max(r_size_.balanced, r_size.balanced)};
+    };
+    task.in_order(merge, column_stripes);
+  }
 
-    const Wide scale = std::max<Wide>(scale_of(product, length, x_size_), std::abs(b));
-    verdict_.compare(b - product.sum, certificate.is_compatible ? 0 : r,
-                     certificate.tolerance * scale + rounding_of(product),
-                     [&] { return fmt::format("the scaled residual in row {}", i); });
+  /// Returns its element of r.
+  Factor judge_row(Index i, const GlobalCsr& block, Range entries, Verdict& verdict) const {
+    Wide squares = 0;
+    Element product;
+    for (Count k = entries.begin; k < entries.end; ++k) {
+      prefetch(&unknowns_[block.columns[std::min(k + lookahead, block.entries() - 1)]]);
+      squares += Wide{block.values[k]} * block.values[k];
+      product.add(block.values[k], unknowns_[block.columns[k]]);
+    }
+    const Factor r{certificate_.r[i], static_cast<double>(std::sqrt(squares))};
+    const double b = i < a_.shape().rows ? claim_.b[i] : 0;
+    const Wide scale = std::max<Wide>(scale_of(product, r.length, x_size_), std::abs(b));
+    verdict.compare(b - product.sum.value(), certificate_.is_compatible ? 0 : r.value,
+                    certificate_.tolerance * scale + rounding_of(product, entries.size()),
+                    [&] { return fmt::format("the scaled residual in row {}", i); });
+    return r;
   }
 
   /// With room for the solver's lengths, which are estimates.
@@ -85,17 +127,18 @@ class BackwardErrorCheck {
   }
 
   /// A solver's products add a long row in pieces.
-  static Wide rounding_of(const Element& element) {
+  static Wide rounding_of(const Element& element, Count terms) {
     constexpr Count longest_chain = 600;
-    return rounding_growth<T>(std::min(element.terms, longest_chain) + 4) * element.magnitude +
-           (element.terms + 1) * Wide{std::numeric_limits<T>::min()};
+    return rounding_growth<T>(std::min(terms, longest_chain) + 4) * element.magnitude +
+           (terms + 1) * Wide{std::numeric_limits<T>::min()};
   }
 
   const ReferenceOperator<T>& a_;
   const LeastSquaresClaim& claim_;
+  const ResidualCertificate& certificate_;
   Verdict& verdict_;
-  std::vector<double> lengths_;  ///< Of the columns.
-  std::vector<Element> gradient_;
+  std::vector<Factor> unknowns_;
+  std::vector<Element> gradient_;  ///< Unless the system is compatible.
   Size x_size_;
   Size r_size_;
 };
@@ -105,7 +148,7 @@ class BackwardErrorCheck {
 template <Scalar T>
 void check_backward_errors(const ReferenceOperator<T>& a, const LeastSquaresClaim& claim,
                            const ResidualCertificate& certificate, Verdict& verdict) {
-  BackwardErrorCheck<T>(a, claim, verdict).run(certificate);
+  BackwardErrorCheck<T>(a, claim, certificate, verdict).run();
 }
 
 DSPMV_INSTANTIATE(check_backward_errors);

@@ -1,6 +1,8 @@
 #include "verify/digest.hpp"
 
 #include <bit>
+#include <mutex>
+#include <numeric>
 
 #include "core/random.hpp"
 
@@ -21,24 +23,32 @@ Digest digest_of_row(const GlobalCsr& rows, Index i, Index row, Role role) {
 }  // namespace
 
 Digest digest_of(const GlobalCsr& rows, Index first_row, const RowSelection& selection) {
-  Digest digest;
-  for (const Range& range : selection.ranges()) {
-    for (Index row = std::max(range.begin, first_row); row < std::min(range.end, first_row + rows.rows()); ++row) {
-      digest = digest + digest_of_row<double>(rows, row - first_row, row, Role::matrix);
+  const auto of_part = [&](Range part) {
+    Digest digest;
+    for (Index i = part.begin; i < part.end; ++i) {
+      if (selection.place_of(first_row + i))
+        digest = digest + digest_of_row<double>(rows, i, first_row + i, Role::matrix);
     }
-  }
-  return digest;
+    return digest;
+  };
+  const std::vector<Digest> parts = map_ranges(rows.rows(), of_part, 1024);
+  return std::accumulate(parts.begin(), parts.end(), Digest());
 }
 
 template <Scalar T>
-Digest digest_of(const MatrixSource& source, const RowSelection& selection, Role role) {
-  Digest digest;
-  scan_rows(source, selection, [&](Count first_place, const GlobalCsr& block) {
+Digest digest_of(const MatrixSource& source, const RowSelection& selection, Role role, Count held_entries) {
+  std::mutex mutex;
+  Digest all;
+  const auto add = [&](const Task& /*task*/, Count first_place, const GlobalCsr& block) {
+    Digest digest;
     for (Index i = 0; i < block.rows(); ++i) {
       digest = digest + digest_of_row<T>(block, i, selection.row_at(first_place + i), role);
     }
-  });
-  return digest;
+    const std::scoped_lock lock(mutex);
+    all = all + digest;
+  };
+  scan_blocks(source, selection, add, 0, held_entries);
+  return all;
 }
 
 DSPMV_INSTANTIATE(digest_of);

@@ -18,9 +18,11 @@ struct Digest {
 /// Of those of these rows that are selected.
 Digest digest_of(const GlobalCsr& rows, Index first_row, const RowSelection& selection);
 
-/// Of the selected rows, read serially and rounded to T. In a vector, a zero is the same as no entry.
+/// Of the selected rows, read anew and rounded to T. In a vector, a zero is the same as no entry. `scan_blocks`
+/// explains the last argument.
 template <Scalar T>
-Digest digest_of(const MatrixSource& source, const RowSelection& selection, Role role = Role::matrix);
+Digest digest_of(const MatrixSource& source, const RowSelection& selection, Role role = Role::matrix,
+                 Count held_entries = default_held_entries);
 
 Verdict compare_digests(const Digest& actual, const Digest& expected);
 

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "core/host_memory.hpp"
+#include "core/long_sums.hpp"
+
 namespace dspmv {
 
 template <Scalar T>
@@ -10,23 +13,24 @@ FreivaldsCheck<T>::FreivaldsCheck(FactorSources sources, std::uint64_t seed)
   for (std::size_t factor = sources.size(); factor-- > 0;) {
     const MatrixSource& source = *sources[factor];
     const bool is_last = factor + 1 == sources.size();
-    std::vector<Element> product(source.shape().rows);
-    scan_rows(source, RowSelection({{0, source.shape().rows}}), [&](Index first_row, const GlobalCsr& block) {
-      for (Index row = 0; row < block.rows(); ++row) {
-        Element sum;
-        for (Count k = block.starts[row]; k < block.starts[row + 1]; ++k) {
-          const Index column = block.columns[k];
-          const Element right = is_last ? Element{x(column), x(column)} : expected_[column];
-          const Wide entry = static_cast<T>(block.values[k]);
-          sum.value += entry * right.value;
-          sum.magnitude += std::abs(entry) * right.magnitude;
-          sum.exposure += right.magnitude + right.exposure;
-          sum.steps += 1 + right.steps;
-          if (!is_last) sum.roundings += 1 + right.roundings;
-        }
-        product[first_row + row] = sum;
-      }
-    });
+    std::vector<Element> product = large_vector<Element>(source.shape().rows);
+    scan_blocks(source, RowSelection::all(source.shape().rows),
+                [&](const Task& /*task*/, Index first_row, const GlobalCsr& block) {
+                  for (Index row = 0; row < block.rows(); ++row) {
+                    Element sum;
+                    for (Count k = block.starts[row]; k < block.starts[row + 1]; ++k) {
+                      const Index column = block.columns[k];
+                      const Element right = is_last ? Element{x(column), x(column)} : expected_[column];
+                      const Wide entry = static_cast<T>(block.values[k]);
+                      sum.value += entry * right.value;
+                      sum.magnitude += std::abs(entry) * right.magnitude;
+                      sum.exposure += right.magnitude + right.exposure;
+                      sum.steps += 1 + right.steps;
+                      if (!is_last) sum.roundings += 1 + right.roundings;
+                    }
+                    product[first_row + row] = sum;
+                  }
+                });
     expected_ = std::move(product);
   }
 }

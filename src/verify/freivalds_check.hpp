@@ -3,7 +3,8 @@
 #include <vector>
 
 #include "core/random.hpp"
-#include "verify/reference_rows.hpp"
+#include "verify/reference_factors.hpp"
+#include "verify/verdict.hpp"
 
 namespace dspmv {
 

@@ -1,30 +1,38 @@
 #include "verify/least_squares_check.hpp"
 
+#include <numeric>
+
 #include "verify/backward_error_check.hpp"
 
 namespace dspmv {
 namespace {
 
-Panel panel_of(const std::vector<double>& column) {
-  Panel panel(0, 1);
-  panel.elements = column;
-  return panel;
-}
+/// The columns of the panel that A^T is applied to.
+constexpr int of_b = 0;
+constexpr int of_r = 1;
 
 Wide norm_of(Count size, const auto& element) {
-  Wide squares = 0;
-  for (Index i = 0; i < size; ++i) squares += Wide{element(i)} * element(i);
-  return std::sqrt(squares);
+  const std::vector<Wide> parts = map_ranges(size, [&](Range part) {
+    Wide squares = 0;
+    for (Index i = part.begin; i < part.end; ++i) squares += Wide{element(i)} * element(i);
+    return squares;
+  });
+  return std::sqrt(std::accumulate(parts.begin(), parts.end(), Wide{0}));
 }
 
-Wide norm_of(const std::vector<double>& x) {
+Wide norm_of(std::span<const double> x) {
   return norm_of(std::ssize(x), [&](Index i) { return x[i]; });
+}
+
+Wide norm_of(const Panel& panel, int column) {
+  return norm_of(panel.rows(), [&](Index i) { return panel.at(i, column); });
 }
 
 /// The tests are of the matrix [A; damp I] D, the unknowns x / D, and the residual [r; -damp x].
 template <Scalar T>
-void check_optimality(const ReferenceOperator<T>& a, const LeastSquaresClaim& claim, const std::vector<double>& r,
-                      Wide noise_of_r, double tolerance, Verdict& verdict) {
+void check_optimality(const ReferenceOperator<T>& a, const LeastSquaresClaim& claim,
+                      const typename ReferenceOperator<T>::Products& products, Wide norm_of_r, Wide noise_of_r,
+                      double tolerance, Verdict& verdict) {
   const Index n = a.shape().cols;
   const Wide damp = claim.damp;
   const auto length = [&](Index j) { return std::sqrt(a.squares(j) + damp * damp); };
@@ -36,11 +44,10 @@ void check_optimality(const ReferenceOperator<T>& a, const LeastSquaresClaim& cl
   for (Index j = 0; j < n; ++j) longest = std::max(longest, scale(j) * length(j));
   const Wide norm = std::max<Wide>(claim.matrix_norm, longest);
 
-  const auto products = a.apply({}, panel_of(r));
-  const std::vector<double>& image = products.transposed.panel.elements;
+  const Panel& images = products.transposed.panel;
   const Wide two_norm = claim.scales_columns ? norm : std::min(norm, products.norm + damp);
-  const Wide gradient = norm_of(n, [&](Index j) { return scale(j) * (image[j] - damp * damp * claim.x[j]); });
-  const Wide residual = std::hypot(norm_of(r), damp * norm_of(claim.x));
+  const Wide gradient = norm_of(n, [&](Index j) { return scale(j) * (images.at(j, of_r) - damp * damp * claim.x[j]); });
+  const Wide residual = std::hypot(norm_of_r, damp * norm_of(claim.x));
   const Wide unknowns = norm_of(n, [&](Index j) { return claim.x[j] / scale(j); });
 
   // The recurrences drift from the true residual like a random walk. Twice the tolerance allows for their estimates.
@@ -60,21 +67,28 @@ void check_optimality(const ReferenceOperator<T>& a, const LeastSquaresClaim& cl
 template <Scalar T>
 Verdict check_least_squares(const ReferenceOperator<T>& a, const LeastSquaresClaim& claim) {
   Verdict verdict;
-  auto [ax, image_of_b, norm] = a.apply(panel_of(claim.x), panel_of(claim.b));
-  std::vector<double> r = std::move(ax.panel.elements);
-  std::ranges::transform(claim.b, r, r.begin(), std::minus{});
+  const Panel x(a.shape().cols, 1, [&](Index j, int /*one*/) { return claim.x[j]; });
+  Panel sides(a.shape().rows, 2);
+  const auto products = a.apply(x, sides, [&](Range rows, const Panel& ax) {
+    for (Index i = rows.begin; i < rows.end; ++i) {
+      sides.at(i, of_b) = claim.b[i];
+      sides.at(i, of_r) = claim.b[i] - ax.at(i, 0);
+    }
+  });
+  const Wide norm_of_r = norm_of(sides, of_r);
 
   const Wide rhs_norm = norm_of(claim.b);
   const Wide growth = rounding_growth<T>(4) + rounding_growth<double>(a.shape().rows + a.shape().cols);
   const auto compare = [&](Wide reported, Wide expected, Wide noise, const char* name) {
     verdict.compare(reported, expected, noise + growth * expected, [&] { return name; });
   };
-  const Wide noise_of_r = ax.noise[0] + rounding_growth<T>(4) * rhs_norm;
+  const Wide noise_of_r = products.plain.noise[0] + rounding_growth<T>(4) * rhs_norm;
   compare(claim.rhs_norm, rhs_norm, 0, "the scaled norm of b");
-  compare(claim.residual_norm, norm_of(r), noise_of_r, "the scaled norm of the residual");
-  compare(claim.first_alpha * rhs_norm, norm_of(image_of_b.panel.elements),
-          image_of_b.noise[0] + rhs_norm * std::sqrt(std::numeric_limits<T>::min()), "the scaled norm of A^T b");
-  if (claim.tolerance) check_optimality(a, claim, r, noise_of_r, *claim.tolerance, verdict);
+  compare(claim.residual_norm, norm_of_r, noise_of_r, "the scaled norm of the residual");
+  compare(claim.first_alpha * rhs_norm, norm_of(products.transposed.panel, of_b),
+          products.transposed.noise[of_b] + rhs_norm * std::sqrt(std::numeric_limits<T>::min()),
+          "the scaled norm of A^T b");
+  if (claim.tolerance) check_optimality(a, claim, products, norm_of_r, noise_of_r, *claim.tolerance, verdict);
   if (claim.certificate) check_backward_errors(a, claim, *claim.certificate, verdict);
   return verdict;
 }

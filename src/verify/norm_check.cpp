@@ -1,6 +1,7 @@
 #include "verify/norm_check.hpp"
 
 #include "io/sources/scan.hpp"
+#include "verify/by_columns.hpp"
 
 namespace dspmv {
 namespace {
@@ -28,22 +29,35 @@ struct Sums {
 
 /// Of all entries, but for the widest column, which is one of `window`.
 template <Scalar T>
-Sums sums_of(const MatrixSource& a, Range window) {
-  std::vector<Sum> columns(window.size());
+Sums sums_of(const MatrixSource& a, Range window, Count held_entries) {
+  std::vector<Sum> columns = large_vector<Sum>(window.size());
   Sums sums;
-  scan_rows(a, RowSelection({{0, a.shape().rows}}), [&](Count /*first*/, const GlobalCsr& block) {
+  const auto add = [&](const Task& task, Count /*first*/, const GlobalCsr& block) {
+    Sums own;
     for (Index i = 0; i < block.rows(); ++i) {
       Sum row;
       for (Count k = block.starts[i]; k < block.starts[i + 1]; ++k) {
         const Wide magnitude = std::abs(static_cast<T>(block.values[k]));
         row.add(magnitude);
-        if (window.contains(block.columns[k])) columns[block.columns[k] - window.begin].add(magnitude);
-        sums.squares.add(magnitude * magnitude);
-        sums.largest = std::max(sums.largest, magnitude);
+        own.squares.add(magnitude * magnitude);
+        own.largest = std::max(own.largest, magnitude);
       }
-      sums.widest_row.widen(row);
+      own.widest_row.widen(row);
     }
-  });
+    const auto add_entry = [&](Index /*row*/, Index column, double value) {
+      if (window.contains(column)) columns[column - window.begin].add(std::abs(static_cast<T>(value)));
+    };
+    visit_by_columns(task, block, add_entry, [&](Index column) {
+      if (window.contains(column)) prefetch(&columns[column - window.begin]);
+    });
+    const auto merge = [&] {
+      sums.widest_row.widen(own.widest_row);
+      sums.squares = {sums.squares.total + own.squares.total, sums.squares.terms + own.squares.terms};
+      sums.largest = std::max(sums.largest, own.largest);
+    };
+    task.in_order(merge, column_stripes);
+  };
+  scan_blocks(a, RowSelection::all(a.shape().rows), add, column_stripes + 1, held_entries);
   for (const Sum& column : columns) sums.widest_column.widen(column);
   return sums;
 }
@@ -57,11 +71,12 @@ void compare(Verdict& verdict, const char* name, double actual, const Sum& exact
 
 template <Scalar T>
 Verdict check_norms(const MatrixSource& a, const MatrixNorms& norms, Count room) {
+  const Count held_entries = std::max(default_held_entries, room / held_entry_bytes);
   const Count window = std::max<Count>(1, room / size_of<Sum>);
   Sums all;
   for (Index first = 0; first == 0 || first < a.shape().cols; first += window) {
     const Sum widest_so_far = all.widest_column;
-    all = sums_of<T>(a, {first, first + std::min(window, a.shape().cols - first)});
+    all = sums_of<T>(a, {first, first + std::min(window, a.shape().cols - first)}, held_entries);
     all.widest_column.widen(widest_so_far);
   }
   const auto [widest_column, widest_row, squares, largest] = all;

@@ -14,29 +14,38 @@ struct Preprocessing {
 
   /// What the source's 1 becomes.
   [[nodiscard]] Wide unit() const { return std::ldexp(Wide{1}, -exponent); }
+
+  [[nodiscard]] bool is_mirrored() const { return transforms.symmetrization != Symmetrization::none; }
+  [[nodiscard]] bool is_graph() const { return transforms.laplacian != Laplacian::none; }
+
+  /// Whether an entry has a part in the matrix. A graph has no loops.
+  [[nodiscard]] bool uses(Index row, Index column) const {
+    return is_used(transforms.symmetrization, row, column) && (!is_graph() || row != column);
+  }
+
+  /// How much of it goes to its own place, and to any mirror image.
+  [[nodiscard]] Wide share(Index row, Index column) const {
+    return transforms.symmetrization == Symmetrization::average && row != column ? 0.5 : 1;
+  }
 };
 
-/// Calls `visit(row, column, value)` with what the selected rows of the source add to the symmetrised and divided
-/// matrix, without its loops if it is a graph. A position may come twice, with a part of its value each time.
+/// Drops the other entries, and rounds these to T.
 template <Scalar T>
-void for_each_symmetrized(const MatrixSource& source, const Preprocessing& preprocessing, const RowSelection& selection,
-                          const auto& visit) {
-  const Symmetrization how = preprocessing.transforms.symmetrization;
-  const Wide share = how == Symmetrization::average ? 0.5 : 1;
-  const Wide unit = preprocessing.unit();
-  const bool skips_loops = preprocessing.transforms.laplacian != Laplacian::none;
-  scan_rows(source, selection, [&](Count first_place, const GlobalCsr& block) {
-    for (Index row = 0; row < block.rows(); ++row) {
-      const Index i = selection.row_at(first_place + row);
-      for (Count k = block.starts[row]; k < block.starts[row + 1]; ++k) {
-        const Index j = block.columns[k];
-        if (!is_used(how, i, j) || (skips_loops && i == j)) continue;
-        const Wide value = static_cast<T>(block.values[k]) * (i == j ? 1 : share) * unit;
-        visit(i, j, value);
-        if (i != j && how != Symmetrization::none) visit(j, i, value);
-      }
+void keep_used_entries(const Preprocessing& preprocessing, Index first_row, GlobalCsr& block) {
+  if constexpr (is_single_precision<T>) {
+    for (double& value : block.values) value = static_cast<T>(value);
+  }
+  if (preprocessing.transforms == Transforms()) return;
+  Count kept = 0;
+  for (Count row = 0, k = 0; row < block.rows(); block.starts[++row] = kept) {
+    for (; k < block.starts[row + 1]; ++k) {
+      if (!preprocessing.uses(first_row + row, block.columns[k])) continue;
+      block.columns[kept] = block.columns[k];
+      block.values[kept++] = block.values[k];
     }
-  });
+  }
+  block.columns.resize(kept);
+  block.values.resize(kept);
 }
 
 }  // namespace dspmv

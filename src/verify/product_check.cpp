@@ -6,12 +6,13 @@
 namespace dspmv {
 
 template <Scalar T>
-ProductCheck<T>::ProductCheck(const ProductOperands<T>& operands, RowSelection selection)
+ProductCheck<T>::ProductCheck(const ProductOperands<T>& operands, RowSelection selection, Count held_entries)
     : selection_(std::move(selection)),
       width_(operands.width),
       elements_(operands.a.shape().rows * width_),
       rows_(selection_.size() * width_) {
-  scan_rows(operands.a, selection_, [&](Count first_place, const GlobalCsr& block) {
+  std::atomic<double> seconds = 0;
+  const auto multiply = [&](const Task& /*task*/, Count first_place, const GlobalCsr& block) {
     const Stopwatch watch;
     for (Index row = 0; row < block.rows(); ++row) {
       for (int column = 0; column < width_; ++column) {
@@ -19,8 +20,10 @@ ProductCheck<T>::ProductCheck(const ProductOperands<T>& operands, RowSelection s
         rows_[(first_place + row) * width_ + column] = expect(operands, block, row, column, old_y);
       }
     }
-    loop_seconds_ += watch.seconds();
-  });
+    seconds += watch.seconds();
+  };
+  scan_blocks(operands.a, selection_, multiply, 0, held_entries);
+  loop_seconds_ = seconds;
 }
 
 template <Scalar T>
@@ -49,20 +52,22 @@ ProductCheck<T>::Row ProductCheck<T>::expect(const ProductOperands<T>& operands,
 
 template <Scalar T>
 Verdict ProductCheck<T>::judge(std::span<const T> selected, Wide squares, double norm) const {
-  Verdict verdict;
-  auto expected = rows_.begin();
-  auto actual = selected.begin();
-  for (const Range& range : selection_.ranges()) {
-    for (Index i = range.begin * width_; i < range.end * width_; ++i, ++expected, ++actual) {
+  const auto judge_part = [&](Range part) {
+    Verdict own;
+    for (Count i = part.begin; i < part.end; ++i) {
       const auto name = [&] {
-        return width_ == 1 ? fmt::format("y[{}]", i) : fmt::format("y[{}, {}]", i / width_, i % width_);
+        const Index row = selection_.row_at(i / width_);
+        return width_ == 1 ? fmt::format("y[{}]", row) : fmt::format("y[{}, {}]", row, i % width_);
       };
-      if (expected->may_overflow && !std::isfinite(*actual)) {
+      if (rows_[i].may_overflow && !std::isfinite(selected[i])) {
         throw failure("{} overflows {}; {}", name(), precision_name<T>, overflow_advice<T>);
       }
-      verdict.compare(*actual, expected->value, expected->bound, name);
+      own.compare(selected[i], rows_[i].value, rows_[i].bound, name);
     }
-  }
+    return own;
+  };
+  Verdict verdict;
+  for (const Verdict& part : map_ranges(std::ssize(rows_), judge_part)) verdict.merge(part);
 
   if (verdict.passed() && !std::isfinite(squares)) {
     throw failure("y is not finite in a row outside the sample. It probably overflows {}; --verify full would tell",

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "core/host_memory.hpp"
 #include "io/sources/scan.hpp"
 #include "verify/verdict.hpp"
 
@@ -25,13 +26,13 @@ struct ProductOperands {
 template <Scalar T>
 class ProductCheck {
  public:
-  ProductCheck(const ProductOperands<T>& operands, RowSelection selection);
+  ProductCheck(const ProductOperands<T>& operands, RowSelection selection, Count held_entries = default_held_entries);
 
   /// Judges the selected rows of a result, and the 2-norm that was found for all its rows, whose squares add up to
   /// `squares`. Throws if a row has overflowed, or may have.
   [[nodiscard]] Verdict judge(std::span<const T> selected, Wide squares, double norm) const;
 
-  /// Spent in multiplying alone, without the reading.
+  /// Spent by all threads together in multiplying alone, without the reading.
   [[nodiscard]] double loop_seconds() const { return loop_seconds_; }
 
  private:
@@ -46,7 +47,7 @@ class ProductCheck {
   RowSelection selection_;
   int width_;
   Count elements_;  ///< Of the whole result.
-  std::vector<Row> rows_;
+  UninitializedVector<Row> rows_;
   double loop_seconds_ = 0;
 };
 

@@ -1,160 +1,163 @@
 #include "verify/reference_operator.hpp"
 
-#include <unordered_map>
+#include "verify/by_columns.hpp"
 
 namespace dspmv {
 namespace {
 
-/// One product, of the matrix or of its transpose, as its terms arrive.
-class ProductSums {
- public:
-  ProductSums(const Panel& x, Count rows)
-      : x_(x), y_(rows, x.width), magnitudes_(rows), terms_(rows), weights_(x.rows()) {}
-
-  /// `terms` is the length of that row.
-  void add(Index row, Index column, double value, Count terms) {
-    magnitudes_[row] += std::abs(value);
-    if (x_.width == 0) return;
-    const auto length = static_cast<double>(terms + 1);
-    weights_[column] += (length + 64) * length * value * value;
-    double* sums = &y_.at(row, 0);
-    const double* factors = &x_.elements[column * x_.width];
-    for (int j = 0; j < x_.width; ++j) sums[j] += value * factors[j];
-    // In one chain, the roundings of a long row of equal terms would all go one way.
-    if (++terms_[row] != 0) return;
-    std::vector<Wide>& totals = totals_.try_emplace(row, x_.width).first->second;
-    for (int j = 0; j < x_.width; ++j) totals[j] += std::exchange(sums[j], 0);
-  }
-
-  /// Of the matrix left right^T.
-  void subtract(const auto& left, const auto& right, double norm) {
-    for (int j = 0; j < x_.width; ++j) {
-      Wide along = 0;
-      for (Index i = 0; i < x_.rows(); ++i) along += right(i) * x_.at(i, j);
-      for (Index i = 0; i < y_.rows(); ++i) y_.at(i, j) -= static_cast<double>(along * left(i));
+/// Makes both those of the matrix plus its transpose.
+void add_mirror_image(LineSums& rows, LineSums& columns) {
+  rows.images.for_each_place([&](Index i, int j) { rows.images.at(i, j) += columns.images.at(i, j); });
+  columns.images = {};
+  parallel_ranges(std::ssize(rows.lines), [&](Range part) {
+    for (Index i = part.begin; i < part.end; ++i) {
+      const auto [magnitude, weight] = columns.lines[i];
+      columns.lines[i] = rows.lines[i] = {rows.lines[i].magnitude + magnitude, rows.lines[i].weight + weight};
     }
-    for (double& weight : weights_) weight += 64 * norm * norm;
-  }
+  });
+}
 
-  [[nodiscard]] double largest_row_sum() const { return magnitudes_.empty() ? 0 : std::ranges::max(magnitudes_); }
+/// y -= left right^T x, where that matrix has this `norm`. `crossing` are the lines that go with x.
+void subtract_rank_one(const auto& left, const auto& right, double norm, const Panel& x, Panel& y, LineSums& crossing) {
+  const std::vector<Wide> along = x.sum_by_column<Wide>([&](Index i, int j) { return right(i) * x.at(i, j); });
+  y.for_each_place([&](Index i, int j) { y.at(i, j) -= static_cast<double>(along[j] * left(i)); });
+  for (LineSums::Line& line : crossing.lines) line.weight += 64 * norm * norm;
+}
 
-  template <Scalar T>
-  [[nodiscard]] ReferenceOperator<T>::Images finish() && {
-    for (const auto& [row, totals] : totals_) {
-      for (int j = 0; j < x_.width; ++j) y_.at(row, j) = static_cast<double>(totals[j] + y_.at(row, j));
-    }
-    std::vector<double> noise(x_.width);
-    for (Index i = 0; i < x_.rows(); ++i) {
-      for (int j = 0; j < x_.width; ++j) noise[j] += weights_[i] * x_.at(i, j) * x_.at(i, j);
-    }
-    for (double& squares : noise) squares = rounding_growth<T>(4) * std::sqrt(squares);
-    return {std::move(y_), std::move(noise)};
-  }
-
- private:
-  const Panel& x_;
-  Panel y_;
-  std::vector<double> magnitudes_;
-  std::vector<std::uint8_t> terms_;  ///< Of each row, since it was last added to its totals.
-  std::unordered_map<Index, std::vector<Wide>> totals_;
-  std::vector<double> weights_;
-};
+template <Scalar T>
+std::vector<double> noise_of(const Panel& x, const LineSums& crossing) {
+  std::vector<double> noise =
+      x.sum_by_column<double>([&](Index i, int j) { return crossing.lines[i].weight * x.at(i, j) * x.at(i, j); });
+  for (double& squares : noise) squares = rounding_growth<T>(4) * std::sqrt(squares);
+  return noise;
+}
 
 }  // namespace
 
 template <Scalar T>
-ReferenceOperator<T>::ReferenceOperator(const MatrixSource& source, Preprocessing preprocessing)
-    : source_(source),
-      preprocessing_(preprocessing),
-      unit_(preprocessing.unit()),
-      row_terms_(shape().rows),
-      columns_(shape().cols) {
-  for_each_symmetrized<T>(source_, preprocessing_, all_rows(), [&](Index i, Index j, Wide value) {
-    ++row_terms_[i];
-    // A degree is the sum of a row, which equals that of its column to rounding only.
-    Column& column = columns_[preprocessing_.transforms.laplacian == Laplacian::none ? j : i];
-    if (column.terms++ == 0 && preprocessing_.is_centered) column.first = value;
-    column.sum += value - column.first;
-    column.squares += (value - column.first) * (value - column.first);
-  });
+ReferenceOperator<T>::ReferenceOperator(const MatrixSource& source, Preprocessing preprocessing, Sides sides)
+    : source_(source), preprocessing_(preprocessing), unit_(preprocessing.unit()) {
+  if (sides == Sides::one && preprocessing.transforms == Transforms() && !preprocessing.is_centered) return;
+  survey_ = survey_columns<T>(source, preprocessing);
+  centers_entries_ =
+      preprocessing.is_centered && std::ranges::count(survey_.columns, shape().rows, &ColumnSums::terms) > 0;
 }
 
 template <Scalar T>
 Wide ReferenceOperator<T>::mean(Index column) const {
-  const auto [first, sum, squares, terms] = columns_[column];
-  return (first * terms + sum) / shape().rows;
+  const ColumnSums& sums = survey_.columns[column];
+  return (sums.first() * sums.terms + sums.sum()) / shape().rows * unit_;
 }
 
 template <Scalar T>
 Wide ReferenceOperator<T>::squares(Index column) const {
-  const auto [first, sum, squares, terms] = columns_[column];
-  if (!preprocessing_.is_centered) return squares;
-  const Count gaps = shape().rows - terms;
-  return squares + gaps * first * first - (sum - gaps * first) * (sum - gaps * first) / shape().rows;
+  const ColumnSums& sums = survey_.columns[column];
+  if (!preprocessing_.is_centered) return sums.squares() * unit_ * unit_;
+  const Wide of_gaps = (shape().rows - sums.terms) * sums.first();
+  const Wide sum = sums.sum() - of_gaps;
+  return (sums.squares() + of_gaps * sums.first() - sum * sum / shape().rows) * unit_ * unit_;
 }
 
 template <Scalar T>
-double ReferenceOperator<T>::mean_left(Index column) const {
-  return columns_[column].terms == shape().rows ? 0 : static_cast<double>(mean(column));
-}
-
-/// All of the matrix but the means that are left.
-template <Scalar T>
-void ReferenceOperator<T>::for_each_term(const auto& visit) const {
+Wide ReferenceOperator<T>::term_of(Index row, Index column, double value) const {
+  const Wide term = value * preprocessing_.share(row, column) * unit_;
   const Laplacian laplacian = preprocessing_.transforms.laplacian;
-  for_each_symmetrized<T>(source_, preprocessing_, all_rows(), [&](Index i, Index j, Wide value) {
-    if (laplacian == Laplacian::plain) {
-      value = -value;
-    } else if (laplacian == Laplacian::normalized) {
-      const Wide both = columns_[i].sum * columns_[j].sum;
-      value = both == 0 ? 0 : -value / std::sqrt(both) * unit_;
-    } else if (preprocessing_.is_centered && columns_[j].terms == shape().rows) {
-      value = (value - columns_[j].first) - columns_[j].sum / shape().rows;
-    }
-    visit(i, j, static_cast<double>(value));
-  });
-  if (laplacian == Laplacian::none) return;
-  for (Index i = 0; i < shape().rows; ++i) {
-    const Wide degree = columns_[i].sum;
-    visit(i, i, static_cast<double>(laplacian == Laplacian::plain || degree == 0 ? degree : unit_));
+  if (laplacian == Laplacian::plain) return -term;
+  if (laplacian == Laplacian::normalized) {
+    const Wide both = degree(row) * degree(column);
+    return both == 0 ? 0 : -term / std::sqrt(both) * unit_;
   }
+  if (!centers_entries_) return term;
+  const ColumnSums& sums = survey_.columns[column];
+  return sums.terms < shape().rows ? term : ((value - sums.first()) - sums.sum() / shape().rows) * unit_;
 }
 
 template <Scalar T>
-ReferenceOperator<T>::Products ReferenceOperator<T>::apply(const Panel& v, const Panel& u) const {
-  ProductSums plain(v, shape().rows);
-  ProductSums transposed(u, shape().cols);
-  for_each_term([&](Index i, Index j, double value) {
-    plain.add(i, j, value, row_terms_[i]);
-    transposed.add(j, i, value, u.width == 0 ? 0 : columns_[j].terms);
-  });
-  double norm = std::sqrt(plain.largest_row_sum() * transposed.largest_row_sum());
-
-  if (preprocessing_.is_centered) {
-    double squares = 0;
-    for (Index j = 0; j < shape().cols; ++j) squares += mean_left(j) * mean_left(j);
-    const double norm_of_means = std::sqrt(squares * static_cast<double>(shape().rows));
-    const auto ones = [](Index) { return 1.0; };
-    const auto means = [&](Index j) { return mean_left(j); };
-    plain.subtract(ones, means, norm_of_means);
-    transposed.subtract(means, ones, norm_of_means);
-    norm += norm_of_means;
-  }
-  return {std::move(plain).finish<T>(), std::move(transposed).finish<T>(), norm};
+void ReferenceOperator<T>::scan(const BlockVisitor& visit, int stages) const {
+  const bool only_divides = preprocessing_.transforms == Transforms() && !centers_entries_ &&
+                            std::abs(preprocessing_.exponent) < std::numeric_limits<double>::max_exponent;
+  const auto visit_terms = [&](const Task& task, Index first_row, GlobalCsr& block) {
+    keep_used_entries<T>(preprocessing_, first_row, block);
+    if (only_divides) {
+      vectorized([&block, unit = static_cast<double>(unit_)] {
+        for (double& value : block.values) value *= unit;
+      });
+    } else {
+      auto value = block.values.begin();
+      for_each_entry(first_row, block, [&](const Entry& entry) {
+        *value++ = static_cast<double>(term_of(entry.row, entry.col, entry.value));
+      });
+    }
+    visit(task, first_row, block);
+  };
+  scan_blocks(source_, RowSelection::all(shape().rows), visit_terms, stages);
 }
 
 template <Scalar T>
-void ReferenceOperator<T>::for_each_row(const RowVisitor& visit) const {
-  std::vector<double> values;
-  scan_rows(source_, all_rows(), [&](Index first_row, const GlobalCsr& block) {
-    for (Index row = 0; row < block.rows(); ++row) {
-      values.clear();
-      for (Count k = block.starts[row]; k < block.starts[row + 1]; ++k) {
-        values.push_back(static_cast<double>(static_cast<T>(block.values[k]) * unit_));
-      }
-      visit(first_row + row, std::span(block.columns).subspan(block.starts[row], values.size()), values);
+std::pair<LineSums, LineSums> ReferenceOperator<T>::multiply(const Panel& v, const Panel& u,
+                                                             const RowsVisitor& between) const {
+  std::vector<double> column_weights(u.width == 0 ? 0 : shape().cols);
+  std::vector<Index> long_columns;
+  for (Index j = 0; j < std::ssize(column_weights); ++j) {
+    const Count terms = survey_.columns.at(j).terms;
+    column_weights[j] = noise_weight(terms);
+    if (terms >= ColumnProduct::longest_chain) long_columns.push_back(j);
+  }
+  const bool is_mirrored = preprocessing_.is_mirrored();
+  RowProduct rows(v, shape().rows, column_weights);
+  ColumnProduct columns(u, shape().cols, long_columns, is_mirrored);
+  const auto add = [&](const Task& task, Index first_row, const GlobalCsr& block) {
+    rows.add(first_row, block);
+    if (between) between({first_row, first_row + block.rows()}, rows.images());
+    std::vector<double> weights(block.rows());
+    for (Index i = 0; i < block.rows(); ++i) {
+      weights[i] =
+          noise_weight(is_mirrored ? survey_.columns[first_row + i].terms : block.entries_of({i, i + 1}).size());
+    }
+    columns.add(task, first_row, block, weights);
+  };
+  scan(add, column_stripes);
+  return {std::move(rows).finish(), std::move(columns).finish()};
+}
+
+template <Scalar T>
+void ReferenceOperator<T>::add_diagonal(const Panel& v, LineSums& rows, LineSums& columns) const {
+  const bool is_plain = preprocessing_.transforms.laplacian == Laplacian::plain;
+  parallel_ranges(shape().rows, [&](Range part) {
+    for (Index i = part.begin; i < part.end; ++i) {
+      const auto value = static_cast<double>(is_plain || degree(i) == 0 ? degree(i) : unit_);
+      for (int j = 0; j < v.width; ++j) rows.images.at(i, j) += value * v.at(i, j);
+      rows.lines[i].magnitude += std::abs(value);
+      columns.lines[i].magnitude += std::abs(value);
+      columns.lines[i].weight += noise_weight(survey_.columns[i].terms) * value * value;
     }
   });
+}
+
+template <Scalar T>
+double ReferenceOperator<T>::subtract_means(const Panel& v, const Panel& u, LineSums& rows, LineSums& columns) const {
+  // The part of each mean that the column's terms do not account for.
+  const Panel left(shape().cols, 1, [&](Index j, int /*one*/) {
+    return survey_.columns[j].terms == shape().rows ? 0 : static_cast<double>(mean(j));
+  });
+  const auto ones = [](Index) { return 1.0; };
+  const auto means = [&](Index j) { return left.elements[j]; };
+  const double squares = left.sum_by_column<double>([&](Index j, int /*one*/) { return means(j) * means(j); }).front();
+  const double norm = std::sqrt(squares * static_cast<double>(shape().rows));
+  subtract_rank_one(ones, means, norm, v, rows.images, columns);
+  subtract_rank_one(means, ones, norm, u, columns.images, rows);
+  return norm;
+}
+
+template <Scalar T>
+ReferenceOperator<T>::Products ReferenceOperator<T>::apply(const Panel& v, const Panel& u,
+                                                           const RowsVisitor& between) const {
+  auto [rows, columns] = multiply(v, preprocessing_.is_mirrored() ? v : u, between);
+  if (preprocessing_.is_mirrored()) add_mirror_image(rows, columns);
+  if (preprocessing_.is_graph()) add_diagonal(v, rows, columns);
+  double norm = std::sqrt(rows.largest_magnitude() * columns.largest_magnitude());
+  if (preprocessing_.is_centered) norm += subtract_means(v, u, rows, columns);
+  return {{std::move(rows.images), noise_of<T>(v, columns)}, {std::move(columns.images), noise_of<T>(u, rows)}, norm};
 }
 
 DSPMV_INSTANTIATE_CLASS(ReferenceOperator);

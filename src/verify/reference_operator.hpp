@@ -1,27 +1,16 @@
 #pragma once
 
-#include <functional>
-#include <span>
 #include <vector>
 
-#include "verify/preprocessing.hpp"
+#include "verify/column_survey.hpp"
+#include "verify/panel_products.hpp"
 
 namespace dspmv {
 
-/// Some vectors, row by row.
-struct Panel {
-  int width = 0;
-  std::vector<double> elements{};
+/// The products that a check needs: with A, or also with its transpose.
+enum class Sides : std::uint8_t { one, both };
 
-  Panel() = default;
-  Panel(Count rows, int columns) : width(columns), elements(rows * columns) {}
-
-  [[nodiscard]] Count rows() const { return width == 0 ? 0 : std::ssize(elements) / width; }
-  [[nodiscard]] double& at(Index row, int column) { return elements[(row * width) + column]; }
-  [[nodiscard]] double at(Index row, int column) const { return elements[(row * width) + column]; }
-};
-
-/// The matrix that a solver worked with, applied serially while its source streams past.
+/// The matrix that a solver worked with, applied on the host while its source streams past.
 template <Scalar T>
 class ReferenceOperator {
  public:
@@ -39,46 +28,54 @@ class ReferenceOperator {
   /// About the most that it holds, with so many vectors on each side in a product.
   static double bytes_for(Shape shape, Count width) {
     return static_cast<double>(shape.rows + shape.cols) * static_cast<double>(32 + 16 * width) +
-           static_cast<double>(shape.cols) * sizeof(Column);
+           static_cast<double>(shape.cols) * sizeof(ColumnSums);
   }
 
-  /// Takes a pass over the source.
-  ReferenceOperator(const MatrixSource& source, Preprocessing preprocessing);
+  /// Takes a pass over the source, unless that is only divided and multiplied on one side. A symmetrised matrix has
+  /// only one.
+  ReferenceOperator(const MatrixSource& source, Preprocessing preprocessing, Sides sides = Sides::both);
+
+  /// In the place of the preprocessing's, which only the solver knows.
+  void set_exponent(int exponent) {
+    preprocessing_.exponent = exponent;
+    unit_ = preprocessing_.unit();
+  }
 
   [[nodiscard]] Shape shape() const { return source_.shape(); }
   [[nodiscard]] Wide unit() const { return unit_; }  ///< What the source's 1 becomes.
 
-  /// Takes another. Either panel may be empty.
-  [[nodiscard]] Products apply(const Panel& v, const Panel& u) const;
+  /// Sees some rows of A V, and may fill in the same rows of U. Only for a matrix that is just divided.
+  using RowsVisitor = std::function<void(Range rows, const Panel& images)>;
 
-  /// Takes another, through a matrix that the preprocessing only divides.
-  using RowVisitor = std::function<void(Index row, std::span<const Index> columns, std::span<const double> values)>;
-  void for_each_row(const RowVisitor& visit) const;
+  /// Takes another. Either panel may be empty.
+  [[nodiscard]] Products apply(const Panel& v, const Panel& u, const RowsVisitor& between = {}) const;
+
+  /// Takes another, as `scan_blocks` does. The blocks lack any mirror image, diagonal of a Laplacian, and means of
+  /// columns with gaps.
+  void scan(const BlockVisitor& visit, int stages) const;
 
   // Of a column of the source, divided as the preprocessing says.
-  [[nodiscard]] Wide mean(Index column) const;
+  [[nodiscard]] Count terms(Index column) const { return survey_.columns[column].terms; }
+  [[nodiscard]] Wide mean(Index column) const;     ///< If the matrix is centred.
   [[nodiscard]] Wide squares(Index column) const;  ///< About the mean, if the matrix is centred.
 
  private:
-  /// Sums are of differences from the first value, so that a large offset costs no digits.
-  struct Column {
-    Wide first = 0;
-    Wide sum = 0;
-    Wide squares = 0;
-    Count terms = 0;
-  };
+  [[nodiscard]] Wide term_of(Index row, Index column, double value) const;
+  [[nodiscard]] Wide degree(Index vertex) const { return survey_.degrees[vertex] * unit_; }
 
-  [[nodiscard]] RowSelection all_rows() const { return RowSelection({{0, shape().rows}}); }
-  void for_each_term(const auto& visit) const;
+  /// For the rows and the columns of what `scan` gives.
+  [[nodiscard]] std::pair<LineSums, LineSums> multiply(const Panel& v, const Panel& u,
+                                                       const RowsVisitor& between) const;
+  void add_diagonal(const Panel& v, LineSums& rows, LineSums& columns) const;
 
-  /// The part of the mean that the column's terms do not account for.
-  [[nodiscard]] double mean_left(Index column) const;
+  /// Returns the 2-norm of what it has subtracted.
+  double subtract_means(const Panel& v, const Panel& u, LineSums& rows, LineSums& columns) const;
 
   const MatrixSource& source_;
   Preprocessing preprocessing_;
   Wide unit_;
-  std::vector<Count> row_terms_;
-  std::vector<Column> columns_;
+  ColumnSurvey survey_;
+  bool centers_entries_ = false;  ///< As it does in a column without gaps.
 };
 
 }  // namespace dspmv

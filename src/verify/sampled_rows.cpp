@@ -5,14 +5,24 @@
 namespace dspmv {
 namespace {
 
-/// Calls `visit(place, column, value)` with the terms of the selected rows of the symmetrised matrix.
+/// Calls `visit(place, column, value)` with the terms of the selected rows of the symmetrised and divided matrix.
+/// A position may come twice, with a part of its value each time.
 template <Scalar T>
 void for_each_in_rows(const MatrixSource& source, const Preprocessing& preprocessing, const RowSelection& rows,
                       const auto& visit) {
-  const bool is_mirrored = preprocessing.transforms.symmetrization != Symmetrization::none;
-  const RowSelection all({{0, source.shape().rows}});
-  for_each_symmetrized<T>(source, preprocessing, is_mirrored ? all : rows, [&](Index i, Index j, Wide value) {
+  const RowSelection read = preprocessing.is_mirrored() ? RowSelection::all(source.shape().rows) : rows;
+  const Wide unit = preprocessing.unit();
+  const auto add = [&](Index i, Index j, Wide value) {
     if (const std::optional<Count> place = rows.place_of(i)) visit(*place, j, value);
+  };
+  scan_rows(source, read, [&](Count first_place, const GlobalCsr& block) {
+    for_each_entry(first_place, block, [&](const Entry& entry) {
+      const Index i = read.row_at(entry.row);
+      if (!preprocessing.uses(i, entry.col)) return;
+      const Wide value = static_cast<T>(entry.value) * preprocessing.share(i, entry.col) * unit;
+      add(i, entry.col, value);
+      if (i != entry.col && preprocessing.is_mirrored()) add(entry.col, i, value);
+    });
   });
 }
 
@@ -21,7 +31,7 @@ void for_each_in_rows(const MatrixSource& source, const Preprocessing& preproces
 template <Scalar T>
 SampledRows<T>::SampledRows(const MatrixSource& source, const Preprocessing& preprocessing, RowSelection rows)
     : rows_(std::move(rows)) {
-  const bool is_graph = preprocessing.transforms.laplacian != Laplacian::none;
+  const bool is_graph = preprocessing.is_graph();
   std::vector<Index> used = is_graph ? rows_.rows() : std::vector<Index>{};
   for_each_in_rows<T>(source, preprocessing, rows_, [&](Count place, Index column, Wide value) {
     terms_.push_back({place, column, value});

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "verify/freivalds_check.hpp"
-#include "verify/reference_rows.hpp"
+#include "verify/reference_factors.hpp"
 
 namespace dspmv {
 
@@ -14,25 +14,30 @@ class SparseProductCheck {
  public:
   SparseProductCheck(FactorSources sources, RowSelection selection, std::uint64_t seed, bool may_probe = true);
 
-  /// `rows` of `block` are the result's from `first_row` on. Throws if a value may have overflowed.
-  void judge_rows(Index first_row, const GlobalCsr& block, Range rows);
+  /// Row i of `piece` is the result's row rows[i]. Throws if a value may have overflowed.
+  void judge_rows(std::span<const Index> rows, const GlobalCsr& piece);
 
   /// Once every row has been judged. The arguments are what the job reports.
   [[nodiscard]] Verdict conclude(Count entries, Count products, double frobenius);
 
  private:
-  /// Returns whether the columns ascend and are in range.
-  bool judge_form(Index row, std::span<const Index> columns);
-  void judge_exactly(Index row, std::span<const Index> columns, std::span<const double> values);
+  /// Of some rows.
+  struct Findings {
+    Verdict verdict;
+    Count products = 0;
+    Wide squares = 0;
+  };
+
+  void judge_row(Index row, std::span<const Index> columns, std::span<const double> values, auto& reference,
+                 Findings& findings) const;
 
   Shape shape_;
   RowSelection selection_;
-  ReferenceRows<T> reference_;
+  ReferenceFactors factors_;
   std::optional<FreivaldsCheck<T>> freivalds_;
-  Verdict verdict_;
+  Findings findings_;
   Count rows_seen_ = 0;
   Count entries_seen_ = 0;
-  Wide squares_ = 0;
 };
 
 /// For a product that was only counted: the `lengths` of the selected rows.

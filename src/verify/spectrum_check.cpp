@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "core/vectorized.hpp"
+
 namespace dspmv {
 namespace {
 
@@ -14,39 +16,68 @@ Count pairs_in_a_pass(Shape shape) {
 }
 
 template <Scalar T>
-Panel panel_of(const HostColumns<T>& columns, Range which) {
+using Vectors = std::vector<std::span<const T>>;
+
+template <Scalar T>
+Panel panel_of(const Vectors<T>& columns, Range which) {
   if (columns.empty()) return {};
-  Panel panel(std::ssize(columns.front()), static_cast<int>(which.size()));
-  for (Index row = 0; row < std::ssize(columns.front()); ++row) {
-    for (int j = 0; j < panel.width; ++j) panel.at(row, j) = columns[which.begin + j][row];
-  }
-  return panel;
+  return {std::ssize(columns.front()), static_cast<int>(which.size()),
+          [&](Index row, int j) { return columns[which.begin + j][row]; }};
 }
 
 /// The norms of the columns of images - vectors diag(values).
 std::vector<double> residuals_of(const Panel& images, const Panel& vectors, const double* values) {
-  std::vector<double> norms(images.width);
-  for (Index row = 0; row < images.rows(); ++row) {
-    for (int j = 0; j < images.width; ++j) norms[j] += std::pow(images.at(row, j) - values[j] * vectors.at(row, j), 2);
-  }
+  std::vector<double> norms = images.sum_by_column<double>([&](Index row, int j) {
+    const double difference = images.at(row, j) - values[j] * vectors.at(row, j);
+    return difference * difference;
+  });
   for (double& norm : norms) norm = std::sqrt(norm);
   return norms;
 }
 
 template <Scalar T>
-void check_orthonormal(const HostColumns<T>& columns, char name, Verdict& verdict) {
-  constexpr Count tile = 1024;  // rows that stay in the cache
-  const Count count = std::ssize(columns);
-  std::vector<double> gram(count * count);
-  for (Index first = 0; count > 0 && first < std::ssize(columns[0]); first += tile) {
-    const Count rows = std::min(tile, std::ssize(columns[0]) - first);
-    for (Count i = 0; i < count; ++i) {
-      for (Count j = 0; j <= i; ++j) {
-        gram[i * count + j] += std::transform_reduce(&columns[i][first], &columns[i][first] + rows, &columns[j][first],
-                                                     0.0, std::plus{}, std::multiplies<double>{});
-      }
-    }
+double dot_product(std::span<const T> a, std::span<const T> b) {
+  constexpr std::size_t chains = 16;
+  std::array<double, chains> sums{};
+  std::size_t i = 0;
+  for (; i + chains <= a.size(); i += chains) {
+#pragma omp simd
+    for (std::size_t chain = 0; chain < chains; ++chain) sums[chain] += double{a[i + chain]} * b[i + chain];
   }
+  for (; i < a.size(); ++i) sums[0] += double{a[i]} * b[i];
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
+
+/// The lower triangle of V^T V, row by row. A task takes some rows of V, and a band of the result.
+template <Scalar T>
+std::vector<double> inner_products(const Vectors<T>& v) {
+  constexpr Count band = 64;
+  constexpr Count tile = 1024;  // rows that stay in the cache
+  const Count count = std::ssize(v);
+  const Count rows = v.empty() ? 0 : std::ssize(v.front());
+  const Count bands = ceil_div(count, band);
+  std::vector parts(ceil_div(rows, task_elements), std::vector<double>(count * count));
+  parallel_for(std::ssize(parts) * bands, [&](const Task& task) {
+    const Count part = task.index / bands;
+    const Count top = task.index % bands * band;
+    vectorized([&] {
+      for (Index first = part * task_elements; first < std::min(rows, (part + 1) * task_elements); first += tile) {
+        const auto piece = [&](Count i) { return v[i].subspan(first, std::min(tile, rows - first)); };
+        for (Count i = top; i < std::min(top + band, count); ++i) {
+          for (Count j = 0; j <= i; ++j) parts[part][(i * count) + j] += dot_product(piece(i), piece(j));
+        }
+      }
+    });
+  });
+  std::vector<double> gram(count * count);
+  for (const std::vector<double>& part : parts) std::ranges::transform(gram, part, gram.begin(), std::plus());
+  return gram;
+}
+
+template <Scalar T>
+void check_orthonormal(const Vectors<T>& columns, char name, Verdict& verdict) {
+  const Count count = std::ssize(columns);
+  const std::vector<double> gram = inner_products(columns);
   for (Count i = 0; i < count; ++i) {
     for (Count j = 0; j <= i; ++j) {
       verdict.compare(gram[i * count + j], i == j ? 1 : 0, orthogonality<T>,

@@ -3,7 +3,6 @@
 #include <optional>
 #include <span>
 
-#include "core/host_columns.hpp"
 #include "verify/reference_operator.hpp"
 
 namespace dspmv {
@@ -13,8 +12,8 @@ template <Scalar T>
 struct SpectrumClaim {
   std::vector<double> values{};
   std::vector<double> residuals{};
-  HostColumns<T> v{};  ///< Whole, and in the file's order.
-  HostColumns<T> u{};  ///< None for eigenpairs.
+  std::vector<std::span<const T>> v{};  ///< Whole, and in the file's order.
+  std::vector<std::span<const T>> u{};  ///< None for eigenpairs.
   double norm = 0;
   std::optional<double> tolerance{};  ///< Unless it has not converged.
 };

@@ -42,6 +42,11 @@ class Verdict {
   /// Records a fault that has no measure, such as a missing entry.
   void fail(std::string description);
 
+  /// Takes in comparisons that come after its own.
+  void merge(const Verdict& later) {
+    if (later.error_ > error_) *this = later;
+  }
+
   /// The error as a multiple of its bound. Always finite.
   [[nodiscard]] double error() const { return error_; }
   [[nodiscard]] bool passed() const { return error_ <= 1; }

@@ -145,8 +145,8 @@ void check_reads_within_x(LocalMatrix<T>& matrix, const GlobalCsr& a, Random& ra
 template <Scalar T>
 void check_instruction_sets(const GlobalCsr& a, Random& random) {
   const DeviceCsr<T> csr = upload<T>(a);
-  for (const cpu::Simd simd : {cpu::Simd::none, cpu::Simd::avx2, cpu::Simd::avx512}) {
-    if (simd > cpu::best_simd()) break;
+  for (const Simd simd : {Simd::none, Simd::avx2, Simd::avx512}) {
+    if (simd > best_simd()) break;
     CAPTURE(simd);
     const auto matrix = cpu::make_sell(device(), csr, cpu::plan_sell(device(), csr), simd);
     check_widths(*matrix, a, random, {1, 3, 4});

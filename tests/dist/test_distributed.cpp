@@ -23,7 +23,7 @@ Matrix<T> spread_matrix(const GlobalCsr& a, Orientation orientation, Format form
 
 MatrixNorms norms_of(const GlobalCsr& a) {
   PhaseClock clock;
-  return matrix_norms(context(), localize<double>(world(), spread(a)), clock);
+  return matrix_norms(on_devices(a), clock);
 }
 
 }  // namespace

@@ -104,7 +104,7 @@ TEMPLATE_TEST_CASE("a written vector reads back with every bit", "[host]", float
   CHECK(load_vector(folder / name, size) == std::vector<double>(all.begin(), all.begin() + size));
   if (size > 3) CHECK(std::signbit(load_vector(folder / name, size)[3]));
   CHECK(folder.names() == std::vector{name});
-  if (name == "y.h5") CHECK(hdf5::Node(world(), folder / name).text_attribute("dspmv") == "{}");
+  if (name == "y.h5") CHECK(hdf5::Node(folder / name).text_attribute("dspmv") == "{}");
 }
 
 TEST_CASE("a failed write leaves the earlier file", "[host]") {

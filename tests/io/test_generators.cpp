@@ -88,7 +88,7 @@ TEST_CASE("a random matrix depends on its seed, and not on how it is read", "[ho
 
   const auto source = open_matrix(Comm::self(), name, 1);
   const RowSelection all({{0, a.rows()}});
-  CHECK(scanned(*source, all, default_block_entries) == a);
+  CHECK(scanned(*source, all, default_held_entries) == a);
   CHECK(scanned(*source, all, 100) == a);
   CHECK(scanned(*dspmv::transposed(open_matrix(Comm::self(), name, 1)), RowSelection({{0, a.cols}}), 150) ==
         transposed(a));

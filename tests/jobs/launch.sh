@@ -8,10 +8,11 @@ export CUDA_VISIBLE_DEVICES=-1
 expect 0 'passed' "${launcher[@]}" 4 "$program"
 expect 0 'no GPU found' "$program" gen:poisson5:9x9
 expect 1 'needs a GPU' "${launcher[@]}" 3 "$program" --backend cuda
+if ldd "$program" | grep -E 'libcu(da|blas|solver|sparse)|libnccl' >"$work/log"; then fail "every run would load these libraries"; fi
 expect 1 'needs a GPU' "${launcher[@]}" 3 "$program" --transport nccl
 expect 2 'absent.mtx' "${launcher[@]}" 4 "$program" absent.mtx
 
-expect 1 'rank 1: out of host memory: could not get 180.0 MB more' with_rank_1 'ulimit -d 400000' gen:poisson5:3000x3000
+expect 1 'rank 1: out of host memory: could not get 90.0 MB more' with_rank_1 'ulimit -d 400000' gen:poisson5:3000x3000
 # Some of these limits are met within PT-Scotch, which must not crash.
 for kibibytes in 380000 390000 400000 410000; do
   with_rank_1 "ulimit -d $kibibytes" gen:poisson27:60x60x60 --partition graph >"$work/log" 2>&1 ||

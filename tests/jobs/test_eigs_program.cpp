@@ -271,7 +271,7 @@ TEST_CASE("a run that has not converged says so, and is still checked and writte
     const Outcome outcome = run(folder, with(command, {"-o", folder.write("e.h5", "earlier")}));
     check_refused(outcome, cause, 4);
     CHECK(outcome.report["verification"]["status"] == "passed");
-    CHECK_THAT(hdf5::Node(world(), folder / "e.h5").text_attribute("dspmv").value_or(""), has("\"converged\":false"));
+    CHECK_THAT(hdf5::Node(folder / "e.h5").text_attribute("dspmv").value_or(""), has("\"converged\":false"));
   }
 }
 

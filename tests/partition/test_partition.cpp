@@ -51,7 +51,7 @@ TEST_CASE("repeats in any order add up in the order of the ranks", "[host]") {
 TEST_CASE("a halo plan moves each needed value once, and no other", "[host]") {
   Random random(GENERATE(range(0, 30)));
   const DistributedRows a = spread(arbitrary_matrix(random, 300));
-  const LocalRows<double> rows = localize<double>(world(), a);
+  const DistributedCsr<double> rows = dspmv::upload<double>(context(), a);
   const Layout& cols = rows.distribution->cols();
   const HaloPlan& halo = rows.distribution->halo();
   std::set<Index> needed;
@@ -67,7 +67,7 @@ TEST_CASE("a halo plan moves each needed value once, and no other", "[host]") {
   CHECK(world().exchange<Index>(sent, counts).items == std::vector(needed.begin(), needed.end()));
   CHECK(halo.ghosts == std::ssize(needed));
   const auto global = [&](LocalIndex column) { return rows.distribution->map().global(column); };
-  CHECK(std::ranges::equal(rows.local.columns, a.local.columns, {}, global));
+  CHECK(std::ranges::equal(download(device(), rows.local.columns.view()), a.local.columns, {}, global));
 }
 
 TEST_CASE("an all-gather takes over once halos are most of the vector", "[serial]") {

@@ -1,4 +1,4 @@
-// Runs the suites on all ranks. DSPMV_TEST_DEVICE is cpu (the default), cuda-mpi or cuda-nccl.
+// Runs the suites on all ranks. DSPMV_TEST_DEVICE is cpu (the default), cuda-auto, cuda-mpi or cuda-nccl.
 
 #include <cstdlib>
 #include <iostream>
@@ -34,8 +34,9 @@ bool open_test_context() {
   }
   // NCCL lets ranks share a GPU only if it takes them for different hosts.
   setenv("NCCL_HOSTID", fmt::format("test-rank-{}", world().rank()).c_str(), 1);
-  the_context() =
-      std::make_unique<Context>(open_context(world(), Backend::cuda, device == "cuda-nccl" ? Link::nccl : Link::mpi));
+  const std::map<std::string, Link> links{
+      {"cuda-auto", Link::automatic}, {"cuda-mpi", Link::mpi}, {"cuda-nccl", Link::nccl}};
+  the_context() = std::make_unique<Context>(open_context(world(), Backend::cuda, links.at(device)));
   return true;
 }
 // NOLINTEND(concurrency-mt-unsafe)
@@ -54,6 +55,7 @@ int main(int argc, char** argv) {
   dspmv::prepare_io_libraries();
   const dspmv::MpiRuntime mpi(argc, argv);
   if (!dspmv::test::open_test_context()) return dspmv::test::skipped;
+  const dspmv::ThreadPool threads(3);
   const int failures = Catch::Session().run(argc, argv);
   dspmv::test::the_context().reset();
   return failures == 0 ? 0 : 1;

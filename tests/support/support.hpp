@@ -10,10 +10,9 @@
 #include "core/random.hpp"
 #include "device/context.hpp"
 #include "device/local_matrix.hpp"
-#include "dist/matrix/distributed_csr.hpp"
+#include "dist/matrix/row_transfer.hpp"
 #include "io/sources/source.hpp"
 #include "io/sources/vector_input.hpp"
-#include "partition/local_rows.hpp"
 
 namespace dspmv::test {
 
@@ -142,7 +141,7 @@ GlobalCsr gathered(const DistributedRows& a);
 /// Collective. Spreads a matrix that every rank knows over the devices.
 template <Scalar T = double>
 DistributedCsr<T> on_devices(const GlobalCsr& a, Balance balance = Balance::entries, const Context& where = context()) {
-  return dspmv::upload(where, localize<T>(world(), spread(a, balance)));
+  return dspmv::upload<T>(where, spread(a, balance));
 }
 
 /// Collective. The whole matrix, on every rank.

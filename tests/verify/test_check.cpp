@@ -143,7 +143,7 @@ TEST_CASE("one stale halo value fails the job, which then writes nothing", "[sev
   PhaseClock clock;
   std::ostringstream console;
 
-  const Run run{spmv.common, faulty, report, clock, {console, console}};
+  const Run run{spmv.common, world(), [&]() -> const Context& { return faulty; }, report, clock, {console, console}};
   CHECK_THAT(refusal([&] { spmv.run(run); }, Status::check_failed), has("the serial check disagrees"));
   CHECK(folder.names().empty());
   if (world().is_root()) {

@@ -16,15 +16,18 @@ constexpr int length = 50;
 
 /// The first modes of gen:poisson5:50x1, in closed form. Being positive definite, it has them for singular vectors too.
 template <Scalar T>
-SpectrumClaim<T> modes_of_a_chain(bool is_singular) {
+SpectrumClaim<T> modes_of_a_chain(bool is_singular, HostColumns<T>& v, HostColumns<T>& u) {
   SpectrumClaim<T> claim{.residuals = {0, 0, 0}, .norm = 5.9, .tolerance = std::same_as<T, float> ? 1e-4 : 1e-8};
   for (const int mode : {1, 2, 3}) {
     const double angle = std::numbers::pi * mode / (length + 1);
     claim.values.push_back(4 - 2 * std::cos(angle));
-    std::vector<T>& v = claim.v.emplace_back();
-    for (int i = 1; i <= length; ++i) v.push_back(static_cast<T>(std::sqrt(2.0 / (length + 1)) * std::sin(angle * i)));
+    std::vector<T>& vector = v.emplace_back();
+    for (int i = 1; i <= length; ++i)
+      vector.push_back(static_cast<T>(std::sqrt(2.0 / (length + 1)) * std::sin(angle * i)));
   }
-  if (is_singular) claim.u = claim.v;
+  if (is_singular) u = v;
+  claim.v.assign(v.begin(), v.end());
+  claim.u.assign(u.begin(), u.end());
   return claim;
 }
 
@@ -38,13 +41,15 @@ TEMPLATE_TEST_CASE("the check of pairs fails on a perturbed vector", "[serial]",
   const auto source = open_matrix(Comm::self(), "gen:poisson5:50x1", 1);
   const ReferenceOperator<TestType> a(*source, {});
   const bool is_singular = GENERATE(false, true);
-  SpectrumClaim<TestType> claim = modes_of_a_chain<TestType>(is_singular);
+  HostColumns<TestType> v;
+  HostColumns<TestType> u;
+  SpectrumClaim<TestType> claim = modes_of_a_chain(is_singular, v, u);
   const auto fault = [&] { return fault_in(check_spectrum(a, claim)); };
   const auto nudge = static_cast<TestType>(std::same_as<TestType, float> ? 1e-4 : 1e-11);
   REQUIRE(fault() == "none");
 
   SECTION("one element, by less than the tolerance") {
-    (is_singular ? claim.u : claim.v)[1][7] += nudge;
+    (is_singular ? u : v)[1][7] += nudge;
     CHECK_THAT(fault(), has("residual of pair 1"));
   }
   SECTION("a residual that is reported truly, but is above the tolerance") {
@@ -65,7 +70,7 @@ TEMPLATE_TEST_CASE("the check of pairs fails on a perturbed vector", "[serial]",
     CHECK_THAT(fault(), has("the estimate of the norm"));
   }
   SECTION("not a number") {
-    claim.v[0][0] = NAN;
+    v[0][0] = NAN;
     CHECK(fault() != "none");
   }
 }
@@ -83,6 +88,20 @@ TEST_CASE("the check of centring fails on a wrong mean or variance", "[serial]")
   CHECK(fault({2, 3}, 20) == "none");
   CHECK_THAT(fault({2, 3 + 1e-13}, 20), has("mean of column 1"));
   CHECK_THAT(fault({2, 3}, 20 + 1e-11), has("total variance"));
+}
+
+TEST_CASE("the check's sums of a column keep their digits at any scale", "[serial]") {
+  const int exponent = GENERATE(-1070, -600, 0, 960);
+  const Wide unit = std::ldexp(Wide{1}, exponent);
+  ColumnSums plain;
+  for (const double value : {0x1p-200, 3.0, 0.0, -4.0}) plain.add(std::ldexp(value, exponent));
+  CHECK(plain.squares() == 25 * unit * unit);
+
+  ColumnSums offset;
+  for (const double step : {0, 1, -3, 8}) offset.add_difference(std::ldexp(0x1p52 + step, exponent));
+  CHECK(offset.first() == 0x1p52 * unit);
+  CHECK(offset.sum() == 6 * unit);
+  CHECK(offset.squares() == 74 * unit * unit);
 }
 
 TEST_CASE("the check of least squares fails on a perturbed solution", "[serial]") {

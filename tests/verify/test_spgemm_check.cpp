@@ -17,7 +17,7 @@ namespace {
 constexpr const char* matrix_name = "gen:poisson5:4x20000,random";
 
 GlobalCsr whole(const MatrixSource& source) {
-  return dynamic_cast<const RowSource&>(source).read_rows({0, source.shape().rows});
+  return RowBlocks(dynamic_cast<const RowSource&>(source), Range{0, source.shape().rows}).read_all();
 }
 
 /// The square of a matrix, for a test to spoil.
@@ -49,8 +49,11 @@ class Square {
   [[nodiscard]] Verdict judge(Index skipped_rows = 0) const {
     SparseProductCheck<T> check(sources_, select_rows(c.rows(), coverage_, 1), 1);
     const Index middle = c.rows() / 2;
-    check.judge_rows(middle, c, {middle, c.rows()});
-    check.judge_rows(0, c, {0, middle - skipped_rows});
+    for (const Range rows : {Range{middle, c.rows()}, Range{0, middle - skipped_rows}}) {
+      GlobalCsr piece{c.cols};
+      append_rows(piece, c, rows);
+      check.judge_rows(RowSelection({rows}).rows(), piece);
+    }
     Wide squares = 0;
     for (const double value : c.values) squares += Wide{value} * value;
     return check.conclude(c.entries(), products_, static_cast<double>(std::sqrt(squares)));
@@ -147,7 +150,7 @@ TEST_CASE("the check fails on a long sum that was added in float", "[serial]") {
   const bool is_probed = GENERATE(false, true);
   const auto judge = [&](double sum) {
     SparseProductCheck<float> check(sources, is_probed ? RowSelection({}) : RowSelection({{0, 1}}), 1);
-    check.judge_rows(0, {1, {0, 1}, {0}, {sum}}, {0, 1});
+    check.judge_rows(std::array{Index{0}}, {1, {0, 1}, {0}, {sum}});
     return check.conclude(1, terms, sum);
   };
   CHECK(judge(1000).passed());

@@ -5,5 +5,6 @@ target_compile_definitions(dspmv_baselines PRIVATE DSPMV_HAS_CUSPARSE=$<IF:$<BOO
 if(DSPMV_HAS_CUDA)
   dspmv_sources(dspmv_baselines FOLDERS cuda)
   target_compile_options(dspmv_baselines PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>")
-  target_link_libraries(dspmv_baselines PRIVATE CUDA::cudart_static CUDA::cusparse)
+  target_link_libraries(dspmv_baselines PRIVATE CUDA::cudart_static)
+  dspmv_load_late(dspmv_baselines CUDA::cusparse)
 endif()

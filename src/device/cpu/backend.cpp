@@ -7,6 +7,7 @@
 
 #include <sys/mman.h>
 
+#include "core/host_memory.hpp"
 #include "core/phases.hpp"
 #include "device/cpu/dense.hpp"
 #include "device/cpu/executor.hpp"
@@ -121,6 +122,19 @@ class CpuTimer final : public DeviceTimer {
   double seconds_ = 0;
 };
 
+class CpuChannel final : public Channel {
+ public:
+  explicit CpuChannel(std::atomic<Count>& transferred) : Channel(transferred) {}
+
+ private:
+  std::byte* staging() override { return staging_.data(); }
+  void copy(void* to, const void* from, Count bytes) override { std::memcpy(to, from, bytes); }
+  void widen(double* to, const float* from, Count size) override { std::copy_n(from, size, to); }
+  void wait() override {}
+
+  UninitializedVector<std::byte> staging_ = UninitializedVector<std::byte>(staging_bytes);
+};
+
 class CpuDevice final : public Device {
  public:
   CpuDevice(Count capacity, bool can_spill) : Device("CPU", capacity), can_spill_(can_spill) {}
@@ -142,6 +156,9 @@ class CpuDevice final : public Device {
   static constexpr Count huge_page = Count{1} << 21U;
 
   void copy_and_wait(void* to, const void* from, Count bytes) override { copy(to, from, bytes); }
+  std::unique_ptr<Channel> make_channel(std::atomic<Count>& transferred) override {
+    return std::make_unique<CpuChannel>(transferred);
+  }
   void* acquire(Count bytes, bool /*on_host*/) override {
     void* memory = ::operator new(bytes, page);
     // Touching a large result for the first time in small pages takes as long as computing it.

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "device/cpu/simd.hpp"
+#include "core/simd.hpp"
 #include "device/local_matrix.hpp"
 #include "device/sell/plan.hpp"
 

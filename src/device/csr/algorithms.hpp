@@ -4,6 +4,7 @@
 
 #include "core/scaling.hpp"
 #include "device/csr/kernels.hpp"
+#include "device/csr/portable_statistics.hpp"
 #include "device/executor.hpp"
 
 namespace dspmv {
@@ -11,7 +12,9 @@ namespace dspmv {
 template <Scalar T, StepExecutor Executor>
 class PortableCsrKernels final : public CsrKernels<T> {
  public:
-  explicit PortableCsrKernels(Executor executor) : executor_(executor) {}
+  explicit PortableCsrKernels(Executor executor) : executor_(executor), statistics_(executor) {}
+
+  CsrStatistics<T>& statistics() override { return statistics_; }
 
   std::optional<Count> find_outside(Indices indices, Range allowed) override {
     return executor_.find_first(
@@ -68,7 +71,7 @@ class PortableCsrKernels final : public CsrKernels<T> {
     return rows;
   }
 
-  DeviceCsr<T> merge_repeats(const DeviceCsr<T>& csr) override {
+  DeviceCsr<T> merge_repeats(const DeviceCsr<T>& csr, Repeats repeats) override {
     const CsrView<T> a = csr.view();
     const Range entries{0, csr.entries()};
     Buffer<Count> places(device(), csr.entries() + 1);
@@ -90,7 +93,7 @@ class PortableCsrKernels final : public CsrKernels<T> {
       Accumulator<T> sum = a.values[k];
       for (Count next = k + 1; next < entries.end && place[next + 1] == place[next]; ++next) sum += a.values[next];
       columns[place[k]] = a.columns[k];
-      values[place[k]] = static_cast<T>(sum);
+      values[place[k]] = repeats == Repeats::sum ? static_cast<T>(sum) : a.values[k];
     });
     return result;
   }
@@ -172,6 +175,26 @@ class PortableCsrKernels final : public CsrKernels<T> {
     return result;
   }
 
+  Buffer<T> rounded(View<const double> values) override {
+    Buffer<T> result(device(), values.size);
+    executor_.each(values.size,
+                   [=, to = result.data()] DSPMV_ON_DEVICE(Count k) { to[k] = static_cast<T>(values.data[k]); });
+    return result;
+  }
+
+  Buffer<double> magnitudes(View<const T> values) override {
+    Buffer<double> result(device(), values.size);
+    executor_.each(values.size,
+                   [=, to = result.data()] DSPMV_ON_DEVICE(Count k) { to[k] = fabs(double{values.data[k]}); });
+    return result;
+  }
+
+  void subtract_by_column(DeviceCsr<T>& a, const T* shifts) override {
+    executor_.each(a.entries(), [=, columns = a.columns.data(), values = a.values.data()] DSPMV_ON_DEVICE(Count k) {
+      values[k] -= shifts[columns[k]];
+    });
+  }
+
   // nvcc lets only public members and types take part in a kernel's lambda.
 
   struct Target {
@@ -211,6 +234,7 @@ class PortableCsrKernels final : public CsrKernels<T> {
   }
 
   Executor executor_;
+  PortableCsrStatistics<T, Executor> statistics_;
 };
 
 }  // namespace dspmv

@@ -14,6 +14,7 @@ struct ColumnMapView {
   Count owned = std::numeric_limits<Count>::max();
   View<const Index> ghosts{};
   Count ghosts_below = 0;
+  const LocalIndex* ghost_numbers = nullptr;  ///< If there is one, a table that begins with the first ghost.
 
   /// One in which i stands for numbers[i]. They may come in any order, so only `global` applies.
   static ColumnMapView table(View<const Index> numbers) { return {0, 0, numbers, numbers.size}; }
@@ -26,6 +27,7 @@ struct ColumnMapView {
 
   [[nodiscard]] DSPMV_ON_DEVICE Index local(Index global) const {
     if (global >= first_owned && global - first_owned < owned) return ghosts_below + global - first_owned;
+    if (ghost_numbers != nullptr) return ghost_numbers[global - ghosts.data[0]];
     const Count ghost = bisect(ghosts.size, [&](Count i) { return ghosts.data[i] < global; });
     return ghost < ghosts_below ? ghost : ghost + owned;
   }
@@ -34,14 +36,18 @@ struct ColumnMapView {
 /// A copy of a ColumnMap on a device.
 class DeviceColumnMap {
  public:
-  DeviceColumnMap(Device& device, const ColumnMap& map)
+  /// For so many `lookups` of local numbers, a table may pay.
+  DeviceColumnMap(Device& device, const ColumnMap& map, Count lookups = 0)
       : ghosts_(device, map.ghosts()),
-        view_{map.owned().begin, map.owned().size(), ghosts_.view(), map.owned_locally().begin} {}
+        ghost_numbers_(device, map.ghost_table(std::min(lookups / 4, device.room() / 64))),
+        view_{map.owned().begin, map.owned().size(), ghosts_.view(), map.owned_locally().begin, ghost_numbers_.data()} {
+  }
 
   [[nodiscard]] ColumnMapView view() const { return view_; }
 
  private:
   Buffer<Index> ghosts_;
+  Buffer<LocalIndex> ghost_numbers_;
   ColumnMapView view_;
 };
 

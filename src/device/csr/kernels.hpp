@@ -5,6 +5,7 @@
 
 #include "device/csr/device_csr.hpp"
 #include "device/csr/indices.hpp"
+#include "device/csr/statistics.hpp"
 
 namespace dspmv {
 
@@ -28,6 +29,8 @@ class CsrKernels {
  public:
   virtual ~CsrKernels() = default;
 
+  [[nodiscard]] virtual CsrStatistics<T>& statistics() = 0;
+
   // Each returns the place of the first element that is at fault, if there is one.
   [[nodiscard]] virtual std::optional<Count> find_outside(Indices indices, Range allowed) = 0;
   [[nodiscard]] virtual std::optional<Count> find_descent(View<const Count> starts) = 0;
@@ -48,8 +51,8 @@ class CsrKernels {
   /// For each entry of these rows.
   [[nodiscard]] virtual Buffer<LocalIndex> row_numbers(CsrView<T> a, Range entries) = 0;
 
-  /// Of rows whose columns never descend. Neighbours with the same column are added up, in their order.
-  [[nodiscard]] virtual DeviceCsr<T> merge_repeats(const DeviceCsr<T>& a) = 0;
+  /// Of rows whose columns never descend. Neighbours with the same column are merged, in their order.
+  [[nodiscard]] virtual DeviceCsr<T> merge_repeats(const DeviceCsr<T>& a, Repeats repeats) = 0;
 
   [[nodiscard]] virtual SplitCsr<T> split(const DeviceCsr<T>& a, Range owned) = 0;
 
@@ -65,6 +68,12 @@ class CsrKernels {
 
   /// As `scaled_keeping_nonzero` does it.
   [[nodiscard]] virtual Buffer<T> scaled(View<const T> values, double factor) = 0;
+
+  [[nodiscard]] virtual Buffer<T> rounded(View<const double> values) = 0;
+  [[nodiscard]] virtual Buffer<double> magnitudes(View<const T> values) = 0;
+
+  /// From each value, the shift of its column. Nothing may share the values.
+  virtual void subtract_by_column(DeviceCsr<T>& a, const T* shifts) = 0;
 };
 
 }  // namespace dspmv

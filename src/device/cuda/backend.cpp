@@ -1,13 +1,10 @@
 #include "device/cuda/backend.hpp"
 
-#include <cublas_v2.h>
-#include <cusolverDn.h>
-#include <cusparse.h>
-
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "core/waiting.hpp"
 #include "device/cuda/dense.hpp"
+#include "device/cuda/libraries.hpp"
 #include "device/cuda/operations.hpp"
 #include "device/kernels.hpp"
 #include "device/sell/plan.hpp"
@@ -156,6 +153,10 @@ class CudaDevice final : public Device {
     synchronize();
   }
 
+  std::unique_ptr<Channel> make_channel(std::atomic<Count>& transferred) override {
+    return cuda::make_channel(ordinal_, transferred);
+  }
+
   void* acquire(Count bytes, bool on_host) override {
     void* memory = nullptr;
     if (on_host) {
@@ -197,7 +198,8 @@ std::map<std::string, std::string> versions() {
   const auto of_cuda = [](int code) {
     return code == 0 ? "none" : fmt::format("{}.{}", code / 1000, code % 1000 / 10);
   };
-  const auto of_library = [](auto get) {
+  const auto of_library = [](const SharedLibrary& library, auto get) {
+    if (!library.is_loaded()) return library.built_version();
     const auto part = [&](libraryPropertyType which) {
       int number = 0;
       get(which, &number);
@@ -207,9 +209,9 @@ std::map<std::string, std::string> versions() {
   };
   return {{"cuda_driver", of_cuda(driver)},
           {"cuda_runtime", of_cuda(CUDART_VERSION)},
-          {"cublas", of_library(cublasGetProperty)},
-          {"cusolver", of_library(cusolverGetProperty)},
-          {"cusparse", of_library(cusparseGetProperty)}};
+          {"cublas", of_library(cublas, cublasGetProperty)},
+          {"cusolver", of_library(cusolver, cusolverGetProperty)},
+          {"cusparse", of_library(cusparse, cusparseGetProperty)}};
 }
 
 std::unique_ptr<Device> open_device(const Gpu& gpu, Count capacity) {

@@ -28,13 +28,20 @@ struct Gpu {
 /// Those that this rank sees and can use. Throws, with the cause, if there is none.
 std::vector<Gpu> find_gpus();
 
+/// From any thread. Starts the driver, and a context if there is one GPU. Any fault will show when it is opened.
+void warm_up() noexcept;
+
 /// Makes it the current one, and returns its name. Throws, with the cure, if this build has no code for it.
 std::string open_gpu(const Gpu& gpu);
 
 /// This rank's choices will count on `capacity` bytes of it.
 std::unique_ptr<Device> open_device(const Gpu& gpu, Count capacity);
 
-/// Of the driver and the libraries in use, by their names.
+/// Collective, for ranks that have opened one GPU. Memory on it that all of them can use, or null on all if the system
+/// does not allow that.
+std::shared_ptr<std::byte> share_memory(const Comm& comm, Count bytes);
+
+/// Of the driver and the libraries, by their names. One that has not been loaded gives that of its headers.
 std::map<std::string, std::string> versions();
 
 /// Empty in a build without it.

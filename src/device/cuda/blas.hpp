@@ -1,8 +1,7 @@
 #pragma once
 
-#include <cublas_v2.h>
-
 #include "device/block.hpp"
+#include "device/cuda/libraries.hpp"
 #include "device/cuda/runtime.hpp"
 
 namespace dspmv::cuda {

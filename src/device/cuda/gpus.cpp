@@ -68,6 +68,10 @@ std::vector<Gpu> find_gpus() {
                 properties.major, properties.minor);
 }
 
+void warm_up() noexcept {
+  if (int count = 0; cudaGetDeviceCount(&count) == cudaSuccess && count == 1) cudaSetDevice(0);
+}
+
 std::string open_gpu(const Gpu& gpu) {
   const cudaDeviceProp properties = properties_of(gpu.ordinal);
   std::string name = std::data(properties.name);

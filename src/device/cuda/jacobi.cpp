@@ -1,8 +1,7 @@
-#include <cusolverDn.h>
-
 #include "core/error.hpp"
 #include "device/buffer.hpp"
 #include "device/cuda/dense.hpp"
+#include "device/cuda/libraries.hpp"
 
 namespace dspmv::cuda {
 namespace {

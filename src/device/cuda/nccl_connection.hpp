@@ -7,8 +7,28 @@
 
 #include "core/comm.hpp"
 #include "device/cuda/runtime.hpp"
+#include "device/cuda/shared_library.hpp"
 
 namespace dspmv::cuda {
+
+inline SharedLibrary nccl_library("nccl", NCCL_MAJOR, NCCL_MINOR, NCCL_PATCH);
+
+// NOLINTBEGIN(readability-identifier-naming)
+DSPMV_IMPORT(nccl_library, ncclAllGather);
+DSPMV_IMPORT(nccl_library, ncclAllReduce);
+DSPMV_IMPORT(nccl_library, ncclCommAbort);
+DSPMV_IMPORT(nccl_library, ncclCommDestroy);
+DSPMV_IMPORT(nccl_library, ncclCommGetAsyncError);
+DSPMV_IMPORT(nccl_library, ncclCommInitRank);
+DSPMV_IMPORT(nccl_library, ncclGetErrorString);
+DSPMV_IMPORT(nccl_library, ncclGetLastError);
+DSPMV_IMPORT(nccl_library, ncclGetUniqueId);
+DSPMV_IMPORT(nccl_library, ncclGetVersion);
+DSPMV_IMPORT(nccl_library, ncclGroupEnd);
+DSPMV_IMPORT(nccl_library, ncclGroupStart);
+DSPMV_IMPORT(nccl_library, ncclRecv);
+DSPMV_IMPORT(nccl_library, ncclSend);
+// NOLINTEND(readability-identifier-naming)
 
 /// Throws a failure that says what was being done.
 void check_nccl(ncclResult_t status, const char* doing);

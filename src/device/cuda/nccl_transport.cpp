@@ -141,6 +141,7 @@ class NcclTransport final : public Transport {
 }  // namespace
 
 std::string nccl_version() {
+  if (!nccl_library.is_loaded()) return nccl_library.built_version();
   int code = 0;
   ncclGetVersion(&code);
   return fmt::format("{}.{}.{}", code / 10'000, code / 100 % 100, code % 100);

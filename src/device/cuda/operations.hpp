@@ -11,6 +11,9 @@ namespace dspmv::cuda {
 
 std::unique_ptr<DeviceTimer> make_total_timer(Queue queue);
 
+/// Makes that GPU this thread's current one.
+std::unique_ptr<Channel> make_channel(int ordinal, std::atomic<Count>& transferred);
+
 template <Scalar T>
 void gather(Queue queue, Block<const T> x, View<const LocalIndex> places, Block<T> packed);
 

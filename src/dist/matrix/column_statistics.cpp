@@ -2,15 +2,22 @@
 
 #include <cmath>
 
+#include "device/csr/transpose.hpp"
+
 namespace dspmv {
 namespace {
 
 using Sum = long double;  // no square of a double leaves its range
 
-/// Calls `visit(value, local column)` for each entry.
-void for_each_value(auto& a, const auto& visit) {
-  for (Count k = 0; k < a.local.entries(); ++k) visit(a.local.values[k], a.local.columns[k]);
-}
+/// Some entries of one column.
+struct Stretch {
+  Count column;
+  Sum size;
+  Sum mean;
+  Sum spread;  ///< The sum of the squares about the mean.
+
+  [[nodiscard]] Sum squares_about(Sum centre) const { return spread + (size * (mean - centre) * (mean - centre)); }
+};
 
 /// The part of a list by local column that this rank owns.
 template <typename To>
@@ -18,53 +25,97 @@ std::vector<To> owned_part(const std::vector<Sum>& list, const ColumnMap& map) {
   return {list.begin() + map.owned_locally().begin, list.begin() + map.owned_locally().end};
 }
 
-/// Collective. For each local column, the sum of `term(value, column)` over its entries on all ranks.
+/// The device sums up short stretches of each column, and the hosts add those up. Every member is collective.
 template <RealScalar T>
-std::vector<Sum> sum_by_column(const LocalRows<T>& a, const auto& term) {
-  const Comm& comm = a.distribution->comm();
-  const HaloPlan& halo = a.distribution->halo();
-  const ColumnMap& map = a.distribution->map();
-  auto [sums, ghosts] =
-      collectively(comm, [&] { return std::pair(std::vector<Sum>(map.size()), std::vector<Sum>(halo.ghosts)); });
-  for_each_value(a, [&, all = sums.data()](T value, Count column) { all[column] += term(Sum{value}, column); });
+class ColumnSums {
+ public:
+  explicit ColumnSums(const DistributedCsr<T>& a) : distribution_(a.distribution) {
+    collectively(a.context->comm, [&] {
+      const DeviceCsr<T> columns = transpose_block(a.device(), a.local.share());
+      starts_ = download(a.device(), columns.starts.view());
+      std::vector<Count> bounds{0};
+      for_each_stretch([&](Count /*column*/, Range entries) { bounds.push_back(entries.end); });
+      moments_ = a.kernels().statistics().moments(columns.values.data(), Buffer<Count>(a.device(), bounds).view());
+    });
+  }
 
-  Sum* owned = sums.data() + map.owned_locally().begin;
-  for (Count i = 0; i < halo.ghosts; ++i) ghosts[i] = sums[map.local_of_ghost(i)];
-  std::vector<Sum> shared = comm.exchange<Sum>(ghosts, counts_by_rank(comm, halo.ghost_ranges)).items;
-  for (std::size_t i = 0; i < shared.size(); ++i) owned[halo.shared[i]] += shared[i];
-  for (std::size_t i = 0; i < shared.size(); ++i) shared[i] = owned[halo.shared[i]];
-  ghosts = comm.exchange<Sum>(shared, counts_by_rank(comm, halo.shared_ranges)).items;
-  for (Count i = 0; i < halo.ghosts; ++i) sums[map.local_of_ghost(i)] = ghosts[i];
-  return std::move(sums);
-}
+  /// For each local column, the sum of `term` over its stretches on all ranks.
+  [[nodiscard]] std::vector<Sum> sum(const std::function<Sum(const Stretch&)>& term) const {
+    const Comm& comm = distribution_->comm();
+    const HaloPlan& halo = distribution_->halo();
+    const ColumnMap& map = distribution_->map();
+    std::vector<Sum> sums = collectively(comm, [&] { return std::vector<Sum>(map.size()); });
+    auto next = moments_.begin();
+    for_each_stretch([&](Count column, Range entries) {
+      const auto [scale, first, offset, spread] = *next++;
+      const Sum unit = 1 / scale;
+      sums[column] +=
+          term({column, static_cast<Sum>(entries.size()), (Sum{first} + offset) * unit, spread * unit * unit});
+    });
+
+    Sum* owned = sums.data() + map.owned_locally().begin;
+    std::vector<Sum> ghosts = collectively(comm, [&] { return std::vector<Sum>(halo.ghosts); });
+    for (Count i = 0; i < halo.ghosts; ++i) ghosts[i] = sums[map.local_of_ghost(i)];
+    std::vector<Sum> shared = comm.exchange<Sum>(ghosts, counts_by_rank(comm, halo.ghost_ranges)).items;
+    for (std::size_t i = 0; i < shared.size(); ++i) owned[halo.shared[i]] += shared[i];
+    for (std::size_t i = 0; i < shared.size(); ++i) shared[i] = owned[halo.shared[i]];
+    ghosts = comm.exchange<Sum>(shared, counts_by_rank(comm, halo.shared_ranges)).items;
+    for (Count i = 0; i < halo.ghosts; ++i) sums[map.local_of_ghost(i)] = ghosts[i];
+    return sums;
+  }
+
+  [[nodiscard]] std::vector<Sum> means() const {
+    std::vector<Sum> sums = sum([](const Stretch& stretch) { return stretch.size * stretch.mean; });
+    for (Sum& total : sums) total /= static_cast<Sum>(distribution_->shape().rows);
+    return sums;
+  }
+
+ private:
+  void for_each_stretch(const auto& visit) const {
+    constexpr Count longest = 256;
+    for (Count column = 0; column + 1 < std::ssize(starts_); ++column) {
+      const Count end = starts_[column + 1];
+      for (Count k = starts_[column]; k < end; k += longest) visit(column, Range{k, std::min(k + longest, end)});
+    }
+  }
+
+  std::shared_ptr<const Distribution> distribution_;
+  std::vector<Count> starts_;
+  std::vector<Moments> moments_;
+};
 
 }  // namespace
 
 template <RealScalar T>
-Centering center_full_columns(LocalRows<T>& a) {
-  const auto rows = static_cast<Sum>(a.distribution->shape().rows);
-  const auto find_means = [&] { return sum_by_column(a, [&](Sum value, Count) { return value / rows; }); };
-  const std::vector<Sum> counts = sum_by_column(a, [](Sum, Count) { return 1; });
-  const std::vector<Sum> means = find_means();
-  for_each_value(a, [&](T& value, Count column) {
-    if (counts[column] == rows) value -= static_cast<T>(means[column]);
-  });
-  const std::vector<Sum> left = find_means();
+Centering center_full_columns(DistributedCsr<T>& a) {
+  const Comm& comm = a.context->comm;
+  const auto rows = static_cast<Sum>(a.shape().rows);
+  ColumnSums<T> columns(a);
+  const std::vector<Sum> counts = columns.sum([](const Stretch& stretch) { return stretch.size; });
+  const std::vector<Sum> means = columns.means();
+  if (comm.sum(std::ranges::count(counts, rows)) > 0) {
+    collectively(comm, [&] {
+      std::vector<T> shifts(means.size());
+      for (std::size_t j = 0; j < shifts.size(); ++j) shifts[j] = counts[j] == rows ? static_cast<T>(means[j]) : 0;
+      a.kernels().subtract_by_column(a.local, Buffer<T>(a.device(), shifts).data());
+    });
+    columns = ColumnSums<T>(a);
+  }
+  const std::vector<Sum> left = columns.means();
   const std::vector<Sum> spreads =
-      sum_by_column(a, [&](Sum value, Count column) { return (value - left[column]) * (value - left[column]); });
+      columns.sum([&](const Stretch& stretch) { return stretch.squares_about(left[stretch.column]); });
 
   Sum squares = 0;
-  const ColumnMap& map = a.distribution->map();
-  for (Count j = map.owned_locally().begin; j < map.owned_locally().end; ++j) {
+  for (Count j = a.map().owned_locally().begin; j < a.map().owned_locally().end; ++j) {
     squares += spreads[j] + (rows - counts[j]) * left[j] * left[j];
   }
-  return {owned_part<double>(means, map), owned_part<double>(left, map), a.distribution->comm().sum(squares)};
+  return {owned_part<double>(means, a.map()), owned_part<double>(left, a.map()), comm.sum(squares)};
 }
 
 template <RealScalar T>
-std::vector<long double> column_norms(const LocalRows<T>& a) {
+std::vector<long double> column_norms(const DistributedCsr<T>& a) {
   std::vector<Sum> norms =
-      owned_part<Sum>(sum_by_column(a, [](Sum value, Count) { return value * value; }), a.distribution->map());
+      owned_part<Sum>(ColumnSums<T>(a).sum([](const Stretch& stretch) { return stretch.squares_about(0); }), a.map());
   for (Sum& norm : norms) norm = std::sqrt(norm);
   return norms;
 }

@@ -1,10 +1,10 @@
 #pragma once
 
-// Statistics of a matrix's columns, found on the hosts. A rank gets those of the columns that it owns.
+// Statistics of a matrix's columns. A rank gets those of the columns that it owns.
 
 #include <vector>
 
-#include "partition/local_rows.hpp"
+#include "dist/matrix/distributed_csr.hpp"
 
 namespace dspmv {
 
@@ -15,12 +15,12 @@ struct Centering {
 };
 
 /// Collective. A column without a gap has its mean subtracted in place, which costs no memory. Only such a column can
-/// have a mean that dwarfs its spread, and would lose its digits in a product.
+/// have a mean that dwarfs its spread, and would lose its digits in a product. Nothing may share the values.
 template <RealScalar T>
-Centering center_full_columns(LocalRows<T>& a);
+Centering center_full_columns(DistributedCsr<T>& a);
 
 /// Collective. The columns' 2-norms.
 template <RealScalar T>
-std::vector<long double> column_norms(const LocalRows<T>& a);
+std::vector<long double> column_norms(const DistributedCsr<T>& a);
 
 }  // namespace dspmv

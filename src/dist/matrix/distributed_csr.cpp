@@ -20,39 +20,21 @@ bool holds_everywhere(const Comm& comm, const std::function<bool()>& test) {
 }  // namespace
 
 template <Scalar T>
-DistributedCsr<T> upload(const Context& context, const LocalRows<T>& a, Lifetime lifetime) {
-  return collectively(context.comm, [&] {
-    Device& device = *context.device;
-    const Count bytes = csr_bytes<T>(a.local.rows(), a.local.entries());
-    return device.spilling_if(must_spill(device.room(), bytes, lifetime, a.distribution->map()),
-                              [&] { return DistributedCsr<T>{&context, a.distribution, {device, a.local}}; });
-  });
-}
-
-template <RealScalar T>
-GlobalCsr download_rows(Device& device, const DeviceCsr<T>& a, const Distribution& distribution, Range rows) {
-  GlobalCsr piece{distribution.shape().cols, download(device, a.starts.view().slice({rows.begin, rows.end + 1}))};
-  const Range entries{piece.starts.front(), piece.starts.back()};
-  for (Count& start : piece.starts) start -= entries.begin;
-  if (entries.size() == 0) return piece;
-  const std::vector<LocalIndex> columns = download(device, a.columns.view().slice(entries));
-  piece.columns.assign(columns.begin(), columns.end());
-  if (const ColumnMap& map = distribution.map(); !map.ghosts().empty() || map.owned().begin != 0) {
-    for (Index& column : piece.columns) column = map.global(column);
-  }
-  const std::vector<T> values = download(device, a.values.view().slice(entries));
-  piece.values.assign(values.begin(), values.end());
-  return piece;
+ColumnMap number_columns(Device& device, Indices columns, const Layout& cols, LocalIndex* local) {
+  CsrKernels<T>& kernels = device.kernels<T>().csr();
+  const Range owned = mappable_part(cols);
+  const bool owns_all = owned.size() == cols.total();
+  ColumnMap map(owned, owns_all ? std::vector<Index>() : kernels.ghosts_among(columns, owned));
+  kernels.renumber(columns, DeviceColumnMap(device, map, columns.size).view(), local);
+  return map;
 }
 
 template <Scalar T>
-std::pair<ColumnMap, Buffer<LocalIndex>> renumbered(Device& device, Indices columns, Range owned) {
-  CsrKernels<T>& kernels = device.kernels<T>().csr();
-  ColumnMap map(owned, kernels.ghosts_among(columns, owned));
-  const DeviceColumnMap on_device(device, map);
-  const bool spills = must_spill(device.room(), columns.size * entry_bytes<T>, Lifetime::consumed, map);
+std::pair<ColumnMap, Buffer<LocalIndex>> renumbered(Device& device, Indices columns, const Layout& cols) {
+  const bool spills =
+      must_spill(device.room(), columns.size * entry_bytes<T>, Lifetime::consumed, cols.local_size() < cols.total());
   Buffer<LocalIndex> local = device.spilling_if(spills, [&] { return Buffer<LocalIndex>(device, columns.size); });
-  kernels.renumber(columns, on_device.view(), local.data());
+  ColumnMap map = number_columns<T>(device, columns, cols, local.data());
   return {std::move(map), std::move(local)};
 }
 
@@ -64,7 +46,7 @@ DistributedCsr<T> with_columns_in(const DistributedCsr<T>& a, const Layout& cols
       return {a.context, std::make_shared<Distribution>(a.rows(), cols, a.map()), a.local.share()};
     }
     const DeviceColumnMap old_map(a.device(), a.map());
-    auto [map, columns] = renumbered<T>(a.device(), Indices(a.local.columns.view(), old_map.view()), owned);
+    auto [map, columns] = renumbered<T>(a.device(), Indices(a.local.columns.view(), old_map.view()), cols);
     DeviceCsr<T> local(map.size(), a.local.starts.share(), std::move(columns), a.local.values.share());
     return {a.context, std::make_shared<Distribution>(a.rows(), cols, std::move(map)), std::move(local)};
   });
@@ -89,18 +71,10 @@ bool have_same_pattern(const DistributedCsr<T>& a, const DistributedCsr<T>& b) {
   });
 }
 
-template <Scalar T>
-bool are_identical(const DistributedCsr<T>& a, const DistributedCsr<T>& b) {
-  return have_same_pattern(a, b) &&
-         holds_everywhere(a.context->comm, [&] { return have_same_bits(a.kernels(), a.local.values, b.local.values); });
-}
-
-DSPMV_INSTANTIATE(upload);
-DSPMV_INSTANTIATE(download_rows);
+DSPMV_INSTANTIATE(number_columns);
 DSPMV_INSTANTIATE(renumbered);
 DSPMV_INSTANTIATE(with_columns_in);
 DSPMV_INSTANTIATE(diagonal_of);
 DSPMV_INSTANTIATE(have_same_pattern);
-DSPMV_INSTANTIATE(are_identical);
 
 }  // namespace dspmv

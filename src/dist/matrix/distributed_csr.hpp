@@ -3,7 +3,7 @@
 #include "device/context.hpp"
 #include "device/kernels.hpp"
 #include "dist/vector/vector.hpp"
-#include "partition/local_rows.hpp"
+#include "partition/distribution.hpp"
 
 namespace dspmv {
 
@@ -31,23 +31,20 @@ enum class Lifetime : std::uint8_t { consumed, kept };
 
 /// Whether rows of these bytes would leave too little of the room for what is made from them. They then lie in
 /// the host's memory.
-inline bool must_spill(Count room, Count bytes, Lifetime lifetime, const ColumnMap& map) {
+inline bool must_spill(Count room, Count bytes, Lifetime lifetime, bool may_have_ghosts) {
   const Count for_formats = lifetime == Lifetime::kept ? bytes : 0;
-  const Count for_splitting = map.ghosts().empty() ? 0 : bytes + (bytes / 2);
+  const Count for_splitting = may_have_ghosts ? bytes + (bytes / 2) : 0;
   return for_formats + for_splitting > 0 && bytes + for_formats + for_splitting > room;
 }
 
-/// Collective.
+/// Rank-local. Returns a map for columns that are given by their global numbers, and puts their numbers in it into
+/// `local`, which may be the same array.
 template <Scalar T>
-DistributedCsr<T> upload(const Context& context, const LocalRows<T>& a, Lifetime lifetime = Lifetime::kept);
+ColumnMap number_columns(Device& device, Indices columns, const Layout& cols, LocalIndex* local);
 
-/// Rank-local. Some rows on the host, with the whole matrix's column numbers.
-template <RealScalar T>
-GlobalCsr download_rows(Device& device, const DeviceCsr<T>& a, const Distribution& distribution, Range rows);
-
-/// Rank-local. A map for columns that are given by their global numbers, and their local numbers in it.
+/// Rank-local. The same with a new array.
 template <Scalar T>
-std::pair<ColumnMap, Buffer<LocalIndex>> renumbered(Device& device, Indices columns, Range owned);
+std::pair<ColumnMap, Buffer<LocalIndex>> renumbered(Device& device, Indices columns, const Layout& cols);
 
 /// Collective. The same matrix with its columns spread as `cols`, and with no ghost that it does not use.
 template <Scalar T>
@@ -64,9 +61,5 @@ Vector<T> diagonal_of(const DistributedCsr<T>& a);
 /// Collective. Whether they are spread alike, and have their entries in the same places.
 template <Scalar T>
 bool have_same_pattern(const DistributedCsr<T>& a, const DistributedCsr<T>& b);
-
-/// Collective. Whether they also have the same values, bit for bit.
-template <Scalar T>
-bool are_identical(const DistributedCsr<T>& a, const DistributedCsr<T>& b);
 
 }  // namespace dspmv

@@ -2,12 +2,12 @@
 
 #include "core/norms.hpp"
 #include "core/phases.hpp"
-#include "device/context.hpp"
-#include "partition/local_rows.hpp"
+#include "dist/matrix/distributed_csr.hpp"
 
 namespace dspmv {
 
 /// Collective. A norm is infinite only if its true value is beyond a double.
-MatrixNorms matrix_norms(const Context& context, LocalRows<double> a, PhaseClock& clock);
+template <Scalar T>
+MatrixNorms matrix_norms(DistributedCsr<T> a, PhaseClock& clock);
 
 }  // namespace dspmv

@@ -50,12 +50,6 @@ Symmetries SymmetryTally::of_all(const Comm& comm, Shape shape) const {
   return {comm.sum(values_) == 0, comm.sum(skew_) == 0, comm.sum(pattern_) == 0};
 }
 
-Symmetries symmetries_of(const Comm& comm, const DistributedRows& a) {
-  SymmetryTally tally;
-  tally.add(a.partition.range(comm.rank()).begin, a.local);
-  return tally.of_all(comm, a.shape());
-}
-
 void ValueSample::add(std::uint64_t hash) {
   if (std::countl_zero(hash) < level_) return;
   hashes_.insert(hash);

@@ -93,7 +93,4 @@ class StructureTally {
   ValueSample sample_;
 };
 
-/// Collective.
-Symmetries symmetries_of(const Comm& comm, const DistributedRows& a);
-
 }  // namespace dspmv

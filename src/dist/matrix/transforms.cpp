@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "core/numbering.hpp"
-#include "dist/matrix/structure.hpp"
 #include "partition/redistribute.hpp"
 
 namespace dspmv {
@@ -72,46 +71,6 @@ DistributedRows symmetrized(const Comm& comm, DistributedRows a, Symmetrization 
       add({entry.col, entry.row, share * entry.value});
     }
   });
-}
-
-std::string describe_asymmetry(const Entry& found) {
-  return fmt::format("entries ({0}, {1}) and ({1}, {0}), counted from 0, differ by {2:.3g}", found.row, found.col,
-                     std::abs(found.value));
-}
-
-std::optional<Entry> find_asymmetry(const Comm& comm, const DistributedRows& a, double tolerance,
-                                    bool ignores_diagonal) {
-  if (symmetries_of(comm, a).values) return std::nullopt;
-  const DistributedRows differences = rebuild(comm, a, Balance::entries, [](const Entry& entry, const auto& add) {
-    if (entry.row != entry.col) add(entry.row > entry.col ? entry : Entry{entry.col, entry.row, -entry.value});
-  });
-  const Index first = a.partition.range(comm.rank()).begin;
-  std::vector<double> largest = collectively(comm, [&] { return std::vector<double>(a.local.rows()); });
-  for_each_entry(comm, a, [&](const Entry& entry) {
-    if (entry.row == entry.col && ignores_diagonal) return;
-    largest[entry.row - first] = std::max(largest[entry.row - first], std::abs(entry.value));
-  });
-  std::vector<Index> ends;
-  for_each_entry(comm, differences, [&](const Entry& entry) {
-    if (entry.value != 0) ends.insert(ends.end(), {entry.row, entry.col});
-  });
-  const Numbering rows = collectively(comm, [&] { return Numbering(ends); });
-  const std::vector<double> scales = look_up<double>(comm, a.partition, largest, rows.members());
-  const auto root_of_scale = [&](Index row) { return std::sqrt(scales[rows.number_of(row)]); };
-
-  // Inverses and long sums leave more than rounding in their light rows, which is harmless up to a point.
-  constexpr double harmless = 1e-10;
-  const double most = tolerance * comm.max(largest.empty() ? 0 : std::ranges::max(largest));
-  const auto allowed = [&](const Entry& entry) {
-    return std::min(most, std::max(tolerance, harmless) * root_of_scale(entry.row) * root_of_scale(entry.col));
-  };
-  const auto size = [](const Entry& entry) { return std::abs(entry.value); };
-  Entry mine;
-  for_each_entry(comm, differences, [&](const Entry& entry) {
-    if (size(entry) > size(mine) && size(entry) > allowed(entry)) mine = entry;
-  });
-  const Entry worst = std::ranges::max(comm.all_gather(mine), {}, size);
-  return worst.value != 0 ? std::optional(worst) : std::nullopt;
 }
 
 DistributedRows laplacian_of(const Comm& comm, const DistributedRows& w, Laplacian kind, const std::string& name) {

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <memory>
 
+#include "core/meter.hpp"
+#include "dist/matrix/row_transfer.hpp"
 #include "dist/vector/norms.hpp"
 
 namespace dspmv {
@@ -18,21 +20,29 @@ class BatchCursor {
         next_(plan.batches().begin()),
         so_far_{plan.seconds_saved()} {}
 
-  void advance() {
+  [[nodiscard]] bool has_next() const { return next_ != plan_.batches().end(); }
+
+  void queue_next() {
     batch_.reset();
     rows_ = *next_++;
     timer_->start();
     batch_ = std::make_unique<const DeviceCsr<T>>(plan_.form(rows_));
     timer_->stop();
+  }
+
+  void await_batch() {
     device_.synchronize();
     so_far_.seconds += timer_->seconds();
     so_far_.frobenius = std::hypot(so_far_.frobenius, local_two_norm(device_, batch_->values.view()));
   }
 
-  /// `rows` lie in this batch or the next.
-  GlobalCsr download(Range rows) {
-    if (rows.end > rows_.end) advance();
-    return download_rows(device_, *batch_, *plan_.factors().result(), rows.shifted(-rows_.begin));
+  /// The next `rows`. If they end their batch, the device forms another while the host works on them.
+  const GlobalCsr& download(Range rows) {
+    if (!batch_) queue_next();
+    if (rows.begin == rows_.begin) await_batch();
+    const GlobalCsr& piece = download_.fetch(*batch_, *plan_.factors().result(), rows.shifted(-rows_.begin));
+    if (rows.end == rows_.end && has_next()) queue_next();
+    return piece;
   }
 
   [[nodiscard]] Evaluation so_far() const { return so_far_; }
@@ -44,12 +54,13 @@ class BatchCursor {
   std::unique_ptr<DeviceTimer> timer_ = device_.make_timer();
   Range rows_;
   std::unique_ptr<const DeviceCsr<T>> batch_;
+  RowDownload<T> download_{device_};
   Evaluation so_far_;
 };
 
 /// The check gathers a piece from every rank at once, so pieces shrink as the ranks grow.
 std::vector<Range> pieces_of(std::span<const Range> batches, std::span<const Count> starts, int ranks) {
-  const Count most_entries = std::clamp<Count>((Count{1} << 24U) / ranks, Count{1} << 16U, Count{1} << 20U);
+  const Count most_entries = std::clamp<Count>((Count{1} << 24U) / ranks, cached_entries, download_entries);
   std::vector<Range> pieces;
   for (const Range batch : batches) {
     for (const Range rows : cut_into_blocks(starts.subspan(batch.begin, batch.size() + 1), most_entries)) {
@@ -71,14 +82,21 @@ Evaluation evaluate(SpgemmPlan<T>& plan, const PieceVisitor& visit) {
         collectively(comm, [&] { return pieces_of(plan.batches(), plan.starts(), comm.size()); });
     const Range owned = result.rows().owned();
     const Range none{owned.size(), owned.size()};
-    for (std::size_t round = 0, rounds = comm.max(pieces.size()); round < rounds; ++round) {
+    const GlobalCsr no_rows{result.shape().cols};
+    const std::size_t rounds = comm.max(pieces.size());
+    Meter meter(static_cast<double>(rounds));
+    for (std::size_t round = 0; round < rounds; ++round) {
       const Range rows = round < pieces.size() ? pieces[round] : none;
       visit(rows.shifted(owned.begin),
-            collectively(comm, [&] { return rows == none ? GlobalCsr{result.shape().cols} : cursor.download(rows); }));
+            *collectively(comm, [&] { return rows == none ? &no_rows : &cursor.download(rows); }));
+      meter.advance(1);
     }
   } else {
     collectively(comm, [&] {
-      for (std::size_t batch = 0; batch < plan.batches().size(); ++batch) cursor.advance();
+      while (cursor.has_next()) {
+        cursor.queue_next();
+        cursor.await_batch();
+      }
     });
   }
 

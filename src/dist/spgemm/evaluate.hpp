@@ -15,7 +15,7 @@ struct Evaluation {
   double frobenius = 0;  ///< Not finite if an entry or the norm overflows.
 };
 
-/// Collective. Forms the batches one after another, and streams them to `visit`, if there is one, in pieces of a few
+/// Collective. Forms the batches one after another, and streams them to `visit`, if there is one, in pieces of some
 /// megabytes or of one row.
 template <RealScalar T>
 Evaluation evaluate(SpgemmPlan<T>& plan, const PieceVisitor& visit = {});

@@ -1,5 +1,7 @@
 #include "dist/spgemm/upload_factors.hpp"
 
+#include "dist/matrix/row_transfer.hpp"
+
 namespace dspmv {
 
 template <RealScalar T>
@@ -25,7 +27,7 @@ FetchedFactors<T> upload_factors(const Context& context, Factors factors, Balanc
     const DistributedRows& a = **source;
     const Layout cols(
         comm, source + 1 != sources.end() ? source[1]->partition : column_partition(a.partition, a.shape().cols));
-    uploaded.push_back(upload(context, number_columns<T>(a.local, {comm, a.partition}, cols), Lifetime::consumed));
+    uploaded.push_back(upload_rows<T>(context, a.local, {comm, a.partition}, cols, Lifetime::consumed));
   }
   return {uploaded, settings};
 }

@@ -76,10 +76,18 @@ class Basis {
     kernels().rotate(columns(first, count), on_device.view(), static_cast<int>(s.size()) / count);
   }
 
-  /// Collective. This rank's part, on the host.
-  [[nodiscard]] std::vector<T> local_column(int column) {
+  /// Collective. Copies this rank's part to the host.
+  void fetch(int column, std::span<T> local) {
     context_->synchronize();
-    return collectively(context_->comm, [&] { return download(*context_->device, (*this)[column]); });
+    collectively(context_->comm,
+                 [&] { context_->device->transfer(local.data(), (*this)[column].data, (*this)[column].bytes()); });
+  }
+
+  /// Collective.
+  [[nodiscard]] std::vector<T> local_column(int column) {
+    std::vector<T> local = collectively(context_->comm, [&] { return std::vector<T>(layout_.local_size()); });
+    fetch(column, local);
+    return local;
   }
 
  private:

@@ -9,6 +9,7 @@
 
 #include "core/comm.hpp"
 #include "core/scaling.hpp"
+#include "core/threads.hpp"
 
 namespace dspmv {
 
@@ -25,9 +26,10 @@ int normalize(const Comm& comm, std::vector<T>& values) {
 
 template <RealScalar To, RealScalar T>
 std::vector<To> times_power_of_two(const std::vector<T>& values, int exponent) {
-  std::vector<To> result(values.size());
-  std::ranges::transform(values, result.begin(),
-                         [&](double value) { return static_cast<To>(std::ldexp(value, exponent)); });
+  std::vector<To> result = large_vector<To>(std::ssize(values));
+  parallel_ranges(std::ssize(values), [&](Range part) {
+    for (Count i = part.begin; i < part.end; ++i) result[i] = static_cast<To>(std::ldexp(double{values[i]}, exponent));
+  });
   return result;
 }
 

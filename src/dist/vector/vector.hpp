@@ -56,9 +56,10 @@ class Vector {
 
   /// Collective. The same, with each vector of a block apart.
   [[nodiscard]] HostColumns<T> local_columns() const {
-    const std::vector<T> rows = local_part();
+    std::vector<T> rows = local_part();
     return collectively(context_->comm, [&] {
-      HostColumns<T> columns(width_, std::vector<T>(layout_.local_size()));
+      HostColumns<T> columns(width_, std::vector<T>(width_ == 1 ? 0 : layout_.local_size()));
+      if (width_ == 1) columns.front().swap(rows);
       for (Count i = 0; i < std::ssize(rows); ++i) columns[i % width_][i / width_] = rows[i];
       return columns;
     });

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "device/cpu/simd.hpp"
+#include "core/simd.hpp"
 #include "device/sell/matrix.hpp"
 
 namespace dspmv::cpu {

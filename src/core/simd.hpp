@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
-namespace dspmv::cpu {
+namespace dspmv {
 
-/// The vector instructions that a product uses. Each includes those before it.
+/// The vector instructions of a processor. Each includes those before it.
 enum class Simd : std::uint8_t { none, avx2, avx512 };
 
 /// The widest that this processor has.
@@ -21,4 +21,4 @@ inline Simd best_simd() {
 #endif
 }
 
-}  // namespace dspmv::cpu
+}  // namespace dspmv

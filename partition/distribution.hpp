@@ -39,28 +39,10 @@ class Distribution {
   mutable std::optional<HaloPlan> halo_;
 };
 
-/// A matrix on the hosts as it will lie on the devices: in T, and with local column numbers.
-template <Scalar T>
-struct LocalRows {
-  std::shared_ptr<const Distribution> distribution;
-  Csr<T> local;
-};
-
 /// Collective. Refuses a partition that gives some rank more rows or columns than a LocalIndex can number.
 void require_local_indices(const Partition& partition, std::string_view what);
 
 /// A square matrix has its columns where its rows are; any other, evenly spread.
 Partition column_partition(const Partition& rows, Index cols);
-
-/// Collective. Rounds the values to T. `a` holds this rank's part of `rows`.
-template <RealScalar T>
-LocalRows<T> number_columns(const GlobalCsr& a, const Layout& rows, const Layout& cols);
-
-/// Collective. The same with the usual layouts, or with the `order` into which both rows and columns have been brought.
-template <RealScalar T>
-LocalRows<T> localize(const Comm& comm, const DistributedRows& a, const std::optional<Layout>& order = std::nullopt) {
-  if (order) return number_columns<T>(a.local, *order, *order);
-  return number_columns<T>(a.local, {comm, a.partition}, {comm, column_partition(a.partition, a.shape().cols)});
-}
 
 }  // namespace dspmv

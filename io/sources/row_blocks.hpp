@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/threads.hpp"
+#include "io/sources/source.hpp"
+
+namespace dspmv {
+
+/// Is called by several threads at once. The rows are canonical, and are the visitor's to change. Their place is their
+/// number among those that are read.
+using BlockVisitor = std::function<void(const Task& task, Count first_place, GlobalCsr& rows)>;
+
+/// Some rows of a source, cut into blocks that a thread reads at once.
+class RowBlocks {
+ public:
+  /// Reads the lengths of the rows. A block has at most `most_entries`, or one row if that is longer.
+  RowBlocks(const RowSource& source, std::span<const Range> ranges,
+            Count most_entries = std::numeric_limits<Count>::max());
+  RowBlocks(const RowSource& source, Range rows) : RowBlocks(source, {&rows, 1}) {}
+
+  /// As stored, so before repeats are merged.
+  [[nodiscard]] Count entries() const { return entries_; }
+
+  /// The place of the boundary between rows that is nearest to having so many entries, at least one, before it.
+  [[nodiscard]] Index nearest(Count entries) const;
+
+  /// The tasks come in the order of the rows, in a loop of so many `stages`.
+  void read(const BlockVisitor& visit, int stages) const;
+
+  /// All of them as one matrix.
+  [[nodiscard]] GlobalCsr read_all() const;
+
+ private:
+  struct Block {
+    Range rows;
+    Count first_place;
+    Count first_entry;
+  };
+
+  const RowSource& source_;
+  std::vector<Block> blocks_;
+  Count rows_ = 0;
+  Count entries_ = 0;
+};
+
+}  // namespace dspmv

@@ -1,0 +1,74 @@
+#include "jobs/runtime/host_threads.hpp"
+
+#include <set>
+
+#include <unistd.h>
+
+#include "core/cores.hpp"
+#include "core/text.hpp"
+#include "jobs/runtime/launch.hpp"
+
+namespace dspmv {
+namespace {
+
+/// The threads write their parts of a file one after another.
+bool may_threads_call_mpi() {
+  int level = MPI_THREAD_SINGLE;
+  MPI_Query_thread(&level);
+  return level >= MPI_THREAD_SERIALIZED;
+}
+
+}  // namespace
+
+HostThreads plan_threads(const Comm& comm, std::optional<Count> asked) {
+  const std::vector<int> mine = allowed_cores();
+  const std::vector<int> all_cores = comm.concatenate(mine);
+  const std::vector<Count> counts = comm.all_gather(std::ssize(mine));
+  const std::vector<std::string> hosts = comm.all_gather_text(host_name());
+  const std::vector<Count> limits = comm.all_gather(may_threads_call_mpi() ? asked.value_or(std::ssize(mine)) : 1);
+
+  std::vector<int> neighbors;
+  std::vector<std::vector<int>> allowed;
+  auto next = all_cores.begin();
+  for (int rank = 0; rank < comm.size(); next += counts[rank++]) {
+    if (hosts[rank] != hosts[comm.rank()]) continue;
+    neighbors.push_back(rank);
+    allowed.emplace_back(next, next + counts[rank]);
+  }
+  const Count quota = core_quota();
+  const std::vector<int> shares = share_cores(allowed, quota);
+
+  HostThreads threads;
+  Count others = 0;
+  std::set<int> cores;
+  for (std::size_t i = 0; i < neighbors.size(); ++i) {
+    const auto share = static_cast<int>(std::clamp<Count>(limits[neighbors[i]], 1, shares[i]));
+    if (neighbors[i] == comm.rank()) {
+      threads.own = share;
+    } else {
+      others += share;
+      cores.insert(allowed[i].begin(), allowed[i].end());
+    }
+  }
+  threads.borrowed_cores.assign(cores.begin(), cores.end());
+  cores.insert(mine.begin(), mine.end());
+  const Count usable = std::min(std::ssize(cores), quota);
+  if (comm.is_root()) threads.borrowed = static_cast<int>(std::max<Count>(0, std::min(others, usable - threads.own)));
+  if (is_under_mpirun() && !asked) {
+    threads.idle_cores = std::max<Count>(0, std::min(std::ssize(allowed_cores(getppid())), quota) - usable);
+  }
+  return threads;
+}
+
+std::optional<std::string> advice_on_binding(const HostThreads& threads, const PhaseClock& clock) {
+  const double on_host = clock.seconds(Phase::read) + clock.seconds(Phase::verify) + clock.seconds(Phase::write);
+  if (threads.idle_cores < threads.own + threads.borrowed || on_host < std::max(1.0, clock.total() / 3)) {
+    return std::nullopt;
+  }
+  return fmt::format(
+      "mpirun bound this rank to {} and left {} idle, while reading, checking and writing took {}; mpirun --bind-to "
+      "none lets them use all cores",
+      count_of(threads.own, "core"), threads.idle_cores, duration(on_host));
+}
+
+}  // namespace dspmv

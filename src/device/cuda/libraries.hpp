@@ -1,0 +1,41 @@
+#pragma once
+
+// The toolkit's libraries, and what the back end calls of them.
+
+#include <cublas_v2.h>
+#include <cusolverDn.h>
+#include <cusparse.h>
+
+#include "device/cuda/shared_library.hpp"
+
+namespace dspmv::cuda {
+
+inline SharedLibrary cublas("cublas", CUBLAS_VER_MAJOR, CUBLAS_VER_MINOR, CUBLAS_VER_PATCH);
+inline SharedLibrary cusolver("cusolver", CUSOLVER_VER_MAJOR, CUSOLVER_VER_MINOR, CUSOLVER_VER_PATCH);
+inline SharedLibrary cusparse("cusparse", CUSPARSE_VER_MAJOR, CUSPARSE_VER_MINOR, CUSPARSE_VER_PATCH);
+
+// NOLINTBEGIN(readability-identifier-naming)
+DSPMV_IMPORT(cublas, cublasCreate);
+DSPMV_IMPORT(cublas, cublasDestroy);
+DSPMV_IMPORT(cublas, cublasDgemm_64);
+DSPMV_IMPORT(cublas, cublasGetProperty);
+DSPMV_IMPORT(cublas, cublasGetStatusString);
+DSPMV_IMPORT(cublas, cublasSetStream);
+DSPMV_IMPORT(cublas, cublasSgemm_64);
+
+DSPMV_IMPORT(cusolver, cusolverDnCreate);
+DSPMV_IMPORT(cusolver, cusolverDnCreateSyevjInfo);
+DSPMV_IMPORT(cusolver, cusolverDnDestroy);
+DSPMV_IMPORT(cusolver, cusolverDnDestroySyevjInfo);
+DSPMV_IMPORT(cusolver, cusolverDnDsyevj);
+DSPMV_IMPORT(cusolver, cusolverDnDsyevj_bufferSize);
+DSPMV_IMPORT(cusolver, cusolverDnSetStream);
+DSPMV_IMPORT(cusolver, cusolverDnXsyevjGetSweeps);
+DSPMV_IMPORT(cusolver, cusolverDnXsyevjSetMaxSweeps);
+DSPMV_IMPORT(cusolver, cusolverDnXsyevjSetTolerance);
+DSPMV_IMPORT(cusolver, cusolverGetProperty);
+
+DSPMV_IMPORT(cusparse, cusparseGetProperty);
+// NOLINTEND(readability-identifier-naming)
+
+}  // namespace dspmv::cuda

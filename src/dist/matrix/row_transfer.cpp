@@ -1,0 +1,125 @@
+#include "dist/matrix/row_transfer.hpp"
+
+#include "core/meter.hpp"
+#include "core/vectorized.hpp"
+
+namespace dspmv {
+namespace {
+
+/// As they are if the file holds float32 values or small integers.
+bool are_floats(std::span<const double> values) {
+  constexpr std::size_t step = 256;
+  for (std::size_t first = 0; first < values.size(); first += step) {
+    std::uint64_t changes = 0;
+    for (const double value : values.subspan(first, std::min(step, values.size() - first))) {
+      changes |= std::bit_cast<std::uint64_t>(value) ^ std::bit_cast<std::uint64_t>(double{static_cast<float>(value)});
+    }
+    if (changes != 0) return false;
+  }
+  return true;
+}
+
+template <RealScalar T>
+void upload_values(Channel& channel, T* to, std::span<const double> values) {
+  if constexpr (!is_single_precision<T>) {
+    if (are_floats(values)) return channel.upload_as_floats(to, values);
+  }
+  channel.upload(to, std::ssize(values), [values](Count k) { return values[k]; });
+}
+
+}  // namespace
+
+template <RealScalar T>
+RowUpload<T>::RowUpload(const Context& context, Layout rows, Layout cols, Count entries, Lifetime lifetime)
+    : context_(context),
+      rows_(std::move(rows)),
+      cols_(std::move(cols)),
+      spills_(must_spill(context.device->room(), csr_bytes<T>(rows_.local_size(), entries), lifetime,
+                         mappable_part(cols_).size() < cols_.total())) {
+  require_local_indices(rows_.partition(), "rows");
+  Device& device = *context.device;
+  collectively(context.comm, [&] {
+    device.spilling_if(spills_, [&] {
+      starts_ = {device, rows_.local_size() + 1};
+      columns_ = {device, entries};
+      values_ = {device, entries};
+    });
+    const Count wide = is_wide() ? entries : 0;
+    device.spilling_if(wide * size_of<Index> > device.room(), [&] { wide_columns_ = {device, wide}; });
+    device.clear(starts_.data(), sizeof(Count));
+    device.synchronize();
+  });
+}
+
+template <RealScalar T>
+void RowUpload<T>::add(const GlobalCsr& block, Range part, Index first_row, Count first_entry) {
+  Channel& channel = channels_.mine();
+  const Range entries = block.entries_of(part);
+  const auto end_of = [ends = block.starts.data() + part.begin + 1, shift = first_entry - entries.begin](Count row) {
+    return ends[row] + shift;
+  };
+  const auto column_of = [columns = block.columns.data() + entries.begin](Count k) { return columns[k]; };
+  vectorized([&] {
+    channel.upload(starts_.data() + first_row + 1, part.size(), end_of);
+    is_wide() ? channel.upload(wide_columns_.data() + first_entry, entries.size(), column_of)
+              : channel.upload(columns_.data() + first_entry, entries.size(), column_of);
+    upload_values(channel, values_.data() + first_entry,
+                  std::span(block.values).subspan(entries.begin, entries.size()));
+  });
+}
+
+template <RealScalar T>
+DistributedCsr<T> RowUpload<T>::finish(Count entries) && {
+  return collectively(context_.comm, [&] {
+    channels_.finish();
+    columns_.truncate(entries);
+    values_.truncate(entries);
+    const Indices global = is_wide() ? Indices(wide_columns_.view().slice({0, entries})) : Indices(columns_.view());
+    ColumnMap map = number_columns<T>(*context_.device, global, cols_, columns_.data());
+    DeviceCsr<T> local(map.size(), std::move(starts_), std::move(columns_), std::move(values_));
+    return DistributedCsr<T>{&context_, std::make_shared<Distribution>(rows_, cols_, std::move(map)), std::move(local)};
+  });
+}
+
+template <RealScalar T>
+DistributedCsr<T> upload_rows(const Context& context, const GlobalCsr& a, const Layout& rows, const Layout& cols,
+                              Lifetime lifetime) {
+  RowUpload<T> upload(context, rows, cols, a.entries(), lifetime);
+  collectively(context.comm, [&] {
+    const std::vector<Range> blocks = cut_into_tasks(a.starts);
+    Meter meter(static_cast<double>(blocks.size()));
+    parallel_for(std::ssize(blocks), [&](const Task& task) {
+      const Range block = blocks[task.index];
+      upload.add(a, block, block.begin, a.starts[block.begin]);
+      meter.advance(1);
+    });
+  });
+  return std::move(upload).finish(a.entries());
+}
+
+template <RealScalar T>
+GlobalCsr& RowDownload<T>::fetch(const DeviceCsr<T>& a, const Distribution& distribution, Range rows) {
+  piece_.cols = distribution.shape().cols;
+  piece_.starts = download(device_, a.starts.view().slice({rows.begin, rows.end + 1}));  // which waits for the device
+  const Count origin = piece_.starts.front();
+  for (Count& start : piece_.starts) start -= origin;
+  piece_.columns.resize(piece_.entries());
+  piece_.values.resize(piece_.entries());
+
+  const ColumnMap& map = distribution.map();
+  parallel_ranges(piece_.entries(), [&](Range part) {
+    const std::span columns = std::span(piece_.columns).subspan(part.begin, part.size());
+    Channel& channel = channels_.mine();
+    vectorized([&] { channel.download(a.columns.data() + origin + part.begin, columns); });
+    channel.download(a.values.data() + origin + part.begin, std::span(piece_.values).subspan(part.begin, part.size()));
+    if (map.ghosts().empty() && map.owned().begin == 0) return;
+    for (Index& column : columns) column = map.global(column);
+  });
+  return piece_;
+}
+
+DSPMV_INSTANTIATE_CLASS(RowUpload);
+DSPMV_INSTANTIATE_CLASS(RowDownload);
+DSPMV_INSTANTIATE(upload_rows);
+
+}  // namespace dspmv

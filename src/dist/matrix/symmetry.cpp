@@ -1,0 +1,76 @@
+#include "dist/matrix/symmetry.hpp"
+
+#include <cmath>
+#include <tuple>
+
+namespace dspmv {
+namespace {
+
+template <Scalar T>
+PlacedRows<T> placed(const DistributedCsr<T>& a, const DeviceColumnMap& map) {
+  return {a.local.view(), a.local.entries(), a.rows().owned().begin, map.view()};
+}
+
+/// The largest, named by its place below the diagonal. Of equal ones it is the first, on any number of ranks.
+Entry worst_of(std::vector<Entry> differences) {
+  for (Entry& entry : differences) {
+    if (entry.row < entry.col) std::swap(entry.row, entry.col);
+  }
+  const auto order = [](const Entry& entry) { return std::tuple(-entry.value, entry.row, entry.col); };
+  return differences.empty() ? Entry() : std::ranges::min(differences, {}, order);
+}
+
+/// Of a matrix whose columns are spread as its rows are.
+template <Scalar T>
+Entry largest_asymmetry(const DistributedCsr<T>& a, bool ignores_diagonal) {
+  const Comm& comm = a.context->comm;
+  Device& device = a.device();
+  CsrStatistics<T>& statistics = a.kernels().statistics();
+  const DeviceColumnMap map = collectively(comm, [&] { return DeviceColumnMap(device, a.map()); });
+  std::vector<double> roots =
+      collectively(comm, [&] { return statistics.row_maxima(placed(a, map), ignores_diagonal); });
+  const double largest = comm.max(roots.empty() ? 0 : std::ranges::max(roots));
+  for (double& root : roots) root = std::sqrt(root);
+  std::vector<double> by_column = look_up<double>(comm, a.rows().partition(), roots, a.map().ghosts());
+  const DistributedCsr<T> transposed = transposed_csr(a);
+
+  return worst_of(comm.all_gather(collectively(comm, [&] {
+    const Index ghosts_below = a.map().owned_locally().begin;
+    by_column.insert(by_column.begin() + ghosts_below, roots.begin(), roots.end());
+    const Buffer<double> on_device(device, by_column);
+    const DeviceColumnMap transposed_map(device, transposed.map());
+    // Inverses and long sums leave more than rounding in their light rows, which is harmless up to a point.
+    constexpr double harmless = 1e-10;
+    const AsymmetryLimits limits{on_device.data() + ghosts_below, on_device.data(),
+                                 std::max(symmetry_tolerance<T>, harmless), symmetry_tolerance<T> * largest};
+    return worst_of(statistics.asymmetries(placed(a, map), placed(transposed, transposed_map), limits));
+  })));
+}
+
+}  // namespace
+
+template <Scalar T>
+bool equals_its_transpose(const DistributedCsr<T>& a) {
+  const Comm& comm = a.context->comm;
+  return 0 == comm.sum(collectively(comm, [&] {
+    return a.kernels().statistics().asymmetry_hash(placed(a, DeviceColumnMap(a.device(), a.map())));
+  }));
+}
+
+template <Scalar T>
+std::optional<Entry> find_asymmetry(const DistributedCsr<T>& a, bool ignores_diagonal) {
+  if (equals_its_transpose(a)) return std::nullopt;
+  const bool is_aligned = a.cols().partition() == a.rows().partition();
+  const Entry worst = largest_asymmetry(is_aligned ? a.share() : with_columns_in(a, a.rows()), ignores_diagonal);
+  return worst.value != 0 ? std::optional(worst) : std::nullopt;
+}
+
+std::string describe_asymmetry(const Entry& found) {
+  return fmt::format("entries ({0}, {1}) and ({1}, {0}), counted from 0, differ by {2:.3g}", found.row, found.col,
+                     found.value);
+}
+
+DSPMV_INSTANTIATE(equals_its_transpose);
+DSPMV_INSTANTIATE(find_asymmetry);
+
+}  // namespace dspmv

@@ -1,0 +1,119 @@
+// What streams to the devices must be what the hosts would have read.
+
+#include <sstream>
+
+#include "dist/matrix/column_statistics.hpp"
+#include "dist/matrix/symmetry.hpp"
+#include "io/sources/open.hpp"
+#include "jobs/runtime/loading.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/commands.hpp"
+#include "tests/support/file_makers.hpp"
+
+namespace dspmv::test {
+namespace {
+
+/// A run on devices that have memory of their own, as GPUs do.
+struct Loader {
+  explicit Loader(Count room = Count{1} << 30U) : devices(context_with_room(room, context().backend)) {}
+
+  template <Scalar T>
+  void check_streams_as_hosts_read(const std::string& name) const {
+    const auto source = open_matrix(world(), name, 1);
+    const DistributedRows expected = load_on_hosts<T>(run, *source);
+    const DistributedCsr<T> a = load_on_devices<T>(run, *source, Lifetime::consumed);
+    CHECK((a.rows().partition() == expected.partition));
+    CHECK(have_same_pattern(a, dspmv::upload<T>(devices, expected)));
+    CHECK((download_rows(a.device(), a.local, *a.distribution, {0, a.local.rows}) == expected.local));
+  }
+
+  Context devices;
+  CommonOptions options;
+  Report report{world(), {"dspmv"}};
+  PhaseClock clock;
+  std::ostringstream said;
+  Run run{options, world(), [this]() -> const Context& { return devices; }, report, clock, {said, said}};
+};
+
+}  // namespace
+
+TEMPLATE_TEST_CASE("the devices sort entries and merge repeats as the hosts do", "[distributed]", float, double) {
+  const int seed = GENERATE(range(0, 8));
+  Random random(seed);
+  const Folder folder;
+  const GlobalCsr a = arbitrary_matrix(random, 60);
+  std::vector<Entry> entries;
+  for (const Entry& entry : entries_of(a)) {
+    for (Count copies = 1 + random.below(3); copies > 0; --copies)
+      entries.push_back({entry.row, entry.col, random.normal()});
+  }
+  Loader loader(seed < 7 ? Count{1} << 30U : 20'000);
+  loader.options.partition = seed % 3 == 0 ? Partitioning::rows : Partitioning::nnz;
+  const std::string text = matrix_market_text({a.rows(), a.cols}, shuffled(entries, random));
+  loader.check_streams_as_hosts_read<TestType>(folder.write("a.mtx", text));
+}
+
+TEST_CASE("threads stream many blocks to a device", "[distributed][threads]") {
+  const std::string name = GENERATE("gen:rmat:13", "gen:uniform:20000x100,per_row=12", "gen:poisson5:250x250");
+  Loader().check_streams_as_hosts_read<double>(name);
+}
+
+TEST_CASE("the devices round to f32 with the hosts' complaints", "[distributed]") {
+  const Folder folder;
+  const Loader loader;
+  const auto load_floats = [&](const std::vector<Entry>& entries, SmallEntries small) {
+    const auto source = open_matrix(world(), folder.write("a.mtx", matrix_market_text({5, 5}, entries)), 1);
+    return refusal([&] { std::ignore = load_on_devices<float>(loader.run, *source, Lifetime::kept, small); });
+  };
+  CHECK_THAT(load_floats({{3, 2, 3e38}, {0, 0, 1}, {3, 2, 3e38}}, SmallEntries::may_vanish),
+             has("row 3, column 2 (counted from 0) come to 6e+38"));
+  CHECK_THAT(load_floats({{4, 2, 1e-60}, {0, 0, 1}, {1, 1, 1e-50}}, SmallEntries::needed), has("2 entries too small"));
+  CHECK_THAT(load_floats({{4, 2, 1e-40}}, SmallEntries::may_vanish), has("reach only 1e-40"));
+  CHECK(load_floats({{3, 2, 1e60}, {0, 0, 1}, {3, 2, -1e60}}, SmallEntries::needed).empty());
+}
+
+TEST_CASE("the devices tell rounding from asymmetry", "[distributed]") {
+  GlobalCsr a = load("gen:poisson5:40x40");
+  CHECK(equals_its_transpose(on_devices(a)));
+  a.values[a.starts[900]] *= 1 + 0x1p-52;
+  CHECK_FALSE(equals_its_transpose(on_devices(a)));
+  CHECK_FALSE(find_asymmetry(on_devices(a), false));
+
+  std::vector<Entry> entries = entries_of(a);
+  entries.insert(entries.end(), {{3, 1500, 1e-9}, {1599, 7, 1e-10}});
+  const Entry worst =
+      find_asymmetry(on_devices(assemble(entries, {0, 1600}, 1600, Repeats::sum)), false).value_or(Entry());
+  CHECK(std::tuple(worst.row, worst.col, worst.value) == std::tuple(1500, 3, 1e-9));
+}
+
+TEST_CASE("the devices' sums of columns lose no digits to an offset or a scale", "[distributed]") {
+  constexpr Index rows = 1000;
+  std::vector<Entry> entries;
+  for (Index row = 0; row < rows; ++row) {
+    entries.push_back({row, 0, 1e12 + static_cast<double>(row % 2)});
+    if (row % 10 == 0) entries.push_back({row, 1, 0x1p-1000});
+  }
+  DistributedCsr<double> a = on_devices(assemble(entries, {0, rows}, 3, Repeats::sum));
+  CHECK(world().concatenate(column_norms(a)).at(1) == 10 * 0x1p-1000L);
+  const Centering centering = center_full_columns(a);
+  CHECK(world().concatenate(centering.means) == std::vector{1e12 + 0.5, 0.1 * 0x1p-1000, 0.0});
+  CHECK(std::abs(centering.squares - (rows * 0.25)) < 1e-12);
+}
+
+TEST_CASE("no report depends on the number of threads", "[jobs][threads]") {
+  const Folder folder;
+  const Command job = GENERATE(Command{"spmv", "gen:rmat:13"}, Command{"spgemm", "gen:poisson5:200x200,random"},
+                               Command{"lsqr", "gen:uniform:20000x300", "ones"});
+  const auto findings = [&](const std::string& threads) {
+    const Outcome outcome = run(folder, with(job, {"--threads", threads}));
+    CHECK(outcome.exit == 0);
+    CHECK(outcome.report["threads"][0] <= std::stoi(threads));
+    CHECK((outcome.err.find("share of the cores") != std::string::npos) == (threads != "1"));
+    const Json& result = outcome.report["result"];
+    return Json{outcome.report["verification"], result.value("norm", 0.0), result.value("frobenius", 0.0),
+                result.value("residual_norm", 0.0)};
+  };
+  CHECK(findings("1") == findings("60000"));
+}
+
+}  // namespace dspmv::test
