@@ -52,7 +52,8 @@ class Bench:
         """Returns the report."""
         report = self.folder / "report.json"
         launcher = ["mpirun", "--use-hwthread-cpus", "--bind-to", "none", "-np", str(ranks)]
-        self.on_cores(cores, *launcher, self.program, *arguments, "--verify", "off", "--report", str(report))
+        options = ["--threads", "1", "--verify", "off", "--report", str(report)]
+        self.on_cores(cores, *launcher, self.program, *arguments, *options)
         return json.loads(report.read_text())
 
     def ours(self, path: Path, ranks: int, cores: int) -> Reading:

@@ -60,22 +60,22 @@ class Bench:
         if not self.options.keep:
             path.unlink()
 
-    def median_run(self, command: list[Any]) -> tuple[float, str]:
+    def median_run(self, command: list[Any], repeat: int = 0) -> tuple[float, str]:
         """Returns the wall time, and what was printed."""
         seconds = []
-        for _ in range(self.options.repeat):
+        for _ in range(repeat or self.options.repeat):
             start = time.perf_counter()
             run = subprocess.run([str(word) for word in command], check=True, stdout=subprocess.PIPE, text=True)
             seconds.append(time.perf_counter() - start)
         return statistics.median(seconds), run.stdout
 
-    def dspmv(self, *words: Any, launcher: str = "") -> tuple[float, Any]:
+    def dspmv(self, *words: Any, launcher: str = "", repeat: int = 0) -> tuple[float, Any]:
         """Returns the wall time and the report. The program fails unless it has passed its check."""
         report = self.folder / "report.json"
-        seconds, _ = self.median_run([*launcher.split(), self.options.program, *words, "--report", report])
+        seconds, _ = self.median_run([*launcher.split(), self.options.program, *words, "--report", report], repeat)
         return seconds, json.loads(report.read_text())
 
-    def compare(self, case: Case) -> float:
+    def compare(self, case: Case, variants: bool = False) -> float:
         with self.file(case.matrix, case.form) as path:
             script = [sys.executable, SCRIPT, case.job, path]
             subprocess.run(script, check=True, stdout=subprocess.DEVNULL)  # which caches CuPy's kernels
@@ -83,8 +83,8 @@ class Bench:
             words = [case.job, path, *case.options.split()]
             ours, report = self.dspmv(*words)
             line = f"{case!s:24} {theirs:7.2f} {ours:7.2f} {theirs / ours:6.2f}"
-            if self.options.variants:
-                line += f" {self.dspmv(*words, '--threads', 1)[0]:9.2f}"
+            if variants:
+                line += f" {self.dspmv(*words, '--threads', 1, repeat=1)[0]:9.2f}"
                 line += f" {self.dspmv(*words, launcher=self.options.launcher)[0]:8.2f}"
         # The two sides draw different random vectors, and the script's covariance is in float32.
         if report["backend"] != "cuda" or not math.isclose(case.answer(report["result"]), float(printed), rel_tol=1e-2):
@@ -110,7 +110,7 @@ def main() -> None:
     parser.add_argument("--folder", default="/dev/shm", help="memory-backed, for a file of up to 4 GB")
     parser.add_argument("--keep", action="store_true", help="leave the files in the folder, and use those there")
     parser.add_argument("--repeat", type=int, default=3, help="runs, of which the median counts")
-    parser.add_argument("--variants", action="store_true", help="also time --threads 1, and the launcher")
+    parser.add_argument("--variants", action="store_true", help="also time the five under the launcher, and once on 1 thread")
     parser.add_argument("--launcher", default="mpirun -np 4 --bind-to none")
     parser.add_argument("--parts", nargs="+", choices=["five", "forms", "memory"], default=["five", "forms", "memory"])
     options = parser.parse_args()
@@ -120,7 +120,7 @@ def main() -> None:
         variants = f" {'1 thread':>9} {'launcher':>8}" if options.variants else ""
         print(f"{'seconds':24} {'script':>7} {'dspmv':>7} {'ratio':>6}{variants}")
         if "five" in options.parts:
-            ratios = [bench.compare(case) for case in CASES]
+            ratios = [bench.compare(case, options.variants) for case in CASES]
             print(f"{statistics.geometric_mean(ratios):.2f} in the geometric mean, {min(ratios):.2f} at worst")
         if "forms" in options.parts:
             for case in SLOW_FORMS:

@@ -54,8 +54,9 @@ OptionGroup device_options(CommonOptions& common) {
            choice_option("--transport", common.transport,
                          {{"auto", Link::automatic}, {"nccl", Link::nccl}, {"mpi", Link::mpi}},
                          "Chooses how the ranks exchange halos, the vector elements that one rank needs from another. "
-                         "`auto` uses NCCL if every rank has its own GPU and none is a MIG slice, and otherwise MPI "
-                         "through host memory. `nccl` never falls back."),
+                         "`auto` uses NCCL if every rank has its own GPU and none is a MIG slice, and otherwise MPI. "
+                         "Its messages go through host memory, unless `auto` has found all ranks on one GPU. `nccl` "
+                         "never falls back."),
            choice_option("--partition", common.partition,
                          {{"nnz", Partitioning::nnz}, {"rows", Partitioning::rows}, {"graph", Partitioning::graph}},
                          "Chooses how the rows are divided among the ranks. `nnz` gives each rank equally many "

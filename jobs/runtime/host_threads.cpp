@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "core/cores.hpp"
+#include "core/host_memory.hpp"
 #include "core/text.hpp"
 #include "jobs/runtime/launch.hpp"
 
@@ -18,6 +19,12 @@ bool may_threads_call_mpi() {
   return level >= MPI_THREAD_SERIALIZED;
 }
 
+/// Each reserves a stack and an arena of malloc, which count against `ulimit -v` though they are hardly used.
+Count affordable_threads() {
+  constexpr Count reserved_bytes = Count{80} << 20U;
+  return 1 + (unused_process_limit() / 16 / reserved_bytes);
+}
+
 }  // namespace
 
 HostThreads plan_threads(const Comm& comm, std::optional<Count> asked) {
@@ -25,7 +32,8 @@ HostThreads plan_threads(const Comm& comm, std::optional<Count> asked) {
   const std::vector<int> all_cores = comm.concatenate(mine);
   const std::vector<Count> counts = comm.all_gather(std::ssize(mine));
   const std::vector<std::string> hosts = comm.all_gather_text(host_name());
-  const std::vector<Count> limits = comm.all_gather(may_threads_call_mpi() ? asked.value_or(std::ssize(mine)) : 1);
+  const Count most = may_threads_call_mpi() ? affordable_threads() : 1;
+  const std::vector<Count> limits = comm.all_gather(std::min(most, asked.value_or(std::ssize(mine))));
 
   std::vector<int> neighbors;
   std::vector<std::vector<int>> allowed;
@@ -53,7 +61,8 @@ HostThreads plan_threads(const Comm& comm, std::optional<Count> asked) {
   threads.borrowed_cores.assign(cores.begin(), cores.end());
   cores.insert(mine.begin(), mine.end());
   const Count usable = std::min(std::ssize(cores), quota);
-  if (comm.is_root()) threads.borrowed = static_cast<int>(std::max<Count>(0, std::min(others, usable - threads.own)));
+  if (comm.is_root())
+    threads.borrowed = static_cast<int>(std::max<Count>(0, std::min(others, std::min(usable, most) - threads.own)));
   if (is_under_mpirun() && !asked) {
     threads.idle_cores = std::max<Count>(0, std::min(std::ssize(allowed_cores(getppid())), quota) - usable);
   }

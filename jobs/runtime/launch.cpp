@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <ostream>
 
+#include <unistd.h>
+
 #include "core/text.hpp"
 #include "jobs/cli/command_line.hpp"
 #include "jobs/cli/config_file.hpp"
@@ -27,7 +29,7 @@ Count tasks_of_srun() {
 }
 
 /// Open MPI spends half a second on looking for networks and GPUs, and on a daemon. Ranks on one host need none of
-/// that. The user's own settings stay.
+/// that. The user's own settings stay, though not a site's choice of network.
 void hasten_open_mpi() {
   const auto set = [](const char* name, const char* value) {
     setenv(name, value, 0);  // NOLINT(concurrency-mt-unsafe): there is one thread
@@ -39,7 +41,9 @@ void hasten_open_mpi() {
   if (!is_alone && !(ranks && ranks == number("OMPI_COMM_WORLD_LOCAL_SIZE"))) return;
   if (is_alone) set("OMPI_MCA_ess_singleton_isolated", "1");
   set("HWLOC_COMPONENTS", "-opencl,-cuda,-nvml,-rsmi,-levelzero,-gl");
-  const bool has_own_choice = variable("OMPI_MCA_pml") || variable("OMPI_MCA_mtl");
+  const bool has_own_choice =
+      variable("OMPI_MCA_pml") || variable("OMPI_MCA_mtl") || variable("OMPI_MCA_mca_base_param_files") ||
+      access((std::string(variable("HOME").value_or("")) + "/.openmpi/mca-params.conf").c_str(), F_OK) == 0;
   const std::string transports = variable("OMPI_MCA_btl").value_or("self,vader");
   if (has_own_choice || transports.starts_with('^')) return;
   set("OMPI_MCA_pml", "ob1");

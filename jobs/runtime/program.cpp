@@ -112,9 +112,9 @@ void Program::run_job(const Job& job, double stall_timeout) {
     clock_.enter(interrupted);
     return context;
   };
-  if (options.threads > threads.own) {
-    run.note(fmt::format("--threads {} is more than this rank's share of the cores, so it takes {}", *options.threads,
-                         threads.own));
+  if (const Count asked = options.threads.value_or(0); asked > threads.own) {
+    run.note(fmt::format("--threads {} is more than this rank's share of the cores or its limits allow, so it takes {}",
+                         asked, threads.own));
   }
   const std::optional<Error> error = shared_error_of([&] { job.run(run); });
   if (warming.valid()) run.context();  // so that even the report of a refused input says what would have run it

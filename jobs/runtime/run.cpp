@@ -25,9 +25,10 @@ void Run::say_devices() const {
   const int ranks = comm().size();
   const std::string devices =
       context().backend == Backend::cuda ? fmt::format("{} x {}", context().gpus, context().device->name()) : "the CPU";
+  std::string transport(context().transport->name());
+  for (char& letter : transport) letter = static_cast<char>(std::toupper(letter));
   say("devices", ranks == 1 ? fmt::format("1 rank on {}", devices)
-                            : fmt::format("{} ranks on {}, halos by {}", ranks, devices,
-                                          context().transport->name() == "nccl" ? "NCCL" : "MPI"));
+                            : fmt::format("{} ranks on {}, halos by {}", ranks, devices, transport));
 }
 
 void Run::say_time() const {

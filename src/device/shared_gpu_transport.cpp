@@ -17,7 +17,7 @@ class SharedGpuTransport final : public Transport {
         memory_(std::move(memory)),
         half_bytes_(bytes / 2) {}
 
-  [[nodiscard]] std::string_view name() const override { return by_host_->name(); }
+  [[nodiscard]] std::string_view name() const override { return "ipc"; }
   [[nodiscard]] bool can_be_recorded() const override { return false; }
   [[nodiscard]] std::shared_ptr<void> connection() const override { return memory_; }
   [[nodiscard]] double seconds_waited() const override { return by_host_->seconds_waited() + seconds_waited_; }

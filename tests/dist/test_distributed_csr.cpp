@@ -69,7 +69,7 @@ TEST_CASE("a chain of Galerkin products is right on devices with any room", "[di
 
 TEST_CASE("a chain of Galerkin products downloads no value", "[distributed]") {
   // Halos go through the hosts unless NCCL carries them, so MPI is watched on one rank alone.
-  if (world().size() > 1 && context().transport->name() == "mpi") return;
+  if (world().size() > 1 && context().transport->name() != "nccl") return;
   const auto traffic_and_values = [](Count per_row) {
     constexpr Index width = 400;
     Random random(1);

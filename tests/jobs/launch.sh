@@ -19,6 +19,7 @@ for kibibytes in 380000 390000 400000 410000; do
     judge $? 1 'dspmv: error: rank 1: ' "a graph in $kibibytes KiB"
 done
 expect 0 'less is checked' prlimit --data=900000000 "$program" gen:uniform:9000000x1000,per_row=1 --repeat 1
+expect 0 'so it takes 1' prlimit --as=1200000000 "$program" gen:poisson5:9x9 --threads 2
 expect 2 'different --backend' "${launcher[@]}" 1 "$program" --backend cpu : -np 1 "$program"
 SLURM_STEP_NUM_TASKS=4 expect 2 'use srun --mpi=pmix' "$program" gen:poisson5:9x9
 SLURM_STEP_NUM_TASKS=4 expect 0 'passed' "${launcher[@]}" 1 "$program" gen:poisson5:9x9

@@ -29,9 +29,9 @@ Outcome run_exactly(Command command) {
 }
 
 Outcome run(const Folder& folder, Command command) {
-  command.insert(command.end(),
-                 {"--backend", context().backend == Backend::cuda ? "cuda" : "cpu", "--transport",
-                  std::string(context().transport->name()), "--report", folder.write("report.json", "stale")});
+  command.insert(command.end(), {"--backend", context().backend == Backend::cuda ? "cuda" : "cpu", "--transport",
+                                 context().transport->name() == "nccl" ? "nccl" : "mpi", "--report",
+                                 folder.write("report.json", "stale")});
   Outcome outcome = run_exactly(command);
   outcome.report = Json::parse(folder.read("report.json"));
   CHECK(outcome.report["exit"] == outcome.exit);

@@ -68,16 +68,20 @@ class PortableCsrStatistics final : public CsrStatistics<T> {
       double largest = 0x1p-1000;
       for (Count k = 0; k < size; ++k) largest = fmax(largest, fabs(double{part[k]}));
       const double scale = ldexp(1.0, -ilogb(largest));
-      const double first = scale * part[0];
-      double sum = 0;
-      for (Count k = 0; k < size; ++k) sum += (scale * part[k]) - first;
-      const double offset = sum / static_cast<double>(size);
+      const auto mean_about = [&](double origin) {
+        double sum = 0;
+        for (Count k = 0; k < size; ++k) sum += (scale * part[k]) - origin;
+        return sum / static_cast<double>(size);
+      };
+      // The first value may be an outlier, so it is only the way to a good origin.
+      const double origin = (scale * part[0]) + mean_about(scale * part[0]);
+      const double offset = mean_about(origin);
       double spread = 0;
       for (Count k = 0; k < size; ++k) {
-        const double deviation = ((scale * part[k]) - first) - offset;
+        const double deviation = ((scale * part[k]) - origin) - offset;
         spread += deviation * deviation;
       }
-      result[i] = {scale, first, offset, spread};
+      result[i] = {scale, origin, offset, spread};
     });
     return download(device(), results.view());
   }

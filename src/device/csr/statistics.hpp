@@ -24,12 +24,12 @@ struct AsymmetryLimits {
   double most;
 };
 
-/// Of a stretch of values, each times `scale`, which is a power of two. They are taken about the first, so that a large
-/// offset costs no digits.
+/// Of a stretch of values, each times `scale`, which is a power of two. They are taken about an origin near their mean,
+/// so that a large offset costs no digits.
 struct Moments {
   double scale = 1;
-  double first = 0;
-  double offset = 0;  ///< Of their mean from the first.
+  double origin = 0;
+  double offset = 0;  ///< Of their mean from the origin.
   double spread = 0;  ///< The sum of the squares about their mean.
 };
 

@@ -47,10 +47,10 @@ class ColumnSums {
     std::vector<Sum> sums = collectively(comm, [&] { return std::vector<Sum>(map.size()); });
     auto next = moments_.begin();
     for_each_stretch([&](Count column, Range entries) {
-      const auto [scale, first, offset, spread] = *next++;
+      const auto [scale, origin, offset, spread] = *next++;
       const Sum unit = 1 / scale;
       sums[column] +=
-          term({column, static_cast<Sum>(entries.size()), (Sum{first} + offset) * unit, spread * unit * unit});
+          term({column, static_cast<Sum>(entries.size()), (Sum{origin} + offset) * unit, spread * unit * unit});
     });
 
     Sum* owned = sums.data() + map.owned_locally().begin;
