@@ -24,7 +24,7 @@ class EntryScanner {
   EntryScanner(const MatrixSource& source, RowSelection selection, double entries, Count held_entries)
       : source_(source), selection_(std::move(selection)), held_entries_(held_entries) {
     const auto band_entries = static_cast<double>(std::clamp<Count>(held_entries / 4, 1, cached_entries));
-    const double bands = std::max(entries / band_entries, static_cast<double>(selection_.size() / cached_entries));
+    const double bands = std::max(entries / band_entries, static_cast<double>(selection_.size()) / cached_entries);
     const Count band_rows = ceil_div(selection_.size(), static_cast<Count>(std::clamp(bands, 1.0, 1024.0)));
     shift_ = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(std::max<Count>(band_rows, 1) - 1)));
     sizes_.resize(ceil_div(selection_.size(), Count{1} << shift_));

@@ -71,7 +71,7 @@ void run_norm(const Run& run, const NormJob& job) {
       record_verdict(run, check_norms<T>(*run.open(Comm::self(), name), as_stored, room), Coverage::full, "the norms");
     });
   }
-  const bool checks_two = largest && options.verify != Verify::off;
+  const bool checks_two = largest && reference && options.verify != Verify::off;
   say_verdict(run,
               "every entry" + (checks_two ? "; for the 2-norm, " + largest->check(*reference, Coverage::full) : ""));
   if (largest) largest->require_convergence();

@@ -24,7 +24,10 @@ class SharedGpuTransport final : public Transport {
 
   void start(const ExchangeBuffer& outgoing, const ExchangeBuffer& incoming) override {
     const std::vector<Count> sizes = comm_.all_gather(outgoing.bytes.size);
-    if (!take_half(std::reduce(sizes.begin(), sizes.end()))) return by_host_->start(outgoing, incoming);
+    if (!take_half(std::reduce(sizes.begin(), sizes.end()))) {
+      by_host_->start(outgoing, incoming);
+      return;
+    }
     const Count own = std::reduce(sizes.begin(), sizes.begin() + comm_.rank());
     device_.copy(half() + own, outgoing.bytes.data, outgoing.bytes.size);
 
@@ -45,7 +48,10 @@ class SharedGpuTransport final : public Transport {
 
   void start_gathering(const ExchangeBuffer& slots) override {
     comm_.barrier();
-    if (!take_half(slots.bytes.size)) return by_host_->start_gathering(slots);
+    if (!take_half(slots.bytes.size)) {
+      by_host_->start_gathering(slots);
+      return;
+    }
     const Range own = comm_.share().of(slots.bytes.size);
     device_.copy(half() + own.begin, slots.bytes.slice(own).data, own.size());
     parcels_ = {{0, slots.bytes}};
@@ -53,7 +59,10 @@ class SharedGpuTransport final : public Transport {
   }
 
   void finish() override {
-    if (!fits_) return by_host_->finish();
+    if (!fits_) {
+      by_host_->finish();
+      return;
+    }
     for (const auto& [offset, target] : parcels_) device_.copy(target.data, half() + offset, target.size);
   }
 

@@ -26,8 +26,9 @@ Digest digest_of(const GlobalCsr& rows, Index first_row, const RowSelection& sel
   const auto of_part = [&](Range part) {
     Digest digest;
     for (Index i = part.begin; i < part.end; ++i) {
-      if (selection.place_of(first_row + i))
+      if (selection.place_of(first_row + i)) {
         digest = digest + digest_of_row<double>(rows, i, first_row + i, Role::matrix);
+      }
     }
     return digest;
   };

@@ -65,8 +65,9 @@ TEST_CASE("a row of any length and span is sorted, and keeps the first of its re
     expected.values.push_back(static_cast<double>(k));
   }
   std::vector<Entry> entries;
-  for (Count k = length; k > 0; --k)
+  for (Count k = length; k > 0; --k) {
     entries.push_back({0, expected.columns[k * 7 % length], expected.values[k * 7 % length]});
+  }
   if (has_repeat) entries.push_back({0, expected.columns[1], -1});
   CHECK(assemble(entries, {0, 1}, expected.cols, Repeats::keep_first) == expected);
 }

@@ -44,8 +44,9 @@ TEMPLATE_TEST_CASE("the devices sort entries and merge repeats as the hosts do",
   const GlobalCsr a = arbitrary_matrix(random, 60);
   std::vector<Entry> entries;
   for (const Entry& entry : entries_of(a)) {
-    for (Count copies = 1 + random.below(3); copies > 0; --copies)
+    for (Count copies = 1 + random.below(3); copies > 0; --copies) {
       entries.push_back({entry.row, entry.col, random.normal()});
+    }
   }
   Loader loader(seed < 7 ? Count{1} << 30U : 20'000);
   loader.options.partition = seed % 3 == 0 ? Partitioning::rows : Partitioning::nnz;

@@ -22,8 +22,9 @@ SpectrumClaim<T> modes_of_a_chain(bool is_singular, HostColumns<T>& v, HostColum
     const double angle = std::numbers::pi * mode / (length + 1);
     claim.values.push_back(4 - 2 * std::cos(angle));
     std::vector<T>& vector = v.emplace_back();
-    for (int i = 1; i <= length; ++i)
+    for (int i = 1; i <= length; ++i) {
       vector.push_back(static_cast<T>(std::sqrt(2.0 / (length + 1)) * std::sin(angle * i)));
+    }
   }
   if (is_singular) u = v;
   claim.v.assign(v.begin(), v.end());

@@ -121,8 +121,9 @@ TEST_CASE("threads find one wrong element of a singular vector", "[serial][threa
     const double angle = std::numbers::pi * mode / (size + 1);
     claim.values.push_back(4 - 2 * std::cos(angle));
     std::vector<double>& vector = v.emplace_back(size);
-    for (Index i = 0; i < size; ++i)
+    for (Index i = 0; i < size; ++i) {
       vector[i] = std::sqrt(2.0 / (size + 1)) * std::sin(angle * static_cast<double>(i + 1));
+    }
   }
   HostColumns<double> u = v;
   claim.v.assign(v.begin(), v.end());

@@ -12,7 +12,7 @@ namespace dspmv::cuda {
 class SharedLibrary {
  public:
   /// `name` is as in libNAME.so.MAJOR.
-  constexpr SharedLibrary(const char* name, int major, int minor, int patch)
+  constexpr SharedLibrary(const char* name, int major, int minor, int patch) noexcept
       : name_(name), major_(major), minor_(minor), patch_(patch) {}
 
   /// Throws if the library cannot be loaded, or lacks it.
