@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """What a user would write in the place of dspmv: it loads a matrix, calls CuPy once, and checks nothing.
 
-Usage: cupy_script.py spmv|spgemm|eigs|lsqr|svds FILE. It prints one number of the answer, and imports only what it needs.
+Usage: cupy_script.py spmv|spgemm|eigs|lsqr|svds FILE. It prints one number of the answer.
 """
 
 import sys

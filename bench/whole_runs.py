@@ -77,7 +77,7 @@ class Bench:
 
     def compare(self, case: Case, variants: bool = False) -> float:
         with self.file(case.matrix, case.form) as path:
-            script = [sys.executable, SCRIPT, case.job, path]
+            script = [sys.executable, "-W", "ignore::DeprecationWarning", str(SCRIPT), case.job, str(path)]
             subprocess.run(script, check=True, stdout=subprocess.DEVNULL)  # which caches CuPy's kernels
             theirs, printed = self.median_run(script)
             words = [case.job, path, *case.options.split()]
@@ -101,7 +101,8 @@ class Bench:
                 with self.file(matrix, form) as path:
                     seconds, report = self.dspmv("spmv", path, "--verify", "off")
                 entries, peak = report["matrix"]["nnz"], report["memory"]["host_peak_bytes"][0] - idle
-                print(f"{form:5} {entries:11,} entries {seconds:6.2f} s {peak / 1e6:7.0f} MB {peak / entries:6.2f} each")
+                memory = f"{peak / 1e6:7.0f} MB {peak / entries:6.2f} each"
+                print(f"{form:5} {entries:11,} entries {seconds:6.2f} s {memory}")
 
 
 def main() -> None:
@@ -110,7 +111,7 @@ def main() -> None:
     parser.add_argument("--folder", default="/dev/shm", help="memory-backed, for a file of up to 4 GB")
     parser.add_argument("--keep", action="store_true", help="leave the files in the folder, and use those there")
     parser.add_argument("--repeat", type=int, default=3, help="runs, of which the median counts")
-    parser.add_argument("--variants", action="store_true", help="also time the five under the launcher, and once on 1 thread")
+    parser.add_argument("--variants", action="store_true", help="also time the five on 1 thread and on 4 ranks")
     parser.add_argument("--launcher", default="mpirun -np 4 --bind-to none")
     parser.add_argument("--parts", nargs="+", choices=["five", "forms", "memory"], default=["five", "forms", "memory"])
     options = parser.parse_args()
