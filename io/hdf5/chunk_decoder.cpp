@@ -44,8 +44,9 @@ std::optional<ChunkFormat> decodable_format(const Id& dataset, Count elements, C
     std::size_t settings = 1;
     const int filter = H5Pget_filter2(properties.get(), i, nullptr, &settings, &setting, 0, nullptr, nullptr);
     const bool compresses = filter == H5Z_FILTER_DEFLATE || filter == lzf_filter;
-    if (compresses ? i + 1 < count : filter != H5Z_FILTER_SHUFFLE || Count{setting} != element_bytes)
+    if (compresses ? i + 1 < count : filter != H5Z_FILTER_SHUFFLE || Count{setting} != element_bytes) {
       return std::nullopt;
+    }
     format.filters.push_back(filter);
   }
   return format;

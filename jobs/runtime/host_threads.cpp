@@ -61,8 +61,9 @@ HostThreads plan_threads(const Comm& comm, std::optional<Count> asked) {
   threads.borrowed_cores.assign(cores.begin(), cores.end());
   cores.insert(mine.begin(), mine.end());
   const Count usable = std::min(std::ssize(cores), quota);
-  if (comm.is_root())
+  if (comm.is_root()) {
     threads.borrowed = static_cast<int>(std::max<Count>(0, std::min(others, std::min(usable, most) - threads.own)));
+  }
   if (is_under_mpirun() && !asked) {
     threads.idle_cores = std::max<Count>(0, std::min(std::ssize(allowed_cores(getppid())), quota) - usable);
   }

@@ -103,8 +103,8 @@ TEST_CASE("the devices' sums of columns lose no digits to an offset or a scale",
 
 TEST_CASE("the devices' means lose no digits to an outlier in the first row", "[distributed]") {
   constexpr Index rows = 256;
-  std::vector<Entry> entries;
-  for (Index row = 0; row < rows; ++row) entries.push_back({row, 0, row == 0 ? 777.7 : 0.1});
+  std::vector<Entry> entries(rows);
+  for (Index row = 0; row < rows; ++row) entries[row] = {row, 0, row == 0 ? 777.7 : 0.1};
   DistributedCsr<double> a = on_devices(assemble(entries, {0, rows}, 1, Repeats::sum));
   const double mean = world().concatenate(center_full_columns(a).means).at(0);
   CHECK(std::abs(mean - ((777.7 + (255 * 0.1)) / rows)) < 3e-13);
