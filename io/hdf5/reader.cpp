@@ -154,6 +154,14 @@ class Node::Dataset final : public Array {
   [[nodiscard]] Shape shape() const { return shape_; }
   [[nodiscard]] Shape tile() const { return chunk_.value_or(Shape{1, 1}); }
 
+  [[nodiscard]] bool fits_floats() const override { return direct_ && direct_->fits_floats(); }
+  void read_floats(Count first, std::span<float> out) const override {
+    direct_ ? direct_->read_floats(first, out) : Array::read_floats(first, out);
+  }
+  void read_narrow(Count first, std::span<LocalIndex> out) const override {
+    direct_&& holds_integers() ? direct_ -> read_narrow(first, out) : Array::read_narrow(first, out);
+  }
+
   /// As Grid::read.
   template <typename T>
   void read_part(Range rows, Range columns, std::span<T> out) const {

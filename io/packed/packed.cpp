@@ -14,6 +14,14 @@ class PackedArray final : public Array {
         offset_(offset),
         order_(order) {}
 
+  [[nodiscard]] bool fits_floats() const override {
+    return std::numeric_limits<Stored>::digits <= std::numeric_limits<float>::digits;
+  }
+  void read_floats(Count first, std::span<float> out) const override { convert(first, out); }
+  void read_narrow(Count first, std::span<LocalIndex> out) const override {
+    std::same_as<Stored, LocalIndex> ? convert(first, out) : Array::read_narrow(first, out);
+  }
+
  private:
   void read_reals(Count first, std::span<double> out) const override { convert(first, out); }
   void read_integers(Count first, std::span<Index> out) const override { convert(first, out); }

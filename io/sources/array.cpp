@@ -1,8 +1,10 @@
 #include "io/sources/array.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "core/error.hpp"
+#include "core/vectorized.hpp"
 
 namespace dspmv {
 namespace {
@@ -47,6 +49,22 @@ void Array::read(Count first, std::span<Index> out) const {
     }
     out[i] = static_cast<Index>(reals[i]);
   }
+}
+
+void Array::read_floats(Count first, std::span<float> out) const {
+  std::vector<double> wide(out.size());
+  read(first, std::span(wide));
+  std::ranges::transform(wide, out.begin(), [](double number) { return static_cast<float>(number); });
+}
+
+void Array::read_narrow(Count first, std::span<LocalIndex> out) const {
+  thread_local std::vector<Index> wide;
+  wide.resize(out.size());
+  read(first, std::span(wide));
+  vectorized([&] {
+    std::ranges::transform(wide, out.begin(),
+                           [](Index i) { return std::in_range<LocalIndex>(i) ? static_cast<LocalIndex>(i) : -1; });
+  });
 }
 
 void Array::require_size(Count expected, std::string_view reason) const {

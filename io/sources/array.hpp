@@ -34,10 +34,17 @@ class Array {
   [[nodiscard]] bool is_stream() const { return description_.is_stream; }
   [[nodiscard]] Count chunk() const { return description_.chunk; }
 
+  /// Whether its type is known to have no number that `read_floats` would round.
+  [[nodiscard]] virtual bool fits_floats() const { return false; }
+
   void read(Count first, std::span<double> out) const;
+  virtual void read_floats(Count first, std::span<float> out) const;
 
   /// Real numbers must be whole, and small enough for their type to tell them from their neighbours.
   void read(Count first, std::span<Index> out) const;
+
+  /// The same in 32 bits. A number that does not fit becomes -1.
+  virtual void read_narrow(Count first, std::span<LocalIndex> out) const;
 
   template <typename T>
   [[nodiscard]] T at(Count i) const {

@@ -62,9 +62,7 @@ double expected_entries(const Comm& comm, const MatrixSource& source) {
 Partition cut_rows(const Comm& comm, const RowSource& source, Balance balance, int parts) {
   if (balance == Balance::rows || parts == 1) return Partition::even(source.shape().rows, parts);
   const Range mine = comm.share().of(source.shape().rows);
-  const RowBlocks blocks = collectively(comm, [&] { return RowBlocks(source, mine); });
-  return Partition::by_entries(comm, parts, mine.size(), blocks.entries(),
-                               [&](Count entries) { return blocks.nearest(entries); });
+  return collectively(comm, [&] { return RowBlocks(source, mine); }).cut(comm, parts);
 }
 
 void check_tallies(const Comm& comm, const MatrixSource& source, const Tally& mine) {
@@ -83,7 +81,7 @@ Coo load_entries(const Comm& comm, const MatrixSource& source) {
 }
 
 DistributedRows load_rows(const Comm& comm, const MatrixSource& source, Balance balance, PhaseClock& clock) {
-  if (const auto* by_rows = dynamic_cast<const RowSource*>(&source)) {
+  if (const RowSource* by_rows = source.by_rows()) {
     clock.enter(Phase::partition);
     const Partition partition = cut_rows(comm, *by_rows, balance, comm.size());
     clock.enter(Phase::read);

@@ -2,7 +2,6 @@
 
 #include "core/host_memory.hpp"
 #include "core/meter.hpp"
-#include "partition/partition.hpp"
 
 namespace dspmv {
 
@@ -26,31 +25,48 @@ RowBlocks::RowBlocks(const RowSource& source, std::span<const Range> ranges, Cou
   });
   for (const auto& of_window : cuts) {
     for (const auto& [rows, entries] : of_window) {
-      blocks_.push_back({rows, rows_, entries_});
+      blocks_.push_back({rows, rows_, {entries_, entries_ + entries}});
       rows_ += rows.size();
       entries_ += entries;
     }
   }
 }
 
-Index RowBlocks::nearest(Count entries) const {
-  const Block& block = std::ranges::lower_bound(blocks_, entries, {}, &Block::first_entry)[-1];
-  return block.first_place + nearest_boundary(source_.row_starts(block.rows), entries - block.first_entry);
+Partition RowBlocks::cut(const Comm& comm, int parts) const {
+  return Partition::by_entries(comm, parts, rows_, entries_, [&](Count entries) {
+    const Block& block =
+        std::ranges::lower_bound(blocks_, entries, {}, [](const Block& b) { return b.entries.begin; })[-1];
+    return block.first_place + nearest_boundary(source_.row_starts(block.rows), entries - block.entries.begin);
+  });
+}
+
+void RowBlocks::for_each(const std::function<void(const Task&, const Block&)>& visit, int stages) const {
+  Meter meter(static_cast<double>(blocks_.size()));
+  const auto visit_one = [&](const Task& task) {
+    visit(task, blocks_[task.index]);
+    meter.advance(1);
+  };
+  parallel_for(std::ssize(blocks_), visit_one, stages);
 }
 
 void RowBlocks::read(const BlockVisitor& visit, int stages) const {
   PerThread<GlobalCsr> room;
-  Meter meter(static_cast<double>(blocks_.size()));
-  const auto read_one = [&](const Task& task) {
-    const Block& block = blocks_[task.index];
-    const Count end = task.index + 1 < std::ssize(blocks_) ? blocks_[task.index + 1].first_entry : entries_;
+  const auto read_one = [&](const Task& task, const Block& block) {
     GlobalCsr& rows = room.mine();
     source_.read_block(block.rows, rows);
-    if (rows.entries() > end - block.first_entry) throw changed_file(source_.name());
+    if (rows.entries() > block.entries.size()) throw changed_file(source_.name());
     visit(task, block.first_place, rows);
-    meter.advance(1);
   };
-  parallel_for(std::ssize(blocks_), read_one, stages);
+  for_each(read_one, stages);
+}
+
+void RowBlocks::read_starts(const std::function<void(Count, Count, std::span<const Count>)>& visit) const {
+  const auto read_one = [&](const Task& /*task*/, const Block& block) {
+    const std::vector<Count> starts = source_.row_starts(block.rows);
+    if (starts.back() - starts.front() != block.entries.size()) throw changed_file(source_.name());
+    visit(block.first_place, block.entries.begin, starts);
+  };
+  for_each(read_one, 0);
 }
 
 GlobalCsr RowBlocks::read_all() const {

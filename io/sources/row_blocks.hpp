@@ -2,6 +2,7 @@
 
 #include "core/threads.hpp"
 #include "io/sources/source.hpp"
+#include "partition/partition.hpp"
 
 namespace dspmv {
 
@@ -17,14 +18,20 @@ class RowBlocks {
             Count most_entries = std::numeric_limits<Count>::max());
   RowBlocks(const RowSource& source, Range rows) : RowBlocks(source, {&rows, 1}) {}
 
+  [[nodiscard]] const RowSource& source() const { return source_; }
+
   /// As stored, so before repeats are merged.
   [[nodiscard]] Count entries() const { return entries_; }
 
-  /// The place of the boundary between rows that is nearest to having so many entries, at least one, before it.
-  [[nodiscard]] Index nearest(Count entries) const;
+  /// Collective. Cuts all rows into `parts` of equally many entries, if the ranks' blocks follow one another.
+  [[nodiscard]] Partition cut(const Comm& comm, int parts) const;
 
   /// The tasks come in the order of the rows, in a loop of so many `stages`.
   void read(const BlockVisitor& visit, int stages) const;
+
+  /// Reads only the source's `starts` of each block. `first_entry` counts the stored entries of the blocks before it.
+  void read_starts(
+      const std::function<void(Count first_place, Count first_entry, std::span<const Count> starts)>& visit) const;
 
   /// All of them as one matrix.
   [[nodiscard]] GlobalCsr read_all() const;
@@ -33,8 +40,10 @@ class RowBlocks {
   struct Block {
     Range rows;
     Count first_place;
-    Count first_entry;
+    Range entries;
   };
+
+  void for_each(const std::function<void(const Task&, const Block&)>& visit, int stages) const;
 
   const RowSource& source_;
   std::vector<Block> blocks_;

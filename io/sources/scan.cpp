@@ -57,7 +57,7 @@ class HeldRows final : public RowSource {
 
 void scan_blocks(const MatrixSource& source, const RowSelection& selection, const BlockVisitor& visit, int stages,
                  Count held_entries) {
-  if (const auto* by_rows = dynamic_cast<const RowSource*>(&source)) {
+  if (const RowSource* by_rows = source.by_rows()) {
     RowBlocks(*by_rows, selection.ranges(), held_entries).read(visit, stages);
   } else {
     scan_entries(source, selection, visit, stages, held_entries);
@@ -72,8 +72,9 @@ void scan_rows(const MatrixSource& source, const RowSelection& selection, const 
   scan_blocks(source, selection, visit_in_order, 1, held_entries);
 }
 
-std::unique_ptr<RowSource> held_in_memory(const MatrixSource& source) {
-  return std::make_unique<HeldRows>(source);
+std::unique_ptr<MatrixSource> with_row_access(std::unique_ptr<MatrixSource> source) {
+  if (source->by_rows() != nullptr) return source;
+  return std::make_unique<HeldRows>(*source);
 }
 
 RowSelection columns_used(const MatrixSource& source, const RowSelection& selection) {

@@ -29,8 +29,8 @@ inline double scanning_bytes(Index rows, Count entries) {
                              (held_entry_bytes * std::min(entries, default_held_entries)));
 }
 
-/// Reads a source once, and keeps its rows in memory for further scans.
-std::unique_ptr<RowSource> held_in_memory(const MatrixSource& source);
+/// Unless the source has that already, it is read once, and its rows stay in memory for further scans.
+std::unique_ptr<MatrixSource> with_row_access(std::unique_ptr<MatrixSource> source);
 
 /// The columns that have an entry in the selected rows.
 RowSelection columns_used(const MatrixSource& source, const RowSelection& selection);

@@ -3,6 +3,7 @@
 #include <array>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "core/csr.hpp"
 #include "core/error.hpp"
 #include "io/remarks.hpp"
+#include "io/sources/array.hpp"
 
 namespace dspmv {
 
@@ -39,6 +41,8 @@ struct Tally {
   }
 };
 
+class RowSource;
+
 /// A matrix that can be read in shares, as often as needed. Reading is rank-local, and unless the source is a
 /// stream, several threads may read at once.
 class MatrixSource {
@@ -61,6 +65,9 @@ class MatrixSource {
   [[nodiscard]] const std::string& name() const { return description_.name; }
   [[nodiscard]] Shape shape() const { return description_.shape; }
 
+  /// Itself, if it can go straight to any row.
+  [[nodiscard]] virtual const RowSource* by_rows() const { return nullptr; }
+
   /// Closer than the description's, for which it may have to read.
   [[nodiscard]] virtual double estimate_entries() const { return description_.entries; }
 
@@ -78,13 +85,24 @@ class MatrixSource {
   Description description_;
 };
 
+/// The entries of CSR as a file stores them: unchecked, in any order within a row, and with any repeats.
+struct EntryArrays {
+  const Array* columns;
+  const Array* values;
+};
+
 /// A source that can go straight to any row.
 class RowSource : public MatrixSource {
  public:
   using MatrixSource::MatrixSource;
 
+  [[nodiscard]] const RowSource* by_rows() const final { return this; }
+
   /// Where the stored entries of each row begin, and where the last one's end. The origin is the source's own.
   [[nodiscard]] virtual std::vector<Count> row_starts(Range rows) const = 0;
+
+  /// Empty unless those starts are places in the arrays of a file.
+  [[nodiscard]] virtual std::optional<EntryArrays> entry_arrays() const { return std::nullopt; }
 
   /// Replaces `block` by these rows: canonical, with every column in range and every value finite.
   void read_block(Range rows, GlobalCsr& block) const;

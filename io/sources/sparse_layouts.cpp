@@ -71,6 +71,10 @@ class CompressedRows final : public RowSource {
     return starts;
   }
 
+  [[nodiscard]] std::optional<EntryArrays> entry_arrays() const override {
+    return EntryArrays{arrays_.indices.get(), arrays_.values.get()};
+  }
+
  private:
   void read_stored(Range rows, GlobalCsr& block) const override {
     const Count origin = block.starts.front();

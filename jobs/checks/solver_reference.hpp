@@ -15,10 +15,9 @@ class SolverReference {
                   const Preprocessing& preprocessing, Sides sides)
       : run_(run), shape_(source.shape()), orientation_(orientation), preprocessing_(preprocessing), sides_(sides) {
     if (run.options.verify == Verify::off) return;
-    const bool is_unordered = dynamic_cast<const RowSource*>(&source) == nullptr;
-    const double held = is_unordered ? held_entry_bytes * source.description().entries : 0;
+    const double held = source.by_rows() == nullptr ? held_entry_bytes * source.description().entries : 0;
     if (!has_ample_room(run, ReferenceOperator<T>::bytes_for(shape_, 0) + held)) return;
-    holds_rows_ = is_unordered;
+    holds_rows_ = true;
     on_root(run.comm(), [&] { begin(); });
   }
 
@@ -41,7 +40,7 @@ class SolverReference {
   void begin() {
     source_ = reopen(run_, run_.options.matrices.front(), orientation_, shape_);
     reading_ = std::make_unique<Background>([this] {
-      if (holds_rows_) source_ = held_in_memory(*source_);
+      if (holds_rows_) source_ = with_row_access(std::move(source_));
       reference_ = std::make_unique<ReferenceOperator<T>>(*source_, preprocessing_, sides_);
     });
   }

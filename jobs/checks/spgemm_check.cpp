@@ -7,6 +7,42 @@
 #include "jobs/checks/serial_check.hpp"
 
 namespace dspmv {
+namespace {
+
+/// Rank 0's own view of a formula, in which each matrix is opened once.
+class Reopened {
+ public:
+  Reopened(const Run& run, const Formula& formula) : formula_(formula) {
+    for (const Operand& operand : formula) {
+      std::unique_ptr<MatrixSource>& source = opened_[{operand.name, operand.orientation}];
+      if (!source) source = reopen(run, operand.name, operand.orientation, operand.shape);
+    }
+  }
+
+  /// If it `may_hold` them, it first reads those that are in no order.
+  std::vector<const MatrixSource*> sources(bool may_hold) {
+    std::vector<const MatrixSource*> sources;
+    for (const Operand& operand : formula_) {
+      std::unique_ptr<MatrixSource>& source = opened_.at({operand.name, operand.orientation});
+      if (may_hold) source = with_row_access(std::move(source));
+      sources.push_back(source.get());
+    }
+    return sources;
+  }
+
+ private:
+  const Formula& formula_;
+  std::map<std::pair<std::string, Orientation>, std::unique_ptr<MatrixSource>> opened_;
+};
+
+void for_each_array(auto& file_rows, auto& entries, const auto& visit) {
+  visit(std::span(file_rows));
+  visit(std::span(entries.starts));
+  visit(std::span(entries.columns));
+  visit(std::span(entries.values));
+}
+
+}  // namespace
 
 template <Scalar T>
 SpgemmCheck<T>::SpgemmCheck(const Run& run, const Formula& formula, const SpgemmPlan<T>& plan)
@@ -32,33 +68,16 @@ SpgemmCheck<T>::SpgemmCheck(const Run& run, const Formula& formula, const Spgemm
 }
 
 template <Scalar T>
-template <typename Work>
-void SpgemmCheck<T>::with_sources(const Work& work) {
-  if (!coverage_) return;
-  const Coverage coverage = *coverage_;
-  check_on_root(run_, [&] {
-    std::map<std::pair<std::string, Orientation>, std::unique_ptr<MatrixSource>> opened;
-    std::vector<const MatrixSource*> sources;
-    for (const Operand& operand : formula_) {
-      std::unique_ptr<MatrixSource>& source = opened[{operand.name, operand.orientation}];
-      if (!source) source = reopen(run_, operand.name, operand.orientation, operand.shape);
-      const bool holds_source = holds_operands_ && dynamic_cast<const RowSource*>(source.get()) == nullptr;
-      if (holds_source) source = held_in_memory(*source);
-      sources.push_back(source.get());
-    }
-    work(sources, coverage);
-  });
-}
-
-template <Scalar T>
 void SpgemmCheck<T>::judge_lengths() {
   if (!coverage_) return;
   const Comm& comm = run_.comm();
   const std::vector<Count> mine = collectively(comm, [&] { return lengths_of(plan_.starts()); });
   const std::vector<Count> lengths =
       gather_selected(comm, layout_.to_file_order(mine, layout_.partition()), selection_);
-  with_sources([&](FactorSources sources, Coverage coverage) {
-    record_verdict(run_, check_lengths<T>(sources, selection_, lengths, products_), coverage, "the count");
+  check_on_root(run_, [&, coverage = *coverage_] {
+    const Verdict verdict =
+        check_lengths<T>(Reopened(run_, formula_).sources(holds_operands_), selection_, lengths, products_);
+    record_verdict(run_, verdict, coverage, "the count");
     scope_ = selection_.size() == layout_.total()
                  ? "the length of every row"
                  : fmt::format("the lengths of a sample of {} rows", with_commas(selection_.size()));
@@ -72,8 +91,10 @@ void SpgemmCheck<T>::begin() {
   for (const Operand& operand : formula_) probe_bytes += 64 * static_cast<double>(operand.shape.rows);
   is_probed_ =
       selection_.size() < layout_.total() && has_room_to_check(run_, "every row by C x = A (B x)", probe_bytes);
-  with_sources([&](FactorSources sources, Coverage /*coverage*/) {
-    check_.emplace(sources, selection_, run_.options.seed, is_probed_);
+  check_on_root(run_, [&] {
+    reading_ = std::make_unique<Background>([this, operands = std::make_shared<Reopened>(run_, formula_)] {
+      check_.emplace(operands->sources(holds_operands_), selection_, run_.options.seed, is_probed_);
+    });
     const Count exact = selection_.size();
     scope_ = exact == layout_.total() ? "the pattern and values of every row"
                                       : fmt::format("a sample of {} rows exactly{}", with_commas(exact),
@@ -93,50 +114,46 @@ void SpgemmCheck<T>::judge(Range rows, const GlobalCsr& piece) {
   const Comm& comm = run_.comm();
   std::vector<Index> in_file(rows.size());
   for (Index i = 0; i < rows.size(); ++i) in_file[i] = layout_.file_index(rows.begin + i - layout_.owned().begin);
-  in_file = gather_stretches(comm, in_file);
-  gather(piece);
+  const auto sizes = comm.all_gather(std::array{piece.rows(), piece.entries()});
   check_on_root(run_, [&] {
-    std::span<const Index> left = in_file;
-    for (int rank = 0; rank < comm.size(); ++rank) {
-      const GlobalCsr& next = rank == 0 ? piece : arrived_[rank];
-      check_.value().judge_rows(left.first(next.rows()), next);
-      left = left.subspan(next.rows());
+    reading_->finish();
+    arriving_.resize(comm.size() - 1);
+    for (int rank = 1; rank < comm.size(); ++rank) arriving_[rank - 1].resize(sizes[rank][0], sizes[rank][1]);
+  });
+
+  Messages messages(comm);
+  if (!comm.is_root()) {
+    for_each_array(in_file, piece, [&](auto array) { messages.send(std::as_bytes(array), 0); });
+    messages.wait();
+  }
+  check_on_root(run_, [&] {
+    for (int rank = 1; auto& [file_rows, entries] : arriving_) {
+      for_each_array(file_rows, entries, [&](auto array) { messages.receive(std::as_writable_bytes(array), rank); });
+      ++rank;
     }
+    Background judging([&] {
+      judge_arrived();
+      check_.value().judge_rows(in_file, piece);
+    });
+    messages.wait();
+    judging.finish();
+    std::swap(arrived_, arriving_);
   });
 }
 
 template <Scalar T>
-void SpgemmCheck<T>::gather(const GlobalCsr& piece) {
-  const Comm& comm = run_.comm();
-  const std::vector<std::array<Count, 2>> sizes = comm.all_gather(std::array{piece.rows(), piece.entries()});
-  on_root(comm, [&] {
-    arrived_.resize(comm.size());
-    for (int rank = 1; rank < comm.size(); ++rank) {
-      const auto [rows, entries] = sizes[rank];
-      arrived_[rank].starts.resize(rows + 1);
-      arrived_[rank].columns.resize(entries);
-      arrived_[rank].values.resize(entries);
-    }
-  });
-  Messages messages(comm);
-  const auto for_each_array = [](auto& rows, const auto& visit) {
-    visit(std::span(rows.starts));
-    visit(std::span(rows.columns));
-    visit(std::span(rows.values));
-  };
-  if (!comm.is_root()) for_each_array(piece, [&](auto array) { messages.send(std::as_bytes(array), 0); });
-  for (int rank = 1; rank < std::ssize(arrived_); ++rank) {
-    for_each_array(arrived_[rank], [&](auto array) { messages.receive(std::as_writable_bytes(array), rank); });
-  }
-  messages.wait();
+void SpgemmCheck<T>::judge_arrived() {
+  for (const auto& [file_rows, entries] : arrived_) check_.value().judge_rows(file_rows, entries);
 }
 
 template <Scalar T>
 void SpgemmCheck<T>::conclude(double frobenius, std::string_view of_what) {
   if (coverage_) {
-    const Coverage coverage = *coverage_;
-    on_root(run_.comm(),
-            [&] { record_verdict(run_, check_.value().conclude(entries_, products_, frobenius), coverage, of_what); });
+    check_on_root(run_, [&, coverage = *coverage_] {
+      reading_->finish();
+      judge_arrived();
+      record_verdict(run_, check_.value().conclude(entries_, products_, frobenius), coverage, of_what);
+    });
   }
   if (!std::isfinite(frobenius)) {
     throw SharedError(failure("C or its norm overflows {}; {}", precision_name<T>, overflow_advice<T>));

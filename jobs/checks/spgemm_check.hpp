@@ -33,12 +33,19 @@ class SpgemmCheck {
   [[nodiscard]] const std::string& scope() const { return scope_; }
 
  private:
-  /// Brings the other ranks' pieces into `arrived_`.
-  void gather(const GlobalCsr& piece);
+  struct Piece {
+    std::vector<Index> file_rows;
+    GlobalCsr entries;
 
-  /// Runs work(sources, coverage) on rank 0.
-  template <typename Work>
-  void with_sources(const Work& work);
+    void resize(Index rows, Count size) {
+      file_rows.resize(rows);
+      entries.starts.resize(rows + 1);
+      entries.columns.resize(size);
+      entries.values.resize(size);
+    }
+  };
+
+  void judge_arrived();
 
   const Run& run_;
   const Formula& formula_;
@@ -53,8 +60,10 @@ class SpgemmCheck {
 
   // On rank 0.
   std::optional<SparseProductCheck<T>> check_;
-  std::vector<GlobalCsr> arrived_;  ///< The latest piece of each other rank.
+  std::vector<Piece> arrived_;  ///< One of each other rank. They are judged while the next ones arrive.
+  std::vector<Piece> arriving_;
   std::string scope_;
+  std::unique_ptr<Background> reading_;  ///< Of the operands, while the device forms the first batch.
 };
 
 }  // namespace dspmv

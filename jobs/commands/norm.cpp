@@ -35,8 +35,9 @@ void run_norm(const Run& run, const NormJob& job) {
   const CommonOptions& options = run.options;
   const std::string& name = options.matrices.front();
   const std::unique_ptr<MatrixSource> source = open_input(run, name);
-  std::optional<SolverReference<T>> reference;
-  if (job.two) reference.emplace(run, *source, Orientation::plain, Preprocessing(), Sides::both);
+  const auto reference =
+      job.two ? std::make_unique<SolverReference<T>>(run, *source, Orientation::plain, Preprocessing(), Sides::both)
+              : nullptr;
   DistributedCsr<T> a = load_input<T>(run, *source, Lifetime::kept);
   const Count entries = describe_input(run, name, a);
   std::optional<DistributedCsr<T>> for_two;
@@ -71,7 +72,7 @@ void run_norm(const Run& run, const NormJob& job) {
       record_verdict(run, check_norms<T>(*run.open(Comm::self(), name), as_stored, room), Coverage::full, "the norms");
     });
   }
-  const bool checks_two = largest && reference && options.verify != Verify::off;
+  const bool checks_two = largest && options.verify != Verify::off;
   say_verdict(run,
               "every entry" + (checks_two ? "; for the 2-norm, " + largest->check(*reference, Coverage::full) : ""));
   if (largest) largest->require_convergence();

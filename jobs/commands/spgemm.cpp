@@ -170,14 +170,17 @@ void form(const Run& run, const SpgemmJob& job, const Formula& formula, const Fe
   const CommonOptions& options = run.options;
   run.clock.enter(Phase::setup);
   const Count cap = cap_of(run, job);
-  std::optional<SpgemmPlan<T>> plan(std::in_place, product, cap);
+  // Only a GPU works on while the host takes a batch.
+  const bool is_taken = options.verify != Verify::off || !options.output.empty();
+  const Goal goal = is_taken && run.context().backend != Backend::cpu ? Goal::overlap : Goal::form;
+  std::optional<SpgemmPlan<T>> plan(std::in_place, product, cap, goal);
   describe_result(run, job, *plan);
 
   run.clock.enter(Phase::compute);
   std::vector<double> samples(job.repeat - 1);
   for (double& seconds : samples) {
     seconds = evaluate(*plan).seconds;
-    plan.emplace(product, cap);  // counting is a part of each product
+    plan.emplace(product, cap, goal);  // counting is a part of each product
   }
 
   SpgemmCheck<T> serial_check(run, formula, *plan);
@@ -191,7 +194,7 @@ void form(const Run& run, const SpgemmJob& job, const Formula& formula, const Fe
     run.clock.enter(Phase::compute);
   };
   run.clock.enter(Phase::compute);
-  const auto [seconds, frobenius] = evaluate(*plan, serial_check.is_on() || output ? consume : nullptr);
+  const auto [seconds, frobenius] = evaluate(*plan, is_taken ? consume : nullptr);
   samples.push_back(seconds);
   describe_time(run, job, samples);
 

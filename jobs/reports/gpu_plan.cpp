@@ -42,14 +42,11 @@ Partition Plan<T>::cut_rows(int gpus) {
   }
   run_.clock.enter(Phase::partition);
   const Range mine = comm.share().of(source_.shape().rows);
-  const auto cut = [&](Count entries, const Partition::NearestBoundary& nearest) {
-    entries_ = comm.sum(entries);
-    if (run_.options.balance() == Balance::rows) return Partition::even(source_.shape().rows, gpus);
-    return Partition::by_entries(comm, gpus, mine.size(), entries, nearest);
-  };
-  if (const auto* by_rows = dynamic_cast<const RowSource*>(&source_)) {
+  const bool is_even = run_.options.balance() == Balance::rows;
+  if (const RowSource* by_rows = source_.by_rows()) {
     const RowBlocks blocks = collectively(comm, [&] { return RowBlocks(*by_rows, mine); });
-    return cut(blocks.entries(), [&](Count entries) { return blocks.nearest(entries); });
+    entries_ = comm.sum(blocks.entries());
+    return is_even ? Partition::even(source_.shape().rows, gpus) : blocks.cut(comm, gpus);
   }
   const std::vector<Count> starts = collectively(comm, [&] {
     std::vector<Count> lengths(mine.size());
@@ -59,7 +56,10 @@ Partition Plan<T>::cut_rows(int gpus) {
     scan_blocks(source_, RowSelection({mine}), keep, 0, held_entries_);
     return starts_of(lengths);
   });
-  return cut(starts.back(), [&](Count entries) { return nearest_boundary(starts, entries); });
+  entries_ = comm.sum(starts.back());
+  if (is_even) return Partition::even(source_.shape().rows, gpus);
+  return Partition::by_entries(comm, gpus, mine.size(), starts.back(),
+                               [&](Count entries) { return nearest_boundary(starts, entries); });
 }
 
 template <Scalar T>

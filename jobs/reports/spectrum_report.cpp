@@ -5,6 +5,7 @@
 
 #include "core/text.hpp"
 #include "io/output/output.hpp"
+#include "jobs/checks/gathering.hpp"
 #include "jobs/checks/residual_sample.hpp"
 #include "jobs/checks/serial_check.hpp"
 #include "jobs/runtime/solving.hpp"
@@ -131,15 +132,19 @@ void SpectrumReport<T>::check_whole(SolverReference<T>& reference, const std::ve
   const Preprocessing& preprocessing = input_.preprocessing;
   SpectrumClaim<T> claim{.norm = spectrum_.norm};
   if (is_converged()) claim.tolerance = tolerance_.value_or(default_tolerance<T>);
-  HostColumns<T> gathered;
-  const auto whole = [&](const std::vector<T>& stretch) -> std::span<const T> {
-    return run_.comm().size() == 1 ? stretch : gathered.emplace_back(gather_stretches(run_.comm(), stretch));
-  };
   for (const int i : pairs) {
     claim.values.push_back(spectrum_.values[results_.order[i]]);
     claim.residuals.push_back(spectrum_.residuals[results_.order[i]]);
-    claim.v.push_back(whole(results_.sides[0][i]));
-    if (is_singular()) claim.u.push_back(whole(results_.sides[1][i]));
+    claim.v.push_back(results_.sides[0][i]);
+    if (is_singular()) claim.u.push_back(results_.sides[1][i]);
+  }
+  HostColumns<T> v;
+  HostColumns<T> u;
+  if (run_.comm().size() > 1) {
+    v = gather_columns(run_, claim.v);
+    u = gather_columns(run_, claim.u);
+    claim.v.assign(v.begin(), v.end());
+    claim.u.assign(u.begin(), u.end());
   }
   const std::vector<double> means = gather_stretches(run_.comm(), input_.centering.means);
   check_solution(run_, is_converged(), [&] {

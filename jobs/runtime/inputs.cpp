@@ -62,7 +62,7 @@ std::unique_ptr<MatrixSource> open_as_used(const Run& run, Role role) {
 }
 
 void require_room_to_read(const Run& run, const MatrixSource& source) {
-  require_memory(run, source, dynamic_cast<const RowSource*>(&source) != nullptr ? 16 : 24, 0, false);
+  require_memory(run, source, source.by_rows() != nullptr ? 16 : 24, 0, false);
   require_local_indices(Partition::even(source.shape().rows, run.comm().size()), "rows");
 }
 

@@ -1,91 +1,80 @@
 #include "jobs/runtime/loading.hpp"
 
-#include <mutex>
-
-#include "core/text.hpp"
+#include "device/csr/transpose.hpp"
 #include "dist/matrix/entry_upload.hpp"
 #include "io/sources/entry_pieces.hpp"
 #include "io/sources/load.hpp"
 #include "io/sources/row_blocks.hpp"
 #include "jobs/runtime/inputs.hpp"
+#include "jobs/runtime/rounding.hpp"
 #include "partition/graph/graph.hpp"
 
 namespace dspmv {
 namespace {
-
-/// What rounding to T does to a matrix.
-template <Scalar T>
-class Rounding {
- public:
-  Rounding(const Run& run, const MatrixSource& source, SmallEntries small)
-      : run_(run), source_(source), small_(small) {}
-
-  /// From any thread.
-  void round(Index first_row, GlobalCsr& rows) {
-    double largest = 0;
-    if constexpr (is_single_precision<T>) {
-      for (const double value : rows.values) largest = std::max(largest, std::abs(value));
-    }
-    const Count vanished = round_values<T>(source_.name(), first_row, rows);
-    const std::scoped_lock lock(mutex_);
-    largest_ = std::max(largest_, largest);
-    vanished_ += vanished;
-  }
-
-  /// Collective.
-  DistributedCsr<T> rounded(DistributedCsr<double> a) {
-    return collectively(run_.comm(), [&]() -> DistributedCsr<T> {
-      Kernels<double>& in_double = a.device().kernels<double>();
-      CsrKernels<T>& kernels = a.device().kernels<T>().csr();
-      Buffer<T> values;
-      if constexpr (is_single_precision<T>) {
-        largest_ = in_double.largest_magnitude(a.local.values.view());
-        vanished_ = kernels.statistics().count_vanishing(a.local.values.view());
-        values = kernels.rounded(a.local.values.view());
-      } else {
-        values = a.local.values.share();
-      }
-      if (const std::optional<Count> overflow = kernels.find_non_finite(values.view())) refuse_row_with(*overflow, a);
-      return {a.context,
-              a.distribution,
-              {a.local.cols, std::move(a.local.starts), std::move(a.local.columns), std::move(values)}};
-    });
-  }
-
-  /// Collective. Refuses or notes what was lost, and gives the source's own notes.
-  void conclude() const {
-    require_normal_scale<T>(run_.comm(), source_.name(), largest_);
-    const Count vanished = run_.comm().sum(vanished_);
-    if (vanished > 0 && small_ == SmallEntries::needed) {
-      throw SharedError(bad_input("{}: has {} too small for f32, which may decide the answer; use --precision f64",
-                                  source_.name(), count_entries(vanished)));
-    }
-    note_vanished(run_, source_.name(), vanished);
-    for (const std::string& note : notes_on(source_)) run_.note(note);
-  }
-
- private:
-  /// In the words that the host has for it.
-  void refuse_row_with(Count entry, const DistributedCsr<double>& a) {
-    const std::vector<Count> starts = download(a.device(), a.local.starts.view());
-    const Index row = std::ranges::upper_bound(starts, entry) - starts.begin() - 1;
-    GlobalCsr faulty = download_rows(a.device(), a.local, *a.distribution, {row, row + 1});
-    round(a.rows().owned().begin + row, faulty);
-  }
-
-  const Run& run_;
-  const MatrixSource& source_;
-  SmallEntries small_;
-  std::mutex mutex_;
-  double largest_ = 0;
-  Count vanished_ = 0;
-};
 
 /// The hosts read while the GPUs start, unless the lack of one would end the run.
 void prepare_to_hold(const Run& run, const MatrixSource& source) {
   const bool needs_gpu = run.options.backend == Backend::cuda || run.options.transport == Link::nccl;
   if (run.comm().max(needs_gpu ? 1 : 0) > 0) run.context();
   require_room_to_read(run, source);
+}
+
+/// Collective. Until the GPU has started there is nowhere to put a matrix, so spare threads read it into the cache of
+/// the file system.
+const Context& read_ahead_of_devices(const Run& run, const MatrixSource& source) {
+  std::optional<Background> reading;
+  if (run.options.backend != Backend::cpu && !source.description().is_stream && !getenv("NOAHEAD")) {
+    reading.emplace(
+        [&] { EntryPieces(source, run.comm().share()).read([](const Task&, std::span<const Entry>) {}, 0); });
+  }
+  return run.context();
+}
+
+/// Those of a file that the devices can take as they are. A device sorts rows at a cost that goes with their width.
+template <Scalar T>
+std::optional<EntryArrays> arrays_to_copy(const Context& context, const RowSource& source) {
+  const std::optional<EntryArrays> arrays = source.entry_arrays();
+  if (!arrays || !context.device->can_spill()) return std::nullopt;
+  const bool is_exact = !is_single_precision<T> || arrays->values->fits_floats();
+  const Index most_columns = std::clamp(arrays->columns->size(), Index{1} << 20U, most_local_indices);
+  return is_exact && source.shape().cols <= most_columns ? arrays : std::nullopt;
+}
+
+/// The threads read the file straight into pinned memory. The devices test the entries, sort them and merge repeats.
+template <Scalar T>
+DistributedCsr<T> copy_arrays(const Run& run, const RowBlocks& blocks, EntryArrays arrays, RowUpload<T> upload,
+                              Rounding<T>& rounding) {
+  const Comm& comm = run.comm();
+  const auto send = [&](Index first_row, Count first_entry, std::span<const Count> starts) {
+    const Count origin = starts.front();
+    const Range entries = Range{origin, starts.back()}.shifted(first_entry - origin);
+    const auto columns = [&](Count k, std::span<LocalIndex> out) { arrays.columns->read_narrow(origin + k, out); };
+    const auto floats = [&](Count k, std::span<float> out) { arrays.values->read_floats(origin + k, out); };
+    upload.add_starts(starts, first_row, first_entry);
+    if (arrays.values->fits_floats()) {
+      upload.template add_entries<float>(entries, columns, floats);
+    } else if constexpr (!is_single_precision<T>) {
+      upload.template add_entries<T>(entries, columns,
+                                     [&](Count k, std::span<T> out) { arrays.values->read(origin + k, out); });
+    }
+  };
+  const auto refuse = [&, first_row = upload.rows().owned().begin] {  // the host has the words for the fault
+    blocks.read([&](const Task& /*task*/, Index place, GlobalCsr& rows) { rounding.round(first_row + place, rows); },
+                0);
+    throw changed_file(blocks.source().name());
+  };
+  collectively(comm, [&] {
+    blocks.read_starts(send);
+    if (!upload.has_valid_entries()) refuse();
+  });
+  run.clock.enter(Phase::upload);
+  DistributedCsr<T> a = std::move(upload).finish(blocks.entries());
+  collectively(comm, [&] {
+    a.local = canonical(a.device(), std::move(a.local), blocks.source().description().repeats);
+    if (a.local.entries() < blocks.entries() && a.kernels().find_non_finite(a.local.values.view())) refuse();
+    rounding.take_exact(a);
+  });
+  return a;
 }
 
 /// Each thread reads a block while the device takes in the one before it.
@@ -96,8 +85,12 @@ DistributedCsr<T> stream_rows(const Run& run, const RowSource& source, Lifetime 
   const Layout rows(comm, cut_rows(comm, source, run.options.balance(), comm.size()));
   run.clock.enter(Phase::read);
   const RowBlocks blocks = collectively(comm, [&] { return RowBlocks(source, rows.owned()); });
-  RowUpload<T> upload(run.context(), rows, {comm, column_partition(rows.partition(), source.shape().cols)},
-                      blocks.entries(), lifetime);
+  const Context& context = read_ahead_of_devices(run, source);
+  RowUpload<T> upload(context, rows, {comm, column_partition(rows.partition(), source.shape().cols)}, blocks.entries(),
+                      lifetime);
+  if (const std::optional<EntryArrays> arrays = arrays_to_copy<T>(context, source)) {
+    return copy_arrays(run, blocks, *arrays, std::move(upload), rounding);
+  }
   Count entries = 0;
   const auto send = [&](const Task& task, Index first_row, GlobalCsr& block) {
     rounding.round(rows.owned().begin + first_row, block);
@@ -144,11 +137,11 @@ DistributedCsr<T> load_unordered(const Run& run, const MatrixSource& source, Lif
   const Comm& comm = run.comm();
   const Shape shape = source.shape();
   // A device that has no memory of its own is one core of the host, whose threads sort faster.
-  const auto sorts_on_devices = [&](double entries) {
-    return run.context().device->can_spill() && EntryUpload::has_room(run.context(), shape, entries);
+  const auto sorts_on_devices = [&](const Context& context, double entries) {
+    return context.device->can_spill() && EntryUpload::has_room(context, shape, entries);
   };
   run.clock.enter(Phase::read);
-  if (comm.size() == 1 && sorts_on_devices(source.description().entries)) {
+  if (comm.size() == 1 && sorts_on_devices(read_ahead_of_devices(run, source), source.description().entries)) {
     return rounding.rounded(stream_entries(run, source));
   }
   prepare_to_hold(run, source);
@@ -156,7 +149,7 @@ DistributedCsr<T> load_unordered(const Run& run, const MatrixSource& source, Lif
   run.clock.enter(Phase::partition);
   const Balance balance = run.options.balance();
   const Partition owners = send_to_rough_owners(comm, entries, shape.rows, balance);
-  if (sorts_on_devices(static_cast<double>(entries.size()))) {
+  if (sorts_on_devices(run.context(), static_cast<double>(entries.size()))) {
     return rounding.rounded(sort_on_devices(run, source, owners, std::move(entries)));
   }
   DistributedRows rows =
@@ -183,7 +176,7 @@ DistributedRows load_on_hosts(const Run& run, const MatrixSource& source, SmallE
 template <Scalar T>
 DistributedCsr<T> load_on_devices(const Run& run, const MatrixSource& source, Lifetime lifetime, SmallEntries small) {
   Rounding<T> rounding(run, source, small);
-  const auto* by_rows = dynamic_cast<const RowSource*>(&source);
+  const RowSource* by_rows = source.by_rows();
   DistributedCsr<T> a = by_rows != nullptr ? stream_rows(run, *by_rows, lifetime, rounding)
                                            : load_unordered(run, source, lifetime, rounding);
   rounding.conclude();

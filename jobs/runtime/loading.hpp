@@ -28,11 +28,23 @@ std::optional<Layout> graph_order(const Run& run, const DistributedRows& a);
 template <Scalar T>
 DistributedCsr<T> upload_input(const Run& run, DistributedRows a, Lifetime lifetime);
 
-/// Whichever way --partition needs.
+/// Whichever way --partition needs. `inspect` sees the rows in the order of the file, on the hosts or on the devices.
+template <Scalar T>
+DistributedCsr<T> load_input(const Run& run, const MatrixSource& source, Lifetime lifetime, SmallEntries small,
+                             const auto& inspect) {
+  if (run.options.partition == Partitioning::graph) {
+    DistributedRows rows = load_on_hosts<T>(run, source, small);
+    inspect(rows);
+    return upload_input<T>(run, std::move(rows), lifetime);
+  }
+  DistributedCsr<T> a = load_on_devices<T>(run, source, lifetime, small);
+  inspect(a);
+  return a;
+}
+
 template <Scalar T>
 DistributedCsr<T> load_input(const Run& run, const MatrixSource& source, Lifetime lifetime) {
-  return run.options.partition == Partitioning::graph ? upload_input<T>(run, load_on_hosts<T>(run, source), lifetime)
-                                                      : load_on_devices<T>(run, source, lifetime);
+  return load_input<T>(run, source, lifetime, SmallEntries::may_vanish, [](const auto& /*rows*/) {});
 }
 
 /// A matrix for one or more timed uses, each of which starts from rows of its own on the devices.

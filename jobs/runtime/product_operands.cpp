@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "dist/matrix/move_rows.hpp"
+#include "dist/spgemm/balance.hpp"
 #include "dist/spgemm/upload_factors.hpp"
 #include "jobs/runtime/inputs.hpp"
 #include "partition/graph/graph.hpp"
@@ -38,7 +40,7 @@ class OperandCache {
   std::map<std::pair<std::string, Orientation>, DistributedRows> matrices_;
 };
 
-/// Collective. For rows that stay with the ranks that read them.
+/// Collective. No host holds an operand whose rows lie in order.
 template <Scalar T>
 FetchedFactors<T> stream_factors(const Run& run, Formula& formula, ProductSettings settings) {
   std::map<std::string, DistributedCsr<T>> stored;
@@ -53,6 +55,10 @@ FetchedFactors<T> stream_factors(const Run& run, Formula& formula, ProductSettin
     operand.entries = run.comm().sum(a.local.entries());
   }
   stored.clear();
+  if (run.options.balance() == Balance::entries && run.comm().size() > 1) {
+    const Partition owners = balance_products<T>(factors, run.context().device->room());
+    factors.front() = with_rows_under(owners, std::move(factors.front()));
+  }
   run.clock.enter(Phase::upload);
   return {factors, settings};
 }
@@ -87,9 +93,9 @@ Formula open_formula(const Run& run, const ProductOptions& options, const std::s
 template <Scalar T>
 FetchedFactors<T> load_product(const Run& run, const ProductOptions& options, Formula& formula) {
   const ProductSettings settings{options.deterministic ? SumOrder::fixed : SumOrder::fastest};
-  const bool rows_stay = run.comm().size() == 1 || run.options.partition == Partitioning::rows;
-  // Sorting or transposing on a device would take more than a cap may allow.
-  if (rows_stay && !options.memory) return stream_factors<T>(run, formula, settings);
+  // Sorting, transposing or moving rows on a device would take more than a cap may allow.
+  const bool cuts_graph = run.comm().size() > 1 && run.options.partition == Partitioning::graph;
+  if (!cuts_graph && !options.memory) return stream_factors<T>(run, formula, settings);
 
   OperandCache<T> cache(run);
   std::vector<const DistributedRows*> factors;

@@ -18,14 +18,7 @@ std::unique_ptr<MatrixSource> open_for_solver(const Run& run);
 template <Scalar T>
 DistributedCsr<T> load_for_solver(const Run& run, const MatrixSource& source, SmallEntries small,
                                   Checkpoints<T>& checkpoints) {
-  if (run.options.partition == Partitioning::graph) {
-    DistributedRows rows = load_on_hosts<T>(run, source, small);
-    checkpoints.identify(rows);
-    return upload_input<T>(run, std::move(rows), Lifetime::consumed);
-  }
-  DistributedCsr<T> a = load_on_devices<T>(run, source, Lifetime::consumed, small);
-  checkpoints.identify(a);
-  return a;
+  return load_input<T>(run, source, Lifetime::consumed, small, [&](const auto& rows) { checkpoints.identify(rows); });
 }
 
 using Solve = std::function<void(const Observer& observer)>;

@@ -25,7 +25,8 @@ Meter::Meter(double steps)
     : steps_(std::max(steps, 1.0)), is_outermost_(open_meters++ == 0), stop_request_(Background::stop_request()) {}
 
 Meter::~Meter() {
-  if (--open_meters == 0) show_end();
+  --open_meters;
+  show_end();
 }
 
 void Meter::advance(Count steps) {
@@ -42,7 +43,7 @@ void Meter::show_latest() {
 }
 
 void Meter::show_end() {
-  if (this_display != nullptr) (*this_display)(std::nullopt);
+  if (this_display != nullptr && open_meters == 0) (*this_display)(std::nullopt);
 }
 
 }  // namespace dspmv

@@ -16,20 +16,26 @@ class Channel {
   Channel& operator=(const Channel&) = delete;
   virtual ~Channel() = default;
 
-  /// Queues to[i] = element(i).
-  template <typename Stored>
-  void upload(Stored* to, Count size, const auto& element) {
-    in_parts<Stored>(size, [&](Range part, Stored* staged) {
-      for (Count i = 0; i < part.size(); ++i) staged[i] = static_cast<Stored>(element(part.begin + i));
-      copy(to + part.begin, staged, part.size() * size_of<Stored>);
+  /// Queues a copy of what read(first, staged) puts into the pinned buffer, part by part. Floats that are `Staged`
+  /// for doubles travel as floats.
+  template <typename Staged, typename Stored>
+  void fill(Stored* to, Count size, const auto& read) {
+    in_parts<Staged>(size, [&](Range part, Staged* staged) {
+      read(part.begin, std::span(staged, part.size()));
+      if constexpr (std::same_as<Staged, Stored>) {
+        copy(to + part.begin, staged, part.size() * size_of<Stored>);
+      } else {
+        widen(to + part.begin, staged, part.size());
+      }
     });
   }
 
-  /// Queues a copy of values that a float holds exactly. They travel as floats.
-  void upload_as_floats(double* to, std::span<const double> values) {
-    in_parts<float>(std::ssize(values), [&](Range part, float* staged) {
-      for (Count i = 0; i < part.size(); ++i) staged[i] = static_cast<float>(values[part.begin + i]);
-      widen(to + part.begin, staged, part.size());
+  /// Queues to[i] = element(i).
+  template <typename Staged = void, typename Stored>
+  void upload(Stored* to, Count size, const auto& element) {
+    using Element = std::conditional_t<std::is_void_v<Staged>, Stored, Staged>;
+    fill<Element>(to, size, [&](Count first, std::span<Element> staged) {
+      for (Count i = 0; i < std::ssize(staged); ++i) staged[i] = static_cast<Element>(element(first + i));
     });
   }
 

@@ -70,12 +70,8 @@ class RowsReader {
     return values;
   }
 
-  /// Transposing twice sorts each row, and keeps repeats in their order.
   DeviceCsr<T> canonical(DeviceCsr<T> a, const ColumnMap& map) {
-    if (kernels_.has_ascending_rows(a)) return a;
-    a = transpose_block(device_, transpose_block(device_, std::move(a)));
-    if (kernels_.has_ascending_rows(a)) return a;
-    a = device_.spilling_if(2 * a.bytes() > device_.room(), [&] { return kernels_.merge_repeats(a, Repeats::sum); });
+    a = dspmv::canonical(device_, std::move(a), Repeats::sum);
     const std::optional<Count> overflow = kernels_.find_non_finite(a.values.view());
     if (!overflow) return a;
     const std::vector<Count> starts = download(device_, a.starts.view());

@@ -8,7 +8,7 @@ namespace dspmv {
 namespace {
 
 GlobalCsr read_selected(const MatrixSource& source, const RowSelection& selection) {
-  if (const auto* by_rows = dynamic_cast<const RowSource*>(&source)) {
+  if (const RowSource* by_rows = source.by_rows()) {
     return RowBlocks(*by_rows, selection.ranges()).read_all();
   }
   GlobalCsr kept{source.shape().cols};

@@ -73,18 +73,31 @@ TEST_CASE("a plan serves new values on the same patterns, whole or in batches", 
 
 TEST_CASE("batches stay under the cap, intermediate products included", "[distributed]") {
   const bool is_triple = GENERATE(false, true);
+  const Goal goal = GENERATE(Goal::form, Goal::overlap);
   constexpr Count cap = 90'000;
   Random random(4);
   const GlobalCsr a = random_rows({1200, 1200}, 12, random);
   const DistributedRows rows = spread(a);
   const FetchedFactors<double> c = is_triple ? prepare({&rows, &rows, &rows}) : prepare({&rows, &rows});
   const Count peak = context().device->peak_during([&] {
-    SpgemmPlan plan(c, cap);
+    SpgemmPlan plan(c, cap, goal);
     CHECK(plan.batches().size() > 1);
+    CHECK(plan.overlaps() == (goal == Goal::overlap));
     CHECK((streamed(plan) == (is_triple ? product(product(a, a), a) : product(a, a))));
   });
   CHECK(peak <= cap);
   CHECK(peak > cap / 2);
+}
+
+TEST_CASE("the next batch is under way before the first is handed on", "[distributed]") {
+  Random random(4);
+  const DistributedRows a = spread(random_rows({2400, 2400}, 12, random));
+  const FetchedFactors<double> c = prepare({&a, &a});
+  SpgemmPlan plan(c, 90'000, Goal::overlap);
+  const Count room = context().device->room();
+  std::vector<Count> held;
+  evaluate(plan, [&](Range /*rows*/, const GlobalCsr& /*piece*/) { held.push_back(room - context().device->room()); });
+  CHECK(held.front() >= plan.starts()[plan.batches().at(1).end] * entry_bytes<double>);
 }
 
 TEST_CASE("the cap that a refusal asks for is enough, and a count needs no room for the result", "[distributed]") {
@@ -97,7 +110,7 @@ TEST_CASE("the cap that a refusal asks for is enough, and a count needs no room 
   std::erase(message, ',');
   const Count needed = std::stoll(message.substr(message.find("needs ") + 6));
   CHECK(context().device->peak_during([&] {
-    SpgemmPlan plan(c, needed);
+    SpgemmPlan plan(c, needed, Goal::overlap);
     evaluate(plan);
   }) <= needed);
   CHECK_FALSE(refusal([&] { static_cast<void>(SpgemmPlan(c, needed - 1)); }).empty());

@@ -52,7 +52,7 @@ TEST_CASE("threads read each kind of file as it was written", "[serial][threads]
   }
   const auto source = open_matrix(Comm::self(), folder / "a.mtx", 1);
   CHECK((scanned_whole(*source, 90'000) == a));
-  CHECK((scanned_whole(*held_in_memory(*source)) == a));
+  CHECK((scanned_whole(*with_row_access(open_matrix(Comm::self(), folder / "a.mtx", 1))) == a));
   CHECK((scanned_whole(*transposed(open_matrix(Comm::self(), folder / "short.h5", 1))) == transposed(a)));
 }
 

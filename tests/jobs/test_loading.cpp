@@ -4,11 +4,14 @@
 
 #include "dist/matrix/column_statistics.hpp"
 #include "dist/matrix/symmetry.hpp"
+#include "dist/spgemm/plan.hpp"
 #include "io/sources/open.hpp"
 #include "jobs/runtime/loading.hpp"
+#include "jobs/runtime/product_operands.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/commands.hpp"
 #include "tests/support/file_makers.hpp"
+#include "tests/support/hdf5_maker.hpp"
 
 namespace dspmv::test {
 namespace {
@@ -52,6 +55,78 @@ TEMPLATE_TEST_CASE("the devices sort entries and merge repeats as the hosts do",
   loader.options.partition = seed % 3 == 0 ? Partitioning::rows : Partitioning::nnz;
   const std::string text = matrix_market_text({a.rows(), a.cols}, shuffled(entries, random));
   loader.check_streams_as_hosts_read<TestType>(folder.write("a.mtx", text));
+}
+
+TEMPLATE_TEST_CASE("the devices sort the rows of a CSR file, and merge their repeats", "[distributed][threads]", float,
+                   double) {
+  const Count room = GENERATE(Count{1} << 30U, Count{1} << 21U, 20'000);
+  const Count most_copies = GENERATE(1, 3);
+  Random random(room);
+  const Folder folder;
+  GlobalCsr a{3000};
+  for (Index row = 0; row < 2000; ++row) {
+    const Index length = row == 700 ? 2900 : random.below(200);
+    for (Count copies = 1 + random.below(most_copies); copies > 0; --copies) {
+      for (Index k = 0; k < length; ++k) a.columns.push_back((row + (k * 1201)) % a.cols);
+    }
+    a.starts.push_back(std::ssize(a.columns));
+  }
+  a.values.resize(a.columns.size());
+  for (double& value : a.values) value = random.normal();
+  Loader loader(room);
+  loader.check_streams_as_hosts_read<TestType>(folder.write("single.csr", binary_csr<float>(a)));
+  loader.check_streams_as_hosts_read<TestType>(folder.write("double.csr", binary_csr<double>(a)));
+}
+
+TEST_CASE("the values of a CSR file travel in its own type", "[distributed]") {
+  const Folder folder;
+  const GlobalCsr a = load("gen:uniform:300x300,per_row=100");
+  const auto bytes_sent = [&](const std::string& content) {
+    const Loader loader;
+    const auto source = open_matrix(world(), folder.write("a.csr", content), 1);
+    std::ignore = load_on_devices<double>(loader.run, *source, Lifetime::consumed);
+    return world().sum(loader.devices.device->transferred_bytes());
+  };
+  CHECK(bytes_sent(binary_csr<double>(a)) - bytes_sent(binary_csr<float>(a)) == 4 * a.entries());
+}
+
+TEST_CASE("the devices refuse a CSR file in the hosts' words", "[distributed]") {
+  const Folder folder;
+  const Loader loader;
+  const auto refusal_of = [&](const std::vector<Index>& columns, const std::vector<double>& values) {
+    const std::string path = write_hdf5(folder / "a.h5", [&](const Hdf5Maker& file) {
+      file.indices("/X/indptr", {0, 1, 1, 3});
+      file.indices("/X/indices", columns, {H5T_STD_I64LE});
+      file.dataset("/X/data", values, {H5T_IEEE_F32LE});
+      file.attribute("/X", "encoding-type", "csr_matrix");
+      file.attribute("/X", "shape", std::vector<Index>{3, 5});
+    });
+    const auto source = open_matrix(world(), path, 1);
+    return refusal([&] { std::ignore = load_on_devices<float>(loader.run, *source, Lifetime::kept); });
+  };
+  CHECK(refusal_of({0, 4, 1}, {1, 2, 3}).empty());
+  CHECK_THAT(refusal_of({0, 4, 5}, {1, 2, 3}), has("row 2 has an entry in column 5"));
+  CHECK_THAT(refusal_of({-1, 4, 1}, {1, 2, 3}), has("row 0 has an entry in column -1"));
+  CHECK_THAT(refusal_of({0, 4, (Index{1} << 32U) + 1}, {1, 2, 3}), has("column 4294967297"));
+  CHECK_THAT(refusal_of({0, 4, 1}, {1, 2, NAN}), has("row 2, column 1 (counted from 0) is nan"));
+  CHECK_THAT(refusal_of({0, 4, 4}, {1, 0x1p127, 0x1p127}), has("row 2, column 4 (counted from 0) come to 3.4"));
+  CHECK_THAT(refusal_of({0, 4, 1}, {0, 0x1p-140, 0}), has("too small for f32"));
+}
+
+TEST_CASE("the devices balance products as the hosts do", "[distributed]") {
+  const bool is_galerkin = GENERATE(false, true);
+  Loader loader;
+  const auto factors = [&](std::optional<Count> memory) {
+    const ProductOptions options{.galerkin = is_galerkin, .memory = memory};
+    Formula formula = open_formula(loader.run, options, "gen:rmat:9", "gen:uniform:512x70,per_row=3");
+    return load_product<double>(loader.run, options, formula);
+  };
+  const FetchedFactors<double> by_devices = factors(std::nullopt);
+  const FetchedFactors<double> by_hosts = factors(Count{1} << 28U);
+  CHECK((by_devices.result()->rows().partition() == by_hosts.result()->rows().partition()));
+  SpgemmPlan plan(by_devices, Count{1} << 28U);
+  CHECK((gathered(plan.form_all()) == gathered(SpgemmPlan(by_hosts, Count{1} << 28U).form_all())));
+  CHECK(world().max(plan.products()) * world().size() < 3 * world().sum(plan.products()) / 2);
 }
 
 TEST_CASE("threads stream many blocks to a device", "[distributed][threads]") {

@@ -140,6 +140,16 @@ class PortableCsrKernels final : public CsrKernels<T> {
     return parts;
   }
 
+  std::vector<Count> weigh_rows(CsrView<T> a, const Count* weights) override {
+    Buffer<Count> sums(device(), a.rows);
+    executor_.each(a.rows, [=, sum = sums.data()] DSPMV_ON_DEVICE(Count row) {
+      Count weight = 0;
+      for (Count k = a.starts[row]; k < a.starts[row + 1]; ++k) weight += 1 + weights[a.columns[k]];
+      sum[row] = weight;
+    });
+    return download(device(), sums.view());
+  }
+
   Buffer<Count> starts_of_selection(CsrView<T> a, View<const LocalIndex> rows) override {
     Buffer<Count> starts(device(), rows.size + 1);
     executor_.each(starts.size(), [=, start = starts.data()] DSPMV_ON_DEVICE(Count i) {

@@ -56,6 +56,9 @@ class CsrKernels {
 
   [[nodiscard]] virtual SplitCsr<T> split(const DeviceCsr<T>& a, Range owned) = 0;
 
+  /// For each row, its entries plus the weights of their columns.
+  [[nodiscard]] virtual std::vector<Count> weigh_rows(CsrView<T> a, const Count* weights) = 0;
+
   /// The starts that these rows would have if they were laid end to end.
   [[nodiscard]] virtual Buffer<Count> starts_of_selection(CsrView<T> a, View<const LocalIndex> rows) = 0;
 

@@ -58,6 +58,24 @@ DeviceCsr<T> transpose_rows(Device& device, const DeviceCsr<T>& a, Range rows) {
   }));
 }
 
+/// Transposing twice is a stable sort. It takes some rows at a time, and enough of them to outweigh the columns'
+/// starts.
+template <Scalar T>
+DeviceCsr<T> canonical(Device& device, DeviceCsr<T> a, Repeats repeats) {
+  CsrKernels<T>& kernels = device.kernels<T>().csr();
+  if (kernels.has_ascending_rows(a)) return a;
+  const Count affordable = std::clamp(device.room() / (8 * entry_bytes<T>), cached_entries, Count{1} << 24U);
+  const std::vector<Count> starts = download(device, a.starts.view());
+  for (const Range rows : cut_into_blocks(starts, std::max<Count>(affordable, a.cols))) {
+    const DeviceCsr<T> sorted = transpose_block(device, transpose_rows(device, a, rows));
+    device.copy(a.columns.data() + starts[rows.begin], sorted.columns.data(), sorted.columns.bytes());
+    device.copy(a.values.data() + starts[rows.begin], sorted.values.data(), sorted.values.bytes());
+  }
+  if (kernels.has_ascending_rows(a)) return a;
+  return device.spilling_if(2 * a.bytes() > device.room(), [&] { return kernels.merge_repeats(a, repeats); });
+}
+
+DSPMV_INSTANTIATE(canonical);
 DSPMV_INSTANTIATE(to_csr);
 DSPMV_INSTANTIATE(transpose_block);
 DSPMV_INSTANTIATE(transpose_rows);

@@ -16,4 +16,8 @@ DeviceCsr<T> transpose_block(Device& device, DeviceCsr<T> a);
 template <Scalar T>
 DeviceCsr<T> transpose_rows(Device& device, const DeviceCsr<T>& a, Range rows);
 
+/// Sorts each row by column and merges repeats, in their order. Nothing may share the arrays of `a`.
+template <Scalar T>
+DeviceCsr<T> canonical(Device& device, DeviceCsr<T> a, Repeats repeats);
+
 }  // namespace dspmv

@@ -27,9 +27,9 @@ std::vector<To> owned_part(const std::vector<Sum>& list, const ColumnMap& map) {
 
 /// The device sums up short stretches of each column, and the hosts add those up. Every member is collective.
 template <RealScalar T>
-class ColumnSums {
+class ColumnMoments {
  public:
-  explicit ColumnSums(const DistributedCsr<T>& a) : distribution_(a.distribution) {
+  explicit ColumnMoments(const DistributedCsr<T>& a) : distribution_(a.distribution) {
     collectively(a.context->comm, [&] {
       const DeviceCsr<T> columns = transpose_block(a.device(), a.local.share());
       starts_ = download(a.device(), columns.starts.view());
@@ -90,7 +90,7 @@ template <RealScalar T>
 Centering center_full_columns(DistributedCsr<T>& a) {
   const Comm& comm = a.context->comm;
   const auto rows = static_cast<Sum>(a.shape().rows);
-  ColumnSums<T> columns(a);
+  ColumnMoments<T> columns(a);
   const std::vector<Sum> counts = columns.sum([](const Stretch& stretch) { return stretch.size; });
   const std::vector<Sum> means = columns.means();
   if (comm.sum(std::ranges::count(counts, rows)) > 0) {
@@ -99,7 +99,7 @@ Centering center_full_columns(DistributedCsr<T>& a) {
       for (std::size_t j = 0; j < shifts.size(); ++j) shifts[j] = counts[j] == rows ? static_cast<T>(means[j]) : 0;
       a.kernels().subtract_by_column(a.local, Buffer<T>(a.device(), shifts).data());
     });
-    columns = ColumnSums<T>(a);
+    columns = ColumnMoments<T>(a);
   }
   const std::vector<Sum> left = columns.means();
   const std::vector<Sum> spreads =
@@ -114,8 +114,8 @@ Centering center_full_columns(DistributedCsr<T>& a) {
 
 template <RealScalar T>
 std::vector<long double> column_norms(const DistributedCsr<T>& a) {
-  std::vector<Sum> norms =
-      owned_part<Sum>(ColumnSums<T>(a).sum([](const Stretch& stretch) { return stretch.squares_about(0); }), a.map());
+  std::vector<Sum> norms = owned_part<Sum>(
+      ColumnMoments<T>(a).sum([](const Stretch& stretch) { return stretch.squares_about(0); }), a.map());
   for (Sum& norm : norms) norm = std::sqrt(norm);
   return norms;
 }

@@ -1,7 +1,7 @@
 #include "dist/matrix/entry_upload.hpp"
 
 #include "device/csr/transpose.hpp"
-#include "dist/spgemm/fetch.hpp"
+#include "dist/matrix/move_rows.hpp"
 
 namespace dspmv {
 namespace {
@@ -12,34 +12,6 @@ DeviceCsr<double> sorted(Device& device, DeviceCoo<double> a, Repeats repeats) {
                                                                            std::move(a.rows), std::move(a.values)}));
   CsrKernels<double>& kernels = device.kernels<double>().csr();
   return kernels.has_ascending_rows(rows) ? std::move(rows) : kernels.merge_repeats(rows, repeats);
-}
-
-/// Collective. Each rank fetches the rows that it lacks, and drops those that it is to lose.
-DistributedCsr<double> with_rows_under(const Partition& owners, DistributedCsr<double> a) {
-  const Context& context = *a.context;
-  Device& device = a.device();
-  const Layout rows(context.comm, owners);
-  const Range own = a.rows().owned();
-  const ColumnMap wanted = collectively(context.comm, [&] {
-    std::vector<Index> lacking;
-    for (Index row = rows.owned().begin; row < rows.owned().end; ++row) {
-      if (!own.contains(row)) lacking.push_back(row);
-    }
-    return ColumnMap(own, std::move(lacking));
-  });
-  MappedRows<double> all = RowFetch<double>(a, wanted, usual_staging_bytes).rows(a);
-  a.distribution = std::make_shared<Distribution>(rows, a.cols(), all.map);
-  collectively(context.comm, [&] {
-    const Index first = rows.local_size() == 0 ? 0 : std::clamp<Index>(rows.owned().begin - own.begin, 0, own.size());
-    const Range entries = all.csr.entries_of(device, {first, first + rows.local_size()});
-    Buffer<Count> starts(device, rows.local_size() + 1);
-    a.kernels().widen(Indices(all.csr.starts.view().slice({first, first + starts.size()}), {-entries.begin}),
-                      starts.data());
-    a.local = {all.csr.cols, std::move(starts),
-               Buffer<LocalIndex>::copy_of(device, all.csr.columns.view().slice(entries)),
-               Buffer<double>::copy_of(device, all.csr.values.view().slice(entries))};
-  });
-  return with_columns_in(a, {context.comm, column_partition(owners, a.shape().cols)});
 }
 
 }  // namespace
@@ -81,7 +53,6 @@ DistributedCsr<double> EntryUpload::finish(Repeats repeats, Balance balance) && 
   // Only now are repeats merged and rows counted, so only now can the cuts be exact.
   const Partition exact =
       Partition::by_entries(comm, collectively(comm, [&] { return download(device, a.local.starts.view()); }));
-  require_local_indices(exact, "rows");
   return with_rows_under(exact, std::move(a));
 }
 

@@ -21,25 +21,22 @@ bool are_floats(std::span<const double> values) {
 
 template <RealScalar T>
 void upload_values(Channel& channel, T* to, std::span<const double> values) {
-  if constexpr (!is_single_precision<T>) {
-    if (are_floats(values)) return channel.upload_as_floats(to, values);
-  }
-  channel.upload(to, std::ssize(values), [values](Count k) { return values[k]; });
+  const auto value = [values](Count k) { return values[k]; };
+  if (!is_single_precision<T> && are_floats(values)) return channel.upload<float>(to, std::ssize(values), value);
+  channel.upload(to, std::ssize(values), value);
 }
 
 }  // namespace
 
 template <RealScalar T>
 RowUpload<T>::RowUpload(const Context& context, Layout rows, Layout cols, Count entries, Lifetime lifetime)
-    : context_(context),
-      rows_(std::move(rows)),
-      cols_(std::move(cols)),
-      spills_(must_spill(context.device->room(), csr_bytes<T>(rows_.local_size(), entries), lifetime,
-                         mappable_part(cols_).size() < cols_.total())) {
+    : context_(context), rows_(std::move(rows)), cols_(std::move(cols)) {
   require_local_indices(rows_.partition(), "rows");
   Device& device = *context.device;
+  const bool spills = must_spill(device.room(), csr_bytes<T>(rows_.local_size(), entries), lifetime,
+                                 mappable_part(cols_).size() < cols_.total());
   collectively(context.comm, [&] {
-    device.spilling_if(spills_, [&] {
+    device.spilling_if(spills, [&] {
       starts_ = {device, rows_.local_size() + 1};
       columns_ = {device, entries};
       values_ = {device, entries};
@@ -52,20 +49,31 @@ RowUpload<T>::RowUpload(const Context& context, Layout rows, Layout cols, Count 
 }
 
 template <RealScalar T>
+void RowUpload<T>::add_starts(std::span<const Count> starts, Index first_row, Count first_entry) {
+  const auto end_of = [starts, shift = first_entry - starts.front()](Count row) { return starts[row + 1] + shift; };
+  vectorized([&] { channels_.mine().upload(starts_.data() + first_row + 1, std::ssize(starts) - 1, end_of); });
+}
+
+template <RealScalar T>
 void RowUpload<T>::add(const GlobalCsr& block, Range part, Index first_row, Count first_entry) {
   Channel& channel = channels_.mine();
   const Range entries = block.entries_of(part);
-  const auto end_of = [ends = block.starts.data() + part.begin + 1, shift = first_entry - entries.begin](Count row) {
-    return ends[row] + shift;
-  };
+  add_starts(std::span(block.starts).subspan(part.begin, part.size() + 1), first_row, first_entry);
   const auto column_of = [columns = block.columns.data() + entries.begin](Count k) { return columns[k]; };
   vectorized([&] {
-    channel.upload(starts_.data() + first_row + 1, part.size(), end_of);
     is_wide() ? channel.upload(wide_columns_.data() + first_entry, entries.size(), column_of)
               : channel.upload(columns_.data() + first_entry, entries.size(), column_of);
     upload_values(channel, values_.data() + first_entry,
                   std::span(block.values).subspan(entries.begin, entries.size()));
   });
+}
+
+template <RealScalar T>
+bool RowUpload<T>::has_valid_entries() {
+  channels_.finish();
+  CsrKernels<T>& kernels = context_.device->kernels<T>().csr();
+  return !kernels.find_outside(Indices(columns_.view()), {0, cols_.total()}) &&
+         !kernels.find_non_finite(values_.view());
 }
 
 template <RealScalar T>
@@ -100,7 +108,8 @@ DistributedCsr<T> upload_rows(const Context& context, const GlobalCsr& a, const 
 template <RealScalar T>
 GlobalCsr& RowDownload<T>::fetch(const DeviceCsr<T>& a, const Distribution& distribution, Range rows) {
   piece_.cols = distribution.shape().cols;
-  piece_.starts = download(device_, a.starts.view().slice({rows.begin, rows.end + 1}));  // which waits for the device
+  piece_.starts.resize(rows.size() + 1);
+  channels_.mine().download(a.starts.data() + rows.begin, std::span(piece_.starts));
   const Count origin = piece_.starts.front();
   for (Count& start : piece_.starts) start -= origin;
   piece_.columns.resize(piece_.entries());

@@ -24,15 +24,32 @@ class Channels {
   PerThread<Channel> channels_;
 };
 
-/// Builds a matrix on the devices from blocks of canonical rows, which the hosts need not hold at once.
+/// Builds a matrix on the devices from blocks of rows, which the hosts need not hold at once.
 template <RealScalar T>
 class RowUpload {
  public:
   /// Collective. This rank's rows have at most so many `entries`.
   RowUpload(const Context& context, Layout rows, Layout cols, Count entries, Lifetime lifetime);
 
+  [[nodiscard]] const Layout& rows() const { return rows_; }
+
   /// From any thread, in any order. A `part` of the block becomes this rank's rows from `first_row` on.
   void add(const GlobalCsr& block, Range part, Index first_row, Count first_entry);
+
+  /// The same for their `starts` alone, whose origin does not matter.
+  void add_starts(std::span<const Count> starts, Index first_row, Count first_entry);
+
+  /// The same for these `entries` alone, which the two readers put straight into pinned memory, as in Channel::fill.
+  /// The columns of the matrix must have 32-bit numbers.
+  template <typename Staged>
+  void add_entries(Range entries, const auto& read_columns, const auto& read_values) {
+    Channel& channel = channels_.mine();
+    channel.fill<LocalIndex>(columns_.data() + entries.begin, entries.size(), read_columns);
+    channel.fill<Staged>(values_.data() + entries.begin, entries.size(), read_values);
+  }
+
+  /// Afterwards. Whether every column lies in the matrix, and every value is finite.
+  [[nodiscard]] bool has_valid_entries();
 
   /// Collective. The rows had so many `entries`.
   [[nodiscard]] DistributedCsr<T> finish(Count entries) &&;
@@ -43,7 +60,6 @@ class RowUpload {
   const Context& context_;
   Layout rows_;
   Layout cols_;
-  bool spills_;
   Buffer<Count> starts_;
   Buffer<LocalIndex> columns_;  ///< Until the end they have their global numbers, if those fit.
   Buffer<Index> wide_columns_;  ///< If they do not.
@@ -71,7 +87,8 @@ class RowDownload {
  public:
   explicit RowDownload(Device& device) : device_(device) {}
 
-  /// These rows, with the whole matrix's column numbers. They take the place of the last piece.
+  /// These rows, with the whole matrix's column numbers. They take the place of the last piece. The device must be
+  /// done with them, but may be busy with other work.
   GlobalCsr& fetch(const DeviceCsr<T>& a, const Distribution& distribution, Range rows);
 
  private:
@@ -85,6 +102,7 @@ inline constexpr Count download_entries = Count{1} << 21U;
 
 template <RealScalar T>
 GlobalCsr download_rows(Device& device, const DeviceCsr<T>& a, const Distribution& distribution, Range rows) {
+  device.synchronize();
   return std::move(RowDownload<T>(device).fetch(a, distribution, rows));
 }
 

@@ -37,8 +37,10 @@ ForeignEntries<T> exchange_boundaries(const DistributedCsr<T>& a, SplitCsr<T>& p
   collectively(comm, [&] {
     boundary_rows = {device, parts.boundary_rows.size()};
     a.kernels().widen(Indices(parts.boundary_rows.view(), {a.rows().owned().begin}), boundary_rows.data());
-    foreign.rows = {device, foreign.starts.back()};
-    foreign.values = {device, foreign.starts.back()};
+    device.spilling_if(foreign.starts.back() * (size_of<Index> + size_of<T>) > device.room(), [&] {
+      foreign.rows = {device, foreign.starts.back()};
+      foreign.values = {device, foreign.starts.back()};
+    });
   });
   const EntryExchange exchange(*a.context, halo.ghost_ranges, starts, halo.shared_ranges, foreign.starts,
                                usual_staging_bytes);

@@ -10,7 +10,7 @@
 namespace dspmv {
 namespace {
 
-/// One rank's way through its batches. It holds one at a time.
+/// One rank's way through its batches.
 template <Scalar T>
 class BatchCursor {
  public:
@@ -22,38 +22,40 @@ class BatchCursor {
 
   [[nodiscard]] bool has_next() const { return next_ != plan_.batches().end(); }
 
-  void queue_next() {
+  /// Waits for the next batch. If the plan overlaps them, the device goes on with the one after it.
+  void advance() {
     batch_.reset();
-    rows_ = *next_++;
-    timer_->start();
-    batch_ = std::make_unique<const DeviceCsr<T>>(plan_.form(rows_));
-    timer_->stop();
-  }
-
-  void await_batch() {
+    if (!queued_) queue_next();
     device_.synchronize();
+    batch_ = std::move(queued_);
+    rows_ = *next_++;
     so_far_.seconds += timer_->seconds();
     so_far_.frobenius = std::hypot(so_far_.frobenius, local_two_norm(device_, batch_->values.view()));
+    if (plan_.overlaps() && has_next()) queue_next();
   }
 
-  /// The next `rows`. If they end their batch, the device forms another while the host works on them.
+  /// The next `rows`, which lie in one batch.
   const GlobalCsr& download(Range rows) {
-    if (!batch_) queue_next();
-    if (rows.begin == rows_.begin) await_batch();
-    const GlobalCsr& piece = download_.fetch(*batch_, *plan_.factors().result(), rows.shifted(-rows_.begin));
-    if (rows.end == rows_.end && has_next()) queue_next();
-    return piece;
+    if (rows.begin == rows_.end) advance();
+    return download_.fetch(*batch_, *plan_.factors().result(), rows.shifted(-rows_.begin));
   }
 
   [[nodiscard]] Evaluation so_far() const { return so_far_; }
 
  private:
+  void queue_next() {
+    timer_->start();
+    queued_ = std::make_unique<const DeviceCsr<T>>(plan_.form(*next_));
+    timer_->stop();
+  }
+
   SpgemmPlan<T>& plan_;
   Device& device_;
   std::vector<Range>::const_iterator next_;
   std::unique_ptr<DeviceTimer> timer_ = device_.make_timer();
   Range rows_;
   std::unique_ptr<const DeviceCsr<T>> batch_;
+  std::unique_ptr<const DeviceCsr<T>> queued_;
   RowDownload<T> download_{device_};
   Evaluation so_far_;
 };
@@ -93,10 +95,7 @@ Evaluation evaluate(SpgemmPlan<T>& plan, const PieceVisitor& visit) {
     }
   } else {
     collectively(comm, [&] {
-      while (cursor.has_next()) {
-        cursor.queue_next();
-        cursor.await_batch();
-      }
+      while (cursor.has_next()) cursor.advance();
     });
   }
 

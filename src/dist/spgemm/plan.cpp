@@ -36,12 +36,20 @@ class SpgemmPlan<T>::Needs {
     return fixed_ + (rows_ * per_row_) + (entries * entry_bytes<T>) <= cap_;
   }
 
-  /// Into batches that stay under the cap.
-  [[nodiscard]] std::vector<Range> cut(bool is_complete) const {
+  /// Whether the cap holds any two rows at once.
+  [[nodiscard]] bool fit_twice() const {
+    const Count longest = entries_in_row_.empty() ? 0 : std::ranges::max(entries_in_row_);
+    return fixed_ + (2 * (per_row_ + (longest * entry_bytes<T>))) <= cap_;
+  }
+
+  /// Into batches, of which so many stay under the cap `at_once`.
+  [[nodiscard]] std::vector<Range> cut(bool is_complete, int at_once = 1) const {
     std::vector<Count> bytes(rows_, per_row_);
     for (std::size_t row = 0; row < entries_in_row_.size(); ++row) bytes[row] += entries_in_row_[row] * entry_bytes<T>;
     const auto largest = std::ranges::max_element(bytes);
-    if (largest == bytes.end() || fixed_ + *largest <= cap_) return cut_into_blocks(starts_of(bytes), cap_ - fixed_);
+    if (largest == bytes.end() || fixed_ + *largest <= cap_) {
+      return cut_into_blocks(starts_of(bytes), (cap_ - fixed_) / at_once);
+    }
 
     const Index row = factors_.result()->rows().owned().begin + (largest - bytes.begin());
     const std::string size = with_commas(fixed_ + *largest);
@@ -119,7 +127,8 @@ void SpgemmPlan<T>::count_in_batches(Needs& needs, Goal goal) {
     }
     needs.add_result(starts_);
   }
-  if (goal == Goal::form) batches_ = needs.cut(true);
+  overlaps_ = goal == Goal::overlap && needs.fit_twice();
+  if (goal != Goal::count) batches_ = needs.cut(true, overlaps_ ? 2 : 1);
 }
 
 template <Scalar T>

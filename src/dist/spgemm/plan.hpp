@@ -6,7 +6,8 @@
 
 namespace dspmv {
 
-enum class Goal : std::uint8_t { count, form };
+/// To `overlap` is to form a batch while the one before it is still in use.
+enum class Goal : std::uint8_t { count, form, overlap };
 
 /// What a product may take of this rank's device if the user sets no cap. On the CPU the host needs its share too.
 Count default_cap(const Context& context);
@@ -28,6 +29,9 @@ class SpgemmPlan {
   [[nodiscard]] Count products() const { return products_; }
   [[nodiscard]] const std::vector<Range>& batches() const { return batches_; }
   [[nodiscard]] std::vector<Count> starts() const;
+
+  /// Whether two batches fit under the cap at once.
+  [[nodiscard]] bool overlaps() const { return overlaps_; }
 
   /// The time of the counts that it has kept, which forming the product is spared.
   [[nodiscard]] double seconds_saved() const { return is_whole() ? seconds_ : 0; }
@@ -52,6 +56,7 @@ class SpgemmPlan {
   const FetchedFactors<T>* factors_;
   Count products_ = 0;
   std::vector<Range> batches_;
+  bool overlaps_ = false;
   double seconds_ = 0;
 
   std::vector<std::unique_ptr<CountedProduct<T>>> counted_;  ///< For each step, if the product is whole.

@@ -1,6 +1,7 @@
 #include "dist/spgemm/upload_factors.hpp"
 
 #include "dist/matrix/row_transfer.hpp"
+#include "dist/spgemm/balance.hpp"
 
 namespace dspmv {
 
@@ -8,26 +9,23 @@ template <RealScalar T>
 FetchedFactors<T> upload_factors(const Context& context, Factors factors, Balance balance, ProductSettings settings,
                                  PhaseClock& clock) {
   const Comm& comm = context.comm;
-  std::vector<const DistributedRows*> sources(factors.begin(), factors.end());
-  std::optional<DistributedRows> moved;
+  const auto upload_as = [&](std::size_t i, const DistributedRows& a) {
+    clock.enter(Phase::upload);
+    const Layout cols(
+        comm, i + 1 < factors.size() ? factors[i + 1]->partition : column_partition(a.partition, a.shape().cols));
+    return upload_rows<T>(context, a.local, {comm, a.partition}, cols, Lifetime::consumed);
+  };
+  std::vector<DistributedCsr<T>> uploaded;
+  for (std::size_t i = 0; i < factors.size(); ++i) {
+    const std::size_t earliest = std::ranges::find(factors, factors[i]) - factors.begin();
+    uploaded.push_back(earliest < i ? uploaded[earliest].share() : upload_as(i, *factors[i]));
+  }
   if (balance == Balance::entries && comm.size() > 1) {
     clock.enter(Phase::partition);
-    const Partition owners = balance_products(comm, factors);
-    moved = {owners, repartition(comm, collectively(comm, [&] { return factors.front()->local; }), owners)};
-    sources.front() = &*moved;
-  }
-
-  clock.enter(Phase::upload);
-  std::vector<DistributedCsr<T>> uploaded;
-  for (auto source = sources.begin(); source != sources.end(); ++source) {
-    if (const auto earlier = std::find(sources.begin(), source, *source); earlier != source) {
-      uploaded.push_back(uploaded[earlier - sources.begin()].share());
-      continue;
-    }
-    const DistributedRows& a = **source;
-    const Layout cols(
-        comm, source + 1 != sources.end() ? source[1]->partition : column_partition(a.partition, a.shape().cols));
-    uploaded.push_back(upload_rows<T>(context, a.local, {comm, a.partition}, cols, Lifetime::consumed));
+    const Partition owners = balance_products<T>(uploaded, std::min(settings.staging_bytes, context.device->room()));
+    uploaded.erase(uploaded.begin());  // the hosts move its rows, so that no device holds them twice
+    GlobalCsr moved = repartition(comm, collectively(comm, [&] { return factors.front()->local; }), owners);
+    uploaded.insert(uploaded.begin(), upload_as(0, {owners, std::move(moved)}));
   }
   return {uploaded, settings};
 }

@@ -2,9 +2,12 @@
 
 #include "core/phases.hpp"
 #include "dist/spgemm/factors.hpp"
-#include "partition/product_balance.hpp"
+#include "partition/redistribute.hpp"
 
 namespace dspmv {
+
+/// Matrices to be multiplied from left to right. One may occur twice.
+using Factors = std::span<const DistributedRows* const>;
 
 /// Collective. From rows on the hosts, whose shapes fit together. Balance::entries moves the rows of the first factor
 /// so that each rank has equally many products, and Balance::rows leaves them where they are.
