@@ -25,6 +25,7 @@ Id::~Id() {
 }
 
 std::string library_version() {
+  const auto lock = lock_library();
   unsigned major = 0;
   unsigned minor = 0;
   unsigned release = 0;

@@ -159,7 +159,8 @@ class Node::Dataset final : public Array {
     direct_ ? direct_->read_floats(first, out) : Array::read_floats(first, out);
   }
   void read_narrow(Count first, std::span<LocalIndex> out) const override {
-    direct_&& holds_integers() ? direct_ -> read_narrow(first, out) : Array::read_narrow(first, out);
+    if (direct_ && holds_integers()) return direct_->read_narrow(first, out);
+    Array::read_narrow(first, out);
   }
 
   /// As Grid::read.

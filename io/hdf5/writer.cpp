@@ -13,6 +13,7 @@ Result written(Result result, std::string_view name) {
 }
 
 Id create_file(const Comm& comm, const std::string& path, const MpiName& name, Durability durability) {
+  const auto lock = lock_library();
   const Id access = parallel_access(comm);
   if (durability == Durability::lasting) H5Pset_libver_bounds(access.get(), H5F_LIBVER_V18, H5F_LIBVER_V18);
   return collectively(
@@ -32,6 +33,7 @@ NewFile::NewFile(const Comm& comm, std::string path, const std::string& provenan
 
 /// Of fixed length, which needs no heap and so is safe to write from all ranks at once.
 void NewFile::add_attribute(const char* name, const std::string& text) {
+  const auto lock = lock_library();
   collectively(comm_, [&] {
     const Id type(H5Tcopy(H5T_C_S1));
     H5Tset_size(type.get(), text.size() + 1);
@@ -51,11 +53,13 @@ void NewFile::create(const std::string& name, std::int64_t type, const Id& space
 
 template <typename Stored>
 void NewFile::add_dataset(const std::string& name, Count size) {
+  const auto lock = lock_library();
   create(name, native_type<Stored>(), line_of(size));
 }
 
 template <Scalar T>
 void NewFile::add_table(const std::string& name, const HostColumns<T>& stretch) {
+  const auto lock = lock_library();
   const Count mine = std::ssize(stretch.front());
   const Count first = comm_.sum_below(mine);
   const std::array<hsize_t, 2> extents{static_cast<hsize_t>(comm_.sum(mine)), stretch.size()};
@@ -83,6 +87,7 @@ void NewFile::add_list(const std::string& name, std::span<const T> stretch) {
 
 template <typename T>
 void NewFile::write(const std::string& name, Count first, std::span<const T> elements) const {
+  const auto lock = lock_library();
   constexpr Count longest = Count{1} << 26U;  // the counts of MPI-IO are int
   const Id& dataset = datasets_.at(name);
   for (Count at = 0; at < std::ssize(elements); at += longest) {
@@ -94,6 +99,7 @@ void NewFile::write(const std::string& name, Count first, std::span<const T> ele
 }
 
 void NewFile::close() {
+  const auto lock = lock_library();
   datasets_.clear();
   if (durability_ == Durability::lasting) {
     collectively(comm_, [&] { written(H5Fflush(id_.get(), H5F_SCOPE_LOCAL), path_); });

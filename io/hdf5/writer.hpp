@@ -16,6 +16,7 @@ enum class Durability : std::uint8_t {
 };
 
 /// A file that is being made, with datasets at its root. All members but `write` are collective.
+/// Other threads may read files meanwhile.
 class NewFile {
  public:
   /// `provenance` becomes the attribute "dspmv".

@@ -69,6 +69,18 @@ void RowBlocks::read_starts(const std::function<void(Count, Count, std::span<con
   for_each(read_one, 0);
 }
 
+void RowBlocks::read_ahead() const {
+  const std::optional<EntryArrays> arrays = source_.entry_arrays();
+  if (!arrays) return;
+  PerThread<std::array<float, cached_entries>> room;
+  read_starts([&](Count /*first_place*/, Count /*first_entry*/, std::span<const Count> starts) {
+    for (Count k = starts.front(); k < starts.back(); k += cached_entries) {
+      const std::span dropped(room.mine().data(), std::min(cached_entries, starts.back() - k));
+      for (const Array* array : {arrays->columns, arrays->values}) array->read_floats(k, dropped);
+    }
+  });
+}
+
 GlobalCsr RowBlocks::read_all() const {
   GlobalCsr all{source_.shape().cols, large_vector<Count>(rows_ + 1), large_vector<Index>(entries_),
                 large_vector<double>(entries_)};

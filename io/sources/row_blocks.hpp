@@ -33,6 +33,9 @@ class RowBlocks {
   void read_starts(
       const std::function<void(Count first_place, Count first_entry, std::span<const Count> starts)>& visit) const;
 
+  /// Reads the arrays of a file and keeps nothing, which leaves them in the cache of the file system.
+  void read_ahead() const;
+
   /// All of them as one matrix.
   [[nodiscard]] GlobalCsr read_all() const;
 

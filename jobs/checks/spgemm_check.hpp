@@ -3,8 +3,10 @@
 #include <optional>
 #include <string>
 
+#include "core/threads.hpp"
 #include "dist/spgemm/plan.hpp"
 #include "jobs/runtime/product_operands.hpp"
+#include "verify/coverage.hpp"
 #include "verify/sparse_product_check.hpp"
 
 namespace dspmv {

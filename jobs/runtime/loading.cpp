@@ -19,14 +19,11 @@ void prepare_to_hold(const Run& run, const MatrixSource& source) {
   require_room_to_read(run, source);
 }
 
-/// Collective. Until the GPU has started there is nowhere to put a matrix, so spare threads read it into the cache of
+/// Collective. Until the GPU has started there is nowhere to put a matrix, so spare threads `read` it into the cache of
 /// the file system.
-const Context& read_ahead_of_devices(const Run& run, const MatrixSource& source) {
+const Context& read_ahead_of_devices(const Run& run, std::function<void()> read) {
   std::optional<Background> reading;
-  if (run.options.backend != Backend::cpu && !source.description().is_stream && !getenv("NOAHEAD")) {
-    reading.emplace(
-        [&] { EntryPieces(source, run.comm().share()).read([](const Task&, std::span<const Entry>) {}, 0); });
-  }
+  if (run.options.backend != Backend::cpu && !getenv("NOAHEAD")) reading.emplace(std::move(read));
   return run.context();
 }
 
@@ -85,7 +82,7 @@ DistributedCsr<T> stream_rows(const Run& run, const RowSource& source, Lifetime 
   const Layout rows(comm, cut_rows(comm, source, run.options.balance(), comm.size()));
   run.clock.enter(Phase::read);
   const RowBlocks blocks = collectively(comm, [&] { return RowBlocks(source, rows.owned()); });
-  const Context& context = read_ahead_of_devices(run, source);
+  const Context& context = read_ahead_of_devices(run, [&] { blocks.read_ahead(); });
   RowUpload<T> upload(context, rows, {comm, column_partition(rows.partition(), source.shape().cols)}, blocks.entries(),
                       lifetime);
   if (const std::optional<EntryArrays> arrays = arrays_to_copy<T>(context, source)) {
@@ -140,8 +137,11 @@ DistributedCsr<T> load_unordered(const Run& run, const MatrixSource& source, Lif
   const auto sorts_on_devices = [&](const Context& context, double entries) {
     return context.device->can_spill() && EntryUpload::has_room(context, shape, entries);
   };
+  const auto read_ahead = [&] {
+    if (!source.description().is_stream) EntryPieces(source, {}).read([](const auto&... /*piece*/) {}, 0);
+  };
   run.clock.enter(Phase::read);
-  if (comm.size() == 1 && sorts_on_devices(read_ahead_of_devices(run, source), source.description().entries)) {
+  if (comm.size() == 1 && sorts_on_devices(read_ahead_of_devices(run, read_ahead), source.description().entries)) {
     return rounding.rounded(stream_entries(run, source));
   }
   prepare_to_hold(run, source);

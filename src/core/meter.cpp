@@ -1,5 +1,7 @@
 #include "core/meter.hpp"
 
+#include <utility>
+
 #include "core/error.hpp"
 #include "core/threads.hpp"
 #include "core/waiting.hpp"
@@ -19,6 +21,12 @@ Meter::Shown::Shown(Display display) : display_(std::move(display)) {
 
 Meter::Shown::~Shown() {
   this_display = nullptr;
+}
+
+Meter::Aside::Aside() : open_meters_(std::exchange(open_meters, 0)) {}
+
+Meter::Aside::~Aside() {
+  open_meters = open_meters_;
 }
 
 Meter::Meter(double steps)

@@ -26,6 +26,18 @@ class Meter {
     Display display_;
   };
 
+  /// Sets this thread's passes aside for as long as it lives, so that those of other work are shown.
+  class Aside {
+   public:
+    Aside();
+    Aside(const Aside&) = delete;
+    Aside& operator=(const Aside&) = delete;
+    ~Aside();
+
+   private:
+    int open_meters_;
+  };
+
   /// A pass has about so many steps. One within another is not shown.
   explicit Meter(double steps);
   Meter(const Meter&) = delete;

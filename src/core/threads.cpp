@@ -126,12 +126,13 @@ class ThreadPool::State {
     announce([&] { offered_.push_back(&work); });
   }
 
-  /// Returns whether no thread had begun it. If one had, the work has ended on return.
+  /// Returns whether no thread had begun it. If one had, the work has ended on return. Work that is being stopped gets
+  /// no help, since that could draw this thread into the long loop of another.
   bool take_back(Background& work) {
     std::unique_lock lock(mutex_);
     if (std::erase(offered_, &work) > 0) return true;
     while (work.is_running_) {
-      if (help(lock)) continue;
+      if (!work.must_stop_ && help(lock)) continue;
       change_.wait_for(lock, std::chrono::milliseconds(100));
       lock.unlock();
       Meter::show_latest();
@@ -261,6 +262,7 @@ void Background::finish() {
 }
 
 void Background::run() noexcept {
+  const Meter::Aside aside;
   this_stop_request = &must_stop_;
   try {
     if (work_) std::exchange(work_, nullptr)();

@@ -71,7 +71,9 @@ class RowsReader {
   }
 
   DeviceCsr<T> canonical(DeviceCsr<T> a, const ColumnMap& map) {
+    const Count given = a.entries();
     a = dspmv::canonical(device_, std::move(a), Repeats::sum);
+    if (a.entries() == given) return a;
     const std::optional<Count> overflow = kernels_.find_non_finite(a.values.view());
     if (!overflow) return a;
     const std::vector<Count> starts = download(device_, a.starts.view());

@@ -105,6 +105,42 @@ TEST_CASE("only the outermost pass is shown", "[serial]") {
   CHECK(shown == std::vector<std::optional<double>>{0.25, 1.0, std::nullopt});
 }
 
+TEST_CASE("the passes of background work are shown, even if it is left for the middle of another pass", "[serial]") {
+  const ThreadPool pool(1);
+  std::vector<double> shown;
+  const Meter::Shown display([&](std::optional<double> done) { shown.push_back(done.value_or(-1)); });
+  Background work([] { Meter(4).advance(3); });
+  Meter outer(2);
+  work.finish();
+  outer.advance(1);
+  CHECK(shown == std::vector{0.75, -1.0, 0.5});
+}
+
+TEST_CASE("stopping background work does not wait for the loop of other work", "[serial][threads]") {
+  const ThreadPool pool(3);
+  std::atomic<int> begun = 0;
+  std::atomic<bool> has_stopped = false;
+  std::atomic<bool> has_run_out = false;
+  std::optional<Background> stopped(std::in_place, [&] {
+    ++begun;
+    while (!*Background::stop_request()) std::this_thread::yield();
+    std::this_thread::sleep_for(20ms);
+  });
+  while (begun < 1) std::this_thread::yield();
+  Background other([&] {
+    parallel_for(20'000, [&](const Task& task) {
+      ++begun;
+      if (!has_stopped) std::this_thread::sleep_for(1ms);
+      if (!has_stopped && task.index == 19'999) has_run_out = true;
+    });
+  });
+  while (begun < 2) std::this_thread::yield();
+  stopped.reset();
+  has_stopped = true;
+  other.finish();
+  CHECK_FALSE(has_run_out);
+}
+
 TEST_CASE("the ranks of a host never have more threads than cores, unless they are more themselves", "[serial]") {
   const auto shares = [](const std::vector<std::vector<int>>& allowed, Count quota = 1000) {
     return share_cores(allowed, quota);

@@ -4,8 +4,10 @@
 
 #include "dist/matrix/column_statistics.hpp"
 #include "dist/matrix/symmetry.hpp"
+#include "dist/spgemm/evaluate.hpp"
 #include "dist/spgemm/plan.hpp"
 #include "io/sources/open.hpp"
+#include "jobs/checks/spgemm_check.hpp"
 #include "jobs/runtime/loading.hpp"
 #include "jobs/runtime/product_operands.hpp"
 #include "tests/support/catch.hpp"
@@ -127,6 +129,24 @@ TEST_CASE("the devices balance products as the hosts do", "[distributed]") {
   SpgemmPlan plan(by_devices, Count{1} << 28U);
   CHECK((gathered(plan.form_all()) == gathered(SpgemmPlan(by_hosts, Count{1} << 28U).form_all())));
   CHECK(world().max(plan.products()) * world().size() < 3 * world().sum(plan.products()) / 2);
+}
+
+TEST_CASE("the check of spgemm finds a fault in the first or the last piece of any rank", "[distributed][threads]") {
+  const int faulty_rank = GENERATE(range(-1, world().size()));
+  const bool is_last = GENERATE(false, true);
+  const Loader loader;
+  Formula formula = open_formula(loader.run, {}, "gen:poisson5:60x60,random", "gen:poisson5:60x60");
+  const FetchedFactors<double> factors = load_product<double>(loader.run, {}, formula);
+  SpgemmPlan plan(factors, 80'000, Goal::overlap);
+  const Range owned = factors.result()->rows().owned();
+  SpgemmCheck<double> check(loader.run, formula, plan);
+  check.begin();
+  const Evaluation c = evaluate(plan, [&](Range rows, GlobalCsr piece) {
+    const bool is_chosen = rows.contains(is_last ? owned.end - 1 : owned.begin);
+    if (is_chosen && world().rank() == faulty_rank) piece.values.back() *= -1;  // which leaves the norm as it is
+    check.judge(rows, piece);
+  });
+  CHECK(refusal([&] { check.conclude(c.frobenius, "C"); }, Status::check_failed).empty() == (faulty_rank < 0));
 }
 
 TEST_CASE("threads stream many blocks to a device", "[distributed][threads]") {

@@ -3,6 +3,7 @@
 #include "tests/support/catch.hpp"
 #include "tests/support/commands.hpp"
 #include "tests/support/file_makers.hpp"
+#include "tests/support/hdf5_maker.hpp"
 
 namespace dspmv::test {
 namespace {
@@ -16,6 +17,19 @@ GlobalCsr single(double value) {
 }
 
 }  // namespace
+
+TEST_CASE("the check may read HDF5 while C's file is made", "[jobs][threads]") {
+  const Folder folder;
+  const GlobalCsr a = load("gen:poisson5:100x100");
+  const std::string path = write_hdf5(folder / "a.h5", [&](const Hdf5Maker& file) {
+    file.scipy_arrays("/X", a, {64});
+    file.attribute("/X", "encoding-type", "csr_matrix");
+    file.attribute("/X", "shape", std::vector<Index>{a.rows(), a.cols});
+  });
+  for (int turn = 0; turn < 20 / world().size(); ++turn) {
+    REQUIRE(run(folder, {"spgemm", path, "-o", folder / "c.h5"}).exit == 0);
+  }
+}
 
 TEST_CASE("each kind of product, to each kind of file, in batches", "[jobs]") {
   const auto [output, precision] =

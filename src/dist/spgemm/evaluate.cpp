@@ -62,7 +62,7 @@ class BatchCursor {
 
 /// The check gathers a piece from every rank at once, so pieces shrink as the ranks grow.
 std::vector<Range> pieces_of(std::span<const Range> batches, std::span<const Count> starts, int ranks) {
-  const Count most_entries = std::clamp<Count>((Count{1} << 24U) / ranks, cached_entries, download_entries);
+  const Count most_entries = std::clamp<Count>((Count{1} << 23U) / ranks, cached_entries, download_entries);
   std::vector<Range> pieces;
   for (const Range batch : batches) {
     for (const Range rows : cut_into_blocks(starts.subspan(batch.begin, batch.size() + 1), most_entries)) {
