@@ -49,11 +49,11 @@ void RowBlocks::for_each(const std::function<void(const Task&, const Block&)>& v
   parallel_for(std::ssize(blocks_), visit_one, stages);
 }
 
-void RowBlocks::read(const BlockVisitor& visit, int stages) const {
+void RowBlocks::read(const BlockVisitor& visit, int stages, ColumnOrder order) const {
   PerThread<GlobalCsr> room;
   const auto read_one = [&](const Task& task, const Block& block) {
     GlobalCsr& rows = room.mine();
-    source_.read_block(block.rows, rows);
+    source_.read_block(block.rows, rows, order);
     if (rows.entries() > block.entries.size()) throw changed_file(source_.name());
     visit(task, block.first_place, rows);
   };
@@ -71,14 +71,15 @@ void RowBlocks::read_starts(const std::function<void(Count, Count, std::span<con
 
 void RowBlocks::read_ahead() const {
   const std::optional<EntryArrays> arrays = source_.entry_arrays();
-  if (!arrays) return;
-  PerThread<std::array<float, cached_entries>> room;
-  read_starts([&](Count /*first_place*/, Count /*first_entry*/, std::span<const Count> starts) {
-    for (Count k = starts.front(); k < starts.back(); k += cached_entries) {
-      const std::span dropped(room.mine().data(), std::min(cached_entries, starts.back() - k));
-      for (const Array* array : {arrays->columns, arrays->values}) array->read_floats(k, dropped);
-    }
-  });
+  if (!arrays || blocks_.empty()) return;
+  const Count origin = source_.row_starts(blocks_.front().rows).front();
+  std::vector<float> room(cached_entries);
+  Meter meter(static_cast<double>(entries_));
+  for (Count k = 0; k < entries_; k += cached_entries) {
+    const std::span dropped(room.data(), std::min(cached_entries, entries_ - k));
+    for (const Array* array : {arrays->columns, arrays->values}) array->read_floats(origin + k, dropped);
+    meter.advance(std::ssize(dropped));
+  }
 }
 
 GlobalCsr RowBlocks::read_all() const {

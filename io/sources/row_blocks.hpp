@@ -6,8 +6,8 @@
 
 namespace dspmv {
 
-/// Is called by several threads at once. The rows are canonical, and are the visitor's to change. Their place is their
-/// number among those that are read.
+/// Is called by several threads at once. The rows have no repeats, and are the visitor's to change. Their place is
+/// their number among those that are read.
 using BlockVisitor = std::function<void(const Task& task, Count first_place, GlobalCsr& rows)>;
 
 /// Some rows of a source, cut into blocks that a thread reads at once.
@@ -27,13 +27,13 @@ class RowBlocks {
   [[nodiscard]] Partition cut(const Comm& comm, int parts) const;
 
   /// The tasks come in the order of the rows, in a loop of so many `stages`.
-  void read(const BlockVisitor& visit, int stages) const;
+  void read(const BlockVisitor& visit, int stages, ColumnOrder order = ColumnOrder::ascending) const;
 
   /// Reads only the source's `starts` of each block. `first_entry` counts the stored entries of the blocks before it.
   void read_starts(
       const std::function<void(Count first_place, Count first_entry, std::span<const Count> starts)>& visit) const;
 
-  /// Reads the arrays of a file and keeps nothing, which leaves them in the cache of the file system.
+  /// Of one range of rows. This thread reads a file's arrays and keeps nothing, but the file system's cache does.
   void read_ahead() const;
 
   /// All of them as one matrix.

@@ -64,6 +64,12 @@ void scan_blocks(const MatrixSource& source, const RowSelection& selection, cons
   }
 }
 
+void scan_unsorted(const MatrixSource& source, const BlockVisitor& visit, int stages) {
+  const RowSource* by_rows = source.by_rows();
+  if (by_rows == nullptr) return scan_blocks(source, RowSelection::all(source.shape().rows), visit, stages);
+  RowBlocks(*by_rows, {0, source.shape().rows}).read(visit, stages, ColumnOrder::any);
+}
+
 void scan_rows(const MatrixSource& source, const RowSelection& selection, const ScanVisitor& visit,
                Count held_entries) {
   const auto visit_in_order = [&](const Task& task, Count first_place, const GlobalCsr& rows) {

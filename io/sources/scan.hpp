@@ -14,6 +14,9 @@ inline constexpr Count default_held_entries = Count{1} << 25U;
 void scan_blocks(const MatrixSource& source, const RowSelection& selection, const BlockVisitor& visit, int stages = 0,
                  Count held_entries = default_held_entries);
 
+/// The same for all rows, whose columns may come in any order.
+void scan_unsorted(const MatrixSource& source, const BlockVisitor& visit, int stages);
+
 using ScanVisitor = std::function<void(Count first_place, const GlobalCsr& rows)>;
 
 /// The same with one visit at a time, in the order of the rows, though from any thread.

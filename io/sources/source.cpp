@@ -2,7 +2,7 @@
 
 namespace dspmv {
 
-void RowSource::read_block(Range rows, GlobalCsr& block) const {
+void RowSource::read_block(Range rows, GlobalCsr& block, ColumnOrder order) const {
   block.cols = shape().cols;
   block.starts = row_starts(rows);
   const Count origin = block.starts.front();
@@ -10,7 +10,7 @@ void RowSource::read_block(Range rows, GlobalCsr& block) const {
   block.values.resize(block.starts.back() - origin);
   read_stored(rows, block);
   for (Count& start : block.starts) start -= origin;
-  canonicalize(block, description().repeats);
+  if (order == ColumnOrder::ascending || !plainly_lacks_repeats(block)) canonicalize(block, description().repeats);
 }
 
 Tally RowSource::read_entries(Share share, const EntrySink& sink) const {

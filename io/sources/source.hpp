@@ -91,6 +91,9 @@ struct EntryArrays {
   const Array* values;
 };
 
+/// Within a row. A reader that takes `any` order is spared a sort.
+enum class ColumnOrder : std::uint8_t { ascending, any };
+
 /// A source that can go straight to any row.
 class RowSource : public MatrixSource {
  public:
@@ -104,8 +107,8 @@ class RowSource : public MatrixSource {
   /// Empty unless those starts are places in the arrays of a file.
   [[nodiscard]] virtual std::optional<EntryArrays> entry_arrays() const { return std::nullopt; }
 
-  /// Replaces `block` by these rows: canonical, with every column in range and every value finite.
-  void read_block(Range rows, GlobalCsr& block) const;
+  /// Replaces `block` by these rows: without repeats, with every column in range and every value finite.
+  void read_block(Range rows, GlobalCsr& block, ColumnOrder order = ColumnOrder::ascending) const;
 
   [[nodiscard]] Tally read_entries(Share share, const EntrySink& sink) const final;
 

@@ -1,5 +1,6 @@
 #include "jobs/runtime/loading.hpp"
 
+#include "core/meter.hpp"
 #include "device/csr/transpose.hpp"
 #include "dist/matrix/entry_upload.hpp"
 #include "io/sources/entry_pieces.hpp"
@@ -19,11 +20,11 @@ void prepare_to_hold(const Run& run, const MatrixSource& source) {
   require_room_to_read(run, source);
 }
 
-/// Collective. Until the GPU has started there is nowhere to put a matrix, so spare threads `read` it into the cache of
-/// the file system.
+/// Collective. Until the GPU has started there is nowhere to put a matrix, so a spare thread `read`s it into the cache
+/// of the file system. More threads would slow that start.
 const Context& read_ahead_of_devices(const Run& run, std::function<void()> read) {
   std::optional<Background> reading;
-  if (run.options.backend != Backend::cpu && !getenv("NOAHEAD")) reading.emplace(std::move(read));
+  if (run.options.backend != Backend::cpu) reading.emplace(std::move(read));
   return run.context();
 }
 
@@ -138,7 +139,9 @@ DistributedCsr<T> load_unordered(const Run& run, const MatrixSource& source, Lif
     return context.device->can_spill() && EntryUpload::has_room(context, shape, entries);
   };
   const auto read_ahead = [&] {
-    if (!source.description().is_stream) EntryPieces(source, {}).read([](const auto&... /*piece*/) {}, 0);
+    if (source.description().is_stream) return;
+    Meter meter(source.description().entries);
+    std::ignore = source.read_entries({}, [&](std::span<const Entry> batch) { meter.advance(std::ssize(batch)); });
   };
   run.clock.enter(Phase::read);
   if (comm.size() == 1 && sorts_on_devices(read_ahead_of_devices(run, read_ahead), source.description().entries)) {

@@ -187,6 +187,18 @@ void canonicalize(GlobalCsr& a, Repeats repeats) {
   a.values.resize(end);
 }
 
+bool plainly_lacks_repeats(const GlobalCsr& a) {
+  if (vectorized([&] { return are_canonical(a, {0, a.rows()}, {0, a.entries()}); })) return true;
+  if (a.cols > a.entries()) return false;
+  std::vector<LocalIndex> last_row(a.cols, -1);
+  for (LocalIndex row = 0; row < a.rows(); ++row) {
+    for (Count k = a.starts[row], end = a.starts[row + 1]; k < end; ++k) {
+      if (std::exchange(last_row[a.columns[k]], row) == row) return false;
+    }
+  }
+  return true;
+}
+
 GlobalCsr assemble(std::span<const Entry> entries, Range rows, Index cols, Repeats repeats) {
   return assemble_parts({&entries, 1}, rows, cols, repeats);
 }

@@ -51,6 +51,9 @@ bool has_valid_entries(const GlobalCsr& a);
 /// Sorts each row by column and merges repeats, in their stored order.
 void canonicalize(GlobalCsr& a, Repeats repeats);
 
+/// Whether it is quick to see that no row has a column twice, as it is if there are more entries than columns.
+bool plainly_lacks_repeats(const GlobalCsr& a);
+
 /// Rounds to T the rows from `first_row` on, refusing a value that is too large for it. Returns how many became zero.
 template <RealScalar T>
 Count round_values(const std::string& name, Index first_row, GlobalCsr& rows);

@@ -23,6 +23,19 @@ constexpr std::size_t stripe_of(std::size_t column) {
   return column / stripe_width % column_stripes;
 }
 
+/// Calls visit(column) with each column, while no other thread is at it.
+void visit_columns(const Task& task, Index cols, const auto& visit) {
+  constexpr auto width = static_cast<Index>(stripe_width);
+  for (int stripe = 0; stripe < column_stripes; ++stripe) {
+    const auto visit_stripe = [&] {
+      for (Index first = stripe * width; first < cols; first += column_stripes * width) {
+        for (Index column = first; column < std::min(first + width, cols); ++column) visit(column);
+      }
+    };
+    task.in_order([&] { vectorized(visit_stripe); }, stripe);
+  }
+}
+
 /// Calls visit(row, column, value) with each entry of the block, whose rows count from 0. No other thread is at that
 /// column meanwhile. prepare(column) may prefetch what a later visit needs.
 void visit_by_columns(const Task& task, const GlobalCsr& block, const auto& visit, const auto& prepare) {

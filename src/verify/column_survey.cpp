@@ -16,7 +16,7 @@ ColumnSurvey survey_plain(const MatrixSource& source, const Preprocessing& prepr
     };
     visit_by_columns(task, block, add_entry, [all](Index j) { prefetch(all + j); });
   };
-  scan_blocks(source, RowSelection::all(source.shape().rows), add, column_stripes);
+  scan_unsorted(source, add, column_stripes);
   return {std::move(columns), {}};
 }
 
@@ -44,7 +44,7 @@ ColumnSurvey survey_symmetric(const MatrixSource& source, const Preprocessing& p
     };
     visit_by_columns(task, block, add_image, [&](Index j) { prefetch(&mirrored[j]); });
   };
-  scan_blocks(source, RowSelection::all(size), add, is_mirrored ? column_stripes : 0);
+  scan_unsorted(source, add, is_mirrored ? column_stripes : 0);
 
   ColumnSurvey survey{large_vector<ColumnSums>(size), large_vector<Wide>(preprocessing.is_graph() ? size : 0)};
   for (Index i = 0; i < size; ++i) {

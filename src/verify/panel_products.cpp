@@ -30,15 +30,15 @@ using Lanes [[gnu::vector_size(lanes * sizeof(double))]] = double;
 /// Of these entries with the columns of x from `first` on, as many at a time as the registers hold. The last group of
 /// lanes ends with x, and so may overlap the one before it.
 template <int groups = most_groups>
-void multiply_in_lanes(const GlobalCsr& block, Range entries, const Panel& x, double* y, int first) {
+void multiply_in_lanes(const auto& block, Range entries, const Panel& x, double* y, int first) {
   if constexpr (groups > 1) {
     if (first + ((groups - 1) * lanes) >= x.width) return multiply_in_lanes<groups - 1>(block, entries, x, y, first);
   }
-  const int last = std::min(first + (groups * lanes), x.width) - lanes;
-  const auto start_of = [&](int group) { return group + 1 < groups ? first + (group * lanes) : last; };
+  const Count last = std::min(groups * lanes, x.width - first) - lanes;
+  const auto start_of = [last](Count group) { return group + 1 < groups ? group * lanes : last; };
   Lanes sums[groups]{};  // NOLINT(*-avoid-c-arrays): a template argument would lose the attribute
   for (Count k = entries.begin; k < entries.end; ++k) {
-    const double* row = &x.elements[block.columns[k] * x.width];
+    const double* row = &x.elements[(block.columns[k] * x.width) + first];
 #pragma GCC unroll most_groups
     for (int group = 0; group < groups; ++group) {
       Lanes factors;
@@ -49,11 +49,11 @@ void multiply_in_lanes(const GlobalCsr& block, Range entries, const Panel& x, do
 #pragma GCC unroll most_groups
   for (int group = 0; group < groups; ++group) {
     const Lanes sum = sums[group];
-    std::memcpy(y + start_of(group), &sum, sizeof sum);
+    std::memcpy(y + first + start_of(group), &sum, sizeof sum);
   }
 }
 
-void multiply_row(const GlobalCsr& block, Range entries, const Panel& x, double* y) {
+void multiply_row(const auto& block, Range entries, const Panel& x, double* y) {
   if (x.width >= lanes) {
     for (int first = 0; first < x.width; first += most_groups * lanes) multiply_in_lanes(block, entries, x, y, first);
     return;
@@ -65,13 +65,30 @@ void multiply_row(const GlobalCsr& block, Range entries, const Panel& x, double*
   }
 }
 
-void multiply_long_row(const GlobalCsr& block, Range entries, const Panel& x, double* y) {
+/// Of any length.
+void multiply_row_in_chains(const auto& block, Range entries, const Panel& x, double* y) {
+  if (entries.size() <= ColumnProduct::longest_chain) return multiply_row(block, entries, x, y);
   std::vector<CompensatedSum> totals(x.width);
   for (Count k = entries.begin; k < entries.end; k += ColumnProduct::longest_chain) {
     multiply_row(block, {k, std::min(k + ColumnProduct::longest_chain, entries.end)}, x, y);
     for (int j = 0; j < x.width; ++j) totals[j].add({y[j]});
   }
   for (int j = 0; j < x.width; ++j) y[j] = totals[j].high + totals[j].low;
+}
+
+/// Its columns number the whole matrix's rows.
+void transpose_into(GlobalCsr& transposed, Index first_row, const GlobalCsr& block) {
+  transposed.starts.assign(block.cols + 2, 0);
+  transposed.columns.resize(block.entries());
+  transposed.values.resize(block.entries());
+  for (const Index column : block.columns) ++transposed.starts[column + 2];
+  std::inclusive_scan(transposed.starts.begin(), transposed.starts.end(), transposed.starts.begin());
+  for_each_entry(first_row, block, [&](const Entry& entry) {
+    const Count place = transposed.starts[entry.col + 1]++;
+    transposed.columns[place] = entry.row;
+    transposed.values[place] = entry.value;
+  });
+  transposed.starts.pop_back();
 }
 
 }  // namespace
@@ -99,8 +116,7 @@ void RowProduct::add(Index first_row, const GlobalCsr& block) {
       }
       sums_.lines[first_row + row] = line;
       double* y = sums_.images.elements.data() + ((first_row + row) * x_.width);
-      entries.size() <= ColumnProduct::longest_chain ? multiply_row(block, entries, x_, y)
-                                                     : multiply_long_row(block, entries, x_, y);
+      multiply_row_in_chains(block, entries, x_, y);
     }
   });
 }
@@ -119,6 +135,10 @@ ColumnProduct::ColumnProduct(const Panel& x, Index cols, std::span<const Index> 
 void ColumnProduct::add(const Task& task, Index first_row, const GlobalCsr& block,
                         std::span<const double> row_weights) {
   static_assert(longest_chain == 1 + std::numeric_limits<std::uint8_t>::max());
+  if (x_.width >= lanes && block.entries() >= 4 * block.cols && !skips_diagonal_) {
+    add_by_columns(task, first_row, block, row_weights);
+    return;
+  }
   // Copies, which no store can be suspected of changing.
   const Count width = x_.width;
   const double* x = x_.elements.data() + (first_row * width);
@@ -140,6 +160,30 @@ void ColumnProduct::add(const Task& task, Index first_row, const GlobalCsr& bloc
     prefetch(y + (column * width));
   };
   visit_by_columns(task, block, add_entry, prepare);
+}
+
+void ColumnProduct::add_by_columns(const Task& task, Index first_row, const GlobalCsr& block,
+                                   std::span<const double> row_weights) {
+  thread_local GlobalCsr room;
+  GlobalCsr& columns = room;
+  transpose_into(columns, first_row, block);
+  std::vector<double> part(x_.width);
+  const auto add_column = [&](Index column) {
+    const Range entries = columns.entries_of({column, column + 1});
+    if (entries.size() == 0) return;
+    LineSums::Line line = sums_.lines[column];
+    for (Count k = entries.begin; k < entries.end; ++k) {
+      line.magnitude += std::abs(columns.values[k]);
+      line.weight += row_weights[columns.columns[k] - first_row] * columns.values[k] * columns.values[k];
+    }
+    sums_.lines[column] = line;
+    multiply_row_in_chains(columns, entries, x_, part.data());
+    double* y = &sums_.images.at(column, 0);
+#pragma omp simd
+    for (int j = 0; j < x_.width; ++j) y[j] += part[j];
+    if (++chain_lengths_[chain_place(column)] == 0) end_chain(column);
+  };
+  visit_columns(task, block.cols, add_column);
 }
 
 /// What the total loses to rounding begins the next chain.

@@ -58,6 +58,8 @@ class ColumnProduct {
   [[nodiscard]] LineSums finish() &&;
 
  private:
+  /// For a block with many entries in each column. Their sum stays in registers, and is one term of the chain.
+  void add_by_columns(const Task& task, Index first_row, const GlobalCsr& block, std::span<const double> row_weights);
   void end_chain(Index column);
 
   const Panel& x_;

@@ -90,7 +90,7 @@ void ReferenceOperator<T>::scan(const BlockVisitor& visit, int stages) const {
     }
     visit(task, first_row, block);
   };
-  scan_blocks(source_, RowSelection::all(shape().rows), visit_terms, stages);
+  scan_unsorted(source_, visit_terms, stages);
 }
 
 template <Scalar T>

@@ -50,7 +50,7 @@ class ReferenceOperator {
   /// Takes another. Either panel may be empty.
   [[nodiscard]] Products apply(const Panel& v, const Panel& u, const RowsVisitor& between = {}) const;
 
-  /// Takes another, as `scan_blocks` does. The blocks lack any mirror image, diagonal of a Laplacian, and means of
+  /// Takes another, as `scan_unsorted` does. The blocks lack any mirror image, diagonal of a Laplacian, and means of
   /// columns with gaps.
   void scan(const BlockVisitor& visit, int stages) const;
 

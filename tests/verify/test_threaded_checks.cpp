@@ -112,6 +112,50 @@ TEST_CASE("threads apply a changed matrix as the plain way does, and to the same
   CHECK(together.norm == alone.norm);
 }
 
+TEST_CASE("threads multiply a narrow matrix whose rows are in no order, and may have repeats", "[serial][threads]") {
+  constexpr int width = 6;
+  const Index cols = GENERATE(40, 3000);
+  const Folder folder;
+  Random random(cols);
+  GlobalCsr stored{cols};
+  for (Index row = 0; row < 9000; ++row) {
+    for (Index k = 0; k < 30; ++k) stored.columns.push_back((row + (k * 17)) % (cols - 1));
+    if (row == 5000) stored.columns.push_back(stored.columns[stored.starts.back()]);
+    stored.starts.push_back(std::ssize(stored.columns));
+  }
+  stored.values.resize(stored.columns.size());
+  for (double& value : stored.values) value = random.normal();
+  const auto source = open_matrix(Comm::self(), folder.write("a.csr", binary_csr<double>(stored)), 1);
+  GlobalCsr a = stored;
+  canonicalize(a, Repeats::sum);
+  const GlobalCsr columns = transposed(a);
+  const auto element = [](Index row, int j) { return std::sin(static_cast<double>((row * width) + j)); };
+  const Panel v(cols, width, element);
+  const Panel u(a.rows(), width, element);
+  const auto apply = [&](int threads) {
+    const ThreadPool pool(threads);
+    const ReferenceOperator<double> reference(*source, {});
+    CHECK(reference.terms(5000 % (cols - 1)) == lengths_of(columns.starts)[5000 % (cols - 1)]);
+    return reference.apply(v, u);
+  };
+  const auto is_product = [&](const Panel& images, const GlobalCsr& matrix, const Panel& x) {
+    return std::ranges::equal(images.elements, product(matrix, {x.elements.begin(), x.elements.end()}, 1, 0, {}, width),
+                              [](double actual, double expected) { return std::abs(actual - expected) < 1e-10; });
+  };
+
+  const auto alone = apply(1);
+  const auto together = apply(6);
+  CHECK(is_product(alone.plain.panel, a, v));
+  CHECK(is_product(alone.transposed.panel, columns, u));
+  CHECK((together.transposed.panel.elements == alone.transposed.panel.elements));
+  CHECK(together.plain.noise == alone.plain.noise);
+
+  // One vector goes entry by entry, and must get the same bounds.
+  const auto single = ReferenceOperator<double>(*source, {}).apply({cols, 1, element}, {a.rows(), 1, element});
+  CHECK(std::abs((single.plain.noise[0] / alone.plain.noise[0]) - 1) < 1e-9);
+  CHECK(std::abs((single.norm / alone.norm) - 1) < 1e-9);
+}
+
 TEST_CASE("threads find one wrong element of a singular vector", "[serial][threads]") {
   constexpr Index size = 150'000;
   const auto source = open_matrix(Comm::self(), "gen:poisson5:150000x1", 1);
