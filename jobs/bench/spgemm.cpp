@@ -68,7 +68,8 @@ class SpgemmBenchmark {
     batches_ = plan.batches();
     entries_ = run.comm().sum(plan.entries());
     products_ = run.comm().sum(plan.products());
-    SpgemmCheck<T> serial_check(run, formula, plan);
+    SpgemmReference<T> reference(run, formula);
+    SpgemmCheck<T> serial_check(run, reference, plan);
     serial_check.begin();
     const PieceVisitor judge = [&](Range rows, const GlobalCsr& piece) { serial_check.judge(rows, piece); };
     frobenius_ = evaluate(plan, serial_check.is_on() ? judge : nullptr).frobenius;

@@ -3,11 +3,9 @@
 #include <optional>
 #include <string>
 
-#include "core/threads.hpp"
 #include "dist/spgemm/plan.hpp"
-#include "jobs/runtime/product_operands.hpp"
+#include "jobs/checks/spgemm_reference.hpp"
 #include "verify/coverage.hpp"
-#include "verify/sparse_product_check.hpp"
 
 namespace dspmv {
 
@@ -15,7 +13,7 @@ namespace dspmv {
 template <Scalar T>
 class SpgemmCheck {
  public:
-  SpgemmCheck(const Run& run, const Formula& formula, const SpgemmPlan<T>& plan);
+  SpgemmCheck(const Run& run, SpgemmReference<T>& reference, const SpgemmPlan<T>& plan);
 
   [[nodiscard]] bool is_on() const { return coverage_.has_value(); }
 
@@ -47,10 +45,10 @@ class SpgemmCheck {
     }
   };
 
-  void judge_arrived();
+  void judge_arrived(SparseProductCheck<T>& check) const;
 
   const Run& run_;
-  const Formula& formula_;
+  SpgemmReference<T>& reference_;
   const SpgemmPlan<T>& plan_;
   Count entries_;
   Count products_;
@@ -61,11 +59,9 @@ class SpgemmCheck {
   bool is_probed_ = false;
 
   // On rank 0.
-  std::optional<SparseProductCheck<T>> check_;
   std::vector<Piece> arrived_;  ///< One of each other rank. They are judged while the next ones arrive.
   std::vector<Piece> arriving_;
   std::string scope_;
-  std::unique_ptr<Background> reading_;  ///< Of the operands, while the device forms the first batch.
 };
 
 }  // namespace dspmv

@@ -104,7 +104,7 @@ Count cap_of(const Run& run, const SpgemmJob& job) {
 
 /// Collective.
 template <Scalar T>
-void count(const Run& run, const SpgemmJob& job, const Formula& formula, const FetchedFactors<T>& product) {
+void count(const Run& run, const SpgemmJob& job, SpgemmReference<T>& reference, const FetchedFactors<T>& product) {
   run.clock.enter(Phase::compute);
   const Count cap = cap_of(run, job);
   std::unique_ptr<SpgemmPlan<T>> plan;
@@ -118,7 +118,7 @@ void count(const Run& run, const SpgemmJob& job, const Formula& formula, const F
   describe_result(run, job, *plan);
   describe_time(run, job, samples);
 
-  SpgemmCheck<T> serial_check(run, formula, *plan);
+  SpgemmCheck<T> serial_check(run, reference, *plan);
   serial_check.judge_lengths();
   say_verdict(run, serial_check.scope());
 }
@@ -166,7 +166,7 @@ class ResultFile {
 
 /// Collective. The last of the timed products streams to the check and to the file.
 template <Scalar T>
-void form(const Run& run, const SpgemmJob& job, const Formula& formula, const FetchedFactors<T>& product) {
+void form(const Run& run, const SpgemmJob& job, SpgemmReference<T>& reference, const FetchedFactors<T>& product) {
   const CommonOptions& options = run.options;
   run.clock.enter(Phase::setup);
   const Count cap = cap_of(run, job);
@@ -183,11 +183,11 @@ void form(const Run& run, const SpgemmJob& job, const Formula& formula, const Fe
     plan.emplace(product, cap, goal);  // counting is a part of each product
   }
 
-  SpgemmCheck<T> serial_check(run, formula, *plan);
+  SpgemmCheck<T> serial_check(run, reference, *plan);
   serial_check.begin();
   serial_check.describe();
   std::optional<ResultFile<T>> output;
-  if (!options.output.empty()) output.emplace(run, *plan, formula.front().order);
+  if (!options.output.empty()) output.emplace(run, *plan, reference.formula().front().order);
   const PieceVisitor consume = [&](Range rows, const GlobalCsr& piece) {
     serial_check.judge(rows, piece);
     if (output) output->append(piece);
@@ -212,9 +212,11 @@ template <Scalar T>
 void run_spgemm(const Run& run, const SpgemmJob& job) {
   Formula formula = open_formula(run, job.product, run.options.matrices.front(), run.options.matrices.back());
   require_room_in_format(run.options.output, {formula.front().shape.rows, formula.back().shape.cols});
+  SpgemmReference<T> reference(run, formula);
+  if (!job.count_only && job.repeat == 1) reference.begin_early();  // which would disturb a measurement
   const FetchedFactors<T> product = load_product<T>(run, job.product, formula);
   describe_operands(run, formula, product);
-  job.count_only ? count(run, job, formula, product) : form(run, job, formula, product);
+  job.count_only ? count(run, job, reference, product) : form(run, job, reference, product);
 }
 
 void SpgemmJob::run(const Run& run) const {

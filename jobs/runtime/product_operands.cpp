@@ -79,6 +79,7 @@ Formula open_formula(const Run& run, const ProductOptions& options, const std::s
   for (Operand& operand : formula) {
     const std::unique_ptr<MatrixSource> source = run.open(run.comm(), operand.name);
     require_room_for_rows(run, *source, operand.orientation);
+    operand.entries = static_cast<Count>(std::min(source->description().entries, 0x1p62));
     operand.shape = operand.orientation == Orientation::plain ? source->shape() : source->shape().transposed();
   }
   collectively(run.comm(), [&] {

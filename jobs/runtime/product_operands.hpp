@@ -23,7 +23,7 @@ struct Operand {
   std::string name;
   Orientation orientation = Orientation::plain;
   Shape shape{};                  ///< After any transposition.
-  Count entries = 0;              ///< Once it has been read.
+  Count entries = 0;              ///< An estimate, until it has been read.
   std::optional<Layout> order{};  ///< Of its rows, if --partition graph has moved them.
 };
 

@@ -1,26 +1,20 @@
 // What streams to the devices must be what the hosts would have read.
 
-#include <sstream>
-
 #include "dist/matrix/column_statistics.hpp"
 #include "dist/matrix/symmetry.hpp"
-#include "dist/spgemm/evaluate.hpp"
-#include "dist/spgemm/plan.hpp"
 #include "io/sources/open.hpp"
-#include "jobs/checks/spgemm_check.hpp"
 #include "jobs/runtime/loading.hpp"
-#include "jobs/runtime/product_operands.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/commands.hpp"
+#include "tests/support/device_run.hpp"
 #include "tests/support/file_makers.hpp"
 #include "tests/support/hdf5_maker.hpp"
 
 namespace dspmv::test {
 namespace {
 
-/// A run on devices that have memory of their own, as GPUs do.
-struct Loader {
-  explicit Loader(Count room = Count{1} << 30U) : devices(context_with_room(room, context().backend)) {}
+struct Loader : DeviceRun {
+  using DeviceRun::DeviceRun;
 
   template <Scalar T>
   void check_streams_as_hosts_read(const std::string& name) const {
@@ -31,13 +25,6 @@ struct Loader {
     CHECK(have_same_pattern(a, dspmv::upload<T>(devices, expected)));
     CHECK((download_rows(a.device(), a.local, *a.distribution, {0, a.local.rows}) == expected.local));
   }
-
-  Context devices;
-  CommonOptions options;
-  Report report{world(), {"dspmv"}};
-  PhaseClock clock;
-  std::ostringstream said;
-  Run run{options, world(), [this]() -> const Context& { return devices; }, report, clock, {said, said}};
 };
 
 }  // namespace
@@ -113,40 +100,6 @@ TEST_CASE("the devices refuse a CSR file in the hosts' words", "[distributed]") 
   CHECK_THAT(refusal_of({0, 4, 1}, {1, 2, NAN}), has("row 2, column 1 (counted from 0) is nan"));
   CHECK_THAT(refusal_of({0, 4, 4}, {1, 0x1p127, 0x1p127}), has("row 2, column 4 (counted from 0) come to 3.4"));
   CHECK_THAT(refusal_of({0, 4, 1}, {0, 0x1p-140, 0}), has("too small for f32"));
-}
-
-TEST_CASE("the devices balance products as the hosts do", "[distributed]") {
-  const bool is_galerkin = GENERATE(false, true);
-  Loader loader;
-  const auto factors = [&](std::optional<Count> memory) {
-    const ProductOptions options{.galerkin = is_galerkin, .memory = memory};
-    Formula formula = open_formula(loader.run, options, "gen:rmat:9", "gen:uniform:512x70,per_row=3");
-    return load_product<double>(loader.run, options, formula);
-  };
-  const FetchedFactors<double> by_devices = factors(std::nullopt);
-  const FetchedFactors<double> by_hosts = factors(Count{1} << 28U);
-  CHECK((by_devices.result()->rows().partition() == by_hosts.result()->rows().partition()));
-  SpgemmPlan plan(by_devices, Count{1} << 28U);
-  CHECK((gathered(plan.form_all()) == gathered(SpgemmPlan(by_hosts, Count{1} << 28U).form_all())));
-  CHECK(world().max(plan.products()) * world().size() < 3 * world().sum(plan.products()) / 2);
-}
-
-TEST_CASE("the check of spgemm finds a fault in the first or the last piece of any rank", "[distributed][threads]") {
-  const int faulty_rank = GENERATE(range(-1, world().size()));
-  const bool is_last = GENERATE(false, true);
-  const Loader loader;
-  Formula formula = open_formula(loader.run, {}, "gen:poisson5:60x60,random", "gen:poisson5:60x60");
-  const FetchedFactors<double> factors = load_product<double>(loader.run, {}, formula);
-  SpgemmPlan plan(factors, 80'000, Goal::overlap);
-  const Range owned = factors.result()->rows().owned();
-  SpgemmCheck<double> check(loader.run, formula, plan);
-  check.begin();
-  const Evaluation c = evaluate(plan, [&](Range rows, GlobalCsr piece) {
-    const bool is_chosen = rows.contains(is_last ? owned.end - 1 : owned.begin);
-    if (is_chosen && world().rank() == faulty_rank) piece.values.back() *= -1;  // which leaves the norm as it is
-    check.judge(rows, piece);
-  });
-  CHECK(refusal([&] { check.conclude(c.frobenius, "C"); }, Status::check_failed).empty() == (faulty_rank < 0));
 }
 
 TEST_CASE("threads stream many blocks to a device", "[distributed][threads]") {

@@ -139,7 +139,8 @@ TEST_CASE("threads multiply a narrow matrix whose rows are in no order, and may 
     return reference.apply(v, u);
   };
   const auto is_product = [&](const Panel& images, const GlobalCsr& matrix, const Panel& x) {
-    return std::ranges::equal(images.elements, product(matrix, {x.elements.begin(), x.elements.end()}, 1, 0, {}, width),
+    return std::ranges::equal(images.elements,
+                              product(matrix, std::vector(x.elements.begin(), x.elements.end()), 1, 0, {}, width),
                               [](double actual, double expected) { return std::abs(actual - expected) < 1e-10; });
   };
 
