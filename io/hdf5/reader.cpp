@@ -159,8 +159,11 @@ class Node::Dataset final : public Array {
     direct_ ? direct_->read_floats(first, out) : Array::read_floats(first, out);
   }
   void read_narrow(Count first, std::span<LocalIndex> out) const override {
-    if (direct_ && holds_integers()) return direct_->read_narrow(first, out);
-    Array::read_narrow(first, out);
+    if (direct_ && holds_integers()) {
+      direct_->read_narrow(first, out);
+    } else {
+      Array::read_narrow(first, out);
+    }
   }
 
   /// As Grid::read.

@@ -65,9 +65,11 @@ void scan_blocks(const MatrixSource& source, const RowSelection& selection, cons
 }
 
 void scan_unsorted(const MatrixSource& source, const BlockVisitor& visit, int stages) {
-  const RowSource* by_rows = source.by_rows();
-  if (by_rows == nullptr) return scan_blocks(source, RowSelection::all(source.shape().rows), visit, stages);
-  RowBlocks(*by_rows, {0, source.shape().rows}).read(visit, stages, ColumnOrder::any);
+  if (const RowSource* by_rows = source.by_rows()) {
+    RowBlocks(*by_rows, {0, source.shape().rows}).read(visit, stages, ColumnOrder::any);
+  } else {
+    scan_blocks(source, RowSelection::all(source.shape().rows), visit, stages);
+  }
 }
 
 void scan_rows(const MatrixSource& source, const RowSelection& selection, const ScanVisitor& visit,

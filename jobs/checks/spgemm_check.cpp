@@ -27,7 +27,7 @@ SpgemmCheck<T>::SpgemmCheck(const Run& run, SpgemmReference<T>& reference, const
           run, std::max(entries_, std::ranges::max(reference.formula(), {}, &Operand::entries).entries), {products_})),
       layout_(reference.formula().front().order.value_or(plan.factors().result()->rows())) {
   if (!coverage_) return;
-  const double operand_bytes = reference.bytes();
+  const double operand_bytes = reference.has_begun_early() ? 0 : reference.bytes();  // beyond what it has been given
   if (coverage_ == Coverage::full && !has_room_to_check(run, "every row", operand_bytes)) coverage_ = Coverage::sample;
   holds_operands_ = has_ample_room(run, operand_bytes);
   const Index rows = layout_.total();

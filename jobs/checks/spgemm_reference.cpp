@@ -17,6 +17,7 @@ template <Scalar T>
 void SpgemmReference<T>::begin_early() {
   const Count entries = std::ranges::max(formula_, {}, &Operand::entries).entries;
   if (coverage_for(run_, entries) != Coverage::full || !has_ample_room(run_, bytes())) return;
+  has_begun_early_ = true;
   on_root(run_.comm(), [&] { begin(RowSelection::all(formula_.front().shape.rows), false, true); });
 }
 
@@ -27,7 +28,7 @@ void SpgemmReference<T>::begin(const RowSelection& selection, bool may_probe, bo
   check_.reset();
   open();
   reading_ = std::make_unique<Background>([=, this] {
-    check_.emplace(sources(may_hold), selection, run_.options.seed, may_probe);
+    check_ = std::make_unique<SparseProductCheck<T>>(sources(may_hold), selection, run_.options.seed, may_probe);
     opened_.clear();
   });
 }

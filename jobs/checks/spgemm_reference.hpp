@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 
 #include "core/threads.hpp"
 #include "jobs/runtime/product_operands.hpp"
@@ -23,6 +22,9 @@ class SpgemmReference {
   /// Collective. Given ample room, it expects a check of every row, and so reads while the GPU starts and loads.
   void begin_early();
 
+  /// On all ranks. If so, the room has been found, and some of it is taken.
+  [[nodiscard]] bool has_begun_early() const { return has_begun_early_; }
+
   // The others are for rank 0. If it `may_hold` the factors that are in no order, it reads each of them once.
 
   /// Goes on with an early beginning that fits the `selection`.
@@ -36,7 +38,7 @@ class SpgemmReference {
   /// After `begin`.
   [[nodiscard]] SparseProductCheck<T>& check() {
     await();
-    return check_.value();
+    return *check_;
   }
 
   /// For a product that is only counted.
@@ -49,8 +51,9 @@ class SpgemmReference {
 
   const Run& run_;
   const Formula& formula_;
+  bool has_begun_early_ = false;
   std::map<std::pair<std::string, Orientation>, std::unique_ptr<MatrixSource>> opened_;
-  std::optional<SparseProductCheck<T>> check_;
+  std::unique_ptr<SparseProductCheck<T>> check_;
   std::unique_ptr<Background> reading_;
 };
 

@@ -67,7 +67,10 @@ void multiply_row(const auto& block, Range entries, const Panel& x, double* y) {
 
 /// Of any length.
 void multiply_row_in_chains(const auto& block, Range entries, const Panel& x, double* y) {
-  if (entries.size() <= ColumnProduct::longest_chain) return multiply_row(block, entries, x, y);
+  if (entries.size() <= ColumnProduct::longest_chain) {
+    multiply_row(block, entries, x, y);
+    return;
+  }
   std::vector<CompensatedSum> totals(x.width);
   for (Count k = entries.begin; k < entries.end; k += ColumnProduct::longest_chain) {
     multiply_row(block, {k, std::min(k + ColumnProduct::longest_chain, entries.end)}, x, y);

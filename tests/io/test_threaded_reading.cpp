@@ -1,6 +1,8 @@
 // Files that are large enough to give several threads a part each.
 
 #include "io/output/output.hpp"
+#include "io/packed/packed.hpp"
+#include "io/sources/layouts.hpp"
 #include "io/sources/open.hpp"
 #include "io/sources/scan.hpp"
 #include "io/sources/views.hpp"
@@ -54,6 +56,30 @@ TEST_CASE("threads read each kind of file as it was written", "[serial][threads]
   CHECK((scanned_whole(*source, 90'000) == a));
   CHECK((scanned_whole(*with_row_access(open_matrix(Comm::self(), folder / "a.mtx", 1))) == a));
   CHECK((scanned_whole(*transposed(open_matrix(Comm::self(), folder / "short.h5", 1))) == transposed(a)));
+}
+
+TEST_CASE("reading ahead touches the entries of its rows, and no others", "[serial]") {
+  class Watched final : public Array {
+   public:
+    explicit Watched(Count size) : Array({"watched", size}) {}
+    mutable std::vector<Range> reads;
+
+   private:
+    void read_reals(Count first, std::span<double> out) const override {
+      reads.push_back({first, first + std::ssize(out)});
+    }
+    void read_integers(Count /*first*/, std::span<Index> /*out*/) const override {}
+  };
+  const Folder folder;
+  const std::string path = folder.write("pointers", bytes_of<Count>(std::array{0, 10, 50'010, 100'010, 100'020}));
+  const auto pointers =
+      packed_array(file_bytes(path, {0, 40}, path), 0, 5, NumberType::integer(8, std::endian::little));
+  const auto columns = std::make_shared<Watched>(100'020);
+  const auto values = std::make_shared<Watched>(100'020);
+  const auto source = compressed_matrix("a", {4, 60'000}, {Major::rows, pointers, columns, values});
+  RowBlocks(*source->by_rows(), {1, 3}).read_ahead();
+  CHECK(columns->reads == std::vector<Range>{{10, 10 + cached_entries}, {10 + cached_entries, 100'010}});
+  CHECK(values->reads == columns->reads);
 }
 
 TEST_CASE("threads read a dense array whose chunks overhang it", "[serial][threads]") {
