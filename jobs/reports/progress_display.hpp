@@ -24,7 +24,7 @@ class ProgressDisplay {
 
   void show(const Progress& progress);
 
-  /// As a Meter::Display. After a pause, the first line comes after one interval too.
+  /// As a Meter::Display. In a new phase or after a pause, the first line comes after one interval too.
   void show_pass(Phase phase, std::optional<double> done);
 
  private:
@@ -37,6 +37,7 @@ class ProgressDisplay {
   Stopwatch since_start_;
   Stopwatch since_shown_;
   Stopwatch since_pass_;  ///< Since any was under way.
+  Phase phase_ = Phase::startup;
   bool is_in_pass_ = false;
   bool has_live_line_ = false;
 };

@@ -31,4 +31,16 @@ TEST_CASE("only a long pass shows its progress", "[serial]") {
   CHECK_THAT(shown(0), has("reading, 25% of this pass\n") && has("checking, 50% of this pass\n"));
 }
 
+TEST_CASE("a phase that has just begun shows no progress, however long the one before took", "[serial]") {
+  std::ostringstream out;
+  ProgressDisplay display({out, out}, 0, 0.5);
+  display.show_pass(Phase::read, 0.1);
+  std::this_thread::sleep_for(std::chrono::milliseconds(550));
+  display.show_pass(Phase::verify, 0.2);
+  CHECK(out.str().empty());
+  std::this_thread::sleep_for(std::chrono::milliseconds(550));
+  display.show_pass(Phase::verify, 0.3);
+  CHECK_THAT(out.str(), has("checking, 30% of this pass\n"));
+}
+
 }  // namespace dspmv::test
