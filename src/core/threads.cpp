@@ -29,6 +29,7 @@ class Loop {
   Loop(Count tasks, const std::function<void(const Task&)>& work, int stages)
       : tasks_(tasks), work_(work), turns_(stages) {}
 
+  [[nodiscard]] Count tasks() const { return tasks_; }
   [[nodiscard]] bool has_tasks() const { return next_ < tasks_ && first_failure_ == none; }
 
   void run_next() {
@@ -104,6 +105,7 @@ class ThreadPool::State {
 
   ~State() {
     announce([&] { is_closing_ = true; });
+    loan_.notify_all();
     for (std::thread& thread : threads_) thread.join();
   }
 
@@ -112,14 +114,18 @@ class ThreadPool::State {
 
   void add_loans(int loans) {
     announce([&] { loans_ += loans; });
+    loan_.notify_all();
   }
 
   void run(Loop& loop) {
-    announce([&] { loops_.push_back(&loop); });
-    while (loop.has_tasks()) loop.run_next();
     std::unique_lock lock(mutex_);
+    loops_.push_back(&loop);
+    lock.unlock();
+    wake(loop.tasks() - 1);
+    while (loop.has_tasks()) loop.run_next();
+    lock.lock();
     std::erase(loops_, &loop);
-    change_.wait(lock, [&] { return loop.helpers == 0; });
+    helpers_gone_.wait(lock, [&] { return loop.helpers == 0; });
   }
 
   void offer(Background& work) {
@@ -148,6 +154,15 @@ class ThreadPool::State {
     change_.notify_all();
   }
 
+  /// No more than there is work for, since waking them all would take longer than a short loop does.
+  void wake(Count helpers) {
+    if (helpers >= size_ - 1) {
+      change_.notify_all();
+    } else {
+      for (Count i = 0; i < helpers; ++i) change_.notify_one();
+    }
+  }
+
   [[nodiscard]] bool may_work() const { return this_place < own_ || loans_ > 0; }
 
   void serve(int place, const std::vector<int>& cores) {
@@ -156,7 +171,7 @@ class ThreadPool::State {
     if (!cores.empty() && !move_to_cores(cores)) return;
     std::unique_lock lock(mutex_);
     while (!is_closing_) {
-      if (!run_offered(lock) && !help(lock)) change_.wait(lock);
+      if (!run_offered(lock) && !help(lock)) (may_work() ? change_ : loan_).wait(lock);
     }
   }
 
@@ -183,7 +198,7 @@ class ThreadPool::State {
     lock.unlock();
     while (loop.has_tasks() && may_work()) loop.run_next();
     lock.lock();
-    if (--loop.helpers == 0) change_.notify_all();
+    if (--loop.helpers == 0) helpers_gone_.notify_all();
     return true;
   }
 
@@ -192,6 +207,8 @@ class ThreadPool::State {
   std::atomic<int> loans_ = 0;
   std::mutex mutex_;
   std::condition_variable change_;
+  std::condition_variable loan_;  ///< Borrowed threads wait here, so that loops leave the other ranks' cores alone.
+  std::condition_variable helpers_gone_;
   std::vector<Loop*> loops_;
   std::vector<Background*> offered_;
   bool is_closing_ = false;

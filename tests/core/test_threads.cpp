@@ -5,6 +5,7 @@
 #include "core/cores.hpp"
 #include "core/error.hpp"
 #include "core/meter.hpp"
+#include "core/phases.hpp"
 #include "core/threads.hpp"
 #include "tests/support/catch.hpp"
 
@@ -53,6 +54,21 @@ TEST_CASE("a loop throws the error of its earliest task, and no later task gets 
   };
   CHECK_THROWS_WITH(parallel_for(100, work, 1), "task 20");
   CHECK(last == 19);
+}
+
+TEST_CASE("a loop with fewer tasks than threads gets a thread for each", "[serial][threads]") {
+  const ThreadPool pool(8, 4, allowed_cores());
+  for (int round = 0; round < 50; ++round) {
+    constexpr int tasks = 3;
+    std::atomic<int> begun = 0;
+    std::atomic<int> met = 0;
+    parallel_for(tasks, [&](const Task&) {
+      ++begun;
+      for (const Stopwatch watch; begun < tasks && watch.seconds() < 10;) std::this_thread::yield();
+      if (begun == tasks) ++met;
+    });
+    REQUIRE(met == tasks);
+  }
 }
 
 TEST_CASE("borrowed threads work only during a loan", "[serial][threads]") {
