@@ -21,6 +21,8 @@ template <typename V>
 using Lanewise = std::array<V, sell::lanes>;
 
 struct ScalarFetch {
+  static constexpr int register_bytes = 16;  ///< As on every 64-bit processor.
+
   template <bool may_be_near, Scalar T>
   static void gather(View<const T> x, const Lanewise<LocalIndex>& columns, Lanewise<T>& out) {
     for (int lane = 0; lane < sell::lanes; ++lane) out[lane] = columns[lane] == no_column ? 0 : x.data[columns[lane]];
@@ -46,6 +48,8 @@ bool starts_stretch(View<const T> x, LocalIndex column, int length) {
 }
 
 struct Avx2Fetch {
+  static constexpr int register_bytes = sizeof(__m256);
+
   /// A register's worth of elements, among which a permutation finds any in a fraction of the time of a gather.
   template <Scalar T>
   static constexpr int near = sizeof(__m256) / sizeof(T);
@@ -75,12 +79,18 @@ struct Avx2Fetch {
     }
   }
 
-  template <bool may_be_near>
-  [[DSPMV_AVX2]] static void gather(View<const double> x, const Lanewise<LocalIndex>& columns, Lanewise<double>& out) {
+  /// Scattered elements are loaded singly, since AVX2's gather is slow microcode on many processors.
+  template <bool may_be_near, Scalar T>
+  static void gather(View<const T> x, const Lanewise<LocalIndex>& columns, Lanewise<T>& out) {
+    may_be_near ? gather_near(x, columns, out) : ScalarFetch::gather<false>(x, columns, out);
+  }
+
+  [[DSPMV_AVX2]] static void gather_near(View<const double> x, const Lanewise<LocalIndex>& columns,
+                                         Lanewise<double>& out) {
     for (int lane = 0; lane < sell::lanes; lane += 4) {
       const __m128i places = _mm_loadu_si128(reinterpret_cast<const __m128i*>(&columns[lane]));
       const __m128i distances = _mm_sub_epi32(places, _mm_shuffle_epi32(places, 0));
-      if (may_be_near && starts_stretch(x, columns[lane], near<double>) &&
+      if (starts_stretch(x, columns[lane], near<double>) &&
           _mm_testz_si128(distances, _mm_set1_epi32(-near<double>)) != 0) {
         _mm256_storeu_pd(&out[lane], pick(x.data + columns[lane], _mm256_cvtepu32_epi64(distances)));
       } else {
@@ -91,12 +101,12 @@ struct Avx2Fetch {
     }
   }
 
-  template <bool may_be_near>
-  [[DSPMV_AVX2]] static void gather(View<const float> x, const Lanewise<LocalIndex>& columns, Lanewise<float>& out) {
+  [[DSPMV_AVX2]] static void gather_near(View<const float> x, const Lanewise<LocalIndex>& columns,
+                                         Lanewise<float>& out) {
     for (int lane = 0; lane < sell::lanes; lane += 8) {
       const __m256i places = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(&columns[lane]));
       const __m256i distances = _mm256_sub_epi32(places, _mm256_set1_epi32(columns[lane]));
-      if (may_be_near && starts_stretch(x, columns[lane], near<float>) &&
+      if (starts_stretch(x, columns[lane], near<float>) &&
           _mm256_testz_si256(distances, _mm256_set1_epi32(-near<float>)) != 0) {
         _mm256_storeu_ps(&out[lane], pick(x.data + columns[lane], distances));
       } else {
@@ -126,6 +136,8 @@ struct Avx2Fetch {
 };
 
 struct Avx512Fetch {
+  static constexpr int register_bytes = sizeof(__m512);
+
   /// Two registers' worth of elements, among which a permutation finds any in a fraction of the time of a gather.
   template <Scalar T>
   static constexpr int near = 2 * sizeof(__m512) / sizeof(T);

@@ -33,6 +33,8 @@ template <typename Reader, Scalar T>
 void prefetch_streams(const Reader& reader, View<const T> x) {
   if constexpr (Reader::value_encoding == sell::ValueEncoding::plain) {
     prefetch_after<Reader::block * lanes, 2048>(reader.values());
+  } else if constexpr (Reader::value_encoding == sell::ValueEncoding::coded) {
+    prefetch_after<2 * lanes, 1024>(reader.codes());  // twice a step's, to cover the rest of the record too
   }
   if constexpr (Reader::indexing == sell::Indexing::run) {
     prefetch_after<lanes, 1024>(x.data + reader.load(0).run.base);
@@ -41,20 +43,29 @@ void prefetch_streams(const Reader& reader, View<const T> x) {
   }
 }
 
-/// For one vector, the lanes go side by side in registers.
+/// Neighbouring elements as one operand of an instruction.
+template <Scalar T, int size>
+struct Register {
+  using Type [[gnu::vector_size(sizeof(T) * size), gnu::aligned(sizeof(T)), gnu::may_alias]] = T;
+
+  static Type& at(T& first) { return reinterpret_cast<Type&>(first); }
+  static const Type& at(const T& first) { return reinterpret_cast<const Type&>(first); }
+};
+
+/// For one vector, the lanes go side by side in registers. Only unrolled loops over those keep the sums out of memory,
+/// where each step would wait for the stores of the one before.
 template <typename Fetch, Scalar T, typename Reader>
 void add_steps(Reader reader, int steps, View<const T> x, Lanewise<T>& result) {
-  alignas(64) Lanewise<T> sums;
-  // Unrolled, or it becomes a string instruction that takes as long as a step.
-#pragma GCC unroll 32
-  for (T& sum : sums) sum = 0;
+  constexpr int width = Fetch::register_bytes / sizeof(T);
+  using Lanes = Register<T, width>;
+  typename Lanes::Type sums[lanes / width] = {};  // NOLINT(modernize-avoid-c-arrays): a template drops its attributes
   for (; steps > 0; --steps, reader.advance(1)) {
     prefetch_streams(reader, x);
     alignas(64) Lanewise<LocalIndex> columns;
     if constexpr (Reader::indexing != sell::Indexing::run) decode_columns(reader, columns);
-    alignas(64) Lanewise<T> values;  // before x is fetched, which then stays in registers
+    alignas(64) Lanewise<T> decoded;  // before x is fetched, which then stays in registers
     if constexpr (Reader::value_encoding == sell::ValueEncoding::coded) {
-      Fetch::look_up(reader.table(), reader.codes(), values);
+      Fetch::look_up(reader.table(), reader.codes(), decoded);
     }
 #pragma GCC unroll 3
     for (int j = 0; j < Reader::block; ++j) {
@@ -64,25 +75,30 @@ void add_steps(Reader reader, int steps, View<const T> x, Lanewise<T>& result) {
       } else {
         Fetch::template gather<Reader::indexing == sell::Indexing::offset8>(x.slice({j, x.size}), columns, factors);
       }
-      if constexpr (Reader::value_encoding == sell::ValueEncoding::coded) {
-        for (int lane = 0; lane < lanes; ++lane) sums[lane] += values[lane] * factors[lane];
-      } else {
-        for (int lane = 0; lane < lanes; ++lane) sums[lane] += reader.value(reader.load(lane), j) * factors[lane];
+#pragma GCC unroll 16
+      for (int lane = 0; lane < lanes; lane += width) {
+        if constexpr (Reader::value_encoding == sell::ValueEncoding::constant) {
+          sums[lane / width] += *reader.table() * Lanes::at(factors[lane]);
+        } else if constexpr (Reader::value_encoding == sell::ValueEncoding::coded) {
+          sums[lane / width] += Lanes::at(decoded[lane]) * Lanes::at(factors[lane]);
+        } else {
+          sums[lane / width] += Lanes::at(reader.values()[(j * lanes) + lane]) * Lanes::at(factors[lane]);
+        }
       }
     }
   }
-  result = sums;
+#pragma GCC unroll 16
+  for (int lane = 0; lane < lanes; lane += width) Lanes::at(result[lane]) = sums[lane / width];
 }
 
 /// For a Pack of a block, its elements do.
 template <Scalar T, int size, typename Reader>
 void add_steps(Reader reader, int steps, const Operands<T, size> source, Lanewise<Pack<T, size>>& sums) {
-  using Register [[gnu::vector_size(sizeof(T) * size), gnu::aligned(sizeof(T)), gnu::may_alias]] = T;
+  using Vectors = Register<T, size>;
   const auto add = [&](int lane, LocalIndex column) {
     const auto stored = reader.load(lane);
     for (int j = 0; j < Reader::block; ++j) {
-      reinterpret_cast<Register&>(sums[lane]) +=
-          reader.value(stored, j) * reinterpret_cast<const Register&>(source.x_at(column + j));
+      Vectors::at(sums[lane][0]) += reader.value(stored, j) * Vectors::at(source.x_at(column + j)[0]);
     }
   };
   for (; steps > 0; --steps, reader.advance(1)) {
