@@ -64,8 +64,8 @@ OptionGroup device_options(CommonOptions& common) {
                          "also reorders a square matrix to make the halos small.")
                .see("clusters.md#partitions"),
            integer_option("--threads", common.threads, {1, 65'537},
-                          "Limits the threads with which a rank reads, generates, checks and writes. No result depends "
-                          "on their number.")
+                          "Limits the threads with which a rank reads, generates, checks and writes, and with which "
+                          "the CPU back end computes. No result depends on their number.")
                .defaults_to("the rank's share of the cores that it may run on")
                .see("clusters.md#threads"),
            seconds_option("--stall-timeout", common.stall_timeout,

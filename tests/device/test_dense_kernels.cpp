@@ -38,7 +38,7 @@ struct Vectors {
 
 }  // namespace
 
-TEMPLATE_TEST_CASE("projections and combinations are exact", "[kernels]", float, double) {
+TEMPLATE_TEST_CASE("projections and combinations are exact", "[kernels][threads]", float, double) {
   Vectors<TestType> given{GENERATE(0, 1, 257, 9001), GENERATE(0, 1, 8, 19), GENERATE(1, 2, block_width, 7, 12)};
   const auto [rows, count, width, stride] = std::tuple{given.rows, given.count, given.width, given.stride};
   CAPTURE(rows, count, width);
@@ -64,7 +64,7 @@ TEMPLATE_TEST_CASE("projections and combinations are exact", "[kernels]", float,
   CHECK((download(device(), given.w_on_device.view()) == given.w));
 }
 
-TEMPLATE_TEST_CASE("a pass of Gram-Schmidt gives W = V C + Q R, at any width", "[kernels]", float, double) {
+TEMPLATE_TEST_CASE("a pass of Gram-Schmidt gives W = V C + Q R, at any width", "[kernels][threads]", float, double) {
   Vectors<TestType> given{GENERATE(300, 9001), GENERATE(0, 11), GENERATE(1, 3, block_width, 9, 40)};
   const auto [rows, count, width, stride] = std::tuple{given.rows, given.count, given.width, given.stride};
   CAPTURE(rows, count, width);
@@ -100,7 +100,7 @@ TEMPLATE_TEST_CASE("a pass of Gram-Schmidt gives W = V C + Q R, at any width", "
   CHECK((Eigen::MatrixX<TestType>::Map(copied.data(), rows, width, apart).template cast<double>() == q));
 }
 
-TEMPLATE_TEST_CASE("a rotation replaces the first columns", "[kernels]", float, double) {
+TEMPLATE_TEST_CASE("a rotation replaces the first columns", "[kernels][threads]", float, double) {
   const int kept = GENERATE(1, 30);
   Vectors<TestType> given{GENERATE(1, 1000, 300'000), 31, 1};
   const std::vector<TestType> s = whole_vector<TestType>(Count{given.count} * kept, given.random);
@@ -118,7 +118,7 @@ TEMPLATE_TEST_CASE("a rotation replaces the first columns", "[kernels]", float, 
   CHECK((download(device(), given.v_on_device.view()) == expected));
 }
 
-TEMPLATE_TEST_CASE("axpby comes with its squared norm, and dot is exact", "[kernels]", float, double) {
+TEMPLATE_TEST_CASE("axpby comes with its squared norm, and dot is exact", "[kernels][threads]", float, double) {
   Vectors<TestType> given{GENERATE(0, 3, 70'001), 1, 1};
   Buffer<double> parts(device(), most_partial_sums);
   const auto total_of = [&](int count) {

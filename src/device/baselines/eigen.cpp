@@ -3,6 +3,7 @@
 #include <Eigen/SparseCore>
 
 #include "core/error.hpp"
+#include "core/threads.hpp"
 #include "device/baselines/libraries.hpp"
 
 namespace dspmv::baselines {
@@ -22,15 +23,22 @@ class EigenMatrix final : public LocalMatrix<T> {
 
   void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
     if (epilogue.alpha != 1 || epilogue.beta != 0 || epilogue.gamma != 0) throw failure("Eigen's product is A x alone");
-    const Eigen::Map<const Eigen::SparseMatrix<T, Eigen::RowMajor>> a(a_.rows, a_.cols, a_.entries(), starts_.data(),
-                                                                      a_.columns.data(), a_.values.data());
     using Vector = Eigen::VectorX<T>;
     using RowByRow = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-    if (x.width == 1) {
-      Vector::Map(y.data, y.rows).noalias() = a * Vector::Map(x.data, x.rows);
-    } else {
-      RowByRow::Map(y.data, y.rows, y.width).noalias() = a * RowByRow::Map(x.data, x.rows, x.width);
-    }
+    // The ranges are those that Eigen gives to OpenMP, whose library every other job would have to load too.
+    const Count tasks = a_.entries() * x.width > 20'000 ? 4 * ThreadPool::size() : 1;
+    const auto multiply_rows = [&](Range rows) {
+      const int* starts = starts_.data() + rows.begin;
+      const Eigen::Map<const Eigen::SparseMatrix<T, Eigen::RowMajor>> part(
+          rows.size(), a_.cols, starts[rows.size()] - starts[0], starts, a_.columns.data(), a_.values.data());
+      T* out = y.data + (rows.begin * y.width);
+      if (x.width == 1) {
+        Vector::Map(out, rows.size()).noalias() = part * Vector::Map(x.data, x.rows);
+      } else {
+        RowByRow::Map(out, rows.size(), y.width).noalias() = part * RowByRow::Map(x.data, x.rows, x.width);
+      }
+    };
+    parallel_ranges(y.rows, multiply_rows, 1 + (y.rows / tasks));
   }
 
  private:

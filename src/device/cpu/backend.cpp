@@ -29,9 +29,11 @@ class CpuKernels final : public Kernels<T> {
   CsrKernels<T>& csr() override { return csr_; }
 
   void gather(Block<const T> x, View<const LocalIndex> places, Block<T> packed) override {
-    for (Count i = 0; i < places.size; ++i) {
-      for (int j = 0; j < x.width; ++j) packed.data[i * x.width + j] = x.data[Count{places.data[i]} * x.width + j];
-    }
+    parallel_ranges(places.size, [&](Range part) {
+      for (Count i = part.begin; i < part.end; ++i) {
+        for (int j = 0; j < x.width; ++j) packed.data[i * x.width + j] = x.data[Count{places.data[i]} * x.width + j];
+      }
+    });
   }
 
   void scatter_add(Block<const T> packed, View<const LocalIndex> places, Block<T> y) override {

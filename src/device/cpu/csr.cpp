@@ -13,9 +13,8 @@ class CsrMatrix final : public LocalMatrix<T> {
 
   void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
     const CsrView<T> a = a_.view();
-    constexpr Count group_size = 256;
     constexpr Count stretch = 256;  // in one chain, the roundings of a long row of equal terms would all go one way
-    multiply_in_groups(x, y, epilogue, group_size, [&]<int size>(const Operands<T, size>& operands, Range group) {
+    multiply_in_groups(x, y, epilogue, a_.entries(), [&]<int size>(const Operands<T, size>& operands, Range group) {
       for (Count row = group.begin; row < group.end; ++row) {
         Pack<double, size> sum{};  // a float would stop growing in a row of millions
         for (Count first = a.starts[row]; first < a.starts[row + 1]; first += stretch) {

@@ -6,6 +6,7 @@
 
 #include <Eigen/Core>
 
+#include "core/threads.hpp"
 #include "device/cpu/total.hpp"
 
 namespace dspmv::cpu {
@@ -14,8 +15,23 @@ namespace {
 /// Rows that stay in the cache while the columns of a basis stream past. Summing by tiles also keeps errors small.
 constexpr Count tile_rows = 256;
 
-void for_each_tile(Count rows, const auto& visit) {
-  for (Count first = 0; first < rows; first += tile_rows) visit(first, std::min(tile_rows, rows - first));
+/// The rows of a task that goes through a whole basis.
+constexpr Count basis_task_rows = 32 * tile_rows;
+
+void for_each_tile(Range rows, const auto& visit) {
+  for (Count first = rows.begin; first < rows.end; first += tile_rows) {
+    visit(first, std::min(tile_rows, rows.end - first));
+  }
+}
+
+/// Adds up `part(first, rows)` over the tiles, on all threads.
+Total sum_over_tiles(Count size, const auto& part) {
+  const std::vector<Total> sums = map_ranges(size, [&](Range range) {
+    Total sum = 0;
+    for_each_tile(range, [&](Count first, Count rows) { sum += part(first, rows); });
+    return sum;
+  });
+  return std::accumulate(sums.begin(), sums.end(), Total{0});
 }
 
 template <typename T>
@@ -47,18 +63,24 @@ class CpuDenseKernels final : public DenseKernels<T> {
   void interleave(Columns<const T> v, Block<T> w) override { matrix_of(w) = matrix_of(v); }
 
   void project(Columns<const T> v, Block<const T> w, Block<const T> image, Projection<T> projection) override {
-    Eigen::MatrixX<Total> sums = Eigen::MatrixX<Total>::Zero(v.count + w.width, w.width);
-    Tile parts(sums.rows(), sums.cols());
-    Tile tile;
-    Tile own_tile;
-    for_each_tile(w.rows, [&](Count first, Count rows) {
-      tile = widened(matrix_of(image), first, rows);
-      if (w.data != image.data) own_tile = widened(matrix_of(w), first, rows);
-      parts.topRows(v.count).noalias() = widened(matrix_of(v), first, rows).adjoint() * tile;
-      parts.bottomRows(w.width) = (w.data != image.data ? own_tile : tile).adjoint().lazyProduct(tile);
-      sums += parts.template cast<Total>();
-    });
-    matrix_of(Block<Sum>(projection.data, sums.rows(), w.width)) = sums.cast<Sum>();
+    const Eigen::MatrixX<Total> zero = Eigen::MatrixX<Total>::Zero(v.count + w.width, w.width);
+    const auto project_rows = [&](Range range) {
+      Eigen::MatrixX<Total> sums = zero;
+      Tile parts(sums.rows(), sums.cols());
+      Tile tile;
+      Tile own_tile;
+      for_each_tile(range, [&](Count first, Count rows) {
+        tile = widened(matrix_of(image), first, rows);
+        if (w.data != image.data) own_tile = widened(matrix_of(w), first, rows);
+        parts.topRows(v.count).noalias() = widened(matrix_of(v), first, rows).adjoint() * tile;
+        parts.bottomRows(w.width) = (w.data != image.data ? own_tile : tile).adjoint().lazyProduct(tile);
+        sums += parts.template cast<Total>();
+      });
+      return sums;
+    };
+    Eigen::MatrixX<Total> all = zero;
+    for (const Eigen::MatrixX<Total>& sums : map_ranges(w.rows, project_rows, basis_task_rows)) all += sums;
+    matrix_of(Block<Sum>(projection.data, all.rows(), w.width)) = all.cast<Sum>();
   }
 
   void add_combination(Columns<const T> v, Projection<T> projection, Sum weight, Block<T> w) override {
@@ -79,30 +101,31 @@ class CpuDenseKernels final : public DenseKernels<T> {
 
   void rotate(Columns<T> v, View<const T> s, int kept) override {
     const Eigen::Map<const Eigen::MatrixX<T>> rotation(s.data, v.count, kept);
-    Eigen::MatrixX<T> rotated;
-    for_each_tile(v.rows, [&](Count first, Count rows) {
-      rotated.noalias() = matrix_of(v).middleRows(first, rows) * rotation;
-      matrix_of(v).block(first, 0, rows, kept) = rotated;
-    });
+    const auto rotate_rows = [&](Range range) {
+      Eigen::MatrixX<T> rotated;
+      for_each_tile(range, [&](Count first, Count rows) {
+        rotated.noalias() = matrix_of(v).middleRows(first, rows) * rotation;
+        matrix_of(v).block(first, 0, rows, kept) = rotated;
+      });
+    };
+    parallel_ranges(v.rows, rotate_rows, basis_task_rows);
   }
 
   int axpby(Coefficient<Sum> a, View<const T> x, Coefficient<Sum> b, View<T> y, double* squares) override {
     const Sum of_x = a.value();
     const Sum of_y = b.value();
-    Total sum = 0;
-    for_each_tile(y.size, [&](Count first, Count rows) {
+    const Total sum = sum_over_tiles(y.size, [&](Count first, Count rows) {
       auto part = vector_of(y.slice({first, first + rows}));
       part = (of_x * widened(vector_of(x), first, rows) + of_y * part.template cast<Sum>()).template cast<T>();
-      if (squares != nullptr) sum += part.template cast<Sum>().squaredNorm();
+      return squares != nullptr ? part.template cast<Sum>().squaredNorm() : 0;
     });
     if (squares != nullptr) *squares = static_cast<double>(sum);
     return 1;
   }
 
   int dot(View<const T> x, View<const T> y, Sum* parts) override {
-    Total sum = 0;
-    for_each_tile(y.size, [&](Count first, Count rows) {
-      sum += widened(vector_of(x), first, rows).dot(widened(vector_of(y), first, rows));
+    const Total sum = sum_over_tiles(y.size, [&](Count first, Count rows) {
+      return widened(vector_of(x), first, rows).dot(widened(vector_of(y), first, rows));
     });
     *parts = static_cast<Sum>(sum);
     return 1;
@@ -150,18 +173,21 @@ class CpuDenseKernels final : public DenseKernels<T> {
 
   /// W += weight V C. `finish(tile, first)` sees each tile before it is rounded.
   static void update(Columns<const T> v, Projection<T> projection, Sum weight, Block<T> w, const auto& finish) {
-    Tile tile;
-    for_each_tile(w.rows, [&](Count first, Count rows) {
-      tile = widened(matrix_of(w), first, rows);
-      // A column at a time: Eigen's general product reads so many at once that the prefetcher loses track.
-      for (int i = 0; i < v.count; ++i) {
-        for (int j = 0; j < w.width; ++j) {
-          tile.col(j) += (weight * projection.c(i, j)) * widened(vector_of(v[i]), first, rows);
+    const auto update_rows = [&](Range range) {
+      Tile tile;
+      for_each_tile(range, [&](Count first, Count rows) {
+        tile = widened(matrix_of(w), first, rows);
+        // A column at a time: Eigen's general product reads so many at once that the prefetcher loses track.
+        for (int i = 0; i < v.count; ++i) {
+          for (int j = 0; j < w.width; ++j) {
+            tile.col(j) += (weight * projection.c(i, j)) * widened(vector_of(v[i]), first, rows);
+          }
         }
-      }
-      finish(tile, first);
-      matrix_of(w).middleRows(first, rows) = tile.template cast<T>();
-    });
+        finish(tile, first);
+        matrix_of(w).middleRows(first, rows) = tile.template cast<T>();
+      });
+    };
+    parallel_ranges(w.rows, update_rows, basis_task_rows);
   }
 };
 

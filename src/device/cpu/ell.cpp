@@ -16,17 +16,18 @@ class EllMatrix final : public ell::Matrix<T> {
   }
 
   void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
-    constexpr Count group_size = 256;  // rows whose sums stay in cache while their steps stream past
     const ell::Arrays<T> a = this->arrays();
-    multiply_in_groups(x, y, epilogue, group_size, [&]<int size>(const Operands<T, size>& operands, Range group) {
-      std::array<Pack<T, size>, group_size> sums{};
-      for (Count at = group.begin; at < a.width * a.stride; at += a.stride) {
-        for (Count i = 0; i < group.size(); ++i) {
-          if (a.columns[at + i] != no_column) sums[i] += a.values[at + i] * operands.x_at(a.columns[at + i]);
-        }
-      }
-      for (Count i = 0; i < group.size(); ++i) operands.store(group.begin + i, sums[i]);
-    });
+    multiply_in_groups(x, y, epilogue, a.width * a.stride,
+                       [&]<int size>(const Operands<T, size>& operands, Range group) {
+                         std::array<Pack<T, size>, group_size> sums{};
+                         for (Count at = group.begin; at < a.width * a.stride; at += a.stride) {
+                           for (Count i = 0; i < group.size(); ++i) {
+                             if (a.columns[at + i] != no_column)
+                               sums[i] += a.values[at + i] * operands.x_at(a.columns[at + i]);
+                           }
+                         }
+                         for (Count i = 0; i < group.size(); ++i) operands.store(group.begin + i, sums[i]);
+                       });
   }
 };
 

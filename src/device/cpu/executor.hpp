@@ -9,6 +9,8 @@
 #include <numeric>
 
 #include "core/numbering.hpp"
+#include "core/threads.hpp"
+#include "core/vectorized.hpp"
 #include "device/executor.hpp"
 #include "device/sell/layout.hpp"
 
@@ -66,7 +68,14 @@ class Executor {
   static void each(Count size, const auto& work) {
     for (Count i = 0; i < size; ++i) work(i);
   }
-  static void each_slice(Count size, const auto& work) { each(size, work); }
+
+  static void each_slice(Count size, const auto& work) {
+    constexpr Count task_slices = 64;
+    const auto some = [&](Range slices) {
+      vectorized([&] { each(slices.size(), [&](Count i) { work(slices.begin + i); }); });
+    };
+    parallel_ranges(size, some, task_slices);
+  }
 
   static void each_entry(const auto& a, Range entries, const auto& work) {
     Count row = std::upper_bound(a.starts, a.starts + a.rows, entries.begin) - a.starts - 1;

@@ -14,7 +14,13 @@ class SellMatrix final : public sell::Matrix<T> {
 
  private:
   void multiply_slices(const sell::Product<T>& product) override {
-    cpu::multiply_slices(simd_, this->arrays(), product);
+    const sell::Arrays<T> all = this->arrays();
+    parallel_product(all.slice_count, this->totals().slots * sell::lanes * product.x.width, [&](Range slices) {
+      sell::Arrays<T> part = all;
+      part.slices += slices.begin;
+      part.slice_count = static_cast<int>(slices.size());
+      cpu::multiply_slices(simd_, part, product);
+    });
     add_pieces(product);
   }
 
