@@ -46,7 +46,7 @@ void ProgressDisplay::show(const Progress& progress) {
 
 void ProgressDisplay::show_pass(Phase phase, std::optional<double> done) {
   const bool is_new_phase = std::exchange(phase_, phase) != phase;
-  if (is_new_phase || (!is_in_pass_ && since_pass_.seconds() > interval_)) since_shown_ = {};
+  if (!is_in_pass_ && (is_new_phase || since_pass_.seconds() > interval_)) since_shown_ = {};
   is_in_pass_ = done.has_value();
   since_pass_ = {};
   if (!done) erase_live_line();

@@ -24,7 +24,7 @@ class ProgressDisplay {
 
   void show(const Progress& progress);
 
-  /// As a Meter::Display. In a new phase or after a pause, the first line comes after one interval too.
+  /// As a Meter::Display. A pass that begins a phase, or follows a pause, waits one interval too.
   void show_pass(Phase phase, std::optional<double> done);
 
  private:

@@ -70,15 +70,18 @@ HostThreads plan_threads(const Comm& comm, std::optional<Count> asked) {
   return threads;
 }
 
-std::optional<std::string> advice_on_binding(const HostThreads& threads, const PhaseClock& clock) {
-  const double on_host = clock.seconds(Phase::read) + clock.seconds(Phase::verify) + clock.seconds(Phase::write);
+std::optional<std::string> advice_on_binding(const HostThreads& threads, const PhaseClock& clock, Backend backend) {
+  const bool computes_on_host = backend == Backend::cpu;
+  double on_host = clock.seconds(Phase::read) + clock.seconds(Phase::verify) + clock.seconds(Phase::write);
+  if (computes_on_host) on_host += clock.seconds(Phase::setup) + clock.seconds(Phase::compute);
   if (threads.idle_cores < threads.own + threads.borrowed || on_host < std::max(1.0, clock.total() / 3)) {
     return std::nullopt;
   }
   return fmt::format(
-      "mpirun bound this rank to {} and left {} idle, while reading, checking and writing took {}; mpirun --bind-to "
-      "none lets them use all cores",
-      count_of(threads.own, "core"), threads.idle_cores, duration(on_host));
+      "mpirun bound this rank to {} and left {} idle, while the work on the host took {}; mpirun --bind-to none lets "
+      "threads use all cores{}",
+      count_of(threads.own, "core"), threads.idle_cores, duration(on_host),
+      computes_on_host ? ", but spgemm needs a rank for each core" : "");
 }
 
 }  // namespace dspmv

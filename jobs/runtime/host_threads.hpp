@@ -6,6 +6,7 @@
 
 #include "core/comm.hpp"
 #include "core/phases.hpp"
+#include "device/context.hpp"
 
 namespace dspmv {
 
@@ -24,6 +25,6 @@ struct HostThreads {
 HostThreads plan_threads(const Comm& comm, std::optional<Count> asked);
 
 /// A note if the run was slow for want of the idle cores.
-std::optional<std::string> advice_on_binding(const HostThreads& threads, const PhaseClock& clock);
+std::optional<std::string> advice_on_binding(const HostThreads& threads, const PhaseClock& clock, Backend backend);
 
 }  // namespace dspmv

@@ -134,7 +134,7 @@ template <Scalar T>
 DistributedCsr<T> load_unordered(const Run& run, const MatrixSource& source, Lifetime lifetime, Rounding<T>& rounding) {
   const Comm& comm = run.comm();
   const Shape shape = source.shape();
-  // A device that has no memory of its own is one core of the host, whose threads sort faster.
+  // A device that has no memory of its own sorts on one core of the host, and the threads here are faster.
   const auto sorts_on_devices = [&](const Context& context, double entries) {
     return context.device->can_spill() && EntryUpload::has_room(context, shape, entries);
   };

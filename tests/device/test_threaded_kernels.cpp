@@ -24,7 +24,7 @@ void check_any_threads(const std::function<std::vector<double>()>& compute) {
 
 }  // namespace
 
-TEST_CASE("threads share the rows of a product in every format", "[serial][threads]") {
+TEST_CASE("a product that is cut into tasks is right in every format", "[serial][threads]") {
   const ThreadPool pool(5);
   // The last has long rows and renumbered columns.
   const std::string name = GENERATE("gen:poisson5:301x299", "gen:uniform:50001x70000", "gen:rmat:17,edges=4");
@@ -49,8 +49,12 @@ TEST_CASE("the number of threads changes no bit of a product", "[serial][threads
 TEST_CASE("the number of threads changes no bit of a sum", "[serial][threads]") {
   constexpr Count rows = 5 * task_elements;
   Random random(2);
-  const std::vector<double> v = fractions(3 * rows, random);
-  const std::vector<double> w = fractions(rows, random);
+  std::vector<double> v = fractions(3 * rows, random);
+  std::vector<double> w = fractions(rows, random);
+  // Terms that cancel from afar, so that a change of grouping shows even in a long double.
+  w.front() = 1e15;
+  w.back() = -1e15;
+  for (Count column = 0; column < 3; ++column) v[column * rows] = v[((column + 1) * rows) - 1] = 1;
   DenseKernels<double>& kernels = device().kernels<double>().dense();
   check_any_threads([&] {
     const Columns<const double> basis{v.data(), rows, rows, 3};
@@ -62,7 +66,7 @@ TEST_CASE("the number of threads changes no bit of a sum", "[serial][threads]") 
   });
 }
 
-TEST_CASE("Eigen's product gets the threads too", "[serial][threads]") {
+TEST_CASE("Eigen's product is right when it is cut into tasks", "[serial][threads]") {
   const ThreadPool pool(5);
   const GlobalCsr a = load("gen:poisson5:301x299");
   const int width = GENERATE(1, 3);

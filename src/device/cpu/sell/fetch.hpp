@@ -79,7 +79,7 @@ struct Avx2Fetch {
     }
   }
 
-  /// Scattered elements are loaded singly, since AVX2's gather is slow microcode on many processors.
+  /// Columns that are far apart are loaded singly, since AVX2's gather is slow microcode on many processors.
   template <bool may_be_near, Scalar T>
   static void gather(View<const T> x, const Lanewise<LocalIndex>& columns, Lanewise<T>& out) {
     may_be_near ? gather_near(x, columns, out) : ScalarFetch::gather<false>(x, columns, out);
