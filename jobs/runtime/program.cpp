@@ -120,8 +120,8 @@ void Program::run_job(const Job& job, double stall_timeout) {
   if (warming.valid()) run.context();  // so that even the report of a refused input says what would have run it
   if (error) throw SharedError(*error);
   run.say_time();
-  if (const std::optional<std::string> advice = advice_on_binding(threads, clock_, run.context().backend))
-    run.note(*advice);
+  const std::optional<std::string> advice = advice_on_binding(threads, clock_, run.context().backend);
+  if (advice) run.note(*advice);
 }
 
 const Context& Program::open_devices(const Run& run, double stall_timeout) {

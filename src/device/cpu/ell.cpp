@@ -17,17 +17,16 @@ class EllMatrix final : public ell::Matrix<T> {
 
   void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
     const ell::Arrays<T> a = this->arrays();
-    multiply_in_groups(x, y, epilogue, a.width * a.stride,
-                       [&]<int size>(const Operands<T, size>& operands, Range group) {
-                         std::array<Pack<T, size>, group_size> sums{};
-                         for (Count at = group.begin; at < a.width * a.stride; at += a.stride) {
-                           for (Count i = 0; i < group.size(); ++i) {
-                             if (a.columns[at + i] != no_column)
-                               sums[i] += a.values[at + i] * operands.x_at(a.columns[at + i]);
-                           }
-                         }
-                         for (Count i = 0; i < group.size(); ++i) operands.store(group.begin + i, sums[i]);
-                       });
+    const Count slots = a.width * a.stride;
+    multiply_in_groups(x, y, epilogue, slots, [&]<int size>(const Operands<T, size>& operands, Range group) {
+      std::array<Pack<T, size>, group_size> sums{};
+      for (Count at = group.begin; at < slots; at += a.stride) {
+        for (Count i = 0; i < group.size(); ++i) {
+          if (a.columns[at + i] != no_column) sums[i] += a.values[at + i] * operands.x_at(a.columns[at + i]);
+        }
+      }
+      for (Count i = 0; i < group.size(); ++i) operands.store(group.begin + i, sums[i]);
+    });
   }
 };
 
