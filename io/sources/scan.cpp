@@ -56,20 +56,16 @@ class HeldRows final : public RowSource {
 }  // namespace
 
 void scan_blocks(const MatrixSource& source, const RowSelection& selection, const BlockVisitor& visit, int stages,
-                 Count held_entries) {
+                 Count held_entries, ColumnOrder order) {
   if (const RowSource* by_rows = source.by_rows()) {
-    RowBlocks(*by_rows, selection.ranges(), held_entries).read(visit, stages);
+    RowBlocks(*by_rows, selection.ranges(), held_entries).read(visit, stages, order);
   } else {
     scan_entries(source, selection, visit, stages, held_entries);
   }
 }
 
 void scan_unsorted(const MatrixSource& source, const BlockVisitor& visit, int stages) {
-  if (const RowSource* by_rows = source.by_rows()) {
-    RowBlocks(*by_rows, {0, source.shape().rows}).read(visit, stages, ColumnOrder::any);
-  } else {
-    scan_blocks(source, RowSelection::all(source.shape().rows), visit, stages);
-  }
+  scan_blocks(source, RowSelection::all(source.shape().rows), visit, stages, default_held_entries, ColumnOrder::any);
 }
 
 void scan_rows(const MatrixSource& source, const RowSelection& selection, const ScanVisitor& visit,

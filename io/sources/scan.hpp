@@ -12,7 +12,7 @@ inline constexpr Count default_held_entries = Count{1} << 25U;
 /// Visits the rows in blocks, whose tasks come in the order of the rows, in loops of so many `stages`. It holds at most
 /// `held_entries` at once, or one longer row, so a source whose entries are in no order may take several passes.
 void scan_blocks(const MatrixSource& source, const RowSelection& selection, const BlockVisitor& visit, int stages = 0,
-                 Count held_entries = default_held_entries);
+                 Count held_entries = default_held_entries, ColumnOrder order = ColumnOrder::ascending);
 
 /// The same for all rows, whose columns may come in any order.
 void scan_unsorted(const MatrixSource& source, const BlockVisitor& visit, int stages);

@@ -23,8 +23,7 @@ SpgemmCheck<T>::SpgemmCheck(const Run& run, SpgemmReference<T>& reference, const
       plan_(plan),
       entries_(run.comm().sum(plan.entries())),
       products_(run.comm().sum(plan.products())),
-      coverage_(coverage_for(
-          run, std::max(entries_, std::ranges::max(reference.formula(), {}, &Operand::entries).entries), {products_})),
+      coverage_(coverage_for(run, std::max(entries_, reference.entries()), {products_})),
       layout_(reference.formula().front().order.value_or(plan.factors().result()->rows())) {
   if (!coverage_) return;
   const double operand_bytes = reference.has_begun_early() ? 0 : reference.bytes();  // beyond what it has been given

@@ -15,8 +15,7 @@ double SpgemmReference<T>::bytes() const {
 
 template <Scalar T>
 void SpgemmReference<T>::begin_early() {
-  const Count entries = std::ranges::max(formula_, {}, &Operand::entries).entries;
-  if (coverage_for(run_, entries) != Coverage::full || !has_ample_room(run_, bytes())) return;
+  if (coverage_for(run_, entries()) != Coverage::full || !has_ample_room(run_, bytes())) return;
   has_begun_early_ = true;
   on_root(run_.comm(), [&] { begin(RowSelection::all(formula_.front().shape.rows), false, true); });
 }

@@ -16,6 +16,9 @@ class SpgemmReference {
 
   [[nodiscard]] const Formula& formula() const { return formula_; }
 
+  /// Of the largest factor.
+  [[nodiscard]] Count entries() const { return std::ranges::max(formula_, {}, &Operand::entries).entries; }
+
   /// That a check of every row holds.
   [[nodiscard]] double bytes() const;
 
