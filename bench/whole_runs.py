@@ -93,16 +93,23 @@ class Bench:
         print(f"{line}  {report['verification']['method']} check; {phases}", flush=True)
         return theirs / ours
 
+    def time_and_peak(self, matrix: Any, launcher: str) -> tuple[float, int, int]:
+        """Returns the wall time of a product without a check, its entries, and the sum of the ranks' host peaks."""
+        seconds, report = self.dspmv("spmv", matrix, "--verify", "off", launcher=launcher)
+        return seconds, report["matrix"]["nnz"], sum(report["memory"]["host_peak_bytes"])
+
     def memory(self) -> None:
         """The host's peak above an idle run, for a matrix and for one with a tenth of its entries."""
-        idle = self.dspmv("spmv", "gen:poisson5:4x4", "--verify", "off")[1]["memory"]["host_peak_bytes"][0]
+        launchers = ["", self.options.launcher] if self.options.variants else [""]
+        idle = {launcher: self.time_and_peak("gen:poisson5:4x4", launcher)[2] for launcher in launchers}
         for form in ("h5ad", "mtx"):
             for matrix in ("uniform:838861x104858,per_row=12", UNIFORM):
                 with self.file(matrix, form) as path:
-                    seconds, report = self.dspmv("spmv", path, "--verify", "off")
-                entries, peak = report["matrix"]["nnz"], report["memory"]["host_peak_bytes"][0] - idle
-                memory = f"{peak / 1e6:7.0f} MB {peak / entries:6.2f} each"
-                print(f"{form:5} {entries:11,} entries {seconds:6.2f} s {memory}")
+                    for launcher in launchers:
+                        seconds, entries, peak = self.time_and_peak(path, launcher)
+                        peak -= idle[launcher]
+                        memory = f"{peak / 1e6:7.0f} MB {peak / entries:6.2f} each"
+                        print(f"{form:5} {entries:11,} entries {seconds:6.2f} s {memory}  {launcher}", flush=True)
 
 
 def main() -> None:
@@ -111,7 +118,7 @@ def main() -> None:
     parser.add_argument("--folder", default="/dev/shm", help="memory-backed, for a file of up to 4 GB")
     parser.add_argument("--keep", action="store_true", help="leave the files in the folder, and use those there")
     parser.add_argument("--repeat", type=int, default=3, help="runs, of which the median counts")
-    parser.add_argument("--variants", action="store_true", help="also time the five on 1 thread and on 4 ranks")
+    parser.add_argument("--variants", action="store_true", help="also run on 4 ranks, and the five on 1 thread")
     parser.add_argument("--launcher", default="mpirun -np 4 --bind-to none")
     parser.add_argument("--parts", nargs="+", choices=["five", "forms", "memory"], default=["five", "forms", "memory"])
     options = parser.parse_args()

@@ -5,23 +5,6 @@
 namespace dspmv {
 namespace {
 
-/// Collective. Equal shares of the entries to within a few percent, judged by a sample.
-Partition balance_roughly(const Comm& comm, std::span<const Index> rows, Index total) {
-  constexpr Count samples_per_rank = 1024;
-  const Count stride = 1 + comm.sum(std::ssize(rows)) / (samples_per_rank * comm.size());
-  Random random(comm.rank());  // a fixed step could keep time with a pattern in the file
-  std::vector<Index> sample;
-  for (Count k = 0; k + stride <= std::ssize(rows); k += stride) sample.push_back(rows[k + random.below(stride)]);
-  sample = comm.concatenate(sample);
-  if (sample.empty()) return Partition::even(total, comm.size());
-
-  std::ranges::sort(sample);
-  std::vector<Index> starts{0};
-  for (int rank = 1; rank < comm.size(); ++rank) starts.push_back(sample[sample.size() * rank / comm.size()]);
-  starts.push_back(total);
-  return Partition(std::move(starts));
-}
-
 /// Stable. Returns how many entries each rank owns.
 std::vector<Count> group_by_owner(Coo& entries, const Partition& owners) {
   if (!std::ranges::is_sorted(entries.rows)) {
@@ -71,27 +54,31 @@ GlobalCsr repartition(const Comm& comm, GlobalCsr mine, const Partition& to) {
   return mine;
 }
 
-Partition send_to_rough_owners(const Comm& comm, Coo& entries, Index rows, Balance balance) {
-  const bool is_even = balance == Balance::rows || comm.size() == 1;
-  Partition owners = is_even ? Partition::even(rows, comm.size()) : balance_roughly(comm, entries.rows, rows);
-  send_to_owners(comm, entries, owners);
-  return owners;
-}
+Partition rough_owners(const Comm& comm, std::span<const Index> rows, Index total, Balance balance) {
+  if (balance == Balance::rows || comm.size() == 1) return Partition::even(total, comm.size());
+  constexpr Count samples_per_rank = 1024;
+  const Count stride = 1 + comm.sum(std::ssize(rows)) / (samples_per_rank * comm.size());
+  Random random(comm.rank());  // a fixed step could keep time with a pattern in the file
+  std::vector<Index> sample;
+  for (Count k = 0; k + stride <= std::ssize(rows); k += stride) sample.push_back(rows[k + random.below(stride)]);
+  sample = comm.concatenate(sample);
+  if (sample.empty()) return Partition::even(total, comm.size());
 
-DistributedRows assemble_balanced(const Comm& comm, const Partition& rough, Coo entries, Index cols, Repeats repeats,
-                                  Balance balance) {
-  GlobalCsr rows =
-      collectively(comm, [&] { return assemble(std::move(entries), rough.range(comm.rank()), cols, repeats); });
-  if (balance == Balance::rows || comm.size() == 1) return {rough, std::move(rows)};
-
-  // Only now are repeats merged and rows counted, so only now can the cuts be exact.
-  const Partition exact = Partition::by_entries(comm, rows.starts);
-  return {exact, repartition(comm, std::move(rows), exact)};
+  std::ranges::sort(sample);
+  std::vector<Index> starts{0};
+  for (int rank = 1; rank < comm.size(); ++rank) starts.push_back(sample[sample.size() * rank / comm.size()]);
+  starts.push_back(total);
+  return Partition(std::move(starts));
 }
 
 DistributedRows distribute(const Comm& comm, Coo entries, Shape shape, Repeats repeats, Balance balance) {
-  const Partition rough = send_to_rough_owners(comm, entries, shape.rows, balance);
-  return assemble_balanced(comm, rough, std::move(entries), shape.cols, repeats, balance);
+  const Partition rough = rough_owners(comm, entries.rows, shape.rows, balance);
+  DistributedRows a = assemble_on(comm, rough, std::move(entries), shape.cols, repeats);
+  if (balance == Balance::rows || comm.size() == 1) return a;
+
+  // Only now are repeats merged and rows counted, so only now can the cuts be exact.
+  const Partition exact = Partition::by_entries(comm, a.local.starts);
+  return {exact, repartition(comm, std::move(a.local), exact)};
 }
 
 DistributedRows send_rows(const Comm& comm, GlobalCsr rows, std::span<const Index> numbers, const Partition& owners) {

@@ -52,13 +52,9 @@ std::vector<T> look_up(const Comm& comm, const Partition& owners, std::span<cons
 /// Collective. Moves rows to their owners under `to`.
 GlobalCsr repartition(const Comm& comm, GlobalCsr mine, const Partition& to);
 
-/// Collective. Sends entries to the owners of their rows, which it returns. Entries arrive in the order of their ranks,
-/// and then in their own. A balance of entries holds to within a few percent.
-Partition send_to_rough_owners(const Comm& comm, Coo& entries, Index rows, Balance balance);
-
-/// Collective. Assembles, on the hosts, a matrix whose entries have been sent so.
-DistributedRows assemble_balanced(const Comm& comm, const Partition& rough, Coo entries, Index cols, Repeats repeats,
-                                  Balance balance);
+/// Collective. Cuts `total` rows, given the `rows` of this rank's entries or of an even sample of them. A balance of
+/// entries holds to within a few percent.
+Partition rough_owners(const Comm& comm, std::span<const Index> rows, Index total, Balance balance);
 
 /// Collective. Assembles the matrix from entries that lie on any rank in any order. Repeats merge in the order of
 /// the ranks, so the result has the same bits for any number of them.

@@ -1,24 +1,14 @@
 #include "io/sources/load.hpp"
 
 #include "core/meter.hpp"
-#include "io/sources/entry_pieces.hpp"
 #include "io/sources/row_blocks.hpp"
 
 namespace dspmv {
 namespace {
 
-/// Reserving touches nothing, and the shares of a text file may differ by much.
-Tally read_share(const MatrixSource& source, Share share, double expected, Coo& entries) {
-  entries.reserve(static_cast<Count>(1.3 * expected));
-  const auto append = [&](const Task& task, std::span<const Entry> piece) {
-    task.in_order([&] { entries.append(piece); });
-  };
-  return EntryPieces(source, share).read(append, 1);
-}
-
 /// Rank 0 reads a stream, and gives each rank in turn its share, which keeps the entries in the order of the file.
-/// An empty batch ends a share. Nothing is reserved, since a stream's header cannot be held against its size.
-Tally deal(const Comm& comm, const MatrixSource& source, double share, Coo& entries) {
+/// An empty batch ends a share.
+Tally deal(const Comm& comm, const MatrixSource& source, double share, const EntryPieces::Visitor& visit) {
   double dealt = 0;
   int taker = 0;
   Meter meter(share * comm.size());
@@ -30,7 +20,7 @@ Tally deal(const Comm& comm, const MatrixSource& source, double share, Coo& entr
     if (batch.empty()) return;
     meter.advance(std::ssize(batch));
     while (taker + 1 < comm.size() && dealt >= share * (taker + 1)) next_taker();
-    taker == 0 ? entries.append(batch) : comm.send(std::as_bytes(batch), taker);
+    taker == 0 ? visit(Task(), batch) : comm.send(std::as_bytes(batch), taker);
     dealt += static_cast<double>(batch.size());
   };
   Tally tally;
@@ -41,14 +31,29 @@ Tally deal(const Comm& comm, const MatrixSource& source, double share, Coo& entr
 }
 
 /// Goes on receiving after a failure, or the rank that reads would wait for ever.
-Tally take_dealt(const Comm& comm, Coo& entries) {
+Tally take_dealt(const Comm& comm, const EntryPieces::Visitor& visit) {
   std::vector<Entry> room(EntryBatcher::batch_size);
   std::optional<Error> error;
   while (const Count bytes = comm.receive(std::as_writable_bytes(std::span(room)), 0)) {
-    if (!error) error = error_of([&] { entries.append(std::span(room).first(bytes / size_of<Entry>)); });
+    if (!error) error = error_of([&] { visit(Task(), std::span(room).first(bytes / size_of<Entry>)); });
   }
   if (error) throw Error(*error);
   return {};
+}
+
+/// Collective.
+Coo load_entries(const Comm& comm, const MatrixSource& source) {
+  Coo entries;
+  // Reserving touches nothing, and the shares of a text file may differ by much. But a stream's header cannot be held
+  // against its size.
+  if (!source.description().is_stream) {
+    const double expected = expected_entries(comm, source) / comm.size();
+    collectively(comm, [&] { entries.reserve(static_cast<Count>(1.3 * expected)); });
+  }
+  read_own_share(comm, source, [&](const Task& task, std::span<const Entry> piece) {
+    task.in_order([&] { entries.append(piece); });
+  });
+  return entries;
 }
 
 }  // namespace
@@ -65,19 +70,15 @@ Partition cut_rows(const Comm& comm, const RowSource& source, Balance balance, i
   return collectively(comm, [&] { return RowBlocks(source, mine); }).cut(comm, parts);
 }
 
-void check_tallies(const Comm& comm, const MatrixSource& source, const Tally& mine) {
-  const Tally whole = comm.sum(mine);
+void read_own_share(const Comm& comm, const MatrixSource& source, const EntryPieces::Visitor& visit) {
+  const bool is_dealt = source.description().is_stream && comm.size() > 1;
+  const double dealt_share = is_dealt ? expected_entries(comm, source) / comm.size() : 0;
+  const auto read = [&] {
+    if (!is_dealt) return EntryPieces(source, comm.share()).read(visit, 1);
+    return comm.is_root() ? deal(comm, source, dealt_share, visit) : take_dealt(comm, visit);
+  };
+  const Tally whole = comm.sum(collectively(comm, read));
   collectively(comm, [&] { source.check(whole); });
-}
-
-Coo load_entries(const Comm& comm, const MatrixSource& source) {
-  const double expected = expected_entries(comm, source) / comm.size();
-  Coo entries;
-  check_tallies(comm, source, collectively(comm, [&] {
-                  if (!source.description().is_stream) return read_share(source, comm.share(), expected, entries);
-                  return comm.is_root() ? deal(comm, source, expected, entries) : take_dealt(comm, entries);
-                }));
-  return entries;
 }
 
 DistributedRows load_rows(const Comm& comm, const MatrixSource& source, Balance balance, PhaseClock& clock) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/phases.hpp"
-#include "io/sources/source.hpp"
+#include "io/sources/entry_pieces.hpp"
 #include "partition/redistribute.hpp"
 
 namespace dspmv {
@@ -13,11 +13,9 @@ double expected_entries(const Comm& comm, const MatrixSource& source);
 /// keeps it.
 Partition cut_rows(const Comm& comm, const RowSource& source, Balance balance, int parts);
 
-/// Collective. Fails unless the ranks' shares add up to what the source promised.
-void check_tallies(const Comm& comm, const MatrixSource& source, const Tally& mine);
-
-/// Collective. This rank's share of the entries, in the order of the source.
-Coo load_entries(const Comm& comm, const MatrixSource& source);
+/// Collective. Shows `visit` this rank's share of the entries, in a loop of one stage. The shares follow one another in
+/// the order of the source. It fails unless they add up to what the source promised.
+void read_own_share(const Comm& comm, const MatrixSource& source, const EntryPieces::Visitor& visit);
 
 /// Collective. Each rank reads only its share of the source, and ends up with its own rows.
 DistributedRows load_rows(const Comm& comm, const MatrixSource& source, Balance balance, PhaseClock& clock);

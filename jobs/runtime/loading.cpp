@@ -3,7 +3,6 @@
 #include "core/meter.hpp"
 #include "device/csr/transpose.hpp"
 #include "dist/matrix/entry_upload.hpp"
-#include "io/sources/entry_pieces.hpp"
 #include "io/sources/load.hpp"
 #include "io/sources/row_blocks.hpp"
 #include "jobs/runtime/inputs.hpp"
@@ -101,63 +100,39 @@ DistributedCsr<T> stream_rows(const Run& run, const RowSource& source, Lifetime 
   return std::move(upload).finish(entries);
 }
 
-/// A lone rank owns every entry, so each piece goes straight to the device.
-DistributedCsr<double> stream_entries(const Run& run, const MatrixSource& source) {
+/// Each piece goes straight to the reader's device. The result is empty where the hosts have to sort.
+std::optional<DistributedCsr<double>> stream_entries(const Run& run, const MatrixSource& source) {
   const Comm& comm = run.comm();
-  const auto [rows, cols] = source.shape();
-  EntryUpload upload(run.context(), Partition::even(rows, 1), cols, static_cast<Count>(source.description().entries));
-  const auto send = [&](const Task& task, std::span<const Entry> piece) {
-    upload.add(task, std::ssize(piece), [piece](Count k) { return piece[k]; });
-  };
-  check_tallies(comm, source, collectively(comm, [&] { return EntryPieces(source, {}).read(send, 1); }));
-  if (upload.has_overflowed()) throw SharedError(changed_file(source.name()));
+  const MatrixSource::Description& about = source.description();
+  run.clock.enter(Phase::read);
+  const Context& context = read_ahead_of_devices(run, [&] {
+    if (about.is_stream) return;
+    Meter meter(about.entries / comm.size());
+    const auto count = [&](std::span<const Entry> batch) { meter.advance(std::ssize(batch)); };
+    std::ignore = source.read_entries(comm.share(), count);
+  });
+  // A device that has no memory of its own sorts on one core of the host, and the threads here are faster.
+  if (!context.device->can_spill() || !EntryUpload::has_room(context, about.shape, about.entries)) return std::nullopt;
+  EntryUpload upload(context, about.shape, static_cast<Count>(about.entries));
+  read_own_share(comm, source, [&](const Task& task, std::span<const Entry> piece) { upload.add(task, piece); });
   run.clock.enter(Phase::partition);
-  return std::move(upload).finish(source.description().repeats, Balance::rows);
+  return std::move(upload).finish(about.repeats, run.options.balance());
 }
 
-/// Of entries that have reached the `owners` of their rows.
-DistributedCsr<double> sort_on_devices(const Run& run, const MatrixSource& source, const Partition& owners,
-                                       Coo entries) {
-  EntryUpload upload(run.context(), owners, source.shape().cols, entries.size());
-  const auto send = [&](const Task& task) {
-    const Count first = task.index * cached_entries;
-    upload.add(task, std::min(cached_entries, entries.size() - first), [&](Count k) {
-      return Entry{entries.rows[first + k], entries.columns[first + k], entries.values[first + k]};
-    });
-  };
-  collectively(run.comm(), [&] { parallel_for(ceil_div(entries.size(), cached_entries), send, 1); });
-  entries = {};
-  return std::move(upload).finish(source.description().repeats, run.options.balance());
+template <Scalar T>
+DistributedRows read_on_hosts(const Run& run, const MatrixSource& source, Rounding<T>& rounding) {
+  const Comm& comm = run.comm();
+  prepare_to_hold(run, source);
+  DistributedRows rows = load_rows(comm, source, run.options.balance(), run.clock);
+  run.clock.enter(Phase::partition);
+  collectively(comm, [&] { rounding.round(rows.partition.range(comm.rank()).begin, rows.local); });
+  return rows;
 }
 
 template <Scalar T>
 DistributedCsr<T> load_unordered(const Run& run, const MatrixSource& source, Lifetime lifetime, Rounding<T>& rounding) {
-  const Comm& comm = run.comm();
-  const Shape shape = source.shape();
-  // A device that has no memory of its own sorts on one core of the host, and the threads here are faster.
-  const auto sorts_on_devices = [&](const Context& context, double entries) {
-    return context.device->can_spill() && EntryUpload::has_room(context, shape, entries);
-  };
-  const auto read_ahead = [&] {
-    if (source.description().is_stream) return;
-    Meter meter(source.description().entries);
-    std::ignore = source.read_entries({}, [&](std::span<const Entry> batch) { meter.advance(std::ssize(batch)); });
-  };
-  run.clock.enter(Phase::read);
-  if (comm.size() == 1 && sorts_on_devices(read_ahead_of_devices(run, read_ahead), source.description().entries)) {
-    return rounding.rounded(stream_entries(run, source));
-  }
-  prepare_to_hold(run, source);
-  Coo entries = load_entries(comm, source);
-  run.clock.enter(Phase::partition);
-  const Balance balance = run.options.balance();
-  const Partition owners = send_to_rough_owners(comm, entries, shape.rows, balance);
-  if (sorts_on_devices(run.context(), static_cast<double>(entries.size()))) {
-    return rounding.rounded(sort_on_devices(run, source, owners, std::move(entries)));
-  }
-  DistributedRows rows =
-      assemble_balanced(comm, owners, std::move(entries), shape.cols, source.description().repeats, balance);
-  collectively(comm, [&] { rounding.round(rows.partition.range(comm.rank()).begin, rows.local); });
+  if (std::optional<DistributedCsr<double>> a = stream_entries(run, source)) return rounding.rounded(std::move(*a));
+  const DistributedRows rows = read_on_hosts(run, source, rounding);
   run.clock.enter(Phase::upload);
   return upload<T>(run.context(), rows, lifetime);
 }
@@ -166,12 +141,8 @@ DistributedCsr<T> load_unordered(const Run& run, const MatrixSource& source, Lif
 
 template <Scalar T>
 DistributedRows load_on_hosts(const Run& run, const MatrixSource& source, SmallEntries small) {
-  const Comm& comm = run.comm();
-  prepare_to_hold(run, source);
-  DistributedRows rows = load_rows(comm, source, run.options.balance(), run.clock);
-  run.clock.enter(Phase::partition);
   Rounding<T> rounding(run, source, small);
-  collectively(comm, [&] { rounding.round(rows.partition.range(comm.rank()).begin, rows.local); });
+  DistributedRows rows = read_on_hosts(run, source, rounding);
   rounding.conclude();
   return rows;
 }

@@ -1,7 +1,9 @@
 // What streams to the devices must be what the hosts would have read.
 
 #include "dist/matrix/column_statistics.hpp"
+#include "dist/matrix/entry_upload.hpp"
 #include "dist/matrix/symmetry.hpp"
+#include "io/sources/load.hpp"
 #include "io/sources/open.hpp"
 #include "jobs/runtime/loading.hpp"
 #include "tests/support/catch.hpp"
@@ -25,6 +27,15 @@ struct Loader : DeviceRun {
     CHECK(have_same_pattern(a, dspmv::upload<T>(devices, expected)));
     CHECK((download_rows(a.device(), a.local, *a.distribution, {0, a.local.rows}) == expected.local));
   }
+
+  [[nodiscard]] bool sorts_on_devices(const std::string& name) const {
+    const auto source = open_matrix(world(), name, 1);
+    const auto entries = static_cast<Count>(source->description().entries);
+    REQUIRE(EntryUpload::has_room(devices, source->shape(), source->description().entries));
+    EntryUpload upload(devices, source->shape(), entries);
+    read_own_share(world(), *source, [&](const Task& task, std::span<const Entry> piece) { upload.add(task, piece); });
+    return std::move(upload).finish(Repeats::sum, options.balance()).has_value();
+  }
 };
 
 }  // namespace
@@ -44,6 +55,36 @@ TEMPLATE_TEST_CASE("the devices sort entries and merge repeats as the hosts do",
   loader.options.partition = seed % 3 == 0 ? Partitioning::rows : Partitioning::nnz;
   const std::string text = matrix_market_text({a.rows(), a.cols}, shuffled(entries, random));
   loader.check_streams_as_hosts_read<TestType>(folder.write("a.mtx", text));
+}
+
+TEST_CASE("the devices pass each other entries of any order, and leave the hosts what is too uneven", "[distributed]") {
+  constexpr Index rows = 400;
+  constexpr Count size = 6000;
+  Random random(1);
+  std::vector<Entry> entries(size);
+  for (Entry& entry : entries) entry = {random.below(rows / 4), random.below(30), random.normal()};
+  const Folder folder;
+  const std::string text = matrix_market_text({rows, 30}, entries);
+  const int ranks = world().size();
+  const auto is_sorted_by_devices = [](const Loader& loader, const std::string& path) {
+    loader.check_streams_as_hosts_read<double>(path);
+    return loader.sorts_on_devices(path);
+  };
+
+  SECTION("from text, compressed or not") {
+    CHECK(is_sorted_by_devices(Loader(), folder.write("a.mtx", text)));
+    CHECK(is_sorted_by_devices(Loader(), folder.write("a.mtx.gz", packed_up({{"", text}}, "raw", "gzip"))));
+  }
+  SECTION("when one rank reads all of them") {
+    const std::string path = folder.write("a.mtx", text + std::string(4 * text.size(), '\n'));
+    CHECK(is_sorted_by_devices(Loader(), path) == (ranks <= 2));
+  }
+  SECTION("when one rank owns all of them") {
+    Loader loader(120 * size / ranks);
+    CHECK(is_sorted_by_devices(loader, folder.write("a.mtx", text)));
+    loader.options.partition = Partitioning::rows;
+    CHECK(is_sorted_by_devices(loader, folder / "a.mtx") == (ranks == 1));
+  }
 }
 
 TEMPLATE_TEST_CASE("the devices sort the rows of a CSR file, and merge their repeats", "[distributed][threads]", float,

@@ -1,10 +1,70 @@
 #include "dist/matrix/entry_upload.hpp"
 
 #include "device/csr/transpose.hpp"
+#include "dist/matrix/exchange.hpp"
 #include "dist/matrix/move_rows.hpp"
 
 namespace dspmv {
 namespace {
+
+/// The most entries that a device has the room to sort.
+Count sortable_entries(const Device& device, Shape shape) {
+  constexpr Count bytes_per_entry = 80;
+  return (device.room() - (16 * (shape.rows + shape.cols))) / bytes_per_entry;
+}
+
+/// The i-th stretch of entries is rank i's.
+std::vector<NeighborRange> other_ranks(const Comm& comm) {
+  std::vector<NeighborRange> others;
+  for (int rank = 0; rank < comm.size(); ++rank) {
+    if (rank != comm.rank()) others.push_back({rank, {rank, rank + 1}});
+  }
+  return others;
+}
+
+/// Collective. The entries of this rank's `rows`, which count from its first. Repeats stay in order, those of lower
+/// ranks first. It is empty if some rank would get more than its `most_entries`.
+std::optional<DeviceCoo<double>> sent_to_owners(const Context& context, DeviceCoo<double> entries, const Layout& rows,
+                                                Count most_entries) {
+  const Comm& comm = context.comm;
+  if (comm.size() == 1) return entries;
+  Device& device = *context.device;
+  CsrKernels<double>& kernels = device.kernels<double>().csr();
+  const Shape shape{rows.local_size(), entries.shape.cols};
+
+  std::vector<Count> sent{0};
+  collectively(comm, [&] {
+    DeviceCsr<double> by_row = to_csr(device, std::move(entries));
+    for (int rank = 0; rank < comm.size(); ++rank) {
+      sent.push_back(download_one(device, by_row.starts.data() + rows.partition().range(rank).end));
+    }
+    Buffer<LocalIndex> numbers = kernels.row_numbers(by_row.view(), {0, by_row.entries()});
+    entries = {shape, std::move(numbers), std::move(by_row.columns), std::move(by_row.values)};
+  });
+  const std::vector<Count> received =
+      starts_of(comm.exchange<Count>(lengths_of(sent), std::vector<Count>(comm.size(), 1)).items);
+  const Count size = received.back();
+  if (comm.max(size - most_entries) > 0) return std::nullopt;
+
+  // By MPI, because NCCL would keep a connection between every two ranks for this one exchange.
+  constexpr Count staging_bytes = Count{1} << 25U;
+  const std::unique_ptr<Transport> transport = make_mpi_transport(comm, device);
+  const EntryExchange exchange(context, *transport, other_ranks(comm), sent, other_ranks(comm), received,
+                               staging_bytes);
+  const auto carried = [&]<typename Item>(Buffer<Item> from) {
+    Buffer<Item> to = collectively(comm, [&] { return Buffer<Item>(device, size); });
+    const auto pack = [&](Range part, Item* target) {
+      device.copy(target, from.data() + part.begin, part.size() * size_of<Item>);
+    };
+    pack({sent[comm.rank()], sent[comm.rank() + 1]}, to.data() + received[comm.rank()]);
+    exchange.carry<Item>(pack, [&](Count entry) { return to.data() + entry; });
+    return to;
+  };
+  DeviceCoo<double> own{shape, carried(std::move(entries.rows)), carried(std::move(entries.columns)),
+                        carried(std::move(entries.values))};
+  kernels.renumber(Indices(own.rows.view(), {-rows.owned().begin}), {}, own.rows.data());
+  return own;
+}
 
 /// A stable sort by column and then one by row leave the repeats side by side, in their order.
 DeviceCsr<double> sorted(Device& device, DeviceCoo<double> a, Repeats repeats) {
@@ -14,45 +74,70 @@ DeviceCsr<double> sorted(Device& device, DeviceCoo<double> a, Repeats repeats) {
   return kernels.has_ascending_rows(rows) ? std::move(rows) : kernels.merge_repeats(rows, repeats);
 }
 
+/// Collective. Of entries that have reached the owners of their `rows`.
+DistributedCsr<double> assembled(const Context& context, DeviceCoo<double> own, const Layout& rows, Repeats repeats) {
+  return collectively(context.comm, [&]() -> DistributedCsr<double> {
+    Device& device = *context.device;
+    const Layout cols(context.comm, column_partition(rows.partition(), own.shape.cols));
+    ColumnMap map = number_columns<double>(device, Indices(own.columns.view()), cols, own.columns.data());
+    own.shape.cols = map.size();
+    return {&context, std::make_shared<Distribution>(rows, cols, std::move(map)),
+            sorted(device, std::move(own), repeats)};
+  });
+}
+
 }  // namespace
 
 bool EntryUpload::has_room(const Context& context, Shape shape, double entries) {
-  constexpr double sorting_bytes = 80;  // for each entry
-  const double bytes = (sorting_bytes * entries) + (16 * (static_cast<double>(shape.rows) / context.comm.size())) +
-                       (16 * static_cast<double>(shape.cols));
-  const bool fits = shape.cols <= most_local_indices && bytes <= static_cast<double>(context.device->room());
+  const bool fits = std::max(shape.rows, shape.cols) <= most_local_indices &&
+                    entries / context.comm.size() < static_cast<double>(sortable_entries(*context.device, shape));
   return context.comm.sum(fits ? 0 : 1) == 0;
 }
 
-EntryUpload::EntryUpload(const Context& context, Partition rows, Index cols, Count most_entries)
-    : context_(context), rows_(context.comm, std::move(rows)) {
-  require_local_indices(rows_.partition(), "rows");
+EntryUpload::EntryUpload(const Context& context, Shape shape, Count entries)
+    : context_(context), most_owned_(sortable_entries(*context.device, shape)) {
   Device& device = *context.device;
+  const Count most = std::min(entries, 2 * ceil_div(entries, context.comm.size()));  // lines of text differ in length
   collectively(context.comm, [&] {
-    entries_ = {{rows_.local_size(), cols}, {device, most_entries}, {device, most_entries}, {device, most_entries}};
+    entries_ = {shape, {device, most}, {device, most}, {device, most}};
     device.synchronize();
   });
 }
 
-DistributedCsr<double> EntryUpload::finish(Repeats repeats, Balance balance) && {
-  const Comm& comm = context_.comm;
-  Device& device = *context_.device;
-  DistributedCsr<double> a = collectively(comm, [&] {
-    channels_.finish();
-    entries_.rows.truncate(added_);
-    entries_.columns.truncate(added_);
-    entries_.values.truncate(added_);
-    const Layout cols(comm, column_partition(rows_.partition(), entries_.shape.cols));
-    ColumnMap map = number_columns<double>(device, Indices(entries_.columns.view()), cols, entries_.columns.data());
-    entries_.shape.cols = map.size();
-    return DistributedCsr<double>{&context_, std::make_shared<Distribution>(rows_, cols, std::move(map)),
-                                  sorted(device, std::move(entries_), repeats)};
+void EntryUpload::add(const Task& task, std::span<const Entry> piece) {
+  constexpr Count sampling_step = 251;  // a prime, which few patterns in a file keep time with
+  const Count size = std::ssize(piece);
+  Count first = 0;
+  task.in_order([&] {
+    first = std::exchange(added_, added_ + size);
+    for (Count k = std::ssize(sampled_rows_) * sampling_step; k < added_; k += sampling_step) {
+      sampled_rows_.push_back(piece[k - first].row);
+    }
   });
+  if (first + size > entries_.values.size()) return;
+  Channel& channel = channels_.mine();
+  channel.upload(entries_.rows.data() + first, size, [piece](Count k) { return piece[k].row; });
+  channel.upload(entries_.columns.data() + first, size, [piece](Count k) { return piece[k].col; });
+  channel.upload(entries_.values.data() + first, size, [piece](Count k) { return piece[k].value; });
+}
+
+std::optional<DistributedCsr<double>> EntryUpload::finish(Repeats repeats, Balance balance) && {
+  const Comm& comm = context_.comm;
+  collectively(comm, [&] { channels_.finish(); });
+  if (comm.max(added_) > entries_.values.size()) return std::nullopt;
+  entries_.rows.truncate(added_);
+  entries_.columns.truncate(added_);
+  entries_.values.truncate(added_);
+
+  const Layout rough(comm, rough_owners(comm, sampled_rows_, entries_.shape.rows, balance));
+  std::optional<DeviceCoo<double>> own = sent_to_owners(context_, std::move(entries_), rough, most_owned_);
+  if (!own) return std::nullopt;
+  DistributedCsr<double> a = assembled(context_, std::move(*own), rough, repeats);
   if (balance == Balance::rows || comm.size() == 1) return a;
 
   // Only now are repeats merged and rows counted, so only now can the cuts be exact.
   const Partition exact =
-      Partition::by_entries(comm, collectively(comm, [&] { return download(device, a.local.starts.view()); }));
+      Partition::by_entries(comm, collectively(comm, [&] { return download(a.device(), a.local.starts.view()); }));
   return with_rows_under(exact, std::move(a));
 }
 

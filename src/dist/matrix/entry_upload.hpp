@@ -4,38 +4,29 @@
 
 namespace dspmv {
 
-/// Builds a matrix on the devices from entries in any order. The devices sort them, and merge their repeats.
+/// Builds a matrix on the devices from entries that the ranks read in any order, and that the hosts need not hold at
+/// once. The devices pass them to the owners of their rows, sort them, and merge their repeats.
 class EntryUpload {
  public:
-  /// Collective. Whether every rank's device has the room to sort so many of its `entries`.
+  /// Collective. Whether every device has the room to sort an even share of so many `entries`.
   static bool has_room(const Context& context, Shape shape, double entries);
 
-  /// Collective. This rank will add up to `most_entries`, all in its own `rows`.
-  EntryUpload(const Context& context, Partition rows, Index cols, Count most_entries);
+  /// Collective. The ranks will add up to so many `entries` between them, in about even shares.
+  EntryUpload(const Context& context, Shape shape, Count entries);
 
-  /// Adds entry(0) to entry(size - 1) after those of earlier tasks, for which it takes a stage of their loop.
-  void add(const Task& task, Count size, const auto& entry) {
-    Count first = 0;
-    task.in_order([&] { first = std::exchange(added_, added_ + size); });
-    if (first + size > entries_.values.size()) return;
-    Channel& channel = channels_.mine();
-    const Index first_row = rows_.owned().begin;
-    channel.upload(entries_.rows.data() + first, size, [&](Count k) { return entry(k).row - first_row; });
-    channel.upload(entries_.columns.data() + first, size, [&](Count k) { return entry(k).col; });
-    channel.upload(entries_.values.data() + first, size, [&](Count k) { return entry(k).value; });
-  }
+  /// Adds `piece` after those of earlier tasks, for which it takes a stage of their loop.
+  void add(const Task& task, std::span<const Entry> piece);
 
-  /// Whether more entries were added than it has room for. Those are lost.
-  [[nodiscard]] bool has_overflowed() const { return added_ > entries_.values.size(); }
-
-  /// Collective. Repeats merge in the order in which they were added. A few rows may then move for the `balance`.
-  [[nodiscard]] DistributedCsr<double> finish(Repeats repeats, Balance balance) &&;
+  /// Collective. Repeats merge in the order of the ranks, and then in that in which they were added. It is empty if
+  /// some rank has added, or would own, so much more than an even share that its device lacks the room.
+  [[nodiscard]] std::optional<DistributedCsr<double>> finish(Repeats repeats, Balance balance) &&;
 
  private:
   const Context& context_;
-  Layout rows_;
-  DeviceCoo<double> entries_;
+  Count most_owned_;
+  DeviceCoo<double> entries_;  ///< With global numbers.
   Count added_ = 0;
+  std::vector<Index> sampled_rows_;
   Channels channels_{*context_.device};
 };
 

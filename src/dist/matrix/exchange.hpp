@@ -9,14 +9,15 @@ namespace dspmv {
 /// The most that an exchange of entries holds on a device, unless it is told otherwise.
 inline constexpr Count usual_staging_bytes = Count{1} << 28U;
 
-/// Who sends which entries of a matrix to whom. They travel by the context's transport, in rounds of a bounded size.
+/// Who sends which entries of a matrix to whom. They travel in rounds of a bounded size.
 class EntryExchange {
  public:
   /// Collective. The ranges are of rows, whose entries lie at these starts. `staging_bytes` is the same on all ranks.
-  EntryExchange(const Context& context, const std::vector<NeighborRange>& outgoing,
+  EntryExchange(const Context& context, Transport& transport, const std::vector<NeighborRange>& outgoing,
                 std::span<const Count> outgoing_starts, const std::vector<NeighborRange>& incoming,
                 std::span<const Count> incoming_starts, Count staging_bytes)
       : context_(&context),
+        transport_(&transport),
         outgoing_(in_entries(outgoing, outgoing_starts)),
         incoming_(in_entries(incoming, incoming_starts)),
         staging_bytes_(staging_bytes) {
@@ -40,8 +41,8 @@ class EntryExchange {
       for (std::size_t i = 0; i < sent.staged.size(); ++i) {
         pack(sent.entries[i], outbox.data() + sent.staged[i].items.begin);
       }
-      context_->transport->start({outbox.view(), sent.staged}, {inbox.view(), received.staged});
-      context_->transport->finish();
+      transport_->start({outbox.view(), sent.staged}, {inbox.view(), received.staged});
+      transport_->finish();
       for (std::size_t i = 0; i < received.staged.size(); ++i) {
         const View<Item> items = inbox.view().slice(received.staged[i].items);
         device.copy(place(received.entries[i].begin), items.data, items.bytes());
@@ -74,6 +75,7 @@ class EntryExchange {
   }
 
   const Context* context_;
+  Transport* transport_;
   std::vector<NeighborRange> outgoing_;
   std::vector<NeighborRange> incoming_;
   Count staging_bytes_;

@@ -42,8 +42,8 @@ ForeignEntries<T> exchange_boundaries(const DistributedCsr<T>& a, SplitCsr<T>& p
       foreign.values = {device, foreign.starts.back()};
     });
   });
-  const EntryExchange exchange(*a.context, halo.ghost_ranges, starts, halo.shared_ranges, foreign.starts,
-                               usual_staging_bytes);
+  const EntryExchange exchange(*a.context, *a.context->transport, halo.ghost_ranges, starts, halo.shared_ranges,
+                               foreign.starts, usual_staging_bytes);
   exchange.carry<Index>(
       [&](Range entries, Index* rows) {
         a.kernels().widen(Indices(outgoing.columns.view().slice(entries), ColumnMapView::table(boundary_rows.view())),

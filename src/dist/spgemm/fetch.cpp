@@ -24,8 +24,8 @@ RowFetch<T>::RowFetch(const DistributedCsr<T>& b, const ColumnMap& wanted, Count
     starts = download(b.device(), shared_starts_.view());
   });
   ghost_starts_ = starts_of(comm.exchange<Count>(lengths_of(starts), counts_by_rank(comm, halo.shared_ranges)).items);
-  exchange_ = std::make_unique<EntryExchange>(*b.context, halo.shared_ranges, starts, halo.ghost_ranges, ghost_starts_,
-                                              staging_bytes);
+  exchange_ = std::make_unique<EntryExchange>(*b.context, *b.context->transport, halo.shared_ranges, starts,
+                                              halo.ghost_ranges, ghost_starts_, staging_bytes);
 }
 
 template <Scalar T>
