@@ -41,6 +41,7 @@ class Partition {
 
   [[nodiscard]] int ranks() const { return static_cast<int>(starts_.size()) - 1; }
   [[nodiscard]] Index total() const { return starts_.back(); }
+  [[nodiscard]] const std::vector<Index>& starts() const { return starts_; }
   [[nodiscard]] Range range(int rank) const { return {starts_[rank], starts_[rank + 1]}; }
   [[nodiscard]] Count largest() const;
 

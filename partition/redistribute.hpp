@@ -53,7 +53,7 @@ std::vector<T> look_up(const Comm& comm, const Partition& owners, std::span<cons
 GlobalCsr repartition(const Comm& comm, GlobalCsr mine, const Partition& to);
 
 /// Collective. Cuts `total` rows, given the `rows` of this rank's entries or of an even sample of them. A balance of
-/// entries holds to within a few percent.
+/// entries holds to within a few percent, given a thousand of them for each rank.
 Partition rough_owners(const Comm& comm, std::span<const Index> rows, Index total, Balance balance);
 
 /// Collective. Assembles the matrix from entries that lie on any rank in any order. Repeats merge in the order of

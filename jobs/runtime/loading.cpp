@@ -112,8 +112,10 @@ std::optional<DistributedCsr<double>> stream_entries(const Run& run, const Matri
     std::ignore = source.read_entries(comm.share(), count);
   });
   // A device that has no memory of its own sorts on one core of the host, and the threads here are faster.
-  if (!context.device->can_spill() || !EntryUpload::has_room(context, about.shape, about.entries)) return std::nullopt;
-  EntryUpload upload(context, about.shape, static_cast<Count>(about.entries));
+  if (!context.device->can_spill()) return std::nullopt;
+  const double entries = std::min(about.entries, 1.3 * expected_entries(comm, source));  // zeros are dropped
+  if (!EntryUpload::has_room(context, about.shape, entries)) return std::nullopt;
+  EntryUpload upload(context, about.shape, static_cast<Count>(entries));
   read_own_share(comm, source, [&](const Task& task, std::span<const Entry> piece) { upload.add(task, piece); });
   run.clock.enter(Phase::partition);
   return std::move(upload).finish(about.repeats, run.options.balance());

@@ -1,9 +1,7 @@
 // What streams to the devices must be what the hosts would have read.
 
 #include "dist/matrix/column_statistics.hpp"
-#include "dist/matrix/entry_upload.hpp"
 #include "dist/matrix/symmetry.hpp"
-#include "io/sources/load.hpp"
 #include "io/sources/open.hpp"
 #include "jobs/runtime/loading.hpp"
 #include "tests/support/catch.hpp"
@@ -28,13 +26,11 @@ struct Loader : DeviceRun {
     CHECK((download_rows(a.device(), a.local, *a.distribution, {0, a.local.rows}) == expected.local));
   }
 
+  /// Only rows that the hosts have sorted need an upload afterwards.
   [[nodiscard]] bool sorts_on_devices(const std::string& name) const {
-    const auto source = open_matrix(world(), name, 1);
-    const auto entries = static_cast<Count>(source->description().entries);
-    REQUIRE(EntryUpload::has_room(devices, source->shape(), source->description().entries));
-    EntryUpload upload(devices, source->shape(), entries);
-    read_own_share(world(), *source, [&](const Task& task, std::span<const Entry> piece) { upload.add(task, piece); });
-    return std::move(upload).finish(Repeats::sum, options.balance()).has_value();
+    const double uploading = clock.seconds(Phase::upload);
+    check_streams_as_hosts_read<double>(name);
+    return clock.seconds(Phase::upload) == uploading;
   }
 };
 
@@ -66,25 +62,43 @@ TEST_CASE("the devices pass each other entries of any order, and leave the hosts
   const Folder folder;
   const std::string text = matrix_market_text({rows, 30}, entries);
   const int ranks = world().size();
-  const auto is_sorted_by_devices = [](const Loader& loader, const std::string& path) {
-    loader.check_streams_as_hosts_read<double>(path);
-    return loader.sorts_on_devices(path);
-  };
 
   SECTION("from text, compressed or not") {
-    CHECK(is_sorted_by_devices(Loader(), folder.write("a.mtx", text)));
-    CHECK(is_sorted_by_devices(Loader(), folder.write("a.mtx.gz", packed_up({{"", text}}, "raw", "gzip"))));
+    CHECK(Loader().sorts_on_devices(folder.write("a.mtx", text)));
+    CHECK(Loader().sorts_on_devices(folder.write("a.mtx.gz", packed_up({{"", text}}, "raw", "gzip"))));
+  }
+  SECTION("of a triangle, or none at all") {
+    for (Entry& entry : entries) entry.row += entry.col;
+    std::string triangle = matrix_market_text({rows, rows}, entries);
+    triangle.replace(triangle.find("general"), 7, "symmetric");
+    CHECK(Loader().sorts_on_devices(folder.write("a.mtx", triangle)));
+    CHECK(Loader().sorts_on_devices(folder.write("none.mtx", matrix_market_text({rows, 30}, {}))));
+  }
+  SECTION("of a dense array, whose zeros take no room") {
+    std::vector<double> dense(rows * 1000);
+    for (Count k = 0; k < size; ++k) dense[random.below(std::ssize(dense))] = 1;
+    const std::string path = folder.write("a.npy", npy("<f8", "400, 1000", bytes_of<double>(dense), true));
+    CHECK(Loader(200 * size).sorts_on_devices(path));
   }
   SECTION("when one rank reads all of them") {
-    const std::string path = folder.write("a.mtx", text + std::string(4 * text.size(), '\n'));
-    CHECK(is_sorted_by_devices(Loader(), path) == (ranks <= 2));
+    CHECK(Loader().sorts_on_devices(folder.write("a.mtx", text + std::string(8 * text.size(), '\n'))) == (ranks <= 2));
   }
   SECTION("when one rank owns all of them") {
-    Loader loader(120 * size / ranks);
-    CHECK(is_sorted_by_devices(loader, folder.write("a.mtx", text)));
+    Loader loader((32 * rows) + (100 * size / ranks));
+    CHECK(loader.sorts_on_devices(folder.write("a.mtx", text)));
     loader.options.partition = Partitioning::rows;
-    CHECK(is_sorted_by_devices(loader, folder / "a.mtx") == (ranks == 1));
+    CHECK(loader.sorts_on_devices(folder / "a.mtx") == (ranks == 1));
   }
+}
+
+TEST_CASE("a device that sorts entries holds nothing for the rows of other ranks", "[distributed]") {
+  constexpr Index rows = 1'000'000;
+  const Folder folder;
+  Loader loader;
+  loader.options.partition = Partitioning::rows;
+  const auto source = open_matrix(world(), folder.write("a.mtx", matrix_market_text({rows, 3}, {{7, 1, 2}})), 1);
+  std::ignore = load_on_devices<double>(loader.run, *source, Lifetime::consumed);
+  CHECK(loader.devices.device->peak_bytes() <= (size_of<Count> * rows / world().size()) + 100'000);
 }
 
 TEMPLATE_TEST_CASE("the devices sort the rows of a CSR file, and merge their repeats", "[distributed][threads]", float,

@@ -2,6 +2,8 @@
 
 // The CsrKernels, written once for all back ends. device/executor.hpp says what they ask of each.
 
+#include <bit>
+
 #include "core/scaling.hpp"
 #include "device/csr/kernels.hpp"
 #include "device/csr/portable_statistics.hpp"
@@ -69,6 +71,27 @@ class PortableCsrKernels final : public CsrKernels<T> {
       numbers[k - entries.begin] = static_cast<LocalIndex>(row);
     });
     return rows;
+  }
+
+  std::vector<Count> group_by_owner(DeviceCoo<T>& a, const std::vector<Index>& row_starts) override {
+    const Count entries = a.rows.size();
+    const Count ranks = std::ssize(row_starts) - 1;
+    const Buffer<Index> first_rows(device(), row_starts);
+    const Index* first_row = first_rows.data();
+    Buffer<unsigned> keys(device(), entries);
+    executor_.each(entries, [=, rows = a.rows.data(), owner = keys.data()] DSPMV_ON_DEVICE(Count k) {
+      owner[k] = static_cast<unsigned>(bisect(ranks, [&](Count rank) { return first_row[rank + 1] <= rows[k]; }));
+    });
+    const Buffer<LocalIndex> order = executor_.order_by(std::move(keys), std::bit_width(static_cast<unsigned>(ranks)));
+    permute(a.rows, order);
+    permute(a.columns, order);
+    permute(a.values, order);
+
+    Buffer<Count> starts(device(), ranks + 1);
+    executor_.each(ranks + 1, [=, rows = a.rows.data(), start = starts.data()] DSPMV_ON_DEVICE(Count rank) {
+      start[rank] = bisect(entries, [&](Count k) { return rows[k] < first_row[rank]; });
+    });
+    return download(device(), starts.view());
   }
 
   DeviceCsr<T> merge_repeats(const DeviceCsr<T>& csr, Repeats repeats) override {
@@ -219,6 +242,14 @@ class PortableCsrKernels final : public CsrKernels<T> {
 
   DSPMV_ON_DEVICE static Count count_below(CsrView<T> a, Count row, Index column) {
     return bisect(a.length(row), [&](Count j) { return a.columns[a.starts[row] + j] < column; });
+  }
+
+  template <typename Item>
+  void permute(Buffer<Item>& items, const Buffer<LocalIndex>& order) {
+    Buffer<Item> permuted(device(), order.size());
+    executor_.each(order.size(), [from = items.data(), to = permuted.data(),
+                                  place = order.data()] DSPMV_ON_DEVICE(Count k) { to[k] = from[place[k]]; });
+    items = std::move(permuted);
   }
 
   /// Returns how many lie outside. They go to `list` in any order, unless that is null.

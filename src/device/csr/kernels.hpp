@@ -51,6 +51,10 @@ class CsrKernels {
   /// For each entry of these rows.
   [[nodiscard]] virtual Buffer<LocalIndex> row_numbers(CsrView<T> a, Range entries) = 0;
 
+  /// Sorts fewer than 2³¹ entries stably by the rank that owns their row. It takes the starts of the ranks' rows, and
+  /// returns those of their entries.
+  [[nodiscard]] virtual std::vector<Count> group_by_owner(DeviceCoo<T>& a, const std::vector<Index>& row_starts) = 0;
+
   /// Of rows whose columns never descend. Neighbours with the same column are merged, in their order.
   [[nodiscard]] virtual DeviceCsr<T> merge_repeats(const DeviceCsr<T>& a, Repeats repeats) = 0;
 

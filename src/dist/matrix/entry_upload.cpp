@@ -10,7 +10,8 @@ namespace {
 /// The most entries that a device has the room to sort.
 Count sortable_entries(const Device& device, Shape shape) {
   constexpr Count bytes_per_entry = 80;
-  return (device.room() - (16 * (shape.rows + shape.cols))) / bytes_per_entry;
+  const Count for_starts = 32 * std::max(shape.rows, shape.cols);  // a rank may own or use all of them
+  return (device.room() - for_starts) / bytes_per_entry;
 }
 
 /// The i-th stretch of entries is rank i's.
@@ -32,15 +33,8 @@ std::optional<DeviceCoo<double>> sent_to_owners(const Context& context, DeviceCo
   CsrKernels<double>& kernels = device.kernels<double>().csr();
   const Shape shape{rows.local_size(), entries.shape.cols};
 
-  std::vector<Count> sent{0};
-  collectively(comm, [&] {
-    DeviceCsr<double> by_row = to_csr(device, std::move(entries));
-    for (int rank = 0; rank < comm.size(); ++rank) {
-      sent.push_back(download_one(device, by_row.starts.data() + rows.partition().range(rank).end));
-    }
-    Buffer<LocalIndex> numbers = kernels.row_numbers(by_row.view(), {0, by_row.entries()});
-    entries = {shape, std::move(numbers), std::move(by_row.columns), std::move(by_row.values)};
-  });
+  const std::vector<Count> sent =
+      collectively(comm, [&] { return kernels.group_by_owner(entries, rows.partition().starts()); });
   const std::vector<Count> received =
       starts_of(comm.exchange<Count>(lengths_of(sent), std::vector<Count>(comm.size(), 1)).items);
   const Count size = received.back();
@@ -48,7 +42,7 @@ std::optional<DeviceCoo<double>> sent_to_owners(const Context& context, DeviceCo
 
   // By MPI, because NCCL would keep a connection between every two ranks for this one exchange.
   constexpr Count staging_bytes = Count{1} << 25U;
-  const std::unique_ptr<Transport> transport = make_mpi_transport(comm, device);
+  const std::unique_ptr<Transport> transport = collectively(comm, [&] { return make_mpi_transport(comm, device); });
   const EntryExchange exchange(context, *transport, other_ranks(comm), sent, other_ranks(comm), received,
                                staging_bytes);
   const auto carried = [&]<typename Item>(Buffer<Item> from) {
@@ -97,7 +91,8 @@ bool EntryUpload::has_room(const Context& context, Shape shape, double entries) 
 EntryUpload::EntryUpload(const Context& context, Shape shape, Count entries)
     : context_(context), most_owned_(sortable_entries(*context.device, shape)) {
   Device& device = *context.device;
-  const Count most = std::min(entries, 2 * ceil_div(entries, context.comm.size()));  // lines of text differ in length
+  const Count share = ceil_div(entries, context.comm.size());
+  const Count most = std::min({entries, 2 * share, most_local_indices});  // lines of text differ in length
   collectively(context.comm, [&] {
     entries_ = {shape, {device, most}, {device, most}, {device, most}};
     device.synchronize();
@@ -105,16 +100,18 @@ EntryUpload::EntryUpload(const Context& context, Shape shape, Count entries)
 }
 
 void EntryUpload::add(const Task& task, std::span<const Entry> piece) {
-  constexpr Count sampling_step = 251;  // a prime, which few patterns in a file keep time with
+  constexpr Count longest_step = 251;  // a prime, which few patterns in a file keep time with
+  const Count room = entries_.values.size();
+  const Count step = std::min(longest_step, 1 + (room / 2048));
   const Count size = std::ssize(piece);
   Count first = 0;
   task.in_order([&] {
     first = std::exchange(added_, added_ + size);
-    for (Count k = std::ssize(sampled_rows_) * sampling_step; k < added_; k += sampling_step) {
+    for (Count k = std::ssize(sampled_rows_) * step; k < std::min(added_, room); k += step) {
       sampled_rows_.push_back(piece[k - first].row);
     }
   });
-  if (first + size > entries_.values.size()) return;
+  if (first + size > room) return;
   Channel& channel = channels_.mine();
   channel.upload(entries_.rows.data() + first, size, [piece](Count k) { return piece[k].row; });
   channel.upload(entries_.columns.data() + first, size, [piece](Count k) { return piece[k].col; });

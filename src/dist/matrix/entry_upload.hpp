@@ -11,7 +11,7 @@ class EntryUpload {
   /// Collective. Whether every device has the room to sort an even share of so many `entries`.
   static bool has_room(const Context& context, Shape shape, double entries);
 
-  /// Collective. The ranks will add up to so many `entries` between them, in about even shares.
+  /// Collective. The ranks will add at most so many `entries` between them, in about even shares.
   EntryUpload(const Context& context, Shape shape, Count entries);
 
   /// Adds `piece` after those of earlier tasks, for which it takes a stage of their loop.
