@@ -25,8 +25,9 @@ class ReferenceRow {
   };
 
   /// Works out the row with this place in the selection, and returns how many products that took. The other members
-  /// describe that row.
-  Count compute(const ReferenceFactors& reference, Count place) {
+  /// describe that row. Distinct `claimed` columns get the first sums, whether or not a product falls there. That
+  /// spares each product a branch that the processor cannot predict.
+  Count compute(const ReferenceFactors& reference, Count place, std::span<const Index> claimed = {}) {
     empty_slots();
     size_ = 0;
     earlier_roundings_ = 0;
@@ -39,19 +40,14 @@ class ReferenceRow {
     Count products = 0;
     for (std::size_t next = 1; next < reference.factors.size(); ++next) {
       if (next > 1) take_as_operand();
+      if (next + 1 == reference.factors.size()) open_sums(claimed);
       vectorized([&] { products += multiply(reference.factors[next]); });
     }
     return products;
   }
 
-  /// In no order.
+  /// Those of the claimed columns, and then the others in no order.
   [[nodiscard]] std::span<const Sum> sums() const { return std::span(sums_).first(size_); }
-
-  /// Null if the row has no entry there.
-  [[nodiscard]] const Sum* find(Index column) const {
-    const std::uint32_t number = slots_[search().slot_of(column)];
-    return number == 0 ? nullptr : &sums_[number - 1];
-  }
 
   /// The most by which a correct result can differ from the sum. docs/accuracy.md derives it.
   [[nodiscard]] Magnitude bound(const Sum& sum) const {
@@ -106,6 +102,17 @@ class ReferenceRow {
       sums_[i].slot = static_cast<std::uint32_t>(search().slot_of(sums_[i].column));
       slots_[sums_[i].slot] = i + 1;
     }
+  }
+
+  void open_sums(std::span<const Index> columns) {
+    if (columns.size() > room_) resize_slots(columns.size());
+    const Search table = search();
+    for (std::uint32_t number = 0; const Index column : columns) {
+      const std::size_t slot = table.slot_of(column);
+      sums_[number] = {.column = column, .slot = static_cast<std::uint32_t>(slot)};
+      slots_[slot] = ++number;
+    }
+    size_ = columns.size();
   }
 
   void take_as_operand() {

@@ -1,5 +1,7 @@
 #include "verify/sparse_product_check.hpp"
 
+#include <numeric>
+
 #include "core/error.hpp"
 #include "core/meter.hpp"
 #include "verify/reference_row.hpp"
@@ -19,20 +21,19 @@ void with_reference_rows(const ReferenceFactors& factors, Count tasks, const aut
 
 void judge_exactly(Index row, std::span<const Index> columns, std::span<const double> values, const auto& reference,
                    Verdict& verdict) {
+  const std::span sums = reference.sums();
   for (std::size_t k = 0; k < columns.size(); ++k) {
-    const auto* sum = reference.find(columns[k]);
-    if (sum == nullptr) {
+    const auto& sum = sums[k];
+    if (sum.terms == 0) {
       verdict.fail(fmt::format("C[{}, {}] is stored, but no product falls there", row, columns[k]));
       return;
     }
-    const auto bound = reference.bound(*sum);
-    if (sum->value.distance_to(values[k]) <= std::min(verdict.error(), 1.0) * bound) continue;
-    verdict.compare(values[k], sum->value.value(), bound, [&] { return fmt::format("C[{}, {}]", row, columns[k]); });
+    const auto bound = reference.bound(sum);
+    if (sum.value.distance_to(values[k]) <= std::min(verdict.error(), 1.0) * bound) continue;
+    verdict.compare(values[k], sum.value.value(), bound, [&] { return fmt::format("C[{}, {}]", row, columns[k]); });
   }
-  if (columns.size() == reference.sums().size()) return;
-  const auto missing = std::ranges::find_if(
-      reference.sums(), [&](const auto& sum) { return !std::ranges::binary_search(columns, sum.column); });
-  verdict.fail(fmt::format("C[{}, {}] is missing", row, missing->column));
+  if (sums.size() == columns.size()) return;
+  verdict.fail(fmt::format("C[{}, {}] is missing", row, sums[columns.size()].column));
 }
 
 }  // namespace
@@ -71,8 +72,8 @@ void SparseProductCheck<T>::judge_rows(std::span<const Index> rows, const Global
 template <Scalar T>
 void SparseProductCheck<T>::judge_row(Index row, std::span<const Index> columns, std::span<const double> values,
                                       auto& reference, Findings& findings) const {
-  Wide squares = 0;
-  for (const double value : values) squares += Wide{value} * value;
+  const Wide squares = std::transform_reduce(values.begin(), values.end(), Wide{0}, std::plus(),
+                                             [](Wide value) { return value * value; });
   findings.squares += squares;
 
   const bool ascends = std::ranges::adjacent_find(columns, std::greater_equal()) == columns.end();
@@ -81,7 +82,7 @@ void SparseProductCheck<T>::judge_row(Index row, std::span<const Index> columns,
     return;
   }
   if (const std::optional<Count> place = selection_.place_of(row)) {
-    findings.products += reference.compute(factors_, *place);
+    findings.products += reference.compute(factors_, *place, columns);
     if (!std::isfinite(squares) && reference.largest_magnitude() > std::numeric_limits<T>::max()) {
       throw failure("row {} of C overflows {}; {}", row, precision_name<T>, overflow_advice<T>);
     }
