@@ -99,7 +99,7 @@ TEMPLATE_TEST_CASE("each method fails on one wrong value, and on one missing ent
   check_failed(square.judge(), cause);
 }
 
-TEST_CASE("the check fails on a fault in the pattern that changes no sum", "[serial]") {
+TEST_CASE("the check fails on a fault in the pattern", "[serial]") {
   Square<double> square(GENERATE(Coverage::full, Coverage::sample));
   GlobalCsr& c = square.c;
   SECTION("a surplus zero") {
@@ -108,6 +108,11 @@ TEST_CASE("the check fails on a fault in the pattern that changes no sum", "[ser
     for (Index row = 1; row <= c.rows(); ++row) ++c.starts[row];
     check_failed(square.judge(), "no product falls there");
     check_failed(square.judge_lengths(), "the length of row 0");
+  }
+  SECTION("a surplus zero in the place of an entry") {
+    c.columns[c.starts[1] - 1] = c.cols - 1;
+    c.values[c.starts[1] - 1] = 0;
+    check_failed(square.judge(), "no product falls there");
   }
   SECTION("columns out of order") {
     const Count k = c.starts[square.unsampled_row()];
