@@ -27,12 +27,15 @@ inline Lifetime lifetime_for_products(const Run& run) {
   return run.orientation() == Orientation::plain ? Lifetime::consumed : Lifetime::kept;
 }
 
-/// Collective.
+/// Collective. For products with so many vectors.
 template <Scalar T>
-Matrix<T> build_matrix(const Run& run, DistributedCsr<T> rows, const BlockConverter<T>& convert) {
+Matrix<T> build_matrix(const Run& run, DistributedCsr<T> rows, const BlockConverter<T>& convert, int width) {
   run.context().synchronize();
   run.clock.enter(Phase::setup);
-  return {std::move(rows), run.orientation(), convert};
+  Matrix<T> a(std::move(rows), run.orientation(), convert);
+  a.reserve(width);
+  run.context().synchronize();
+  return a;
 }
 
 }  // namespace dspmv

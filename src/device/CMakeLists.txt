@@ -2,11 +2,11 @@ dspmv_layer(device EXCEPT "^(baselines|cuda)/" USES dspmv_partition)
 target_link_libraries(dspmv_device PRIVATE Eigen3::Eigen)
 
 if(DSPMV_HAS_CUDA)
-  dspmv_sources(dspmv_device FOLDERS cuda cuda/sell cuda/spgemm EXCEPT "/(nccl|no)_")
+  dspmv_sources(dspmv_device FOLDERS cuda cuda/sell cuda/spgemm cuda/spmv cuda/sweep EXCEPT "/(nccl|no)_")
   target_compile_options(dspmv_device PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>")
   # The driver and the other libraries are loaded when they are needed, so the program starts without them.
   target_link_libraries(dspmv_device PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
-  dspmv_load_late(dspmv_device CUDA::cublas CUDA::cusolver CUDA::cusparse)
+  dspmv_load_late(dspmv_device CUDA::cusolver CUDA::cusparse)
 else()
   target_sources(dspmv_device PRIVATE cuda/no_cuda.cpp)
 endif()

@@ -53,6 +53,10 @@ class Buffer {
     return copy_of(mine.memory_->device, mine.view());
   }
 
+  /// The same elements on the device, which takes a copy if they are spilled.
+  [[nodiscard]] Buffer unspilled() && { return is_spilled() ? std::move(*this).exclusive() : std::move(*this); }
+
+  [[nodiscard]] bool is_spilled() const { return !empty() && memory_->is_spilled; }
   [[nodiscard]] bool is_exclusive() const { return empty() || (memory_.use_count() == 1 && !memory_->is_spilled); }
 
   [[nodiscard]] Count size() const { return view_.size; }

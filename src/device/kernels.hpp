@@ -53,6 +53,19 @@ class Kernels {
   [[nodiscard]] virtual std::unique_ptr<LocalMatrix<T>> make_ell(const DeviceCsr<T>& a, Count width) = 0;
   [[nodiscard]] virtual std::unique_ptr<LocalMatrix<T>> make_sell(const DeviceCsr<T>& a, sell::Plan plan) = 0;
 
+  // Formats that a back end need not have. Each is null unless it is the fastest for this matrix.
+
+  [[nodiscard]] virtual std::unique_ptr<LocalMatrix<T>> make_stencil(const DeviceCsr<T>& /*a*/) { return nullptr; }
+
+  /// For single vectors only.
+  [[nodiscard]] virtual std::unique_ptr<LocalMatrix<T>> make_sweep(const DeviceCsr<T>& /*a*/,
+                                                                   Orientation /*orientation*/) {
+    return nullptr;
+  }
+
+  /// Whether CSR is faster than slices, which have too little work for all the device's threads.
+  [[nodiscard]] virtual bool is_small_for_slices(const DeviceCsr<T>& /*a*/) { return false; }
+
   /// For a product whose result has `cols` columns.
   [[nodiscard]] virtual Workspace product_workspace(LocalIndex cols) const = 0;
   [[nodiscard]] virtual std::unique_ptr<CountedProduct<T>> count_product(CsrView<T> a, const DeviceCsr<T>& b) = 0;

@@ -4,6 +4,7 @@
 #include "core/text.hpp"
 #include "device/csr/transpose.hpp"
 #include "device/ell.hpp"
+#include "device/format_pair.hpp"
 #include "device/kernels.hpp"
 #include "device/panels.hpp"
 #include "device/sell/plan.hpp"
@@ -18,12 +19,14 @@ void require_room(const Device& device, Format format, double bytes, const std::
                   why);
 }
 
-/// Slices, unless they would not fit beside the CSR, or would be padded so much that it is faster.
-/// ELL is never chosen, since slices pad no more than it does.
+/// A stencil if the matrix is one. Otherwise slices, unless they would leave the device idle, would not fit beside the
+/// CSR, or would be padded so much that it is faster. ELL is never chosen, since slices pad no more than it does.
 template <Scalar T>
-std::unique_ptr<LocalMatrix<T>> make_best(Device& device, DeviceCsr<T> a) {
+std::unique_ptr<LocalMatrix<T>> make_best_plain(Device& device, DeviceCsr<T> a) {
   Kernels<T>& kernels = device.kernels<T>();
-  if (a.entries() > 0 && sell::planning_bytes(a.rows, a.entries()) <= device.room()) {
+  if (std::unique_ptr<LocalMatrix<T>> stencil = kernels.make_stencil(a)) return stencil;
+  if (a.entries() > 0 && !kernels.is_small_for_slices(a) &&
+      sell::planning_bytes(a.rows, a.entries()) <= device.room()) {
     sell::Plan plan = kernels.plan_sell(a);
     const bool is_small = 5 * plan.bytes<T>() <= 6 * a.bytes();
     if (is_small && plan.is_addressable() && plan.bytes<T>() <= device.room()) {
@@ -36,10 +39,21 @@ std::unique_ptr<LocalMatrix<T>> make_best(Device& device, DeviceCsr<T> a) {
 template <Scalar T>
 std::unique_ptr<LocalMatrix<T>> make_best_transposed(Device& device, DeviceCsr<T> a) {
   const std::vector<Range> cuts = panels_of_transpose(device, a);
-  if (cuts.size() == 1) return make_best(device, transpose_block(device, std::move(a)));
+  if (cuts.size() == 1) return make_best_plain(device, transpose_block(device, std::move(a)));
   auto panels = std::make_unique<Panels<T>>();
-  for (const Range& rows : cuts) panels->append(rows, make_best(device, transpose_rows(device, a, rows)));
+  for (const Range& rows : cuts) panels->append(rows, make_best_plain(device, transpose_rows(device, a, rows)));
   return panels;
+}
+
+template <Scalar T>
+std::unique_ptr<LocalMatrix<T>> make_best(Device& device, DeviceCsr<T> a, Orientation orientation) {
+  const auto for_any_width = [&device, orientation](DeviceCsr<T> rows) {
+    return orientation == Orientation::plain ? make_best_plain(device, std::move(rows))
+                                             : make_best_transposed(device, std::move(rows));
+  };
+  std::unique_ptr<LocalMatrix<T>> sweep = device.kernels<T>().make_sweep(a, orientation);
+  if (!sweep) return for_any_width(std::move(a));
+  return std::make_unique<FormatPair<T>>(std::move(sweep), std::move(a), for_any_width);
 }
 
 }  // namespace
@@ -47,14 +61,10 @@ std::unique_ptr<LocalMatrix<T>> make_best_transposed(Device& device, DeviceCsr<T
 template <Scalar T>
 std::unique_ptr<LocalMatrix<T>> make_local_matrix(Device& device, DeviceCsr<T> a, Format format,
                                                   Orientation orientation) {
-  if (orientation == Orientation::transposed) {
-    if (format == Format::automatic) return make_best_transposed(device, std::move(a));
-    a = transpose_block(device, std::move(a));
-  }
+  if (format == Format::automatic) return make_best(device, std::move(a), orientation);
+  if (orientation == Orientation::transposed) a = transpose_block(device, std::move(a));
   Kernels<T>& kernels = device.kernels<T>();
   switch (format) {
-    case Format::csr:
-      return kernels.make_csr(std::move(a));
     case Format::ell: {
       const Count width = kernels.longest_row(a);
       require_room(device, format, static_cast<double>(width * ell::stride_for(a.rows)) * entry_bytes<T>,
@@ -70,7 +80,7 @@ std::unique_ptr<LocalMatrix<T>> make_local_matrix(Device& device, DeviceCsr<T> a
       return kernels.make_sell(a, std::move(plan));
     }
     default:
-      return make_best(device, std::move(a));
+      return kernels.make_csr(std::move(a));
   }
 }
 

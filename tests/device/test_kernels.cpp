@@ -44,20 +44,21 @@ TEMPLATE_TEST_CASE("the baselines multiply arbitrary matrices exactly", "[cuspar
 }
 
 TEMPLATE_TEST_CASE("rows that end on every kind of boundary of a CSR tile", "[kernels]", float, double) {
-  const Count edge = GENERATE(8, 32, 256, 512, 8 * 256, 9 * 256, 32 * 256, 300 * 256);
+  const Count edge = GENERATE(24, 32, 128, 256, 384, 768, 1024, 2048, 32 * 1024, 129 * 1024);
   for (const Count length : {edge - 1, edge, edge + 1}) {
     check_products<TestType>(staircase({length}), {Format::csr});
     check_products<TestType>(staircase({0, length, 0, 0, length, 1, length, 0}), {Format::csr});
   }
-  check_products<TestType>(staircase(std::vector<Count>(edge, 1)), {Format::csr});
+  for (const Count length : {0, 1})
+    check_products<TestType>(staircase(std::vector<Count>(edge, length)), {Format::csr});
 }
 
-TEST_CASE("CSR that is large enough for tiles of several steps", "[kernels]") {
-  const Count entries = GENERATE(3'200'000, 8'500'000);
+TEST_CASE("CSR with many tiles, and rows of any length side by side", "[kernels]") {
+  constexpr Count entries = 3'200'000;
   Random random(entries);
   std::vector<Count> lengths;
   for (Count total = 0; total < entries; total += lengths.back()) {
-    // Multiples of 128 make many rows end with a step or a tile.
+    // Multiples of 128 make many rows end with a tile.
     const Count unit = total < entries / 2 ? 128 : 1;
     lengths.push_back(unit * random.below(random.below(300) == 0 ? 3000 : 20));
   }
@@ -85,13 +86,14 @@ TEST_CASE("auto takes slices, unless they are much padded or would not fit", "[k
   const auto choice = [](const std::vector<Count>& lengths, Device& on) {
     return make_local_matrix(on, upload<double>(staircase(lengths, 1000, 5000), on), Format::automatic)->format();
   };
+  const std::unique_ptr<Device> host = cpu::open_device(Count{1} << 30U);  // a GPU keeps so small a matrix in CSR
   std::vector<Count> lengths(3200, 7);
   lengths[5] = 5000;
-  CHECK(choice(lengths, device()) == "sell");
+  CHECK(choice(lengths, *host) == "sell");
   CHECK(choice(lengths, *cpu::open_device(600'000)) == "csr");
   // Each of these rows becomes a piece of two steps, the second with one entry.
   for (std::size_t row = 0; row < lengths.size(); ++row) lengths[row] = row % 5 == 0 ? 33 : 0;
-  CHECK(choice(lengths, device()) == "csr");
+  CHECK(choice(lengths, *host) == "csr");
 }
 
 TEST_CASE("a format that would not fit is refused with its size", "[kernels]") {

@@ -56,7 +56,7 @@ TEST_CASE("an empty panel adds nothing, and does not name the format", "[kernels
   Random random(1);
   const GlobalCsr a = scattered_from(tall_shape.rows * 3 / 4, random);
   Matrix<double> matrix = transpose_on(context(), a);
-  CHECK(matrix.format() == "sell");
+  CHECK(matrix.format() == (context().backend == Backend::cpu ? "sell" : "csr"));  // which a GPU finds small
   check_transposed_product(matrix, a, 1, random);
 }
 

@@ -272,8 +272,7 @@ TEMPLATE_TEST_CASE("scattered matrices with hot columns or a band", "[kernels][s
   const sell::Plan plan = plan_of<TestType>(a);
   const Count used = std::ssize(std::set(a.columns.begin(), a.columns.end()));
   CHECK(plan.renumbering.old_columns.size() == (is_skewed ? used : 0));
-  const auto matrix = make_local_matrix(device(), upload<TestType>(a), Format::automatic);
-  CHECK(matrix->format() == "sell");
+  const auto matrix = make_local_matrix(device(), upload<TestType>(a), Format::sell);
   const bool has_groups = matrix->bytes() > plan.bytes<TestType>();
   CHECK(has_groups == (context().backend == Backend::cuda));
   check_widths(*matrix, a, random, {1, 4});

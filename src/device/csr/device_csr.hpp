@@ -57,6 +57,9 @@ struct DeviceCsr {
   [[nodiscard]] DeviceCsr exclusive() && {
     return {cols, std::move(starts).exclusive(), std::move(columns).exclusive(), std::move(values).exclusive()};
   }
+  [[nodiscard]] DeviceCsr unspilled() && {
+    return {cols, std::move(starts).unspilled(), std::move(columns).unspilled(), std::move(values).unspilled()};
+  }
 
   /// Waits for the device.
   [[nodiscard]] Range entries_of(Device& device, Range part) const {

@@ -39,6 +39,11 @@ class CudaKernels final : public Kernels<T> {
   std::unique_ptr<LocalMatrix<T>> make_sell(const DeviceCsr<T>& a, sell::Plan plan) override {
     return cuda::make_sell(queue_, a, std::move(plan));
   }
+  bool is_small_for_slices(const DeviceCsr<T>& a) override { return cuda::is_small_for_slices(queue_, a); }
+  std::unique_ptr<LocalMatrix<T>> make_stencil(const DeviceCsr<T>& a) override { return cuda::make_stencil(queue_, a); }
+  std::unique_ptr<LocalMatrix<T>> make_sweep(const DeviceCsr<T>& a, Orientation orientation) override {
+    return cuda::make_sweep(queue_, a, orientation);
+  }
 
   [[nodiscard]] Workspace product_workspace(LocalIndex /*cols*/) const override { return cuda::product_workspace(); }
   std::unique_ptr<CountedProduct<T>> count_product(CsrView<T> a, const DeviceCsr<T>& b) override {
@@ -209,7 +214,6 @@ std::map<std::string, std::string> versions() {
   };
   return {{"cuda_driver", of_cuda(driver)},
           {"cuda_runtime", of_cuda(CUDART_VERSION)},
-          {"cublas", of_library(cublas, cublasGetProperty)},
           {"cusolver", of_library(cusolver, cusolverGetProperty)},
           {"cusparse", of_library(cusparse, cusparseGetProperty)}};
 }

@@ -2,10 +2,8 @@
 
 #include <bit>
 
-#include <cub/device/device_radix_sort.cuh>
-
 #include "core/bisect.hpp"
-#include "device/cuda/launch.cuh"
+#include "device/cuda/executor.cuh"
 #include "device/cuda/operations.hpp"
 
 namespace dspmv::cuda {
@@ -43,19 +41,11 @@ DeviceCsr<T> compress(Queue queue, DeviceCoo<T> a) {
   Buffer<Moved<T>> moved(queue.device, entries);
   launch(queue, entries, pair_kernel<T>, a.columns.data(), a.values.data(), moved.view());
 
-  Buffer<LocalIndex> spare_rows(queue.device, entries);
-  Buffer<Moved<T>> spare_moved(queue.device, entries);
-  cub::DoubleBuffer keys(a.rows.data(), spare_rows.data());
-  cub::DoubleBuffer items(moved.data(), spare_moved.data());
-  const int bits = static_cast<int>(std::bit_width(static_cast<unsigned>(a.shape.rows)));
-  with_workspace(queue, [&](void* workspace, std::size_t& size) {
-    return cub::DeviceRadixSort::SortPairs(workspace, size, keys, items, entries, 0, bits, queue.stream);
-  });
+  Executor(queue).sort_pairs(a.rows, moved, {0, std::bit_width(static_cast<unsigned>(a.shape.rows))});
 
   Buffer<Count> starts(queue.device, a.shape.rows + 1);
-  launch(queue, starts.size(), find_starts_kernel, keys.Current(), entries, starts.view());
-  launch(queue, entries, unpack_kernel<T>, View<const Moved<T>>{items.Current(), entries}, a.columns.data(),
-         a.values.data());
+  launch(queue, starts.size(), find_starts_kernel, a.rows.data(), entries, starts.view());
+  launch(queue, entries, unpack_kernel<T>, std::as_const(moved).view(), a.columns.data(), a.values.data());
   return {static_cast<LocalIndex>(a.shape.cols), std::move(starts), std::move(a.columns), std::move(a.values)};
 }
 

@@ -1,7 +1,6 @@
 // The solvers' work on vectors. Each kernel reads every vector that it names once; the grids depend on the sizes alone,
 // which fixes the order of the sums.
 
-#include "device/cuda/blas.hpp"
 #include "device/cuda/dense.hpp"
 #include "device/cuda/gram_schmidt.cuh"
 
@@ -75,11 +74,6 @@ __global__ void keep_largest_kernel(Block<const T> x, T* y) {
 }
 
 template <Scalar T>
-__global__ void copy_columns_kernel(Columns<T> from, Columns<T> to) {
-  if (const Count i = thread_index(); i < to.rows * to.count) to.at(i % to.rows, i / to.rows) = from.data[i];
-}
-
-template <Scalar T>
 class CudaDenseKernels final : public DenseKernels<T> {
  public:
   using Sum = Accumulator<T>;
@@ -128,17 +122,7 @@ class CudaDenseKernels final : public DenseKernels<T> {
     });
   }
 
-  /// In stretches of rows, since a second basis would not fit.
-  void rotate(Columns<T> v, View<const T> s, int kept) override {
-    const Count stretch = std::max<Count>(1, dense_workspace_bytes / (size_of<T> * kept * warp_size)) * warp_size;
-    Buffer<T> rotated(queue_.device, std::min(stretch, v.rows) * kept);
-    for (Count first = 0; first < v.rows; first += stretch) {
-      const Count rows = std::min(stretch, v.rows - first);
-      const Columns<T> product{rotated.data(), rows, rows, kept};
-      blas_.multiply<T>({v.data + first, rows, v.stride, v.count}, s.data, product);
-      launch(queue_, rows * kept, copy_columns_kernel<T>, product, Columns<T>{v.data + first, rows, v.stride, kept});
-    }
-  }
+  void rotate(Columns<T> v, View<const T> s, int kept) override { rotate_columns(queue_, v, s.data, kept); }
 
   int axpby(Coefficient<Sum> a, View<const T> x, Coefficient<Sum> b, View<T> y, double* squares) override {
     const Count chunks = chunks_for(y.size, pairs_per_thread);
@@ -178,7 +162,6 @@ class CudaDenseKernels final : public DenseKernels<T> {
   }
 
   Queue queue_;
-  Blas blas_{queue_.stream};
   Buffer<Sum> parts_;
 };
 

@@ -16,4 +16,8 @@ void interpret(Queue queue, const ScalarProgram& program, double* cells, const d
 /// As DenseKernels::jacobi, by cuSOLVER's syevj.
 Diagonalization jacobi(Queue queue, std::vector<double> a, int n, double tolerance, int most_sweeps);
 
+/// Queues V[:, :kept] = V S, where S is stored column by column.
+template <Scalar T>
+void rotate_columns(Queue queue, Columns<T> v, const T* s, int kept);
+
 }  // namespace dspmv::cuda

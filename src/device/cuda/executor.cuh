@@ -64,7 +64,7 @@ __global__ void each_entry_kernel(View<const Count> starts, Range entries, Work 
 
 template <typename Test>
 __global__ void find_first_kernel(Count size, Test test, long long* first) {
-  if (const Count i = thread_index(); i < size && test(i) && i < *first) atomicMin(first, i);
+  if (const Count i = thread_index(); i < size && i < *first && test(i) && i < *first) atomicMin(first, i);
 }
 
 class Executor {
@@ -114,18 +114,26 @@ class Executor {
   }
 
   [[nodiscard]] Buffer<LocalIndex> order_by(Buffer<unsigned> keys, int bits) const {
-    Buffer<unsigned> spare_keys(device(), keys.size());
     Buffer<LocalIndex> places(device(), keys.size());
-    Buffer<LocalIndex> spare_places(device(), keys.size());
-    if (keys.empty()) return places;
     each(keys.size(), [place = places.data()] __device__(Count i) { place[i] = static_cast<LocalIndex>(i); });
+    sort_pairs(keys, places, {0, bits});
+    return places;
+  }
+
+  /// A stable sort by these bits of the keys. It takes as much memory again.
+  template <typename Key, typename Item>
+  void sort_pairs(Buffer<Key>& keys, Buffer<Item>& items, Range bits) const {
+    if (keys.empty()) return;
+    Buffer<Key> spare_keys(device(), keys.size());
+    Buffer<Item> spare_items(device(), keys.size());
     cub::DoubleBuffer key_pair(keys.data(), spare_keys.data());
-    cub::DoubleBuffer place_pair(places.data(), spare_places.data());
+    cub::DoubleBuffer item_pair(items.data(), spare_items.data());
     with_workspace(queue_, [&](void* workspace, std::size_t& size) {
-      return cub::DeviceRadixSort::SortPairs(workspace, size, key_pair, place_pair, static_cast<int>(keys.size()), 0,
-                                             bits, queue_.stream);
+      return cub::DeviceRadixSort::SortPairs(workspace, size, key_pair, item_pair, keys.size(),
+                                             static_cast<int>(bits.begin), static_cast<int>(bits.end), queue_.stream);
     });
-    return std::move(place_pair.Current() == places.data() ? places : spare_places);
+    if (key_pair.Current() != keys.data()) keys = std::move(spare_keys);
+    if (item_pair.Current() != items.data()) items = std::move(spare_items);
   }
 
  private:

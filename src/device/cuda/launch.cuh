@@ -30,20 +30,58 @@ __device__ inline unsigned lanes_below() {
   return (1U << lane_index()) - 1;
 }
 
-/// Queues `kernel` on at least `threads` threads, with `shared_bytes` of dynamic shared memory for each block.
-template <int block, typename... Parameters, typename... Arguments>
-void launch_sharing(Queue queue, Count threads, int shared_bytes, void (*kernel)(Parameters...),
-                    Arguments... arguments) {
-  if (threads == 0) return;
-  const Waiting waiting(Wait::device);  // if the queue is full
-  kernel<<<static_cast<unsigned>(ceil_div(threads, block)), block, shared_bytes, queue.stream>>>(arguments...);
-  check(cudaGetLastError(), "launching a kernel");
+struct Grid {
+  dim3 blocks;
+  int threads;
+  int shared_bytes = 0;  ///< Of dynamic shared memory for each block.
+
+  /// Whether its blocks may start before the kernels ahead of it have ended. That hides a third of a launch's cost.
+  /// The kernel must begin with `await_earlier_kernels`.
+  bool starts_early = false;
+};
+
+/// For a kernel that starts early, before it touches global memory. It lets the next one start early too.
+__device__ inline void await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory");
+#endif
 }
 
-/// The same without any.
+template <typename... Parameters, typename... Arguments>
+void launch(Queue queue, Grid grid, void (*kernel)(Parameters...), Arguments... arguments) {
+  if (grid.blocks.x == 0) return;
+  constexpr int without_asking = 47 * 1024;
+  if (grid.shared_bytes > without_asking) {
+    // Always the same amount, which a graph that was recorded with more than this grid's may still need.
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most_shared_bytes()),
+          "asking for shared memory");
+  }
+  cudaLaunchAttribute overlap{};
+  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{.gridDim = grid.blocks,
+                                  .blockDim = static_cast<unsigned>(grid.threads),
+                                  .dynamicSmemBytes = static_cast<std::size_t>(grid.shared_bytes),
+                                  .stream = queue.stream,
+                                  .attrs = &overlap,
+                                  .numAttrs = grid.starts_early && can_start_early() ? 1U : 0U};
+  const Waiting waiting(Wait::device);  // if the queue is full
+  check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
+}
+
+inline Grid grid_of(Count blocks, int threads, int shared_bytes = 0) {
+  return {static_cast<unsigned>(blocks), threads, shared_bytes};
+}
+
+inline Grid early(Grid grid) {
+  grid.starts_early = true;
+  return grid;
+}
+
+/// Queues `kernel` on at least `threads` threads.
 template <int block = default_block, typename... Parameters, typename... Arguments>
 void launch(Queue queue, Count threads, void (*kernel)(Parameters...), Arguments... arguments) {
-  launch_sharing<block>(queue, threads, 0, kernel, arguments...);
+  launch(queue, grid_of(ceil_div(threads, block), block), kernel, arguments...);
 }
 
 /// Runs a CUB algorithm, given as algorithm(workspace, bytes): once to learn the size, then in earnest.
@@ -79,6 +117,22 @@ __device__ V load_shared(const V& source) {
   V loaded;
   memcpy(&loaded, words, sizeof(V));
   return loaded;
+}
+
+/// Asks L2 for about a stretch of memory, on the GPUs that can do so in one instruction.
+template <typename V>
+__device__ void prefetch([[maybe_unused]] const V* first, [[maybe_unused]] Count count) {
+#if __CUDA_ARCH__ >= 900
+  constexpr Count most_bytes = 16384;  // or the cache would have dropped the last before they are wanted
+  constexpr std::uintptr_t unit = 16;
+  if (count <= 0) return;
+  const auto address = reinterpret_cast<std::uintptr_t>(first);
+  const std::uintptr_t begin = (address + unit - 1) / unit * unit;
+  const std::uintptr_t end = (address + min(count * size_of<V>, most_bytes)) / unit * unit;
+  if (begin < end) {
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(begin), "r"(static_cast<unsigned>(end - begin)));
+  }
+#endif
 }
 
 /// Applies a shuffle to each element.

@@ -2,7 +2,6 @@
 
 // The toolkit's libraries, and what the back end calls of them.
 
-#include <cublas_v2.h>
 #include <cusolverDn.h>
 #include <cusparse.h>
 
@@ -10,19 +9,10 @@
 
 namespace dspmv::cuda {
 
-inline SharedLibrary cublas("cublas", CUBLAS_VER_MAJOR, CUBLAS_VER_MINOR, CUBLAS_VER_PATCH);
 inline SharedLibrary cusolver("cusolver", CUSOLVER_VER_MAJOR, CUSOLVER_VER_MINOR, CUSOLVER_VER_PATCH);
 inline SharedLibrary cusparse("cusparse", CUSPARSE_VER_MAJOR, CUSPARSE_VER_MINOR, CUSPARSE_VER_PATCH);
 
 // NOLINTBEGIN(readability-identifier-naming)
-DSPMV_IMPORT(cublas, cublasCreate);
-DSPMV_IMPORT(cublas, cublasDestroy);
-DSPMV_IMPORT(cublas, cublasDgemm_64);
-DSPMV_IMPORT(cublas, cublasGetProperty);
-DSPMV_IMPORT(cublas, cublasGetStatusString);
-DSPMV_IMPORT(cublas, cublasSetStream);
-DSPMV_IMPORT(cublas, cublasSgemm_64);
-
 DSPMV_IMPORT(cusolver, cusolverDnCreate);
 DSPMV_IMPORT(cusolver, cusolverDnCreateSyevjInfo);
 DSPMV_IMPORT(cusolver, cusolverDnDestroy);

@@ -47,6 +47,15 @@ sell::Plan plan_sell(Queue queue, const DeviceCsr<T>& a);
 template <Scalar T>
 std::unique_ptr<LocalMatrix<T>> make_sell(Queue queue, const DeviceCsr<T>& a, sell::Plan plan);
 
+template <Scalar T>
+bool is_small_for_slices(Queue queue, const DeviceCsr<T>& a);
+
+template <Scalar T>
+std::unique_ptr<LocalMatrix<T>> make_stencil(Queue queue, const DeviceCsr<T>& a);
+
+template <Scalar T>
+std::unique_ptr<LocalMatrix<T>> make_sweep(Queue queue, const DeviceCsr<T>& a, Orientation orientation);
+
 Workspace product_workspace();
 
 template <Scalar T>

@@ -1,5 +1,6 @@
 #include "device/cuda/runtime.hpp"
 
+#include <algorithm>
 #include <cstdint>
 
 #include "core/error.hpp"
@@ -44,6 +45,14 @@ int attribute_of_gpu(cudaDeviceAttr attribute) {
   check(cudaGetDevice(&ordinal), "describing the GPU");
   check(cudaDeviceGetAttribute(&value, attribute, ordinal), "describing the GPU");
   return value;
+}
+
+int most_shared_bytes() {
+  return attribute_of_gpu(cudaDevAttrMaxSharedMemoryPerBlockOptin) - 2048;
+}
+
+int shared_bytes_beside_cache(int kilobytes) {
+  return std::min(kilobytes * 1024, most_shared_bytes() - 30 * 1024);
 }
 
 void order_streams(cudaStream_t earlier, cudaStream_t later, const Event& event) {

@@ -37,8 +37,17 @@ Pool make_pool(int ordinal, Count kept_bytes);
 /// On the GPU in use.
 cudaError_t load_a_kernel();
 
+/// Whether the kernels that it runs were built with `await_earlier_kernels`.
+bool can_start_early();
+
 /// Of the one in use.
 int attribute_of_gpu(cudaDeviceAttr attribute);
+
+/// Of dynamic shared memory for one block, less a kilobyte or two for what its kernel declares.
+int most_shared_bytes();
+
+/// So many kilobytes of it, or fewer where L1, which shares that memory, would lack room for the loads on their way.
+int shared_bytes_beside_cache(int kilobytes);
 
 /// Work queued on `later` from now on waits for all that is queued on `earlier`.
 void order_streams(cudaStream_t earlier, cudaStream_t later, const Event& event);

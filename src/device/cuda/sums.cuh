@@ -57,12 +57,12 @@ __device__ Sum block_sums(Sum (&sums)[size]) {
 }
 
 /// Every lane of a warp gets the sum of the chunks' parts, which lie `stride` apart.
-template <typename Sum>
-__device__ Sum sum_of_chunks(const Sum* parts, Count chunks, Count stride) {
-  Sum sum = 0;
+template <Scalar T>
+__device__ Accumulator<T> sum_of_chunks(const T* parts, Count chunks, Count stride) {
+  Accumulator<T> sum = 0;
   load_in_batches<16>(
       lane_index(), warp_size, chunks, [&](Count chunk) { return parts[chunk * stride]; },
-      [&](Count /*chunk*/, Sum part) { sum += part; });
+      [&](Count /*chunk*/, T part) { sum += part; });
   return warp_sum(sum);
 }
 

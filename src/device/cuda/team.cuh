@@ -123,10 +123,7 @@ template <int size, typename Shared, typename... Parameters, typename... Argumen
 void launch_teams(Queue queue, Count teams, void (*kernel)(Parameters...), Arguments... arguments) {
   constexpr int bytes = sizeof(Shared) * Team<size>::per_block;
   static_assert(bytes <= 96 * 1024, "every card from compute capability 8.0 on gives a block this much");
-  if constexpr (bytes > 47 * 1024) {
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes), "reserving shared memory");
-  }
-  launch_sharing<Team<size>::block_size>(queue, teams * size, bytes, kernel, arguments...);
+  launch(queue, grid_of(ceil_div(teams, Team<size>::per_block), Team<size>::block_size, bytes), kernel, arguments...);
 }
 
 }  // namespace dspmv::cuda

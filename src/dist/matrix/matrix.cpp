@@ -38,11 +38,10 @@ Matrix<T>::Matrix(DistributedCsr<T> a, Orientation orientation, const BlockConve
   const Context& context = this->context();
   const std::shared_ptr<const Distribution> distribution = a.distribution;
   const HaloPlan& halo = distribution->halo();
-  Count largest = -1;
   const auto convert_and_note = [&](DeviceCsr<T> block, Orientation how) {
     const Count entries = block.entries();
     std::unique_ptr<LocalMatrix<T>> converted = convert(std::move(block), how);
-    if (entries > largest) std::tie(largest, format_) = std::pair(entries, converted->format());
+    if (entries > largest_.entries) largest_ = {converted.get(), entries};
     return converted;
   };
   collectively(context.comm, [&] {
@@ -54,11 +53,6 @@ Matrix<T>::Matrix(DistributedCsr<T> a, Orientation orientation, const BlockConve
     context.device->synchronize();
   });
   reserve(1);
-
-  const std::vector<Count> all = context.comm.all_gather(largest);
-  format_ = context.comm.broadcast(format_, static_cast<int>(std::ranges::max_element(all) - all.begin()));
-  bytes_ =
-      context.comm.sum(owned_->bytes() + after_receiving_->bytes() + (before_sending_ ? before_sending_->bytes() : 0));
 }
 
 template <Scalar T>
@@ -104,15 +98,25 @@ void Matrix<T>::build_transposed(SplitCsr<T> a, const HaloPlan& halo, const Bloc
 template <Scalar T>
 void Matrix<T>::reserve(int width) {
   if (width <= width_) return;
-  collectively(this->context().comm, [&] {
+  const Context& context = this->context();
+  Count bytes = 0;
+  collectively(context.comm, [&] {
     for (HaloBuffer* halo : {&packed_, &outgoing_, &incoming_, &updates_}) {
-      halo->buffer = Buffer<T>(*this->context().device, halo->rows * width);
+      halo->buffer = Buffer<T>(*context.device, halo->rows * width);
     }
     for (LocalMatrix<T>* block : {before_sending_.get(), owned_.get(), after_receiving_.get()}) {
-      if (block != nullptr) block->reserve(width);
+      if (block == nullptr) continue;
+      block->reserve(width);
+      bytes += block->bytes();
     }
   });
   width_ = width;
+
+  // Blocks of vectors may have brought another format.
+  const std::vector<Count> entries = context.comm.all_gather(largest_.entries);
+  format_ = context.comm.broadcast(std::string(largest_.block->format()),
+                                   static_cast<int>(std::ranges::max_element(entries) - entries.begin()));
+  bytes_ = context.comm.sum(bytes);
 }
 
 template <Scalar T>

@@ -43,6 +43,12 @@ class Matrix final : public Operator<T> {
     [[nodiscard]] Block<T> block(int width) { return {buffer.data(), rows, width}; }
   };
 
+  struct LargestBlock {
+    const LocalMatrix<T>* block = nullptr;
+    Count entries = -1;
+  };
+
+  LargestBlock largest_;  ///< On this rank.
   std::string format_;
   Count bytes_ = 0;
   int width_ = 0;   ///< That the halo buffers have room for.

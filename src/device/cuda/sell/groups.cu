@@ -97,12 +97,9 @@ template <Scalar T>
 Groups make_groups(Queue queue, const sell::Arrays<T>& a, const sell::Totals& totals, Count cols) {
   constexpr Count slots_in_a_group = 6144;
   const Count wave = attribute_of_gpu(cudaDevAttrMultiProcessorCount);
-  if (!totals.is_scattered() || 8 * totals.slots < wave * slots_in_a_group) return {};
+  if (!totals.is_scattered() || 16 * totals.slots < wave * slots_in_a_group) return {};
 
-  // L1 shares that memory, and needs some for the loads that are on their way.
-  constexpr int kilobyte = 1024;
-  const int held_bytes =
-      std::min(160 * kilobyte, attribute_of_gpu(cudaDevAttrMaxSharedMemoryPerBlockOptin) - 32 * kilobyte);
+  const int held_bytes = shared_bytes_beside_cache(160);
   const Count count = ceil_div(totals.slots, wave * slots_in_a_group) * wave;  // so that the last wave is full too
   Buffer<Group> groups(queue.device, count + 1);
   Buffer<int> hits(queue.device, 1);

@@ -13,18 +13,6 @@ struct Caches {
   __device__ static auto shared(const auto* address) { return load_shared(*address); }
 };
 
-/// Asks L2 for a stretch of memory, on the GPUs that can do so in one instruction.
-template <typename V>
-__device__ void prefetch([[maybe_unused]] const V* first, [[maybe_unused]] Count count) {
-#if __CUDA_ARCH__ >= 900
-  constexpr Count most_bytes = 16384;  // or the cache would have dropped the last before they are wanted
-  const auto bytes = static_cast<unsigned>(min(count * size_of<V>, most_bytes)) / 16 * 16;
-  const auto address = reinterpret_cast<std::uintptr_t>(first);
-  if (bytes > 0 && address % 16 == 0)
-    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address), "r"(bytes));
-#endif
-}
-
 /// A Slice on its way from memory, in one register: each of four lanes has a word.
 class PendingSlice {
  public:

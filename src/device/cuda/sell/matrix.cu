@@ -29,6 +29,16 @@ class SellMatrix final : public sell::Matrix<T> {
 
 }  // namespace
 
+/// A lane takes a row's entries a few at a time, and waits for memory in between. The threads of CSR take all at once,
+/// and get through so many entries in the time of each of those steps.
+template <Scalar T>
+bool is_small_for_slices(Queue queue, const DeviceCsr<T>& a) {
+  constexpr Count longest_that_matters = 90;  // by which a large matrix has enough other slices to hide the waits
+  const Count entries_for_a_step = 212 * Count{attribute_of_gpu(cudaDevAttrMultiProcessorCount)};
+  const Count steps = a.entries() / entries_for_a_step;
+  return steps < longest_that_matters && (steps == 0 || steps < longest_row(queue, a));
+}
+
 template <Scalar T>
 sell::Plan plan_sell(Queue queue, const DeviceCsr<T>& a) {
   Executor executor(queue);
@@ -40,6 +50,7 @@ std::unique_ptr<LocalMatrix<T>> make_sell(Queue queue, const DeviceCsr<T>& a, se
   return std::make_unique<SellMatrix<T>>(queue, a, std::move(plan));
 }
 
+DSPMV_INSTANTIATE(is_small_for_slices);
 DSPMV_INSTANTIATE(plan_sell);
 DSPMV_INSTANTIATE(make_sell);
 

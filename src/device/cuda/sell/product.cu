@@ -2,8 +2,10 @@
 
 #include <cuda_pipeline.h>
 
+#include "core/bits.hpp"
 #include "device/cuda/sell/product.hpp"
 #include "device/cuda/sell/slice_product.cuh"
+#include "device/cuda/sums.cuh"
 
 namespace dspmv::cuda {
 namespace {
@@ -15,7 +17,7 @@ using sell::Slice;
 constexpr int group_block = 1024;
 constexpr int plain_block = 128;
 constexpr int plain_warps = plain_block / warp_size;
-constexpr int share = 2 * plain_warps;  // slices; with more, the parts of x and y in use outgrow L2
+constexpr int warps_of_a_gpu = 6000;  // about as many as a large one runs at once
 
 /// By a shuffle, from which the compiler learns that the lanes agree.
 __device__ int warp_in_block() {
@@ -25,7 +27,7 @@ __device__ int warp_in_block() {
 /// A short slice would wait for memory three times in a row: for its record, for x and for y. So one thread asks for
 /// what the slices of its block, up to `end`, are sure to need.
 template <Scalar T, int size>
-__device__ void prefetch_share(const Arrays<T>& a, const Slice& first, const Slice& end,
+__device__ void prefetch_share(const Arrays<T>& a, const Slice& first, const Slice& end, int share,
                                const Operands<T, size>& operands, bool is_square) {
   const auto prefetch_rows = [&](LocalIndex from, int rows) {
     const Count count = Count{min(rows, a.rows - from)} * operands.packs;
@@ -44,12 +46,27 @@ __device__ void prefetch_share(const Arrays<T>& a, const Slice& first, const Sli
   prefetch_rows(first.target, share * sell::lanes);
 }
 
+/// By a warp. Brings the end of a slice's record into L1, so that its later steps wait only for x. No instruction
+/// prefetches into L1, but an asynchronous copy passes through it. So each lane copies a word that nothing reads.
+template <Scalar T>
+__device__ void touch_record(const Arrays<T>& a, const Slice& slice) {
+  constexpr int sector = 32;
+  __shared__ unsigned unread[plain_block];
+  const int table = sell::Sections(slice, sell::Encoding::numbered(slice.encoding)).table;
+  const int place = max(0, (table - 1) / sector - lane_index()) * sector;
+  if (table > 0)
+    __pipeline_memcpy_async(unread + threadIdx.x, a.template section<std::byte>(slice, place), sizeof(unsigned));
+  __pipeline_commit();
+}
+
 /// A block takes `share` slices for `sharers` Packs of X. Those with the same slices are neighbours, so that all but
 /// one find them in the cache.
 template <Scalar T, int size, typename Tiling, int resident>
 __global__ void __launch_bounds__(plain_block, resident)
-    multiply_kernel(Arrays<T> a, const T* source, Operands<T, size> operands, T* piece_sums, bool is_square) {
+    multiply_kernel(Arrays<T> a, const T* source, Operands<T, size> operands, T* piece_sums, int share,
+                    bool is_square) {
   using Value = Pack<T, size>;
+  await_earlier_kernels();
   if constexpr (size * Tiling::sharers == 1) operands.packs = 1;  // so that the compiler knows it
   const unsigned passes = (operands.packs + Tiling::sharers - 1) / Tiling::sharers;
   const auto first = static_cast<int>(blockIdx.x / passes) * share;
@@ -59,7 +76,7 @@ __global__ void __launch_bounds__(plain_block, resident)
   if (i == first && end < a.slice_count && blockIdx.x % passes == 0) {
     const Slice after = PendingSlice(a.slices + end).get();
     const Slice mine = next.get();
-    if (lane_index() == 0) prefetch_share(a, mine, after, operands, is_square);
+    if (lane_index() == 0) prefetch_share(a, mine, after, share, operands, is_square);
   }
 
   const auto wanted = static_cast<int>(blockIdx.x % passes * Tiling::sharers + threadIdx.x % Tiling::sharers);
@@ -70,7 +87,9 @@ __global__ void __launch_bounds__(plain_block, resident)
     const Slice slice = next.get();
     i += plain_warps;
     next = PendingSlice(a.slices + min(i, end - 1));
+    touch_record(a, slice);
     multiply_slice<Tiling>(a, slice, x, operands, reinterpret_cast<Value*>(piece_sums) + pack, wanted != pack);
+    __pipeline_wait_prior(0);
   }
 }
 
@@ -81,6 +100,7 @@ __global__ void __launch_bounds__(group_block, 1)
   using Value = Pack<T, 1>;
   extern __shared__ int4 memory[];
   __shared__ int drawn;
+  await_earlier_kernels();
   operands.packs = 1;
   const Group group = groups[blockIdx.x];
   const int end = groups[blockIdx.x + 1].first_slice;
@@ -106,20 +126,28 @@ __global__ void __launch_bounds__(group_block, 1)
   }
 }
 
-/// A warp for each element of a long row of Y.
+/// A thread for each element of a long row of Y. The whole warp helps with each that has many pieces, in turn.
 template <Scalar T>
 __global__ void add_pieces_kernel(View<const sell::LongRow> long_rows, const T* piece_sums, T alpha, Block<T> y) {
-  const Count i = warp_index() / y.width;
-  const Count vector = warp_index() % y.width;
-  if (i >= long_rows.size) return;
-  const int end = long_rows.data[i + 1].first_piece;
-  double sum = 0;
-#pragma unroll 8
-  for (Count piece = long_rows.data[i].first_piece + lane_index(); piece < end; piece += warp_size) {
-    sum += piece_sums[piece * y.width + vector];
+  constexpr int few = 8;
+  await_earlier_kernels();
+  // Long rows often lie together, so those of a warp are far apart.
+  const Count element = lane_index() * (thread_count() / warp_size) + warp_index();
+  const Count i = min(element / y.width, long_rows.size);
+  const sell::LongRow mine = long_rows.data[i];
+  const int pieces = i < long_rows.size ? long_rows.data[i + 1].first_piece - mine.first_piece : 0;
+  const Count first = Count{mine.first_piece} * y.width + element % y.width;
+  Accumulator<T> sum = 0;
+  load_in_batches<few>(
+      0, 1, pieces <= few ? pieces : 0, [&](Count piece) { return piece_sums[first + piece * y.width]; },
+      [&](Count /*piece*/, T part) { sum += part; });
+  for (unsigned waiting = __ballot_sync(whole_warp, pieces > few); waiting != 0; waiting &= waiting - 1) {
+    const int owner = lowest_one(waiting);
+    const Accumulator<T> whole = sum_of_chunks(piece_sums + __shfl_sync(whole_warp, first, owner),
+                                               __shfl_sync(whole_warp, pieces, owner), y.width);
+    if (lane_index() == owner) sum = whole;
   }
-  sum = warp_sum(sum);
-  if (lane_index() == 0) y.data[Count{long_rows.data[i].row} * y.width + vector] += alpha * static_cast<T>(sum);
+  if (pieces > 0) y.data[Count{mine.row} * y.width + element % y.width] += alpha * static_cast<T>(sum);
 }
 
 /// The registers for what a Tiling has on its way leave room for `resident` blocks on a multiprocessor.
@@ -127,19 +155,19 @@ template <typename Tiling, int resident, Scalar T>
 void launch_shares(Queue queue, const Arrays<T>& a, const Product<T>& product) {
   constexpr int size = sizeof(typename Tiling::Value) / sizeof(T);
   const Operands<T, size> operands(product.x, product.y, product.epilogue);
+  // Two slices for each warp, unless there are warps to spare. With more, the parts of x and y in use outgrow L2.
+  const int share = (a.slice_count < warps_of_a_gpu ? 1 : 2) * plain_warps;
   const Count blocks = ceil_div(a.slice_count, share) * ceil_div(operands.packs, Tiling::sharers);
-  launch<plain_block>(queue, blocks * plain_block, multiply_kernel<T, size, Tiling, resident>, a, product.source.data,
-                      operands, product.piece_sums, product.x.rows == product.y.rows);
+  launch(queue, early(grid_of(blocks, plain_block)), multiply_kernel<T, size, Tiling, resident>, a, product.source.data,
+         operands, product.piece_sums, share, product.x.rows == product.y.rows);
 }
 
 template <Scalar T>
 void launch_groups(Queue queue, Arrays<T> a, const Groups& groups, const Product<T>& product) {
   a.slices = groups.slices.data();
-  check(cudaFuncSetAttribute(multiply_groups_kernel<T>, cudaFuncAttributeMaxDynamicSharedMemorySize, groups.held_bytes),
-        "asking for shared memory");
-  launch_sharing<group_block>(queue, (groups.list.size() - 1) * group_block, groups.held_bytes,
-                              multiply_groups_kernel<T>, a, groups.list.data(), product.source.data,
-                              Operands<T, 1>(product.x, product.y, product.epilogue), product.piece_sums);
+  launch(queue, early(grid_of(groups.list.size() - 1, group_block, groups.held_bytes)), multiply_groups_kernel<T>, a,
+         groups.list.data(), product.source.data, Operands<T, 1>(product.x, product.y, product.epilogue),
+         product.piece_sums);
 }
 
 }  // namespace
@@ -163,8 +191,11 @@ void multiply_slices(Queue queue, const Arrays<T>& a, const Groups& groups, cons
 
 template <Scalar T>
 void add_pieces(Queue queue, View<const sell::LongRow> long_rows, const Product<T>& product) {
-  launch(queue, long_rows.size * product.y.width * warp_size, add_pieces_kernel<T>, long_rows, product.piece_sums,
-         product.epilogue.alpha, product.y);
+  // While the GPU has warps to spare, each gets only one element.
+  const Count elements = long_rows.size * product.y.width;
+  const Count warps = std::max(ceil_div(elements, warp_size), std::min<Count>(elements, warps_of_a_gpu));
+  launch(queue, early(grid_of(ceil_div(warps, plain_warps), plain_block)), add_pieces_kernel<T>, long_rows,
+         product.piece_sums, product.epilogue.alpha, product.y);
 }
 
 DSPMV_INSTANTIATE(multiply_slices);
