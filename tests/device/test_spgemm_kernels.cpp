@@ -54,11 +54,14 @@ struct Design {
   bool is_clustered = false;  ///< All columns but the last are neighbours.
 
   [[nodiscard]] Span span() const { return {0, static_cast<LocalIndex>(width - 1)}; }
-  [[nodiscard]] Bin counted_in() const { return bin_to_count(ways, products, span()); }
+  [[nodiscard]] Bin counted_in() const {
+    if (products == 0) return Bin(Method::none);
+    return is_merged(ways, products) ? bin_to_merge(ways) : bin_to_count(products, span());
+  }
 
   template <Scalar T>
   [[nodiscard]] Bin filled_in() const {
-    return counted_in().needs_span() ? bin_to_fill<T>(ways, entries, span()) : counted_in();
+    return counted_in().needs_span() ? bin_to_fill<T>(counted_in(), ways, entries, span()) : counted_in();
   }
 
   [[nodiscard]] Index column(Count i) const {
@@ -67,9 +70,9 @@ struct Design {
   }
 };
 
-/// Each design gets a row of A, and rows of B of its own.
+/// Each design gets a row of A, and rows of B of its own. B has so many columns.
 template <Scalar T>
-void check_designs(const std::vector<Design>& designs) {
+void check_designs(const std::vector<Design>& designs, Index cols = widest) {
   Random random(designs.front().products);
   GlobalCsr a;
   std::vector<Entry> entries;
@@ -77,7 +80,7 @@ void check_designs(const std::vector<Design>& designs) {
     REQUIRE(design.entries <= std::min(design.products, design.width));
     REQUIRE(design.products <= design.ways * design.entries);
     // Some rows end at the last column that there can be.
-    const Index first = random.below(2) == 0 ? widest - design.width : random.below(widest - design.width + 1);
+    const Index first = random.below(2) == 0 ? cols - design.width : random.below(cols - design.width + 1);
     for (Count p = 0; p < design.products; ++p) {
       const Count i = p % design.entries;
       entries.push_back({a.cols + (i + p / design.entries) % design.ways, first + design.column(i)});
@@ -86,7 +89,7 @@ void check_designs(const std::vector<Design>& designs) {
     a.starts.push_back(a.cols);
   }
   a.values.resize(a.cols);
-  GlobalCsr b = assemble(entries, {0, a.cols}, widest, Repeats::sum);
+  GlobalCsr b = assemble(entries, {0, a.cols}, cols, Repeats::sum);
   roughen(a, random);
   roughen(b, random);
   check_product<T>(a, b);
@@ -119,7 +122,7 @@ std::vector<Border> borders_in_counting() {
     borders.push_back({{ways_in(tier), products, 40, widest}, {ways_in(tier) + 1, products, 40, widest}});
   }
   for (int tier = 0; tier < ranged_tier; ++tier) {
-    const Count marked = 8 * Count{bytes_in(tier)} + 7;
+    const Count marked = 2 * Count{bytes_in(tier)} + 1;
     borders.push_back({{600, marked, 900, 1000}, {600, marked + 1, 900, 1000}});
     const Count hashed = bytes_in(tier) / hash_bytes_to_count;
     borders.push_back({{20, hashed, hashed, widest}, {20, hashed + 1, hashed + 1, widest}});
@@ -230,6 +233,25 @@ TEMPLATE_TEST_CASE("merges of every width", "[kernels][spgemm]", float, double) 
   check_designs<TestType>(designs);
 }
 
+TEMPLATE_TEST_CASE("sorts of every size, in spans up to the widest", "[kernels][spgemm]", float, double) {
+  const Index width = GENERATE(30'000, widest_sorted_span);
+  std::vector<Design> designs;
+  for (Count products = 65; products <= most_sorted_products; ++products) {
+    designs.push_back({most_ways + 1, products, products, width});
+    designs.push_back({most_sorted_ways, products, 65, width});
+  }
+  for (const Design& design : designs) CHECK(design.filled_in<TestType>().method() == Method::sort);
+  for (const Design& past : {Design{most_sorted_ways + 1, 200, 100, width},
+                             {20, most_sorted_products + 1, 100, width},
+                             {20, 200, 100, widest_sorted_span + 1}}) {
+    CHECK(past.filled_in<TestType>().method() == Method::hash);
+    designs.push_back(past);
+  }
+  check_designs<TestType>(designs, std::max<Index>(width, widest_sorted_span + 1));
+  designs.pop_back();
+  check_designs<TestType>(designs, width);
+}
+
 TEMPLATE_TEST_CASE("rows of A that take several stages, with rows of B that are short or empty", "[kernels][spgemm]",
                    float, double) {
   std::vector<Design> designs;
@@ -291,6 +313,42 @@ TEST_CASE("rows that repeat the pattern of the one before, or nearly", "[kernels
   Random random(reach + right_step);
   check_product<double>(flawed_stencil({300, 800}, left_step, {0, 1, 2, 20}, random),
                         flawed_stencil({800, 1500 + reach}, right_step, {0, 1, reach}, random));
+}
+
+TEST_CASE("runs of rows with the same columns, and rows that differ in only one", "[kernels][spgemm]") {
+  const Index ways = GENERATE(13, 40, 1025);
+  const Index spread = GENERATE(1, 5000);  // for bitmaps and for tables
+  Random random(ways);
+  std::vector<Entry> entries;
+  std::vector<Index> columns(ways);
+  constexpr Index rows = 400;
+  for (Index row = 0; row < rows; ++row) {
+    if (row >= 150 && random.below(3) == 0) columns[random.below(ways)] ^= 1;
+    for (Index way = 0; way < ways; ++way) entries.push_back({row, 2 * way + columns[way]});
+  }
+  GlobalCsr a = assemble(entries, {0, rows}, 2 * ways, Repeats::sum);
+  GlobalCsr b = whole_matrix({2 * ways, 300 * spread}, random, [&](Index /*row*/) { return 1 + random.below(9); });
+  roughen(a, random);
+  roughen(b, random);
+  check_product<double>(a, b);
+}
+
+TEST_CASE("runs of rows with the same columns in both factors, which A takes whole or in part", "[kernels][spgemm]") {
+  const Index spread = GENERATE(1, 5000);  // for bitmaps and for tables
+  const Count ways = GENERATE(20, 150, 290);
+  Random random(spread + ways);
+  const auto in_runs = [&](Shape shape, Count length) {
+    const GlobalCsr nodes = whole_matrix(shape, random, [&](Index row) { return row % 11 == 0 ? 0 : length; });
+    std::vector<Entry> entries;
+    for (Index row = 0, node = 0; row < shape.rows; ++row, node += random.below(3) == 0 ? 1 : 0) {
+      for (Count k = nodes.starts[node]; k < nodes.starts[node + 1]; ++k) entries.push_back({row, nodes.columns[k]});
+    }
+    GlobalCsr matrix = assemble(entries, {0, shape.rows}, shape.cols, Repeats::sum);
+    roughen(matrix, random);
+    return matrix;
+  };
+  const GlobalCsr a = in_runs({200, 300}, ways);
+  check_product<double>(a, in_runs({300, 2000 * spread}, 9));
 }
 
 TEST_CASE("a row of B that is a shifted copy vouches for no other shift, and no other row", "[kernels][spgemm]") {

@@ -12,20 +12,30 @@
 namespace dspmv::cuda::spgemm {
 
 /// The wide ones fill a row of floats with sums in double.
-enum class Method : std::uint8_t { none, merge, hash, bitmap, wide_hash, wide_bitmap };
-inline constexpr int methods = 5;
+enum class Method : std::uint8_t { none, merge, hash, bitmap, wide_hash, wide_bitmap, sort };
+inline constexpr int methods = 6;
 
 /// One thread merges this many rows of B, if they are short.
 inline constexpr int most_ways = 12;
 inline constexpr int most_merged_products = 96;
 static_assert(!needs_wide_sums<float>(most_ways));
 
+inline constexpr int merge_tiers = 5;
+
 DSPMV_PORTABLE constexpr int ways_in(int tier) {
-  return 4 + 2 * tier;
+  return tier == merge_tiers - 1 ? most_ways : 3 + 2 * tier;
 }
 
-/// For the other methods, each tier gives a row twice the shared memory of the one before. The last takes any row,
-/// range by range.
+/// Its cursors count the entries of B in this type, so a larger B is not merged.
+using MergePlace = std::uint32_t;
+
+/// One warp sorts the products of a row that has no more than these, in a span that leaves room in a key.
+inline constexpr int most_sorted_ways = 32;
+inline constexpr int most_sorted_products = 256;
+inline constexpr int widest_sorted_span = 1 << 24;
+
+/// For hash tables and bitmaps, each tier gives a row twice the shared memory of the one before. The last takes any
+/// row, range by range.
 inline constexpr int tiers = 7;
 inline constexpr int ranged_tier = tiers - 1;
 
@@ -92,22 +102,36 @@ DSPMV_PORTABLE inline bool is_merged(Count ways, Count products) {
   return ways <= most_ways && products <= most_merged_products;
 }
 
-DSPMV_PORTABLE inline Bin bin_to_count(Count ways, Count products, Span span) {
-  if (products == 0) return Bin(Method::none);
-  if (is_merged(ways, products)) return Bin(Method::merge, ways <= ways_in(0) ? 0 : static_cast<int>(ways - 3) / 2);
+DSPMV_PORTABLE inline Bin bin_to_merge(Count ways) {
+  int tier = 0;
+  while (ways > ways_in(tier)) ++tier;
+  return Bin(Method::merge, tier);
+}
+
+/// Whether a bitmap would be larger than a table, both for counting and for filling.
+DSPMV_PORTABLE inline bool is_too_wide_for_bits(Count products, Span span) {
+  return span.words() > 3 * products;
+}
+
+/// For a row that is neither empty nor merged.
+DSPMV_PORTABLE inline Bin bin_to_count(Count products, Span span) {
   const Count words = span.words();
   if (words > 2 * products) return smallest_bin(Method::hash, products * hash_bytes_to_count);
   // Many products get more threads even if their bits are few, or one row would outlast all the others.
   const Count bytes = words * bitmap_bytes_to_count;
-  return smallest_bin(Method::bitmap, bytes > products / 8 ? bytes : products / 8);
+  return smallest_bin(Method::bitmap, bytes > products / 2 ? bytes : products / 2);
 }
 
-/// For a row that is neither empty nor merged. A bitmap is taken where it is no larger than a table.
+/// For a row that was `counted` in such a bin. A bitmap is taken where it is no larger than a table.
 template <Scalar T>
-DSPMV_PORTABLE Bin bin_to_fill(Count ways, Count entries, Span span) {
+DSPMV_PORTABLE Bin bin_to_fill(Bin counted, Count ways, Count entries, Span span) {
   const bool is_wide = needs_wide_sums<T>(ways);
   const Count words = span.words();
-  if (words > 3 * entries) {
+  if (is_too_wide_for_bits(entries, span)) {
+    static_assert(bytes_in(0) == most_sorted_products * hash_bytes_to_count);
+    const bool can_be_sorted =
+        counted.index() == Bin(Method::hash).index() && ways <= most_sorted_ways && span.width() <= widest_sorted_span;
+    if (can_be_sorted && entries > most_sorted_products / 8) return Bin(Method::sort);  // or most products meet
     return smallest_bin(is_wide ? Method::wide_hash : Method::hash, entries * hash_bytes_to_fill);
   }
   const Count bytes_per_entry = size_of<LocalIndex> + (is_wide ? size_of<Accumulator<T>> : size_of<T>);

@@ -107,6 +107,7 @@ __global__ void __launch_bounds__(Team<size>::block_size)
   if (Crew::index() >= task.size) return;
   auto& shared = Crew::template shared<Counting<tier>>();
   const LocalIndex row = task.row(Crew::index());
+  if (lengths[row] == as_row_before) return;
   Walk<size, tier == ranged_tier> walk(task, row, shared.staging);
   int length = 0;
   for_each_window<Counting<tier>::words>(

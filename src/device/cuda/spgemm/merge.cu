@@ -1,73 +1,13 @@
-// Short rows: one thread merges the rows of B, with a cursor into each in its registers. Columns come out in order.
+// Short rows: one thread merges the rows of B.
 
-#include "device/cuda/spgemm/walk.cuh"
+#include "device/cuda/spgemm/cursors.cuh"
 
 namespace dspmv::cuda::spgemm {
 namespace {
 
-constexpr int last_tier = 4;
-static_assert(ways_in(last_tier) == most_ways);
-
-constexpr int merge_block = 128;
+constexpr int merge_block = 64;
 constexpr int burst = 16;  // entries that each thread forms before its warp stores them together
-
-template <int ways>
-class Cursors {
- public:
-  /// Over the entries [begin, end) of A.
-  __device__ Cursors(const Task& task, Count begin, Count end) : columns_(task.b.columns) {
-#pragma unroll
-    for (int way = 0; way < ways; ++way) {
-      const bool is_used = begin + way < end;
-      const Count* starts = task.b.starts + (is_used ? task.a.columns[begin + way] : 0);
-      at_[way] = is_used ? starts[0] : 0;
-      left_[way] = is_used ? static_cast<int>(starts[1] - at_[way]) : 0;
-    }
-#pragma unroll
-    for (int way = 0; way < ways; ++way) heads_[way] = left_[way] > 0 ? columns_[at_[way]] : past_all_columns;
-  }
-
-  [[nodiscard]] __device__ bool has_any(int way) const { return left_[way] > 0; }
-
-  [[nodiscard]] __device__ LocalIndex lowest() const {
-    LocalIndex column = heads_[0];
-#pragma unroll
-    for (int way = 1; way < ways; ++way) column = min(column, heads_[way]);
-    return column;
-  }
-
-  /// Moves on each cursor that is at `column`, after take(way, place in B).
-  template <typename Take>
-  __device__ void pass(LocalIndex column, Take take) {
-#pragma unroll
-    for (int way = 0; way < ways; ++way) {
-      const bool is_there = heads_[way] == column;
-      if (is_there) take(way, at_[way]);
-      at_[way] += is_there ? 1 : 0;
-      left_[way] -= is_there ? 1 : 0;
-      if (is_there) heads_[way] = past_all_columns;
-      if (is_there && left_[way] > 0) heads_[way] = columns_[at_[way]];
-    }
-  }
-
- private:
-  const LocalIndex* columns_;
-  Count at_[ways];
-  int left_[ways];
-  LocalIndex heads_[ways];
-};
-
-template <int ways>
-__global__ void __launch_bounds__(merge_block) count_kernel(Task task, Count* lengths) {
-  if (thread_index() >= task.size) return;
-  const LocalIndex row = task.row(thread_index());
-  Cursors<ways> cursors(task, task.a.starts[row], task.a.starts[row + 1]);
-  int length = 0;
-  for (LocalIndex column = cursors.lowest(); column != past_all_columns; column = cursors.lowest(), ++length) {
-    cursors.pass(column, [](int /*way*/, Count /*at*/) {});
-  }
-  lengths[row] = length;
-}
+constexpr int batch = 2;   // entries whose values it loads together
 
 /// One warp's entries on their way out. A thread that stored its own would touch a sector for each.
 template <Scalar T>
@@ -92,6 +32,36 @@ struct StagedEntries {
   }
 };
 
+/// Sums the products of the next `batch` columns, of which only so many are `left`.
+template <Scalar T, int ways>
+__device__ void merge_batch(Cursors<ways>& cursors, const T (&factors)[ways], const T* b_values, int left,
+                            LocalIndex* columns, T* sums) {
+  constexpr MergePlace nowhere = ~MergePlace{0};
+  MergePlace places[batch][ways];
+#pragma unroll
+  for (int k = 0; k < batch; ++k) {
+    const LocalIndex column = k < left ? cursors.lowest() : no_column;
+#pragma unroll
+    for (MergePlace& place : places[k]) place = nowhere;
+    cursors.pass(column, [&](int way, MergePlace at) { places[k][way] = at; });
+    columns[k] = column;
+  }
+  T values[batch][ways];  // zeros change no finite sum, and let all the loads be issued first
+#pragma unroll
+  for (int k = 0; k < batch; ++k) {
+#pragma unroll
+    for (int way = 0; way < ways; ++way)
+      values[k][way] = places[k][way] != nowhere ? __ldg(b_values + places[k][way]) : 0;
+  }
+#pragma unroll
+  for (int k = 0; k < batch; ++k) {
+    T sum = 0;
+#pragma unroll
+    for (int way = 0; way < ways; ++way) sum += rounded_product(factors[way], values[k][way]);
+    sums[k] = sum;
+  }
+}
+
 template <Scalar T, int ways>
 __global__ void __launch_bounds__(merge_block) fill_kernel(Task task, Fill<T> fill) {
   __shared__ StagedEntries<T> outboxes[merge_block / warp_size];
@@ -105,22 +75,16 @@ __global__ void __launch_bounds__(merge_block) fill_kernel(Task task, Fill<T> fi
   Count first = fill.starts[row];
   int left = has_row ? static_cast<int>(fill.starts[row + 1] - first) : 0;
 
-  Cursors<ways> cursors(task, begin, end);
+  Cursors<ways> cursors(task.a, task.b, begin, end);
   T factors[ways];
 #pragma unroll
   for (int way = 0; way < ways; ++way) factors[way] = cursors.has_any(way) ? fill.a_values[begin + way] : 0;
 
   for (; __any_sync(whole_warp, static_cast<int>(left > 0)) != 0; first += burst, left -= burst) {
 #pragma unroll 1
-    for (int i = 0; i < min(left, burst); ++i) {
-      const LocalIndex column = cursors.lowest();
-      T values[ways] = {};  // zeros change no finite sum, and let all the loads be issued first
-      cursors.pass(column, [&](int way, Count at) { values[way] = fill.b_values[at]; });
-      T sum = 0;
-#pragma unroll
-      for (int way = 0; way < ways; ++way) sum += rounded_product(factors[way], values[way]);
-      staged.columns[lane_index()][i] = column;
-      staged.values[lane_index()][i] = sum;
+    for (int i = 0; i < min(left, burst); i += batch) {
+      merge_batch(cursors, factors, fill.b_values, left - i, staged.columns[lane_index()] + i,
+                  staged.values[lane_index()] + i);
     }
     staged.store(fill, first, left);
   }
@@ -128,16 +92,14 @@ __global__ void __launch_bounds__(merge_block) fill_kernel(Task task, Fill<T> fi
 
 }  // namespace
 
-void count_by_merge(Queue queue, Bin bin, const Task& task, Count* lengths) {
-  with_tier<last_tier>(bin.tier(), [&]<int known>() {
-    launch<merge_block>(queue, task.size, count_kernel<ways_in(known)>, task, lengths);
-  });
-}
-
 template <Scalar T>
 void fill_by_merge(Queue queue, Bin bin, const Task& task, const Fill<T>& fill) {
-  with_tier<last_tier>(bin.tier(), [&]<int known>() {
-    launch<merge_block>(queue, task.size, fill_kernel<T, ways_in(known)>, task, fill);
+  with_tier<merge_tiers - 1>(bin.tier(), [&]<int known>() {
+    // With more, the blocks that run together would read more of B than the rest of L1 holds.
+    constexpr int shared_percent = 44;
+    const auto kernel = fill_kernel<T, ways_in(known)>;
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, shared_percent), "dividing L1");
+    launch<merge_block>(queue, task.size, kernel, task, fill);
   });
 }
 

@@ -14,10 +14,14 @@ struct Pattern {
   const LocalIndex* columns;
 };
 
+/// Stands for the length of a row of C that needs no counting.
+inline constexpr Count as_row_before = -1;
+
 /// The rows of one bin.
 struct Task {
   Pattern a;
   Pattern b;
+  const unsigned* twins;   ///< Null, or a bit for each row of B that has the columns of the one before.
   const Span* spans;       ///< Of every row of C that is neither empty nor merged.
   const LocalIndex* list;  ///< Null if the bin has all rows.
   LocalIndex size;
@@ -40,7 +44,6 @@ struct Fill {
 
 // Each queues a kernel that stores the lengths of the task's rows, or their columns and values.
 
-void count_by_merge(Queue queue, Bin bin, const Task& task, Count* lengths);
 void count_by_hash(Queue queue, Bin bin, const Task& task, Count* lengths);
 void count_by_bitmap(Queue queue, Bin bin, const Task& task, Count* lengths);
 
@@ -50,6 +53,8 @@ template <Scalar T>
 void fill_by_hash(Queue queue, Bin bin, const Task& task, const Fill<T>& fill);
 template <Scalar T>
 void fill_by_bitmap(Queue queue, Bin bin, const Task& task, const Fill<T>& fill);
+template <Scalar T>
+void fill_by_sort(Queue queue, Bin bin, const Task& task, const Fill<T>& fill);
 
 /// Calls use.operator()<tier>(), which turns a tier that is known at run time into a constant.
 template <int last = tiers - 1, typename Use>

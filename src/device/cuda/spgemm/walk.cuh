@@ -40,11 +40,11 @@ class Walk {
   __device__ Walk(const Task& task, LocalIndex row, Stage<size>& stage)
       : task_(task), stage_(stage), begin_(task.a.starts[row]), end_(task.a.starts[row + 1]) {}
 
-  /// Calls visit(column) for each product, in no order. The team is in step afterwards.
+  /// Calls visit(column) at least once for each column, in no order. The team is in step afterwards.
   template <typename Visit>
   __device__ void for_each_column(Span window, Visit visit) {
     for (Count first = begin_; first < end_; first += size) {
-      load_stage(first, window, [](int /*entry*/, Count /*at*/) {});
+      load_stage(first, window, task_.twins, [](int /*entry*/, Count /*at*/) {});
       for (int base = 0; base < products_; base += in_flight * size) {
         LocalIndex columns[in_flight];
 #pragma unroll
@@ -69,7 +69,7 @@ class Walk {
   __device__ void for_each_product(Span window, const Fill<T>& fill, T* factors, bool takes_turns, Locate locate,
                                    Add add) {
     for (Count first = begin_; first < end_; first += size) {
-      load_stage(first, window, [&](int entry, Count at) { factors[entry] = fill.a_values[at]; });
+      load_stage(first, window, nullptr, [&](int entry, Count at) { factors[entry] = fill.a_values[at]; });
       int turn = 0;
       for (int base = 0; base < products_; base += in_flight * size) {
         Term<T> terms[in_flight];
@@ -121,15 +121,23 @@ class Walk {
     return begin;
   }
 
-  /// Calls keep(entry, place in A) for each entry that it stages.
+  /// Whether an entry of A adds no column to those of the entry before it.
+  [[nodiscard]] __device__ bool repeats_columns(Count at, const unsigned* twins) const {
+    const LocalIndex row = task_.a.columns[at];
+    return at > begin_ && task_.a.columns[at - 1] == row - 1 && (twins[row / warp_size] >> row % warp_size & 1) != 0;
+  }
+
+  /// Calls keep(entry, place in A) for each entry that it stages. With `twins`, it leaves out those that repeat
+  /// columns.
   template <typename Keep>
-  __device__ void load_stage(Count first, Span window, Keep keep) {
+  __device__ void load_stage(Count first, Span window, const unsigned* twins, Keep keep) {
     const Count at = first + Crew::rank();
     Count begin = 0;
     Count end = 0;
     if (at < end_) {
       begin = task_.b.starts[task_.a.columns[at]];
       end = task_.b.starts[task_.a.columns[at] + 1];
+      if (twins != nullptr && repeats_columns(at, twins)) end = begin;
     }
     if constexpr (is_ranged) {
       begin = lower_bound(begin, end, window.lowest);
