@@ -53,6 +53,7 @@ class Outcome:
     ours: float
     theirs: float
     remark: str
+    first: float | None = None  # our time in a process that solves only once, as a batch job does
 
 
 class Comparison:
@@ -72,11 +73,11 @@ class Comparison:
         arrays = tuple(cupy.asarray(array) for array in (values, words[rows:], starts))
         self.a = cupyx.scipy.sparse.csr_matrix(arrays, shape=(rows, cols))
 
-    def dspmv(self, job: str, *arguments: object) -> Any:
+    def dspmv(self, job: str, *arguments: object, repeat: int | None = None) -> Any:
         """Returns the report's result. The program fails unless it has converged and passed its check."""
         cupy.get_default_memory_pool().free_all_blocks()
         report = self.folder / "report.json"
-        common = ["--backend", "cuda", "--repeat", self.options.repeat, "--verify", self.options.verify]
+        common = ["--backend", "cuda", "--repeat", repeat or self.options.repeat, "--verify", self.options.verify]
         command = [self.options.program, job, self.path, *arguments, *common, "--report", report]
         subprocess.run([str(word) for word in command], check=True, stdout=subprocess.DEVNULL)
         return json.loads(report.read_text())["result"]
@@ -88,7 +89,9 @@ class Comparison:
 
     def spectrum(self, problem: Problem) -> Outcome:
         which = ["--which", problem.which] if problem.job == "eigs" else []
-        ours = self.dspmv(problem.job, "-k", problem.k, *which, "--tol", self.tolerance())
+        arguments = ["-k", problem.k, *which, "--tol", self.tolerance()]
+        ours = self.dspmv(problem.job, *arguments)
+        outcome = partial(Outcome, ours["ms"], first=self.dspmv(problem.job, *arguments, repeat=1)["ms"])
         values = numpy.sort(ours["values"])
         exact = poisson_spectrum(problem.matrix)
         is_off = exact is not None and abs(values - exact[: problem.k]).max() > 2 * RESIDUAL
@@ -106,12 +109,12 @@ class Comparison:
         ms, (their_values, images, vectors) = min(trials, key=lambda trial: trial[0])
         residual = float(cupy.linalg.norm(images() - vectors * their_values, axis=0).max())
         if not residual <= 10 * RESIDUAL:
-            return Outcome(ours["ms"], ms, f"not converged: a residual of {residual:.0e}")
+            return outcome(ms, f"not converged: a residual of {residual:.0e}")
         # Both lists hold true values, so the one that reaches less far inwards is the more complete.
         lead = (values - numpy.sort(their_values.get())) * (-1 if problem.which == "smallest" else 1)
         if lead.min() < -2 * RESIDUAL:
             raise SystemExit(f"dspmv misses a value of {problem}: {values}, where CuPy has {their_values}")
-        return Outcome(ours["ms"], ms, "misses a value" if lead.max() > 2 * RESIDUAL else "agrees")
+        return outcome(ms, "misses a value" if lead.max() > 2 * RESIDUAL else "agrees")
 
     def peer_spectrum(self, problem: Problem, basis: int | None, steps: int) -> tuple[Any, Callable[[], Any], Any]:
         """Returns the values, and the two sides of the residual, of which the product is left for later."""
@@ -163,7 +166,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="the problems whose line holds this text")
     options = parser.parse_args()
 
-    print(f"{'problem':50} {'dspmv ms':>9} {'CuPy ms':>9} {'ratio':>6}  CuPy's answer")
+    print(f"{'problem':50} {'first ms':>9} {'dspmv ms':>9} {'CuPy ms':>9} {'ratio':>6}  CuPy's answer")
     ratios = []
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
         comparison = None
@@ -172,7 +175,8 @@ def main() -> None:
                 comparison = Comparison(options, Path(folder), problem.matrix)
             outcome = comparison.least_squares() if problem.job == "lsqr" else comparison.spectrum(problem)
             ratio = outcome.theirs / outcome.ours
-            figures = f"{outcome.ours:9.2f} {outcome.theirs:9.2f} {ratio:6.2f}"
+            first = "-" if outcome.first is None else f"{outcome.first:.2f}"
+            figures = f"{first:>9} {outcome.ours:9.2f} {outcome.theirs:9.2f} {ratio:6.2f}"
             print(f"{problem!s:50} {figures}  {outcome.remark}", flush=True)
             if problem.job == "eigs":
                 ratios.append(ratio)

@@ -125,7 +125,58 @@ void check_planted(int seed, bool is_symmetric) {
   seed % 5 == 0 ? check_planted<float>(seed, is_symmetric) : check_planted<double>(seed, is_symmetric);
 }
 
+/// A spectrum too large for a dense solver: an even bulk in [-1, 1], and some `others`.
+template <Scalar T>
+Spectrum<T> check_diagonal(const std::vector<double>& others, const SpectrumOptions& options,
+                           Index bulk_values = 20'000) {
+  constexpr Index rows = 20'000;
+  GlobalCsr a{rows};
+  for (Index i = 0; i < rows; ++i) {
+    const double in_bulk = 2.0 * static_cast<double>(i % bulk_values) / static_cast<double>(bulk_values) - 1;
+    a.columns.push_back(i);
+    a.values.push_back(static_cast<T>(i < std::ssize(others) ? others[i] : in_bulk));
+    a.starts.push_back(i + 1);
+  }
+  Matrix<T> matrix(on_devices<T>(a));
+  Spectrum<T> found = lanczos(matrix, options);
+  CAPTURE(others, options.count, options.which, found.iterations, found.degree, precision_name<T>);
+  CHECK(found.ending == Ending::converged);
+
+  const std::vector<int> order = best_first(a.values, options.which);
+  Eigen::MatrixXd v(rows, options.count);
+  for (int i = 0; i < options.count; ++i) {
+    const double error = level_of(found.values.at(i), options.which) - level_of(a.values[order[i]], options.which);
+    CHECK(std::abs(error) <= 2 * options.tolerance.value_or(default_tolerance<T>) * found.norm);
+    std::ranges::copy(world().concatenate(found.bases[0].local_column(i)), v.col(i).begin());
+  }
+  CHECK(v.transpose().lazyProduct(v).isIdentity(200 * std::numeric_limits<T>::epsilon()));
+  return found;
+}
+
+/// So many values from 1.5 down, a hundredth apart.
+std::vector<double> cluster_beside(std::vector<double> outliers, int size) {
+  for (int i = 0; i < size; ++i) outliers.push_back(1.5 - 0.01 * i);
+  return outliers;
+}
+
 }  // namespace
+
+TEMPLATE_TEST_CASE("a survey that orthogonalises little notices when that is too little", "[spectra]", float, double) {
+  const SpectrumOptions options{.count = GENERATE(1, 3, 6)};
+  for (const double outlier : {0.0, 3.0, 30.0, -3.0, -30.0})
+    check_diagonal<TestType>(cluster_beside({outlier}, 8), options);
+  // With so few distinct values, the space is invariant before the survey ends.
+  for (const Index distinct : {1, 2, 11, 23}) check_diagonal<TestType>({}, options, distinct);
+}
+
+TEST_CASE("an outlier does not keep the other values from a filter, nor hide its own copies", "[spectra]") {
+  const SpectrumOptions options{
+      .count = 10, .which = GENERATE(Which::largest, Which::magnitude), .tolerance = GENERATE(1e-8, 1e-12)};
+  CHECK(check_diagonal<double>(cluster_beside({12}, 12), options).degree > 1);
+  check_diagonal<double>(cluster_beside({12, 12, 12, 12, 12, 12}, 12), options);
+  check_diagonal<double>(cluster_beside({12, 12 + 1e-10, 3, -2, -12, -12}, 12), options);
+  check_diagonal<double>(cluster_beside({1e5}, 12), options);
+}
 
 TEST_CASE("eigs misses no value in 500 planted spectra", "[spectra]") {
   check_planted(GENERATE(range(0, 500, seed_step)), true);

@@ -66,6 +66,11 @@ struct Accuracy {
     return std::max({wish(value), is_small ? usual / 4 : usual, std::numeric_limits<double>::min()});
   }
 
+  /// By how much a filter may stretch any level, so that the rounding errors of a step stay well within the goal.
+  [[nodiscard]] double most_gain(double value) const {
+    return std::min(tie(value) / rounding(10), std::pow(std::numeric_limits<T>::epsilon(), -0.25));
+  }
+
  private:
   [[nodiscard]] double wish(double value) const {
     return tolerance ? promise() : std::min(promise(), 1e-3 * std::abs(value));

@@ -124,7 +124,12 @@ class Search {
     const Count affordable = iterations_left() / krylov_.products_per_step();
     const int steps =
         state_.current_stage == Stage::survey ? survey_steps - space_.size : steps_before_a_look(operators_, space_);
-    krylov_.extend(static_cast<int>(std::min<Count>({affordable, steps, krylov_.steps_left()})));
+    const Reach reach = state_.reach();
+    krylov_.extend(static_cast<int>(std::min<Count>({affordable, steps, krylov_.steps_left()})), reach);
+    if (reach == Reach::recurrence && krylov_.ritz().has_begun_to_converge()) {
+      begin(Stage::survey, 0);
+      return std::nullopt;
+    }
     if (state_.current_stage == Stage::survey && space_.size < survey_steps && krylov_.steps_left() > 0) {
       return std::nullopt;
     }
@@ -140,7 +145,7 @@ class Search {
     Ritz best = ritz;
     const int converged = assess(best, wanted);
     if (state_.current_stage == Stage::survey) {
-      survey(ritz);
+      survey(ritz, converged);
     } else if (converged == wanted && (wanted > 0 || !state_.is_promised) &&
                (space_.locked + wanted >= options_.count || krylov_.steps_left() == 0)) {
       if (!state_.begins_in_rounding(ritz, wanted)) return lock(best, wanted);
@@ -178,24 +183,51 @@ class Search {
                     residual == 0 ? 0 : residual / accuracy_.norm});
   }
 
-  void survey(const Ritz& ritz) {
-    if (filter_.degree() == 1) filter_ = Filter(options_.which, 1, ritz.levels[0], far_end(ritz));
+  /// So many of its best pairs have `converged`.
+  void survey(const Ritz& ritz, int converged) {
+    const bool is_first = filter_.degree() == 1;
+    if (is_first) filter_ = Filter(options_.which, 1, ritz.levels[0], far_end(ritz));
     const double resolution = 20 * accuracy_.tie(filter_.preimage(ritz.levels[0]));
-    const auto [filter, is_final] =
+    const Survey found =
         read_survey(ritz, filter_, options_.which, state_.dimension(), 2.0 * options_.count + 8, resolution);
+    const int degree = found.filter.degree();
     // Close to the limit, a new space would not get as far as this one has.
-    const Count cost = Count{survey_steps} * filter.degree();
+    const Count cost = Count{survey_steps} * degree;
     const bool is_late = iterations_left() < cost;
-    if (is_late && filter.degree() > filter_.degree()) state_.skipped_survey = cost;
-    if (is_late || (is_final && filter.degree() == filter_.degree() && operators_.widest() == 1)) {
+    if (is_late && degree > filter_.degree()) state_.skipped_survey = cost;
+    if (is_late || (found.is_final && degree == filter_.degree() && operators_.widest() == 1)) {
       state_.current_stage = Stage::gather;
       return;
     }
+
+    const FilterLimits limits = filter_limits(ritz, found, converged);
+    const std::optional<Filter> strong =
+        is_first && found.is_final ? strengthen(ritz, found, options_.which, state_.dimension(), limits) : std::nullopt;
+    if (strong && limits.outliers > 0) {
+      lock(ritz, limits.outliers);  // which begins the gathering
+      if (space_.locked == limits.outliers) filter_ = *strong;
+      return;
+    }
     // The next survey needs a random vector. A gathering for one value is best begun from what is known of it.
-    const int seeds = is_final && options_.count == 1 ? 1 : 0;
+    const int seeds = found.is_final && options_.count == 1 ? 1 : 0;
     krylov_.restart(ritz, seeds);
-    filter_ = filter;
-    begin(is_final ? Stage::gather : Stage::survey, seeds);
+    filter_ = strong.value_or(found.filter);
+    begin(found.is_final ? Stage::gather : Stage::survey, seeds);
+  }
+
+  /// What a locked vector lacks of its eigenvector gains as that does, so an outlier must be very exact.
+  [[nodiscard]] FilterLimits filter_limits(const Ritz& ritz, const Survey& found, int converged) const {
+    constexpr double epsilon = std::numeric_limits<T>::epsilon();
+    const auto is_exact = [&](int i) {
+      return ritz.residual(i) <= std::pow(epsilon, 0.75) * (ritz.levels[i] - found.cut);
+    };
+    const int most = found.filter.degree() == 1 ? std::min(converged, options_.count - 1) : 0;
+    int outliers = 0;
+    while (outliers < most && is_exact(outliers)) ++outliers;
+    const double nearest_zero = std::min(std::max(0.0, found.cut), ritz.levels[0]);
+    const Count affordable = iterations_left() / survey_steps;
+    return {static_cast<int>(std::min<Count>(balanced_degree(operators_, space_.capacity), affordable - 1)),
+            accuracy_.most_gain(nearest_zero), outliers, 1 / std::sqrt(epsilon)};
   }
 
   [[nodiscard]] double far_end(const Ritz& ritz) const {

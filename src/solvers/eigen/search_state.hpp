@@ -68,6 +68,13 @@ struct SearchState {
   [[nodiscard]] Index dimension() const { return space.bases[0].layout().total(); }
   [[nodiscard]] bool has_full_list() const { return space.locked == count; }
 
+  /// The first survey of a large space saves most of its orthogonalisation, or else starts again after a few steps.
+  [[nodiscard]] Reach reach() const {
+    constexpr Index large = 1 << 14;
+    const bool is_first_survey = current_stage == Stage::survey && space.products == space.size;
+    return is_first_survey && dimension() >= large ? Reach::recurrence : Reach::basis;
+  }
+
   /// The places of the pairs that make the list, best first.
   [[nodiscard]] std::vector<int> ranking() const {
     std::vector<int> order = best_first(pairs.values, which);

@@ -40,13 +40,31 @@ int choose_capacity(const OperatorPair<T>& operators, const SpectrumOptions& opt
                             options.basis ? "or a lower --basis" : "--precision f32 or a lower -k"));
 }
 
+template <Scalar T>
+double column_bytes(const OperatorPair<T>& operators) {
+  return static_cast<double>(operators.from(0).domain().total()) * sizeof(T);
+}
+
+/// The bytes that the devices move for a product with so many vectors.
+template <Scalar T>
+double product_bytes(const OperatorPair<T>& operators, int width) {
+  return static_cast<double>(operators.from(0).bytes()) + (3 * width * column_bytes(operators));
+}
+
+/// That of a filter whose products move as many bytes as the orthogonalisation against a full basis.
+template <Scalar T>
+int balanced_degree(const OperatorPair<T>& operators, int capacity) {
+  if (operators.from(0).is_foreign()) return 1;  // its cost is unknown
+  const double products = 2 * capacity * column_bytes(operators) / product_bytes(operators, operators.widest());
+  return static_cast<int>(std::lround(products));
+}
+
 /// So many that the host's look, whose cost grows with the cube of the size, is a small part of the time. Both are
 /// counted in bytes that the device moves, since a clock would make reruns differ.
 template <Scalar T>
 int steps_before_a_look(const OperatorPair<T>& operators, const KrylovState<T>& space) {
-  const double column_bytes = static_cast<double>(operators.from(0).domain().total()) * sizeof(T);
-  const double product_bytes = static_cast<double>(operators.from(0).bytes()) + (3 * space.width * column_bytes);
-  const double step_bytes = (space.filter.degree() * product_bytes) + (2 * (space.locked + space.size) * column_bytes);
+  const double step_bytes = (space.filter.degree() * product_bytes(operators, space.width)) +
+                            (2 * (space.locked + space.size) * column_bytes(operators));
   const double look_on_a_gpu = 1e9 + (3e4 * operators.count() * std::pow(space.size, 3));
   const double look_bytes = look_on_a_gpu / (operators.context().backend == Backend::cpu ? 100 : 1);
   return static_cast<int>(

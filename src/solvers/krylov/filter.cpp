@@ -2,18 +2,28 @@
 
 namespace dspmv {
 
-Filter::Filter(Which which, int degree, double top, double far) : which_(which), degree_(degree), top_(top), far_(far) {
+Filter::Filter(Which which, int degree, double top, double far, double growth)
+    : which_(which), degree_(degree), top_(top), far_(far) {
   if (degree == 1) return;
   const double top_in_radii = std::cosh(growth / degree);
   radius_ = which == Which::magnitude ? top / top_in_radii : (top - far) / (1 + top_in_radii);
   center_ = which == Which::magnitude ? 0 : far + radius_;
 }
 
+double Filter::growth_per_degree(Which which, double cut, double top, double far) {
+  const double radius = which == Which::magnitude ? cut : (cut - far) / 2;
+  return radius <= 0 || top <= cut ? INFINITY : std::acosh(1 + (top - cut) / radius);
+}
+
 int Filter::degree_for(Which which, double cut, double top, double far) {
   constexpr double highest = 1001;  // rounding errors grow with the degree
-  const double radius = which == Which::magnitude ? cut : (cut - far) / 2;
-  if (radius <= 0 || top <= cut) return 1;
-  return static_cast<int>(std::min(highest, growth / std::acosh(1 + (top - cut) / radius))) | 1;
+  return static_cast<int>(std::min(highest, gentle_growth / growth_per_degree(which, cut, top, far))) | 1;
+}
+
+Filter Filter::weakened() const {
+  if (degree_ == 1) return *this;
+  const double growth = std::max(gentle_growth, std::acosh(image(top_)));
+  return {which_, (static_cast<int>(std::lround(degree_ * gentle_growth / growth)) / 2) | 1, top_, far_};
 }
 
 double Filter::image(double level) const {

@@ -14,19 +14,23 @@ namespace dspmv {
 /// largest.
 class Filter {
  public:
-  /// The `top` level grows by about e^growth. A stronger filter spends products on values that are apart already.
-  static constexpr double growth = 3;
+  /// The `top` level grows by about e^growth. A filter with more than this spends products on values that are apart
+  /// already, but takes fewer steps.
+  static constexpr double gentle_growth = 3;
 
   explicit Filter(Which which) : which_(which) {}
 
   /// For a spectrum whose levels lie between `far` and about `top`.
-  Filter(Which which, int degree, double top, double far);
+  Filter(Which which, int degree, double top, double far, double growth = gentle_growth);
 
-  /// The nearest odd one for a filter that damps all below the level `cut`.
+  /// For each degree of a filter that damps all below the level `cut`.
+  static double growth_per_degree(Which which, double cut, double top, double far);
+
+  /// The nearest odd one for a gentle filter with that cut.
   static int degree_for(Which which, double cut, double top, double far);
 
-  /// With half the degree, it lets four times as much of the spectrum through.
-  [[nodiscard]] Filter weakened() const { return {which_, (degree_ / 2) | 1, top_, far_}; }
+  /// A gentle one that lets four times as much of the spectrum through.
+  [[nodiscard]] Filter weakened() const;
 
   bool operator==(const Filter&) const = default;
 

@@ -18,13 +18,13 @@ void Krylov<T>::start(int width, int seeds) {
 }
 
 template <Scalar T>
-void Krylov<T>::extend(int steps) {
-  run(std::min(steps, state_.patience) * operators_.count());
-  if (state_.side != 0) run(1);
+void Krylov<T>::extend(int steps, Reach reach) {
+  run(std::min(steps, state_.patience) * operators_.count(), reach);
+  if (state_.side != 0) run(1, reach);
 }
 
 template <Scalar T>
-Krylov<T>::Move Krylov<T>::move_after(int moves) const {
+Krylov<T>::Move Krylov<T>::move_after(int moves, Reach reach) const {
   const KrylovState<T>& s = state_;
   const int side = (s.side + moves) % operators_.count();
   const int size = s.size + (s.side + moves) / operators_.count() * s.width;
@@ -33,16 +33,16 @@ Krylov<T>::Move Krylov<T>::move_after(int moves) const {
   const int behind = size == s.kept ? size : s.width;
   const int own = operators_.count() == 1 ? s.width : 0;
   const int place = s.locked + size + own;
-  return {side, {place, behind + own, s.is_one_sided ? behind : place, s.width}};
+  return {side, {place, behind + own, s.is_one_sided || reach == Reach::recurrence ? behind + own : place, s.width}};
 }
 
 template <Scalar T>
-void Krylov<T>::run(int moves) {
+void Krylov<T>::run(int moves, Reach reach) {
   KrylovState<T>& s = state_;
   std::vector<Move> plan;
   std::vector<Count> offsets{0};
   for (int i = 0; i < moves; ++i) {
-    plan.push_back(move_after(i));
+    plan.push_back(move_after(i, reach));
     offsets.push_back(offsets.back() + plan.back().passes.size());
   }
 

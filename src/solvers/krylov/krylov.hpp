@@ -50,7 +50,15 @@ struct Ritz : Decomposition {
   DenseMatrix couplings;  ///< Each pair's residual, in terms of the next block.
 
   [[nodiscard]] double residual(int i) const { return couplings.col(i).norm(); }
+  [[nodiscard]] bool has_begun_to_converge() const {
+    return 256 * couplings.colwise().norm().minCoeff() <= values.cwiseAbs().maxCoeff();
+  }
 };
+
+/// What a new block is orthogonalised against. The last blocks of the `recurrence` suffice for a symmetric operator
+/// with nothing locked, as long as no Ritz pair has begun to converge: the rest of the basis is then orthogonal to
+/// within the rounding error divided by the least residual (Paige, 1971).
+enum class Reach : std::uint8_t { recurrence, basis };
 
 /// Block Lanczos if there is one side and block Golub-Kahan bidiagonalisation if there are two, with full
 /// reorthogonalisation and thick restarts. With two sides the domain is not the larger. Every member that is not const
@@ -68,7 +76,7 @@ class Krylov {
   [[nodiscard]] Count products_per_step() const { return Count{state_.filter.degree()} * operators_.count(); }
 
   /// Adds at least one block, and at most `steps`. The host waits once, unless the space turns out to be invariant.
-  void extend(int steps);
+  void extend(int steps, Reach reach = Reach::basis);
 
   [[nodiscard]] Ritz ritz() const;
 
@@ -82,8 +90,8 @@ class Krylov {
     Passes passes;
   };
 
-  [[nodiscard]] Move move_after(int moves) const;
-  void run(int moves);
+  [[nodiscard]] Move move_after(int moves, Reach reach) const;
+  void run(int moves, Reach reach);
 
   /// Y = p(A) X, where X is the block of that number among those to work in.
   void filter(Operator<T>& a, int work, Block<T> x, Block<T> y);
