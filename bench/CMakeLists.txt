@@ -1,2 +1,2 @@
 add_executable(dspmv_bench_galerkin galerkin.cpp)
-target_link_libraries(dspmv_bench_galerkin PRIVATE dspmv::dspmv dspmv_dist dspmv_io dspmv_warnings)
+target_link_libraries(dspmv_bench_galerkin PRIVATE dspmv::dspmv dspmv_baselines dspmv_dist dspmv_io dspmv_warnings)

@@ -1,10 +1,12 @@
-// Times P^T A P through the library, from arrays on the device to a result there, beside its three kernels alone.
+// Times P^T A P through the library, from arrays on the device to a result there, beside its kernels alone and
+// beside cuSPARSE's.
 // Usage, on one rank: dspmv_bench_galerkin [GRID_SIDE ...]. A is the 7-point Poisson matrix on a cube, and P smooths
 // its aggregates of 3 x 3 x 3 points once, as in smoothed aggregation.
 
 #include <numeric>
 
 #include "core/phases.hpp"
+#include "device/baselines/baselines.hpp"
 #include "device/csr/transpose.hpp"
 #include "dist/matrix/distributed_csr.hpp"
 #include "dist/matrix/row_transfer.hpp"
@@ -54,17 +56,37 @@ double median_ms(const Context& context, const std::function<void()>& work) {
   return median(samples);
 }
 
+/// Of cuSPARSE's fastest algorithm, which must find as many entries as we do.
+double cusparse_ms(const Context& context, const DeviceCsr<double>& a, const DeviceCsr<double>& b) {
+  using baselines::Spgemm;
+  double best = NAN;
+  if (context.backend != Backend::cuda) return best;
+  const Count entries = kernel_product(*context.device, a, b).entries();
+  const baselines::Product<double> product = baselines::prepare_product(context, a, b);
+  for (const Spgemm algorithm : {Spgemm::alg1, Spgemm::alg2, Spgemm::alg3}) {
+    try {
+      if (product(algorithm).values.size() != entries) throw failure("{} finds another product", name_of(algorithm));
+      best = std::fmin(best, median_ms(context, [&] { product(algorithm); }));
+    } catch (const Error& error) {
+      if (error.status() != Status::bad_input) throw;  // which is for an algorithm that runs out of memory
+    }
+  }
+  return best;
+}
+
 void measure(const Context& context, const Session& session, Index side) {
   Device& device = *context.device;
   PhaseClock clock;
   const auto grid = open_matrix(context.comm, fmt::format("gen:poisson7:{0}x{0}x{0}", side), 1);
   const DeviceCsr<double> a = upload<double>(context, load_rows(context.comm, *grid, Balance::rows, clock)).local;
   const DeviceCsr<double> p = kernel_product(device, a, {device, aggregates(side)});
+  const DeviceCsr<double> r = transpose_block(device, p.share());
 
   Count entries = 0;
-  const double kernels = median_ms(context, [&] {
-    entries = kernel_product(device, kernel_product(device, transpose_block(device, p.share()), a), p).entries();
-  });
+  const double products =
+      median_ms(context, [&] { entries = kernel_product(device, kernel_product(device, r, a), p).entries(); });
+  const double peer = cusparse_ms(context, r, a) + cusparse_ms(context, kernel_product(device, r, a), p);
+  const double kernels = products + median_ms(context, [&] { return transpose_block(device, p.share()); });
   const SparseMatrix<double> fine = adopt(session, a);
   const SparseMatrix<double> prolongation = adopt(session, p);
   const double library = median_ms(context, [&] {
@@ -79,8 +101,8 @@ void measure(const Context& context, const Session& session, Index side) {
   const ProductPlan second(first.multiply(restriction, fine), prolongation);
   const double planned =
       median_ms(context, [&] { return second.multiply(first.multiply(restriction, fine), prolongation); });
-  fmt::print("{:>5} {:>10} {:>9.3f} {:>9.3f} {:>6.2f} {:>9.3f} {:>9.3f}\n", side, a.rows, kernels, library,
-             library / kernels, planned, creation);
+  fmt::print("{:>5} {:>10} {:>9.3f} {:>9.3f} {:>6.2f} {:>9.3f} {:>9.3f} {:>9.3f} {:>9.3f}\n", side, a.rows, products,
+             peer, peer / products, planned, kernels, library, creation);
 }
 
 }  // namespace
@@ -94,7 +116,7 @@ int main(int argc, char** argv) {
   const Session session(MPI_COMM_SELF);
   std::vector<std::string> sides(argv + 1, argv + argc);
   if (sides.empty()) sides = {"64", "128", "256"};
-  fmt::print("ms on {}\n{:>5} {:>10} {:>9} {:>9} {:>6} {:>9} {:>9}\n", context.device->name(), "side", "rows",
-             "kernels", "library", "ratio", "planned", "creation");
+  fmt::print("ms on {}\n{:>5} {:>10} {:>9} {:>9} {:>6} {:>9} {:>9} {:>9} {:>9}\n", context.device->name(), "side",
+             "rows", "products", "cuSPARSE", "ratio", "planned", "kernels", "library", "creation");
   for (const std::string& side : sides) measure(context, session, std::stoll(side));
 }

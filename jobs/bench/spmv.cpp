@@ -1,7 +1,6 @@
-#include <array>
-
 #include "core/text.hpp"
 #include "jobs/bench/spmv_benchmark.hpp"
+#include "jobs/bench/spmv_groups.hpp"
 #include "jobs/bench/table.hpp"
 #include "jobs/checks/serial_check.hpp"
 #include "jobs/job.hpp"
@@ -9,22 +8,19 @@
 namespace dspmv {
 namespace {
 
-constexpr std::array suite{"gen:poisson5:4096x4096",
-                           "gen:poisson27:160x160x160",
-                           "gen:heisenberg:26",
-                           "gen:poisson9:4096x4096,random",
-                           "gen:poisson7:256x256x256,random",
-                           "gen:fem3:80x80x80",
-                           "gen:band:4194304,mean=24,width=2000",
-                           "gen:arrow:8388608",
-                           "gen:rmat:22,edges=16",
-                           "gen:uniform:8388608x1048576,per_row=12"};
-
 struct BenchSpmvJob final : Job {
   std::string_view format = "auto";
+  std::string_view group = "all";
   Count vectors = 1;
   Count repeat = 20;
   bool deterministic = false;
+  std::vector<MatrixGroup> groups;  ///< Matrices that the user names make one without a name.
+
+  static Choices<std::string_view> group_names() {
+    Choices<std::string_view> names{{"all", "all"}};
+    for (const MatrixGroup& known : spmv_groups()) names.emplace_back(known.name, known.name);
+    return names;
+  }
 
   Usage usage() override {
     return {
@@ -32,9 +28,11 @@ struct BenchSpmvJob final : Job {
         .summary = "time the product with a vector beside cuSPARSE's",
         .description =
             "Times our product with a vector beside cuSPARSE's fastest algorithm, or on a CPU beside "
-            "Eigen's, and checks every result. Without matrices, the job runs a suite of ten.",
+            "Eigen's, and checks every result. Without matrices, the job runs its own groups of them.",
         .example = "dspmv bench spmv a.mtx gen:rmat:20 --report bench.json",
         .options = {format_option(format),
+                    choice_option("--group", group, group_names(), "Times only this group of the built-in matrices.")
+                        .see("performance.md#spmv"),
                     integer_option("--vectors", vectors, {1, 65}, "Multiplies this many vectors at once, up to 64."),
                     integer_option("--repeat", repeat, any_repeats, "Puts this many products in each timed batch."),
                     // Unlisted, and refused with the reason.
@@ -42,8 +40,14 @@ struct BenchSpmvJob final : Job {
   }
 
   Requirements settle(const Arguments& arguments) override {
-    common.matrices = arguments.operands;
-    if (common.matrices.empty()) common.matrices.assign(suite.begin(), suite.end());
+    if (arguments.operands.empty()) {
+      groups = spmv_groups();
+      std::erase_if(groups, [&](const MatrixGroup& known) { return group != "all" && known.name != group; });
+    } else {
+      arguments.refuse_idle({"--group"}, "you have named the matrices");
+      groups = {{"", arguments.operands}};
+    }
+    for (const MatrixGroup& chosen : groups) std::ranges::copy(chosen.matrices, std::back_inserter(common.matrices));
     if (deterministic) throw bad_input("--deterministic would have no effect, since spmv always adds in a fixed order");
     return {.is_random = true};
   }
@@ -112,13 +116,13 @@ void measure(const Run& run, const BenchSpmvJob& job, const std::string& name, c
   row["setup_ms"] = ours.setup_ms;
   row["copy_ms"] = benchmark.time_copy(ours.bytes);
 
-  std::vector<std::string> cells{with_commas(row["nnz"]), row["format"], cell(ours.setup_ms, 1), cell(ours.ms, 3)};
+  std::vector<std::string> cells{with_commas(row["nnz"]), row["format"], cell(ours.setup_ms, 1), cell(ours.ms, 4)};
   for (const Baseline& baseline : libraries) {
     Json ratio;
     for (const Peer& peer : baseline.peers) {
       const Json& ms = row["peers" + baseline.suffix][std::string(name_of(peer.format))];
       if (!ms.is_null() && (ratio.is_null() || ms.get<double>() / ours.ms < ratio)) ratio = ms.get<double>() / ours.ms;
-      if (baseline.can_run) cells.push_back(cell(ms, 3));
+      if (baseline.can_run) cells.push_back(cell(ms, 4));
     }
     row["ratio" + baseline.suffix] = ratio;
     if (baseline.can_run) cells.push_back(cell(ratio, 2));
@@ -145,8 +149,11 @@ void run_bench_spmv(const Run& run, const BenchSpmvJob& job) {
                                libraries.front().can_run ? "cuSPARSE's algorithms" : "Eigen's"),
                    columns);
   run.report["result"]["vectors"] = job.vectors;
-  for (const std::string& name : names) measure<T>(run, job, name, libraries, table);
-  for (const Baseline& baseline : libraries) table.summarize("ratio" + baseline.suffix, baseline.name);
+  for (const MatrixGroup& group : job.groups) {
+    table.begin_group(group.name);
+    for (const std::string& name : group.matrices) measure<T>(run, job, name, libraries, table);
+    for (const Baseline& baseline : libraries) table.summarize("ratio" + baseline.suffix, baseline.name);
+  }
   say_verdict(run, run.report["verification"]["method"] == "full" ? "every row of every result" : "sampled rows");
 }
 

@@ -41,7 +41,7 @@ class SpmvBenchmark {
   Timing time(std::string_view format, const BlockConverter<T>& convert) {
     run_.clock.enter(Phase::upload);
     const double setup_before = run_.clock.seconds(Phase::setup);
-    Matrix<T> a = build_matrix(run_, rows_.take(lifetime_for_products(run_)), convert);
+    Matrix<T> a = build_matrix(run_, rows_.take(lifetime_for_products(run_)), convert, width_);
     const double setup = run_.comm().max(run_.clock.seconds(Phase::setup) - setup_before);
 
     run_.clock.enter(Phase::compute);

@@ -16,25 +16,28 @@ BenchTable::BenchTable(const Run& run, const std::vector<std::string>& names, st
   print("matrix", headings);
 }
 
-void BenchTable::add(const Json& row, const std::vector<std::string>& cells) {
+void BenchTable::add(Json row, const std::vector<std::string>& cells) {
   print(row["matrix"], cells);
-  run_.report["result"]["matrices"].push_back(row);
+  if (!group_.empty()) row["group"] = group_;
+  run_.report["result"]["matrices"].push_back(std::move(row));
 }
 
 void BenchTable::summarize(const std::string& key, std::string_view baseline) const {
   Json& result = run_.report["result"];
   std::vector<double> ratios;
   for (const Json& row : result["matrices"]) {
-    if (!row[key].is_null()) ratios.push_back(row[key]);
+    if (row.value("group", "") == group_ && !row[key].is_null()) ratios.push_back(row[key]);
   }
   if (ratios.empty()) return;
   double logarithms = 0;
   for (const double ratio : ratios) logarithms += std::log(ratio);
   const double mean = std::exp(logarithms / static_cast<double>(ratios.size()));
   const double worst = std::ranges::min(ratios);
-  result["mean_" + key] = mean;
-  result["worst_" + key] = worst;
-  run_.say("ratio", fmt::format("{:.2f}x {} in the geometric mean, {:.2f}x at worst", mean, baseline, worst));
+  const Json figures{{"mean_" + key, mean}, {"worst_" + key, worst}};
+  if (!result.contains("mean_" + key)) result.update(figures);
+  if (!group_.empty()) result["groups"][group_].update(figures);
+  run_.say(group_.empty() ? "ratio" : group_,
+           fmt::format("{:.2f}x {} in the geometric mean, {:.2f}x at worst", mean, baseline, worst));
 }
 
 void BenchTable::print(const std::string& name, const std::vector<std::string>& cells) const {

@@ -19,10 +19,13 @@ class BenchTable {
   BenchTable(const Run& run, const std::vector<std::string>& names, std::string_view method,
              std::vector<Column> columns);
 
-  /// `row` has the key "matrix".
-  void add(const Json& row, const std::vector<std::string>& cells);
+  /// Of the rows that follow.
+  void begin_group(std::string_view name) { group_ = name; }
 
-  /// Of the ratios that the rows have under `key`.
+  /// `row` has the key "matrix".
+  void add(Json row, const std::vector<std::string>& cells);
+
+  /// Of the ratios that the group's rows have under `key`. The first group's figures are also the whole run's.
   void summarize(const std::string& key, std::string_view baseline) const;
 
  private:
@@ -31,6 +34,7 @@ class BenchTable {
   const Run& run_;
   std::size_t name_width_;
   std::vector<Column> columns_;
+  std::string group_;
 };
 
 /// A dash for null.

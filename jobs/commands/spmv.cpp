@@ -111,7 +111,7 @@ Problem<T> set_up(const Run& run, const SpmvJob& job) {
       SpmvCheck<T>::can_begin_early(run, product) ? std::make_unique<SpmvCheck<T>>(run, product) : nullptr;
   DistributedCsr<T> rows = load_input<T>(run, *source, lifetime_for_products(run));
   product.entries = describe_input(run, source->name(), rows);
-  Matrix<T> a = build_matrix(run, std::move(rows), converter_named<T>(run.context(), job.format));
+  Matrix<T> a = build_matrix(run, std::move(rows), converter_named<T>(run.context(), job.format), x.width());
 
   run.clock.enter(Phase::upload);
   Vector<T> x_on_device(run.context(), a.domain(), x.local_part(a.domain()), x.width());

@@ -78,6 +78,22 @@ TEST_CASE("bench checks every result, and compares on a GPU only", "[jobs]") {
   for (const Json& ms : rows[0]["peers"]) CHECK(ms.is_number() == (context().backend == Backend::cuda));
 }
 
+TEST_CASE("bench averages each of its own groups of matrices", "[serial]") {
+  const Folder folder;
+  const std::string key = context().backend == Backend::cuda ? "ratio" : "ratio_eigen";
+  const Json result = run(folder, {"bench", "spmv", "--group", "small", "--repeat", "1"}).report["result"];
+  REQUIRE(result["matrices"].size() == 16);
+  double product = 1;
+  for (const Json& row : result["matrices"]) {
+    CHECK(row["group"] == "small");
+    CHECK((row["nnz"] >= 1000 && row["nnz"] <= 1'000'000));
+    product *= row[key].get<double>();
+  }
+  CHECK(result["groups"].size() == 1);
+  CHECK(result["groups"]["small"]["mean_" + key].get<double>() == Approx(std::pow(product, 1.0 / 16)));
+  CHECK(result["mean_" + key] == result["groups"]["small"]["mean_" + key]);
+}
+
 TEST_CASE("bench times blocks and transposes beside every peer", "[jobs]") {
   const Folder folder;
   const bool has_gpu = context().backend == Backend::cuda;
@@ -149,6 +165,7 @@ TEST_CASE("bad usage gets one message, status 2 and a fresh report", "[host]") {
       {{"bench", "spmm"}, "no benchmark 'spmm'"},
       {{"bench", "spmv", a, "absent.mtx"}, "absent.mtx"},
       {{"bench", "spmv", a, "--vectors", "0"}, "--vectors takes a whole number"},
+      {{"bench", "spmv", a, "--group", "small"}, "no effect"},
       {{"bench", "spgemm", a, "--vectors", "2"}, "no effect"},
       {{"norm", a, "--alpha", "2"}, "--alpha"},
       {{a, "--beta", "2"}, "--y"},
