@@ -1,6 +1,7 @@
 // Whether a matrix gains by a sweep. That follows from a sample of its columns and from the lengths of its rows.
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "device/cuda/executor.cuh"
@@ -10,6 +11,7 @@ namespace dspmv::cuda::sweep {
 namespace {
 
 constexpr int line_bytes = 128;
+constexpr Count sample_entries = 8192;
 
 /// The highest bands that fit, unless lower ones fill the last wave of tiles.
 template <Scalar T>
@@ -23,21 +25,29 @@ Tiling cut_into_tiles(LocalIndex rows) {
           static_cast<int>(tiles_in_a_band)};
 }
 
-/// The share of the columns over which neighbouring rows scatter their entries. It is 0 if they share cache lines.
+/// The share of the columns over which the rows from entry `first` on scatter theirs. It is 0 if they share cache
+/// lines.
 template <Scalar T>
-double scatter_of(Device& device, const DeviceCsr<T>& a) {
-  constexpr Count samples = 7;
-  constexpr Count sample_entries = 8192;
+double scatter_at(Device& device, const DeviceCsr<T>& a, Count first) {
   constexpr Count neighbours = 512;  // about what a warp's rows have
-  std::vector<double> shares;
+  std::vector<LocalIndex> columns = download(device, a.columns.view().slice({first, first + sample_entries}));
+  std::set<Count> lines;
+  for (Count k = 0; k < neighbours; ++k) lines.insert(columns[k] * size_of<T> / line_bytes);
+  if (2 * std::ssize(lines) <= neighbours) return 0;
+  const auto quartile = [&](Count number) {
+    const auto place = columns.begin() + number * sample_entries / 4;
+    std::ranges::nth_element(columns, place);
+    return *place;
+  };
+  return std::min(1.0, 2.0 * (quartile(3) - quartile(1)) / a.cols);
+}
+
+template <Scalar T>
+double median_scatter(Device& device, const DeviceCsr<T>& a) {
+  constexpr Count samples = 7;
+  std::array<double, samples> shares{};
   for (Count sample = 0; sample < samples; ++sample) {
-    const Count first = (2 * sample + 1) * (a.entries() - sample_entries) / (2 * samples);
-    std::vector<LocalIndex> columns = download(device, a.columns.view().slice({first, first + sample_entries}));
-    std::set<Count> lines;
-    for (Count k = 0; k < neighbours; ++k) lines.insert(columns[k] * size_of<T> / line_bytes);
-    std::ranges::sort(columns);
-    const double width = 2.0 * (columns[sample_entries * 3 / 4] - columns[sample_entries / 4]);
-    shares.push_back(2 * std::ssize(lines) > neighbours ? std::min(1.0, width / a.cols) : 0);
+    shares.at(sample) = scatter_at(device, a, (2 * sample + 1) * (a.entries() - sample_entries) / (2 * samples));
   }
   std::ranges::sort(shares);
   return shares[samples / 2];
@@ -71,7 +81,7 @@ std::optional<Tiling> choose_tiling(Queue queue, const DeviceCsr<T>& a, Orientat
   const Tiling tiling = cut_into_tiles<T>(static_cast<LocalIndex>(shape.rows));
   const Count band_entries = a.entries() / tiling.bands;
   const auto reached_bytes =
-      static_cast<Count>(scatter_of(queue.device, a) * static_cast<double>(shape.cols * size_of<T>));
+      static_cast<Count>(median_scatter(queue.device, a) * static_cast<double>(shape.cols * size_of<T>));
   // Each half of L2 keeps a copy of what its multiprocessors read.
   const bool misses_l2 = reached_bytes > attribute_of_gpu(cudaDevAttrL2CacheSize) / 2;
   constexpr Count held_by_slices = 512 * 1024;  // in good part, in L1 and shared memory
