@@ -127,8 +127,7 @@ void check_planted(int seed, bool is_symmetric) {
 
 /// A spectrum too large for a dense solver: an even bulk in [-1, 1], and some `others`.
 template <Scalar T>
-Spectrum<T> check_diagonal(const std::vector<double>& others, const SpectrumOptions& options,
-                           Index bulk_values = 20'000) {
+GlobalCsr diagonal_matrix(const std::vector<double>& others, Index bulk_values = 20'000) {
   constexpr Index rows = 20'000;
   GlobalCsr a{rows};
   for (Index i = 0; i < rows; ++i) {
@@ -137,13 +136,20 @@ Spectrum<T> check_diagonal(const std::vector<double>& others, const SpectrumOpti
     a.values.push_back(static_cast<T>(i < std::ssize(others) ? others[i] : in_bulk));
     a.starts.push_back(i + 1);
   }
+  return a;
+}
+
+template <Scalar T>
+Spectrum<T> check_diagonal(const std::vector<double>& others, const SpectrumOptions& options,
+                           Index bulk_values = 20'000) {
+  const GlobalCsr a = diagonal_matrix<T>(others, bulk_values);
   Matrix<T> matrix(on_devices<T>(a));
   Spectrum<T> found = lanczos(matrix, options);
   CAPTURE(others, options.count, options.which, found.iterations, found.degree, precision_name<T>);
   CHECK(found.ending == Ending::converged);
 
   const std::vector<int> order = best_first(a.values, options.which);
-  Eigen::MatrixXd v(rows, options.count);
+  Eigen::MatrixXd v(a.rows(), options.count);
   for (int i = 0; i < options.count; ++i) {
     const double error = level_of(found.values.at(i), options.which) - level_of(a.values[order[i]], options.which);
     CHECK(std::abs(error) <= 2 * options.tolerance.value_or(default_tolerance<T>) * found.norm);
@@ -176,6 +182,18 @@ TEST_CASE("an outlier does not keep the other values from a filter, nor hide its
   check_diagonal<double>(cluster_beside({12, 12, 12, 12, 12, 12}, 12), options);
   check_diagonal<double>(cluster_beside({12, 12 + 1e-10, 3, -2, -12, -12}, 12), options);
   check_diagonal<double>(cluster_beside({1e5}, 12), options);
+}
+
+TEST_CASE("copies of a locked outlier do not keep the other values from a tight tolerance", "[spectra]") {
+  std::vector others(9, GENERATE(20.0, 24.0));
+  for (int i = 0; i < 300; ++i) others.push_back(2 - std::sqrt(i / 300.0));
+  check_diagonal<double>(others, {.count = 20, .tolerance = 1e-13, .most_iterations = 1500});
+}
+
+TEST_CASE("a higher limit does not lose what a survey has found", "[spectra]") {
+  Matrix<double> matrix(on_devices<double>(diagonal_matrix<double>({30})));
+  const Spectrum<double> found = lanczos(matrix, {.count = 1, .most_iterations = GENERATE(range(6, 60))});
+  CHECK(std::abs(found.values.at(0) - 30) < 1e-3);
 }
 
 TEST_CASE("eigs misses no value in 500 planted spectra", "[spectra]") {

@@ -66,9 +66,11 @@ struct Accuracy {
     return std::max({wish(value), is_small ? usual / 4 : usual, std::numeric_limits<double>::min()});
   }
 
-  /// By how much a filter may stretch any level, so that the rounding errors of a step stay well within the goal.
-  [[nodiscard]] double most_gain(double value) const {
-    return std::min(tie(value) / rounding(10), std::pow(std::numeric_limits<T>::epsilon(), -0.25));
+  /// By how much a filter may stretch any level, so that the rounding errors of a step stay well within the goals of
+  /// the levels from `cut` to `top`.
+  [[nodiscard]] double most_gain(double cut, double top) const {
+    const double nearest_zero = std::min(std::max(0.0, cut), top);
+    return std::min(tie(nearest_zero) / rounding(10), std::pow(std::numeric_limits<T>::epsilon(), -0.25));
   }
 
  private:

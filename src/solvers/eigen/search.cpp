@@ -119,12 +119,22 @@ class Search {
     krylov_.start(stage == Stage::gather ? operators_.widest() : 1, seeds);
   }
 
+  /// The first survey of a large space saves most of its orthogonalisation. If that proves too little, it starts again
+  /// with all of it, so the limit must leave time for two.
+  [[nodiscard]] Reach next_reach() const {
+    constexpr Index large = 1 << 14;
+    const bool has_discarded_steps = space_.products > space_.size;
+    const bool may_save = state_.current_stage == Stage::survey && !has_discarded_steps &&
+                          state_.dimension() >= large && options_.most_iterations >= Count{2} * survey_steps;
+    return may_save ? Reach::recurrence : Reach::basis;
+  }
+
   /// A few steps, and what follows from them.
   std::optional<Ending> grow() {
     const Count affordable = iterations_left() / krylov_.products_per_step();
     const int steps =
         state_.current_stage == Stage::survey ? survey_steps - space_.size : steps_before_a_look(operators_, space_);
-    const Reach reach = state_.reach();
+    const Reach reach = next_reach();
     krylov_.extend(static_cast<int>(std::min<Count>({affordable, steps, krylov_.steps_left()})), reach);
     if (reach == Reach::recurrence && krylov_.ritz().has_begun_to_converge()) {
       begin(Stage::survey, 0);
@@ -137,6 +147,11 @@ class Search {
     const Ritz ritz = krylov_.ritz();
     if (space_.is_one_sided && ritz.values.maxCoeff() >= most_one_sided_condition<T> * ritz.values.minCoeff()) {
       space_.is_one_sided = false;
+      begin(Stage::gather, 0);
+      return std::nullopt;
+    }
+    if (state_.current_stage == Stage::gather && state_.is_overstretched(ritz)) {
+      filter_ = filter_.weakened();
       begin(Stage::gather, 0);
       return std::nullopt;
     }
@@ -183,7 +198,7 @@ class Search {
                     residual == 0 ? 0 : residual / accuracy_.norm});
   }
 
-  /// So many of its best pairs have `converged`.
+  /// Chooses the filter and the next stage from a finished survey, of whose best pairs so many have `converged`.
   void survey(const Ritz& ritz, int converged) {
     const bool is_first = filter_.degree() == 1;
     if (is_first) filter_ = Filter(options_.which, 1, ritz.levels[0], far_end(ritz));
@@ -204,7 +219,8 @@ class Search {
     const std::optional<Filter> strong =
         is_first && found.is_final ? strengthen(ritz, found, options_.which, state_.dimension(), limits) : std::nullopt;
     if (strong && limits.outliers > 0) {
-      lock(ritz, limits.outliers);  // which begins the gathering
+      // The list is not full yet, so the search cannot end here, and a gathering begins that has taken no step.
+      lock(ritz, limits.outliers);
       if (space_.locked == limits.outliers) filter_ = *strong;
       return;
     }
@@ -215,7 +231,7 @@ class Search {
     begin(found.is_final ? Stage::gather : Stage::survey, seeds);
   }
 
-  /// What a locked vector lacks of its eigenvector gains as that does, so an outlier must be very exact.
+  /// The filter stretches the error of a locked outlier as much as the outlier itself, so only very exact ones count.
   [[nodiscard]] FilterLimits filter_limits(const Ritz& ritz, const Survey& found, int converged) const {
     constexpr double epsilon = std::numeric_limits<T>::epsilon();
     const auto is_exact = [&](int i) {
@@ -224,10 +240,9 @@ class Search {
     const int most = found.filter.degree() == 1 ? std::min(converged, options_.count - 1) : 0;
     int outliers = 0;
     while (outliers < most && is_exact(outliers)) ++outliers;
-    const double nearest_zero = std::min(std::max(0.0, found.cut), ritz.levels[0]);
     const Count affordable = iterations_left() / survey_steps;
     return {static_cast<int>(std::min<Count>(balanced_degree(operators_, space_.capacity), affordable - 1)),
-            accuracy_.most_gain(nearest_zero), outliers, 1 / std::sqrt(epsilon)};
+            accuracy_.most_gain(found.cut, ritz.levels[0]), outliers, 1 / std::sqrt(epsilon)};
   }
 
   [[nodiscard]] double far_end(const Ritz& ritz) const {

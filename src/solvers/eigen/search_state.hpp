@@ -68,11 +68,12 @@ struct SearchState {
   [[nodiscard]] Index dimension() const { return space.bases[0].layout().total(); }
   [[nodiscard]] bool has_full_list() const { return space.locked == count; }
 
-  /// The first survey of a large space saves most of its orthogonalisation, or else starts again after a few steps.
-  [[nodiscard]] Reach reach() const {
-    constexpr Index large = 1 << 14;
-    const bool is_first_survey = current_stage == Stage::survey && space.products == space.size;
-    return is_first_survey && dimension() >= large ? Reach::recurrence : Reach::basis;
+  /// Whether the filter stretches the best level so far that its rounding errors would keep the others from converging.
+  /// That befalls a copy of a locked outlier, since a survey sees only one.
+  [[nodiscard]] bool is_overstretched(const Ritz& ritz) const {
+    const Filter& filter = space.filter;
+    const double top = ritz.levels[0];
+    return filter.degree() > 1 && top > 100 * accuracy.most_gain(filter.preimage(1), filter.preimage(top));
   }
 
   /// The places of the pairs that make the list, best first.

@@ -51,7 +51,7 @@ double product_bytes(const OperatorPair<T>& operators, int width) {
   return static_cast<double>(operators.from(0).bytes()) + (3 * width * column_bytes(operators));
 }
 
-/// That of a filter whose products move as many bytes as the orthogonalisation against a full basis.
+/// The degree of a filter whose products move as many bytes as the orthogonalisation against a full basis.
 template <Scalar T>
 int balanced_degree(const OperatorPair<T>& operators, int capacity) {
   if (operators.from(0).is_foreign()) return 1;  // its cost is unknown

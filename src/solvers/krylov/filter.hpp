@@ -23,10 +23,10 @@ class Filter {
   /// For a spectrum whose levels lie between `far` and about `top`.
   Filter(Which which, int degree, double top, double far, double growth = gentle_growth);
 
-  /// For each degree of a filter that damps all below the level `cut`.
+  /// The growth of the `top` level for each degree of a filter that damps all below the level `cut`.
   static double growth_per_degree(Which which, double cut, double top, double far);
 
-  /// The nearest odd one for a gentle filter with that cut.
+  /// The nearest odd degree for a gentle filter with that cut.
   static int degree_for(Which which, double cut, double top, double far);
 
   /// A gentle one that lets four times as much of the spectrum through.
