@@ -52,7 +52,7 @@ class SpmvBenchmark {
     Vector<T> y(run_.context(), a.range(), std::vector<T>(a.range().local_size() * width_, NAN), width_);
     const double ms = median_ms([&] { a.apply(x, y); });
     if (serial_check_.is_on()) verify(y, by_columns, fmt::format("{} in {}", name_, format_used(format, a)));
-    return {format_used(format, a), ms, 1e3 * setup, a.bytes()};
+    return {format_used(format, a), ms, 1e3 * setup, a.format_bytes()};
   }
 
   /// Empty for a peer that cannot take this matrix.

@@ -128,11 +128,11 @@ void describe_product(const Run& run, const SpmvJob& job, const Problem<T>& prob
   const Count vector_elements =
       width * (a.domain().total() + a.range().total() * (problem.product.epilogue.beta == 0 ? 1 : 2));
   const double gflops = 2e-9 * static_cast<double>(problem.product.entries * width) / seconds;
-  const double gigabytes = 1e-9 * static_cast<double>(a.bytes() + vector_elements * size_of<T>) / seconds;
+  const double gigabytes = 1e-9 * static_cast<double>(a.format_bytes() + vector_elements * size_of<T>) / seconds;
   run.report["result"] = {{"norm", norm},     {"format", format},      {"ms", 1e3 * seconds},
-                          {"gflops", gflops}, {"gb_per_s", gigabytes}, {"format_bytes", a.bytes()},
+                          {"gflops", gflops}, {"gb_per_s", gigabytes}, {"format_bytes", a.format_bytes()},
                           {"columns", width}};
-  run.say("format", fmt::format("{}, {}", format, byte_size(static_cast<double>(a.bytes()))));
+  run.say("format", fmt::format("{}, {}", format, byte_size(static_cast<double>(a.format_bytes()))));
   run.say("product", fmt::format("{} (median of {}), {:.1f} GFLOP/s, {:.1f} GB/s", duration(seconds), job.repeat,
                                  gflops, gigabytes));
   run.say("result", fmt::format("norm of y = {:.{}g}{}", norm, std::numeric_limits<T>::digits10,

@@ -53,6 +53,7 @@ Matrix<T>::Matrix(DistributedCsr<T> a, Orientation orientation, const BlockConve
     context.device->synchronize();
   });
   reserve(1);
+  bytes_ = format_bytes_;
 }
 
 template <Scalar T>
@@ -116,7 +117,7 @@ void Matrix<T>::reserve(int width) {
   const std::vector<Count> entries = context.comm.all_gather(largest_.entries);
   format_ = context.comm.broadcast(std::string(largest_.block->format()),
                                    static_cast<int>(std::ranges::max_element(entries) - entries.begin()));
-  bytes_ = context.comm.sum(bytes);
+  format_bytes_ = context.comm.sum(bytes);
 }
 
 template <Scalar T>

@@ -21,9 +21,11 @@ class Matrix final : public Operator<T> {
   Matrix(DistributedCsr<T> a, Orientation orientation, const BlockConverter<T>& convert);
   explicit Matrix(DistributedCsr<T> a, Orientation orientation = Orientation::plain, Format format = Format::automatic);
 
-  /// Of the largest block on any rank.
+  /// The format that the widest products so far use, in the largest block on any rank, and its bytes over all ranks.
   [[nodiscard]] const std::string& format() const { return format_; }
+  [[nodiscard]] Count format_bytes() const { return format_bytes_; }
 
+  /// Those of the format for single vectors, so that a solver's choices do not depend on earlier products.
   [[nodiscard]] Count bytes() const override { return bytes_; }
   void reserve(int width) override;
 
@@ -50,6 +52,7 @@ class Matrix final : public Operator<T> {
 
   LargestBlock largest_;  ///< On this rank.
   std::string format_;
+  Count format_bytes_ = 0;
   Count bytes_ = 0;
   int width_ = 0;   ///< That the halo buffers have room for.
   Count slot_ = 0;  ///< As in the HaloPlan. Unless it is 0, all of x comes in, and nothing is packed.
