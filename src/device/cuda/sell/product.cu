@@ -54,8 +54,9 @@ __device__ void touch_record(const Arrays<T>& a, const Slice& slice) {
   __shared__ unsigned unread[plain_block];
   const int table = sell::Sections(slice, sell::Encoding::numbered(slice.encoding)).table;
   const int place = max(0, (table - 1) / sector - lane_index()) * sector;
-  if (table > 0)
+  if (table > 0) {
     __pipeline_memcpy_async(unread + threadIdx.x, a.template section<std::byte>(slice, place), sizeof(unsigned));
+  }
   __pipeline_commit();
 }
 
@@ -127,8 +128,10 @@ __global__ void __launch_bounds__(group_block, 1)
 }
 
 /// A thread for each element of a long row of Y. The whole warp helps with each that has many pieces, in turn.
+/// Without the bounds, the compiler would save registers by waiting for one load at a time.
 template <Scalar T>
-__global__ void add_pieces_kernel(View<const sell::LongRow> long_rows, const T* piece_sums, T alpha, Block<T> y) {
+__global__ void __launch_bounds__(plain_block, 6)
+    add_pieces_kernel(View<const sell::LongRow> long_rows, const T* piece_sums, T alpha, Block<T> y) {
   constexpr int few = 8;
   await_earlier_kernels();
   // Long rows often lie together, so those of a warp are far apart.
