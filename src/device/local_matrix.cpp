@@ -79,9 +79,11 @@ std::unique_ptr<LocalMatrix<T>> make_local_matrix(Device& device, DeviceCsr<T> a
       }
       return kernels.make_sell(a, std::move(plan));
     }
-    default:
-      return kernels.make_csr(std::move(a));
+    case Format::automatic:
+    case Format::csr:
+      break;
   }
+  return kernels.make_csr(std::move(a));
 }
 
 DSPMV_INSTANTIATE(make_local_matrix);

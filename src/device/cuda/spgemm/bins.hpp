@@ -116,7 +116,8 @@ DSPMV_PORTABLE inline bool is_too_wide_for_bits(Count products, Span span) {
 /// For a row that is neither empty nor merged.
 DSPMV_PORTABLE inline Bin bin_to_count(Count products, Span span) {
   const Count words = span.words();
-  if (words > 2 * products) return smallest_bin(Method::hash, products * hash_bytes_to_count);
+  const bool table_is_smaller = products * hash_bytes_to_count < words * bitmap_bytes_to_count;
+  if (table_is_smaller) return smallest_bin(Method::hash, products * hash_bytes_to_count);
   // Many products get more threads even if their bits are few, or one row would outlast all the others.
   const Count bytes = words * bitmap_bytes_to_count;
   return smallest_bin(Method::bitmap, bytes > products / 2 ? bytes : products / 2);

@@ -50,8 +50,9 @@ __device__ void merge_batch(Cursors<ways>& cursors, const T (&factors)[ways], co
 #pragma unroll
   for (int k = 0; k < batch; ++k) {
 #pragma unroll
-    for (int way = 0; way < ways; ++way)
+    for (int way = 0; way < ways; ++way) {
       values[k][way] = places[k][way] != nowhere ? __ldg(b_values + places[k][way]) : 0;
+    }
   }
 #pragma unroll
   for (int k = 0; k < batch; ++k) {

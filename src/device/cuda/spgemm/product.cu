@@ -167,8 +167,9 @@ __global__ void bin_to_fill_kernel(Pattern a, View<Bin> bins, const Span* spans,
     __stcg(lengths + row, length);
   }
   Bin bin = has_row ? bins.data[row] : Bin(Method::none);
-  if (bin.needs_span())
+  if (bin.needs_span()) {
     bins.data[row] = bin = bin_to_fill<T>(bin, a.starts[row + 1] - a.starts[row], length, spans[row]);
+  }
   report(*bin_counts, bin, has_row, 0, length);
 }
 
@@ -247,7 +248,7 @@ class BinnedProduct final : public CountedProduct<T> {
  private:
   static Pattern pattern_of(CsrView<T> matrix) { return {matrix.starts, matrix.columns}; }
 
-  /// Only if A has many, since B is unlikely to otherwise, and if half a byte for each row of A holds the bits.
+  /// B is likely to have twin rows only if A has many. Their bits may take half a byte for each row of A.
   void mark_twins(CsrView<T> b, Count rows_of_a) {
     if (4 * Count{bin_counts_.twins} < rows_of_a || b.rows > 4 * rows_of_a) return;
     twins_ = {queue_.device, ceil_div(b.rows, warp_size)};
@@ -264,8 +265,8 @@ class BinnedProduct final : public CountedProduct<T> {
   void run_bins(CsrView<T> a, CsrView<T> b, const auto& target, const auto& kernels) {
     const auto run = [&](Queue queue, Bin bin, const LocalIndex* list, LocalIndex size) {
       const auto kernel = bin.method() == Method::none ? nullptr : kernels.at(static_cast<int>(bin.method()) - 1);
-      if (kernel != nullptr)
-        kernel(queue, bin, {pattern_of(a), pattern_of(b), twins_.data(), spans_.data(), list, size}, target);
+      if (kernel == nullptr) return;
+      kernel(queue, bin, {pattern_of(a), pattern_of(b), twins_.data(), spans_.data(), list, size}, target);
     };
     if (const std::optional<Bin> bin = bin_for_all(bin_counts_, a.rows)) {
       run(queue_, *bin, nullptr, a.rows);

@@ -127,7 +127,7 @@ __global__ void __launch_bounds__(default_block)
 #pragma unroll
   for (int from = 0; from < 8 * size_of<Mask>; from += batch) {
     if (from >= terms.count) break;
-    Value factors[batch][per_thread];
+    Value factors[batch][per_thread];  // a zero stands for an absent term, since the terms' values are finite
 #pragma unroll
     for (int k = 0; k < batch; ++k) {
       const Value* x = operands.x + first + Count{terms.diagonals[from + k]} * operands.packs;
