@@ -187,6 +187,14 @@ TEMPLATE_TEST_CASE("a run may end at the last element of x", "[serial][slices]",
   check_instruction_sets<TestType>(a, random);
 }
 
+TEMPLATE_TEST_CASE("coded runs in which only the main diagonal varies", "[serial][slices]", float, double) {
+  const GlobalCsr a = load("gen:heisenberg:12");
+  CHECK(std::ranges::count(slices_of<TestType>(a), Encoding{Indexing::run, ValueEncoding::coded}.number(),
+                           &sell::Slice::encoding) > 0);
+  Random random(1);
+  check_instruction_sets<TestType>(a, random);
+}
+
 TEMPLATE_TEST_CASE("columns and codes are found on both sides of a register's reach", "[serial][slices]", float,
                    double) {
   const Index spread = GENERATE(3, 4, 5, 8, 9, 16, 17, 32, 33);

@@ -2,12 +2,27 @@
 
 #include "device/cpu/sell/product.hpp"
 
+#include <array>
+#include <cstring>
+
 #include "device/cpu/sell/fetch.hpp"
 
 namespace dspmv::cpu {
 namespace {
 
 using sell::lanes;
+
+template <typename V>
+using Lanewise = std::array<V, sell::lanes>;
+
+/// Neighbouring elements as one operand of an instruction.
+template <Scalar T, int size>
+struct Register {
+  using Type [[gnu::vector_size(sizeof(T) * size), gnu::aligned(sizeof(T)), gnu::may_alias]] = T;
+
+  static Type& at(T& first) { return reinterpret_cast<Type&>(first); }
+  static const Type& at(const T& first) { return reinterpret_cast<const Type&>(first); }
+};
 
 struct PlainLoads {
   static auto once(const auto* address) { return *address; }
@@ -43,49 +58,82 @@ void prefetch_streams(const Reader& reader, View<const T> x) {
   }
 }
 
-/// Neighbouring elements as one operand of an instruction.
-template <Scalar T, int size>
-struct Register {
-  using Type [[gnu::vector_size(sizeof(T) * size), gnu::aligned(sizeof(T)), gnu::may_alias]] = T;
+/// Calls use(fetch) with the quickest way to get a step's elements of x. fetch(lane, j, out) fills a register with
+/// those of the lanes from `lane` on, for the j-th column of their blocks.
+template <typename Fetch, Scalar T, typename Reader>
+void with_factors(const Reader& reader, View<const T> x, const auto& use) {
+  const sell::Run run = reader.load(0).run;
+  if constexpr (Reader::indexing == sell::Indexing::run) {
+    use([&](int lane, int j, auto& out) { Fetch::run(x.data + j, run, lane, out); });
+  } else if (!Fetch::has_gather && !Fetch::any_waits(reader.indices())) {
+    // Undecoded, an element takes just two loads, so that many can be on their way.
+    constexpr int diagonal = Reader::indexing == sell::Indexing::full ? 0 : 1;
+    const T* base = x.data + run.base;
+    use([&](int lane, int j, auto& out) {
+      load_singly(out, [&](Count i) { return (base + j + (diagonal * (lane + i)))[reader.indices()[lane + i]]; });
+    });
+  } else {
+    alignas(64) Lanewise<LocalIndex> columns;
+    decode_columns(reader, columns);
+    use([&](int lane, int j, auto& out) {
+      Fetch::template gather<Reader::indexing == sell::Indexing::offset8>(x.slice({j, x.size}), &columns[lane], out);
+    });
+  }
+}
 
-  static Type& at(T& first) { return reinterpret_cast<Type&>(first); }
-  static const Type& at(const T& first) { return reinterpret_cast<const Type&>(first); }
-};
+/// The same for its values.
+template <typename Fetch, Scalar T, typename Reader>
+void with_values(const Reader& reader, const auto& use) {
+  const auto use_one = [&](T value) {
+    use([=](int /*lane*/, int /*j*/, auto& out) { load_singly(out, [=](Count /*i*/) { return value; }); });
+  };
+  if constexpr (Reader::value_encoding == sell::ValueEncoding::plain) {
+    use([&](int lane, int j, auto& out) { std::memcpy(&out, reader.values() + (j * lanes) + lane, sizeof(out)); });
+  } else if constexpr (Reader::value_encoding == sell::ValueEncoding::constant) {
+    use_one(*reader.table());
+  } else {
+    const T* table = reader.table();
+    const sell::Code* codes = reader.codes();
+    if constexpr (Reader::indexing == sell::Indexing::run) {
+      // In a lattice model, often only the main diagonal varies.
+      const unsigned mask = reader.load(0).run.mask;
+      const sell::Code code = codes[lowest_one(mask)];
+      if ((mask & ~Fetch::lanes_with(codes, code)) == 0) return use_one(table[code]);
+    }
+    if constexpr (Fetch::has_permutation) {
+      if (Fetch::template has_near_codes<T>(codes)) {
+        return use([&](int lane, int /*j*/, auto& out) { Fetch::look_up_near(table, codes + lane, out); });
+      }
+    }
+    use([&](int lane, int /*j*/, auto& out) { load_singly(out, [&](Count i) { return table[codes[lane + i]]; }); });
+  }
+}
 
 /// For one vector, the lanes go side by side in registers. Only unrolled loops over those keep the sums out of memory,
-/// where each step would wait for the stores of the one before.
+/// where each step would wait for the stores of the one before. AVX2 has too few to hold a whole step beside them.
 template <typename Fetch, Scalar T, typename Reader>
 void add_steps(Reader reader, int steps, View<const T> x, Lanewise<T>& result) {
   constexpr int width = Fetch::register_bytes / sizeof(T);
   using Lanes = Register<T, width>;
   typename Lanes::Type sums[lanes / width] = {};  // NOLINT(modernize-avoid-c-arrays): a template drops its attributes
+  const auto add_step = [&](const auto& fetch_factors, const auto& fetch_values) {
+#pragma GCC unroll 16
+    for (int lane = 0; lane < lanes; lane += width) {
+#pragma GCC unroll 3
+      for (int j = 0; j < Reader::block; ++j) {
+        typename Lanes::Type factors{};
+        typename Lanes::Type values{};
+        fetch_factors(lane, j, factors);
+        fetch_values(lane, j, values);
+        sums[lane / width] += values * factors;
+      }
+    }
+  };
   for (; steps > 0; --steps, reader.advance(1)) {
     prefetch_streams(reader, x);
-    alignas(64) Lanewise<LocalIndex> columns;
-    if constexpr (Reader::indexing != sell::Indexing::run) decode_columns(reader, columns);
-    alignas(64) Lanewise<T> decoded;  // before x is fetched, which then stays in registers
-    if constexpr (Reader::value_encoding == sell::ValueEncoding::coded) {
-      Fetch::look_up(reader.table(), reader.codes(), decoded);
-    }
-#pragma GCC unroll 3
-    for (int j = 0; j < Reader::block; ++j) {
-      alignas(64) Lanewise<T> factors;
-      if constexpr (Reader::indexing == sell::Indexing::run) {
-        Fetch::run(x.data + j, reader.load(0).run, factors);
-      } else {
-        Fetch::template gather<Reader::indexing == sell::Indexing::offset8>(x.slice({j, x.size}), columns, factors);
-      }
-#pragma GCC unroll 16
-      for (int lane = 0; lane < lanes; lane += width) {
-        if constexpr (Reader::value_encoding == sell::ValueEncoding::constant) {
-          sums[lane / width] += *reader.table() * Lanes::at(factors[lane]);
-        } else if constexpr (Reader::value_encoding == sell::ValueEncoding::coded) {
-          sums[lane / width] += Lanes::at(decoded[lane]) * Lanes::at(factors[lane]);
-        } else {
-          sums[lane / width] += Lanes::at(reader.values()[(j * lanes) + lane]) * Lanes::at(factors[lane]);
-        }
-      }
-    }
+    with_factors<Fetch>(reader, x, [&](const auto& factors) {
+      with_values<Fetch, T>(reader, [&](const auto& values) { add_step(factors, values); });
+    });
   }
 #pragma GCC unroll 16
   for (int lane = 0; lane < lanes; lane += width) Lanes::at(result[lane]) = sums[lane / width];
