@@ -121,8 +121,8 @@ void add_steps(Reader reader, int steps, View<const T> x, Lanewise<T>& result) {
     for (int lane = 0; lane < lanes; lane += width) {
 #pragma GCC unroll 3
       for (int j = 0; j < Reader::block; ++j) {
-        typename Lanes::Type factors{};
-        typename Lanes::Type values{};
+        alignas(Fetch::register_bytes) typename Lanes::Type factors{};
+        alignas(Fetch::register_bytes) typename Lanes::Type values{};
         fetch_factors(lane, j, factors);
         fetch_values(lane, j, values);
         sums[lane / width] += values * factors;
