@@ -49,8 +49,9 @@ TEMPLATE_TEST_CASE("rows that end on every kind of boundary of a CSR tile", "[ke
     check_products<TestType>(staircase({length}), {Format::csr});
     check_products<TestType>(staircase({0, length, 0, 0, length, 1, length, 0}), {Format::csr});
   }
-  for (const Count length : {0, 1})
+  for (const Count length : {0, 1}) {
     check_products<TestType>(staircase(std::vector<Count>(edge, length)), {Format::csr});
+  }
 }
 
 TEST_CASE("CSR with many tiles, and rows of any length side by side", "[kernels]") {

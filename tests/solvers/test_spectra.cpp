@@ -169,8 +169,9 @@ std::vector<double> cluster_beside(std::vector<double> outliers, int size) {
 
 TEMPLATE_TEST_CASE("a survey that orthogonalises little notices when that is too little", "[spectra]", float, double) {
   const SpectrumOptions options{.count = GENERATE(1, 3, 6)};
-  for (const double outlier : {0.0, 3.0, 30.0, -3.0, -30.0})
+  for (const double outlier : {0.0, 3.0, 30.0, -3.0, -30.0}) {
     check_diagonal<TestType>(cluster_beside({outlier}, 8), options);
+  }
   // With so few distinct values, the space is invariant before the survey ends.
   for (const Index distinct : {1, 2, 11, 23}) check_diagonal<TestType>({}, options, distinct);
 }

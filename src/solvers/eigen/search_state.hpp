@@ -69,11 +69,13 @@ struct SearchState {
   [[nodiscard]] bool has_full_list() const { return space.locked == count; }
 
   /// Whether the filter stretches the best level so far that its rounding errors would keep the others from converging.
-  /// That befalls a copy of a locked outlier, since a survey sees only one.
+  /// This happens if a locked outlier has copies, since a survey sees only one of them.
   [[nodiscard]] bool is_overstretched(const Ritz& ritz) const {
     const Filter& filter = space.filter;
-    const double top = ritz.levels[0];
-    return filter.degree() > 1 && top > 100 * accuracy.most_gain(filter.preimage(1), filter.preimage(top));
+    constexpr double slack = 100;  // a survey underestimates the top, and `most_gain` leaves a margin
+    const double cut = filter.preimage(1);
+    const double gain = ritz.levels[0];
+    return filter.degree() > 1 && gain > slack * accuracy.most_gain(cut, filter.preimage(gain));
   }
 
   /// The places of the pairs that make the list, best first.

@@ -65,7 +65,7 @@ struct Avx2Fetch {
   [[DSPMV_AVX2]] static bool any_waits(const Stored* indices) {
     using Part [[gnu::vector_size(register_bytes), gnu::aligned(1), gnu::may_alias]] = Stored;
     __m256i found{};
-    for (int i = 0; i < size_of<Stored>; ++i) {
+    for (int i = 0; i < sell::lanes * size_of<Stored> / register_bytes; ++i) {
       found |= reinterpret_cast<__m256i>(reinterpret_cast<const Part*>(indices)[i] == static_cast<Stored>(no_column));
     }
     return _mm256_movemask_epi8(found) != 0;
@@ -115,7 +115,8 @@ struct Avx2Fetch {
     out = _mm256_blendv_ps(out, _mm256_setzero_ps(), _mm256_castsi256_ps(places));
   }
 
-  // A masked load looks at the sign of each element, so each lane's bit is shifted there.
+  // A masked load looks at the sign of each element, so each lane's bit is shifted there. One shift does that for the
+  // step's `last` register. Those before it need the same further shift in all their elements.
   [[DSPMV_AVX2]] static void run(const double* x, sell::Run run, int lane, auto& out) {
     const __m256i last = _mm256_sllv_epi64(_mm256_set1_epi64x(run.mask), _mm256_setr_epi64x(35, 34, 33, 32));
     out = _mm256_maskload_pd(x + run.base + lane, _mm256_slli_epi64(last, sell::lanes - near<double> - lane));

@@ -18,10 +18,11 @@ using Lanewise = std::array<V, sell::lanes>;
 /// Neighbouring elements as one operand of an instruction.
 template <Scalar T, int size>
 struct Register {
-  using Type [[gnu::vector_size(sizeof(T) * size), gnu::aligned(sizeof(T)), gnu::may_alias]] = T;
+  using Type [[gnu::vector_size(sizeof(T) * size)]] = T;
+  using InArray [[gnu::vector_size(sizeof(T) * size), gnu::aligned(sizeof(T)), gnu::may_alias]] = T;
 
-  static Type& at(T& first) { return reinterpret_cast<Type&>(first); }
-  static const Type& at(const T& first) { return reinterpret_cast<const Type&>(first); }
+  static InArray& at(T& first) { return reinterpret_cast<InArray&>(first); }
+  static const InArray& at(const T& first) { return reinterpret_cast<const InArray&>(first); }
 };
 
 struct PlainLoads {
@@ -66,7 +67,8 @@ void with_factors(const Reader& reader, View<const T> x, const auto& use) {
   if constexpr (Reader::indexing == sell::Indexing::run) {
     use([&](int lane, int j, auto& out) { Fetch::run(x.data + j, run, lane, out); });
   } else if (!Fetch::has_gather && !Fetch::any_waits(reader.indices())) {
-    // Undecoded, an element takes just two loads, so that many can be on their way.
+    // Undecoded, an element takes just two loads, so that many can be on their way. Offsets count from the diagonal
+    // base + lane, and full indices have neither.
     constexpr int diagonal = Reader::indexing == sell::Indexing::full ? 0 : 1;
     const T* base = x.data + run.base;
     use([&](int lane, int j, auto& out) {
@@ -121,6 +123,7 @@ void add_steps(Reader reader, int steps, View<const T> x, Lanewise<T>& result) {
     for (int lane = 0; lane < lanes; lane += width) {
 #pragma GCC unroll 3
       for (int j = 0; j < Reader::block; ++j) {
+        // GCC aligns the type only for the default instruction set.
         alignas(Fetch::register_bytes) typename Lanes::Type factors{};
         alignas(Fetch::register_bytes) typename Lanes::Type values{};
         fetch_factors(lane, j, factors);

@@ -164,7 +164,7 @@ __global__ void bin_to_fill_kernel(Pattern a, View<Bin> bins, const Span* spans,
   if (length == as_row_before) {
     // Another twin may be storing the same length meanwhile, and either value will do.
     for (Count earlier = row - 1; length == as_row_before; --earlier) length = __ldcg(lengths + earlier);
-    __stcg(lengths + row, length);
+    lengths[row] = length;
   }
   Bin bin = has_row ? bins.data[row] : Bin(Method::none);
   if (bin.needs_span()) {

@@ -76,7 +76,7 @@ std::optional<Tiling> choose_tiling(Queue queue, const DeviceCsr<T>& a, Orientat
   const Shape shape = orientation == Orientation::plain ? stored : stored.transposed();
   // Sorting takes three times the CSR, which stays beside the sweep in case blocks of vectors come.
   const bool has_room = 8 * a.bytes() <= queue.device.room() && !a.values.is_spilled();
-  if (a.entries() < least_entries || shape.cols > column_mask || !has_room) return std::nullopt;
+  if (a.entries() < least_entries || shape.cols > Index{column_mask} || !has_room) return std::nullopt;
 
   const Tiling tiling = cut_into_tiles<T>(static_cast<LocalIndex>(shape.rows));
   const Count band_entries = a.entries() / tiling.bands;
