@@ -58,12 +58,11 @@ double median_ms(const Context& context, const std::function<void()>& work) {
 
 /// Of cuSPARSE's fastest algorithm, which must find as many entries as we do.
 double cusparse_ms(const Context& context, const DeviceCsr<double>& a, const DeviceCsr<double>& b) {
-  using baselines::Spgemm;
   double best = NAN;
   if (context.backend != Backend::cuda) return best;
   const Count entries = kernel_product(*context.device, a, b).entries();
   const baselines::Product<double> product = baselines::prepare_product(context, a, b);
-  for (const Spgemm algorithm : {Spgemm::alg1, Spgemm::alg2, Spgemm::alg3}) {
+  for (const baselines::Spgemm algorithm : baselines::spgemm_algorithms) {
     try {
       if (product(algorithm).values.size() != entries) throw failure("{} finds another product", name_of(algorithm));
       best = std::fmin(best, median_ms(context, [&] { product(algorithm); }));

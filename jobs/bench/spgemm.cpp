@@ -47,7 +47,7 @@ struct BenchSpgemmJob final : Job {
   void run(const Run& run) const override;
 };
 
-constexpr std::array algorithms{baselines::Spgemm::alg1, baselines::Spgemm::alg2, baselines::Spgemm::alg3};
+using baselines::spgemm_algorithms;
 
 std::string key_of(baselines::Spgemm peer) {
   return std::string(name_of(peer));
@@ -154,7 +154,7 @@ Json measure(const Run& run, const BenchSpgemmJob& job, Formula formula) {
            {"peer_workspace_bytes", Json::object()},
            {"best_peer", nullptr},
            {"ratio", nullptr}};
-  for (const baselines::Spgemm peer : algorithms) {
+  for (const baselines::Spgemm peer : spgemm_algorithms) {
     const std::optional<Cost> cost = benchmark.time_peer(peer);
     row["peers"][key_of(peer)] = cost ? Json(cost->ms) : Json();
     row["peer_workspace_bytes"][key_of(peer)] = cost ? Json(cost->workspace_bytes) : Json();
@@ -191,7 +191,8 @@ void run_bench_spgemm(const Run& run, const BenchSpgemmJob& job) {
     const auto peer = [&](baselines::Spgemm algorithm) { return cell(row["peers"][key_of(algorithm)], 2); };
     const Json& best = row["best_peer"];
     table.add(row, {with_commas(row["products"]), cell(row["ms"], 3), cell(row["gflops"], 1),
-                    byte_size(row["workspace_bytes"]), peer(algorithms[0]), peer(algorithms[1]), peer(algorithms[2]),
+                    byte_size(row["workspace_bytes"]), peer(spgemm_algorithms[0]), peer(spgemm_algorithms[1]),
+                    peer(spgemm_algorithms[2]),
                     best.is_null() ? "-" : byte_size(row["peer_workspace_bytes"][best.get<std::string>()]),
                     cell(row["ratio"], 2)});
   }

@@ -54,10 +54,7 @@ struct Design {
   bool is_clustered = false;  ///< All columns but the last are neighbours.
 
   [[nodiscard]] Span span() const { return {0, static_cast<LocalIndex>(width - 1)}; }
-  [[nodiscard]] Bin counted_in() const {
-    if (products == 0) return Bin(Method::none);
-    return is_merged(ways, products) ? bin_to_merge(ways) : bin_to_count(products, span());
-  }
+  [[nodiscard]] Bin counted_in() const { return bin_to_count(ways, products, is_merged(ways, products), span()); }
 
   template <Scalar T>
   [[nodiscard]] Bin filled_in() const {

@@ -21,6 +21,7 @@ enum class Spmv : std::uint8_t {
 };
 
 enum class Spgemm : std::uint8_t { alg1, alg2, alg3 };
+inline constexpr std::array spgemm_algorithms{Spgemm::alg1, Spgemm::alg2, Spgemm::alg3};
 
 constexpr std::string_view name_of(Spmv baseline) {
   constexpr std::array names{"cusparse",      "cusparse-alg2",       "cusparse-sell",

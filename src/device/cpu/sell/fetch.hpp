@@ -5,6 +5,7 @@
 // neighbouring lanes often have neighbouring columns.
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #ifdef __x86_64__
@@ -80,11 +81,11 @@ struct Avx2Fetch {
   template <Scalar T>
   static constexpr int near = sizeof(__m256) / sizeof(T);
 
-  template <Scalar T>
-  [[DSPMV_AVX2]] static bool has_near_codes(const sell::Code* codes) {
-    static_assert(near<T> * sizeof(T) <= sell::record_margin);
+  template <int limit>
+  [[DSPMV_AVX2]] static bool are_below(const sell::Code* codes) {
+    static_assert(std::has_single_bit(unsigned{limit}));
     const __m256i all = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(codes));
-    return _mm256_testz_si256(all, _mm256_set1_epi8(-near<T>)) != 0;
+    return _mm256_testz_si256(all, _mm256_set1_epi8(-limit)) != 0;
   }
 
   /// Only floats can be permuted across a register, so a double goes as two. The table's lower halves are put first.
@@ -149,12 +150,6 @@ struct Avx512Fetch : Avx2Fetch {
 
   [[DSPMV_AVX512]] static __m512 pick(const float* from, __m512i places, __mmask16 mask = 0xffff) {
     return _mm512_maskz_permutex2var_ps(mask, _mm512_loadu_ps(from), places, _mm512_loadu_ps(from + 16));
-  }
-
-  template <Scalar T>
-  [[DSPMV_AVX512]] static bool has_near_codes(const sell::Code* codes) {
-    static_assert(near<T> * sizeof(T) <= sell::record_margin);
-    return _mm256_cmpge_epu8_mask(_mm256_loadu_epi8(codes), _mm256_set1_epi8(near<T>)) == 0;
   }
 
   [[DSPMV_AVX512]] static void look_up_near(const double* table, const sell::Code* codes, auto& out) {

@@ -103,7 +103,9 @@ void with_values(const Reader& reader, const auto& use) {
       if ((mask & ~Fetch::lanes_with(codes, code)) == 0) return use_one(table[code]);
     }
     if constexpr (Fetch::has_permutation) {
-      if (Fetch::template has_near_codes<T>(codes)) {
+      constexpr int near = Fetch::template near<T>;
+      static_assert(near * sizeof(T) <= sell::record_margin);
+      if (Fetch::template are_below<near>(codes)) {
         return use([&](int lane, int /*j*/, auto& out) { Fetch::look_up_near(table, codes + lane, out); });
       }
     }

@@ -113,8 +113,10 @@ DSPMV_PORTABLE inline bool is_too_wide_for_bits(Count products, Span span) {
   return span.words() > 3 * products;
 }
 
-/// For a row that is neither empty nor merged.
-DSPMV_PORTABLE inline Bin bin_to_count(Count products, Span span) {
+/// A row that `merges` needs no span.
+DSPMV_PORTABLE inline Bin bin_to_count(Count ways, Count products, bool merges, Span span) {
+  if (products <= 0) return Bin(Method::none);
+  if (merges) return bin_to_merge(ways);
   const Count words = span.words();
   const bool table_is_smaller = products * hash_bytes_to_count < words * bitmap_bytes_to_count;
   if (table_is_smaller) return smallest_bin(Method::hash, products * hash_bytes_to_count);

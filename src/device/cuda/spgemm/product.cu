@@ -142,8 +142,7 @@ __global__ void bin_to_count_kernel(Pattern a, Pattern b, LocalIndex cols, bool 
     if (lane_index() == owner) estimate = whole;
   }
 
-  Bin bin(Method::none);
-  if (estimate.products > 0) bin = merges ? bin_to_merge(ways) : bin_to_count(estimate.products, estimate.span);
+  const Bin bin = bin_to_count(ways, estimate.products, merges, estimate.span);
   if (has_row) bins.data[row] = bin;
   if (bin.needs_span()) spans[row] = estimate.span;
   const int length = count_merged(a, b, bin, begin, begin + ways);
