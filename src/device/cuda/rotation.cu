@@ -1,5 +1,6 @@
-// The columns of a tall basis times a small matrix. A thread block takes some rows, and each of its warps a group of
-// the result's columns. It reads V once and writes the result once, unless the groups are too many for one block.
+// The columns of a tall basis times a small matrix, on the tensor cores and in double. A thread block takes some rows,
+// and each of its warps a patch of their result. It reads V once and writes the result once, unless that is too wide
+// for one block.
 
 #include "device/cuda/dense.hpp"
 #include "device/cuda/launch.cuh"
@@ -7,18 +8,28 @@
 namespace dspmv::cuda {
 namespace {
 
-// What a thread keeps in registers.
-constexpr int rows_per_thread = 4;
-constexpr int group_columns = 8;
+// One instruction adds the product of an 8 x 4 and a 4 x 8 matrix to a tile.
+constexpr int tile_side = 8;
+constexpr int depth = 4;
 
-constexpr int block_rows = rows_per_thread * warp_size;
-constexpr int most_groups = 16;
+constexpr int patch_tiles = 4;  // in each direction
+constexpr int patch_side = patch_tiles * tile_side;
+constexpr int block_patches = 4;  // down the rows, and at most across the columns
+constexpr int block_side = block_patches * patch_side;
 
-/// Asks L2 for a block's rows. Its warps all load the same ones, which alone would keep too few bytes on their way.
+/// By a warp. Lane 4 i + k has element (i, k) of the left factor, (k, i) of the right one, and (i, 2 k) and
+/// (i, 2 k + 1) of the tile.
+__device__ void add_product(double left, double right, Pack<double, 2>& tile) {
+  asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+               : "+d"(tile[0]), "+d"(tile[1])
+               : "d"(left), "d"(right));
+}
+
+/// Asks L2 for a block's rows, since its loads alone would keep too few bytes on their way.
 template <Scalar T>
 __device__ void prefetch_rows(Columns<const T> v, Count first_row) {
   constexpr int line = 128 / sizeof(T);
-  constexpr int lines = block_rows / line;
+  constexpr int lines = block_side / line;
   for (auto i = static_cast<int>(threadIdx.x); i < v.count * lines; i += static_cast<int>(blockDim.x)) {
     const Count row = first_row + i % lines * line;
     if (row < v.rows) asm volatile("prefetch.global.L2 [%0];" ::"l"(&v.at(row, i / lines)));
@@ -27,33 +38,51 @@ __device__ void prefetch_rows(Columns<const T> v, Count first_row) {
 
 /// `product` may be the first columns of V, if the grid is one block high.
 template <Scalar T>
-__global__ void __launch_bounds__(most_groups* warp_size)
+__global__ void __launch_bounds__(block_patches* block_patches* warp_size)
     rotate_kernel(Columns<const T> v, const T* s, Columns<T> product) {
-  const Count first_row = Count{blockIdx.x} * block_rows;
-  const auto first_column = static_cast<int>((blockIdx.y * blockDim.x + threadIdx.x) / warp_size) * group_columns;
-  const auto row = [&](int r) { return first_row + r * warp_size + lane_index(); };
-  if (blockDim.x > warp_size) prefetch_rows(v, first_row);
+  const auto warp = static_cast<int>((blockIdx.y * blockDim.x + threadIdx.x) / warp_size);
+  const int i = lane_index() / depth;
+  const int k = lane_index() % depth;
+  const Count first_row = Count{blockIdx.x} * block_side;
+  const Count my_row = first_row + warp % block_patches * patch_side + i;
+  const int first_column = warp / block_patches * patch_side;
+  prefetch_rows(v, first_row);
 
-  T sums[rows_per_thread][group_columns] = {};
-#pragma unroll 2
-  for (int i = 0; i < v.count; ++i) {
-    T elements[rows_per_thread];
+  // Zeros fill up the factors.
+  const auto load_step = [&](int term) {
+    Pack<T, 2 * patch_tiles> factors;
 #pragma unroll
-    for (int r = 0; r < rows_per_thread; ++r) elements[r] = row(r) < v.rows ? v.at(row(r), i) : 0;
+    for (int t = 0; t < patch_tiles; ++t) {
+      const Count row = my_row + t * tile_side;
+      const int column = first_column + t * tile_side + i;
+      factors[t] = term < v.count && row < v.rows ? v.at(row, term) : 0;
+      factors[patch_tiles + t] = term < v.count && column < product.count ? __ldg(s + column * v.count + term) : 0;
+    }
+    return factors;
+  };
+
+  Pack<double, 2> tiles[patch_tiles][patch_tiles] = {};
+  auto next = load_step(k);
+  for (int done = 0; done < v.count; done += depth) {
+    const auto factors = next;
+    next = load_step(done + depth + k);
 #pragma unroll
-    for (int j = 0; j < group_columns; ++j) {
-      if (first_column + j >= product.count) break;
-      const T factor = load_shared(s[(first_column + j) * v.count + i]);
+    for (int across = 0; across < patch_tiles; ++across) {
+      if (first_column + across * tile_side >= product.count) break;
 #pragma unroll
-      for (int r = 0; r < rows_per_thread; ++r) sums[r][j] += elements[r] * factor;
+      for (int down = 0; down < patch_tiles; ++down) {
+        add_product(factors[down], factors[patch_tiles + across], tiles[down][across]);
+      }
     }
   }
   __syncthreads();
 #pragma unroll
-  for (int j = 0; j < group_columns; ++j) {
+  for (int j = 0; j < 2 * patch_tiles; ++j) {
+    const int column = first_column + j / 2 * tile_side + 2 * k + j % 2;
 #pragma unroll
-    for (int r = 0; r < rows_per_thread; ++r) {
-      if (first_column + j < product.count && row(r) < v.rows) product.at(row(r), first_column + j) = sums[r][j];
+    for (int down = 0; down < patch_tiles; ++down) {
+      const Count row = my_row + down * tile_side;
+      if (column < product.count && row < v.rows) product.at(row, column) = static_cast<T>(tiles[down][j / 2][j % 2]);
     }
   }
 }
@@ -65,20 +94,21 @@ __global__ void copy_columns_kernel(Columns<T> from, Columns<T> to) {
 
 template <Scalar T>
 void multiply(Queue queue, Columns<const T> v, const T* s, Columns<T> product) {
-  const Count groups = ceil_div(product.count, group_columns);
-  const Count height = ceil_div(groups, most_groups);
-  const dim3 grid(static_cast<unsigned>(ceil_div(v.rows, block_rows)), static_cast<unsigned>(height));
-  launch(queue, Grid{grid, static_cast<int>(ceil_div(groups, height)) * warp_size}, rotate_kernel<T>, v, s, product);
+  const Count patches_across = ceil_div(product.count, patch_side);
+  const Count height = ceil_div(patches_across, block_patches);
+  const dim3 grid(static_cast<unsigned>(ceil_div(v.rows, block_side)), static_cast<unsigned>(height));
+  const auto warps = static_cast<int>(ceil_div(patches_across, height)) * block_patches;
+  launch(queue, Grid{grid, warps * warp_size}, rotate_kernel<T>, v, s, product);
 }
 
 }  // namespace
 
 template <Scalar T>
 void rotate_columns(Queue queue, Columns<T> v, const T* s, int kept) {
-  if (kept <= most_groups * group_columns) return multiply<T>(queue, v, s, {v.data, v.rows, v.stride, kept});
+  if (kept <= block_side) return multiply<T>(queue, v, s, {v.data, v.rows, v.stride, kept});
 
   // In stretches of rows, since a second basis would not fit.
-  const Count stretch = std::max<Count>(1, dense_workspace_bytes / (size_of<T> * kept * block_rows)) * block_rows;
+  const Count stretch = std::max<Count>(1, dense_workspace_bytes / (size_of<T> * kept * block_side)) * block_side;
   Buffer<T> rotated(queue.device, std::min(stretch, v.rows) * kept);
   for (Count first = 0; first < v.rows; first += stretch) {
     const Count rows = std::min(stretch, v.rows - first);
