@@ -106,10 +106,22 @@ __device__ T load_once(const T* address) {
   return __ldcs(address);
 }
 
-/// Loads what many threads read and none writes, in words as wide as its alignment allows.
+/// The widest word that the alignment of a V allows.
+template <typename V>
+struct WordOf {
+  using type = std::conditional_t<alignof(V) == 16, int4, std::conditional_t<alignof(V) == 8, int2, int>>;
+};
+
+/// From words of int, each load under a condition would be followed by a move that waits for it.
+template <int size>
+struct WordOf<Pack<double, size>> {
+  using type = std::conditional_t<size == 1, double, double2>;
+};
+
+/// Loads what many threads read and none writes.
 template <typename V>
 __device__ V load_shared(const V& source) {
-  using Word = std::conditional_t<alignof(V) == 16, int4, std::conditional_t<alignof(V) == 8, int2, int>>;
+  using Word = WordOf<V>::type;
   constexpr int count = size_of<V> / size_of<Word>;
   Word words[count];
 #pragma unroll
