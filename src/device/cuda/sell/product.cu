@@ -158,8 +158,10 @@ template <typename Tiling, int resident, Scalar T>
 void launch_shares(Queue queue, const Arrays<T>& a, const Product<T>& product) {
   constexpr int size = sizeof(typename Tiling::Value) / sizeof(T);
   const Operands<T, size> operands(product.x, product.y, product.epilogue);
-  // Two slices for each warp, unless there are warps to spare. With more, the parts of x and y in use outgrow L2.
-  const int share = (a.slice_count < warps_of_a_gpu ? 1 : 2) * plain_warps;
+  // A second slice for each warp hides some waits. With more, or with several vectors, the parts of X and Y in use
+  // outgrow the caches.
+  const bool has_warps_to_spare = a.slice_count < warps_of_a_gpu;
+  const int share = (has_warps_to_spare || product.x.width > 1 ? 1 : 2) * plain_warps;
   const Count blocks = ceil_div(a.slice_count, share) * ceil_div(operands.packs, Tiling::sharers);
   launch(queue, early(grid_of(blocks, plain_block)), multiply_kernel<T, size, Tiling, resident>, a, product.source.data,
          operands, product.piece_sums, share, product.x.rows == product.y.rows);
@@ -182,11 +184,11 @@ void multiply_slices(Queue queue, const Arrays<T>& a, const Groups& groups, cons
   if (width % 8 == 0) {
     launch_shares<Tiling<Pack<T, wide>, 8 / wide, 3, 1>, 8>(queue, a, product);
   } else if (width % 4 == 0) {
-    launch_shares<Tiling<Pack<T, wide>, 4 / wide, 2, 2>, 10>(queue, a, product);
+    launch_shares<Tiling<Pack<T, wide>, 4 / wide, 4, 4>, 8>(queue, a, product);
   } else if (width > 1) {
     launch_shares<Tiling<Pack<T, 1>, 4, 2, 1>, 8>(queue, a, product);
   } else if (groups.list.empty()) {
-    launch_shares<Tiling<Pack<T, 1>, 1, 6, 6>, by_precision<T>(12, 10)>(queue, a, product);
+    launch_shares<Tiling<Pack<T, 1>, 1, 8, 8>, by_precision<T>(12, 9)>(queue, a, product);
   } else {
     launch_groups(queue, a, groups, product);
   }
