@@ -56,12 +56,13 @@ __device__ Sum block_sums(Sum (&sums)[size]) {
   return sum;
 }
 
-/// Every lane of a warp gets the sum of the chunks' parts, which lie `stride` apart.
-template <Scalar T>
+/// Every lane of a warp gets the sum of the chunks' parts, which lie `stride` apart. They come from L2, so other
+/// blocks of the same kernel may have written them.
+template <int batch = 16, Scalar T>
 __device__ Accumulator<T> sum_of_chunks(const T* parts, Count chunks, Count stride) {
   Accumulator<T> sum = 0;
-  load_in_batches<16>(
-      lane_index(), warp_size, chunks, [&](Count chunk) { return parts[chunk * stride]; },
+  load_in_batches<batch>(
+      lane_index(), warp_size, chunks, [&](Count chunk) { return __ldcg(parts + chunk * stride); },
       [&](Count /*chunk*/, T part) { sum += part; });
   return warp_sum(sum);
 }

@@ -39,8 +39,7 @@ class Cursors {
       const bool is_there = heads_[way] == column;
       if (is_there) take(way, at_[way]);
       at_[way] += is_there ? 1 : 0;
-      if (is_there) heads_[way] = past_all_columns;
-      if (is_there && has_any(way)) heads_[way] = __ldg(columns_ + at_[way]);
+      if (is_there) heads_[way] = head(way);
     }
   }
 

@@ -85,13 +85,7 @@ __device__ void finish_piece(Pack<T, size> sum, Count number, const Tile& tile, 
   }
   __syncwarp();
   if (__any_sync(whole_warp, static_cast<int>(is_last)) == 0) return;
-  for (int j = 0; j < size; ++j) {
-    Accumulator<T> total = 0;
-    load_in_batches<4>(
-        lane_index(), warp_size, count, [&](Count piece) { return __ldcg(&pieces.sums[first + piece][j]); },
-        [&](Count /*piece*/, T part) { total += part; });
-    sum[j] = static_cast<T>(warp_sum(total));
-  }
+  for (int j = 0; j < size; ++j) sum[j] = static_cast<T>(sum_of_chunks<4>(&pieces.sums[first][j], count, size));
   if (lane_index() == 0) operands.store(tile.first_row, sum);
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "device/cuda/executor.cuh"
+#include "device/cuda/operations.hpp"
 #include "device/cuda/sweep/layout.hpp"
 
 namespace dspmv::cuda::sweep {
@@ -54,11 +55,8 @@ double median_scatter(Device& device, const DeviceCsr<T>& a) {
 }
 
 template <Scalar T>
-bool has_longer_row(const Executor& executor, const DeviceCsr<T>& csr, Orientation orientation, Count length) {
+bool has_longer_column(const Executor& executor, const DeviceCsr<T>& csr, Count length) {
   const CsrView<T> a = csr.view();
-  if (orientation == Orientation::plain) {
-    return executor.find_first(a.rows, [=] __device__(Count row) { return a.length(row) > length; }).has_value();
-  }
   Buffer<int> counts(executor.device(), csr.cols);
   int* uses = counts.data();
   executor.device().clear(uses, counts.bytes());
@@ -91,7 +89,9 @@ std::optional<Tiling> choose_tiling(Queue queue, const DeviceCsr<T>& a, Orientat
 
   constexpr Count most_turns_of_a_row = 8;  // on average
   const Count longest = most_turns_of_a_row * band_entries / step_entries;
-  return has_longer_row(Executor(queue), a, orientation, longest) ? std::nullopt : std::optional(tiling);
+  const bool has_longer_row = orientation == Orientation::plain ? longest_row(queue, a) > longest
+                                                                : has_longer_column(Executor(queue), a, longest);
+  return has_longer_row ? std::nullopt : std::optional(tiling);
 }
 
 DSPMV_INSTANTIATE(choose_tiling);
