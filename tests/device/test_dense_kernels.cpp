@@ -102,8 +102,14 @@ TEMPLATE_TEST_CASE("a pass of Gram-Schmidt gives W = V C + Q R, at any width", "
 
 TEMPLATE_TEST_CASE("a rotation replaces the first columns", "[kernels][threads]", float, double) {
   // A GPU works in place on up to 128 columns, and in stretches of 32 MiB beyond that.
-  const auto [rows, count, kept] = GENERATE(table<Count, int, int>(
-      {{1, 31, 1}, {1000, 31, 30}, {300'000, 31, 1}, {300'000, 31, 9}, {1001, 128, 128}, {70'001, 130, 129}}));
+  const auto [rows, count, kept] = GENERATE(table<Count, int, int>({{1, 31, 1},
+                                                                    {1000, 31, 30},
+                                                                    {300'000, 31, 1},
+                                                                    {300'000, 31, 9},
+                                                                    {777, 70, 33},
+                                                                    {5, 3, 3},
+                                                                    {1001, 128, 128},
+                                                                    {70'001, 130, 129}}));
   Vectors<TestType> given{rows, count, 1};
   const std::vector<TestType> s = whole_vector<TestType>(Count{given.count} * kept, given.random);
   std::vector<TestType> expected = given.v;

@@ -1,6 +1,7 @@
 // One rank, one device: every format against the plain product.
 
 #include <cmath>
+#include <numeric>
 
 #include "device/baselines/baselines.hpp"
 #include "device/cpu/backend.hpp"
@@ -127,6 +128,21 @@ TEMPLATE_TEST_CASE("packing and reductions", "[kernels]", float, double) {
     host[size / 2] = NAN;
     CHECK(std::isnan(kernels.largest_magnitude(Buffer<TestType>(device(), host).view())));
   }
+}
+
+TEMPLATE_TEST_CASE("packing takes whole rows of a block", "[kernels]", float, double) {
+  const int width = GENERATE(3, 4, 8);
+  std::vector<TestType> rows(Count{5} * width);
+  std::iota(rows.begin(), rows.end(), 0);
+  const std::vector<LocalIndex> places{4, 0, 2, 4};
+  std::vector<TestType> expected;
+  for (const Count place : places) std::copy_n(&rows[place * width], width, std::back_inserter(expected));
+
+  const Buffer<TestType> x(device(), rows);
+  Buffer<TestType> packed(device(), std::ssize(expected));
+  device().kernels<TestType>().gather({x.data(), 5, width}, Buffer<LocalIndex>(device(), places).view(),
+                                      {packed.data(), std::ssize(places), width});
+  CHECK(download(device(), packed.view()) == expected);
 }
 
 }  // namespace dspmv::test

@@ -16,9 +16,10 @@ __device__ Count place_of(Count i, const LocalIndex* places, int width) {
   return Count{places[i / width]} * width + i % width;
 }
 
-template <Scalar T>
-__global__ void gather_kernel(Block<const T> x, const LocalIndex* places, View<T> packed) {
-  if (const Count i = thread_index(); i < packed.size) packed.data[i] = x.data[place_of(i, places, x.width)];
+/// Each row is `packs` Values.
+template <typename Value>
+__global__ void gather_kernel(const Value* x, int packs, const LocalIndex* places, View<Value> packed) {
+  if (const Count i = thread_index(); i < packed.size) packed.data[i] = x[place_of(i, places, packs)];
 }
 
 template <Scalar T>
@@ -76,7 +77,12 @@ struct RowLength {
 
 template <Scalar T>
 void gather(Queue queue, Block<const T> x, View<const LocalIndex> places, Block<T> packed) {
-  launch(queue, packed.elements().size, gather_kernel<T>, x, places.data, packed.elements());
+  with_pack_size(x.width, [&](auto size) {
+    using Value = Pack<T, size()>;
+    const View<Value> packs{reinterpret_cast<Value*>(packed.data), packed.elements().size / size()};
+    launch(queue, packs.size, gather_kernel<Value>, reinterpret_cast<const Value*>(x.data), x.width / size(),
+           places.data, packs);
+  });
 }
 
 template <Scalar T>
