@@ -35,15 +35,16 @@ struct Grid {
   int threads;
   int shared_bytes = 0;  ///< Of dynamic shared memory for each block.
 
-  /// Whether its blocks may start before the kernels ahead of it have ended. That hides a third of a launch's cost.
+  /// Whether its blocks may start before the results of the kernel ahead are visible. That hides a part of a launch.
   /// The kernel must begin with `await_earlier_kernels`.
   bool starts_early = false;
 };
 
-/// For a kernel that starts early, before it touches global memory. It lets the next one start early too.
+/// For a kernel that starts early, before it touches global memory. It does not let the next one in yet, since blocks
+/// that take whatever room is left would be spread unevenly over the multiprocessors.
 __device__ inline void await_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
 }
 
@@ -112,7 +113,7 @@ struct WordOf {
   using type = std::conditional_t<alignof(V) == 16, int4, std::conditional_t<alignof(V) == 8, int2, int>>;
 };
 
-/// From words of int, each load under a condition would be followed by a move that waits for it.
+/// Doubles load as doubles. From words of int, a load under a condition would be followed by a move that waits for it.
 template <int size>
 struct WordOf<Pack<double, size>> {
   using type = std::conditional_t<size == 1, double, double2>;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Long sums in a fixed order: each thread block adds up a chunk, and a warp of a later kernel adds up the chunks.
+// Long sums in a fixed order: each thread block adds up a chunk, and then a warp adds up the chunks.
 
 #include "device/cuda/launch.cuh"
 #include "device/scalar_program.hpp"

@@ -54,7 +54,7 @@ __device__ void touch_record(const Arrays<T>& a, const Slice& slice) {
   __shared__ unsigned unread[plain_block];
   const int table = sell::Sections(slice, sell::Encoding::numbered(slice.encoding)).table;
   const int place = max(0, (table - 1) / sector - lane_index()) * sector;
-  if (table > 0) {
+  if (table > 4 * sector) {  // or it costs more than it saves
     __pipeline_memcpy_async(unread + threadIdx.x, a.template section<std::byte>(slice, place), sizeof(unsigned));
   }
   __pipeline_commit();
