@@ -100,8 +100,10 @@ void measure(const Context& context, const Session& session, Index side) {
   const ProductPlan second(first.multiply(restriction, fine), prolongation);
   const double planned =
       median_ms(context, [&] { return second.multiply(first.multiply(restriction, fine), prolongation); });
-  fmt::print("{:>5} {:>10} {:>9.3f} {:>9.3f} {:>6.2f} {:>9.3f} {:>9.3f} {:>9.3f} {:>9.3f}\n", side, a.rows, products,
-             peer, peer / products, planned, kernels, library, creation);
+  const std::string comparison =
+      std::isnan(peer) ? fmt::format("{:>9} {:>6}", '-', '-') : fmt::format("{:>9.3f} {:>6.2f}", peer, peer / products);
+  fmt::print("{:>5} {:>10} {:>9.3f} {} {:>9.3f} {:>9.3f} {:>9.3f} {:>9.3f}\n", side, a.rows, products, comparison,
+             planned, kernels, library, creation);
 }
 
 }  // namespace

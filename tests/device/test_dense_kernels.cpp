@@ -102,14 +102,10 @@ TEMPLATE_TEST_CASE("a pass of Gram-Schmidt gives W = V C + Q R, at any width", "
 
 TEMPLATE_TEST_CASE("a rotation replaces the first columns", "[kernels][threads]", float, double) {
   // A GPU works in place on up to 128 columns, and in stretches of 32 MiB beyond that.
-  const auto [rows, count, kept] = GENERATE(table<Count, int, int>({{1, 31, 1},
-                                                                    {1000, 31, 30},
-                                                                    {300'000, 31, 1},
-                                                                    {300'000, 31, 9},
-                                                                    {777, 70, 33},
-                                                                    {5, 3, 3},
-                                                                    {1001, 128, 128},
-                                                                    {70'001, 130, 129}}));
+  using Size = std::tuple<Count, int, int>;
+  const auto [rows, count, kept] = GENERATE(
+      Size{0, 3, 2}, Size{1, 31, 1}, Size{5, 3, 3}, Size{1000, 31, 30}, Size{300'000, 31, 1}, Size{300'000, 31, 9},
+      Size{777, 70, 33}, Size{777, 90, 81}, Size{1001, 128, 128}, Size{70'001, 130, 129}, Size{333, 301, 290});
   Vectors<TestType> given{rows, count, 1};
   const std::vector<TestType> s = whole_vector<TestType>(Count{given.count} * kept, given.random);
   std::vector<TestType> expected = given.v;
@@ -124,6 +120,18 @@ TEMPLATE_TEST_CASE("a rotation replaces the first columns", "[kernels][threads]"
   }
   kernels<TestType>().rotate(given.columns(), Buffer<TestType>(device(), s).view(), kept);
   CHECK((download(device(), given.v_on_device.view()) == expected));
+}
+
+TEMPLATE_TEST_CASE("a rotation ignores what lies beyond its rows and columns", "[kernels]", float, double) {
+  constexpr Count stride = 32;
+  std::vector<TestType> v(stride * 8, NAN);
+  for (const Count column : {0, 1, 2}) std::fill_n(&v[column * stride], 5, 1);
+  Buffer<TestType> on_device(device(), v);
+  const Buffer<TestType> s(device(), std::vector<TestType>{1, 2, 4, NAN});
+  kernels<TestType>().rotate({on_device.data(), 5, stride, 3}, s.view().slice({0, 3}), 1);
+  v = download(device(), on_device.view());
+  CHECK(std::vector(v.begin(), v.begin() + 5) == std::vector<TestType>(5, 7));
+  CHECK(std::isnan(v[5]));
 }
 
 TEMPLATE_TEST_CASE("axpby comes with its squared norm, and dot is exact", "[kernels][threads]", float, double) {
