@@ -110,7 +110,7 @@ TEMPLATE_TEST_CASE("a rotation replaces the first columns", "[kernels][threads]"
   const std::vector<TestType> s = whole_vector<TestType>(Count{given.count} * kept, given.random);
   std::vector<TestType> expected = given.v;
   for (int j = 0; j < kept; ++j) {
-    TestType* column = &expected[j * given.stride];
+    TestType* column = expected.data() + (j * given.stride);
     std::fill_n(column, given.rows, 0);
     for (int i = 0; i < given.count; ++i) {
       for (Count row = 0; row < given.rows; ++row) {
