@@ -25,6 +25,21 @@ __device__ void add_product(double left, double right, Pack<double, 2>& tile) {
                : "d"(left), "d"(right));
 }
 
+/// `factors` has a left one for each row of tiles, and then a right one for each column of them. Tiles from
+/// `end_column` on are left out.
+template <Scalar T>
+__device__ void add_to_patch(const Pack<T, 2 * patch_tiles>& factors, int first_column, int end_column,
+                             Pack<double, 2> (&tiles)[patch_tiles][patch_tiles]) {
+#pragma unroll
+  for (int across = 0; across < patch_tiles; ++across) {
+    if (first_column + across * tile_side >= end_column) break;
+#pragma unroll
+    for (int down = 0; down < patch_tiles; ++down) {
+      add_product(factors[down], factors[patch_tiles + across], tiles[down][across]);
+    }
+  }
+}
+
 /// Asks L2 for a block's rows, since its loads alone would keep too few bytes on their way.
 template <Scalar T>
 __device__ void prefetch_rows(Columns<const T> v, Count first_row) {
@@ -66,14 +81,7 @@ __global__ void __launch_bounds__(block_patches* block_patches* warp_size)
   for (int done = 0; done < v.count; done += depth) {
     const auto factors = next;
     next = load_step(done + depth + k);
-#pragma unroll
-    for (int across = 0; across < patch_tiles; ++across) {
-      if (first_column + across * tile_side >= product.count) break;
-#pragma unroll
-      for (int down = 0; down < patch_tiles; ++down) {
-        add_product(factors[down], factors[patch_tiles + across], tiles[down][across]);
-      }
-    }
+    add_to_patch(factors, first_column, product.count, tiles);
   }
   __syncthreads();
 #pragma unroll
