@@ -40,8 +40,8 @@ struct Grid {
   bool starts_early = false;
 };
 
-/// For a kernel that starts early, before it touches global memory. The next one starts only when all its blocks have
-/// ended, since blocks that take whatever room is left would be spread unevenly over the multiprocessors.
+/// For a kernel that starts early, before it touches global memory. The next one starts only when all blocks of this
+/// one have ended, since blocks that take whatever room is left would be spread unevenly over the multiprocessors.
 __device__ inline void await_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
