@@ -2,6 +2,7 @@
 
 // The numbers, choices and errors that the library and the program have in common.
 
+#include <complex>
 #include <concepts>
 #include <cstdint>
 #include <stdexcept>
@@ -15,7 +16,10 @@ using Index = std::int64_t;  ///< A row or column of the whole matrix, from 0.
 using Count = std::int64_t;  ///< A number of entries or bytes.
 
 /// The types of the values in matrices and vectors. Everything else that depends on them is made from this list.
-#define DSPMV_FOR_EACH_SCALAR(apply, argument) apply(float, argument) apply(double, argument)
+// NOLINTBEGIN(bugprone-macro-parentheses): Complex is a template
+#define DSPMV_FOR_EACH_NUMBER(Complex, apply, argument) \
+  apply(float, argument) apply(double, argument) apply(Complex<float>, argument) apply(Complex<double>, argument)
+// NOLINTEND(bugprone-macro-parentheses)
 #define DSPMV_AFTER_COMMA(Listed, unused) , Listed
 
 namespace library {
@@ -23,8 +27,9 @@ template <typename T, typename... Listed>
 concept OneOf = (std::same_as<T, Listed> || ...);
 }  // namespace library
 
+/// float, double, or the std::complex of either.
 template <typename T>
-concept Scalar = library::OneOf<T DSPMV_FOR_EACH_SCALAR(DSPMV_AFTER_COMMA, )>;
+concept Number = library::OneOf<T DSPMV_FOR_EACH_NUMBER(std::complex, DSPMV_AFTER_COMMA, )>;
 
 /// Where to compute. `automatic` takes GPUs if every rank sees one.
 enum class Backend : std::uint8_t { automatic, cuda, cpu };

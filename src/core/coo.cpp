@@ -35,13 +35,14 @@ std::vector<T> grouped(const std::vector<T>& items, std::span<const int> groups,
 }
 
 /// Stable. One counting sort over all rows would miss the cache with every entry, so they go into bands of rows first.
-void sort_by_row(Coo& entries, Range rows) {
+template <WideScalar V>
+void sort_by_row(Coo<V>& entries, Range rows) {
   constexpr int band_bits = 9;
   const int shift = std::max(0, static_cast<int>(std::bit_width(static_cast<std::uint64_t>(rows.size()))) - band_bits);
   const std::vector<Count> bands =
       entries.group_by_row([=](Index row) { return static_cast<int>((row - rows.begin) >> shift); }, 1 << band_bits);
 
-  PerThread<std::vector<Entry>> room;
+  PerThread<std::vector<Entry<V>>> room;
   parallel_for(std::ssize(bands) - 1, [&](const Task& band) {
     const Range part{bands[band.index], bands[band.index + 1]};
     if (part.size() < 2) return;
@@ -49,7 +50,7 @@ void sort_by_row(Coo& entries, Range rows) {
     std::vector<Count> cursors((Count{1} << shift) + 1);
     for (Count k = part.begin; k < part.end; ++k) ++cursors[entries.rows[k] - first_row + 1];
     std::inclusive_scan(cursors.begin(), cursors.end(), cursors.begin());
-    std::vector<Entry>& sorted = room.mine();
+    std::vector<Entry<V>>& sorted = room.mine();
     sorted.resize(part.size());
     for (Count k = part.begin; k < part.end; ++k) {
       sorted[cursors[entries.rows[k] - first_row]++] = {entries.rows[k], entries.columns[k], entries.values[k]};
@@ -60,13 +61,15 @@ void sort_by_row(Coo& entries, Range rows) {
 
 }  // namespace
 
-void Coo::reserve(Count entries) {
+template <WideScalar V>
+void Coo<V>::reserve(Count entries) {
   reserve_large(rows, entries);
   reserve_large(columns, entries);
   reserve_large(values, entries);
 }
 
-void Coo::append(std::span<const Entry> entries) {
+template <WideScalar V>
+void Coo<V>::append(std::span<const Entry<V>> entries) {
   const Count first = size();
   const Count total = first + std::ssize(entries);
   if (std::cmp_greater(total, rows.capacity())) reserve(total + total / 2);
@@ -76,15 +79,17 @@ void Coo::append(std::span<const Entry> entries) {
   place(first, entries);
 }
 
-void Coo::place(Count first, std::span<const Entry> entries) {
-  for (Count k = first; const Entry& entry : entries) {
+template <WideScalar V>
+void Coo<V>::place(Count first, std::span<const Entry<V>> entries) {
+  for (Count k = first; const Entry<V>& entry : entries) {
     rows[k] = entry.row;
     columns[k] = entry.col;
     values[k++] = entry.value;
   }
 }
 
-std::vector<Count> Coo::group(std::span<const int> groups, int count) {
+template <WideScalar V>
+std::vector<Count> Coo<V>::group(std::span<const int> groups, int count) {
   const auto count_groups = [&](Range part) {
     std::vector<Count> sizes(count);
     for (Count k = part.begin; k < part.end; ++k) ++sizes[groups[k]];
@@ -106,14 +111,18 @@ std::vector<Count> Coo::group(std::span<const int> groups, int count) {
   return starts;
 }
 
-GlobalCsr assemble(Coo entries, Range rows, Index cols, Repeats repeats) {
+template <WideScalar V>
+GlobalCsr<V> assemble_coo(Coo<V> entries, Range rows, Index cols, Repeats repeats) {
   if (!std::ranges::is_sorted(entries.rows)) sort_by_row(entries, rows);
-  GlobalCsr a{cols, large_vector<Count>(rows.size() + 1), std::move(entries.columns), std::move(entries.values)};
+  GlobalCsr<V> a{cols, large_vector<Count>(rows.size() + 1), std::move(entries.columns), std::move(entries.values)};
   for (Count k = 0; const Index row : entries.rows) a.starts[row - rows.begin + 1] = ++k;
   // An empty row ends where the one before it does.
   std::inclusive_scan(a.starts.begin(), a.starts.end(), a.starts.begin(), std::ranges::max);
   canonicalize(a, repeats);
   return a;
 }
+
+DSPMV_INSTANTIATE_WIDE_CLASS(Coo);
+DSPMV_INSTANTIATE_WIDE(assemble_coo);
 
 }  // namespace dspmv

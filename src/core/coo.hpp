@@ -10,17 +10,18 @@
 namespace dspmv {
 
 /// Entries in any order. The arrays are apart so that they can move one at a time, and become CSR without a copy.
+template <WideScalar V>
 struct Coo {
   std::vector<Index> rows;
   std::vector<Index> columns;
-  std::vector<double> values;
+  std::vector<V> values;
 
   [[nodiscard]] Count size() const { return std::ssize(rows); }
   void reserve(Count entries);
-  void append(std::span<const Entry> entries);
+  void append(std::span<const Entry<V>> entries);
 
   /// Overwrites the entries from `first` on.
-  void place(Count first, std::span<const Entry> entries);
+  void place(Count first, std::span<const Entry<V>> entries);
 
   /// A stable sort into `count` groups, of which `group_of(row)` gives the number. Returns where each starts.
   template <std::invocable<Index> GroupOf>
@@ -37,6 +38,7 @@ struct Coo {
 };
 
 /// The canonical CSR form of `entries`, which all lie in `rows`.
-GlobalCsr assemble(Coo entries, Range rows, Index cols, Repeats repeats);
+template <WideScalar V>
+GlobalCsr<V> assemble_coo(Coo<V> entries, Range rows, Index cols, Repeats repeats);
 
 }  // namespace dspmv

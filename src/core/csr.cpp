@@ -16,11 +16,12 @@ namespace dspmv {
 namespace {
 
 /// Stable.
+template <WideScalar V>
 class RowSorter {
  public:
   explicit RowSorter(Index cols) : is_narrow_(cols <= std::numeric_limits<LocalIndex>::max()) {}
 
-  void sort(std::span<Index> columns, std::span<double> values) {
+  void sort(std::span<Index> columns, std::span<V> values) {
     if (vectorized([&] { return sort_by_bitmap(columns, values); })) return;
     if (is_narrow_ && columns.size() <= longest_counted) {
       sort_by_counting(columns, values);
@@ -28,7 +29,7 @@ class RowSorter {
     }
     pairs_.resize(columns.size());
     for (std::size_t k = 0; k < columns.size(); ++k) pairs_[k] = {columns[k], values[k]};
-    std::ranges::stable_sort(pairs_, {}, &std::pair<Index, double>::first);
+    std::ranges::stable_sort(pairs_, {}, &std::pair<Index, V>::first);
     for (std::size_t k = 0; k < columns.size(); ++k) std::tie(columns[k], values[k]) = pairs_[k];
   }
 
@@ -44,7 +45,7 @@ class RowSorter {
 
   /// For a row that fills much of its span, as a cell's genes do. Returns false, with the row as it was, if it does not
   /// or if it has a column twice.
-  bool sort_by_bitmap(std::span<Index> columns, std::span<double> values) {
+  bool sort_by_bitmap(std::span<Index> columns, std::span<V> values) {
     Index lowest = columns.front();
     Index highest = lowest;
     for (const Index column : columns) {  // std::minmax_element would branch
@@ -74,7 +75,7 @@ class RowSorter {
 
   /// An entry's place is the number of those that belong before it. That takes n^2 steps, but in vector registers,
   /// and with no branch to mispredict.
-  void sort_by_counting(std::span<Index> columns, std::span<double> values) {
+  void sort_by_counting(std::span<Index> columns, std::span<V> values) {
     const auto size = static_cast<int>(columns.size());
     for (int k = 0; k < size; ++k) {
       keys_[k] = static_cast<LocalIndex>(columns[k]);
@@ -98,8 +99,8 @@ class RowSorter {
   bool is_narrow_;
   std::vector<Word> words_;
   std::array<LocalIndex, longest_counted> keys_{};
-  std::array<double, longest_counted> values_{};
-  std::vector<std::pair<Index, double>> pairs_;
+  std::array<V, longest_counted> values_{};
+  std::vector<std::pair<Index, V>> pairs_;
 };
 
 // These tests have no branch and no comparison, so that any processor does them in vector registers.
@@ -116,7 +117,8 @@ bool are_finite(std::span<const double> values) {
 }
 
 /// Whether the columns ascend in each of these rows, which hold these `entries`.
-bool are_canonical(const GlobalCsr& a, Range rows, Range entries) {
+template <WideScalar V>
+bool are_canonical(const GlobalCsr<V>& a, Range rows, Range entries) {
   const auto descends = [&](Count k) {
     return (static_cast<std::uint64_t>(a.columns[k]) - static_cast<std::uint64_t>(a.columns[k - 1]) - 1) >> sign_bit;
   };
@@ -129,9 +131,10 @@ bool are_canonical(const GlobalCsr& a, Range rows, Range entries) {
 }
 
 /// Within their own `entries`. It touches only the starts between these rows, and returns where the rows now end.
-Count canonicalize_rows(GlobalCsr& a, Range rows, Range entries, Repeats repeats) {
+template <WideScalar V>
+Count canonicalize_rows(GlobalCsr<V>& a, Range rows, Range entries, Repeats repeats) {
   if (vectorized([&] { return are_canonical(a, rows, entries); })) return entries.end;
-  RowSorter sorter(a.cols);
+  RowSorter<V> sorter(a.cols);
   Count kept = entries.begin;
   Count begin = entries.begin;
   for (Index row = rows.begin; row < rows.end; ++row) {
@@ -158,16 +161,18 @@ Count canonicalize_rows(GlobalCsr& a, Range rows, Range entries, Repeats repeats
 
 }  // namespace
 
-bool has_valid_entries(const GlobalCsr& a) {
+template <WideScalar V>
+bool has_valid_entries(const GlobalCsr<V>& a) {
   return vectorized([&] {
     const auto last = static_cast<std::uint64_t>(a.cols - 1);
     std::uint64_t signs = 0;
     for (const std::uint64_t column : a.columns) signs |= column | (last - column);
-    return signs >> sign_bit == 0 && are_finite(a.values);
+    return signs >> sign_bit == 0 && are_finite(parts_of(std::span(a.values)));
   });
 }
 
-void canonicalize(GlobalCsr& a, Repeats repeats) {
+template <WideScalar V>
+void canonicalize(GlobalCsr<V>& a, Repeats repeats) {
   const std::vector<Range> blocks = cut_into_tasks(a.starts);
   std::vector<Range> kept(blocks.size());
   parallel_for(std::ssize(blocks), [&](const Task& task) {
@@ -187,7 +192,8 @@ void canonicalize(GlobalCsr& a, Repeats repeats) {
   a.values.resize(end);
 }
 
-bool plainly_lacks_repeats(const GlobalCsr& a) {
+template <WideScalar V>
+bool plainly_lacks_repeats(const GlobalCsr<V>& a) {
   if (vectorized([&] { return are_canonical(a, {0, a.rows()}, {0, a.entries()}); })) return true;
   if (a.cols > a.entries()) return false;
   std::vector<LocalIndex> last_row(a.cols, -1);
@@ -199,21 +205,18 @@ bool plainly_lacks_repeats(const GlobalCsr& a) {
   return true;
 }
 
-GlobalCsr assemble(std::span<const Entry> entries, Range rows, Index cols, Repeats repeats) {
-  return assemble_parts({&entries, 1}, rows, cols, repeats);
-}
-
-GlobalCsr assemble_parts(std::span<const std::span<const Entry>> parts, Range rows, Index cols, Repeats repeats) {
-  GlobalCsr a{cols, std::vector<Count>(rows.size() + 2)};
+template <WideScalar V>
+GlobalCsr<V> assemble_parts(std::span<const std::span<const Entry<V>>> parts, Range rows, Index cols, Repeats repeats) {
+  GlobalCsr<V> a{cols, std::vector<Count>(rows.size() + 2)};
   // Counting two places ahead makes starts[row + 1] the row's cursor, which ends up as the next row's start.
-  for (const std::span<const Entry> part : parts) {
-    for (const Entry& entry : part) ++a.starts[entry.row - rows.begin + 2];
+  for (const std::span<const Entry<V>> part : parts) {
+    for (const Entry<V>& entry : part) ++a.starts[entry.row - rows.begin + 2];
   }
   std::inclusive_scan(a.starts.begin(), a.starts.end(), a.starts.begin());
   a.columns.resize(a.entries());
   a.values.resize(a.entries());
-  for (const std::span<const Entry> part : parts) {
-    for (const Entry& entry : part) {
+  for (const std::span<const Entry<V>> part : parts) {
+    for (const Entry<V>& entry : part) {
       const Count at = a.starts[entry.row - rows.begin + 1]++;
       a.columns[at] = entry.col;
       a.values[at] = entry.value;
@@ -255,7 +258,8 @@ std::vector<Range> cut_into_tasks(std::span<const Count> starts, Count most) {
   return tasks;
 }
 
-void append_rows(GlobalCsr& to, const GlobalCsr& from, Range rows) {
+template <WideScalar V>
+void append_rows(GlobalCsr<V>& to, const GlobalCsr<V>& from, Range rows) {
   const Range entries = from.entries_of(rows);
   const Count shift = to.entries() - entries.begin;
   for (Index row = rows.begin; row < rows.end; ++row) to.starts.push_back(from.starts[row + 1] + shift);
@@ -263,13 +267,13 @@ void append_rows(GlobalCsr& to, const GlobalCsr& from, Range rows) {
   to.values.insert(to.values.end(), from.values.begin() + entries.begin, from.values.begin() + entries.end);
 }
 
-template <RealScalar T>
-Count round_values(const std::string& name, Index first_row, GlobalCsr& rows) {
-  if (!is_single_precision<T> && vectorized([&] { return are_finite(rows.values); })) return 0;
+template <Scalar T>
+Count round_values(const std::string& name, Index first_row, GlobalCsr<Wide<T>>& rows) {
+  if (!is_single_precision<T> && vectorized([&] { return are_finite(parts_of(std::span(rows.values))); })) return 0;
   Count vanished = 0;
   for (Count k = 0; k < rows.entries(); ++k) {
     const auto rounded = static_cast<T>(rows.values[k]);
-    if (!std::isfinite(rounded)) {
+    if (!is_finite(rounded)) {
       const Index row = std::ranges::upper_bound(rows.starts, k) - rows.starts.begin() - 1;
       throw bad_input("{}: the entries in row {}, column {} (counted from 0) come to {}, too large for {}; {}", name,
                       first_row + row, rows.columns[k], rows.values[k], precision_name<T>, overflow_advice<T>);
@@ -281,6 +285,11 @@ Count round_values(const std::string& name, Index first_row, GlobalCsr& rows) {
   return vanished;
 }
 
+DSPMV_INSTANTIATE_WIDE(has_valid_entries);
+DSPMV_INSTANTIATE_WIDE(canonicalize);
+DSPMV_INSTANTIATE_WIDE(plainly_lacks_repeats);
+DSPMV_INSTANTIATE_WIDE(assemble_parts);
+DSPMV_INSTANTIATE_WIDE(append_rows);
 DSPMV_INSTANTIATE(round_values);
 
 }  // namespace dspmv

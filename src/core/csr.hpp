@@ -24,20 +24,22 @@ struct Csr {
 };
 
 /// Consecutive rows as a source gives them: in double precision, with the whole matrix's column numbers.
-using GlobalCsr = Csr<double, Index>;
+template <WideScalar V>
+using GlobalCsr = Csr<V, Index>;
 
+template <WideScalar V>
 struct Entry {
   Index row = 0;
   Index col = 0;
-  double value = 0;
+  V value = 0;
 };
 
 /// Calls `visit` with each entry of rows that begin at row `first`.
-template <std::invocable<Entry> Visit>
-void for_each_entry(Index first, const GlobalCsr& rows, const Visit& visit) {
+template <WideScalar V, std::invocable<Entry<V>> Visit>
+void for_each_entry(Index first, const GlobalCsr<V>& rows, const Visit& visit) {
   for (Index row = 0; row < rows.rows(); ++row) {
     for (Count k = rows.starts[row]; k < rows.starts[row + 1]; ++k) {
-      visit(Entry{first + row, rows.columns[k], rows.values[k]});
+      visit(Entry<V>{first + row, rows.columns[k], rows.values[k]});
     }
   }
 }
@@ -46,23 +48,29 @@ void for_each_entry(Index first, const GlobalCsr& rows, const Visit& visit) {
 enum class Repeats : std::uint8_t { sum, keep_first };
 
 /// Whether every column lies in the matrix, and every value is finite.
-bool has_valid_entries(const GlobalCsr& a);
+template <WideScalar V>
+bool has_valid_entries(const GlobalCsr<V>& a);
 
 /// Sorts each row by column and merges repeats, in their stored order.
-void canonicalize(GlobalCsr& a, Repeats repeats);
+template <WideScalar V>
+void canonicalize(GlobalCsr<V>& a, Repeats repeats);
 
 /// Whether it is quick to see that no row has a column twice, as it is if there are more entries than columns.
-bool plainly_lacks_repeats(const GlobalCsr& a);
+template <WideScalar V>
+bool plainly_lacks_repeats(const GlobalCsr<V>& a);
 
 /// Rounds to T the rows from `first_row` on, refusing a value that is too large for it. Returns how many became zero.
-template <RealScalar T>
-Count round_values(const std::string& name, Index first_row, GlobalCsr& rows);
+template <Scalar T>
+Count round_values(const std::string& name, Index first_row, GlobalCsr<Wide<T>>& rows);
 
-/// The canonical CSR form of `entries`, which all lie in `rows`.
-GlobalCsr assemble(std::span<const Entry> entries, Range rows, Index cols, Repeats repeats);
+/// The canonical CSR form of entries that lie in several `parts`, and all in `rows`.
+template <WideScalar V>
+GlobalCsr<V> assemble_parts(std::span<const std::span<const Entry<V>>> parts, Range rows, Index cols, Repeats repeats);
 
-/// The same for entries that lie in several `parts`.
-GlobalCsr assemble_parts(std::span<const std::span<const Entry>> parts, Range rows, Index cols, Repeats repeats);
+template <WideScalar V>
+GlobalCsr<V> assemble(std::span<const Entry<V>> entries, Range rows, Index cols, Repeats repeats) {
+  return assemble_parts<V>({&entries, 1}, rows, cols, repeats);
+}
 
 /// The differences of row starts, and back.
 std::vector<Count> lengths_of(std::span<const Count> starts);
@@ -77,6 +85,7 @@ std::vector<Range> cut_into_blocks(std::span<const Count> starts, Count most);
 /// The same into blocks that have no more than `most` rows either, as tasks for threads.
 std::vector<Range> cut_into_tasks(std::span<const Count> starts, Count most = cached_entries);
 
-void append_rows(GlobalCsr& to, const GlobalCsr& from, Range rows);
+template <WideScalar V>
+void append_rows(GlobalCsr<V>& to, const GlobalCsr<V>& from, Range rows);
 
 }  // namespace dspmv

@@ -8,7 +8,17 @@
 
 #include <fmt/format.h>
 
-#include "dspmv/types.hpp"
+#include "core/scalar.hpp"
+
+/// As 1-2i, with the given format for each part.
+template <typename Part>
+struct fmt::formatter<dspmv::Complex<Part>> : fmt::formatter<Part> {
+  auto format(dspmv::Complex<Part> z, auto& context) const {
+    context.advance_to(fmt::formatter<Part>::format(z.re, context));
+    if (!std::signbit(z.im)) context.advance_to(fmt::format_to(context.out(), "+"));
+    return fmt::format_to(fmt::formatter<Part>::format(z.im, context), "i");
+  }
+};
 
 namespace dspmv {
 

@@ -4,39 +4,75 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <concepts>
+#include <cstdint>
+#include <span>
 #include <string_view>
 #include <tuple>
 #include <type_traits>
 
+#include "core/complex.hpp"
 #include "core/portable.hpp"
 #include "dspmv/types.hpp"
 
 namespace dspmv {
 
+#define DSPMV_FOR_EACH_SCALAR(apply, argument) DSPMV_FOR_EACH_NUMBER(Complex, apply, argument)
+
+/// The library's Numbers as all other code holds them, with Complex in the place of std::complex.
+template <typename T>
+concept Scalar = library::OneOf<T DSPMV_FOR_EACH_SCALAR(DSPMV_AFTER_COMMA, )>;
+
+enum class Field : std::uint8_t { real, complex };
+
 template <typename T>
 struct ScalarTraits {
   using Real = T;
-  using Accumulator = double;
+  using Wide = double;
+  static constexpr Field field = Field::real;
 };
 
-template <template <typename> class Complex, std::floating_point Part>
+template <typename Part>
 struct ScalarTraits<Complex<Part>> {
   using Real = Part;
-  using Accumulator = Complex<double>;
+  using Wide = Complex<double>;
+  static constexpr Field field = Field::complex;
 };
 
 /// The type of a magnitude.
 template <Scalar T>
 using Real = ScalarTraits<T>::Real;
 
+/// T in double precision, as sources deliver it and hosts hold it.
+template <Scalar T>
+using Wide = ScalarTraits<T>::Wide;
+
 /// The type in which long sums of T are added up.
 template <Scalar T>
-using Accumulator = ScalarTraits<T>::Accumulator;
+using Accumulator = Wide<T>;
+
+template <Scalar T>
+inline constexpr Field scalar_field = ScalarTraits<T>::field;
+
+template <Scalar T>
+inline constexpr bool is_complex = scalar_field<T> == Field::complex;
+
+/// How many real numbers a T consists of.
+template <Scalar T>
+inline constexpr int parts_in = is_complex<T> ? 2 : 1;
 
 /// Constrains what would be wrong for complex numbers, and might still compile with them.
 template <typename T>
-concept RealScalar = Scalar<T> && std::same_as<T, Real<T>>;
+concept RealScalar = Scalar<T> && !is_complex<T>;
+
+template <typename T>
+concept WideScalar = Scalar<T> && std::same_as<T, Wide<T>>;
+
+/// As the report gives it.
+constexpr std::string_view name_of(Field field) {
+  return field == Field::real ? "real" : "complex";
+}
 
 template <Scalar T>
 inline constexpr bool is_single_precision = std::same_as<Real<T>, float>;
@@ -47,14 +83,62 @@ DSPMV_PORTABLE constexpr Value by_precision(Value in_single, Value in_double) {
   return is_single_precision<T> ? in_single : in_double;
 }
 
+/// Applies a function to a real number, or to each part of a complex one.
+template <Scalar T, typename Function>
+DSPMV_PORTABLE constexpr auto map_parts(T x, Function function) {
+  if constexpr (is_complex<T>) {
+    return Complex<decltype(function(x.re))>(function(x.re), function(x.im));
+  } else {
+    return function(x);
+  }
+}
+
+template <Scalar T>
+DSPMV_PORTABLE constexpr Real<T> real_part(T x) {
+  return Complex<Real<T>>(x).re;
+}
+
+template <Scalar T>
+DSPMV_PORTABLE constexpr Real<T> imaginary_part(T x) {
+  return Complex<Real<T>>(x).im;
+}
+
 /// The complex conjugate, which unlike std::conj leaves a real number real.
 template <Scalar T>
 DSPMV_PORTABLE constexpr T conj(T x) {
-  if constexpr (RealScalar<T>) {
-    return x;
+  if constexpr (is_complex<T>) x.im = -x.im;
+  return x;
+}
+
+template <Scalar T>
+DSPMV_PORTABLE constexpr Real<T> squared_magnitude(T x) {
+  return real_part(conj(x) * x);
+}
+
+/// |x|. It overflows and underflows only if the result does, and a NaN in either part survives.
+template <Scalar T>
+DSPMV_PORTABLE Real<T> magnitude(T x) {
+  if constexpr (is_complex<T>) {
+    const double square = squared_magnitude(Wide<T>(x));
+    const bool needs_scaling = (square < 0x1p-960 && x != 0) || square > 0x1p960;  // hypot is slow
+    return static_cast<Real<T>>(needs_scaling ? std::hypot(double{x.re}, double{x.im}) : std::sqrt(square));
   } else {
-    return {x.real(), -x.imag()};
+    return std::abs(x);
   }
+}
+
+template <Scalar T>
+DSPMV_PORTABLE bool is_finite(T x) {
+  return std::isfinite(real_part(x)) && std::isfinite(imaginary_part(x));
+}
+
+/// The real numbers that these consist of, in their order in memory.
+template <typename T>
+  requires Scalar<std::remove_const_t<T>>
+auto parts_of(std::span<T> values) {
+  using Value = std::remove_const_t<T>;
+  using Part = std::conditional_t<std::is_const_v<T>, const Real<Value>, Real<Value>>;
+  return std::span(reinterpret_cast<Part*>(values.data()), values.size() * parts_in<Value>);
 }
 
 #define DSPMV_LIST_SCALAR(T, Of) , Of<T>  // NOLINT(bugprone-macro-parentheses): it is a template
@@ -85,6 +169,11 @@ constexpr auto by_type(Values... values) {
 template <Scalar T>
 inline constexpr std::string_view precision_name = is_single_precision<T> ? "f32" : "f64";
 
+/// Calls `work.operator()<V>()` with the WideScalar of this field.
+decltype(auto) with_wide_scalar(Field field, const auto& work) {
+  return field == Field::real ? work.template operator()<double>() : work.template operator()<Complex<double>>();
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names of templates
 #define DSPMV_CLASS_FOR(T, Class) template class Class<T>;
 #define DSPMV_FUNCTION_FOR(T, function) template decltype(function<T>) function<T>;
@@ -93,5 +182,10 @@ inline constexpr std::string_view precision_name = is_single_precision<T> ? "f32
 // These compile a template for every scalar type. A function must be the only template of its name.
 #define DSPMV_INSTANTIATE_CLASS(Class) DSPMV_FOR_EACH_SCALAR(DSPMV_CLASS_FOR, Class) static_assert(true)
 #define DSPMV_INSTANTIATE(function) DSPMV_FOR_EACH_SCALAR(DSPMV_FUNCTION_FOR, function) static_assert(true)
+
+// The same for every WideScalar.
+#define DSPMV_FOR_EACH_WIDE_SCALAR(apply, argument) apply(double, argument) apply(Complex<double>, argument)
+#define DSPMV_INSTANTIATE_WIDE_CLASS(Class) DSPMV_FOR_EACH_WIDE_SCALAR(DSPMV_CLASS_FOR, Class) static_assert(true)
+#define DSPMV_INSTANTIATE_WIDE(function) DSPMV_FOR_EACH_WIDE_SCALAR(DSPMV_FUNCTION_FOR, function) static_assert(true)
 
 }  // namespace dspmv

@@ -18,11 +18,12 @@ template <RealScalar T>
 inline constexpr T least_magnitude = std::numeric_limits<T>::denorm_min();
 
 /// A row that vanished would pass for an empty one, of which a solver has no doubts.
-template <RealScalar T>
+template <Scalar T>
 DSPMV_PORTABLE T scaled_keeping_nonzero(T value, double factor) {
   const auto scaled = static_cast<T>(value * factor);
   if (scaled != 0 || value == 0) return scaled;
-  return value < 0 ? -least_magnitude<T> : least_magnitude<T>;
+  return map_parts(value,
+                   [](Real<T> part) { return part == 0 ? part : std::copysign(least_magnitude<Real<T>>, part); });
 }
 
 }  // namespace dspmv

@@ -102,6 +102,22 @@ std::optional<double> parse_real(std::string_view text) {
   return status == std::errc{} ? value : std::strtod(respelled.c_str(), nullptr);
 }
 
+std::optional<Complex<double>> parse_complex(std::string_view text) {
+  if (!text.ends_with('i') && !text.ends_with('j')) return parse_real(text);
+  text.remove_suffix(1);
+  const auto begins_part = [&](std::size_t at) {
+    return (text[at] == '+' || text[at] == '-') && std::string_view("eEdD").find(text[at - 1]) == std::string::npos;
+  };
+  std::size_t cut = text.empty() ? 0 : text.size() - 1;
+  while (cut > 0 && !begins_part(cut)) --cut;
+  const std::string factor(text.substr(cut));
+  const bool is_unit = factor.empty() || factor == "+" || factor == "-";
+  const std::optional<double> real = cut == 0 ? 0 : parse_real(text.substr(0, cut));
+  const std::optional<double> imaginary = parse_real(is_unit ? factor + "1" : factor);
+  if (!real || !imaginary) return std::nullopt;
+  return Complex<double>(*real, *imaginary);
+}
+
 std::optional<Count> parse_size(std::string_view text) {
   const std::size_t digits = std::min(text.size(), text.find_first_not_of("0123456789."));
   std::string unit = lower_case(text.substr(digits));

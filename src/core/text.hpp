@@ -41,6 +41,9 @@ std::optional<Count> parse_integer(std::string_view text);
 /// Empty unless all of `text` is one number. Takes a plus sign and Fortran's D exponent; overflow gives infinity.
 std::optional<double> parse_real(std::string_view text);
 
+/// The same for a number such as 2, 1+2i, -0.5i or -i, where j may stand for i.
+std::optional<Complex<double>> parse_complex(std::string_view text);
+
 /// Bytes, from a positive number with an optional K, M, G or T, in powers of 1024 as SLURM has them. B or iB may
 /// follow.
 std::optional<Count> parse_size(std::string_view text);

@@ -16,10 +16,10 @@ using LocalIndex = std::int32_t;  ///< A row or column within one rank.
 inline constexpr int most_vectors = 1024;
 
 /// Whether T holds this number without making it infinite or zero.
-template <RealScalar T>
-bool fits(double value) {
+template <Scalar T>
+bool fits(Wide<T> value) {
   const auto rounded = static_cast<T>(value);
-  return std::isfinite(rounded) && (rounded != 0 || value == 0);
+  return is_finite(rounded) && (rounded != 0 || value == 0);
 }
 
 template <Scalar T>

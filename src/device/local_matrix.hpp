@@ -12,7 +12,9 @@
 namespace dspmv {
 
 enum class Format : std::uint8_t { automatic, csr, ell, sell };
-enum class Orientation : std::uint8_t { plain, transposed };
+
+/// A, its transpose, or its conjugate transpose. The last two are the same for a real matrix.
+enum class Orientation : std::uint8_t { plain, transposed, adjoint };
 
 inline constexpr std::array<std::string_view, 4> format_names{"auto", "csr", "ell", "sell"};
 

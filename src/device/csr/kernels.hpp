@@ -73,6 +73,8 @@ class CsrKernels {
   /// The entry of each row r in the column with the global number first_row + r, or zero.
   virtual void diagonal(CsrView<T> a, ColumnMapView map, Index first_row, T* elements) = 0;
 
+  virtual void conjugate(View<T> values) = 0;
+
   /// As `scaled_keeping_nonzero` does it.
   [[nodiscard]] virtual Buffer<T> scaled(View<const T> values, double factor) = 0;
 
