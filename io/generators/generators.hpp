@@ -22,10 +22,14 @@ enum class Reach : std::uint8_t { star, box };
 std::unique_ptr<MatrixSource> poisson(Recipe& recipe, int dimensions, Reach reach);
 std::unique_ptr<MatrixSource> fem3(Recipe& recipe);
 std::unique_ptr<MatrixSource> heisenberg(Recipe& recipe);
+std::unique_ptr<MatrixSource> hofstadter(Recipe& recipe);
 std::unique_ptr<MatrixSource> band(Recipe& recipe);
 std::unique_ptr<MatrixSource> uniform(Recipe& recipe);
 std::unique_ptr<MatrixSource> arrow(Recipe& recipe);
 std::unique_ptr<MatrixSource> rmat(Recipe& recipe);
+
+/// If the recipe asks for that, multiplies each entry by a random complex number of length 1.
+std::unique_ptr<MatrixSource> with_any_phases(const Recipe& recipe, std::unique_ptr<MatrixSource> source);
 
 /// Values in [0.5, 1.5) by position, so that a position drawn twice has one value.
 class RandomValues {
@@ -43,9 +47,10 @@ class RandomValues {
 };
 
 /// A matrix that is made one row at a time.
-class RowGenerator : public RowSource {
+template <WideScalar V>
+class RowGenerator : public RowSourceOf<V> {
  public:
-  using RowSource::RowSource;
+  using RowSourceOf<V>::RowSourceOf;
 
   [[nodiscard]] std::vector<Count> row_starts(Range rows) const final;
 
@@ -54,9 +59,9 @@ class RowGenerator : public RowSource {
   [[nodiscard]] virtual Count length(Index row) const = 0;
 
   /// In any order.
-  virtual void fill(Index row, std::span<Index> columns, std::span<double> values) const = 0;
+  virtual void fill(Index row, std::span<Index> columns, std::span<V> values) const = 0;
 
-  void read_stored(Range rows, GlobalCsr& block) const final;
+  void fill_block(Range rows, GlobalCsr<V>& block) const final;
 };
 
 }  // namespace dspmv::gen

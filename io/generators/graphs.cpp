@@ -7,10 +7,20 @@
 namespace dspmv::gen {
 namespace {
 
-class Graph : public MatrixSource {
- public:
-  [[nodiscard]] Tally read_entries(Share share, const EntrySink& sink) const final {
-    EntryBatcher batcher(sink);
+class Graph : public SourceOf<double> {
+ protected:
+  Graph(const Recipe& recipe, Index vertices, Count edges, bool has_ones)
+      : SourceOf(recipe.describe({vertices, vertices}, 2 * static_cast<double>(edges), Repeats::keep_first)),
+        edges_(edges),
+        has_ones_(has_ones),
+        pattern_(recipe.random(Purpose::pattern)),
+        values_(recipe) {}
+
+ private:
+  [[nodiscard]] virtual std::pair<Index, Index> edge(Count number, Random draws) const = 0;
+
+  [[nodiscard]] Tally read_share(Share share, const EntrySink<double>& sink) const final {
+    EntryBatcher<double> batcher(sink);
     const Range mine = share.of(edges_);
     for (Count number = mine.begin; number < mine.end; ++number) {
       const auto [from, to] = edge(number, pattern_.at(number));
@@ -20,17 +30,6 @@ class Graph : public MatrixSource {
     batcher.flush();
     return {};
   }
-
- protected:
-  Graph(const Recipe& recipe, Index vertices, Count edges, bool has_ones)
-      : MatrixSource(recipe.describe({vertices, vertices}, 2 * static_cast<double>(edges), Repeats::keep_first)),
-        edges_(edges),
-        has_ones_(has_ones),
-        pattern_(recipe.random(Purpose::pattern)),
-        values_(recipe) {}
-
- private:
-  [[nodiscard]] virtual std::pair<Index, Index> edge(Count number, Random draws) const = 0;
 
   Count edges_;
   bool has_ones_;

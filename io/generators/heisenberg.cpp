@@ -28,7 +28,7 @@ Index row_of(State state) {
   return row;
 }
 
-class Heisenberg final : public RowGenerator {
+class Heisenberg final : public RowGenerator<double> {
  public:
   Heisenberg(const Recipe& recipe, int sites)
       : RowGenerator(describe(recipe, sites)), sites_(sites), last_site_(State{1} << (sites - 1)) {}

@@ -9,7 +9,7 @@ namespace dspmv::gen {
 namespace {
 
 /// Chooses a pattern; the values are random.
-class RandomRows : public RowGenerator {
+class RandomRows : public RowGenerator<double> {
  protected:
   RandomRows(const Recipe& recipe, Shape shape, double per_row)
       : RowGenerator(recipe.describe(shape, static_cast<double>(shape.rows) * per_row, Repeats::keep_first)),
@@ -80,7 +80,7 @@ class Uniform final : public RandomRows {
 
 class Tile final : public RandomRows {
  public:
-  Tile(const Recipe& recipe, GlobalCsr block, Count copies)
+  Tile(const Recipe& recipe, GlobalCsr<double> block, Count copies)
       : RandomRows(recipe, {recipe.product({block.rows(), copies}), recipe.product({block.cols, copies})},
                    static_cast<double>(block.entries()) / static_cast<double>(std::max<Index>(1, block.rows()))),
         block_(std::move(block)) {}
@@ -96,7 +96,7 @@ class Tile final : public RandomRows {
     std::ranges::transform(original, columns.begin(), [&](Index column) { return column + shift; });
   }
 
-  GlobalCsr block_;
+  GlobalCsr<double> block_;  ///< Without values.
 };
 
 }  // namespace
@@ -119,13 +119,15 @@ std::unique_ptr<MatrixSource> tile(Recipe& recipe, const MatrixSource& block) {
     throw recipe.error("a tile may have at most 100 million rows and entries");
   }
   const Count copies = recipe.take_number("copies", std::nullopt);
-  GlobalCsr pattern{block.shape().cols};
-  scan_rows(block, RowSelection({{0, block.shape().rows}}), [&](Count /*first*/, const GlobalCsr& rows) {
+  GlobalCsr<double> pattern{block.shape().cols};
+  const auto keep_pattern = [&](Count /*first*/, const auto& rows) {
     const Count before = pattern.entries();
     for (Index row = 1; row <= rows.rows(); ++row) pattern.starts.push_back(before + rows.starts[row]);
     pattern.columns.insert(pattern.columns.end(), rows.columns.begin(), rows.columns.end());
-  });
-  return std::make_unique<Tile>(recipe, std::move(pattern), copies);
+  };
+  with_wide_scalar(block.field(),
+                   [&]<WideScalar V> { scan_rows<V>(block, RowSelection({{0, block.shape().rows}}), keep_pattern); });
+  return with_any_phases(recipe, std::make_unique<Tile>(recipe, std::move(pattern), copies));
 }
 
 }  // namespace dspmv::gen

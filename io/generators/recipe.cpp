@@ -29,7 +29,9 @@ bool is_generated(const std::string& name) {
 
 std::optional<std::string> tiled_file(const std::string& name) {
   if (!name.starts_with(tile_prefix)) return std::nullopt;
-  return name.substr(0, name.rfind(",copies=")).substr(tile_prefix.size());  // a path may have commas of its own
+  std::string file = name.substr(0, name.rfind(",copies=")).substr(tile_prefix.size());  // it may have commas too
+  if (constexpr std::string_view flag = ",phases"; file.ends_with(flag)) file.resize(file.size() - flag.size());
+  return file;
 }
 
 Recipe::Recipe(std::string name, std::uint64_t seed) : name_(std::move(name)), seed_(seed) {
@@ -45,6 +47,7 @@ Recipe::Recipe(std::string name, std::uint64_t seed) : name_(std::move(name)), s
     if (!is_new) throw error(fmt::format("{} is given twice", excerpt(place->first)));
     if (equals != std::string::npos) place->second = option.substr(equals + 1);
   }
+  has_phases_ = take_flag("phases");
 }
 
 std::vector<Index> Recipe::sizes(std::string_view form) const {
@@ -67,6 +70,18 @@ Count Recipe::take_number(const std::string& key, std::optional<Count> fallback)
   const Count number = option ? parse_integer(option.mapped().value_or("")).value_or(0) : fallback.value_or(0);
   if (number < 1) throw error(fmt::format("needs ',{}=N', with a positive whole number", key));
   return product({number});
+}
+
+double Recipe::take_real(const std::string& key, double fallback) {
+  const auto option = options_.extract(key);
+  if (!option) return fallback;
+  const std::vector<std::string> terms = split(option.mapped().value_or(""), '/');
+  double number = parse_real(terms.front()).value_or(NAN);
+  if (terms.size() > 1) number /= parse_real(terms.back()).value_or(NAN);
+  if (terms.size() > 2 || !std::isfinite(number)) {
+    throw error(fmt::format("needs ',{}=X', with a finite number or a fraction such as 1/3", key));
+  }
+  return number;
 }
 
 Index Recipe::product(std::initializer_list<Index> factors) const {

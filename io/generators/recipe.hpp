@@ -24,6 +24,7 @@ class Recipe {
 
   [[nodiscard]] const std::string& kind() const { return kind_; }
   [[nodiscard]] const std::string& argument() const { return argument_; }
+  [[nodiscard]] bool has_phases() const { return has_phases_; }
   [[nodiscard]] Random random(Purpose purpose) const { return random_for(purpose, seed_); }
 
   /// The argument as positive integers, as many as `form` (such as NXxNY) has.
@@ -33,6 +34,9 @@ class Recipe {
 
   /// A positive integer. Without a fallback it must be there.
   Count take_number(const std::string& key, std::optional<Count> fallback);
+
+  /// A finite number, or a fraction such as 1/3.
+  double take_real(const std::string& key, double fallback);
 
   /// Call it last.
   [[nodiscard]] MatrixSource::Description describe(Shape shape, double entries, Repeats repeats) const;
@@ -48,6 +52,7 @@ class Recipe {
   std::string kind_;
   std::string argument_;
   std::map<std::string, std::optional<std::string>> options_;
+  bool has_phases_ = false;
 };
 
 }  // namespace dspmv::gen

@@ -13,7 +13,7 @@ struct Grid {
   int points;      ///< In the stencil, its centre included.
 };
 
-class Stencil final : public RowGenerator {
+class Stencil final : public RowGenerator<double> {
  public:
   Stencil(const Recipe& recipe, const Grid& grid, bool is_random) : RowGenerator(describe(recipe, grid)), grid_(grid) {
     if (is_random) random_.emplace(recipe);

@@ -14,9 +14,9 @@ constexpr int format_version = 2;
 constexpr const char* header_name = "checkpoint";
 constexpr const char* numbers_name = "state";
 
-/// Of the elements of a dataset from `first` on. Those of its parts add up, however it is cut.
-template <Scalar T>
-std::uint64_t checksum_of(Count first, const std::vector<T>& elements) {
+/// Of the elements of a dataset from `first` on. Those of its stretches add up, however it is cut.
+template <RealScalar R>
+std::uint64_t checksum_of(Count first, std::span<const R> elements) {
   std::uint64_t sum = 0;
   for (const double element : elements) sum += Random(first++).at(std::bit_cast<std::uint64_t>(element)).bits();
   return sum;
@@ -42,7 +42,7 @@ hdf5::Node open_root(const Comm& comm, const std::string& path) {
 }  // namespace
 
 CheckpointWriter::CheckpointWriter(const Comm& comm, const std::string& path, const std::string& provenance)
-    : comm_(comm), file_(comm, path, provenance, hdf5::Durability::lasting) {}
+    : comm_(comm), file_(comm, path, provenance, {.is_lasting = true}) {}
 
 void CheckpointWriter::add_fields(const CheckpointFields& fields) {
   std::vector<double> numbers;
@@ -52,19 +52,20 @@ void CheckpointWriter::add_fields(const CheckpointFields& fields) {
   }
   file_.add_dataset<double>(numbers_name, comm_.broadcast(std::ssize(numbers)));
   on_root(comm_, [&] { file_.write<double>(numbers_name, 0, numbers); });
-  checksums_[numbers_name] = comm_.broadcast(checksum_of(0, numbers));
+  checksums_[numbers_name] = comm_.broadcast(checksum_of<double>(0, numbers));
 }
 
 template <Scalar T>
 void CheckpointWriter::add_vectors(const std::string& name, const Layout& layout, Count count,
                                    const std::function<std::vector<T>(Count)>& local) {
-  file_.add_dataset<T>(name, count * layout.total());
+  file_.add_dataset<Real<T>>(name, count * layout.total() * parts_in<T>);
   std::uint64_t checksum = 0;
   for (Count i = 0; i < count; ++i) {
     const std::vector<T> stretch = layout.to_file_order(local(i), layout.partition());
-    const Count first = (i * layout.total()) + layout.owned().begin;
-    collectively(comm_, [&] { file_.write<T>(name, first, stretch); });
-    checksum += checksum_of(first, stretch);
+    const Count first = ((i * layout.total()) + layout.owned().begin) * parts_in<T>;
+    const auto parts = parts_of(std::span(stretch));
+    collectively(comm_, [&] { file_.write(name, first, parts); });
+    checksum += checksum_of(first, parts);
   }
   checksums_[name] = comm_.sum(checksum);
 }
@@ -108,7 +109,7 @@ void CheckpointReader::read_state(const std::string& description) {
   const SharedArray stored = root_.at(numbers_name).array();
   std::vector<double> numbers(stored->size());
   stored->read(0, std::span(numbers));
-  require_checksum(numbers_name, checksum_of(0, numbers));
+  require_checksum(numbers_name, checksum_of<double>(0, numbers));
 
   const auto fields =
       format == 1 ? name_format_1_fields(header_, numbers) : cut_into_fields(json.at("fields"), numbers);
@@ -126,18 +127,18 @@ void CheckpointReader::read_vectors(const std::string& name, const Layout& layou
                                     const std::function<void(Count, const std::vector<T>&)>& take) const {
   const SharedArray stored = collectively(comm_, [&] {
     SharedArray array = root_.at(name).array();
-    array->require_size(count * layout.total(), "for the vectors of this state");
+    array->require_size(count * layout.total() * parts_in<T>, "for the vectors of this state");
     return array;
   });
   std::uint64_t checksum = 0;
   for (Count i = 0; i < count; ++i) {
-    const Count first = (i * layout.total()) + layout.owned().begin;
+    const Count first = ((i * layout.total()) + layout.owned().begin) * parts_in<T>;
     const std::vector<T> stretch = collectively(comm_, [&] {
-      std::vector<double> wide(layout.local_size());
-      stored->read(first, std::span(wide));
+      std::vector<Wide<T>> wide(layout.local_size());
+      stored->read(first, parts_of(std::span(wide)));
       return std::vector<T>(wide.begin(), wide.end());
     });
-    checksum += checksum_of(first, stretch);
+    checksum += checksum_of(first, parts_of(std::span(stretch)));
     take(i, layout.from_file_order(stretch));
   }
   checksum = comm_.sum(checksum);

@@ -1,7 +1,8 @@
 #pragma once
 
 // The file of a checkpoint, which docs/checkpoints.md describes. Vectors are stored in the order of the matrix's file,
-// so that any ranks can read them. Every member that is not trivial is collective.
+// so that any ranks can read them, and a complex number is stored as its two parts. Every member that is not trivial is
+// collective.
 
 #include <cstdint>
 #include <functional>

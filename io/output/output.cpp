@@ -1,67 +1,82 @@
 #include "io/output/output.hpp"
 
-#include "core/text.hpp"
-#include "io/hdf5/binsparse.hpp"
-#include "io/hdf5/writer.hpp"
+#include "io/hdf5/binsparse_writer.hpp"
+#include "io/hdf5/matlab_writer.hpp"
 #include "io/packed/binary.hpp"
+#include "io/packed/numpy_writer.hpp"
 #include "io/packed/petsc.hpp"
-#include "io/text/matrix_market.hpp"
+#include "io/text/matrix_market_writer.hpp"
 
 namespace dspmv {
 namespace {
 
 /// Roughly.
 double bytes_in(const std::string& path, Count entries, Count packed_bytes) {
-  return static_cast<double>(entries * packed_bytes) * (path.ends_with(".mtx") ? 3 : 1);
+  return static_cast<double>(entries * packed_bytes) * (result_format(path) == ResultFormat::matrix_market ? 3 : 1);
 }
 
-template <Scalar T>
-std::unique_ptr<RowWriter> create_matrix(const Comm& comm, const std::string& path, const std::string& draft,
-                                         const RowShare& share, const Provenance& provenance) {
-  if (path.ends_with(".h5")) return binsparse::create_matrix<T>(comm, draft, share, provenance.json);
-  if (path.ends_with(".mtx")) return matrix_market::create_matrix(comm, draft, share, provenance.remarks);
-  const auto header = path.ends_with(".petsc") ? petsc::matrix_header : binary::matrix_header;
-  return create_packed_matrix<T>(comm, draft, header(share.shape, share.entries), share);
-}
-
-}  // namespace
-
-void require_extension(const std::string& path, Role role) {
-  const std::string_view binary = role == Role::vector ? ".vec" : ".csr";
-  if (path.ends_with(".h5") || path.ends_with(".mtx") || path.ends_with(".petsc") || path.ends_with(binary)) return;
-  throw bad_input("{}: a {} is written to {}, .petsc, .h5 or .mtx", path, role == Role::vector ? "vector" : "matrix",
-                  binary);
-}
-
-void require_dense_extension(const std::string& path, std::string_view what) {
-  if (!path.ends_with(".h5") && !path.ends_with(".mtx")) {
-    throw bad_input("{}: {} are written to .h5 or .mtx", path, what);
+/// Collective. `for_each_array(visit)` shows the name and the ArrayStretch of each.
+void write_named_arrays(const Comm& comm, ResultFormat format, const std::string& draft, const Provenance& provenance,
+                        const auto& for_each_array) {
+  const auto write_all = [&](auto&& file) {
+    for_each_array([&](const std::string& name, const auto& array) { file.add_array(name, array); });
+    file.close();
+  };
+  if (format == ResultFormat::hdf5) {
+    write_all(hdf5::NewFile(comm, draft, provenance.json));
+  } else if (format == ResultFormat::matlab) {
+    write_all(matlab::NewFile(comm, draft, provenance.json));
+  } else {
+    write_all(numpy::NewArchive(comm, draft));
   }
 }
 
-void require_room_in_format(const std::string& path, Shape shape) {
-  const bool is_binary = path.ends_with(".csr") || path.ends_with(".vec");
-  if (!is_binary || std::max(shape.rows, shape.cols) <= binary::largest_size) return;
-  throw SharedError(bad_input("{}: this format has room for {} rows and columns, and the result is {} x {}; use .h5",
-                              path, with_commas(binary::largest_size), with_commas(shape.rows),
-                              with_commas(shape.cols)));
+/// Collective. A format that has no names takes only the `first` of the arrays.
+template <Scalar T>
+void write_arrays(const Comm& comm, ResultFormat format, const std::string& draft, const Provenance& provenance,
+                  const ArrayStretch<T>& first, const auto& for_each_array) {
+  if (format == ResultFormat::hdf5 || format == ResultFormat::matlab || format == ResultFormat::npz) {
+    write_named_arrays(comm, format, draft, provenance, for_each_array);
+  } else if (format == ResultFormat::npy) {
+    numpy::write_array(comm, draft, first);
+  } else if (format == ResultFormat::matrix_market) {
+    matrix_market::write_array(comm, draft, first, provenance.remarks);
+  } else {
+    const auto header = format == ResultFormat::petsc ? petsc::vector_header : binary::vector_header;
+    write_packed_vector(comm, draft, header(comm.sum(first.rows())), first.columns.front());
+  }
 }
+
+template <Scalar T>
+std::unique_ptr<RowWriter<Wide<T>>> create_matrix(const Comm& comm, ResultFormat format, const std::string& draft,
+                                                  const RowShare<Wide<T>>& share, const Provenance& provenance) {
+  switch (format) {
+    case ResultFormat::hdf5:
+      return binsparse::create_matrix<T>(comm, draft, share, provenance.json);
+    case ResultFormat::matlab:
+      return matlab::create_matrix(comm, draft, share, provenance.json);
+    case ResultFormat::npz:
+      return numpy::create_matrix<T>(comm, draft, share);
+    case ResultFormat::matrix_market:
+      return matrix_market::create_matrix(comm, draft, share, provenance.remarks);
+    default:
+      const auto header = format == ResultFormat::petsc ? petsc::matrix_header : binary::matrix_header;
+      return create_packed_matrix<T>(comm, draft, header(share.shape, share.entries), share);
+  }
+}
+
+}  // namespace
 
 template <Scalar T>
 void write_vector(const Comm& comm, const std::string& path, const std::string& name, std::span<const T> stretch,
                   const Provenance& provenance, const DraftCheck& check) {
   const Count length = comm.sum(std::ssize(stretch));
-  require_room_in_format(path, {length, 1});
+  require_room_in_format(path, {length, 1}, scalar_field<T>);
   AtomicFile draft(comm, path, bytes_in(path, length, size_of<T>));
+  const ArrayStretch array(stretch);
   draft.write([&] {
-    if (path.ends_with(".h5")) {
-      hdf5::write_vector(comm, draft.name(), name, stretch, provenance.json);
-    } else if (path.ends_with(".mtx")) {
-      matrix_market::write_array<T>(comm, draft.name(), {stretch}, provenance.remarks);
-    } else {
-      const auto header = path.ends_with(".petsc") ? petsc::vector_header : binary::vector_header;
-      write_packed_vector(comm, draft.name(), header(length), stretch);
-    }
+    write_arrays(comm, result_format(path), draft.name(), provenance, array,
+                 [&](const auto& visit) { visit(name, array); });
   });
   if (check) check(draft.name());
   draft.put_in_place();
@@ -72,30 +87,37 @@ void write_dense(const Comm& comm, const std::string& path, const DenseResults<T
                  const Provenance& provenance) {
   Count elements = 0;
   for (const auto& table : results.tables) elements += std::ssize(*table.stretch) * std::ssize(table.stretch->front());
-  replace_file(comm, path, bytes_in(path, comm.sum(elements), size_of<T>), [&](const std::string& draft) {
-    if (path.ends_with(".h5")) {
-      hdf5::write_dense(comm, draft, results, provenance.json);
-    } else {
-      const HostColumns<T>& columns = *results.tables.front().stretch;
-      matrix_market::write_array(comm, draft, std::vector<std::span<const T>>(columns.begin(), columns.end()),
-                                 provenance.remarks);
+  const auto for_each_array = [&](const auto& visit) {
+    for (const auto& table : results.tables) visit(table.name, ArrayStretch(*table.stretch));
+    for (const auto& list : results.lists) {
+      std::visit([&](const auto& stretch) { visit(list.name, ArrayStretch(std::span(stretch))); }, list.stretch);
     }
+  };
+  replace_file(comm, path, bytes_in(path, comm.sum(elements), size_of<T>), [&](const std::string& draft) {
+    write_arrays(comm, result_format(path), draft, provenance, ArrayStretch(*results.tables.front().stretch),
+                 for_each_array);
   });
 }
 
 template <Scalar T>
 MatrixOutput<T>::MatrixOutput(const Comm& comm, const std::string& path, Index cols, std::span<const Count> starts,
-                              const Provenance& provenance, const GlobalCsr* rows)
-    : comm_(comm), draft_(comm, path, bytes_in(path, comm.sum(starts.back()), size_of<LocalIndex> + size_of<T>)) {
-  const Count mine = std::ssize(starts) - 1;
-  const RowShare share{
-      {comm.sum(mine), cols}, comm.sum(starts.back()), comm.sum_below(mine), comm.sum_below(starts.back()), rows};
-  require_room_in_format(path, share.shape);
-  draft_.write([&] { writer_ = create_matrix<T>(comm, path, draft_.name(), share, provenance); });
+                              const Provenance& provenance, const GlobalCsr<Wide<T>>* rows)
+    : comm_(comm), draft_(comm, path, bytes_in(path, comm.sum(starts.back()), entry_bytes<T>)) {
+  const Count my_rows = std::ssize(starts) - 1;
+  const RowShare<Wide<T>> share{.shape = {comm.sum(my_rows), cols},
+                                .entries = comm.sum(starts.back()),
+                                .first_row = comm.sum_below(my_rows),
+                                .first_entry = comm.sum_below(starts.back()),
+                                .own_entries = starts.back(),
+                                .rows = rows};
+  const ResultFormat format = result_format(path);
+  require_room_in_format(path, share.shape, scalar_field<T>);
+  if (format == ResultFormat::matlab) matlab::require_room_to_transpose(comm, path, share);
+  draft_.write([&] { writer_ = create_matrix<T>(comm, format, draft_.name(), share, provenance); });
 }
 
 template <Scalar T>
-void MatrixOutput<T>::append(const GlobalCsr& rows) {
+void MatrixOutput<T>::append(const GlobalCsr<Wide<T>>& rows) {
   draft_.write([&] { collectively(comm_, [&] { writer_->append(rows); }); });
 }
 

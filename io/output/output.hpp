@@ -1,6 +1,6 @@
 #pragma once
 
-// Results, in the format that their extension names. All of this is collective, but for the checks of extensions.
+// Results, in the format that their extension names. All of this is collective.
 
 #include <functional>
 #include <span>
@@ -8,24 +8,16 @@
 
 #include "io/output/atomic_file.hpp"
 #include "io/output/dense_results.hpp"
+#include "io/output/result_formats.hpp"
 #include "io/output/row_writer.hpp"
-#include "io/sources/source.hpp"
+#include "io/remarks.hpp"
 
 namespace dspmv {
-
-/// Refuses a path whose extension cannot hold that kind of result.
-void require_extension(const std::string& path, Role role);
-
-/// The same for DenseResults, which a message calls `what`.
-void require_dense_extension(const std::string& path, std::string_view what);
-
-/// Refuses a result that has too many rows or columns for the format. An empty path takes any.
-void require_room_in_format(const std::string& path, Shape shape);
 
 /// Gets the name of the complete draft, and may throw to keep it from being put in place.
 using DraftCheck = std::function<void(const std::string&)>;
 
-/// The ranks' stretches, in their order. In HDF5 they are the dataset `name`.
+/// The ranks' stretches, in their order. A format with named arrays calls them `name`.
 template <Scalar T>
 void write_vector(const Comm& comm, const std::string& path, const std::string& name, std::span<const T> stretch,
                   const Provenance& provenance, const DraftCheck& check = nullptr);
@@ -34,16 +26,17 @@ template <Scalar T>
 void write_dense(const Comm& comm, const std::string& path, const DenseResults<T>& results,
                  const Provenance& provenance);
 
-/// A sparse matrix of T that streams to a file.
+/// A sparse matrix of T that streams to a file. For a format that goes by columns, it waits on the hosts until
+/// `finish`.
 template <Scalar T>
 class MatrixOutput {
  public:
   /// This rank will append as many rows and entries as `starts` describes, after those of the ranks below it.
   /// If all ranks have those `rows` already, text comes out shorter.
   MatrixOutput(const Comm& comm, const std::string& path, Index cols, std::span<const Count> starts,
-               const Provenance& provenance, const GlobalCsr* rows = nullptr);
+               const Provenance& provenance, const GlobalCsr<Wide<T>>* rows = nullptr);
 
-  void append(const GlobalCsr& rows);
+  void append(const GlobalCsr<Wide<T>>& rows);
 
   /// Without this, nothing is left behind.
   void finish(const DraftCheck& check = nullptr);
@@ -51,7 +44,7 @@ class MatrixOutput {
  private:
   Comm comm_;
   AtomicFile draft_;
-  std::unique_ptr<RowWriter> writer_;
+  std::unique_ptr<RowWriter<Wide<T>>> writer_;
 };
 
 }  // namespace dspmv

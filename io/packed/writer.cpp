@@ -1,7 +1,6 @@
 #include "io/packed/writer.hpp"
 
-#include "core/threads.hpp"
-#include "io/mpi_file.hpp"
+#include "io/packed/number_writer.hpp"
 
 namespace dspmv {
 namespace {
@@ -11,62 +10,29 @@ Count after(const PackedHeader& header, Count words) {
   return (std::ssize(header.words) + words) * header.word.bytes;
 }
 
-class PackedFile {
- public:
-  /// Collective.
-  PackedFile(const Comm& comm, const std::string& path, const PackedHeader& header)
-      : comm_(comm), file_(comm, path), word_(header.word) {
-    on_root(comm, [&] { write_words(0, header.words); });
-  }
-
-  /// Returns the offset after them.
-  Count write_words(Count offset, std::span<const Index> words) const {  // NOLINT(modernize-use-nodiscard)
-    return word_.bytes == size_of<Index> ? write<Index>(offset, words) : write<std::int32_t>(offset, words);
-  }
-
-  template <typename Stored, typename Number>
-  Count write(Count offset, std::span<const Number> numbers) const {  // NOLINT(modernize-use-nodiscard)
-    constexpr Count chunk = Count{1} << 18U;
-    const auto write_chunk = [&](const Task& task) {
-      const Count at = task.index * chunk;
-      UninitializedVector<Stored> buffer(std::min(chunk, std::ssize(numbers) - at));
-      for (Count k = at; Stored & stored : buffer) stored = in_order(static_cast<Stored>(numbers[k++]), word_.order);
-      task.in_order([&] { file_.write(offset + at * size_of<Stored>, std::as_bytes(std::span(buffer))); });
-    };
-    parallel_for(ceil_div(std::ssize(numbers), chunk), write_chunk, 1);
-    return offset + std::ssize(numbers) * size_of<Stored>;
-  }
-
-  /// Collective.
-  void close() {
-    collectively(comm_, [&] { file_.close(); });
-  }
-
- private:
-  Comm comm_;
-  MpiFile file_;
-  NumberType word_;
-};
-
 template <Scalar T>
-class PackedWriter final : public RowWriter {
+class PackedWriter final : public RowWriter<Wide<T>> {
  public:
-  PackedWriter(const Comm& comm, const std::string& path, const PackedHeader& header, const RowShare& share)
-      : file_(comm, path, header),
+  PackedWriter(const Comm& comm, const std::string& path, const PackedHeader& header, const RowShare<Wide<T>>& share)
+      : file_(comm, path, header.word.order),
+        word_bytes_(header.word.bytes),
         lengths_(after(header, share.first_row)),
         columns_(after(header, share.shape.rows + share.first_entry)),
-        values_(after(header, share.shape.rows + share.entries) + share.first_entry * size_of<T>) {}
+        values_(after(header, share.shape.rows + share.entries) + (share.first_entry * size_of<T>)) {
+    on_root(comm, [&] { file_.write_integers(0, header.words, word_bytes_); });
+  }
 
-  void append(const GlobalCsr& rows) override {
-    lengths_ = file_.write_words(lengths_, lengths_of(rows.starts));
-    columns_ = file_.write_words(columns_, rows.columns);
-    values_ = file_.write<T, double>(values_, rows.values);
+  void append(const GlobalCsr<Wide<T>>& rows) override {
+    lengths_ = file_.write_integers(lengths_, lengths_of(rows.starts), word_bytes_);
+    columns_ = file_.write_integers(columns_, rows.columns, word_bytes_);
+    values_ = file_.write_as<T>(values_, std::span(rows.values));
   }
 
   void close() override { file_.close(); }
 
  private:
-  PackedFile file_;
+  NumberWriter file_;
+  Count word_bytes_;
   Count lengths_;  ///< Where this rank's next ones go.
   Count columns_;
   Count values_;
@@ -75,17 +41,18 @@ class PackedWriter final : public RowWriter {
 }  // namespace
 
 template <Scalar T>
-std::unique_ptr<RowWriter> create_packed_matrix(const Comm& comm, const std::string& path, const PackedHeader& header,
-                                                const RowShare& share) {
+std::unique_ptr<RowWriter<Wide<T>>> create_packed_matrix(const Comm& comm, const std::string& path,
+                                                         const PackedHeader& header, const RowShare<Wide<T>>& share) {
   return std::make_unique<PackedWriter<T>>(comm, path, header, share);
 }
 
 template <Scalar T>
 void write_packed_vector(const Comm& comm, const std::string& path, const PackedHeader& header,
                          std::span<const T> stretch) {
-  const Count offset = after(header, 0) + comm.sum_below(std::ssize(stretch)) * size_of<T>;
-  PackedFile file(comm, path, header);
-  collectively(comm, [&] { file.write<T>(offset, stretch); });
+  const Count offset = after(header, 0) + (comm.sum_below(std::ssize(stretch)) * size_of<T>);
+  NumberWriter file(comm, path, header.word.order);
+  on_root(comm, [&] { file.write_integers(0, header.words, header.word.bytes); });
+  collectively(comm, [&] { file.write_as<T>(offset, stretch); });
   file.close();
 }
 

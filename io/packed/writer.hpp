@@ -18,8 +18,8 @@ struct PackedHeader {
 
 /// Collective. Row lengths, columns, and values of type T.
 template <Scalar T>
-std::unique_ptr<RowWriter> create_packed_matrix(const Comm& comm, const std::string& path, const PackedHeader& header,
-                                                const RowShare& share);
+std::unique_ptr<RowWriter<Wide<T>>> create_packed_matrix(const Comm& comm, const std::string& path,
+                                                         const PackedHeader& header, const RowShare<Wide<T>>& share);
 
 /// Collective.
 template <Scalar T>

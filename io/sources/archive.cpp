@@ -1,5 +1,6 @@
 #include "io/sources/archive.hpp"
 
+#include <array>
 #include <filesystem>
 #include <map>
 
@@ -25,6 +26,10 @@ class Pass {
           archive_read_support_format_tar, archive_read_support_format_zip_streamable, archive_read_support_format_raw,
           archive_read_support_format_empty}) {
       support(archive_.get());
+    }
+    if (is_zip_with_late_sizes()) {
+      archive_read_support_format_zip_seekable(archive_.get());
+      archive_read_set_seek_callback(archive_.get(), seek);
     }
     if (archive_read_open2(archive_.get(), this, nullptr, supply, skip, nullptr) != ARCHIVE_OK) throw damaged();
   }
@@ -92,6 +97,24 @@ class Pass {
   static la_int64_t skip(archive* /*reader*/, void* pass, la_int64_t bytes) {
     gzFile file = static_cast<Pass*>(pass)->file_.get();
     return gzdirect(file) != 0 && gzseek(file, bytes, SEEK_CUR) >= 0 ? bytes : 0;
+  }
+
+  static la_int64_t seek(archive* /*reader*/, void* pass, la_int64_t offset, int whence) {
+    const Pass& self = *static_cast<Pass*>(pass);
+    std::error_code ignored;
+    if (whence == SEEK_END) offset += static_cast<Count>(std::filesystem::file_size(self.path_, ignored));
+    const Count place = gzseek(self.file_.get(), offset, whence == SEEK_CUR ? SEEK_CUR : SEEK_SET);
+    return place < 0 ? ARCHIVE_FATAL : place;
+  }
+
+  /// As libarchive writes it. Only its directory tells for sure where a stored member ends.
+  bool is_zip_with_late_sizes() {
+    constexpr unsigned late_sizes_flag = 8;
+    std::array<unsigned char, 7> head{};
+    gzread(file_.get(), head.data(), head.size());
+    const bool is_zip = gzdirect(file_.get()) != 0 && head[0] == 'P' && head[1] == 'K' && head[2] == 3;
+    gzrewind(file_.get());
+    return is_zip && (head[6] & late_sizes_flag) != 0;
   }
 
   [[nodiscard]] bool is_plain() const {
