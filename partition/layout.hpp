@@ -55,7 +55,8 @@ class Layout {
   }
 
   /// Collective. The same for rows of a matrix, which end up under `partition()`.
-  [[nodiscard]] GlobalCsr to_file_order(GlobalCsr local) const {
+  template <WideScalar V>
+  [[nodiscard]] GlobalCsr<V> to_file_order(GlobalCsr<V> local) const {
     if (!is_reordered()) return local;
     return send_rows(comm_, std::move(local), *file_indices_, partition_).local;
   }

@@ -6,7 +6,8 @@ namespace dspmv {
 namespace {
 
 /// Stable. Returns how many entries each rank owns.
-std::vector<Count> group_by_owner(Coo& entries, const Partition& owners) {
+template <WideScalar V>
+std::vector<Count> group_by_owner(Coo<V>& entries, const Partition& owners) {
   if (!std::ranges::is_sorted(entries.rows)) {
     return lengths_of(entries.group_by_row([&](Index row) { return owners.owner(row); }, owners.ranks()));
   }
@@ -18,7 +19,8 @@ std::vector<Count> group_by_owner(Coo& entries, const Partition& owners) {
 }
 
 /// Collective. Entries arrive in the order of their ranks, and then in their own.
-void send_to_owners(const Comm& comm, Coo& entries, const Partition& owners) {
+template <WideScalar V>
+void send_to_owners(const Comm& comm, Coo<V>& entries, const Partition& owners) {
   if (comm.size() == 1) return;
   const std::vector<Count> counts = collectively(comm, [&] { return group_by_owner(entries, owners); });
   comm.exchange_in_place(entries.rows, counts);
@@ -27,25 +29,28 @@ void send_to_owners(const Comm& comm, Coo& entries, const Partition& owners) {
 }
 
 /// Collective.
-DistributedRows assemble_on(const Comm& comm, const Partition& owners, Coo entries, Index cols, Repeats repeats) {
+template <WideScalar V>
+DistributedRows<V> assemble_on(const Comm& comm, const Partition& owners, Coo<V> entries, Index cols, Repeats repeats) {
   send_to_owners(comm, entries, owners);
   const Range rows = owners.range(comm.rank());
-  return {owners, collectively(comm, [&] { return assemble(std::move(entries), rows, cols, repeats); })};
+  return {owners, collectively(comm, [&] { return assemble_coo(std::move(entries), rows, cols, repeats); })};
 }
 
 /// Collective.
-Coo mirrored_entries(const Comm& comm, const DistributedRows& a) {
+template <WideScalar V>
+Coo<V> mirrored_entries(const Comm& comm, const DistributedRows<V>& a) {
   return collectively(comm, [&] {
-    Coo mirrored{a.local.columns, {}, a.local.values};
+    Coo<V> mirrored{a.local.columns, {}, a.local.values};
     reserve_large(mirrored.columns, a.local.entries());
-    for_each_entry(comm, a, [&](const Entry& entry) { mirrored.columns.push_back(entry.row); });
+    for_each_entry(comm, a, [&](const Entry<V>& entry) { mirrored.columns.push_back(entry.row); });
     return mirrored;
   });
 }
 
 }  // namespace
 
-GlobalCsr repartition(const Comm& comm, GlobalCsr mine, const Partition& to) {
+template <WideScalar V>
+GlobalCsr<V> repartition_rows(const Comm& comm, GlobalCsr<V> mine, const Partition& to) {
   const std::vector<Count> lengths = repartition(comm, collectively(comm, [&] { return lengths_of(mine.starts); }), to);
   mine.starts = collectively(comm, [&] { return starts_of(lengths); });
   const Partition entries = Partition::of_sizes(comm, mine.entries());
@@ -71,18 +76,21 @@ Partition rough_owners(const Comm& comm, std::span<const Index> rows, Index tota
   return Partition(std::move(starts));
 }
 
-DistributedRows distribute(const Comm& comm, Coo entries, Shape shape, Repeats repeats, Balance balance) {
+template <WideScalar V>
+DistributedRows<V> distribute(const Comm& comm, Coo<V> entries, Shape shape, Repeats repeats, Balance balance) {
   const Partition rough = rough_owners(comm, entries.rows, shape.rows, balance);
-  DistributedRows a = assemble_on(comm, rough, std::move(entries), shape.cols, repeats);
+  DistributedRows<V> a = assemble_on(comm, rough, std::move(entries), shape.cols, repeats);
   if (balance == Balance::rows || comm.size() == 1) return a;
 
   // Only now are repeats merged and rows counted, so only now can the cuts be exact.
   const Partition exact = Partition::by_entries(comm, a.local.starts);
-  return {exact, repartition(comm, std::move(a.local), exact)};
+  return {exact, repartition_rows(comm, std::move(a.local), exact)};
 }
 
-DistributedRows send_rows(const Comm& comm, GlobalCsr rows, std::span<const Index> numbers, const Partition& owners) {
-  Coo entries{{}, std::move(rows.columns), std::move(rows.values)};
+template <WideScalar V>
+DistributedRows<V> send_rows(const Comm& comm, GlobalCsr<V> rows, std::span<const Index> numbers,
+                             const Partition& owners) {
+  Coo<V> entries{{}, std::move(rows.columns), std::move(rows.values)};
   collectively(comm, [&] {
     reserve_large(entries.rows, rows.entries());
     for (Index row = 0; row < rows.rows(); ++row) entries.rows.resize(rows.starts[row + 1], numbers[row]);
@@ -90,12 +98,20 @@ DistributedRows send_rows(const Comm& comm, GlobalCsr rows, std::span<const Inde
   return assemble_on(comm, owners, std::move(entries), rows.cols, Repeats::keep_first);
 }
 
-DistributedRows transpose(const Comm& comm, const DistributedRows& a, Balance balance) {
+template <WideScalar V>
+DistributedRows<V> transpose(const Comm& comm, const DistributedRows<V>& a, Balance balance) {
   return distribute(comm, mirrored_entries(comm, a), a.shape().transposed(), Repeats::sum, balance);
 }
 
-DistributedRows transpose(const Comm& comm, const DistributedRows& a, const Partition& owners) {
+template <WideScalar V>
+DistributedRows<V> transpose_under(const Comm& comm, const DistributedRows<V>& a, const Partition& owners) {
   return assemble_on(comm, owners, mirrored_entries(comm, a), a.shape().rows, Repeats::sum);
 }
+
+DSPMV_INSTANTIATE_WIDE(repartition_rows);
+DSPMV_INSTANTIATE_WIDE(distribute);
+DSPMV_INSTANTIATE_WIDE(send_rows);
+DSPMV_INSTANTIATE_WIDE(transpose);
+DSPMV_INSTANTIATE_WIDE(transpose_under);
 
 }  // namespace dspmv

@@ -9,16 +9,17 @@
 namespace dspmv {
 
 /// A matrix whose rows are spread over the ranks.
+template <WideScalar V>
 struct DistributedRows {
   Partition partition;
-  GlobalCsr local;
+  GlobalCsr<V> local;
 
   [[nodiscard]] Shape shape() const { return {partition.total(), local.cols}; }
 };
 
 /// Calls `visit` with each entry of this rank's rows.
-template <std::invocable<Entry> Visit>
-void for_each_entry(const Comm& comm, const DistributedRows& a, const Visit& visit) {
+template <WideScalar V, std::invocable<Entry<V>> Visit>
+void for_each_entry(const Comm& comm, const DistributedRows<V>& a, const Visit& visit) {
   for_each_entry(a.partition.range(comm.rank()).begin, a.local, visit);
 }
 
@@ -50,7 +51,8 @@ std::vector<T> look_up(const Comm& comm, const Partition& owners, std::span<cons
 }
 
 /// Collective. Moves rows to their owners under `to`.
-GlobalCsr repartition(const Comm& comm, GlobalCsr mine, const Partition& to);
+template <WideScalar V>
+GlobalCsr<V> repartition_rows(const Comm& comm, GlobalCsr<V> mine, const Partition& to);
 
 /// Collective. Cuts `total` rows, given the `rows` of this rank's entries or of an even sample of them. A balance of
 /// entries holds to within a few percent, given a thousand of them for each rank.
@@ -58,13 +60,28 @@ Partition rough_owners(const Comm& comm, std::span<const Index> rows, Index tota
 
 /// Collective. Assembles the matrix from entries that lie on any rank in any order. Repeats merge in the order of
 /// the ranks, so the result has the same bits for any number of them.
-DistributedRows distribute(const Comm& comm, Coo entries, Shape shape, Repeats repeats, Balance balance);
+template <WideScalar V>
+DistributedRows<V> distribute(const Comm& comm, Coo<V> entries, Shape shape, Repeats repeats, Balance balance);
 
 /// Collective. Gives each of these rows its new number, and moves it to that number's owner. They come out sorted.
-DistributedRows send_rows(const Comm& comm, GlobalCsr rows, std::span<const Index> numbers, const Partition& owners);
+template <WideScalar V>
+DistributedRows<V> send_rows(const Comm& comm, GlobalCsr<V> rows, std::span<const Index> numbers,
+                             const Partition& owners);
 
 /// Collective.
-DistributedRows transpose(const Comm& comm, const DistributedRows& a, Balance balance);
-DistributedRows transpose(const Comm& comm, const DistributedRows& a, const Partition& owners);
+template <WideScalar V>
+DistributedRows<V> transpose(const Comm& comm, const DistributedRows<V>& a, Balance balance);
+
+/// Collective.
+template <WideScalar V>
+DistributedRows<V> transpose_under(const Comm& comm, const DistributedRows<V>& a, const Partition& owners);
+
+/// Collective. The conjugate transpose.
+template <WideScalar V>
+DistributedRows<V> adjoint(const Comm& comm, const DistributedRows<V>& a, Balance balance) {
+  DistributedRows<V> result = transpose(comm, a, balance);
+  for (V& value : result.local.values) value = conj(value);
+  return result;
+}
 
 }  // namespace dspmv

@@ -21,8 +21,9 @@ struct Graph {
   std::vector<SCOTCH_Num> weights;
 };
 
-Graph graph_of(const GlobalCsr& rows, const GlobalCsr& transposed, Index first) {
-  const auto columns_of = [](const GlobalCsr& a, Index row) {
+template <WideScalar V>
+Graph graph_of(const GlobalCsr<V>& rows, const GlobalCsr<V>& transposed, Index first) {
+  const auto columns_of = [](const GlobalCsr<V>& a, Index row) {
     return std::span(a.columns).subspan(a.starts[row], a.starts[row + 1] - a.starts[row]);
   };
   Graph graph;
@@ -68,7 +69,7 @@ std::string strategy_text() {
 }
 
 /// Collective. The rank for each vertex. A rank that fails here cannot tell the others, so its error ends the job.
-std::vector<SCOTCH_Num> parts_of(const Comm& comm, Graph graph) {
+std::vector<SCOTCH_Num> scotch_parts(const Comm& comm, Graph graph) {
   // With more threads, or its shared random numbers, each run would give another partition.
   Scoped<SCOTCH_Context, SCOTCH_contextExit> context(SCOTCH_contextInit);
   check(SCOTCH_contextOptionSetNum(&context, SCOTCH_OPTIONNUMDETERMINISTIC, 1));
@@ -103,7 +104,8 @@ std::vector<Index> new_numbers(const Layout& layout, const Partition& stored) {
 
 }  // namespace
 
-Layout cut_graph(const Comm& comm, const DistributedRows& a) {
+template <WideScalar V>
+Layout cut_graph(const Comm& comm, const DistributedRows<V>& a) {
   const Index total = a.partition.total();
   if (comm.size() == 1 || total <= comm.size()) return {comm, a.partition};
   if (const Count entries = comm.sum(a.local.entries()); 2 * entries + total > std::numeric_limits<SCOTCH_Num>::max()) {
@@ -112,11 +114,11 @@ Layout cut_graph(const Comm& comm, const DistributedRows& a) {
   }
   const Index first = a.partition.range(comm.rank()).begin;
   Graph graph = [&] {
-    const DistributedRows transposed = transpose(comm, a, a.partition);
+    const DistributedRows<V> transposed = transpose_under(comm, a, a.partition);
     return collectively(comm, [&] { return graph_of(a.local, transposed.local, first); });
   }();
   if (comm.sum(std::ssize(graph.neighbours)) == 0) return {comm, a.partition};
-  const std::vector<SCOTCH_Num> parts = parts_of(comm, std::move(graph));
+  const std::vector<SCOTCH_Num> parts = scotch_parts(comm, std::move(graph));
 
   std::vector<Count> counts(comm.size());
   for (const SCOTCH_Num part : parts) ++counts[part];
@@ -126,11 +128,13 @@ Layout cut_graph(const Comm& comm, const DistributedRows& a) {
   return Layout::reordered(comm, comm.exchange<Index>(rows, counts).items);
 }
 
-DistributedRows with_rows_in(const Layout& layout, DistributedRows a) {
+template <WideScalar V>
+DistributedRows<V> with_rows_in(const Layout& layout, DistributedRows<V> a) {
   return send_rows(layout.comm(), std::move(a.local), new_numbers(layout, a.partition), layout.partition());
 }
 
-DistributedRows with_rows_and_columns_in(const Layout& layout, DistributedRows a) {
+template <WideScalar V>
+DistributedRows<V> with_rows_and_columns_in(const Layout& layout, DistributedRows<V> a) {
   const Comm& comm = layout.comm();
   const Numbering used = collectively(comm, [&] { return Numbering(a.local.columns); });
   const std::vector<Index> numbers = look_up(comm, a.partition, new_numbers(layout, a.partition), used.members());
@@ -141,6 +145,10 @@ DistributedRows with_rows_and_columns_in(const Layout& layout, DistributedRows a
 std::string scotch_version() {
   return fmt::format("{}.{}.{}", SCOTCH_VERSION, SCOTCH_RELEASE, SCOTCH_PATCHLEVEL);
 }
+
+DSPMV_INSTANTIATE_WIDE(cut_graph);
+DSPMV_INSTANTIATE_WIDE(with_rows_in);
+DSPMV_INSTANTIATE_WIDE(with_rows_and_columns_in);
 
 }  // namespace dspmv
 

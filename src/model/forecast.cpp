@@ -29,7 +29,7 @@ constexpr double far_latency = 20e-6;
 constexpr double far_bytes_per_second = 47e9;
 
 template <Scalar T>
-EntryCost cost_of(const GlobalCsr& rows, Range part) {
+EntryCost cost_of(const GlobalCsr<Wide<T>>& rows, Range part) {
   constexpr Index most_local = std::numeric_limits<LocalIndex>::max();
   const Range entries = rows.entries_of(part);
   Csr<T> block{
@@ -41,9 +41,9 @@ EntryCost cost_of(const GlobalCsr& rows, Range part) {
     block.columns.push_back(static_cast<LocalIndex>(rows.columns[k] % most_local));
   }
   const std::unique_ptr<Device> host = cpu::open_device(0);
-  const sell::Plan plan = host->kernels<T>().plan_sell({*host, block});
+  const sell::Plan<T> plan = host->kernels<T>().plan_sell({*host, block});
   const auto each = [&](Count total) { return static_cast<double>(total) / static_cast<double>(entries.size()); };
-  return {each(plan.bytes<T>()), each(plan.totals.slots), each(Numbering(sectors).size())};
+  return {each(plan.bytes()), each(plan.totals.slots), each(Numbering(sectors).size())};
 }
 
 double seconds_to_move(double bytes) {
@@ -77,7 +77,7 @@ FormatSample<T>::FormatSample(const Comm& comm, Count entries)
       unseen_(stride_ / 2) {}
 
 template <Scalar T>
-void FormatSample<T>::add(const GlobalCsr& rows) {
+void FormatSample<T>::add(const GlobalCsr<Wide<T>>& rows) {
   for (const Range part : cut_into_blocks(rows.starts, sample_entries)) {
     const Count size = rows.entries_of(part).size();
     unseen_ += size;

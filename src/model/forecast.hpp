@@ -24,7 +24,7 @@ class FormatSample {
   /// Each rank will see its share of about these `entries`.
   FormatSample(const Comm& comm, Count entries);
 
-  void add(const GlobalCsr& rows);
+  void add(const GlobalCsr<Wide<T>>& rows);
 
   /// Collective.
   [[nodiscard]] EntryCost mean() const;

@@ -14,19 +14,19 @@ HaloCounter::HaloCounter(Partition rows, Index cols, Range parts)
       sent_(rows_.ranks()),
       far_sent_(rows_.ranks()) {}
 
-void HaloCounter::add(Index first_row, const GlobalCsr& rows) {
-  for (Index row = 0; row < rows.rows(); ++row) {
+void HaloCounter::add_pattern(Index first_row, std::span<const Count> starts, std::span<const Index> columns) {
+  for (Index row = 0; row + 1 < std::ssize(starts); ++row) {
     while (first_row + row >= rows_.range(static_cast<int>(parts_left_.begin)).end) close_part();
     const Range owned = columns_.range(static_cast<int>(parts_left_.begin));
     Count foreign = 0;
-    for (Count k = rows.starts[row]; k < rows.starts[row + 1]; ++k) {
-      if (owned.contains(rows.columns[k])) continue;
-      const Index word = rows.columns[k] / word_bits;
+    for (Count k = starts[row]; k < starts[row + 1]; ++k) {
+      if (owned.contains(columns[k])) continue;
+      const Index word = columns[k] / word_bits;
       ghosts_[word / page_words][word % page_words] |= std::uint64_t{1}
-                                                       << static_cast<unsigned>(rows.columns[k] % word_bits);
+                                                       << static_cast<unsigned>(columns[k] % word_bits);
       ++foreign;
     }
-    open_.entries += rows.starts[row + 1] - rows.starts[row];
+    open_.entries += starts[row + 1] - starts[row];
     open_.boundary_entries += foreign;
     open_.boundary_rows += foreign > 0 ? 1 : 0;
   }

@@ -30,7 +30,10 @@ class HaloCounter {
   /// This rank will see all the rows of the `parts`, in order.
   HaloCounter(Partition rows, Index cols, Range parts);
 
-  void add(Index first_row, const GlobalCsr& rows);
+  template <WideScalar V>
+  void add(Index first_row, const GlobalCsr<V>& rows) {
+    add_pattern(first_row, rows.starts, rows.columns);
+  }
 
   /// Collective. Of all parts.
   [[nodiscard]] std::vector<PartCounts> finish(const Comm& comm);
@@ -40,6 +43,7 @@ class HaloCounter {
   static constexpr Count page_words = 64;
   using Page = std::array<std::uint64_t, page_words>;
 
+  void add_pattern(Index first_row, std::span<const Count> starts, std::span<const Index> columns);
   void close_part();
 
   Partition rows_;

@@ -12,58 +12,64 @@ DistributedCsr<T> times(const DistributedCsr<T>& a, const DistributedCsr<T>& b) 
   return SpgemmPlan<T>(factors, std::max<Count>(default_cap(*a.context), 40'000)).form_all();
 }
 
-void check_product_with_vector(Matrix<double> matrix, const GlobalCsr& expected, Random& random) {
-  const std::vector<double> x = whole_vector<double>(expected.cols, random);
-  Vector<double> y(matrix.context(), matrix.range());
+template <WideScalar V>
+void check_product_with_vector(Matrix<V> matrix, const GlobalCsr<V>& expected, Random& random) {
+  const std::vector<V> x = whole_vector<V>(expected.cols, random);
+  Vector<V> y(matrix.context(), matrix.range());
   matrix.apply({matrix.context(), matrix.domain(), part_of(x, matrix.domain().owned())}, y);
   CHECK((y.local_part() == part_of(product(expected, x), matrix.range().owned())));
 }
 
 }  // namespace
 
-TEMPLATE_TEST_CASE("the devices transpose a matrix, and find its diagonal", "[distributed]", float, double) {
+TEMPLATE_TEST_CASE("the devices transpose a matrix, and find its diagonal", "[distributed]", float, double, C64, C128) {
   const int seed = GENERATE(range(0, 12));
   Random random(seed);
-  const GlobalCsr whole = arbitrary_matrix(random, 300);
+  const GlobalCsr<Wide<TestType>> whole = arbitrary_matrix<Wide<TestType>>(random, 300);
   const DistributedCsr<TestType> a = on_devices<TestType>(whole, seed % 2 == 0 ? Balance::rows : Balance::entries);
   const DistributedCsr<TestType> transpose = transposed_csr(a);
   CHECK((gathered(transpose) == transposed(whole)));
   CHECK((transpose.rows().partition() == a.cols().partition()));
   CHECK(have_same_pattern(transposed_csr(transpose), a));
   CHECK((gathered(transposed_csr(transpose)) == gathered(a)));
+  for (const Orientation orientation : {Orientation::plain, Orientation::transposed, Orientation::adjoint}) {
+    CHECK((gathered(oriented_csr(a, orientation)) == oriented(whole, orientation)));
+  }
   CHECK((gathered(a) == whole));
 
   std::vector<TestType> diagonal(whole.rows());
-  for (const Entry& entry : entries_of(whole)) {
+  for (const Entry<Wide<TestType>>& entry : entries_of(whole)) {
     if (entry.row == entry.col) diagonal[entry.row] = static_cast<TestType>(entry.value);
   }
   CHECK(diagonal_of(a).local_part() == part_of(diagonal, a.rows().owned()));
 }
 
 TEST_CASE("one value or one column tells two matrices apart, on every rank", "[distributed]") {
-  const GlobalCsr grid = load("gen:poisson5:9x9");
-  GlobalCsr other = grid;
+  const GlobalCsr<double> grid = load("gen:poisson5:9x9");
+  GlobalCsr<double> other = grid;
   other.values.back() += 1;
   CHECK(have_same_pattern(on_devices(grid), on_devices(other)));
   ++other.columns[other.starts[80]];
   CHECK_FALSE(have_same_pattern(on_devices(grid), on_devices(other)));
 }
 
-TEST_CASE("a chain of Galerkin products is right on devices with any room", "[distributed]") {
+TEMPLATE_TEST_CASE("a chain of Galerkin products is right on devices with any room", "[distributed]", double, C128) {
   // With the least, the rows lie in the host's memory, the host sorts, and the products come in batches.
   const Context where = context_with_room(GENERATE(Count{1} << 30U, 400'000, 150'000), context().backend);
   Random random(1);
-  GlobalCsr expected = whole_matrix({2000, 2000}, random, [](Index) { return 6; });
-  DistributedCsr<double> a = on_devices(expected, Balance::entries, where);
+  GlobalCsr<TestType> expected = whole_matrix<TestType>({2000, 2000}, random, [](Index) { return 6; });
+  DistributedCsr<TestType> a = on_devices<TestType>(expected, Balance::entries, where);
   for (const Index coarse : {600, 90}) {
-    const GlobalCsr prolongation = whole_matrix({expected.rows(), coarse}, random, [](Index) { return 1; });
-    const DistributedCsr<double> p = on_devices(prolongation, Balance::rows, where);
-    a = times(times(transposed_csr(p), a), p);
-    expected = product(product(transposed(prolongation), expected), prolongation);
+    const GlobalCsr<TestType> prolongation =
+        whole_matrix<TestType>({expected.rows(), coarse}, random, [](Index) { return 1; });
+    const DistributedCsr<TestType> p = on_devices<TestType>(prolongation, Balance::rows, where);
+    a = times(times(oriented_csr(p, Orientation::adjoint), a), p);
+    expected = product(product(adjoint(prolongation), expected), prolongation);
     CHECK((gathered(a) == expected));
   }
-  check_product_with_vector(Matrix<double>(a.share()), expected, random);
-  check_product_with_vector(Matrix<double>(a.share(), Orientation::transposed), transposed(expected), random);
+  check_product_with_vector(Matrix<TestType>(a.share()), expected, random);
+  check_product_with_vector(Matrix<TestType>(a.share(), Orientation::transposed), transposed(expected), random);
+  check_product_with_vector(Matrix<TestType>(a.share(), Orientation::adjoint), adjoint(expected), random);
   CHECK((gathered(a) == expected));
 }
 
@@ -75,7 +81,7 @@ TEST_CASE("a chain of Galerkin products downloads no value", "[distributed]") {
     Random random(1);
     DistributedCsr<double> a =
         on_devices(whole_matrix({width, width}, random, [&](Index) { return per_row; }), Balance::rows);
-    GlobalCsr shuffle{width};  // which sends rows to every rank, and keeps each level as dense as the first
+    GlobalCsr<double> shuffle{width};  // which sends rows to every rank, and keeps each level as dense as the first
     for (Index row = 0; row < width; ++row) {
       shuffle.columns.push_back(row * 7 % width);
       shuffle.values.push_back(1);

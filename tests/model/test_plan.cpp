@@ -67,7 +67,8 @@ TEST_CASE("a plan does not need the memory of a run", "[host]") {
 TEST_CASE("a plan refuses an x whose bytes it cannot count", "[host]") {
   const Folder folder;
   const auto plan_for = [&](Index cols) {
-    return run(folder, {"info", folder.write("a.mtx", as_text({cols, {0, 1}, {cols - 1}, {1}})), "--gpus", "1"});
+    return run(folder, {"info", folder.write("a.mtx", as_text(GlobalCsr<double>{cols, {0, 1}, {cols - 1}, {1}})),
+                        "--gpus", "1"});
   };
   constexpr Index most = Index{1} << 59U;
   CHECK(plan_for(most).report["result"]["plan"]["host_bytes"] >= 8 * most);
@@ -77,7 +78,8 @@ TEST_CASE("a plan refuses an x whose bytes it cannot count", "[host]") {
 TEST_CASE("a plan foresees the bytes of the format and the peak of memory", "[jobs]") {
   if (world().size() > 1) return;
   const Folder folder;
-  const std::string matrix = GENERATE("gen:poisson27:50x50x50,random", "gen:uniform:300000x200000");
+  const std::string matrix =
+      GENERATE("gen:poisson27:50x50x50,random", "gen:uniform:300000x200000", "gen:uniform:300000x200000,phases");
   const Json plan = run(folder, {"info", matrix, "--gpus", "1"}).report["result"]["plan"];
   const Json real = run(folder, {"spmv", matrix, "--repeat", "1"}).report;
   const double bytes = plan["bytes_per_entry"].get<double>() * real["matrix"]["nnz"].get<double>();
@@ -86,8 +88,15 @@ TEST_CASE("a plan foresees the bytes of the format and the peak of memory", "[jo
   CHECK(std::abs(plan["device_bytes"].get<double>() / real["memory"]["device_peak_bytes"][0].get<double>() - 1) < 0.1);
 }
 
+TEST_CASE("a plan counts the bytes of complex values", "[serial]") {
+  const PartCounts part{.rows = 1000, .columns = 1000, .entries = 50'000};
+  const auto least = [&]<Scalar T>(T) { return forecast<T>(part, {}, 1, 0).least_device_bytes; };
+  CHECK(least(C128()) - least(double()) == 8 * (part.entries + part.rows + part.columns));
+  CHECK(least(C64()) == least(double()));
+}
+
 TEST_CASE("a sample of the format does not keep time with the ends of stretches", "[serial]") {
-  const GlobalCsr stretch = load("gen:uniform:5465x100000000");  // four rows more than a block of the sample
+  const GlobalCsr<double> stretch = load("gen:uniform:5465x100000000");  // four rows more than a block of the sample
   FormatSample<double> sample(world(), 128 * stretch.entries());
   for (int i = 0; i < 16; ++i) sample.add(stretch);
   CHECK(std::abs(sample.mean().bytes - 12.1) < 0.1);

@@ -32,9 +32,9 @@ std::vector<double> dense_values(const std::string& path) {
 
 TEST_CASE("any square matrix can be reordered, and brought back", "[host]") {
   Random random(GENERATE(range(0, 60)));
-  GlobalCsr a = arbitrary_matrix(random, 300);
-  while (a.rows() != a.cols) a = arbitrary_matrix(random, 300);
-  const DistributedRows stored = spread(a);
+  GlobalCsr<C128> a = arbitrary_matrix<C128>(random, 300);
+  while (a.rows() != a.cols) a = arbitrary_matrix<C128>(random, 300);
+  const DistributedRows<C128> stored = spread(a);
   const Layout layout = cut_graph(world(), stored);
   CHECK(file_indices(cut_graph(world(), stored)) == file_indices(layout));
 
@@ -44,17 +44,18 @@ TEST_CASE("any square matrix can be reordered, and brought back", "[host]") {
   const std::vector<Index> stretch = part_of(in_order, even.range(world().rank()));
   CHECK(layout.from_file_order(stretch) == file_indices(layout));
   CHECK(layout.to_file_order(file_indices(layout), even) == stretch);
-  CHECK(gathered({layout.partition(), layout.to_file_order(with_rows_in(layout, stored).local)}) == a);
+  CHECK(gathered(DistributedRows<C128>{layout.partition(), layout.to_file_order(with_rows_in(layout, stored).local)}) ==
+        a);
 
   const std::vector<Index> old_numbers = world().concatenate(file_indices(layout));
-  std::vector<Entry> entries = entries_of(gathered(with_rows_and_columns_in(layout, stored)));
-  for (Entry& entry : entries) entry = {old_numbers[entry.row], old_numbers[entry.col], entry.value};
-  CHECK(assemble(entries, {0, a.rows()}, a.cols, Repeats::sum) == a);
+  std::vector<Entry<C128>> entries = entries_of(gathered(with_rows_and_columns_in(layout, stored)));
+  for (Entry<C128>& entry : entries) entry = {old_numbers[entry.row], old_numbers[entry.col], entry.value};
+  CHECK(assemble<C128>(entries, {0, a.rows()}, a.cols, Repeats::sum) == a);
 }
 
 TEST_CASE("a random vector does not depend on the order of the rows", "[distributed]") {
   Random random(1);
-  const DistributedRows a = spread(shuffled(load("gen:poisson5:12x11"), random));
+  const DistributedRows<double> a = spread(shuffled(load("gen:poisson5:12x11"), random));
   const auto drawn = [](const Layout& layout) {
     Basis<double> basis(context(), layout, 1);
     basis.randomize(0, Random(7));

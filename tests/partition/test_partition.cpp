@@ -18,9 +18,9 @@ TEST_CASE("an even partition has an owner for everything, past 32 bits too", "[h
 
 TEST_CASE("distribution loses nothing, and balances to within one row", "[host]") {
   Random random(GENERATE(range(0, 40)));
-  const GlobalCsr a = arbitrary_matrix(random, 400);
-  const DistributedRows by_rows = spread(a, Balance::rows);
-  const DistributedRows by_entries = spread(a, Balance::entries);
+  const GlobalCsr<double> a = arbitrary_matrix(random, 400);
+  const DistributedRows<double> by_rows = spread(a, Balance::rows);
+  const DistributedRows<double> by_entries = spread(a, Balance::entries);
   CHECK(gathered(by_rows) == a);
   CHECK(gathered(by_entries) == a);
   CHECK(by_rows.partition == Partition::even(a.rows(), world().size()));
@@ -30,27 +30,35 @@ TEST_CASE("distribution loses nothing, and balances to within one row", "[host]"
   CHECK(by_entries.local.entries() <= ceil_div(a.entries(), world().size()) + longest);
 }
 
+TEST_CASE("the hosts tell the adjoint from the transpose", "[host]") {
+  Random random(GENERATE(range(0, 8)));
+  const GlobalCsr<C128> a = arbitrary_matrix<C128>(random, 200);
+  CHECK(gathered(transpose(world(), spread(a), Balance::entries)) == transposed(a));
+  CHECK(gathered(dspmv::adjoint(world(), spread(a), Balance::rows)) == adjoint(a));
+}
+
 TEST_CASE("repeats in any order add up in the order of the ranks", "[host]") {
   Random random(GENERATE(range(0, 4)));
   const Shape shape{GENERATE(Index{3}, Index{5000}), GENERATE(Index{40}, Index{1} << 40U)};
   const Index reach = random.below(2) == 0 ? shape.rows : 2;
-  std::vector<Entry> entries(30'000);
-  for (Entry& entry : entries) entry = {random.below(reach), shape.cols - 1 - random.below(40), random.normal()};
+  std::vector<Entry<double>> entries(30'000);
+  for (Entry<double>& entry : entries)
+    entry = {random.below(reach), shape.cols - 1 - random.below(40), random.normal()};
   std::map<std::pair<Index, Index>, double> sums;
-  for (const Entry& entry : entries) sums[{entry.row, entry.col}] += entry.value;
+  for (const Entry<double>& entry : entries) sums[{entry.row, entry.col}] += entry.value;
 
-  Coo mine;
+  Coo<double> mine;
   mine.append(part_of(entries, world().share().of(std::ssize(entries))));
   std::map<std::pair<Index, Index>, double> found;
-  const GlobalCsr a = gathered(distribute(world(), std::move(mine), shape, Repeats::sum, Balance::entries));
-  for (const Entry& entry : entries_of(a)) found[{entry.row, entry.col}] = entry.value;
+  const GlobalCsr<double> a = gathered(distribute(world(), std::move(mine), shape, Repeats::sum, Balance::entries));
+  for (const Entry<double>& entry : entries_of(a)) found[{entry.row, entry.col}] = entry.value;
   CHECK((found == sums));
   CHECK(a.entries() == std::ssize(sums));
 }
 
 TEST_CASE("a halo plan moves each needed value once, and no other", "[host]") {
   Random random(GENERATE(range(0, 30)));
-  const DistributedRows a = spread(arbitrary_matrix(random, 300));
+  const DistributedRows<double> a = spread(arbitrary_matrix(random, 300));
   const DistributedCsr<double> rows = dspmv::upload<double>(context(), a);
   const Layout& cols = rows.distribution->cols();
   const HaloPlan& halo = rows.distribution->halo();
@@ -93,9 +101,10 @@ TEST_CASE("between nodes it takes over sooner, if their ranks can share what com
   CHECK_FALSE(gathers(640'000'000, 5, 8));  // it would take too much memory
 }
 
-TEMPLATE_TEST_CASE("a product by all-gather is exact", "[distributed]", float, double) {
+TEMPLATE_TEST_CASE("a product by all-gather is exact", "[distributed]", float, double, C128) {
   Random random(1);
-  const GlobalCsr a = whole_matrix({20'000, 70'001}, random, [](Index row) { return 10 + row % 30; });
+  const GlobalCsr<Wide<TestType>> a =
+      whole_matrix<Wide<TestType>>({20'000, 70'001}, random, [](Index row) { return 10 + row % 30; });
   const DistributedCsr<TestType> rows = on_devices<TestType>(a);
   CHECK((rows.distribution->halo().slot > 0) == (world().size() > 1));
   Matrix<TestType> matrix(rows.share());

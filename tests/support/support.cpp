@@ -1,5 +1,6 @@
 #include "tests/support/support.hpp"
 
+#include <array>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -64,101 +65,109 @@ std::string refusal(const std::function<void()>& work, Status status) {
   return {};
 }
 
-Dense dense(const GlobalCsr& a) {
-  Dense rows(a.rows(), std::vector<double>(a.cols));
-  for (const Entry& entry : entries_of(a)) rows[entry.row][entry.col] = entry.value;
+template <WideScalar V>
+DenseOf<V> dense(const GlobalCsr<V>& a) {
+  DenseOf<V> rows(a.rows(), std::vector<V>(a.cols));
+  for (const Entry<V>& entry : entries_of(a)) rows[entry.row][entry.col] = entry.value;
   return rows;
 }
 
-GlobalCsr whole_matrix(Shape shape, Random& random, const std::function<Count(Index)>& length) {
-  std::vector<Entry> entries;
+template <WideScalar V>
+GlobalCsr<V> whole_matrix(Shape shape, Random& random, const std::function<Count(Index)>& length) {
+  std::vector<Entry<V>> entries;
   for (Index row = 0; row < shape.rows && shape.cols > 0; ++row) {
     for (Count k = length(row); k > 0; --k) {
-      entries.push_back({row, random.below(shape.cols), static_cast<double>(random.below(9) - 4)});
+      entries.push_back({row, random.below(shape.cols), whole_number<V>(random, 4)});
     }
   }
-  return assemble(entries, {0, shape.rows}, shape.cols, Repeats::keep_first);
+  return assemble<V>(entries, {0, shape.rows}, shape.cols, Repeats::keep_first);
 }
 
-GlobalCsr arbitrary_matrix(Random& random, Index largest) {
+template <WideScalar V>
+GlobalCsr<V> arbitrary_matrix(Random& random, Index largest) {
   const auto size = [&] { return random.below(random.below(3) == 0 ? 6 : largest); };
   const Index rows = size();
   const Shape shape{rows, random.below(2) == 0 ? rows : size()};
   const Count typical = 1 + random.below(20);
   const Count percent_empty = random.below(2) * random.below(100);
-  return whole_matrix(shape, random, [&](Index /*row*/) -> Count {
+  return whole_matrix<V>(shape, random, [&](Index /*row*/) -> Count {
     if (random.below(100) < percent_empty) return 0;
     return random.below(200) == 0 ? 2 * shape.cols : 1 + random.below(typical);
   });
 }
 
-std::vector<Entry> shuffled(std::vector<Entry> entries, Random& random) {
-  for (Count i = 1; i < std::ssize(entries); ++i) std::swap(entries[i], entries[random.below(i + 1)]);
+template <WideScalar V>
+GlobalCsr<V> plus_adjoint(const GlobalCsr<V>& a) {
+  std::vector<Entry<V>> entries = entries_of(a);
+  std::ranges::copy(entries_of(adjoint(a)), std::back_inserter(entries));
+  return assemble<V>(entries, {0, a.rows()}, a.cols, Repeats::sum);
+}
+
+template <WideScalar V>
+GlobalCsr<V> with_phases(const GlobalCsr<double>& a, Random& random) {
+  GlobalCsr<V> result = converted<V>(a);
+  if constexpr (is_complex<V>) {
+    constexpr std::array<V, 4> phases{{{0, 1}, {1, -1}, {-1, 2}, {2, 1}}};
+    for (V& value : result.values) value *= phases.at(random.below(phases.size()));
+  }
+  return result;
+}
+
+template <WideScalar V>
+std::vector<Entry<V>> entries_of(const GlobalCsr<V>& a) {
+  std::vector<Entry<V>> entries;
+  for_each_entry(0, a, [&](const Entry<V>& entry) { entries.push_back(entry); });
   return entries;
 }
 
-GlobalCsr shuffled(const GlobalCsr& a, Random& random) {
-  std::vector<Entry> order(a.rows());
-  for (Index row = 0; row < a.rows(); ++row) order[row].row = row;
-  order = shuffled(order, random);
-  std::vector<Entry> entries = entries_of(a);
-  for (Entry& entry : entries) entry = {order[entry.row].row, order[entry.col].row, entry.value};
-  return assemble(entries, {0, a.rows()}, a.cols, Repeats::sum);
-}
-
-std::vector<Entry> entries_of(const GlobalCsr& a) {
-  std::vector<Entry> entries;
-  for_each_entry(0, a, [&](const Entry& entry) { entries.push_back(entry); });
-  return entries;
-}
-
-GlobalCsr transposed(const GlobalCsr& a) {
-  std::vector<Entry> entries = entries_of(a);
-  for (Entry& entry : entries) std::swap(entry.row, entry.col);
-  return assemble(entries, {0, a.cols}, a.rows(), Repeats::sum);
-}
-
-Count products_in(const GlobalCsr& a, const GlobalCsr& b) {
+template <WideScalar V>
+Count products_in(const GlobalCsr<V>& a, const GlobalCsr<V>& b) {
   Count products = 0;
   for (const Index column : a.columns) products += b.starts[column + 1] - b.starts[column];
   return products;
 }
 
-void roughen(GlobalCsr& a, Random& random) {
-  for (double& value : a.values) {
-    const auto digits = static_cast<double>(random.below(4001) - 2000);
-    value = std::ldexp(digits, static_cast<int>(random.below(40)) - 20);
+template <WideScalar V>
+void roughen(GlobalCsr<V>& a, Random& random) {
+  for (V& value : a.values) {
+    const V digits = whole_number<V>(random, 2000);
+    value = digits * std::ldexp(1.0, static_cast<int>(random.below(40)) - 20);
   }
 }
 
-DistributedRows spread(const GlobalCsr& a, Balance balance) {
-  Coo mine;
+template <WideScalar V>
+DistributedRows<V> spread(const GlobalCsr<V>& a, Balance balance) {
+  Coo<V> mine;
   mine.append(part_of(entries_of(a), world().share().of(a.entries())));
   return distribute(world(), std::move(mine), {a.rows(), a.cols}, Repeats::sum, balance);
 }
 
-GlobalCsr gathered(const DistributedRows& a) {
-  std::vector<Entry> mine = entries_of(a.local);
-  for (Entry& entry : mine) entry.row += a.partition.range(world().rank()).begin;
-  return assemble(world().concatenate(mine), {0, a.shape().rows}, a.shape().cols, Repeats::sum);
-}
-
-GlobalCsr load(const std::string& name, std::uint64_t seed) {
+template <WideScalar V>
+GlobalCsr<V> load(const std::string& name, std::uint64_t seed) {
   PhaseClock clock;
-  return gathered(load_rows(world(), *open_matrix(world(), name, seed), Balance::entries, clock));
+  return gathered(load_rows<V>(world(), *open_matrix(world(), name, seed), Balance::entries, clock));
 }
 
-GlobalCsr load_both_ways(const std::string& name) {
-  const GlobalCsr a = load(name);
+template <WideScalar V>
+GlobalCsr<V> load_both_ways(const std::string& name) {
+  const GlobalCsr<V> a = load<V>(name);
   const std::unique_ptr<MatrixSource> source = open_matrix(Comm::self(), name, 1);
-  GlobalCsr scanned{a.cols};
-  scan_rows(*source, RowSelection({{0, a.rows()}}),
-            [&](Count /*first*/, const GlobalCsr& rows) { append_rows(scanned, rows, {0, rows.rows()}); });
-  return scanned == a ? a : GlobalCsr{-1};
+  GlobalCsr<V> scanned{a.cols};
+  scan_rows<V>(*source, RowSelection({{0, a.rows()}}),
+               [&](Count /*first*/, const GlobalCsr<V>& rows) { append_rows(scanned, rows, {0, rows.rows()}); });
+  return scanned == a ? a : GlobalCsr<V>{-1};
 }
 
-std::string why_not(const std::string& name) {
-  return refusal([&] { load(name); });
-}
+DSPMV_INSTANTIATE_WIDE(dense);
+DSPMV_INSTANTIATE_WIDE(whole_matrix);
+DSPMV_INSTANTIATE_WIDE(arbitrary_matrix);
+DSPMV_INSTANTIATE_WIDE(plus_adjoint);
+DSPMV_INSTANTIATE_WIDE(with_phases);
+DSPMV_INSTANTIATE_WIDE(entries_of);
+DSPMV_INSTANTIATE_WIDE(products_in);
+DSPMV_INSTANTIATE_WIDE(roughen);
+DSPMV_INSTANTIATE_WIDE(spread);
+DSPMV_INSTANTIATE_WIDE(load);
+DSPMV_INSTANTIATE_WIDE(load_both_ways);
 
 }  // namespace dspmv::test

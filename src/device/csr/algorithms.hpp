@@ -29,7 +29,7 @@ class PortableCsrKernels final : public CsrKernels<T> {
   }
 
   std::optional<Count> find_non_finite(View<const T> values) override {
-    return executor_.find_first(values.size, [=] DSPMV_ON_DEVICE(Count i) { return values.data[i] * T{0} != T{0}; });
+    return executor_.find_first(values.size, [=] DSPMV_ON_DEVICE(Count i) { return !is_finite(values.data[i]); });
   }
 
   bool are_equal(View<const std::uint32_t> a, View<const std::uint32_t> b) override {
@@ -200,6 +200,11 @@ class PortableCsrKernels final : public CsrKernels<T> {
     });
   }
 
+  void conjugate(View<T> values) override {
+    executor_.each(is_complex<T> ? values.size : 0,
+                   [=] DSPMV_ON_DEVICE(Count k) { values.data[k] = conj(values.data[k]); });
+  }
+
   Buffer<T> scaled(View<const T> values, double factor) override {
     Buffer<T> result(device(), values.size);
     executor_.each(values.size, [=, scaled = result.data()] DSPMV_ON_DEVICE(Count k) {
@@ -208,7 +213,7 @@ class PortableCsrKernels final : public CsrKernels<T> {
     return result;
   }
 
-  Buffer<T> rounded(View<const double> values) override {
+  Buffer<T> rounded(View<const Wide<T>> values) override {
     Buffer<T> result(device(), values.size);
     executor_.each(values.size,
                    [=, to = result.data()] DSPMV_ON_DEVICE(Count k) { to[k] = static_cast<T>(values.data[k]); });
@@ -218,7 +223,7 @@ class PortableCsrKernels final : public CsrKernels<T> {
   Buffer<double> magnitudes(View<const T> values) override {
     Buffer<double> result(device(), values.size);
     executor_.each(values.size,
-                   [=, to = result.data()] DSPMV_ON_DEVICE(Count k) { to[k] = fabs(double{values.data[k]}); });
+                   [=, to = result.data()] DSPMV_ON_DEVICE(Count k) { to[k] = magnitude(Wide<T>(values.data[k])); });
     return result;
   }
 

@@ -31,7 +31,7 @@ struct CsrView {
 
   /// The value of a row's j-th entry, or zero.
   [[nodiscard]] DSPMV_PORTABLE T value(Count row, Count j) const {
-    return j < length(row) ? values[starts[row] + j] : 0;
+    return j < length(row) ? values[starts[row] + j] : T{0};
   }
 };
 

@@ -73,12 +73,13 @@ class CsrKernels {
   /// The entry of each row r in the column with the global number first_row + r, or zero.
   virtual void diagonal(CsrView<T> a, ColumnMapView map, Index first_row, T* elements) = 0;
 
+  /// Nothing may share the values.
   virtual void conjugate(View<T> values) = 0;
 
   /// As `scaled_keeping_nonzero` does it.
   [[nodiscard]] virtual Buffer<T> scaled(View<const T> values, double factor) = 0;
 
-  [[nodiscard]] virtual Buffer<T> rounded(View<const double> values) = 0;
+  [[nodiscard]] virtual Buffer<T> rounded(View<const Wide<T>> values) = 0;
   [[nodiscard]] virtual Buffer<double> magnitudes(View<const T> values) = 0;
 
   /// From each value, the shift of its column. Nothing may share the values.

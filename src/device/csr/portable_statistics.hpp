@@ -5,8 +5,8 @@
 
 #include <numeric>
 
-#include "core/bits.hpp"
 #include "core/random.hpp"
+#include "device/csr/hash_key.hpp"
 #include "device/csr/statistics.hpp"
 #include "device/executor.hpp"
 
@@ -15,17 +15,23 @@ namespace dspmv {
 template <Scalar T, StepExecutor Executor>
 class PortableCsrStatistics final : public CsrStatistics<T> {
  public:
+  using V = Wide<T>;
+
   explicit PortableCsrStatistics(Executor executor) : executor_(executor) {}
 
-  std::uint64_t asymmetry_hash(PlacedRows<T> a) override {
+  std::uint64_t asymmetry_hash(PlacedRows<T> a, Mirror mirror) override {
     Buffer<std::uint64_t> sums(device(), ceil_div(a.entries, stretch));
     executor_.each(sums.size(), [=, sum = sums.data()] DSPMV_ON_DEVICE(Count i) {
       std::uint64_t total = 0;
       walk(a, i, [&](Index row, Index col, Count k) {
-        const double value = a.csr.values[k];
-        if (value == 0 || row == col) return;
-        const std::uint64_t hash = Random(row < col ? row : col).at(row < col ? col : row).at(bits_of(value)).bits();
-        total += row < col ? hash : 0 - hash;
+        const V value = a.csr.values[k];
+        const V image = mirror == Mirror::conjugate ? conj(value) : value;
+        if (value == 0 || (row == col && value == image)) return;
+        // An entry below the diagonal takes away what its counterpart above adds.
+        const bool is_below = row > col;
+        const Random place = Random(is_below ? col : row).at(is_below ? row : col);
+        const std::uint64_t hash = place.at(hash_key(is_below ? image : value)).bits();
+        total += is_below ? 0 - hash : hash;
       });
       sum[i] = total;
     });
@@ -39,20 +45,21 @@ class PortableCsrStatistics final : public CsrStatistics<T> {
       double largest = 0;
       for (Count k = a.csr.starts[row]; k < a.csr.starts[row + 1]; ++k) {
         if (ignores_diagonal && a.map.global(a.csr.columns[k]) == a.first_row + row) continue;
-        largest = fmax(largest, fabs(double{a.csr.values[k]}));
+        largest = fmax(largest, magnitude(V(a.csr.values[k])));
       }
       maximum[row] = largest;
     });
     return download(device(), maxima.view());
   }
 
-  std::vector<Entry> asymmetries(PlacedRows<T> a, PlacedRows<T> transposed, AsymmetryLimits limits) override {
-    Buffer<Entry> found(device(), ceil_div(a.entries, stretch));
+  std::vector<Entry<double>> asymmetries(PlacedRows<T> a, PlacedRows<T> adjoint, AsymmetryLimits limits) override {
+    Buffer<Entry<double>> found(device(), ceil_div(a.entries, stretch));
     executor_.each(found.size(), [=, worst = found.data()] DSPMV_ON_DEVICE(Count i) {
       worst[i] = {};
       walk(a, i, [&](Index row, Index col, Count k) {
+        if (limits.ignores_diagonal && row == col) return;
         const Count own_row = row - a.first_row;
-        const double difference = fabs(double{a.csr.values[k]} - value_at(transposed, own_row, col));
+        const double difference = magnitude(V(a.csr.values[k]) - value_at(adjoint, own_row, col));
         const double limit = limits.factor * (limits.row_roots[own_row] * limits.column_roots[a.csr.columns[k]]);
         if (difference > worst[i].value && difference > fmin(limit, limits.most)) worst[i] = {row, col, difference};
       });
@@ -60,33 +67,32 @@ class PortableCsrStatistics final : public CsrStatistics<T> {
     return download(device(), found.view());
   }
 
-  std::vector<Moments> moments(const T* values, View<const Count> bounds) override {
-    Buffer<Moments> results(device(), bounds.size - 1);
+  std::vector<Moments<V>> moments(const T* values, View<const Count> bounds) override {
+    Buffer<Moments<V>> results(device(), bounds.size - 1);
     executor_.each(results.size(), [=, result = results.data()] DSPMV_ON_DEVICE(Count i) {
       const T* part = values + bounds.data[i];
       const Count size = bounds.data[i + 1] - bounds.data[i];
       double largest = 0x1p-1000;
-      for (Count k = 0; k < size; ++k) largest = fmax(largest, fabs(double{part[k]}));
+      for (Count k = 0; k < size; ++k) {
+        largest = fmax(largest, fmax(fabs(double{real_part(part[k])}), fabs(double{imaginary_part(part[k])})));
+      }
       const double scale = ldexp(1.0, -ilogb(largest));
-      const auto mean_about = [&](double origin) {
-        double sum = 0;
+      const auto mean_about = [&](V origin) {
+        V sum = 0;
         for (Count k = 0; k < size; ++k) sum += (scale * part[k]) - origin;
         return sum / static_cast<double>(size);
       };
       // The first value may be an outlier, so it is only the way to a good origin.
-      const double origin = (scale * part[0]) + mean_about(scale * part[0]);
-      const double offset = mean_about(origin);
+      const V origin = (scale * part[0]) + mean_about(scale * part[0]);
+      const V offset = mean_about(origin);
       double spread = 0;
-      for (Count k = 0; k < size; ++k) {
-        const double deviation = ((scale * part[k]) - origin) - offset;
-        spread += deviation * deviation;
-      }
+      for (Count k = 0; k < size; ++k) spread += squared_magnitude(((scale * part[k]) - origin) - offset);
       result[i] = {scale, origin, offset, spread};
     });
     return download(device(), results.view());
   }
 
-  Count count_vanishing(View<const double> values) override {
+  Count count_vanishing(View<const V> values) override {
     Buffer<Count> counter(device(), std::vector<Count>{0});
     executor_.each(values.size, [=, count = counter.data()] DSPMV_ON_DEVICE(Count k) {
       if (values.data[k] != 0 && static_cast<T>(values.data[k]) == 0) Executor::increment(*count);

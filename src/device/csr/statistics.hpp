@@ -16,21 +16,26 @@ struct PlacedRows {
   ColumnMapView map;
 };
 
+/// What stands opposite an entry in a symmetric matrix, and in a Hermitian one. They differ only if it is complex.
+enum class Mirror : std::uint8_t { plain, conjugate };
+
 /// How far an entry may lie from its mirror image: `factor` times the roots of its row and column, and up to `most`.
 struct AsymmetryLimits {
   const double* row_roots;
   const double* column_roots;  ///< By local column.
   double factor;
   double most;
+  bool ignores_diagonal;
 };
 
 /// Of a stretch of values, each times `scale`, which is a power of two. They are taken about an origin near their mean,
 /// so that a large offset costs no digits.
+template <WideScalar V>
 struct Moments {
   double scale = 1;
-  double origin = 0;
-  double offset = 0;  ///< Of their mean from the origin.
-  double spread = 0;  ///< The sum of the squares about their mean.
+  V origin = 0;
+  V offset = 0;       ///< Of their mean from the origin.
+  double spread = 0;  ///< The sum of their squared distances from their mean.
 };
 
 /// What a device finds out about the values of a matrix. The results have the same bits on a rerun.
@@ -39,22 +44,22 @@ class CsrStatistics {
  public:
   virtual ~CsrStatistics() = default;
 
-  /// Over all ranks these add up to 0 if the matrix equals its transpose, and else by a chance of 2^-64.
-  [[nodiscard]] virtual std::uint64_t asymmetry_hash(PlacedRows<T> a) = 0;
+  /// Over all ranks these add up to 0 if the matrix equals its mirror image, and else by a chance of 2^-64.
+  [[nodiscard]] virtual std::uint64_t asymmetry_hash(PlacedRows<T> a, Mirror mirror) = 0;
 
   /// The largest magnitude in each row.
   [[nodiscard]] virtual std::vector<double> row_maxima(PlacedRows<T> a, bool ignores_diagonal) = 0;
 
-  /// For each short stretch of entries, the one that exceeds its limit and differs most from its mirror image, with
-  /// that difference for its value; or else a zero.
-  [[nodiscard]] virtual std::vector<Entry> asymmetries(PlacedRows<T> a, PlacedRows<T> transposed,
-                                                       AsymmetryLimits limits) = 0;
+  /// For each short stretch of entries, the one that exceeds its limit and differs most from its place in the adjoint,
+  /// with the magnitude of that difference for its value; or else a zero.
+  [[nodiscard]] virtual std::vector<Entry<double>> asymmetries(PlacedRows<T> a, PlacedRows<T> adjoint,
+                                                               AsymmetryLimits limits) = 0;
 
   /// For each stretch between two bounds, of which none is empty.
-  [[nodiscard]] virtual std::vector<Moments> moments(const T* values, View<const Count> bounds) = 0;
+  [[nodiscard]] virtual std::vector<Moments<Wide<T>>> moments(const T* values, View<const Count> bounds) = 0;
 
   /// How many of these are not zero, but would be in T.
-  [[nodiscard]] virtual Count count_vanishing(View<const double> values) = 0;
+  [[nodiscard]] virtual Count count_vanishing(View<const Wide<T>> values) = 0;
 };
 
 }  // namespace dspmv

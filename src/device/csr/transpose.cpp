@@ -58,6 +58,14 @@ DeviceCsr<T> transpose_rows(Device& device, const DeviceCsr<T>& a, Range rows) {
   }));
 }
 
+template <Scalar T>
+DeviceCsr<T> conjugated(Device& device, DeviceCsr<T> a) {
+  if (!is_complex<T>) return a;
+  a.values = device.spilling_if(2 * a.values.bytes() > device.room(), [&] { return std::move(a.values).exclusive(); });
+  device.kernels<T>().csr().conjugate(a.values.view());
+  return a;
+}
+
 /// Transposing twice is a stable sort. It takes some rows at a time, and enough of them to outweigh the columns'
 /// starts.
 template <Scalar T>
@@ -76,6 +84,7 @@ DeviceCsr<T> canonical(Device& device, DeviceCsr<T> a, Repeats repeats) {
 }
 
 DSPMV_INSTANTIATE(canonical);
+DSPMV_INSTANTIATE(conjugated);
 DSPMV_INSTANTIATE(to_csr);
 DSPMV_INSTANTIATE(transpose_block);
 DSPMV_INSTANTIATE(transpose_rows);

@@ -9,23 +9,32 @@
 namespace dspmv::cuda {
 namespace {
 
-template <Scalar T>
+template <typename Word>
 struct Moved {
-  T value;
+  Word word;
   LocalIndex column;
 };
 
-template <Scalar T>
-__global__ void pair_kernel(const LocalIndex* columns, const T* values, View<Moved<T>> moved) {
-  if (const Count k = thread_index(); k < moved.size) moved.data[k] = {values[k], columns[k]};
+template <typename Word>
+__global__ void pair_kernel(const LocalIndex* columns, const Word* words, View<Moved<Word>> moved) {
+  if (const Count k = thread_index(); k < moved.size) moved.data[k] = {words[k], columns[k]};
 }
 
-template <Scalar T>
-__global__ void unpack_kernel(View<const Moved<T>> moved, LocalIndex* columns, T* values) {
+template <typename Word>
+__global__ void unpack_kernel(View<const Moved<Word>> moved, LocalIndex* columns, Word* words) {
   const Count k = thread_index();
   if (k >= moved.size) return;
   columns[k] = moved.data[k].column;
-  values[k] = moved.data[k].value;
+  words[k] = moved.data[k].word;
+}
+
+__global__ void number_kernel(View<Count> places) {
+  if (const Count k = thread_index(); k < places.size) places.data[k] = k;
+}
+
+template <Scalar T>
+__global__ void fetch_kernel(const T* values, const Count* places, View<T> fetched) {
+  if (const Count k = thread_index(); k < fetched.size) fetched.data[k] = values[places[k]];
 }
 
 __global__ void find_starts_kernel(const LocalIndex* sorted, Count entries, View<Count> starts) {
@@ -33,19 +42,35 @@ __global__ void find_starts_kernel(const LocalIndex* sorted, Count entries, View
   if (row < starts.size) starts.data[row] = bisect(entries, [&](Count k) { return sorted[k] < row; });
 }
 
+/// Each entry carries a word along, whatever that means, so that two sorts serve all types.
+template <typename Word, Scalar T>
+void sort_by_row(Queue queue, DeviceCoo<T>& a, Word* words) {
+  Buffer<Moved<Word>> moved(queue.device, a.rows.size());
+  launch(queue, moved.size(), pair_kernel<Word>, a.columns.data(), words, moved.view());
+  Executor(queue).sort_pairs(a.rows, moved, {0, std::bit_width(static_cast<unsigned>(a.shape.rows))});
+  launch(queue, moved.size(), unpack_kernel<Word>, std::as_const(moved).view(), a.columns.data(), words);
+}
+
 }  // namespace
 
 template <Scalar T>
 DeviceCsr<T> compress(Queue queue, DeviceCoo<T> a) {
   const Count entries = a.values.size();
-  Buffer<Moved<T>> moved(queue.device, entries);
-  launch(queue, entries, pair_kernel<T>, a.columns.data(), a.values.data(), moved.view());
-
-  Executor(queue).sort_pairs(a.rows, moved, {0, std::bit_width(static_cast<unsigned>(a.shape.rows))});
+  if constexpr (sizeof(T) <= sizeof(Count)) {
+    using Word = std::conditional_t<sizeof(T) == sizeof(Count), Count, std::uint32_t>;
+    sort_by_row(queue, a, reinterpret_cast<Word*>(a.values.data()));
+  } else {
+    // So wide a value moves only once, after the sort has found its place.
+    Buffer<Count> places(queue.device, entries);
+    launch(queue, entries, number_kernel, places.view());
+    sort_by_row(queue, a, places.data());
+    Buffer<T> sorted(queue.device, entries);
+    launch(queue, entries, fetch_kernel<T>, a.values.data(), places.data(), sorted.view());
+    a.values = std::move(sorted);
+  }
 
   Buffer<Count> starts(queue.device, a.shape.rows + 1);
   launch(queue, starts.size(), find_starts_kernel, a.rows.data(), entries, starts.view());
-  launch(queue, entries, unpack_kernel<T>, std::as_const(moved).view(), a.columns.data(), a.values.data());
   return {static_cast<LocalIndex>(a.shape.cols), std::move(starts), std::move(a.columns), std::move(a.values)};
 }
 

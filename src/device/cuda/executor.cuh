@@ -41,7 +41,7 @@ struct Warp {
 
   template <typename V>
   __device__ static V from(const Each<V>& each, int lane) {
-    return __shfl_sync(whole_warp, each.mine, lane);
+    return shuffle(each.mine, lane);
   }
 
   template <typename V>

@@ -9,24 +9,37 @@ namespace {
 
 using Sum = long double;  // no square of a double leaves its range
 
+template <Scalar T>
+using Mean = std::conditional_t<is_complex<T>, Complex<Sum>, Sum>;
+
+/// weight |x|^2
+Sum weighted_square(Sum weight, Sum x) {
+  return weight * x * x;
+}
+
+Sum weighted_square(Sum weight, Complex<Sum> x) {
+  return weighted_square(weight, x.re) + weighted_square(weight, x.im);
+}
+
 /// Some entries of one column.
+template <Scalar T>
 struct Stretch {
   Count column;
   Sum size;
-  Sum mean;
-  Sum spread;  ///< The sum of the squares about the mean.
+  Mean<T> mean;
+  Sum spread;  ///< The sum of the squared distances from the mean.
 
-  [[nodiscard]] Sum squares_about(Sum centre) const { return spread + (size * (mean - centre) * (mean - centre)); }
+  [[nodiscard]] Sum squares_about(Mean<T> centre) const { return spread + weighted_square(size, mean - centre); }
 };
 
 /// The part of a list by local column that this rank owns.
-template <typename To>
-std::vector<To> owned_part(const std::vector<Sum>& list, const ColumnMap& map) {
+template <typename To, typename From>
+std::vector<To> owned_part(const std::vector<From>& list, const ColumnMap& map) {
   return {list.begin() + map.owned_locally().begin, list.begin() + map.owned_locally().end};
 }
 
 /// The device sums up short stretches of each column, and the hosts add those up. Every member is collective.
-template <RealScalar T>
+template <Scalar T>
 class ColumnMoments {
  public:
   explicit ColumnMoments(const DistributedCsr<T>& a) : distribution_(a.distribution) {
@@ -40,33 +53,34 @@ class ColumnMoments {
   }
 
   /// For each local column, the sum of `term` over its stretches on all ranks.
-  [[nodiscard]] std::vector<Sum> sum(const std::function<Sum(const Stretch&)>& term) const {
+  template <typename Term = Sum>
+  [[nodiscard]] std::vector<Term> sum(const std::function<std::type_identity_t<Term>(const Stretch<T>&)>& term) const {
     const Comm& comm = distribution_->comm();
     const HaloPlan& halo = distribution_->halo();
     const ColumnMap& map = distribution_->map();
-    std::vector<Sum> sums = collectively(comm, [&] { return std::vector<Sum>(map.size()); });
+    std::vector<Term> sums = collectively(comm, [&] { return std::vector<Term>(map.size()); });
     auto next = moments_.begin();
     for_each_stretch([&](Count column, Range entries) {
       const auto [scale, origin, offset, spread] = *next++;
       const Sum unit = 1 / scale;
       sums[column] +=
-          term({column, static_cast<Sum>(entries.size()), (Sum{origin} + offset) * unit, spread * unit * unit});
+          term({column, static_cast<Sum>(entries.size()), (Mean<T>{origin} + offset) * unit, spread * unit * unit});
     });
 
-    Sum* owned = sums.data() + map.owned_locally().begin;
-    std::vector<Sum> ghosts = collectively(comm, [&] { return std::vector<Sum>(halo.ghosts); });
+    Term* owned = sums.data() + map.owned_locally().begin;
+    std::vector<Term> ghosts = collectively(comm, [&] { return std::vector<Term>(halo.ghosts); });
     for (Count i = 0; i < halo.ghosts; ++i) ghosts[i] = sums[map.local_of_ghost(i)];
-    std::vector<Sum> shared = comm.exchange<Sum>(ghosts, counts_by_rank(comm, halo.ghost_ranges)).items;
+    std::vector<Term> shared = comm.exchange<Term>(ghosts, counts_by_rank(comm, halo.ghost_ranges)).items;
     for (std::size_t i = 0; i < shared.size(); ++i) owned[halo.shared[i]] += shared[i];
     for (std::size_t i = 0; i < shared.size(); ++i) shared[i] = owned[halo.shared[i]];
-    ghosts = comm.exchange<Sum>(shared, counts_by_rank(comm, halo.shared_ranges)).items;
+    ghosts = comm.exchange<Term>(shared, counts_by_rank(comm, halo.shared_ranges)).items;
     for (Count i = 0; i < halo.ghosts; ++i) sums[map.local_of_ghost(i)] = ghosts[i];
     return sums;
   }
 
-  [[nodiscard]] std::vector<Sum> means() const {
-    std::vector<Sum> sums = sum([](const Stretch& stretch) { return stretch.size * stretch.mean; });
-    for (Sum& total : sums) total /= static_cast<Sum>(distribution_->shape().rows);
+  [[nodiscard]] std::vector<Mean<T>> means() const {
+    std::vector<Mean<T>> sums = sum<Mean<T>>([](const Stretch<T>& stretch) { return stretch.size * stretch.mean; });
+    for (Mean<T>& total : sums) total /= static_cast<Sum>(distribution_->shape().rows);
     return sums;
   }
 
@@ -81,41 +95,41 @@ class ColumnMoments {
 
   std::shared_ptr<const Distribution> distribution_;
   std::vector<Count> starts_;
-  std::vector<Moments> moments_;
+  std::vector<Moments<Wide<T>>> moments_;
 };
 
 }  // namespace
 
-template <RealScalar T>
-Centering center_full_columns(DistributedCsr<T>& a) {
+template <Scalar T>
+Centering<Wide<T>> center_full_columns(DistributedCsr<T>& a) {
   const Comm& comm = a.context->comm;
   const auto rows = static_cast<Sum>(a.shape().rows);
   ColumnMoments<T> columns(a);
-  const std::vector<Sum> counts = columns.sum([](const Stretch& stretch) { return stretch.size; });
-  const std::vector<Sum> means = columns.means();
+  const std::vector<Sum> counts = columns.sum([](const Stretch<T>& stretch) { return stretch.size; });
+  const std::vector<Mean<T>> means = columns.means();
   if (comm.sum(std::ranges::count(counts, rows)) > 0) {
     collectively(comm, [&] {
       std::vector<T> shifts(means.size());
-      for (std::size_t j = 0; j < shifts.size(); ++j) shifts[j] = counts[j] == rows ? static_cast<T>(means[j]) : 0;
+      for (std::size_t j = 0; j < shifts.size(); ++j) shifts[j] = counts[j] == rows ? static_cast<T>(means[j]) : T{0};
       a.kernels().subtract_by_column(a.local, Buffer<T>(a.device(), shifts).data());
     });
     columns = ColumnMoments<T>(a);
   }
-  const std::vector<Sum> left = columns.means();
+  const std::vector<Mean<T>> left = columns.means();
   const std::vector<Sum> spreads =
-      columns.sum([&](const Stretch& stretch) { return stretch.squares_about(left[stretch.column]); });
+      columns.sum([&](const Stretch<T>& stretch) { return stretch.squares_about(left[stretch.column]); });
 
   Sum squares = 0;
   for (Count j = a.map().owned_locally().begin; j < a.map().owned_locally().end; ++j) {
-    squares += spreads[j] + (rows - counts[j]) * left[j] * left[j];
+    squares += spreads[j] + weighted_square(rows - counts[j], left[j]);
   }
-  return {owned_part<double>(means, a.map()), owned_part<double>(left, a.map()), comm.sum(squares)};
+  return {owned_part<Wide<T>>(means, a.map()), owned_part<Wide<T>>(left, a.map()), comm.sum(squares)};
 }
 
-template <RealScalar T>
+template <Scalar T>
 std::vector<long double> column_norms(const DistributedCsr<T>& a) {
   std::vector<Sum> norms = owned_part<Sum>(
-      ColumnMoments<T>(a).sum([](const Stretch& stretch) { return stretch.squares_about(0); }), a.map());
+      ColumnMoments<T>(a).sum([](const Stretch<T>& stretch) { return stretch.squares_about(0); }), a.map());
   for (Sum& norm : norms) norm = std::sqrt(norm);
   return norms;
 }

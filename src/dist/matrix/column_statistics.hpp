@@ -8,19 +8,20 @@
 
 namespace dspmv {
 
+template <WideScalar V>
 struct Centering {
-  std::vector<double> means;
-  std::vector<double> means_left;  ///< Those of the matrix as it is now stored.
-  long double squares = 0;         ///< Of all entries of the centred matrix, over all ranks.
+  std::vector<V> means;
+  std::vector<V> means_left;  ///< Those of the matrix as it is now stored.
+  long double squares = 0;    ///< Of the magnitudes in the centred matrix, over all ranks.
 };
 
 /// Collective. A column without a gap has its mean subtracted in place, which costs no memory. Only such a column can
 /// have a mean that dwarfs its spread, and would lose its digits in a product. Nothing may share the values.
-template <RealScalar T>
-Centering center_full_columns(DistributedCsr<T>& a);
+template <Scalar T>
+Centering<Wide<T>> center_full_columns(DistributedCsr<T>& a);
 
 /// Collective. The columns' 2-norms.
-template <RealScalar T>
+template <Scalar T>
 std::vector<long double> column_norms(const DistributedCsr<T>& a);
 
 }  // namespace dspmv

@@ -54,6 +54,10 @@ DistributedCsr<T> with_columns_in(const DistributedCsr<T>& a, const Layout& cols
 template <Scalar T>
 DistributedCsr<T> transposed_csr(const DistributedCsr<T>& a);
 
+/// Collective. `a` itself without a copy, its transpose, or its adjoint.
+template <Scalar T>
+DistributedCsr<T> oriented_csr(const DistributedCsr<T>& a, Orientation orientation);
+
 /// Collective. It is spread as the rows are, and is zero where nothing is stored.
 template <Scalar T>
 Vector<T> diagonal_of(const DistributedCsr<T>& a);

@@ -8,8 +8,9 @@ namespace dspmv {
 namespace {
 
 /// The most entries that a device has the room to sort.
+template <WideScalar V>
 Count sortable_entries(const Device& device, Shape shape) {
-  constexpr Count bytes_per_entry = 80;
+  constexpr Count bytes_per_entry = 5 * (entry_bytes<V> + size_of<LocalIndex>);
   const Count for_starts = 32 * std::max(shape.rows, shape.cols);  // a rank may own or use all of them
   return (device.room() - for_starts) / bytes_per_entry;
 }
@@ -25,12 +26,13 @@ std::vector<NeighborRange> other_ranks(const Comm& comm) {
 
 /// Collective. The entries of this rank's `rows`, which count from its first. Repeats stay in order, those of lower
 /// ranks first. It is empty if some rank would get more than its `most_entries`.
-std::optional<DeviceCoo<double>> sent_to_owners(const Context& context, DeviceCoo<double> entries, const Layout& rows,
-                                                Count most_entries) {
+template <WideScalar V>
+std::optional<DeviceCoo<V>> sent_to_owners(const Context& context, DeviceCoo<V> entries, const Layout& rows,
+                                           Count most_entries) {
   const Comm& comm = context.comm;
   if (comm.size() == 1) return entries;
   Device& device = *context.device;
-  CsrKernels<double>& kernels = device.kernels<double>().csr();
+  CsrKernels<V>& kernels = device.kernels<V>().csr();
   const Shape shape{rows.local_size(), entries.shape.cols};
 
   const std::vector<Count> sent =
@@ -54,26 +56,28 @@ std::optional<DeviceCoo<double>> sent_to_owners(const Context& context, DeviceCo
     exchange.carry<Item>(pack, [&](Count entry) { return to.data() + entry; });
     return to;
   };
-  DeviceCoo<double> own{shape, carried(std::move(entries.rows)), carried(std::move(entries.columns)),
-                        carried(std::move(entries.values))};
+  DeviceCoo<V> own{shape, carried(std::move(entries.rows)), carried(std::move(entries.columns)),
+                   carried(std::move(entries.values))};
   kernels.renumber(Indices(own.rows.view(), {-rows.owned().begin}), {}, own.rows.data());
   return own;
 }
 
 /// A stable sort by column and then one by row leave the repeats side by side, in their order.
-DeviceCsr<double> sorted(Device& device, DeviceCoo<double> a, Repeats repeats) {
-  DeviceCsr<double> rows = transpose_block(device, to_csr<double>(device, {a.shape.transposed(), std::move(a.columns),
-                                                                           std::move(a.rows), std::move(a.values)}));
-  CsrKernels<double>& kernels = device.kernels<double>().csr();
+template <WideScalar V>
+DeviceCsr<V> sorted(Device& device, DeviceCoo<V> a, Repeats repeats) {
+  DeviceCsr<V> rows = transpose_block(
+      device, to_csr<V>(device, {a.shape.transposed(), std::move(a.columns), std::move(a.rows), std::move(a.values)}));
+  CsrKernels<V>& kernels = device.kernels<V>().csr();
   return kernels.has_ascending_rows(rows) ? std::move(rows) : kernels.merge_repeats(rows, repeats);
 }
 
 /// Collective. Of entries that have reached the owners of their `rows`.
-DistributedCsr<double> assembled(const Context& context, DeviceCoo<double> own, const Layout& rows, Repeats repeats) {
-  return collectively(context.comm, [&]() -> DistributedCsr<double> {
+template <WideScalar V>
+DistributedCsr<V> assembled(const Context& context, DeviceCoo<V> own, const Layout& rows, Repeats repeats) {
+  return collectively(context.comm, [&]() -> DistributedCsr<V> {
     Device& device = *context.device;
     const Layout cols(context.comm, column_partition(rows.partition(), own.shape.cols));
-    ColumnMap map = number_columns<double>(device, Indices(own.columns.view()), cols, own.columns.data());
+    ColumnMap map = number_columns<V>(device, Indices(own.columns.view()), cols, own.columns.data());
     own.shape.cols = map.size();
     return {&context, std::make_shared<Distribution>(rows, cols, std::move(map)),
             sorted(device, std::move(own), repeats)};
@@ -82,14 +86,16 @@ DistributedCsr<double> assembled(const Context& context, DeviceCoo<double> own, 
 
 }  // namespace
 
-bool EntryUpload::has_room(const Context& context, Shape shape, double entries) {
+template <WideScalar V>
+bool EntryUpload<V>::has_room(const Context& context, Shape shape, double entries) {
   const bool fits = std::max(shape.rows, shape.cols) <= most_local_indices &&
-                    entries / context.comm.size() < static_cast<double>(sortable_entries(*context.device, shape));
+                    entries / context.comm.size() < static_cast<double>(sortable_entries<V>(*context.device, shape));
   return context.comm.sum(fits ? 0 : 1) == 0;
 }
 
-EntryUpload::EntryUpload(const Context& context, Shape shape, Count entries)
-    : context_(context), most_owned_(sortable_entries(*context.device, shape)) {
+template <WideScalar V>
+EntryUpload<V>::EntryUpload(const Context& context, Shape shape, Count entries)
+    : context_(context), most_owned_(sortable_entries<V>(*context.device, shape)) {
   Device& device = *context.device;
   const Count share = ceil_div(entries, context.comm.size());
   const Count most = std::min({entries, 2 * share, most_local_indices});  // lines of text differ in length
@@ -99,7 +105,8 @@ EntryUpload::EntryUpload(const Context& context, Shape shape, Count entries)
   });
 }
 
-void EntryUpload::add(const Task& task, std::span<const Entry> piece) {
+template <WideScalar V>
+void EntryUpload<V>::add(const Task& task, std::span<const Entry<V>> piece) {
   constexpr Count longest_step = 251;  // a prime, which few patterns in a file keep time with
   const Count room = entries_.values.size();
   const Count step = std::min(longest_step, 1 + (room / 2048));
@@ -118,7 +125,8 @@ void EntryUpload::add(const Task& task, std::span<const Entry> piece) {
   channel.upload(entries_.values.data() + first, size, [piece](Count k) { return piece[k].value; });
 }
 
-std::optional<DistributedCsr<double>> EntryUpload::finish(Repeats repeats, Balance balance) && {
+template <WideScalar V>
+std::optional<DistributedCsr<V>> EntryUpload<V>::finish(Repeats repeats, Balance balance) && {
   const Comm& comm = context_.comm;
   collectively(comm, [&] { channels_.finish(); });
   if (comm.max(added_) > entries_.values.size()) return std::nullopt;
@@ -127,9 +135,9 @@ std::optional<DistributedCsr<double>> EntryUpload::finish(Repeats repeats, Balan
   entries_.values.truncate(added_);
 
   const Layout rough(comm, rough_owners(comm, sampled_rows_, entries_.shape.rows, balance));
-  std::optional<DeviceCoo<double>> own = sent_to_owners(context_, std::move(entries_), rough, most_owned_);
+  std::optional<DeviceCoo<V>> own = sent_to_owners(context_, std::move(entries_), rough, most_owned_);
   if (!own) return std::nullopt;
-  DistributedCsr<double> a = assembled(context_, std::move(*own), rough, repeats);
+  DistributedCsr<V> a = assembled(context_, std::move(*own), rough, repeats);
   if (balance == Balance::rows || comm.size() == 1) return a;
 
   // Only now are repeats merged and rows counted, so only now can the cuts be exact.
@@ -137,5 +145,7 @@ std::optional<DistributedCsr<double>> EntryUpload::finish(Repeats repeats, Balan
       Partition::by_entries(comm, collectively(comm, [&] { return download(a.device(), a.local.starts.view()); }));
   return with_rows_under(exact, std::move(a));
 }
+
+DSPMV_INSTANTIATE_WIDE_CLASS(EntryUpload);
 
 }  // namespace dspmv

@@ -47,7 +47,7 @@ Matrix<T>::Matrix(DistributedCsr<T> a, Orientation orientation, const BlockConve
   collectively(context.comm, [&] {
     SplitCsr<T> parts = split_by_owner(std::move(a));
     orientation == Orientation::plain ? build_plain(std::move(parts), halo, convert_and_note)
-                                      : build_transposed(std::move(parts), halo, convert_and_note);
+                                      : build_transposed(std::move(parts), orientation, halo, convert_and_note);
     packed_.rows = packed_places_.size();
     updates_.rows = updated_places_.size();
     context.device->synchronize();
@@ -78,13 +78,14 @@ void Matrix<T>::build_plain(SplitCsr<T> a, const HaloPlan& halo, const BlockConv
 }
 
 template <Scalar T>
-void Matrix<T>::build_transposed(SplitCsr<T> a, const HaloPlan& halo, const BlockConverter<T>& convert) {
+void Matrix<T>::build_transposed(SplitCsr<T> a, Orientation orientation, const HaloPlan& halo,
+                                 const BlockConverter<T>& convert) {
   Device& device = *this->context().device;
   packed_places_ = std::move(a.boundary_rows);
   outgoing_.rows = halo.ghosts;
   outgoing_ranges_ = halo.ghost_ranges;
-  owned_ = convert(std::move(a.owned), Orientation::transposed);
-  before_sending_ = convert(std::move(a.boundary), Orientation::transposed);
+  owned_ = convert(std::move(a.owned), orientation);
+  before_sending_ = convert(std::move(a.boundary), orientation);
   incoming_.rows = std::ssize(halo.shared);
   incoming_ranges_ = halo.shared_ranges;
 

@@ -10,10 +10,10 @@
 
 namespace dspmv {
 
-/// A or its transpose, spread over the ranks' devices and ready for products.
+/// A, its transpose or its adjoint, spread over the ranks' devices and ready for products.
 ///
-/// A plain product sends the elements of x that others need, and multiplies the ghosts that arrive. A transposed one
-/// runs the same plan backwards: it sends partial sums to the owners of the ghosts, which add them in rank order.
+/// A plain product sends the elements of x that others need, and multiplies the ghosts that arrive. The other two
+/// run the same plan backwards: they send partial sums to the owners of the ghosts, which add them in rank order.
 template <Scalar T>
 class Matrix final : public Operator<T> {
  public:
@@ -34,7 +34,7 @@ class Matrix final : public Operator<T> {
 
  private:
   void build_plain(SplitCsr<T> a, const HaloPlan& halo, const BlockConverter<T>& convert);
-  void build_transposed(SplitCsr<T> a, const HaloPlan& halo, const BlockConverter<T>& convert);
+  void build_transposed(SplitCsr<T> a, Orientation orientation, const HaloPlan& halo, const BlockConverter<T>& convert);
   void start_exchange(Block<const T> x);
 
   /// Rows of a block on their way.

@@ -7,7 +7,8 @@
 
 namespace dspmv {
 
-/// A - left right^H, which is never formed. With ones and the means of the columns, that is A centred.
+/// A - left right^H, which is never formed. With ones and the conjugates of the columns' means, that is A centred.
+/// Its adjoint is the update of A^H with the two vectors exchanged.
 template <Scalar T>
 class RankOneUpdate final : public Operator<T> {
  public:

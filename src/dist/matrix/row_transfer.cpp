@@ -28,7 +28,7 @@ void upload_values(Channel& channel, T* to, std::span<const double> values) {
 
 }  // namespace
 
-template <RealScalar T>
+template <Scalar T>
 RowUpload<T>::RowUpload(const Context& context, Layout rows, Layout cols, Count entries, Lifetime lifetime)
     : context_(context), rows_(std::move(rows)), cols_(std::move(cols)) {
   require_local_indices(rows_.partition(), "rows");
@@ -48,14 +48,14 @@ RowUpload<T>::RowUpload(const Context& context, Layout rows, Layout cols, Count 
   });
 }
 
-template <RealScalar T>
+template <Scalar T>
 void RowUpload<T>::add_starts(std::span<const Count> starts, Index first_row, Count first_entry) {
   const auto end_of = [starts, shift = first_entry - starts.front()](Count row) { return starts[row + 1] + shift; };
   vectorized([&] { channels_.mine().upload(starts_.data() + first_row + 1, std::ssize(starts) - 1, end_of); });
 }
 
-template <RealScalar T>
-void RowUpload<T>::add(const GlobalCsr& block, Range part, Index first_row, Count first_entry) {
+template <Scalar T>
+void RowUpload<T>::add(const GlobalCsr<Wide<T>>& block, Range part, Index first_row, Count first_entry) {
   Channel& channel = channels_.mine();
   const Range entries = block.entries_of(part);
   add_starts(std::span(block.starts).subspan(part.begin, part.size() + 1), first_row, first_entry);
@@ -63,12 +63,12 @@ void RowUpload<T>::add(const GlobalCsr& block, Range part, Index first_row, Coun
   vectorized([&] {
     is_wide() ? channel.upload(wide_columns_.data() + first_entry, entries.size(), column_of)
               : channel.upload(columns_.data() + first_entry, entries.size(), column_of);
-    upload_values(channel, values_.data() + first_entry,
-                  std::span(block.values).subspan(entries.begin, entries.size()));
+    upload_values(channel, parts_from(first_entry),
+                  parts_of(std::span(block.values).subspan(entries.begin, entries.size())));
   });
 }
 
-template <RealScalar T>
+template <Scalar T>
 bool RowUpload<T>::has_valid_entries() {
   channels_.finish();
   CsrKernels<T>& kernels = context_.device->kernels<T>().csr();
@@ -76,7 +76,7 @@ bool RowUpload<T>::has_valid_entries() {
          !kernels.find_non_finite(values_.view());
 }
 
-template <RealScalar T>
+template <Scalar T>
 DistributedCsr<T> RowUpload<T>::finish(Count entries) && {
   return collectively(context_.comm, [&] {
     channels_.finish();
@@ -89,9 +89,9 @@ DistributedCsr<T> RowUpload<T>::finish(Count entries) && {
   });
 }
 
-template <RealScalar T>
-DistributedCsr<T> upload_rows(const Context& context, const GlobalCsr& a, const Layout& rows, const Layout& cols,
-                              Lifetime lifetime) {
+template <Scalar T>
+DistributedCsr<T> upload_rows(const Context& context, const GlobalCsr<Wide<T>>& a, const Layout& rows,
+                              const Layout& cols, Lifetime lifetime) {
   RowUpload<T> upload(context, rows, cols, a.entries(), lifetime);
   collectively(context.comm, [&] {
     const std::vector<Range> blocks = cut_into_tasks(a.starts);
@@ -105,8 +105,8 @@ DistributedCsr<T> upload_rows(const Context& context, const GlobalCsr& a, const 
   return std::move(upload).finish(a.entries());
 }
 
-template <RealScalar T>
-GlobalCsr& RowDownload<T>::fetch(const DeviceCsr<T>& a, const Distribution& distribution, Range rows) {
+template <Scalar T>
+GlobalCsr<Wide<T>>& RowDownload<T>::fetch(const DeviceCsr<T>& a, const Distribution& distribution, Range rows) {
   piece_.cols = distribution.shape().cols;
   piece_.starts.resize(rows.size() + 1);
   channels_.mine().download(a.starts.data() + rows.begin, std::span(piece_.starts));

@@ -25,7 +25,7 @@ class Channels {
 };
 
 /// Builds a matrix on the devices from blocks of rows, which the hosts need not hold at once.
-template <RealScalar T>
+template <Scalar T>
 class RowUpload {
  public:
   /// Collective. This rank's rows have at most so many `entries`.
@@ -34,18 +34,22 @@ class RowUpload {
   [[nodiscard]] const Layout& rows() const { return rows_; }
 
   /// From any thread, in any order. A `part` of the block becomes this rank's rows from `first_row` on.
-  void add(const GlobalCsr& block, Range part, Index first_row, Count first_entry);
+  void add(const GlobalCsr<Wide<T>>& block, Range part, Index first_row, Count first_entry);
 
   /// The same for their `starts` alone, whose origin does not matter.
   void add_starts(std::span<const Count> starts, Index first_row, Count first_entry);
 
   /// The same for these `entries` alone, which the two readers put straight into pinned memory, as in Channel::fill.
-  /// The columns of the matrix must have 32-bit numbers.
-  template <typename Staged>
+  /// `Staged` is T, or the same in single precision. The columns of the matrix must have 32-bit numbers.
+  template <Scalar Staged>
+    requires(is_complex<Staged> == is_complex<T>)
   void add_entries(Range entries, const auto& read_columns, const auto& read_values) {
     Channel& channel = channels_.mine();
     channel.fill<LocalIndex>(columns_.data() + entries.begin, entries.size(), read_columns);
-    channel.fill<Staged>(values_.data() + entries.begin, entries.size(), read_values);
+    const auto read_parts = [&](Count first, std::span<Real<Staged>> parts) {
+      read_values(first / parts_in<T>, std::span(reinterpret_cast<Staged*>(parts.data()), parts.size() / parts_in<T>));
+    };
+    channel.fill<Real<Staged>>(parts_from(entries.begin), entries.size() * parts_in<T>, read_parts);
   }
 
   /// Afterwards. Whether every column lies in the matrix, and every value is finite.
@@ -56,6 +60,9 @@ class RowUpload {
 
  private:
   [[nodiscard]] bool is_wide() const { return cols_.total() > most_local_indices; }
+
+  /// Values travel as the real numbers that they consist of.
+  [[nodiscard]] Real<T>* parts_from(Count entry) { return reinterpret_cast<Real<T>*>(values_.data() + entry); }
 
   const Context& context_;
   Layout rows_;
@@ -68,13 +75,13 @@ class RowUpload {
 };
 
 /// Collective. `a` holds this rank's part of `rows`. The values are rounded to T.
-template <RealScalar T>
-DistributedCsr<T> upload_rows(const Context& context, const GlobalCsr& a, const Layout& rows, const Layout& cols,
-                              Lifetime lifetime);
+template <Scalar T>
+DistributedCsr<T> upload_rows(const Context& context, const GlobalCsr<Wide<T>>& a, const Layout& rows,
+                              const Layout& cols, Lifetime lifetime);
 
 /// Collective. The same with the usual layouts, or with the `order` into which both rows and columns have been brought.
-template <RealScalar T>
-DistributedCsr<T> upload(const Context& context, const DistributedRows& a, Lifetime lifetime = Lifetime::kept,
+template <Scalar T>
+DistributedCsr<T> upload(const Context& context, const DistributedRows<Wide<T>>& a, Lifetime lifetime = Lifetime::kept,
                          const std::optional<Layout>& order = std::nullopt) {
   if (order) return upload_rows<T>(context, a.local, *order, *order, lifetime);
   const Layout cols(context.comm, column_partition(a.partition, a.shape().cols));
@@ -82,26 +89,26 @@ DistributedCsr<T> upload(const Context& context, const DistributedRows& a, Lifet
 }
 
 /// Brings pieces of matrices to the host, one after another. It is rank-local.
-template <RealScalar T>
+template <Scalar T>
 class RowDownload {
  public:
   explicit RowDownload(Device& device) : device_(device) {}
 
   /// These rows, with the whole matrix's column numbers. They take the place of the last piece. The device must be
   /// done with them, but may be busy with other work.
-  GlobalCsr& fetch(const DeviceCsr<T>& a, const Distribution& distribution, Range rows);
+  GlobalCsr<Wide<T>>& fetch(const DeviceCsr<T>& a, const Distribution& distribution, Range rows);
 
  private:
   Device& device_;
   Channels channels_{device_};
-  GlobalCsr piece_;
+  GlobalCsr<Wide<T>> piece_;
 };
 
 /// Of a piece that gives many threads some work.
 inline constexpr Count download_entries = Count{1} << 21U;
 
-template <RealScalar T>
-GlobalCsr download_rows(Device& device, const DeviceCsr<T>& a, const Distribution& distribution, Range rows) {
+template <Scalar T>
+GlobalCsr<Wide<T>> download_rows(Device& device, const DeviceCsr<T>& a, const Distribution& distribution, Range rows) {
   device.synchronize();
   return std::move(RowDownload<T>(device).fetch(a, distribution, rows));
 }

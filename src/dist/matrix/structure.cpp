@@ -3,12 +3,15 @@
 #include <bit>
 
 #include "core/random.hpp"
+#include "device/csr/hash_key.hpp"
 
 namespace dspmv {
 namespace {
 
-std::uint64_t bits_of(double value) {
-  return std::bit_cast<std::uint64_t>(value + 0.0);  // which makes -0 the same as 0
+/// Complex numbers have no order, so their magnitudes stand in for them.
+template <WideScalar V>
+double size_in_range(V value) {
+  return is_complex<V> ? magnitude(value) : real_part(value) + 0.0;  // which makes -0 the same as 0
 }
 
 /// Collective. Each hash goes to one rank. The last level is the lowest that fits, whatever the number of ranks.
@@ -32,22 +35,27 @@ void count_distinct(const Comm& comm, ValueSample mine, ValueSummary& summary) {
 
 }  // namespace
 
-void SymmetryTally::add(Index first_row, const GlobalCsr& rows) {
+template <WideScalar V>
+void SymmetryTally::add(Index first_row, const GlobalCsr<V>& rows) {
   const Random origin(0);
-  for_each_entry(first_row, rows, [&](const Entry& entry) {
+  for_each_entry(first_row, rows, [&](const Entry<V>& entry) {
     const Random here = origin.at(entry.row).at(entry.col);
     const Random opposite = origin.at(entry.col).at(entry.row);
     pattern_ += here.at(0).bits() - opposite.at(0).bits();
     if (entry.value == 0) return;
-    const std::uint64_t hash = here.at(bits_of(entry.value)).bits();
-    values_ += hash - opposite.at(bits_of(entry.value)).bits();
-    skew_ += hash - opposite.at(bits_of(-entry.value)).bits();
+    const std::uint64_t hash = here.at(hash_key(entry.value)).bits();
+    const auto less_image = [&](V image) { return hash - opposite.at(hash_key(image)).bits(); };
+    values_ += less_image(entry.value);
+    skew_ += less_image(-entry.value);
+    hermitian_ += less_image(conj(entry.value));
+    skew_hermitian_ += less_image(-conj(entry.value));
   });
 }
 
 Symmetries SymmetryTally::of_all(const Comm& comm, Shape shape) const {
   if (shape.rows != shape.cols) return {};
-  return {comm.sum(values_) == 0, comm.sum(skew_) == 0, comm.sum(pattern_) == 0};
+  return {comm.sum(values_) == 0, comm.sum(skew_) == 0, comm.sum(hermitian_) == 0, comm.sum(skew_hermitian_) == 0,
+          comm.sum(pattern_) == 0};
 }
 
 void ValueSample::add(std::uint64_t hash) {
@@ -61,7 +69,8 @@ void ValueSample::thin_to(int level) {
   std::erase_if(hashes_, [&](std::uint64_t hash) { return std::countl_zero(hash) < level; });
 }
 
-void StructureTally::add(Index first_row, const GlobalCsr& rows) {
+template <WideScalar V>
+void StructureTally::add(Index first_row, const GlobalCsr<V>& rows) {
   entries_ += rows.entries();
   if (shape_.rows == shape_.cols) symmetry_.add(first_row, rows);
   for (Index row = 0; row < rows.rows(); ++row) {
@@ -70,12 +79,13 @@ void StructureTally::add(Index first_row, const GlobalCsr& rows) {
     lengths_.longest = std::max(lengths_.longest, length);
     ++lengths_.histogram[std::bit_width(static_cast<std::uint64_t>(length))];
   }
-  for_each_entry(first_row, rows, [&](const Entry& entry) {
+  for_each_entry(first_row, rows, [&](const Entry<V>& entry) {
     bandwidth_ = {std::max(bandwidth_.lower, entry.row - entry.col), std::max(bandwidth_.upper, entry.col - entry.row)};
-    values_.least = std::min(values_.least, entry.value + 0.0);
-    values_.greatest = std::max(values_.greatest, entry.value + 0.0);
+    const double size = size_in_range(entry.value);
+    values_.least = std::min(values_.least, size);
+    values_.greatest = std::max(values_.greatest, size);
     values_.zeros += entry.value == 0 ? 1 : 0;
-    sample_.add(Random(bits_of(entry.value)).bits());  // one to one, so a small count is exact
+    sample_.add(Random(hash_key(entry.value)).bits());  // one to one with the key, so a small count is exact
   });
 }
 
@@ -92,5 +102,10 @@ ValueSummary StructureTally::values() const {
   count_distinct(comm_, sample_, all);
   return all;
 }
+
+template void SymmetryTally::add(Index, const GlobalCsr<double>&);
+template void SymmetryTally::add(Index, const GlobalCsr<Complex<double>>&);
+template void StructureTally::add(Index, const GlobalCsr<double>&);
+template void StructureTally::add(Index, const GlobalCsr<Complex<double>>&);
 
 }  // namespace dspmv

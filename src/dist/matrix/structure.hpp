@@ -12,9 +12,11 @@
 namespace dspmv {
 
 struct Symmetries {
-  bool values = false;   ///< A = A^T exactly. Stored zeros do not count.
-  bool skew = false;     ///< A = -A^T.
-  bool pattern = false;  ///< Stored zeros count.
+  bool values = false;          ///< A = A^T exactly. Stored zeros do not count.
+  bool skew = false;            ///< A = -A^T.
+  bool hermitian = false;       ///< A = A^H, which for a real matrix is the same as `values`.
+  bool skew_hermitian = false;  ///< A = -A^H.
+  bool pattern = false;         ///< Stored zeros count.
 };
 
 struct RowLengths {
@@ -32,7 +34,7 @@ struct Bandwidth {
 };
 
 struct ValueSummary {
-  double least = 0;
+  double least = 0;  ///< Of complex values, the least magnitude, and likewise below.
   double greatest = 0;
   Count zeros = 0;
   Count distinct = 0;
@@ -42,7 +44,8 @@ struct ValueSummary {
 /// Sums of hashes over A less those over its mirror image. Where they differ, the sum is 0 by a chance of 2^-64.
 class SymmetryTally {
  public:
-  void add(Index first_row, const GlobalCsr& rows);
+  template <WideScalar V>
+  void add(Index first_row, const GlobalCsr<V>& rows);
 
   /// Collective.
   [[nodiscard]] Symmetries of_all(const Comm& comm, Shape shape) const;
@@ -50,6 +53,8 @@ class SymmetryTally {
  private:
   std::uint64_t values_ = 0;
   std::uint64_t skew_ = 0;
+  std::uint64_t hermitian_ = 0;
+  std::uint64_t skew_hermitian_ = 0;
   std::uint64_t pattern_ = 0;
 };
 
@@ -74,7 +79,8 @@ class StructureTally {
  public:
   StructureTally(const Comm& comm, Shape shape) : comm_(comm), shape_(shape) {}
 
-  void add(Index first_row, const GlobalCsr& rows);
+  template <WideScalar V>
+  void add(Index first_row, const GlobalCsr<V>& rows);
 
   [[nodiscard]] Count entries() const { return comm_.sum(entries_); }
   [[nodiscard]] Symmetries symmetries() const { return symmetry_.of_all(comm_, shape_); }

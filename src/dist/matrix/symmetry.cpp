@@ -12,17 +12,17 @@ PlacedRows<T> placed(const DistributedCsr<T>& a, const DeviceColumnMap& map) {
 }
 
 /// The largest, named by its place below the diagonal. Of equal ones it is the first, on any number of ranks.
-Entry worst_of(std::vector<Entry> differences) {
-  for (Entry& entry : differences) {
+Entry<double> worst_of(std::vector<Entry<double>> differences) {
+  for (Entry<double>& entry : differences) {
     if (entry.row < entry.col) std::swap(entry.row, entry.col);
   }
-  const auto order = [](const Entry& entry) { return std::tuple(-entry.value, entry.row, entry.col); };
-  return differences.empty() ? Entry() : std::ranges::min(differences, {}, order);
+  const auto order = [](const Entry<double>& entry) { return std::tuple(-entry.value, entry.row, entry.col); };
+  return differences.empty() ? Entry<double>() : std::ranges::min(differences, {}, order);
 }
 
 /// Of a matrix whose columns are spread as its rows are.
 template <Scalar T>
-Entry largest_asymmetry(const DistributedCsr<T>& a, bool ignores_diagonal) {
+Entry<double> largest_asymmetry(const DistributedCsr<T>& a, bool ignores_diagonal) {
   const Comm& comm = a.context->comm;
   Device& device = a.device();
   CsrStatistics<T>& statistics = a.kernels().statistics();
@@ -32,45 +32,66 @@ Entry largest_asymmetry(const DistributedCsr<T>& a, bool ignores_diagonal) {
   const double largest = comm.max(roots.empty() ? 0 : std::ranges::max(roots));
   for (double& root : roots) root = std::sqrt(root);
   std::vector<double> by_column = look_up<double>(comm, a.rows().partition(), roots, a.map().ghosts());
-  const DistributedCsr<T> transposed = transposed_csr(a);
+  const DistributedCsr<T> adjoint = oriented_csr(a, Orientation::adjoint);
 
   return worst_of(comm.all_gather(collectively(comm, [&] {
     const Index ghosts_below = a.map().owned_locally().begin;
     by_column.insert(by_column.begin() + ghosts_below, roots.begin(), roots.end());
     const Buffer<double> on_device(device, by_column);
-    const DeviceColumnMap transposed_map(device, transposed.map());
+    const DeviceColumnMap adjoint_map(device, adjoint.map());
     // Inverses and long sums leave more than rounding in their light rows, which is harmless up to a point.
     constexpr double harmless = 1e-10;
     const AsymmetryLimits limits{on_device.data() + ghosts_below, on_device.data(),
-                                 std::max(symmetry_tolerance<T>, harmless), symmetry_tolerance<T> * largest};
-    return worst_of(statistics.asymmetries(placed(a, map), placed(transposed, transposed_map), limits));
+                                 std::max(symmetry_tolerance<T>, harmless), symmetry_tolerance<T> * largest,
+                                 ignores_diagonal};
+    return worst_of(statistics.asymmetries(placed(a, map), placed(adjoint, adjoint_map), limits));
   })));
+}
+
+template <Scalar T>
+bool equals_its_image(const DistributedCsr<T>& a, Mirror mirror) {
+  const Comm& comm = a.context->comm;
+  return 0 == comm.sum(collectively(comm, [&] {
+    return a.kernels().statistics().asymmetry_hash(placed(a, DeviceColumnMap(a.device(), a.map())), mirror);
+  }));
 }
 
 }  // namespace
 
 template <Scalar T>
-bool equals_its_transpose(const DistributedCsr<T>& a) {
-  const Comm& comm = a.context->comm;
-  return 0 == comm.sum(collectively(comm, [&] {
-    return a.kernels().statistics().asymmetry_hash(placed(a, DeviceColumnMap(a.device(), a.map())));
-  }));
+bool equals_its_adjoint(const DistributedCsr<T>& a) {
+  return equals_its_image(a, Mirror::conjugate);
 }
 
 template <Scalar T>
-std::optional<Entry> find_asymmetry(const DistributedCsr<T>& a, bool ignores_diagonal) {
-  if (equals_its_transpose(a)) return std::nullopt;
+std::optional<Asymmetry> find_asymmetry(const DistributedCsr<T>& a, bool ignores_diagonal) {
+  if (equals_its_adjoint(a)) return std::nullopt;
   const bool is_aligned = a.cols().partition() == a.rows().partition();
-  const Entry worst = largest_asymmetry(is_aligned ? a.share() : with_columns_in(a, a.rows()), ignores_diagonal);
-  return worst.value != 0 ? std::optional(worst) : std::nullopt;
+  const Entry<double> worst =
+      largest_asymmetry(is_aligned ? a.share() : with_columns_in(a, a.rows()), ignores_diagonal);
+  if (worst.value == 0) return std::nullopt;
+  return Asymmetry{worst.row, worst.col, worst.value, scalar_field<T>,
+                   is_complex<T> && equals_its_image(a, Mirror::plain)};
 }
 
-std::string describe_asymmetry(const Entry& found) {
-  return fmt::format("entries ({0}, {1}) and ({1}, {0}), counted from 0, differ by {2:.3g}", found.row, found.col,
-                     found.value);
+std::string describe_asymmetry(const Asymmetry& found) {
+  if (found.field == Field::real) {
+    return fmt::format(
+        "the matrix is not symmetric: entries ({0}, {1}) and ({1}, {0}), counted from 0, differ by {2:.3g}", found.row,
+        found.col, found.difference);
+  }
+  const std::string_view verdict =
+      found.is_complex_symmetric ? "complex symmetric, but not Hermitian" : "not Hermitian";
+  if (found.row == found.col) {
+    return fmt::format("the matrix is {0}: entry ({1}, {1}), counted from 0, has an imaginary part of size {2:.3g}",
+                       verdict, found.row, found.difference / 2);
+  }
+  return fmt::format(
+      "the matrix is {0}: entry ({1}, {2}) and the conjugate of ({2}, {1}), counted from 0, differ by {3:.3g}", verdict,
+      found.row, found.col, found.difference);
 }
 
-DSPMV_INSTANTIATE(equals_its_transpose);
+DSPMV_INSTANTIATE(equals_its_adjoint);
 DSPMV_INSTANTIATE(find_asymmetry);
 
 }  // namespace dspmv

@@ -10,18 +10,28 @@
 
 namespace dspmv {
 
-/// Whether A = A^T exactly. Stored zeros do not count.
+/// Whether A = A^H exactly, which for a real matrix is to be symmetric. Stored zeros do not count.
 template <Scalar T>
-bool equals_its_transpose(const DistributedCsr<T>& a);
+bool equals_its_adjoint(const DistributedCsr<T>& a);
 
 template <Scalar T>
-constexpr double symmetry_tolerance = 32 * std::numeric_limits<T>::epsilon();
+constexpr double symmetry_tolerance = 32 * std::numeric_limits<Real<T>>::epsilon();
 
-/// Where A differs most from its transpose, and by how much. A difference does not count if it is within the
-/// `symmetry_tolerance` of the largest entry, and is also small beside the largest entries of its own two rows.
+/// A place on or below the diagonal at which A differs from its adjoint.
+struct Asymmetry {
+  Index row = 0;
+  Index col = 0;
+  double difference = 0;  ///< Its magnitude.
+  Field field = Field::real;
+  bool is_complex_symmetric = false;  ///< A = A^T exactly.
+};
+
+/// Where A differs most from its adjoint. A difference does not count if it is within the `symmetry_tolerance` of the
+/// largest entry, and is also small beside the largest entries of its own two rows.
 template <Scalar T>
-std::optional<Entry> find_asymmetry(const DistributedCsr<T>& a, bool ignores_diagonal);
+std::optional<Asymmetry> find_asymmetry(const DistributedCsr<T>& a, bool ignores_diagonal);
 
-std::string describe_asymmetry(const Entry& found);
+/// Rank-local. "the matrix is not symmetric: ...", or "the matrix is not Hermitian: ..." if it is complex.
+std::string describe_asymmetry(const Asymmetry& found);
 
 }  // namespace dspmv

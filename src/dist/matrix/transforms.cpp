@@ -9,39 +9,42 @@ namespace dspmv {
 namespace {
 
 /// The sum of all that `emit(entry, add)` adds for the entries of `a`.
-DistributedRows rebuild(const Comm& comm, const DistributedRows& a, Balance balance, const auto& emit) {
-  Coo entries = collectively(comm, [&] {
-    Coo all;
+template <WideScalar V>
+DistributedRows<V> rebuild(const Comm& comm, const DistributedRows<V>& a, Balance balance, const auto& emit) {
+  Coo<V> entries = collectively(comm, [&] {
+    Coo<V> all;
     all.reserve(2 * a.local.entries());
     for_each_entry(comm, a,
-                   [&](const Entry& entry) { emit(entry, [&](const Entry& part) { all.append({&part, 1}); }); });
+                   [&](const Entry<V>& entry) { emit(entry, [&](const Entry<V>& part) { all.append({&part, 1}); }); });
     return all;
   });
   return distribute(comm, std::move(entries), a.shape(), Repeats::sum, balance);
 }
 
 /// Of this rank's vertices. Weights that a double holds may have a sum that it does not.
-std::vector<long double> degrees_of(const Comm& comm, const DistributedRows& w, const std::string& name) {
+template <WideScalar V>
+std::vector<long double> degrees_of(const Comm& comm, const DistributedRows<V>& w, const std::string& name) {
   std::vector<long double> degrees(w.local.rows());
   const Index first = w.partition.range(comm.rank()).begin;
-  for_each_entry(comm, w, [&](const Entry& edge) {
+  for_each_entry(comm, w, [&](const Entry<V>& edge) {
     if (edge.row == edge.col) return;
-    if (edge.value < 0) {
+    if (!is_complex<V> && real_part(edge.value) < 0) {
       throw bad_input("{}: --laplacian takes no negative weights, but row {}, column {} (counted from 0) is {}", name,
                       edge.row, edge.col, edge.value);
     }
-    degrees[edge.row - first] += edge.value;
+    degrees[edge.row - first] += magnitude(edge.value);
   });
   return degrees;
 }
 
 /// Puts `diagonal(row)` on the diagonal, and `off_diagonal(row, column, weight)` in the place of each edge. The first
 /// of this rank's rows is row 0 to them, and is vertex `first`.
-GlobalCsr with_diagonal(const GlobalCsr& w, Index first, const auto& diagonal, const auto& off_diagonal) {
-  GlobalCsr result{w.cols};
+template <WideScalar V>
+GlobalCsr<V> with_diagonal(const GlobalCsr<V>& w, Index first, const auto& diagonal, const auto& off_diagonal) {
+  GlobalCsr<V> result{w.cols};
   reserve_large(result.columns, w.entries() + w.rows());
   reserve_large(result.values, w.entries() + w.rows());
-  const auto append = [&](Index column, double value) {
+  const auto append = [&](Index column, V value) {
     result.columns.push_back(column);
     result.values.push_back(value);
   };
@@ -60,41 +63,47 @@ GlobalCsr with_diagonal(const GlobalCsr& w, Index first, const auto& diagonal, c
 
 }  // namespace
 
-DistributedRows symmetrized(const Comm& comm, DistributedRows a, Symmetrization how, Balance balance) {
+template <WideScalar V>
+DistributedRows<V> symmetrized(const Comm& comm, DistributedRows<V> a, Symmetrization how, Balance balance) {
   if (how == Symmetrization::none) return a;
   const double share = how == Symmetrization::average ? 0.5 : 1;
-  return rebuild(comm, a, balance, [&](const Entry& entry, const auto& add) {
+  return rebuild(comm, a, balance, [&](const Entry<V>& entry, const auto& add) {
     if (entry.row == entry.col) {
-      add(entry);
+      add({entry.row, entry.col, real_part(entry.value)});
     } else if (is_used(how, entry.row, entry.col)) {
       add({entry.row, entry.col, share * entry.value});
-      add({entry.col, entry.row, share * entry.value});
+      add({entry.col, entry.row, share * conj(entry.value)});
     }
   });
 }
 
-DistributedRows laplacian_of(const Comm& comm, const DistributedRows& w, Laplacian kind, const std::string& name) {
+template <WideScalar V>
+DistributedRows<V> laplacian_of(const Comm& comm, const DistributedRows<V>& w, Laplacian kind,
+                                const std::string& name) {
   const Index first = w.partition.range(comm.rank()).begin;
   const std::vector<long double> degrees = collectively(comm, [&] { return degrees_of(comm, w, name); });
   const auto build = [&](const auto& diagonal, const auto& off_diagonal) {
-    return DistributedRows{w.partition,
-                           collectively(comm, [&] { return with_diagonal(w.local, first, diagonal, off_diagonal); })};
+    return DistributedRows<V>{
+        w.partition, collectively(comm, [&] { return with_diagonal(w.local, first, diagonal, off_diagonal); })};
   };
   if (kind == Laplacian::plain) {
     const auto degree = [&](Index row) {
       if (degrees[row] <= std::numeric_limits<double>::max()) return static_cast<double>(degrees[row]);
       throw failure("the degree of vertex {} overflows f64; {}", first + row, overflow_advice<double>);
     };
-    return build(degree, [](Index, Index, double weight) { return -weight; });
+    return build(degree, [](Index, Index, V weight) { return -weight; });
   }
 
   const Numbering neighbours = collectively(comm, [&] { return Numbering(w.local.columns); });
   const std::vector<long double> theirs = look_up<long double>(comm, w.partition, degrees, neighbours.members());
   return build([&](Index row) { return degrees[row] > 0 ? 1.0 : 0.0; },
-               [&](Index row, Index column, double weight) {
-                 const long double both = degrees[row] * theirs[neighbours.number_of(column)];
-                 return both == 0 ? 0 : static_cast<double>(-weight / std::sqrt(both));
+               [&](Index row, Index column, V weight) {
+                 const long double root = std::sqrt(degrees[row] * theirs[neighbours.number_of(column)]);
+                 return root == 0 ? V{0} : static_cast<V>(-weight / root);
                });
 }
+
+DSPMV_INSTANTIATE_WIDE(symmetrized);
+DSPMV_INSTANTIATE_WIDE(laplacian_of);
 
 }  // namespace dspmv

@@ -9,9 +9,13 @@
 
 namespace dspmv {
 
-DistributedRows symmetrized(const Comm& comm, DistributedRows a, Symmetrization how, Balance balance);
+/// (A + A^H) / 2, or one triangle and its adjoint. The result is Hermitian, so its diagonal is the real part of A's.
+template <WideScalar V>
+DistributedRows<V> symmetrized(const Comm& comm, DistributedRows<V> a, Symmetrization how, Balance balance);
 
-/// D - W, or D^-1/2 (D - W) D^-1/2. It ignores self-loops, and refuses negative weights in the matrix `name`.
-DistributedRows laplacian_of(const Comm& comm, const DistributedRows& w, Laplacian kind, const std::string& name);
+/// D - W, or D^-1/2 (D - W) D^-1/2. It ignores self-loops. A degree is the sum of the magnitudes in a row, so complex
+/// weights give the magnetic Laplacian. It refuses negative weights if the matrix `name` is real.
+template <WideScalar V>
+DistributedRows<V> laplacian_of(const Comm& comm, const DistributedRows<V>& w, Laplacian kind, const std::string& name);
 
 }  // namespace dspmv

@@ -119,6 +119,15 @@ DistributedCsr<T> transposed_csr(const DistributedCsr<T>& a) {
   return collectively(comm, [&] { return result(std::move(map), to_csr(device, std::move(entries))); });
 }
 
+template <Scalar T>
+DistributedCsr<T> oriented_csr(const DistributedCsr<T>& a, Orientation orientation) {
+  if (orientation == Orientation::plain) return a.share();
+  DistributedCsr<T> result = transposed_csr(a);
+  if (orientation == Orientation::adjoint) a.kernels().conjugate(result.local.values.view());
+  return result;
+}
+
 DSPMV_INSTANTIATE(transposed_csr);
+DSPMV_INSTANTIATE(oriented_csr);
 
 }  // namespace dspmv

@@ -35,7 +35,7 @@ class BatchCursor {
   }
 
   /// The next `rows`, which lie in one batch.
-  const GlobalCsr& download(Range rows) {
+  const GlobalCsr<Wide<T>>& download(Range rows) {
     if (rows.begin == rows_.end) advance();
     return download_.fetch(*batch_, *plan_.factors().result(), rows.shifted(-rows_.begin));
   }
@@ -74,8 +74,8 @@ std::vector<Range> pieces_of(std::span<const Range> batches, std::span<const Cou
 
 }  // namespace
 
-template <RealScalar T>
-Evaluation evaluate(SpgemmPlan<T>& plan, const PieceVisitor& visit) {
+template <Scalar T>
+Evaluation evaluate(SpgemmPlan<T>& plan, const PieceVisitor<Wide<T>>& visit) {
   const Distribution& result = *plan.factors().result();
   const Comm& comm = result.comm();
   BatchCursor<T> cursor = collectively(comm, [&] { return BatchCursor<T>(plan); });
@@ -84,7 +84,7 @@ Evaluation evaluate(SpgemmPlan<T>& plan, const PieceVisitor& visit) {
         collectively(comm, [&] { return pieces_of(plan.batches(), plan.starts(), comm.size()); });
     const Range owned = result.rows().owned();
     const Range none{owned.size(), owned.size()};
-    const GlobalCsr no_rows{result.shape().cols};
+    const GlobalCsr<Wide<T>> no_rows{result.shape().cols};
     const std::size_t rounds = comm.max(pieces.size());
     Meter meter(static_cast<double>(rounds));
     for (std::size_t round = 0; round < rounds; ++round) {

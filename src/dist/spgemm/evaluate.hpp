@@ -8,7 +8,8 @@ namespace dspmv {
 
 /// Collective: every rank is called equally often, with its rows of the result in order, and with none once it has
 /// run out of them. `rows` counts from the first row of the whole result.
-using PieceVisitor = std::function<void(Range rows, const GlobalCsr& piece)>;
+template <WideScalar V>
+using PieceVisitor = std::function<void(Range rows, const GlobalCsr<V>& piece)>;
 
 struct Evaluation {
   double seconds = 0;    ///< That the slowest rank took to count and fill its rows.
@@ -17,7 +18,7 @@ struct Evaluation {
 
 /// Collective. Forms the batches one after another, and streams them to `visit`, if there is one, in pieces of some
 /// megabytes or of one row.
-template <RealScalar T>
-Evaluation evaluate(SpgemmPlan<T>& plan, const PieceVisitor& visit = {});
+template <Scalar T>
+Evaluation evaluate(SpgemmPlan<T>& plan, const PieceVisitor<Wide<T>>& visit = {});
 
 }  // namespace dspmv

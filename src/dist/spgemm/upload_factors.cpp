@@ -5,11 +5,11 @@
 
 namespace dspmv {
 
-template <RealScalar T>
-FetchedFactors<T> upload_factors(const Context& context, Factors factors, Balance balance, ProductSettings settings,
-                                 PhaseClock& clock) {
+template <Scalar T>
+FetchedFactors<T> upload_factors(const Context& context, Factors<Wide<T>> factors, Balance balance,
+                                 ProductSettings settings, PhaseClock& clock) {
   const Comm& comm = context.comm;
-  const auto upload_as = [&](std::size_t i, const DistributedRows& a) {
+  const auto upload_as = [&](std::size_t i, const DistributedRows<Wide<T>>& a) {
     clock.enter(Phase::upload);
     const Layout cols(
         comm, i + 1 < factors.size() ? factors[i + 1]->partition : column_partition(a.partition, a.shape().cols));
@@ -24,7 +24,8 @@ FetchedFactors<T> upload_factors(const Context& context, Factors factors, Balanc
     clock.enter(Phase::partition);
     const Partition owners = balance_products<T>(uploaded, std::min(settings.staging_bytes, context.device->room()));
     uploaded.erase(uploaded.begin());  // the hosts move its rows, so that no device holds them twice
-    GlobalCsr moved = repartition(comm, collectively(comm, [&] { return factors.front()->local; }), owners);
+    GlobalCsr<Wide<T>> moved =
+        repartition_rows(comm, collectively(comm, [&] { return factors.front()->local; }), owners);
     uploaded.insert(uploaded.begin(), upload_as(0, {owners, std::move(moved)}));
   }
   return {uploaded, settings};
