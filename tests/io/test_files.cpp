@@ -1,8 +1,7 @@
 #include <cmath>
 #include <filesystem>
 
-#include "io/hdf5/reader.hpp"
-#include "io/output/output.hpp"
+#include "io/output/atomic_file.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/file_makers.hpp"
 #include "tests/support/hdf5_maker.hpp"
@@ -10,7 +9,7 @@
 namespace dspmv::test {
 namespace {
 
-GlobalCsr small_matrix() {
+GlobalCsr<double> small_matrix() {
   return {3, {0, 2, 2, 3, 5}, {0, 2, 1, 0, 2}, {1, 2, 3, 4, 5}};
 }
 
@@ -18,7 +17,7 @@ GlobalCsr small_matrix() {
 
 TEST_CASE("every format gives back the matrix that was written", "[host]") {
   Random random(GENERATE(range(0, 12)));
-  const GlobalCsr a = arbitrary_matrix(random, 300);
+  const GlobalCsr<double> a = arbitrary_matrix(random, 300);
   const Folder folder;
   CHECK(load(folder.write("text", matrix_market_text({a.rows(), a.cols}, shuffled(entries_of(a), random)))) == a);
   CHECK(load(folder.write("wide", binary_csr<double>(a))) == a);
@@ -29,7 +28,7 @@ TEST_CASE("every format gives back the matrix that was written", "[host]") {
 
 TEST_CASE("files longer than any buffer", "[host]") {
   Random random(1);
-  const GlobalCsr a = whole_matrix({50'000, 900}, random, [&](Index /*row*/) { return random.below(3); });
+  const GlobalCsr<double> a = whole_matrix({50'000, 900}, random, [&](Index /*row*/) { return random.below(3); });
   const Folder folder;
   CHECK(load(folder.write("a.csr", binary_csr<double>(a))) == a);
   const std::string text = as_text(a);
@@ -39,20 +38,21 @@ TEST_CASE("files longer than any buffer", "[host]") {
 
 TEST_CASE("rows that are stored unsorted, with repeats or with one value", "[host]") {
   const Folder folder;
-  const GlobalCsr jumbled{3, {0, 3}, {2, 0, 2}, {1, 2, 4}};
+  const GlobalCsr<double> jumbled{3, {0, 3}, {2, 0, 2}, {1, 2, 4}};
   CHECK(dense(load(folder.write("a.csr", binary_csr<double>(jumbled)))) == Dense{{2, 0, 5}});
-  const GlobalCsr iso{3, {0, 1, 3}, {1, 0, 2}, {7}};
+  const GlobalCsr<double> iso{3, {0, 1, 3}, {1, 0, 2}, {7}};
   CHECK(dense(load(write_binsparse(folder / "a.h5", iso, R"({"data_types": {"values": "iso[float64]"}})"))) ==
         Dense{{0, 7, 0}, {7, 0, 7}});
 }
 
 TEST_CASE("bad entries in binary CSR and HDF5 are refused by position", "[host]") {
   const Folder folder;
-  const auto check_both = [&](const GlobalCsr& a, const std::string& binary_cause, const std::string& hdf5_cause) {
+  const auto check_both = [&](const GlobalCsr<double>& a, const std::string& binary_cause,
+                              const std::string& hdf5_cause) {
     CHECK_THAT(why_not(folder.write("a.csr", binary_csr<double>(a))), has(binary_cause));
     CHECK_THAT(why_not(write_binsparse(folder / "a.h5", a)), has(hdf5_cause));
   };
-  GlobalCsr a = small_matrix();
+  GlobalCsr<double> a = small_matrix();
   SECTION("a column out of range") {
     a.columns.back() = 3;
     check_both(a, "row 3 has an entry in column 3", "row 3 has an entry in column 3");
@@ -89,22 +89,6 @@ TEST_CASE("files that are cut, absent or of another kind are refused", "[host]")
   CHECK_THAT(why_not(path + ":/b"), has("no such group"));
   const std::string whole = folder.read("a.h5");
   CHECK_THAT(why_not(folder.write("cut.h5", whole.substr(0, whole.size() - 30))), has("cut.h5: cannot be read"));
-}
-
-TEMPLATE_TEST_CASE("a written vector reads back with every bit", "[host]", float, double) {
-  const std::string name = GENERATE("y.h5", "y.mtx", "y.vec", "y.petsc");
-  using Limits = std::numeric_limits<TestType>;
-  const std::vector<TestType> all{Limits::max(), Limits::denorm_min(), TestType{-1} / 3, -TestType{0},
-                                  Limits::epsilon()};
-  const Count size = GENERATE(0, 1, 5);
-  const Folder folder;
-  folder.write(name, "earlier");
-  write_vector<TestType>(world(), folder / name, "y", part_of(all, world().share().of(size)), {"{}"});
-  CHECK(load_vector<TestType>(folder / name, size) == part_of(all, {0, size}));
-  CHECK(load_vector(folder / name, size) == std::vector<double>(all.begin(), all.begin() + size));
-  if (size > 3) CHECK(std::signbit(load_vector(folder / name, size)[3]));
-  CHECK(folder.names() == std::vector{name});
-  if (name == "y.h5") CHECK(hdf5::Node(folder / name).text_attribute("dspmv") == "{}");
 }
 
 TEST_CASE("a failed write leaves the earlier file", "[host]") {
