@@ -34,12 +34,12 @@ constexpr std::array formats{
     Format{"DVEC", Layout::dense, Major::rows},
 };
 
-/// Of real numbers, Hermitian is symmetric.
 std::optional<Symmetry> symmetry_in(std::string_view structure) {
   if (structure == "general") return Symmetry::general;
   if (!structure.ends_with("_lower") && !structure.ends_with("_upper")) return std::nullopt;
   structure = structure.substr(0, structure.rfind('_'));
-  if (structure == "symmetric" || structure == "hermitian") return Symmetry::symmetric;
+  if (structure == "symmetric") return Symmetry::symmetric;
+  if (structure == "hermitian") return Symmetry::hermitian;
   return structure == "skew_symmetric" ? std::optional(Symmetry::skew) : std::nullopt;
 }
 
@@ -61,7 +61,6 @@ Descriptor interpret(const Json& json, const std::string& name) {
   const std::optional<Symmetry> symmetry = symmetry_in(json.value("structure", "general"));
   if (!symmetry) throw unsupported("structure", "symmetric, Hermitian and skew-symmetric triangles");
   const std::string value_type = json.at("data_types").at("values");
-  if (value_type.find("complex") != std::string::npos) throw complex_values(name);
   const bool is_iso = value_type.starts_with("iso[");
   if (is_iso && format->layout == Layout::dense) throw unsupported("data_types", "iso values in sparse formats");
 
@@ -70,6 +69,7 @@ Descriptor interpret(const Json& json, const std::string& name) {
           is_vector,
           checked_shape(name, size_in(sizes.at(0)), is_vector ? 1 : size_in(sizes.at(1))),
           size_in(json.at("number_of_stored_values")),
+          value_type.find("complex") == std::string::npos ? Field::real : Field::complex,
           *symmetry,
           is_iso,
           json.value("fill", false)};
@@ -81,7 +81,7 @@ class Arrays {
 
   /// An array of no elements may be left out of the file.
   [[nodiscard]] SharedArray optional(const char* name) const {
-    return descriptor_.entries == 0 && !group_.has(name) ? constant_array(group_.name(), 0, 0) : open(name);
+    return descriptor_.entries == 0 && !group_.has(name) ? constant_array(group_.name(), 0, 0.0) : open(name);
   }
 
   [[nodiscard]] SharedArray for_each_entry(const char* name) const {
@@ -92,19 +92,27 @@ class Arrays {
 
   [[nodiscard]] SharedArray values() const {
     if (!descriptor_.is_iso) return for_each_entry("values");
-    if (descriptor_.entries == 0) return constant_array(group_.name(), 0, 0);
-    return constant_array(group_.at("values").name(), descriptor_.entries, single("values"));
+    if (descriptor_.entries == 0) return constant_array(group_.name(), 0, 0.0);
+    const Complex<double> value = single("values");
+    const std::string name = group_.at("values").name();
+    const bool is_real = descriptor_.field == Field::real && value.im == 0;
+    return is_real ? constant_array(name, descriptor_.entries, value.re)
+                   : constant_array(name, descriptor_.entries, value);
   }
 
-  [[nodiscard]] double single(const char* name) const {
+  [[nodiscard]] Complex<double> single(const char* name) const {
     const SharedArray array = open(name);
     array->require_size(1, "as the binsparse attribute says");
-    return array->at<double>(0);
+    return array->at<Complex<double>>(0);
   }
 
  private:
   [[nodiscard]] SharedArray open(const std::string& name) const {
-    return name == "values" ? hdf5::unpacked_array(group_.at(name)) : group_.at(name).array();
+    SharedArray array = name == "values" ? hdf5::unpacked_array(group_.at(name)) : group_.at(name).array();
+    // Binsparse has the parts alternate in a real dataset, but h5py would save a compound.
+    const bool holds_parts = (name == "values" || name == "fill_value") && descriptor_.field == Field::complex &&
+                             array->field() == Field::real;
+    return holds_parts ? complex_array(std::move(array)) : array;
   }
 
   const hdf5::Node& group_;
@@ -113,9 +121,10 @@ class Arrays {
 
 std::unique_ptr<MatrixSource> open_stored(const hdf5::Node& group, const Descriptor& descriptor, Role role) {
   const Arrays arrays(group, descriptor);
-  const auto& [layout, major, is_vector, shape, entries, symmetry, is_iso, has_fill] = descriptor;
-  if (const double fill = has_fill ? arrays.single("fill_value") : 0; fill != 0) {
-    throw bad_input("{}: its fill value is {}; dspmv reads matrices whose other entries are zero", group.name(), fill);
+  const auto& [layout, major, is_vector, shape, entries, field, symmetry, is_iso, has_fill] = descriptor;
+  if (const Complex<double> fill = has_fill ? arrays.single("fill_value") : 0; fill != 0) {
+    throw bad_input("{}: its fill value is {}; dspmv reads matrices whose other entries are zero", group.name(),
+                    fill.im == 0 ? fmt::to_string(fill.re) : fmt::to_string(fill));
   }
   if (layout == Layout::dense) return dense_matrix(arrays.values(), shape, major, role);
 

@@ -3,7 +3,6 @@
 #include <memory>
 
 #include "io/hdf5/reader.hpp"
-#include "io/output/row_writer.hpp"
 #include "io/sources/views.hpp"
 
 namespace dspmv::binsparse {
@@ -17,6 +16,7 @@ struct Descriptor {
   bool is_vector = false;
   Shape shape;
   Count entries = 0;
+  Field field = Field::real;
   Symmetry symmetry = Symmetry::general;
   bool is_iso = false;  ///< One value stands for all entries.
   bool has_fill = false;
@@ -27,10 +27,5 @@ Descriptor parse_descriptor(const std::string& json, const std::string& name);
 
 /// Binsparse 0.1: any of its matrix and vector formats.
 std::unique_ptr<MatrixSource> open_matrix(const hdf5::Node& group, Role role);
-
-/// Collective. CSR at the root of a new file, with values of type T.
-template <Scalar T>
-std::unique_ptr<RowWriter> create_matrix(const Comm& comm, const std::string& path, const RowShare& share,
-                                         const std::string& provenance);
 
 }  // namespace dspmv::binsparse

@@ -6,12 +6,13 @@
 
 #include "io/hdf5/chunk_decoder.hpp"
 #include "io/hdf5/read_driver.hpp"
+#include "io/hdf5/stored_numbers.hpp"
 #include "io/packed/packed.hpp"
 
 namespace dspmv::hdf5 {
 namespace {
 
-std::optional<NumberType> plain_number_type(const Id& dataset) {
+std::optional<NumberType> plain_part_type(const Id& dataset, const StoredNumbers& numbers) {
   using Kind = NumberType::Kind;
   const Id type(H5Dget_type(dataset.get()));
   for (const auto& [kind, standard] : {std::pair{Kind::real, H5T_IEEE_F32LE},
@@ -24,7 +25,9 @@ std::optional<NumberType> plain_number_type(const Id& dataset) {
                                        {Kind::natural, H5T_STD_U16LE},
                                        {Kind::natural, H5T_STD_U32LE},
                                        {Kind::natural, H5T_STD_U64LE}}) {
-    if (H5Tequal(type.get(), standard) > 0) return NumberType{kind, static_cast<Count>(H5Tget_size(standard))};
+    if (H5Tequal(type.get(), numbers.with_parts(standard).get()) > 0) {
+      return NumberType{kind, static_cast<Count>(H5Tget_size(standard))};
+    }
   }
   return std::nullopt;
 }
@@ -102,21 +105,23 @@ class ChunkedBytes final : public Bytes {
 }  // namespace
 
 SharedArray direct_array(const Id& dataset, const std::string& name, Shape shape, std::optional<Shape> chunk) {
-  const std::optional<NumberType> type = plain_number_type(dataset);
+  const StoredNumbers numbers = StoredNumbers::of_dataset(dataset);
+  const std::optional<NumberType> type = plain_part_type(dataset, numbers);
   // A link may have opened its file with another driver.
   const Id access(H5Fget_access_plist(Id(H5Iget_file_id(dataset.get())).get()));
   if (!type || H5Pget_driver(access.get()) != H5Pget_driver(reading_access().get())) return nullptr;
   if (!chunk) {
     const haddr_t offset = H5Dget_offset(dataset.get());
     if (offset == HADDR_UNDEF || H5Dget_storage_size(dataset.get()) == 0) return nullptr;
-    return packed_array(file_holding(dataset, name), static_cast<Count>(offset), shape.rows * shape.cols, *type);
+    return packed_array(file_holding(dataset, name), static_cast<Count>(offset),
+                        shape.rows * shape.cols * numbers.parts(), *type);
   }
   const Count elements = chunk->rows * chunk->cols;
-  std::optional<ChunkFormat> format = decodable_format(dataset, elements, type->bytes);
+  std::optional<ChunkFormat> format = decodable_format(dataset, elements, numbers.parts() * type->bytes);
   if (!format) return nullptr;
   const Shape chunks{ceil_div(shape.rows, chunk->rows), ceil_div(shape.cols, chunk->cols)};
   return packed_array(std::make_shared<ChunkedBytes>(dataset, name, chunks, *chunk, std::move(*format)), 0,
-                      chunks.rows * chunks.cols * elements, *type);
+                      chunks.rows * chunks.cols * elements * numbers.parts(), *type);
 }
 
 }  // namespace dspmv::hdf5

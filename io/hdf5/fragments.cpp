@@ -48,12 +48,13 @@ std::vector<std::vector<double>> stated_shapes(const Node& dataset, const std::v
     for (const char* name : shape_names) {
       if (!owner.has_numeric_attribute(name)) continue;
       const SharedArray sizes = owner.numeric_attribute(name);
-      if (has_length_of_a_shape(sizes->size())) sizes->read(0, shapes.emplace_back(sizes->size()));
+      if (has_length_of_a_shape(sizes->size())) sizes->read_parts(0, shapes.emplace_back(sizes->size()));
     }
   }
   for (const Node& node : neighbours) {
     if (!is_shape(node)) continue;
     const Grid sizes = node.grid();
+    if (sizes.field == Field::complex) continue;
     sizes.read({0, sizes.shape.rows}, {0, sizes.shape.cols}, shapes.emplace_back(length_of(node)));
   }
   std::erase_if(shapes, [&](const std::vector<double>& sizes) { return !std::ranges::all_of(sizes, is_size); });
@@ -65,9 +66,13 @@ bool holds_triplets(const Grid& grid) {
   const bool is_tall = grid.shape.cols == 3;
   const Count count = std::min<Count>(is_tall ? grid.shape.rows : grid.shape.cols, 1024);
   if ((!is_tall && grid.shape.rows != 3) || count < 5) return false;
-  std::vector<double> numbers(3 * count);
+  const Count parts = grid.field == Field::real ? 1 : 2;
+  std::vector<double> numbers(3 * count * parts);
   is_tall ? grid.read({0, count}, {0, 3}, numbers) : grid.read({0, 3}, {0, count}, numbers);
-  const auto at = [&](Count k, Count field) { return numbers[is_tall ? 3 * k + field : field * count + k]; };
+  const auto at = [&](Count k, Count field) -> double {  // NaN is no index, and neither is a complex number
+    const Count first = parts * (is_tall ? (3 * k) + field : (field * count) + k);
+    return parts == 1 || numbers[first + 1] == 0 ? numbers[first] : std::nan("");
+  };
   std::set<std::pair<double, double>> positions;
   bool has_values = false;
   for (Count k = 0; k < count; ++k) {

@@ -64,14 +64,15 @@ Id parallel_access(const Comm& comm) {
 
 template <typename T>
 hid_t native_type() {
-  if constexpr (Scalar<T>) {
-    return by_type<T>(H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE);
+  if constexpr (std::floating_point<T>) {
+    return std::same_as<T, float> ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
   } else {
     return std::same_as<T, Index> ? H5T_NATIVE_INT64 : H5T_NATIVE_INT32;
   }
 }
 
-DSPMV_INSTANTIATE(native_type);
+template hid_t native_type<float>();
+template hid_t native_type<double>();
 template hid_t native_type<LocalIndex>();
 template hid_t native_type<Index>();
 

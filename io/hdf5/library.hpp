@@ -42,7 +42,7 @@ std::int64_t readable(std::int64_t result, std::string_view name);
 /// The properties with which the ranks open a file together.
 Id parallel_access(const Comm& comm);
 
-/// T is a Scalar, LocalIndex or Index.
+/// T is a RealScalar, LocalIndex or Index.
 template <typename T>
 std::int64_t native_type();
 

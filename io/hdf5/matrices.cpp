@@ -35,7 +35,7 @@ bool is_bare_dimension(const Node& node) {
 std::unique_ptr<MatrixSource> open_matlab(const Node& group) {
   const SharedArray pointers = group.at("jc").array();
   const bool is_empty = !group.has("ir") && !group.has("data");
-  const SharedArray indices = is_empty ? constant_array(group.name(), 0, 0) : group.at("ir").array();
+  const SharedArray indices = is_empty ? constant_array(group.name(), 0, 0.0) : group.at("ir").array();
   const SharedArray values = is_empty ? indices : unpacked_array(group.at("data"));
   const SharedArray rows = group.numeric_attribute("MATLAB_sparse");
   rows->require_size(1, "the number of rows");

@@ -28,7 +28,7 @@ std::vector<double> numbers_in(const Node& dataset, const char* attribute) {
   }
   const SharedArray array = dataset.numeric_attribute(attribute);
   numbers.resize(array->size());
-  array->read(0, numbers);
+  array->read(0, std::span(numbers));
   return numbers;
 }
 
@@ -55,12 +55,25 @@ double netcdf_fill(const Storage& storage) {
   return storage.is_signed ? 1 - std::ldexp(1, storage.bits - 1) : std::ldexp(1, storage.bits) - 1;
 }
 
+/// The conventions do not say what these would mean for the two parts of a complex number.
+void refuse_packing_attributes(const Node& dataset) {
+  for (const auto& [name, text] : dataset.attributes()) {
+    if (!is_applied(dataset, name)) continue;
+    throw bad_input(
+        "{}: is complex and has the attribute {}, which dspmv applies only to real numbers; save the values that it "
+        "stands for",
+        dataset.name(), name);
+  }
+}
+
 class Packing {
  public:
-  Packing(const Node& dataset, bool is_named)
+  Packing(const Node& dataset, Field field, bool is_named)
       : storage_(dataset.storage()),
+        parts_(field == Field::real ? 1 : 2),
         scale_(number_in(dataset, "scale_factor", 1)),
         offset_(number_in(dataset, "add_offset", 0)) {
+    if (field == Field::complex) refuse_packing_attributes(dataset);
     const std::string is_unsigned = lower_case(dataset.text_attribute("_Unsigned").value_or(""));
     wraps_ = storage_.holds_integers && is_unsigned == (storage_.is_signed ? "true" : "false");
     for (const char* attribute : mark_attributes) {
@@ -90,7 +103,7 @@ class Packing {
     for (Count i = 0; i < std::ssize(numbers); ++i) {
       const double stored = meant(numbers[i]);
       for (const auto& [mark, origin] : marks_) {
-        if (stored == mark) throw bad_input("{} is missing: {} is {}", position(i), numbers[i], origin);
+        if (stored == mark) throw bad_input("{} is missing: {} is {}", position(i / parts_), numbers[i], origin);
       }
       const double value = stored * scale_ + offset_;
       const bool is_outside = stored < least || stored > most;
@@ -98,10 +111,11 @@ class Packing {
         throw bad_input(
             "{} may be missing: it is stored as {} and means {}, and the range from {} to {} holds only one of them; "
             "give valid_range, valid_min and valid_max the type of the stored integers, or delete them",
-            position(i), stored, value, least_, most_);
+            position(i / parts_), stored, value, least_, most_);
       }
       if (is_outside) {
-        throw bad_input("{} is missing: {} lies outside its valid_range, valid_min or valid_max", position(i), stored);
+        throw bad_input("{} is missing: {} lies outside its valid_range, valid_min or valid_max", position(i / parts_),
+                        stored);
       }
       numbers[i] = value;
     }
@@ -140,6 +154,7 @@ class Packing {
   }
 
   Storage storage_;
+  int parts_;  ///< Of each element.
   double scale_;
   double offset_;
   bool wraps_ = false;                                 ///< The integers are unsigned in a signed type, or the reverse.
@@ -152,14 +167,15 @@ class Packing {
 class UnpackedArray final : public Array {
  public:
   UnpackedArray(SharedArray stored, Packing packing)
-      : Array({stored->name(), stored->size()}), stored_(std::move(stored)), packing_(std::move(packing)) {}
+      : Array({.name = stored->name(), .size = stored->size(), .field = stored->field()}),
+        stored_(std::move(stored)),
+        packing_(std::move(packing)) {}
 
  private:
   void read_reals(Count first, std::span<double> out) const override {
-    stored_->read(first, out);
+    stored_->read_parts(first, out);
     packing_.unpack(out, [&](Count i) { return fmt::format("{}: element {} (counted from 0)", name(), first + i); });
   }
-  void read_integers(Count /*first*/, std::span<Index> /*out*/) const override {}  // it holds none
 
   SharedArray stored_;
   Packing packing_;
@@ -176,7 +192,7 @@ bool is_applied(const Node& dataset, const std::string& attribute) {
 
 Grid unpacked_grid(const Node& dataset, bool is_named) {
   Grid grid = dataset.grid();
-  const Packing packing(dataset, is_named);
+  const Packing packing(dataset, grid.field, is_named);
   if (packing.is_idle()) return grid;
   grid.read = [stored = grid, packing](Range rows, Range columns, std::span<double> out) {
     stored.read(rows, columns, out);
@@ -190,7 +206,7 @@ Grid unpacked_grid(const Node& dataset, bool is_named) {
 
 SharedArray unpacked_array(const Node& dataset) {
   SharedArray array = dataset.array();
-  Packing packing(dataset, true);
+  Packing packing(dataset, array->field(), true);
   if (packing.is_idle()) return array;
   return std::make_shared<UnpackedArray>(std::move(array), std::move(packing));
 }

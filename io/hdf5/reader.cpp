@@ -10,29 +10,16 @@
 #include "core/text.hpp"
 #include "io/hdf5/direct_reading.hpp"
 #include "io/hdf5/read_driver.hpp"
+#include "io/hdf5/stored_numbers.hpp"
 
 namespace dspmv::hdf5 {
 namespace {
 
-enum class Content : std::uint8_t { integers, reals, complex, other };
-
-Id type_of(const Id& dataset) {
-  return Id(H5Dget_type(dataset.get()));
-}
-
-Content content_of(const Id& type) {
-  const H5T_class_t kind = H5Tget_class(type.get());
-  if (kind == H5T_INTEGER || kind == H5T_ENUM) return Content::integers;  // h5py writes Booleans as an enumeration
-  if (kind == H5T_FLOAT) return Content::reals;
-  const bool is_pair = kind == H5T_COMPOUND && H5Tget_nmembers(type.get()) == 2;
-  return is_pair && H5Tget_member_class(type.get(), 0) == H5T_FLOAT ? Content::complex : Content::other;
-}
-
-/// `type` is one of integers or of real numbers.
-Array::Description describe(std::string name, Count size, const Id& type, Count chunk = 1) {
-  if (content_of(type) == Content::integers) return {std::move(name), size, true, false, 0, chunk};
+Array::Description describe(std::string name, Count size, const StoredNumbers& numbers, Count chunk = 1) {
+  if (numbers.field() == Field::complex) return {std::move(name), size, false, false, 0, chunk, Field::complex};
+  if (numbers.has_integer_parts()) return {std::move(name), size, true, false, 0, chunk};
   std::size_t stored_bits = 0;
-  H5Tget_fields(type.get(), nullptr, nullptr, nullptr, nullptr, &stored_bits);
+  H5Tget_fields(numbers.part().get(), nullptr, nullptr, nullptr, nullptr, &stored_bits);
   return {std::move(name), size, false, false, static_cast<int>(stored_bits) + 1, chunk};
 }
 
@@ -121,9 +108,12 @@ class Node::Dataset final : public Array {
     const std::string name = node.name();
     if (node.is_group()) throw bad_input("{}: is a group, where a dataset should be", name);
     Id id = open_with_cache(node);
-    const Content content = content_of(type_of(id));
-    if (content == Content::complex) throw complex_values(name);
-    if (content == Content::other) throw bad_input("{}: holds neither integers nor real numbers", name);
+    StoredNumbers numbers = StoredNumbers::of_dataset(id);
+    if (!numbers.exist()) {
+      throw bad_input(
+          "{}: holds neither integers nor real numbers, nor complex ones with the parts r and i or real and imag",
+          name);
+    }
     const std::vector<Index> sizes = dimensions_of(id);
     if (sizes.empty() || std::ssize(sizes) > most_dimensions) {
       throw bad_input("{}: has {} dimensions, and must have one{}", name, sizes.size(),
@@ -140,13 +130,14 @@ class Node::Dataset final : public Array {
       throw bad_input("{}: about {:.0f} of its elements were never written; the program that made it may have failed",
                       name, unwritten);
     }
-    return std::make_shared<Dataset>(node, std::move(id), shape, unwritten == 0);
+    return std::make_shared<Dataset>(node, std::move(id), std::move(numbers), shape, unwritten == 0);
   }
 
-  Dataset(const Node& node, Id id, Shape shape, bool is_written)
-      : Array(describe(node.name(), shape.rows, type_of(id), filtered_rows(id))),
+  Dataset(const Node& node, Id id, StoredNumbers numbers, Shape shape, bool is_written)
+      : Array(describe(node.name(), shape.rows, numbers, filtered_rows(id))),
         file_(node.file_),
         id_(std::move(id)),
+        numbers_(std::move(numbers)),
         shape_(shape),
         chunk_(chunk_of(id_)),
         direct_(is_written ? direct_array(id_, name(), shape, chunk_) : nullptr) {}
@@ -155,9 +146,6 @@ class Node::Dataset final : public Array {
   [[nodiscard]] Shape tile() const { return chunk_.value_or(Shape{1, 1}); }
 
   [[nodiscard]] bool fits_floats() const override { return direct_ && direct_->fits_floats(); }
-  void read_floats(Count first, std::span<float> out) const override {
-    direct_ ? direct_->read_floats(first, out) : Array::read_floats(first, out);
-  }
   void read_narrow(Count first, std::span<LocalIndex> out) const override {
     if (direct_ && holds_integers()) {
       direct_->read_narrow(first, out);
@@ -172,7 +160,7 @@ class Node::Dataset final : public Array {
     if (!direct_) {
       read_by_library(rows, columns, out);
     } else if (!chunk_ || chunk_->cols == shape_.cols) {
-      direct_->read((rows.begin * shape_.cols) + columns.begin, out);
+      direct_->read(((rows.begin * shape_.cols) + columns.begin) * numbers_.parts(), out);
     } else {
       read_chunks(*chunk_, rows, columns, out);
     }
@@ -186,20 +174,23 @@ class Node::Dataset final : public Array {
     // HDF5 maps chunks element by element unless the two spaces have the same dimensions.
     const std::array sizes{static_cast<hsize_t>(rows.size()), static_cast<hsize_t>(columns.size())};
     const Id in_memory(H5Screate_simple(H5Sget_simple_extent_ndims(in_file.get()), sizes.data(), nullptr));
-    readable(H5Dread(id_.get(), native_type<T>(), in_memory.get(), in_file.get(), H5P_DEFAULT, out.data()), name());
+    const Id type = numbers_.with_parts(native_type<T>());
+    readable(H5Dread(id_.get(), type.get(), in_memory.get(), in_file.get(), H5P_DEFAULT, out.data()), name());
   }
 
   /// The part begins at the corner of a chunk.
   template <typename T>
   void read_chunks(Shape chunk, Range rows, Range columns, std::span<T> out) const {
-    std::vector<T> elements(chunk.rows * chunk.cols);
+    const int parts = numbers_.parts();
+    std::vector<T> elements(chunk.rows * chunk.cols * parts);
     for (Index top = rows.begin; top < rows.end; top += chunk.rows) {
       for (Index left = columns.begin; left < columns.end; left += chunk.cols) {
         const Count number = (top / chunk.rows * ceil_div(shape_.cols, chunk.cols)) + (left / chunk.cols);
         direct_->read(number * std::ssize(elements), std::span(elements));
         for (Index row = top; row < std::min(top + chunk.rows, rows.end); ++row) {
-          std::copy_n(elements.begin() + ((row - top) * chunk.cols), std::min(chunk.cols, columns.end - left),
-                      out.begin() + ((row - rows.begin) * columns.size()) + (left - columns.begin));
+          const Count place = ((row - rows.begin) * columns.size()) + (left - columns.begin);
+          std::copy_n(elements.begin() + ((row - top) * chunk.cols * parts),
+                      std::min(chunk.cols, columns.end - left) * parts, out.begin() + (place * parts));
         }
       }
     }
@@ -219,7 +210,10 @@ class Node::Dataset final : public Array {
   }
 
   void read_reals(Count first, std::span<double> out) const override {
-    read_part({first, first + std::ssize(out)}, {0, 1}, out);
+    read_part({first, first + (std::ssize(out) / numbers_.parts())}, {0, 1}, out);
+  }
+  void read_floats(Count first, std::span<float> out) const override {
+    direct_ ? direct_->read(first * numbers_.parts(), out) : Array::read_floats(first, out);
   }
   void read_integers(Count first, std::span<Index> out) const override {
     read_part({first, first + std::ssize(out)}, {0, 1}, out);
@@ -227,6 +221,7 @@ class Node::Dataset final : public Array {
 
   std::shared_ptr<const File> file_;
   Id id_;
+  StoredNumbers numbers_;
   Shape shape_;
   std::optional<Shape> chunk_;
   SharedArray direct_;
@@ -339,14 +334,15 @@ std::map<std::string, std::optional<std::string>> Node::attributes() const {
 
 bool Node::has_numeric_attribute(const char* name) const {
   if (!has_attribute(name)) return false;
-  const Content content = content_of(Attribute(*this, name).type);
-  return content == Content::integers || content == Content::reals;
+  const StoredNumbers numbers(Attribute(*this, name).type);
+  return numbers.exist() && numbers.field() == Field::real;
 }
 
 class Node::NumericAttribute final : public Array {
  public:
   explicit NumericAttribute(Attribute attribute)
-      : Array(describe(attribute.where, attribute.size, attribute.type)), attribute_(std::move(attribute)) {}
+      : Array(describe(attribute.where, attribute.size, StoredNumbers(attribute.type))),
+        attribute_(std::move(attribute)) {}
 
  private:
   template <typename T>
@@ -371,8 +367,8 @@ SharedArray Node::numeric_attribute(const char* name) const {
 
 std::vector<Index> Node::dimensions() const {
   const Id dataset(H5Dopen2(file_->id.get(), path_.c_str(), H5P_DEFAULT));
-  return dataset.get() < 0 || content_of(type_of(dataset)) == Content::other ? std::vector<Index>{}
-                                                                             : dimensions_of(dataset);
+  return dataset.get() >= 0 && StoredNumbers::of_dataset(dataset).exist() ? dimensions_of(dataset)
+                                                                          : std::vector<Index>{};
 }
 
 bool Node::is_dimension_scale() const {
@@ -381,13 +377,17 @@ bool Node::is_dimension_scale() const {
 
 Storage Node::storage() const {
   const Id dataset = open();
-  const Id type = type_of(dataset);
+  const StoredNumbers numbers = StoredNumbers::of_dataset(dataset);
+  const Id& type = numbers.part();
   const bool is_enumeration = H5Tget_class(type.get()) == H5T_ENUM;
   const bool is_boolean =
       is_enumeration && H5Tget_nmembers(type.get()) == 2 && H5Tget_member_index(type.get(), "TRUE") >= 0;
-  Storage storage{content_of(type) == Content::integers, is_enumeration && !is_boolean,
-                  H5Tget_sign(type.get()) == H5T_SGN_2, 8 * static_cast<int>(H5Tget_size(type.get()))};
-  H5Pget_fill_value(Id(H5Dget_create_plist(dataset.get())).get(), H5T_NATIVE_DOUBLE, &storage.fill);  // if it has one
+  Storage storage{numbers.has_integer_parts(), is_enumeration && !is_boolean, H5Tget_sign(type.get()) == H5T_SGN_2,
+                  8 * static_cast<int>(H5Tget_size(type.get()))};
+  std::array<double, 2> fill{};  // unless it has one
+  H5Pget_fill_value(Id(H5Dget_create_plist(dataset.get())).get(), numbers.with_parts(H5T_NATIVE_DOUBLE).get(),
+                    fill.data());
+  storage.fill = std::abs(fill[1]) > std::abs(fill[0]) ? fill[1] : fill[0];
   storage.has_unwritten_chunks = unwritten_elements(dataset, grid().shape, name()) > 0;
   return storage;
 }
@@ -398,7 +398,11 @@ SharedArray Node::array() const {
 
 Grid Node::grid() const {
   const std::shared_ptr<const Dataset> dataset = Dataset::open(*this, 2);
-  return {name(), dataset->shape(), dataset->tile(), false,
+  return {name(),
+          dataset->shape(),
+          dataset->tile(),
+          false,
+          dataset->field(),
           [dataset](Range rows, Range columns, std::span<double> out) { dataset->read_part(rows, columns, out); }};
 }
 

@@ -11,13 +11,13 @@
 
 namespace dspmv::hdf5 {
 
-/// How a dataset keeps its numbers.
+/// How a dataset keeps its numbers, or the parts of complex ones.
 struct Storage {
   bool holds_integers = false;
   bool holds_categories = false;  ///< It is an enumeration, other than h5py's of Booleans.
   bool is_signed = false;
   int bits = 0;
-  double fill = 0;  ///< What HDF5 gives for an element that was never written.
+  double fill = 0;  ///< What HDF5 gives for an element that was never written, or its larger part.
   bool has_unwritten_chunks = false;
 };
 

@@ -34,8 +34,8 @@ Reading read_as(Role role, const SharedBytes& file) {
   if (std::min({shape.rows, shape.cols, reading.entries}) < 0 || reading.entries > file->size()) return reading;
   const Count offset =
       is_vector ? vector_header_bytes : matrix_header_bytes + (shape.rows + reading.entries) * word.bytes;
-  for (const Count bytes : {size_of<float>, size_of<double>, 2 * size_of<double>}) {
-    reading.values = {offset, reading.entries, NumberType::real(bytes, word.order), !is_vector};
+  for (const Count bytes : {size_of<float>, size_of<double>, size_of<Complex<double>>}) {
+    reading.values = {offset, reading.entries, bytes, word.order, !is_vector};
     reading.fits = offset + reading.entries * bytes == file->size();
     if (reading.fits) break;
   }
@@ -63,8 +63,9 @@ Reading read_header(Role role, const SharedBytes& file) {
 }
 
 /// Collective.
-std::unique_ptr<MatrixSource> source_of(const Comm& comm, const SharedBytes& file, const Reading& header, Role role) {
-  const SharedArray values = collectively(comm, [&] { return real_values(file, header.values); });
+std::unique_ptr<MatrixSource> source_of(const Comm& comm, const SharedBytes& file, const Reading& header, Role role,
+                                        StoredType stored) {
+  const SharedArray values = collectively(comm, [&] { return open_values(file, header.values, stored); });
   if (header.role == Role::vector) {
     return collectively(comm, [&] { return dense_matrix(values, header.shape, Major::rows, role); });
   }
@@ -85,12 +86,11 @@ PackedValues find_values(const Comm& comm, const InputFile& file, Role role) {
 }
 
 std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const InputFile& file, Role role, StoredType stored) {
-  const Count stated_bytes = collectively(comm, [&] { return bytes_stated_by(stored, file.name()); });
   const SharedBytes bytes = collectively(comm, [&] { return file.open_as_stored(); });
   const Reading header = collectively(comm, [&] { return read_header(role, bytes); });
-  if (!header.values.fit(stated_bytes)) on_root(comm, [&] { require_plausible(*bytes, header.values, stated_bytes); });
-  std::unique_ptr<MatrixSource> source = source_of(comm, bytes, header, role);
-  source->caveat = caveat_on(header.values, stated_bytes);
+  if (!header.values.fit(stored)) on_root(comm, [&] { require_plausible(*bytes, header.values, stored); });
+  std::unique_ptr<MatrixSource> source = source_of(comm, bytes, header, role, stored);
+  source->caveat = caveat_on(header.values, stored);
   return source;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 // Binary CSR and its vector file: little-endian and unpadded, with the value type told by the size of the file.
-//   matrix: int32 id, rows, cols; uint64 nnz; int32 row_length[rows]; int32 col[nnz]; float32|float64 value[nnz]
-//   vector: int32 id, length; float32|float64 value[length]
+//   matrix: int32 id, rows, cols; uint64 nnz; int32 row_length[rows]; int32 col[nnz]; value[nnz]
+//   vector: int32 id, length; value[length]
 
 #include <limits>
 #include <memory>

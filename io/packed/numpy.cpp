@@ -63,12 +63,13 @@ class NpyFile {
     const Count bytes = code.size() > 2 ? parse_integer(code.substr(2)).value_or(0) : 0;
     if (bytes > 0 && bytes <= 32 && std::string_view("<>|").find(code[0]) != std::string::npos) {
       const std::endian order = code[0] == '>' ? std::endian::big : std::endian::little;
-      if (code[1] == 'c') throw complex_values(file_->name());
+      if (code[1] == 'c' && bytes % 8 == 0) return {NumberType::Kind::complex, bytes, order};
       if (code[1] == 'f') return NumberType::real(bytes, order);
       if (code[1] == 'i') return NumberType::integer(bytes, order);
       if (code[1] == 'u' || code[1] == 'b') return {NumberType::Kind::natural, bytes, order};
     }
-    throw bad_input("{}: its type {} is none of integers, real numbers and Booleans", file_->name(), excerpt(code));
+    throw bad_input("{}: its type {} is none of integers, real or complex numbers and Booleans", file_->name(),
+                    excerpt(code));
   }
 
   /// What stands between two characters after `key`.

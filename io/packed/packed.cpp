@@ -17,13 +17,13 @@ class PackedArray final : public Array {
   [[nodiscard]] bool fits_floats() const override {
     return std::numeric_limits<Stored>::digits <= std::numeric_limits<float>::digits;
   }
-  void read_floats(Count first, std::span<float> out) const override { convert(first, out); }
   void read_narrow(Count first, std::span<LocalIndex> out) const override {
     std::same_as<Stored, LocalIndex> ? convert(first, out) : Array::read_narrow(first, out);
   }
 
  private:
   void read_reals(Count first, std::span<double> out) const override { convert(first, out); }
+  void read_floats(Count first, std::span<float> out) const override { convert(first, out); }
   void read_integers(Count first, std::span<Index> out) const override { convert(first, out); }
 
   template <typename Wanted>
@@ -44,7 +44,7 @@ class PackedArray final : public Array {
     // Reading on to the end has the stream test its checksum.
     if (is_stream() && first + std::ssize(out) == size() &&
         !file_->text(offset_ + size() * size_of<Stored>, 1).empty()) {
-      throw bad_input("{}: goes on after the {} elements that its header gives", name(), size());
+      throw bad_input("{}: goes on after the elements that its header gives", name());
     }
   }
 
@@ -120,6 +120,10 @@ SharedArray packed_array(const SharedBytes& file, Count offset, Count size, Numb
   if (size < 0 || offset > file->size() || size > (file->size() - offset) / type.bytes) {
     throw bad_input("{}: has no room for {} numbers of {} bytes from byte {} on; it may have been cut short",
                     file->name(), size, type.bytes, offset);
+  }
+  if (type.kind == NumberType::Kind::complex) {
+    const NumberType part = NumberType::real(type.bytes / 2, type.order);
+    return complex_array(array_of<float, double, long double>(file, offset, 2 * size, part));
   }
   if (type.kind == NumberType::Kind::real) return array_of<float, double, long double>(file, offset, size, type);
   if (type.kind == NumberType::Kind::integer) {

@@ -12,7 +12,7 @@
 namespace dspmv {
 
 struct NumberType {
-  enum class Kind : std::uint8_t { integer, natural, real };
+  enum class Kind : std::uint8_t { integer, natural, real, complex };
 
   Kind kind = Kind::real;
   Count bytes = 8;

@@ -32,8 +32,8 @@ struct Object {
 /// Goes from object to object. Its members are collective.
 class Walk {
  public:
-  Walk(const Comm& comm, SharedBytes file, Count stated_bytes)
-      : comm_(comm), file_(std::move(file)), stated_bytes_(stated_bytes) {}
+  Walk(const Comm& comm, SharedBytes file, StoredType stored)
+      : comm_(comm), file_(std::move(file)), stated_bytes_(bytes_stated_by(stored)) {}
 
   /// Empty at the end of the file, and at an object of unknown size. Index sets are passed over.
   std::optional<Object> next() {
@@ -82,8 +82,9 @@ class Walk {
       object.values.is_sparse = true;
     }
     object.values.offset = offset_;
-    object.values.type = NumberType::real(scalar_bytes(object.values.count), order);
-    offset_ += object.values.count * object.values.type.bytes;
+    object.values.bytes = scalar_bytes(object.values.count);
+    object.values.order = order;
+    offset_ += object.values.count * object.values.bytes;
   }
 
   /// The end of the file is weaker evidence than another object, since a matrix and its vectors together can have the
@@ -133,20 +134,20 @@ Object choose(Walk walk, const InputFile& file, Role role) {
 /// Collective. One build wrote all of the file. A matrix whose imaginary parts are zero can look like any other, so
 /// the first objects of the file testify too.
 void require_plausible_scalars(const Comm& comm, const SharedBytes& file, const PackedValues& values,
-                               Count stated_bytes) {
-  const bool is_narrow = values.type.bytes == size_of<float>;
+                               StoredType stored) {
+  const bool is_narrow = values.bytes == size_of<float>;
   if (is_narrow && values.offset + values.count * size_of<float> < file->size()) return;  // so they were not cut
   std::vector<PackedValues> witnesses{values};
   shared_error_of([&] {  // a fault in another object is no concern here
-    Walk walk(comm, file, 0);
-    for (int i = 0; i < 3 && !is_narrow; ++i) {
+    Walk walk(comm, file, StoredType::inferred);
+    for (int i = 0; i < 3 && values.bytes == size_of<double>; ++i) {
       const std::optional<Object> other = walk.next();
       if (!other) break;
-      if (other->values.type.bytes == size_of<double>) witnesses.push_back(other->values);
+      if (other->values.bytes == size_of<double>) witnesses.push_back(other->values);
     }
   });
   on_root(comm, [&] {
-    for (const PackedValues& certificate : witnesses) require_plausible(*file, certificate, stated_bytes);
+    for (const PackedValues& certificate : witnesses) require_plausible(*file, certificate, stored);
   });
 }
 
@@ -161,22 +162,21 @@ bool has_mark(std::string_view head) {
 }
 
 std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const InputFile& file, Role role, StoredType stored) {
-  const Count stated_bytes = collectively(comm, [&] { return bytes_stated_by(stored, file.name()); });
   const SharedBytes bytes = collectively(comm, [&] { return file.open_as_stored(); });
-  const Object object = choose(Walk(comm, bytes, stated_bytes), file, role);
-  const SharedArray values = collectively(comm, [&] { return real_values(bytes, object.values); });
-  if (!object.values.fit(stated_bytes)) require_plausible_scalars(comm, bytes, object.values, stated_bytes);
+  const Object object = choose(Walk(comm, bytes, stored), file, role);
+  const SharedArray values = collectively(comm, [&] { return open_values(bytes, object.values, stored); });
+  if (!object.values.fit(stored)) require_plausible_scalars(comm, bytes, object.values, stored);
   std::unique_ptr<MatrixSource> source = collectively(comm, [&] {
     if (!object.pointers) return dense_matrix(values, object.shape, Major::rows, role);
     return compressed_matrix(file.name(), object.shape, {Major::rows, object.pointers, object.columns, values});
   });
-  source->caveat = caveat_on(object.values, stated_bytes);
+  source->caveat = caveat_on(object.values, stored);
   return source;
 }
 
-PackedValues find_values(const Comm& comm, const InputFile& file, Role role, Count stated_bytes) {
+PackedValues find_values(const Comm& comm, const InputFile& file, Role role, StoredType stored) {
   const SharedBytes bytes = collectively(comm, [&] { return file.open_as_stored(); });
-  return choose(Walk(comm, bytes, stated_bytes), file, role).values;
+  return choose(Walk(comm, bytes, stored), file, role).values;
 }
 
 PackedHeader matrix_header(Shape shape, Count entries) {

@@ -23,7 +23,7 @@ bool has_mark(std::string_view head);
 std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const InputFile& file, Role role, StoredType stored);
 
 /// Collective. Those of that object.
-PackedValues find_values(const Comm& comm, const InputFile& file, Role role, Count stated_bytes);
+PackedValues find_values(const Comm& comm, const InputFile& file, Role role, StoredType stored);
 
 /// With integers of 32 bits, as most builds of PETSc need them, unless the sizes take 64.
 PackedHeader matrix_header(Shape shape, Count entries);

@@ -1,48 +1,53 @@
 #include "io/packed/values.hpp"
 
 #include "io/packed/misreadings.hpp"
-#include "io/sources/source.hpp"
 
 namespace dspmv {
+namespace {
 
-Count bytes_stated_by(StoredType stored, const std::string& name) {
-  if (stored == StoredType::c64 || stored == StoredType::c128) throw complex_values(name);
+constexpr Count complex128_bytes = size_of<Complex<double>>;
+
+}  // namespace
+
+Count bytes_stated_by(StoredType stored) {
   if (stored == StoredType::inferred) return 0;
+  if (stored == StoredType::c128) return complex128_bytes;
   return stored == StoredType::f32 ? size_of<float> : size_of<double>;
 }
 
-SharedArray real_values(const SharedBytes& file, const PackedValues& values) {
-  if (values.type.bytes > size_of<double>) {
-    throw bad_input(
-        "{}: its values have 16 bytes, so they are complex or of quadruple precision; dspmv computes with real numbers "
-        "of 4 or 8",
-        file->name());
-  }
-  return packed_array(file, values.offset, values.count, values.type);
+SharedArray open_values(const SharedBytes& file, const PackedValues& values, StoredType stored) {
+  const bool are_complex =
+      values.bytes == complex128_bytes || (stored == StoredType::c64 && values.bytes == size_of<Complex<float>>);
+  const NumberType::Kind kind = are_complex ? NumberType::Kind::complex : NumberType::Kind::real;
+  return packed_array(file, values.offset, values.count, {kind, values.bytes, values.order});
 }
 
-void require_plausible(const Bytes& file, const PackedValues& values, Count stated_bytes) {
-  const auto advice = [&](int bits) {
-    return fmt::format("if they are float{0}, {1} --stored f{0}", bits,
-                       stated_bytes == 0 ? "give" : "convert this file to .h5 with");
-  };
-  if (values.type.bytes == size_of<float> && are_halves_of_float64({file, values})) {
+void require_plausible(const Bytes& file, const PackedValues& values, StoredType stored) {
+  const std::string_view remedy = stored == StoredType::inferred ? "give" : "convert this file to .h5 with";
+  if (values.bytes == size_of<float> && are_halves_of_float64({file, values})) {
     throw bad_input(
         "{}: has the size for float32 values, but they look like float64 ones, so it seems to have been cut short at "
-        "half of them; {}",
-        file.name(), advice(32));
+        "half of them; if they are float32, {} --stored f32",
+        file.name(), remedy);
   }
-  if (values.type.bytes == size_of<double> && are_complex64({file, values})) {
+  if (values.bytes == size_of<double> && are_complex64({file, values})) {
     throw bad_input(
-        "{}: has the size for float64 values, but they look like pairs of float32, so they seem to be complex, and "
-        "dspmv computes with real numbers only; {}",
-        file.name(), advice(64));
+        "{0}: has the size for float64 values, but they look like pairs of float32, so they seem to be complex; if "
+        "they are complex64, {1} --stored c64, and if they are float64, {1} --stored f64",
+        file.name(), remedy);
+  }
+  if (values.bytes == complex128_bytes && are_float128({file, values})) {
+    throw bad_input(
+        "{}: has the size for complex128 values, but they look like real ones of quadruple precision, which dspmv does "
+        "not read; if they are complex128, {} --stored c128",
+        file.name(), remedy);
   }
 }
 
-std::string caveat_on(const PackedValues& values, Count stated_bytes) {
-  if (stated_bytes == 0 || values.fit(stated_bytes)) return "";
-  return fmt::format("--stored does not fit its size, so it is read as f{}", 8 * values.type.bytes);
+std::string caveat_on(const PackedValues& values, StoredType stored) {
+  if (stored == StoredType::inferred || values.fit(stored)) return "";
+  return fmt::format("--stored does not fit its size, so it is read as {}{}",
+                     values.bytes == complex128_bytes ? 'c' : 'f', 8 * values.bytes);
 }
 
 }  // namespace dspmv

@@ -8,26 +8,29 @@
 
 namespace dspmv {
 
+/// The width that --stored gives, or 0.
+Count bytes_stated_by(StoredType stored);
+
 /// Values as the size of their file has them.
 struct PackedValues {
   Count offset = 0;
   Count count = 0;
-  NumberType type;
+  Count bytes = 0;  ///< Of each.
+  std::endian order = std::endian::little;
   bool is_sparse = false;  ///< They are the entries of a sparse matrix, rather than a vector or a dense one.
 
-  [[nodiscard]] bool fit(Count bytes) const { return bytes == type.bytes || (bytes != 0 && count == 0); }
+  [[nodiscard]] bool fit(StoredType stored) const {
+    return stored != StoredType::inferred && (bytes == bytes_stated_by(stored) || count == 0);
+  }
 };
 
-/// The width that --stored gives, or 0. Refuses a complex type.
-Count bytes_stated_by(StoredType stored, const std::string& name);
+/// In the stated type if that fits, and else as float32, float64 or complex128.
+SharedArray open_values(const SharedBytes& file, const PackedValues& values, StoredType stored);
 
-/// Fails unless they are real.
-SharedArray real_values(const SharedBytes& file, const PackedValues& values);
+/// For values that the stated type does not fit. Refuses them if their bits show that they are of another type.
+void require_plausible(const Bytes& file, const PackedValues& values, StoredType stored);
 
-/// For values that the stated width does not fit. Refuses them if their bits show that they are of another type.
-void require_plausible(const Bytes& file, const PackedValues& values, Count stated_bytes);
-
-/// The stated width may be meant for another input. Empty unless it was passed over.
-std::string caveat_on(const PackedValues& values, Count stated_bytes);
+/// The stated type may be meant for another input. Empty unless it was passed over.
+std::string caveat_on(const PackedValues& values, StoredType stored);
 
 }  // namespace dspmv

@@ -15,12 +15,12 @@ WordSample::WordSample(const Bytes& file, const PackedValues& values) : is_spars
   std::set<std::uint64_t> distinct;
   Random random(1);  // even steps could fall in with a period of the values
   for (Count i = 0; i < stretches; ++i) {
-    const Range part = Share{i, stretches}.of(values.count * values.type.bytes / size_of<Word>);
+    const Range part = Share{i, stretches}.of(values.count * values.bytes / size_of<Word>);
     std::vector<std::uint64_t> stretch(std::min(longest, part.size()));
     const Count first = part.begin + random.below(part.size() - std::ssize(stretch) + 1);
     file.read(values.offset + first * size_of<Word>, std::as_writable_bytes(std::span(stretch)));
     for (const std::uint64_t stored : stretch) {
-      const Word word{in_order(stored, values.type.order)};
+      const Word word{in_order(stored, values.order)};
       ++(word.whole() == 0 ? zeros : nonzeros);
       if (word.whole() != 0) distinct.insert(word.bits);
     }
@@ -42,7 +42,7 @@ bool WordSample::is_laplacian(double (*read)(Word)) const {
                              [&](int neighbours) { return std::abs(ratio / neighbours - 1) <= rounding; });
 }
 
-template <Scalar T>
+template <RealScalar T>
 int digits_of(T number) {
   if (number == 0) return 0;
   if (!std::isfinite(number)) return std::numeric_limits<T>::max_digits10;

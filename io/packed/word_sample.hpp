@@ -41,7 +41,7 @@ struct WordSample {
 };
 
 /// The significant digits of the shortest decimal that gives this number, or a float64 to within its last two.
-template <Scalar T>
+template <RealScalar T>
 int digits_of(T number);
 
 /// Within a factor of 2^`binades` of `other`.

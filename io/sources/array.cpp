@@ -11,24 +11,70 @@ namespace {
 
 constexpr Index largest_size = Index{1} << 62U;  // leaves room for sums
 
+template <WideScalar V>
 class ConstantArray final : public Array {
  public:
-  ConstantArray(std::string name, Count size, double value) : Array({std::move(name), size}), value_(value) {}
+  ConstantArray(std::string name, Count size, V value)
+      : Array({.name = std::move(name), .size = size, .field = scalar_field<V>}), value_(value) {}
 
  private:
-  void read_reals(Count /*first*/, std::span<double> out) const override { std::ranges::fill(out, value_); }
-  void read_integers(Count /*first*/, std::span<Index> out) const override {
-    std::ranges::fill(out, static_cast<Index>(value_));
+  void read_reals(Count /*first*/, std::span<double> out) const override {
+    const std::span parts = parts_of(std::span(&value_, 1));
+    for (std::size_t i = 0; i < out.size(); ++i) out[i] = parts[i % parts_in<V>];
   }
 
-  double value_;
+  V value_;
 };
+
+class ComplexArray final : public Array {
+ public:
+  explicit ComplexArray(SharedArray parts)
+      : Array({.name = parts->name(),
+               .size = parts->size() / 2,
+               .is_stream = parts->is_stream(),
+               .chunk = ceil_div(parts->chunk(), Count{2}),
+               .field = Field::complex}),
+        parts_(std::move(parts)) {}
+
+  [[nodiscard]] bool fits_floats() const override { return parts_->fits_floats(); }
+
+ private:
+  void read_reals(Count first, std::span<double> out) const override { parts_->read(2 * first, out); }
+  void read_floats(Count first, std::span<float> out) const override { parts_->read(2 * first, out); }
+
+  SharedArray parts_;
+};
+
+/// Into the other field. It goes through double precision, so that no imaginary part is rounded to zero on the way.
+template <Scalar T>
+void read_converted(const Array& array, Count first, std::span<T> out) {  // NOLINT(misc-no-recursion)
+  using Stored = std::conditional_t<is_complex<T>, double, Complex<double>>;
+  constexpr Count longest = Count{1} << 15U;
+  thread_local std::vector<Stored> buffer;
+  for (Count at = 0; at < std::ssize(out); at += longest) {
+    buffer.resize(std::min(longest, std::ssize(out) - at));
+    array.read(first + at, std::span(buffer));
+    std::ranges::transform(buffer, out.begin() + at,
+                           [&](Stored value) { return convert_value<T>(array.name(), value); });
+  }
+}
 
 }  // namespace
 
-void Array::read(Count first, std::span<double> out) const {
-  if (!out.empty()) read_reals(first, out);
+template <Scalar T>
+void Array::read(Count first, std::span<T> out) const {  // NOLINT(misc-no-recursion): then in its own field
+  if (out.empty()) return;
+  if (field() != scalar_field<T>) {
+    read_converted(*this, first, out);
+  } else if constexpr (is_single_precision<T>) {
+    read_floats(first, parts_of(out));
+  } else {
+    read_reals(first, parts_of(out));
+  }
 }
+
+#define DSPMV_READ_FOR(T, unused) template void Array::read(Count, std::span<T>) const;
+DSPMV_FOR_EACH_SCALAR(DSPMV_READ_FOR, )
 
 void Array::read(Count first, std::span<Index> out) const {
   if (out.empty()) return;
@@ -36,6 +82,7 @@ void Array::read(Count first, std::span<Index> out) const {
     read_integers(first, out);
     return;
   }
+  if (field() == Field::complex) throw bad_input("{}: must hold integers, but is complex", name());
   std::vector<double> reals(out.size());
   read_reals(first, reals);
   const double first_inexact = std::min(std::ldexp(1, description_.significant_bits), 0x1p53);
@@ -53,7 +100,7 @@ void Array::read(Count first, std::span<Index> out) const {
 
 void Array::read_floats(Count first, std::span<float> out) const {
   std::vector<double> wide(out.size());
-  read(first, std::span(wide));
+  read_reals(first, wide);
   std::ranges::transform(wide, out.begin(), [](double number) { return static_cast<float>(number); });
 }
 
@@ -71,8 +118,20 @@ void Array::require_size(Count expected, std::string_view reason) const {
   if (size() != expected) throw bad_input("{}: has {} elements, but needs {}, {}", name(), size(), expected, reason);
 }
 
-SharedArray constant_array(std::string name, Count size, double value) {
-  return std::make_shared<ConstantArray>(std::move(name), size, value);
+template <WideScalar V>
+SharedArray constant_array(std::string name, Count size, V value) {
+  return std::make_shared<ConstantArray<V>>(std::move(name), size, value);
+}
+
+DSPMV_INSTANTIATE_WIDE(constant_array);
+
+SharedArray complex_array(SharedArray parts) {
+  if (parts->size() % 2 == 0) return std::make_shared<ComplexArray>(std::move(parts));
+  throw bad_input("{}: has {} elements, but needs two for each complex number", parts->name(), parts->size());
+}
+
+Error not_real(const std::string& name, Complex<double> value) {
+  return bad_input("{}: holds the complex value {}, where a real one is needed", name, value);
 }
 
 Shape shape_in(const Array& sizes) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/error.hpp"
 #include "core/types.hpp"
 
 namespace dspmv {
@@ -21,6 +22,7 @@ class Array {
     bool is_stream = false;                                      ///< Must be read from start to end.
     int significant_bits = std::numeric_limits<double>::digits;  ///< Of real numbers.
     Count chunk = 1;                                             ///< The elements that are compressed together.
+    Field field = Field::real;
   };
 
   explicit Array(Description description) : description_(std::move(description)) {}
@@ -33,12 +35,19 @@ class Array {
   [[nodiscard]] bool holds_integers() const { return description_.holds_integers; }
   [[nodiscard]] bool is_stream() const { return description_.is_stream; }
   [[nodiscard]] Count chunk() const { return description_.chunk; }
+  [[nodiscard]] Field field() const { return description_.field; }
 
-  /// Whether its type is known to have no number that `read_floats` would round.
+  /// Whether its type is known to have no number that single precision would round.
   [[nodiscard]] virtual bool fits_floats() const { return false; }
 
-  void read(Count first, std::span<double> out) const;
-  virtual void read_floats(Count first, std::span<float> out) const;
+  /// Reading an imaginary part other than zero into a real T fails.
+  template <Scalar T>
+  void read(Count first, std::span<T> out) const;
+
+  /// The elements in their own field, so with two numbers for each if they are complex.
+  void read_parts(Count first, std::span<double> out) const {
+    if (!out.empty()) read_reals(first, out);
+  }
 
   /// Real numbers must be whole, and small enough for their type to tell them from their neighbours.
   void read(Count first, std::span<Index> out) const;
@@ -56,11 +65,16 @@ class Array {
   /// Fails unless there are `expected` elements. `reason` ends the sentence "it needs so many, ...".
   void require_size(Count expected, std::string_view reason) const;
 
+ protected:
+  /// As `read_reals`, whose numbers it rounds.
+  virtual void read_floats(Count first, std::span<float> out) const;
+
  private:
+  /// As `read_parts`.
   virtual void read_reals(Count first, std::span<double> out) const = 0;
 
   /// Only for an array that holds integers.
-  virtual void read_integers(Count first, std::span<Index> out) const = 0;
+  virtual void read_integers(Count /*first*/, std::span<Index> /*out*/) const {}
 
   Description description_;
 };
@@ -68,7 +82,25 @@ class Array {
 using SharedArray = std::shared_ptr<const Array>;
 
 /// One value that stands for all elements.
-SharedArray constant_array(std::string name, Count size, double value);
+template <WideScalar V>
+SharedArray constant_array(std::string name, Count size, V value);
+
+/// The complex numbers whose real and imaginary parts alternate in `parts`.
+SharedArray complex_array(SharedArray parts);
+
+/// For a complex value that is read as a real one.
+Error not_real(const std::string& name, Complex<double> value);
+
+/// A value from the source or array `name` as another type, which must have room for any imaginary part.
+template <Scalar To, WideScalar From>
+To convert_value(const std::string& name, From value) {
+  if constexpr (is_complex<To>) {
+    return static_cast<To>(value);
+  } else {
+    if (imaginary_part(value) != 0) throw not_real(name, value);
+    return static_cast<To>(real_part(value));
+  }
+}
 
 /// The rows and columns that an array of two elements gives.
 Shape shape_in(const Array& sizes);

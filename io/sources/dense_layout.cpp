@@ -1,5 +1,3 @@
-#include <cmath>
-
 #include "core/error.hpp"
 #include "io/sources/layouts.hpp"
 
@@ -7,6 +5,7 @@ namespace dspmv {
 namespace {
 
 /// A grid cut into pieces that are worth a read each.
+template <WideScalar V>
 class Pieces {
  public:
   explicit Pieces(Grid grid) : grid_(std::move(grid)) {
@@ -17,7 +16,6 @@ class Pieces {
     in_a_band_ = ceil_div(grid_.shape.cols, piece_.cols);
   }
 
-  [[nodiscard]] const Grid& grid() const { return grid_; }
   [[nodiscard]] Count count() const { return ceil_div(grid_.shape.rows, piece_.rows) * in_a_band_; }
 
   /// Calls `use` with every element of one piece.
@@ -26,11 +24,11 @@ class Pieces {
     const Index left = piece % in_a_band_ * piece_.cols;
     const Range rows{top, std::min(top + piece_.rows, grid_.shape.rows)};
     const Range columns{left, std::min(left + piece_.cols, grid_.shape.cols)};
-    std::vector<double> values(rows.size() * columns.size());
-    grid_.read(rows, columns, values);
+    std::vector<V> values(rows.size() * columns.size());
+    grid_.read(rows, columns, parts_of(std::span(values)));
     auto value = values.begin();
     for (Index row = rows.begin; row < rows.end; ++row) {
-      for (Index col = columns.begin; col < columns.end; ++col) use(Entry{row, col, *value++});
+      for (Index col = columns.begin; col < columns.end; ++col) use(Entry<V>{row, col, *value++});
     }
   }
 
@@ -40,7 +38,7 @@ class Pieces {
     const Count samples = grid_.is_stream ? count() : std::min<Count>(count(), 8);
     double nonzeros = 0;
     for (Count i = 0; i < samples; ++i) {
-      visit(Share{i, samples}.of(count()).begin, [&](const Entry& entry) { nonzeros += entry.value != 0 ? 1 : 0; });
+      visit(Share{i, samples}.of(count()).begin, [&](const Entry<V>& entry) { nonzeros += entry.value != 0 ? 1 : 0; });
     }
     return samples == 0 ? 0 : nonzeros * static_cast<double>(count()) / static_cast<double>(samples);
   }
@@ -51,24 +49,26 @@ class Pieces {
   Count in_a_band_ = 0;
 };
 
-class DenseSource final : public MatrixSource {
+template <WideScalar V>
+class DenseSource final : public SourceOf<V> {
  public:
-  DenseSource(Pieces pieces, Major major, Role role)
-      : MatrixSource(describe(pieces, major)), pieces_(std::move(pieces)), major_(major), role_(role) {}
+  DenseSource(Grid grid, Major major, Role role)
+      : SourceOf<V>(describe(grid, major)), pieces_(std::move(grid)), major_(major), role_(role) {}
 
   [[nodiscard]] double estimate_entries() const override {
-    if (role_ == Role::vector) return description().entries;
+    if (role_ == Role::vector) return this->description().entries;
     if (!nonzeros_) nonzeros_ = pieces_.estimate_nonzeros();
     return *nonzeros_;
   }
 
-  [[nodiscard]] Tally read_entries(Share share, const EntrySink& sink) const override {
-    EntryBatcher batcher(sink);
+ private:
+  [[nodiscard]] Tally read_share(Share share, const EntrySink<V>& sink) const override {
+    EntryBatcher<V> batcher(sink);
     const Range mine = share.of(pieces_.count());
     for (Count piece = mine.begin; piece < mine.end; ++piece) {
-      pieces_.visit(piece, [&](Entry entry) {
+      pieces_.visit(piece, [&](Entry<V> entry) {
         if (major_ == Major::columns) std::swap(entry.row, entry.col);
-        if (!std::isfinite(entry.value)) throw not_finite(name(), entry);
+        if (!is_finite(entry.value)) throw not_finite(this->name(), entry);
         if (entry.value != 0 || role_ == Role::vector) batcher.add(entry);
       });
     }
@@ -76,14 +76,12 @@ class DenseSource final : public MatrixSource {
     return {};
   }
 
- private:
-  static Description describe(const Pieces& pieces, Major major) {
-    const Grid& grid = pieces.grid();
+  static MatrixSource::Description describe(const Grid& grid, Major major) {
     return {grid.name, major == Major::rows ? grid.shape : grid.shape.transposed(),
             static_cast<double>(dense_size(grid.name, grid.shape)), Repeats::sum, grid.is_stream};
   }
 
-  Pieces pieces_;
+  Pieces<V> pieces_;
   Major major_;
   Role role_;
   mutable std::optional<double> nonzeros_;
@@ -97,16 +95,17 @@ Count dense_size(const std::string& name, Shape shape) {
 }
 
 std::unique_ptr<MatrixSource> dense_matrix(Grid grid, Major major, Role role) {
-  return std::make_unique<DenseSource>(Pieces(std::move(grid)), major, role);
+  const Field field = grid.field;
+  return make_source<DenseSource>(field, std::move(grid), major, role);
 }
 
 std::unique_ptr<MatrixSource> dense_matrix(const SharedArray& values, Shape shape, Major major, Role role) {
   values->require_size(dense_size(values->name(), shape), fmt::format("to fill {} x {}", shape.rows, shape.cols));
   const Shape stored = major == Major::rows ? shape : shape.transposed();
   const auto read = [values, stored](Range rows, Range columns, std::span<double> out) {
-    values->read(rows.begin * stored.cols + columns.begin, out);
+    values->read_parts((rows.begin * stored.cols) + columns.begin, out);
   };
-  return dense_matrix({values->name(), stored, {1, 1}, values->is_stream(), read}, major, role);
+  return dense_matrix({values->name(), stored, {1, 1}, values->is_stream(), values->field(), read}, major, role);
 }
 
 }  // namespace dspmv

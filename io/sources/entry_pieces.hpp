@@ -9,7 +9,8 @@ namespace dspmv {
 class EntryPieces {
  public:
   /// Is called by several threads at once. A long piece comes in several calls, all but the last by an unfinished task.
-  using Visitor = std::function<void(const Task& task, std::span<const Entry> entries)>;
+  template <WideScalar V>
+  using Visitor = std::function<void(const Task& task, std::span<const Entry<V>> entries)>;
 
   /// A piece has about `piece_entries`.
   EntryPieces(const MatrixSource& source, Share share, Count piece_entries = cached_entries);
@@ -17,7 +18,8 @@ class EntryPieces {
   [[nodiscard]] Count size() const { return pieces_; }
 
   /// The tasks are the pieces, in a loop of so many `stages`. It leaves out those that are not wanted.
-  Tally read(const Visitor& visit, int stages,  // NOLINT(modernize-use-nodiscard): a second pass needs no tally
+  template <WideScalar V>
+  Tally read(const Visitor<V>& visit, int stages,  // NOLINT(modernize-use-nodiscard): a second pass needs no tally
              const std::function<bool(Count piece)>& is_wanted = nullptr) const;
 
  private:

@@ -6,7 +6,8 @@
 namespace dspmv {
 
 /// `scan_blocks` for a source whose entries come in any order.
-void scan_entries(const MatrixSource& source, const RowSelection& selection, const BlockVisitor& visit, int stages,
+template <WideScalar V>
+void scan_entries(const MatrixSource& source, const RowSelection& selection, const BlockVisitor<V>& visit, int stages,
                   Count held_entries);
 
 }  // namespace dspmv

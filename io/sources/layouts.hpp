@@ -40,8 +40,10 @@ struct Grid {
   Shape shape;
   Shape tile{1, 1};  ///< Reads cover whole multiples of this.
   bool is_stream = false;
+  Field field = Field::real;
 
   /// Row by row. Unless `tile` is larger than one element, the values of a read are consecutive in that order.
+  /// A complex value takes two numbers.
   std::function<void(Range rows, Range columns, std::span<double> out)> read;
 };
 

@@ -8,7 +8,8 @@ namespace {
 
 /// Rank 0 reads a stream, and gives each rank in turn its share, which keeps the entries in the order of the file.
 /// An empty batch ends a share.
-Tally deal(const Comm& comm, const MatrixSource& source, double share, const EntryPieces::Visitor& visit) {
+template <WideScalar V>
+Tally deal(const Comm& comm, const MatrixSource& source, double share, const EntryPieces::Visitor<V>& visit) {
   double dealt = 0;
   int taker = 0;
   Meter meter(share * comm.size());
@@ -16,7 +17,7 @@ Tally deal(const Comm& comm, const MatrixSource& source, double share, const Ent
     if (taker > 0) comm.send({}, taker);
     ++taker;
   };
-  const auto give = [&](std::span<const Entry> batch) {
+  const auto give = [&](std::span<const Entry<V>> batch) {
     if (batch.empty()) return;
     meter.advance(std::ssize(batch));
     while (taker + 1 < comm.size() && dealt >= share * (taker + 1)) next_taker();
@@ -24,33 +25,35 @@ Tally deal(const Comm& comm, const MatrixSource& source, double share, const Ent
     dealt += static_cast<double>(batch.size());
   };
   Tally tally;
-  const std::optional<Error> error = error_of([&] { tally = source.read_entries({}, give); });
+  const std::optional<Error> error = error_of([&] { tally = source.read_entries<V>({}, give); });
   while (taker < comm.size()) next_taker();
   if (error) throw Error(*error);
   return tally;
 }
 
 /// Goes on receiving after a failure, or the rank that reads would wait for ever.
-Tally take_dealt(const Comm& comm, const EntryPieces::Visitor& visit) {
-  std::vector<Entry> room(EntryBatcher::batch_size);
+template <WideScalar V>
+Tally take_dealt(const Comm& comm, const EntryPieces::Visitor<V>& visit) {
+  std::vector<Entry<V>> room(EntryBatcher<V>::batch_size);
   std::optional<Error> error;
   while (const Count bytes = comm.receive(std::as_writable_bytes(std::span(room)), 0)) {
-    if (!error) error = error_of([&] { visit(Task(), std::span(room).first(bytes / size_of<Entry>)); });
+    if (!error) error = error_of([&] { visit(Task(), std::span(room).first(bytes / size_of<Entry<V>>)); });
   }
   if (error) throw Error(*error);
   return {};
 }
 
 /// Collective.
-Coo load_entries(const Comm& comm, const MatrixSource& source) {
-  Coo entries;
+template <WideScalar V>
+Coo<V> load_entries(const Comm& comm, const MatrixSource& source) {
+  Coo<V> entries;
   // Reserving touches nothing, and the shares of a text file may differ by much. But a stream's header cannot be held
   // against its size.
   if (!source.description().is_stream) {
     const double expected = expected_entries(comm, source) / comm.size();
     collectively(comm, [&] { entries.reserve(static_cast<Count>(1.3 * expected)); });
   }
-  read_own_share(comm, source, [&](const Task& task, std::span<const Entry> piece) {
+  read_own_share<V>(comm, source, [&](const Task& task, std::span<const Entry<V>> piece) {
     task.in_order([&] { entries.append(piece); });
   });
   return entries;
@@ -70,29 +73,34 @@ Partition cut_rows(const Comm& comm, const RowSource& source, Balance balance, i
   return collectively(comm, [&] { return RowBlocks(source, mine); }).cut(comm, parts);
 }
 
-void read_own_share(const Comm& comm, const MatrixSource& source, const EntryPieces::Visitor& visit) {
+template <WideScalar V>
+void read_own_share(const Comm& comm, const MatrixSource& source, const EntryPieces::Visitor<V>& visit) {
   const bool is_dealt = source.description().is_stream && comm.size() > 1;
   const double dealt_share = is_dealt ? expected_entries(comm, source) / comm.size() : 0;
   const auto read = [&] {
-    if (!is_dealt) return EntryPieces(source, comm.share()).read(visit, 1);
-    return comm.is_root() ? deal(comm, source, dealt_share, visit) : take_dealt(comm, visit);
+    if (!is_dealt) return EntryPieces(source, comm.share()).read<V>(visit, 1);
+    return comm.is_root() ? deal<V>(comm, source, dealt_share, visit) : take_dealt<V>(comm, visit);
   };
   const Tally whole = comm.sum(collectively(comm, read));
   collectively(comm, [&] { source.check(whole); });
 }
 
-DistributedRows load_rows(const Comm& comm, const MatrixSource& source, Balance balance, PhaseClock& clock) {
+template <WideScalar V>
+DistributedRows<V> load_rows(const Comm& comm, const MatrixSource& source, Balance balance, PhaseClock& clock) {
   if (const RowSource* by_rows = source.by_rows()) {
     clock.enter(Phase::partition);
     const Partition partition = cut_rows(comm, *by_rows, balance, comm.size());
     clock.enter(Phase::read);
     return {partition,
-            collectively(comm, [&] { return RowBlocks(*by_rows, partition.range(comm.rank())).read_all(); })};
+            collectively(comm, [&] { return RowBlocks(*by_rows, partition.range(comm.rank())).read_all<V>(); })};
   }
   clock.enter(Phase::read);
-  Coo entries = load_entries(comm, source);
+  Coo<V> entries = load_entries<V>(comm, source);
   clock.enter(Phase::partition);
   return distribute(comm, std::move(entries), source.shape(), source.description().repeats, balance);
 }
+
+DSPMV_INSTANTIATE_WIDE(read_own_share);
+DSPMV_INSTANTIATE_WIDE(load_rows);
 
 }  // namespace dspmv

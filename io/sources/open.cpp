@@ -27,8 +27,7 @@ void require_column(const InputFile& file) {
       text->name(), excerpt(head.substr(0, head.find_first_of("\r\n"))), formats_read);
 }
 
-std::unique_ptr<MatrixSource> open_file(const Comm& comm, const std::string& name, Role role, StoredType stored) {
-  const InputFile file = recognize(comm, name);
+std::unique_ptr<MatrixSource> open_file(const Comm& comm, const InputFile& file, Role role, StoredType stored) {
   switch (file.kind) {
     case FileKind::matrix_market:
       return matrix_market::open_matrix(comm, file, role);
@@ -51,11 +50,12 @@ std::unique_ptr<MatrixSource> open_file(const Comm& comm, const std::string& nam
 
 std::unique_ptr<MatrixSource> open_any(const Comm& comm, const std::string& name, std::uint64_t seed, Role role,
                                        StoredType stored) {
-  if (!gen::is_generated(name)) return open_file(comm, name, role, stored);
+  if (!gen::is_generated(name)) return open_file(comm, recognize(comm, name), role, stored);
   return collectively(comm, [&] {
     gen::Recipe recipe(name, seed);
     if (recipe.kind() != "tile") return gen::generate(recipe);
-    return gen::tile(recipe, *open_file(Comm::self(), recipe.argument(), Role::matrix, stored));
+    const InputFile block = recognize(Comm::self(), recipe.argument());
+    return gen::tile(recipe, *open_file(Comm::self(), block, Role::matrix, stored));
   });
 }
 
@@ -79,16 +79,23 @@ std::unique_ptr<MatrixSource> open_vectors(const Comm& comm, const std::string& 
                               source->name(), rule, rows, cols));
 }
 
+Field stored_field(const Comm& comm, const std::string& name, Role role, StoredType stored) {
+  if (gen::is_generated(name)) return open_any(comm, name, 0, role, stored)->field();
+  const InputFile file = recognize(comm, name);
+  if (file.kind == FileKind::text) return Field::real;
+  if (file.kind != FileKind::matrix_market) return open_file(comm, file, role, stored)->field();
+  return collectively(comm, [&] { return matrix_market::field_of(file); });
+}
+
 StoredFit fit_of(const Comm& comm, const std::string& name, Role role, StoredType stored) {
   const std::optional<std::string> tile = gen::tiled_file(name);
   if (gen::is_generated(name) && !tile) return StoredFit::needless;
   const InputFile file = recognize(comm, tile.value_or(name));
   if (file.kind != FileKind::binary && file.kind != FileKind::petsc) return StoredFit::needless;
-  const Count bytes = collectively(comm, [&] { return bytes_stated_by(stored, file.name()); });
   if (tile) role = Role::matrix;
-  const PackedValues values = file.kind == FileKind::petsc ? petsc::find_values(comm, file, role, bytes)
+  const PackedValues values = file.kind == FileKind::petsc ? petsc::find_values(comm, file, role, stored)
                                                            : binary::find_values(comm, file, role);
-  return values.fit(bytes) ? StoredFit::fit : StoredFit::misfit;
+  return values.fit(stored) ? StoredFit::fit : StoredFit::misfit;
 }
 
 std::string file_behind(const std::string& name) {

@@ -19,6 +19,9 @@ std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const std::string& n
 std::unique_ptr<MatrixSource> open_vectors(const Comm& comm, const std::string& name, std::uint64_t seed, int most,
                                            StoredType stored);
 
+/// Collective. The field of what those open. It reads no more of a text than its header.
+Field stored_field(const Comm& comm, const std::string& name, Role role, StoredType stored);
+
 /// How a StoredType suits an input.
 enum class StoredFit : std::uint8_t {
   needless,  ///< It is neither a binary nor a PETSc file.

@@ -49,10 +49,11 @@ void RowBlocks::for_each(const std::function<void(const Task&, const Block&)>& v
   parallel_for(std::ssize(blocks_), visit_one, stages);
 }
 
-void RowBlocks::read(const BlockVisitor& visit, int stages, ColumnOrder order) const {
-  PerThread<GlobalCsr> room;
+template <WideScalar V>
+void RowBlocks::read(const BlockVisitor<V>& visit, int stages, ColumnOrder order) const {
+  PerThread<GlobalCsr<V>> room;
   const auto read_one = [&](const Task& task, const Block& block) {
-    GlobalCsr& rows = room.mine();
+    GlobalCsr<V>& rows = room.mine();
     source_.read_block(block.rows, rows, order);
     if (rows.entries() > block.entries.size()) throw changed_file(source_.name());
     visit(task, block.first_place, rows);
@@ -73,30 +74,42 @@ void RowBlocks::read_ahead() const {
   const std::optional<EntryArrays> arrays = source_.entry_arrays();
   if (!arrays || blocks_.empty()) return;
   const Count origin = source_.row_starts(blocks_.front().rows).front();
-  std::vector<float> room(cached_entries);
+  std::vector<Complex<float>> room(cached_entries);
   Meter meter(static_cast<double>(entries_));
   for (Count k = 0; k < entries_; k += cached_entries) {
     const std::span dropped(room.data(), std::min(cached_entries, entries_ - k));
-    for (const Array* array : {arrays->columns, arrays->values}) array->read_floats(origin + k, dropped);
+    for (const Array* array : {arrays->columns, arrays->values}) {
+      if (array->field() == Field::complex) {
+        array->read(origin + k, dropped);
+      } else {
+        array->read(origin + k, parts_of(dropped).first(dropped.size()));
+      }
+    }
     meter.advance(std::ssize(dropped));
   }
 }
 
-GlobalCsr RowBlocks::read_all() const {
-  GlobalCsr all{source_.shape().cols, large_vector<Count>(rows_ + 1), large_vector<Index>(entries_),
-                large_vector<double>(entries_)};
+template <WideScalar V>
+GlobalCsr<V> RowBlocks::read_all() const {
+  GlobalCsr<V> all{source_.shape().cols, large_vector<Count>(rows_ + 1), large_vector<Index>(entries_),
+                   large_vector<V>(entries_)};
   Count filled = 0;
-  const auto place = [&](const Task& task, Count first_place, const GlobalCsr& rows) {
+  const auto place = [&](const Task& task, Count first_place, const GlobalCsr<V>& rows) {
     Count first = 0;
     task.in_order([&] { first = std::exchange(filled, filled + rows.entries()); });
     for (Index row = 1; row <= rows.rows(); ++row) all.starts[first_place + row] = first + rows.starts[row];
     std::ranges::copy(rows.columns, all.columns.begin() + first);
     std::ranges::copy(rows.values, all.values.begin() + first);
   };
-  read(place, 1);
+  read<V>(place, 1);
   all.columns.resize(filled);
   all.values.resize(filled);
   return all;
 }
+
+template void RowBlocks::read(const BlockVisitor<double>&, int, ColumnOrder) const;
+template GlobalCsr<double> RowBlocks::read_all() const;
+template void RowBlocks::read(const BlockVisitor<Complex<double>>&, int, ColumnOrder) const;
+template GlobalCsr<Complex<double>> RowBlocks::read_all() const;
 
 }  // namespace dspmv

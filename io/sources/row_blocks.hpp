@@ -8,7 +8,8 @@ namespace dspmv {
 
 /// Is called by several threads at once. The rows have no repeats, and are the visitor's to change. Their place is
 /// their number among those that are read.
-using BlockVisitor = std::function<void(const Task& task, Count first_place, GlobalCsr& rows)>;
+template <WideScalar V>
+using BlockVisitor = std::function<void(const Task& task, Count first_place, GlobalCsr<V>& rows)>;
 
 /// Some rows of a source, cut into blocks that a thread reads at once.
 class RowBlocks {
@@ -27,7 +28,8 @@ class RowBlocks {
   [[nodiscard]] Partition cut(const Comm& comm, int parts) const;
 
   /// The tasks come in the order of the rows, in a loop of so many `stages`.
-  void read(const BlockVisitor& visit, int stages, ColumnOrder order = ColumnOrder::ascending) const;
+  template <WideScalar V>
+  void read(const BlockVisitor<V>& visit, int stages, ColumnOrder order = ColumnOrder::ascending) const;
 
   /// Reads only the source's `starts` of each block. `first_entry` counts the stored entries of the blocks before it.
   void read_starts(
@@ -37,7 +39,8 @@ class RowBlocks {
   void read_ahead() const;
 
   /// All of them as one matrix.
-  [[nodiscard]] GlobalCsr read_all() const;
+  template <WideScalar V>
+  [[nodiscard]] GlobalCsr<V> read_all() const;
 
  private:
   struct Block {

@@ -1,4 +1,3 @@
-#include <cmath>
 #include <ranges>
 
 #include "core/error.hpp"
@@ -18,13 +17,15 @@ struct EntryCheck {
   const Array& columns;
   const Array& values;
 
-  void operator()(const Entry& entry) const {
-    if (!is_below(entry.row, shape.rows) || !is_below(entry.col, shape.cols) || !std::isfinite(entry.value)) {
+  template <WideScalar V>
+  void operator()(const Entry<V>& entry) const {
+    if (!is_below(entry.row, shape.rows) || !is_below(entry.col, shape.cols) || !is_finite(entry.value)) {
       throw fault_of(entry);
     }
   }
 
-  [[nodiscard]] Error fault_of(Entry entry) const {
+  template <WideScalar V>
+  [[nodiscard]] Error fault_of(Entry<V> entry) const {
     if (!is_below(entry.row, shape.rows)) {
       return bad_input("{}: column {} has an entry in row {}, but the matrix has {} rows (all counted from 0)",
                        rows.name(), entry.col, entry.row, shape.rows);
@@ -58,10 +59,13 @@ MatrixSource::Description describe(std::string name, Shape shape, std::initializ
 }
 
 /// CSR that can be read from any row.
-class CompressedRows final : public RowSource {
+template <WideScalar V>
+class CompressedRows final : public RowSourceOf<V> {
  public:
-  CompressedRows(Description description, CompressedArrays arrays)
-      : RowSource(std::move(description)), arrays_(std::move(arrays)) {}
+  CompressedRows(MatrixSource::Description description, CompressedArrays arrays)
+      : RowSourceOf<V>(std::move(description)), arrays_(std::move(arrays)) {}
+
+  [[nodiscard]] const Array* stored_values() const override { return arrays_.values.get(); }
 
   [[nodiscard]] std::vector<Count> row_starts(Range rows) const override {
     std::vector<Count> starts(rows.size() + 1);
@@ -76,15 +80,15 @@ class CompressedRows final : public RowSource {
   }
 
  private:
-  void read_stored(Range rows, GlobalCsr& block) const override {
+  void fill_block(Range rows, GlobalCsr<V>& block) const override {
     const Count origin = block.starts.front();
     arrays_.indices->read(origin, std::span(block.columns));
     arrays_.values->read(origin, std::span(block.values));
     if (has_valid_entries(block)) return;
-    const EntryCheck check{shape(), *arrays_.pointers, *arrays_.indices, *arrays_.values};
+    const EntryCheck check{this->shape(), *arrays_.pointers, *arrays_.indices, *arrays_.values};
     for (Index row = 0; row < block.rows(); ++row) {
       for (Count k = block.starts[row] - origin; k < block.starts[row + 1] - origin; ++k) {
-        check({rows.begin + row, block.columns[k], block.values[k]});
+        check(Entry<V>{rows.begin + row, block.columns[k], block.values[k]});
       }
     }
   }
@@ -93,16 +97,20 @@ class CompressedRows final : public RowSource {
 };
 
 /// Any compressed layout. A share is of whole lines, with about as many entries as any other.
-class CompressedEntries final : public MatrixSource {
+template <WideScalar V>
+class CompressedEntries final : public SourceOf<V> {
  public:
-  CompressedEntries(Description description, CompressedArrays arrays)
-      : MatrixSource(std::move(description)), arrays_(std::move(arrays)) {}
+  CompressedEntries(MatrixSource::Description description, CompressedArrays arrays)
+      : SourceOf<V>(std::move(description)), arrays_(std::move(arrays)) {}
 
-  [[nodiscard]] Tally read_entries(Share share, const EntrySink& sink) const override {
+  [[nodiscard]] const Array* stored_values() const override { return arrays_.values.get(); }
+
+ private:
+  [[nodiscard]] Tally read_share(Share share, const EntrySink<V>& sink) const override {
     const Range lines{first_line_of(share), first_line_of({share.index + 1, share.count})};
     const Array& numbers = arrays_.lines ? *arrays_.lines : *arrays_.pointers;
     const bool by_rows = arrays_.major == Major::rows;
-    const EntryCheck check{shape(), by_rows ? numbers : *arrays_.indices, by_rows ? *arrays_.indices : numbers,
+    const EntryCheck check{this->shape(), by_rows ? numbers : *arrays_.indices, by_rows ? *arrays_.indices : numbers,
                            *arrays_.values};
     Cursor<Index> line_numbers(numbers, lines);
     Cursor<Count> pointers(*arrays_.pointers, {lines.begin, lines.end + 1});
@@ -110,27 +118,26 @@ class CompressedEntries final : public MatrixSource {
     const Count size = arrays_.indices->size();
     const Range entries{k, share.count == 1 ? size : std::clamp(arrays_.pointers->at<Count>(lines.end), k, size)};
     Cursor<Index> indices(*arrays_.indices, entries);
-    Cursor<double> values(*arrays_.values, entries);
+    Cursor<V> values(*arrays_.values, entries);
 
-    EntryBatcher batcher(sink);
+    EntryBatcher<V> batcher(sink);
     for (Count i = lines.begin; i < lines.end; ++i) {
       const Index line = arrays_.lines ? line_numbers.next() : i;
       const Count end = checked_pointer(arrays_, i + 1, k, pointers.next());
       // If it lies past the share's last pointer, one of those between them falls, and will be refused.
       if (end > entries.end) k = end;
       for (; k < end; ++k) {
-        Entry entry{line, indices.next(), values.next()};
+        Entry<V> entry{line, indices.next(), values.next()};
         if (!by_rows) std::swap(entry.row, entry.col);
         check(entry);
         batcher.add(entry);
       }
     }
-    if (k != entries.end) throw changed_file(name());
+    if (k != entries.end) throw changed_file(this->name());
     batcher.flush();
     return {};
   }
 
- private:
   /// Bisection never gives a later share an earlier line, even if the pointers fall. So all of them are checked.
   [[nodiscard]] Count first_line_of(Share share) const {
     const Count lines = arrays_.pointers->size() - 1;
@@ -144,23 +151,27 @@ class CompressedEntries final : public MatrixSource {
   CompressedArrays arrays_;
 };
 
-class Coordinates final : public MatrixSource {
+template <WideScalar V>
+class Coordinates final : public SourceOf<V> {
  public:
   Coordinates(std::string name, Shape shape, SharedArray rows, SharedArray columns, SharedArray values)
-      : MatrixSource(describe(std::move(name), shape, {rows, columns, values})),
+      : SourceOf<V>(describe(std::move(name), shape, {rows, columns, values})),
         rows_(std::move(rows)),
         columns_(std::move(columns)),
         values_(std::move(values)) {}
 
-  [[nodiscard]] Tally read_entries(Share share, const EntrySink& sink) const override {
+  [[nodiscard]] const Array* stored_values() const override { return values_.get(); }
+
+ private:
+  [[nodiscard]] Tally read_share(Share share, const EntrySink<V>& sink) const override {
     const Range mine = share.of(rows_->size());
-    const EntryCheck check{shape(), *rows_, *columns_, *values_};
+    const EntryCheck check{this->shape(), *rows_, *columns_, *values_};
     Cursor<Index> rows(*rows_, mine);
     Cursor<Index> columns(*columns_, mine);
-    Cursor<double> values(*values_, mine);
-    EntryBatcher batcher(sink);
+    Cursor<V> values(*values_, mine);
+    EntryBatcher<V> batcher(sink);
     for (Count k = mine.begin; k < mine.end; ++k) {
-      const Entry entry{rows.next(), columns.next(), values.next()};
+      const Entry<V> entry{rows.next(), columns.next(), values.next()};
       check(entry);
       batcher.add(entry);
     }
@@ -168,7 +179,6 @@ class Coordinates final : public MatrixSource {
     return {};
   }
 
- private:
   SharedArray rows_;
   SharedArray columns_;
   SharedArray values_;
@@ -196,18 +206,21 @@ std::unique_ptr<MatrixSource> compressed_matrix(std::string name, Shape shape, C
   require_one_for_each(*arrays.values, *arrays.indices);
   MatrixSource::Description description =
       describe(std::move(name), shape, {arrays.indices, arrays.pointers, arrays.values, arrays.lines});
+  const Field field = arrays.values->field();
   if (by_rows && !arrays.lines && !description.is_stream) {
-    return std::make_unique<CompressedRows>(std::move(description), std::move(arrays));
+    return make_source<CompressedRows>(field, std::move(description), std::move(arrays));
   }
-  return std::make_unique<CompressedEntries>(std::move(description), std::move(arrays));
+  return make_source<CompressedEntries>(field, std::move(description), std::move(arrays));
 }
 
 std::unique_ptr<MatrixSource> coordinate_matrix(std::string name, Shape shape, SharedArray rows, SharedArray columns,
                                                 SharedArray values) {
-  if (!columns) columns = constant_array(name, rows->size(), 0);
+  if (!columns) columns = constant_array(name, rows->size(), 0.0);
   require_one_for_each(*columns, *rows);
   require_one_for_each(*values, *rows);
-  return std::make_unique<Coordinates>(std::move(name), shape, std::move(rows), std::move(columns), std::move(values));
+  const Field field = values->field();
+  return make_source<Coordinates>(field, std::move(name), shape, std::move(rows), std::move(columns),
+                                  std::move(values));
 }
 
 }  // namespace dspmv

@@ -1,7 +1,5 @@
 #include "io/sources/vector_input.hpp"
 
-#include <cmath>
-
 #include "core/random.hpp"
 #include "io/sources/load.hpp"
 #include "io/sources/open.hpp"
@@ -17,7 +15,7 @@ std::vector<T> generate(const std::string& name, std::uint64_t seed, Count size,
   const Random random = random_for(Purpose::vector, seed);
   std::vector<T> elements = large_vector<T>(size);
   parallel_ranges(size, [&](Range part) {
-    if (is_ones) std::fill_n(elements.begin() + part.begin, part.size(), 1);
+    if (is_ones) std::fill_n(elements.begin() + part.begin, part.size(), T{1});
     for (Count i = part.begin; i < part.end && !is_ones; ++i) {
       elements[i] = is_random ? static_cast<T>(random.at(row(i)).value()) : static_cast<T>(row(i));
     }
@@ -29,6 +27,10 @@ std::vector<T> generate(const std::string& name, std::uint64_t seed, Count size,
 
 bool is_generated_vector(const std::string& name) {
   return name == "random" || name == "ones" || name == "index";
+}
+
+Field field_of_vector(const Comm& comm, const std::string& name, StoredType stored) {
+  return is_generated_vector(name) ? Field::real : stored_field(comm, name, Role::vector, stored);
 }
 
 template <Scalar T>
@@ -47,19 +49,19 @@ void VectorInput<T>::read(const Comm& comm, const MatrixSource& source, Count le
   }
   notes_ = notes_on(source);
   PhaseClock unused;
-  const DistributedRows stored = load_rows(comm, source, Balance::rows, unused);
+  const DistributedRows<Wide<T>> stored = load_rows<Wide<T>>(comm, source, Balance::rows, unused);
   const Index first = stored.partition.range(comm.rank()).begin;
   std::vector<double> largest(shape.cols);
   collectively(comm, [&] {
     stretches_.resize(shape.cols);
     for (std::vector<T>& stretch : stretches_) stretch.resize(stored.local.rows());
-    for_each_entry(comm, stored, [&](const Entry& entry) {
+    for_each_entry(comm, stored, [&](const Entry<Wide<T>>& entry) {
       const auto rounded = static_cast<T>(entry.value);
-      if (!std::isfinite(rounded)) {
+      if (!is_finite(rounded)) {
         throw bad_input("{}: element {}{} (counted from 0) is {}, which is too large for {}", name_, entry.row,
                         shape.cols == 1 ? "" : fmt::format(" of column {}", entry.col), entry.value, precision_name<T>);
       }
-      largest[entry.col] = std::max(largest[entry.col], std::abs(entry.value));
+      largest[entry.col] = std::max(largest[entry.col], magnitude(entry.value));
       if (rounded == 0 && entry.value != 0) ++vanished_;
       stretches_[entry.col][entry.row - first] = rounded;
     });
@@ -88,8 +90,8 @@ std::vector<T> reread_vector(const std::string& name, std::uint64_t seed, Stored
   const auto source = open_vectors(Comm::self(), name, seed, static_cast<int>(shape.cols), stored);
   if (source->shape() != shape) throw changed_file(name);
   std::vector<T> elements(selection.size() * shape.cols);
-  scan_rows(*source, selection, [&](Count first_place, const GlobalCsr& rows) {
-    for_each_entry(first_place, rows, [&](const Entry& entry) {
+  scan_rows<Wide<T>>(*source, selection, [&](Count first_place, const GlobalCsr<Wide<T>>& rows) {
+    for_each_entry(first_place, rows, [&](const Entry<Wide<T>>& entry) {
       elements[(entry.row * shape.cols) + entry.col] = static_cast<T>(entry.value);
     });
   });

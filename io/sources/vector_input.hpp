@@ -14,6 +14,9 @@ namespace dspmv {
 /// Whether it is random, ones or index.
 bool is_generated_vector(const std::string& name);
 
+/// Collective. As a file stores it. Those three are real.
+Field field_of_vector(const Comm& comm, const std::string& name, StoredType stored);
+
 /// A vector that a user asked for: random, ones, index, or the name of a file, which may hold several.
 template <Scalar T>
 class VectorInput {

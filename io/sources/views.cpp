@@ -6,59 +6,51 @@
 namespace dspmv {
 namespace {
 
-class TransposedSource final : public MatrixSource {
+template <WideScalar V>
+class TransposedSource final : public SourceOf<V> {
  public:
-  explicit TransposedSource(std::unique_ptr<MatrixSource> source)
-      : MatrixSource(describe(source->description())), source_(std::move(source)) {
-    remarks = source_->remarks;
-    if (remarks.genes != Genes::unknown) remarks.genes = remarks.genes == Genes::rows ? Genes::columns : Genes::rows;
-    caveat = source_->caveat;
+  TransposedSource(std::unique_ptr<MatrixSource> source, bool conjugates)
+      : SourceOf<V>(describe(source->description())), source_(std::move(source)), conjugates_(conjugates) {
+    this->remarks = source_->remarks;
+    Genes& genes = this->remarks.genes;
+    if (genes != Genes::unknown) genes = genes == Genes::rows ? Genes::columns : Genes::rows;
+    this->caveat = source_->caveat;
   }
 
-  [[nodiscard]] Tally read_entries(Share share, const EntrySink& sink) const override {
-    EntryBatcher batcher(sink);
-    const Tally tally = source_->read_entries(share, [&](std::span<const Entry> entries) {
-      for (const Entry& entry : entries) batcher.add({entry.col, entry.row, entry.value});
+  [[nodiscard]] const Array* stored_values() const override { return source_->stored_values(); }
+  [[nodiscard]] double estimate_entries() const override { return source_->estimate_entries(); }
+  void check(const Tally& whole) const override { source_->check(whole); }
+
+ private:
+  static MatrixSource::Description describe(MatrixSource::Description original) {
+    original.shape = original.shape.transposed();
+    return original;
+  }
+
+  [[nodiscard]] Tally read_share(Share share, const EntrySink<V>& sink) const override {
+    EntryBatcher<V> batcher(sink);
+    const Tally tally = source_->read_entries<V>(share, [&](std::span<const Entry<V>> entries) {
+      for (const auto& [row, col, value] : entries) batcher.add({col, row, conjugates_ ? conj(value) : value});
     });
     batcher.flush();
     return tally;
   }
 
-  [[nodiscard]] double estimate_entries() const override { return source_->estimate_entries(); }
-  void check(const Tally& whole) const override { source_->check(whole); }
-
- private:
-  static Description describe(Description original) {
-    original.shape = original.shape.transposed();
-    return original;
-  }
-
   std::unique_ptr<MatrixSource> source_;
+  bool conjugates_;
 };
 
-class MirroredSource final : public MatrixSource {
+template <WideScalar V>
+class MirroredSource final : public SourceOf<V> {
  public:
   MirroredSource(std::unique_ptr<MatrixSource> triangle, Symmetry symmetry, std::string declaration)
-      : MatrixSource(describe(triangle->description())),
+      : SourceOf<V>(describe(triangle->description())),
         triangle_(std::move(triangle)),
         sign_(symmetry == Symmetry::skew ? -1 : 1),
+        conjugates_(symmetry == Symmetry::hermitian),
         declaration_(std::move(declaration)) {}
 
-  [[nodiscard]] Tally read_entries(Share share, const EntrySink& sink) const override {
-    EntryBatcher batcher(sink);
-    Tally sides;
-    const Tally tally = triangle_->read_entries(share, [&](std::span<const Entry> entries) {
-      for (const Entry& entry : entries) {
-        batcher.add(entry);
-        if (entry.row == entry.col) continue;
-        ++(entry.row > entry.col ? sides.below_diagonal : sides.above_diagonal);
-        batcher.add({entry.col, entry.row, sign_ * entry.value});
-      }
-    });
-    batcher.flush();
-    return tally + sides;
-  }
-
+  [[nodiscard]] const Array* stored_values() const override { return triangle_->stored_values(); }
   [[nodiscard]] double estimate_entries() const override { return 2 * triangle_->estimate_entries(); }
 
   void check(const Tally& whole) const override {
@@ -68,24 +60,46 @@ class MirroredSource final : public MatrixSource {
     throw bad_input(
         "{0}: {1} says that one triangle is stored, but it has {2} below the diagonal and {3} above it; if the whole "
         "matrix is there, change {1} to 'general'",
-        name(), declaration_, count_entries(whole.below_diagonal), with_commas(whole.above_diagonal));
+        this->name(), declaration_, count_entries(whole.below_diagonal), with_commas(whole.above_diagonal));
   }
 
  private:
-  static Description describe(Description triangle) {
+  static MatrixSource::Description describe(MatrixSource::Description triangle) {
     triangle.entries *= 2;
     return triangle;
   }
 
+  [[nodiscard]] Tally read_share(Share share, const EntrySink<V>& sink) const override {
+    EntryBatcher<V> batcher(sink);
+    Tally sides;
+    const Tally tally = triangle_->read_entries<V>(share, [&](std::span<const Entry<V>> entries) {
+      for (const Entry<V>& entry : entries) {
+        batcher.add(entry);
+        if (entry.row == entry.col) continue;
+        ++(entry.row > entry.col ? sides.below_diagonal : sides.above_diagonal);
+        batcher.add({entry.col, entry.row, sign_ * (conjugates_ ? conj(entry.value) : entry.value)});
+      }
+    });
+    batcher.flush();
+    return tally + sides;
+  }
+
   std::unique_ptr<MatrixSource> triangle_;
   double sign_;
+  bool conjugates_;
   std::string declaration_;
 };
 
 }  // namespace
 
 std::unique_ptr<MatrixSource> transposed(std::unique_ptr<MatrixSource> source) {
-  return std::make_unique<TransposedSource>(std::move(source));
+  const Field field = source->field();
+  return make_source<TransposedSource>(field, std::move(source), false);
+}
+
+std::unique_ptr<MatrixSource> adjoint(std::unique_ptr<MatrixSource> source) {
+  const Field field = source->field();
+  return make_source<TransposedSource>(field, std::move(source), true);
 }
 
 std::unique_ptr<MatrixSource> mirrored(std::unique_ptr<MatrixSource> triangle, Symmetry symmetry,
@@ -95,7 +109,8 @@ std::unique_ptr<MatrixSource> mirrored(std::unique_ptr<MatrixSource> triangle, S
     throw bad_input("{}: a matrix of {} x {} cannot have the symmetry that {} gives it", triangle->name(), rows, cols,
                     declaration);
   }
-  return std::make_unique<MirroredSource>(std::move(triangle), symmetry, std::move(declaration));
+  const Field field = triangle->field();
+  return make_source<MirroredSource>(field, std::move(triangle), symmetry, std::move(declaration));
 }
 
 }  // namespace dspmv

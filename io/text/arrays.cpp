@@ -10,9 +10,10 @@
 namespace dspmv::matrix_market {
 namespace {
 
-double read_value(const LineReader& lines, std::string_view line) {
-  Record record(lines, line, "VALUE");
-  const double value = record.value();
+template <WideScalar V>
+V read_value(const Header& header, const LineReader& lines, std::string_view line) {
+  Record record(lines, line, header.value_form());
+  const V value = record.value<V>();
   record.end();
   return value;
 }
@@ -39,7 +40,9 @@ ValueCounts count_values(const Comm& comm, const Bytes& text, const Header& head
     Count own_nonzeros = 0;
     while (const std::optional<std::string_view> line = lines.next_record(comment_marks)) {
       // A title or a second column would be a wrong count, but the line tells more.
-      if (values++ == 0 && piece == 0) read_value(lines, *line);
+      if (values++ == 0 && piece == 0) {
+        with_wide_scalar(header.field, [&]<WideScalar V> { read_value<V>(header, lines, *line); });
+      }
       if (std::ranges::any_of(*line, [](char c) { return '1' <= c && c <= '9'; })) ++own_nonzeros;
     }
     counts[task.index] = values;
@@ -59,8 +62,9 @@ class Position {
   }
 
   /// Returns the position that it leaves.
-  Entry advance(double value) {
-    const Entry entry{row_++, col_, value};
+  template <WideScalar V>
+  Entry<V> advance(V value) {
+    const Entry<V> entry{row_++, col_, value};
     settle();
     return entry;
   }
@@ -83,19 +87,21 @@ class Position {
   Index row_ = 0;
 };
 
-class ArraySource final : public MatrixSource {
+template <WideScalar V>
+class ArraySource final : public SourceOf<V> {
  public:
   ArraySource(SharedBytes text, const Header& header, ValueCounts counts, Role role)
-      : MatrixSource({text->name(), header.shape,
-                      static_cast<double>(role == Role::vector ? counts.starts.back() : counts.nonzeros), Repeats::sum,
-                      text->is_stream()}),
+      : SourceOf<V>({text->name(), header.shape,
+                     static_cast<double>(role == Role::vector ? counts.starts.back() : counts.nonzeros), Repeats::sum,
+                     text->is_stream()}),
         text_(std::move(text)),
         header_(header),
         counts_(std::move(counts)),
         role_(role) {}
 
-  [[nodiscard]] Tally read_entries(Share share, const EntrySink& sink) const override {
-    EntryBatcher batcher(sink);
+ private:
+  [[nodiscard]] Tally read_share(Share share, const EntrySink<V>& sink) const override {
+    EntryBatcher<V> batcher(sink);
     const Range mine = share.of(counts_.pieces());
     for (Count piece = mine.begin; piece < mine.end; ++piece) {
       LineReader lines(*text_, header_.bytes_of({piece, counts_.pieces()}));
@@ -103,16 +109,15 @@ class ArraySource final : public MatrixSource {
       Count left = counts_.starts[piece + 1] - counts_.starts[piece];
       while (const std::optional<std::string_view> line = lines.next_record(counts_.comment_marks)) {
         if (--left < 0) break;
-        const Entry entry = position.advance(read_value(lines, *line));
+        const Entry<V> entry = position.advance(read_value<V>(header_, lines, *line));
         if (entry.value != 0 || role_ == Role::vector) batcher.add(entry);
       }
-      if (left != 0) throw changed_file(name());
+      if (left != 0) throw changed_file(this->name());
     }
     batcher.flush();
     return {};
   }
 
- private:
   SharedBytes text_;
   Header header_;
   ValueCounts counts_;
@@ -124,7 +129,7 @@ class ArraySource final : public MatrixSource {
 std::unique_ptr<MatrixSource> array_source(const Comm& comm, const SharedBytes& text, const Header& header, Role role) {
   ValueCounts counts = count_values(comm, *text, header, "%");
   collectively(comm, [&] { header.require_records(text->name(), counts.starts.back()); });
-  return std::make_unique<ArraySource>(text, header, std::move(counts), role);
+  return make_source<ArraySource>(header.field, text, header, std::move(counts), role);
 }
 
 std::unique_ptr<MatrixSource> open_column(const Comm& comm, const InputFile& file, Role role) {
@@ -134,7 +139,7 @@ std::unique_ptr<MatrixSource> open_column(const Comm& comm, const InputFile& fil
   header.body = {0, text->size()};
   ValueCounts counts = count_values(comm, *text, header, column_comment_marks);
   header.shape = {counts.starts.back(), 1};
-  return std::make_unique<ArraySource>(text, header, std::move(counts), role);
+  return make_source<ArraySource>(header.field, text, header, std::move(counts), role);
 }
 
 }  // namespace dspmv::matrix_market

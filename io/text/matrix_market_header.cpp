@@ -22,7 +22,6 @@ std::optional<Words> banner_words(std::string_view line) {
 
 std::string one_of(const LineReader& lines, Words& words, std::initializer_list<std::string_view> choices) {
   std::string word = lower_case(words.next());
-  if (word == "complex") throw lines.error(values_are_complex);
   if (std::ranges::find(choices, word) != choices.end()) return word;
   throw lines.error(fmt::format("the banner has {} where it needs '{}'", word.empty() ? "nothing" : excerpt(word),
                                 fmt::join(choices.begin(), choices.end(), "' or '")));
@@ -32,10 +31,14 @@ void read_banner(LineReader& lines, Header& header) {
   Words words = banner_words(lines.next_record("").value_or("")).value_or(Words(""));
   header.is_vector = one_of(lines, words, {"matrix", "vector"}) == "vector";
   header.is_array = one_of(lines, words, {"coordinate", "array"}) == "array";
-  header.is_pattern =
-      one_of(lines, words, {"real", "double", "float", "integer", "unsigned-integer", "pattern"}) == "pattern";
+  const std::string field =
+      one_of(lines, words, {"real", "double", "float", "complex", "integer", "unsigned-integer", "pattern"});
+  header.is_pattern = field == "pattern";
+  if (field == "complex") header.field = Field::complex;
   const std::string symmetry = one_of(lines, words, {"general", "symmetric", "skew-symmetric", "hermitian"});
-  if (symmetry != "general") header.symmetry = symmetry == "skew-symmetric" ? Symmetry::skew : Symmetry::symmetric;
+  if (symmetry == "symmetric") header.symmetry = Symmetry::symmetric;
+  if (symmetry == "skew-symmetric") header.symmetry = Symmetry::skew;
+  if (symmetry == "hermitian") header.symmetry = Symmetry::hermitian;
   if (const std::string_view extra = words.next(); !extra.empty()) {
     throw lines.error(
         fmt::format("the banner is followed by {}, where its line should end with LF or CRLF", excerpt(extra)));
@@ -125,6 +128,10 @@ void Header::require_records(const std::string& name, Count found) const {
   if (found == records) return;
   throw bad_input("{}: the size line promises {}, but the file has {}; {}", name, count_entries(records),
                   with_commas(found), found < records ? "it may have been cut short" : "correct the size line");
+}
+
+Field field_of(const InputFile& file) {
+  return read_header(*file.open()).field;
 }
 
 std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const InputFile& file, Role role) {

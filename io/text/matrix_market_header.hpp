@@ -11,6 +11,7 @@ struct Header {
   bool is_vector = false;  ///< The object 'vector', which is one column, and names none.
   bool is_array = false;
   bool is_pattern = false;
+  Field field = Field::real;
   Symmetry symmetry = Symmetry::general;
   Remarks remarks;
   Shape shape;
@@ -22,6 +23,9 @@ struct Header {
 
   /// The bytes of one share of the body.
   [[nodiscard]] Range bytes_of(Share share) const { return share.of(body.size()).shifted(body.begin); }
+
+  /// How a line gives a value, for messages.
+  [[nodiscard]] std::string_view value_form() const { return field == Field::real ? "VALUE" : "REAL IMAGINARY"; }
 
   /// Fails unless that many were promised.
   void require_records(const std::string& name, Count found) const;

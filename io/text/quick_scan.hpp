@@ -40,6 +40,8 @@ class QuickScan {
     return status == std::errc{} && std::isfinite(value);
   }
 
+  bool value(Complex<double>& number) { return value(number.re) && is_blank(*at_) && value(number.im); }
+
   bool end_of_line() {
     skip_blanks();
     return *at_++ == '\n';

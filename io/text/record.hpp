@@ -38,12 +38,12 @@ class Record {
     return index - 1;
   }
 
-  double value() {
-    const std::string_view word = words_.next();
-    const std::optional<double> value = parse_real(word);
-    if (!value) throw malformed();
-    if (!std::isfinite(*value)) throw lines_.error(fmt::format("the value {} is not finite in f64", excerpt(word)));
-    return *value;
+  /// A complex one is two words.
+  template <WideScalar V>
+  V value() {
+    V value{};
+    for (double& part : parts_of(std::span(&value, 1))) part = real_number();
+    return value;
   }
 
   void end() {
@@ -54,6 +54,14 @@ class Record {
   static bool ends_line(std::string_view word) { return word.empty() || word.starts_with('%'); }
 
  private:
+  double real_number() {
+    const std::string_view word = words_.next();
+    const std::optional<double> number = parse_real(word);
+    if (!number) throw malformed();
+    if (!std::isfinite(*number)) throw lines_.error(fmt::format("the value {} is not finite in f64", excerpt(word)));
+    return *number;
+  }
+
   [[nodiscard]] Error malformed() const {
     std::string_view advice;
     if (line_.find(',') != std::string_view::npos) advice = "; use a decimal point, and blanks between numbers";

@@ -11,6 +11,7 @@
 #include "core/text.hpp"
 #include "io/hdf5/binsparse.hpp"
 #include "io/prepare.hpp"
+#include "io/sources/load.hpp"
 #include "io/sources/open.hpp"
 #include "io/text/quick_scan.hpp"
 
@@ -25,11 +26,12 @@ bool same_bits(double a, double b) {
   return std::bit_cast<std::uint64_t>(a) == std::bit_cast<std::uint64_t>(b);
 }
 
-std::vector<Entry> read_in_shares(const MatrixSource& source, Count shares) {
-  std::vector<Entry> entries;
+template <WideScalar V>
+std::vector<Entry<V>> read_in_shares(const MatrixSource& source, Count shares) {
+  std::vector<Entry<V>> entries;
   Tally tally;
   for (Count share = 0; share < shares; ++share) {
-    tally = tally + source.read_entries({share, shares}, [&](std::span<const Entry> batch) {
+    tally = tally + source.read_entries<V>({share, shares}, [&](std::span<const Entry<V>> batch) {
       entries.insert(entries.end(), batch.begin(), batch.end());
     });
   }
@@ -37,20 +39,27 @@ std::vector<Entry> read_in_shares(const MatrixSource& source, Count shares) {
   return entries;
 }
 
+template <WideScalar V>
+void read_source(const MatrixSource& source) {
+  const std::vector<Entry<V>> entries = read_in_shares<V>(source, 1);
+  for (const Entry<V>& entry : entries) {
+    insist(Range{0, source.shape().rows}.contains(entry.row) && Range{0, source.shape().cols}.contains(entry.col));
+    insist(!std::isnan(real_part(entry.value)) &&
+           !std::isnan(imaginary_part(entry.value)));  // repeats may add up to infinity, which loading refuses
+  }
+  if (source.description().is_stream) return;
+  insist(!error_of([&] {
+    insist(std::ranges::equal(entries, read_in_shares<V>(source, 3), [](const Entry<V>& a, const Entry<V>& b) {
+      return a.row == b.row && a.col == b.col && same_bits(real_part(a.value), real_part(b.value)) &&
+             same_bits(imaginary_part(a.value), imaginary_part(b.value));
+    }));
+  }));
+}
+
 void read_file(const std::string& path, Role role) {
   const std::unique_ptr<MatrixSource> source = open_matrix(Comm::self(), path, 1, role);
   if (source->estimate_entries() > 1e6) return;  // compression can back that many, and a job would check its memory
-  const std::vector<Entry> entries = read_in_shares(*source, 1);
-  for (const Entry& entry : entries) {
-    insist(Range{0, source->shape().rows}.contains(entry.row) && Range{0, source->shape().cols}.contains(entry.col));
-    insist(!std::isnan(entry.value));  // repeats may add up to infinity, which loading refuses
-  }
-  if (source->description().is_stream) return;
-  insist(!error_of([&] {
-    insist(std::ranges::equal(entries, read_in_shares(*source, 3), [](const Entry& a, const Entry& b) {
-      return a.row == b.row && a.col == b.col && same_bits(a.value, b.value);
-    }));
-  }));
+  with_wide_scalar(field_of_values(Comm::self(), *source), [&]<WideScalar V> { read_source<V>(*source); });
 }
 
 /// What the fast path accepts, the careful one must read the same.
@@ -60,6 +69,11 @@ void read_number(std::string_view text) {
   QuickScan scan(std::string_view(padded).substr(0, line.size() + 1));
   if (double value = 0; scan.value(value) && scan.end_of_line()) {
     insist(same_bits(value, parse_real(Words(line).next()).value_or(NAN)));
+  }
+  scan = QuickScan(std::string_view(padded).substr(0, line.size() + 1));
+  if (Complex<double> value = 0; scan.value(value) && scan.end_of_line()) {
+    Words words(line);
+    for (const double part : {value.re, value.im}) insist(same_bits(part, parse_real(words.next()).value_or(NAN)));
   }
 }
 

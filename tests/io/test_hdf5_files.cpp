@@ -8,15 +8,15 @@ namespace dspmv::test {
 namespace {
 
 /// [[1, 0, 2], [0, 0, 0], [0, 3, 0], [4, 0, 5]]
-GlobalCsr example() {
+GlobalCsr<double> example() {
   return {3, {0, 2, 2, 3, 5}, {0, 2, 1, 0, 2}, {1, 2, 3, 4, 5}};
 }
 
 /// `lines` holds the matrix, or its transpose for a format that goes by columns.
-std::string write_format(const std::string& path, const std::string& format, Shape shape, GlobalCsr lines) {
+std::string write_format(const std::string& path, const std::string& format, Shape shape, GlobalCsr<double> lines) {
   return write_hdf5(path, [&](const Hdf5Maker& file) {
     std::vector<Index> majors;
-    for (const Entry& entry : entries_of(lines)) majors.push_back(entry.row);
+    for (const Entry<double>& entry : entries_of(lines)) majors.push_back(entry.row);
     if (format.starts_with("DCS")) {
       majors.erase(std::ranges::unique(majors).begin(), majors.end());
       lines.starts.erase(std::ranges::unique(lines.starts).begin(), lines.starts.end());
@@ -29,14 +29,14 @@ std::string write_format(const std::string& path, const std::string& format, Sha
   });
 }
 
-void add_anndata(const Hdf5Maker& file, const std::string& group, const GlobalCsr& a, bool by_columns = false) {
+void add_anndata(const Hdf5Maker& file, const std::string& group, const GlobalCsr<double>& a, bool by_columns = false) {
   file.scipy_arrays(group, by_columns ? transposed(a) : a, {64});
   file.attribute(group, "encoding-type", by_columns ? "csc_matrix" : "csr_matrix");
   file.attribute(group, "shape", std::vector{a.rows(), a.cols});
 }
 
-void add_matlab(const Hdf5Maker& file, const std::string& group, const GlobalCsr& a) {
-  const GlobalCsr columns = transposed(a);
+void add_matlab(const Hdf5Maker& file, const std::string& group, const GlobalCsr<double>& a) {
+  const GlobalCsr<double> columns = transposed(a);
   file.indices(group + "/jc", columns.starts, {H5T_STD_U64LE});
   if (a.entries() > 0) {
     file.indices(group + "/ir", columns.columns, {H5T_STD_U64LE});
@@ -45,9 +45,9 @@ void add_matlab(const Hdf5Maker& file, const std::string& group, const GlobalCsr
   file.attribute(group, "MATLAB_sparse", std::vector{a.rows()});
 }
 
-std::vector<double> row_by_row(const GlobalCsr& a) {
+std::vector<double> row_by_row(const GlobalCsr<double>& a) {
   std::vector<double> values(a.rows() * a.cols);
-  for (const Entry& entry : entries_of(a)) values[entry.row * a.cols + entry.col] = entry.value;
+  for (const Entry<double>& entry : entries_of(a)) values[entry.row * a.cols + entry.col] = entry.value;
   return values;
 }
 
@@ -55,7 +55,7 @@ std::vector<double> row_by_row(const GlobalCsr& a) {
 
 TEST_CASE("every sparse layout gives back the matrix that was written", "[host]") {
   Random random(GENERATE(range(0, 8)));
-  const GlobalCsr a = arbitrary_matrix(random, 200);
+  const GlobalCsr<double> a = arbitrary_matrix(random, 200);
   const Shape shape{a.rows(), a.cols};
   const Folder folder;
   for (const std::string format : {"CSR", "CSC", "DCSR", "DCSC", "COO", "COOR", "COOC"}) {
@@ -82,8 +82,8 @@ TEST_CASE("every sparse layout gives back the matrix that was written", "[host]"
 
 TEST_CASE("Binsparse triangles, dense formats and vectors", "[host]") {
   const Folder folder;
-  const GlobalCsr lower{2, {0, 0, 1}, {0}, {7}};
-  const auto with = [&](const GlobalCsr& a, const char* transforms) {
+  const GlobalCsr<double> lower{2, {0, 0, 1}, {0}, {7}};
+  const auto with = [&](const GlobalCsr<double>& a, const char* transforms) {
     return write_binsparse(folder / "a.h5", a, transforms);
   };
   CHECK(dense(load(with(lower, R"({"structure": "hermitian_lower"})"))) == Dense{{0, 7}, {7, 0}});
@@ -114,7 +114,7 @@ TEST_CASE("a Binsparse descriptor that would change the meaning is refused", "[h
       {R"({"structure": "symmetric_lower"})", "4 x 3 cannot have the symmetry"},
       {R"({"fill": true})", "fill"},
       {R"({"version": "1.0"})", "version"},
-      {R"({"data_types": {"values": "complex[float64]"}})", "complex"},
+      {R"({"data_types": {"values": "complex[float64]"}})", "needs two for each complex number"},
       {R"({"shape": [-4, 3]})", "'-4' for a size"},
       {R"({"shape": null})", "damaged"},
       {R"({"number_of_stored_values": 900000000000})", "indices_1: has 5 elements"},
@@ -126,7 +126,7 @@ TEST_CASE("a Binsparse descriptor that would change the meaning is refused", "[h
 TEST_CASE("dense datasets, whatever their chunks", "[host]") {
   const auto chunk = GENERATE(values<std::vector<hsize_t>>({{}, {7, 33}, {500, 1}, {1, 900}}));
   Random random(1);
-  GlobalCsr a = whole_matrix({410, 730}, random, [](Index row) { return row % 50; });
+  GlobalCsr<double> a = whole_matrix({410, 730}, random, [](Index row) { return row % 50; });
   std::ranges::replace(a.values, 0, 9);
   const Folder folder;
   const std::string path = write_hdf5(folder / "a.h5", [&](const Hdf5Maker& file) {
@@ -167,7 +167,7 @@ TEST_CASE("AnnData means its X, and nothing in its place", "[host]") {
 
 TEST_CASE("arrays that state no orientation are read only where their shape tells it", "[host]") {
   const Folder folder;
-  const auto write = [&](const GlobalCsr& a) {
+  const auto write = [&](const GlobalCsr<double>& a) {
     return write_hdf5(folder / "a.h5", [&](const Hdf5Maker& file) {
       file.scipy_arrays("", a);
       file.indices("/shape", {a.rows(), a.cols});
@@ -239,7 +239,7 @@ TEST_CASE("a table of triplets must be named", "[host]") {
 
 TEST_CASE("netCDF's packing applies to the values of a sparse matrix", "[host]") {
   const Folder folder;
-  const GlobalCsr a = example();
+  const GlobalCsr<double> a = example();
   const auto write = [&](Index fill) {
     return write_hdf5(folder / "a.h5", [&](const Hdf5Maker& file) {
       add_anndata(file, "/anndata", a);
@@ -281,7 +281,7 @@ TEST_CASE("indices in float32 are read only as far as they are exact", "[host]")
       file.indices("/shape", {1, 20'000'000});
     });
   };
-  CHECK(load(write(16'777'215)) == GlobalCsr{20'000'000, {0, 1}, {16'777'215}, {7}});
+  CHECK(load(write(16'777'215)) == GlobalCsr<double>{20'000'000, {0, 1}, {16'777'215}, {7}});
   CHECK_THAT(why_not(write(16'777'217)), has("/indices: element 0 is 16777216") && has("may have rounded"));
 }
 
@@ -293,14 +293,14 @@ TEST_CASE("a shape in floating point is read only if it is exact", "[host]") {
       file.float32_attribute("/m", "shape", {1, cols});
     });
   };
-  CHECK(load(write(9)) == GlobalCsr{9, {0, 1}, {3}, {7}});
+  CHECK(load(write(9)) == GlobalCsr<double>{9, {0, 1}, {3}, {7}});
   CHECK_THAT(why_not(write(9.5)), has("attribute shape: must hold integers"));
   CHECK_THAT(why_not(write(16'777'217)), has("may have rounded"));
 }
 
 TEST_CASE("what lies in other files is read from them, and must be whole", "[host]") {
   const Folder folder;
-  const GlobalCsr a{2, {0, 1, 1}, {1}, {7}};
+  const GlobalCsr<double> a{2, {0, 1, 1}, {1}, {7}};
   write_hdf5(folder / "far.h5", [&](const Hdf5Maker& file) { add_anndata(file, "/X", a, true); });
   const std::string path = write_hdf5(folder / "a.h5", [&](const Hdf5Maker& file) {
     add_anndata(file, "/X", a);
@@ -334,7 +334,7 @@ TEST_CASE("LZF is read, and a filter that is missing is named", "[host]") {
 }
 
 TEST_CASE("a fault in CSC is refused with its dataset, on whichever rank it lies", "[host]") {
-  GlobalCsr columns = transposed(example());
+  GlobalCsr<double> columns = transposed(example());
   std::string cause;
   SECTION("a row out of range") {
     columns.columns.back() = 4;
@@ -364,13 +364,10 @@ TEST_CASE("a fault in CSC is refused with its dataset, on whichever rank it lies
   CHECK_THAT(why_not(path), has(cause));
 }
 
-TEST_CASE("datasets that hold no real numbers, or were never written, are refused", "[host]") {
+TEST_CASE("datasets that hold no numbers, or were never written, are refused", "[host]") {
   const Folder folder;
   const std::string path = write_hdf5(folder / "a.h5", [&](const Hdf5Maker& file) {
-    const hdf5::Id complex(H5Tcreate(H5T_COMPOUND, 16));
-    H5Tinsert(complex.get(), "real", 0, H5T_NATIVE_DOUBLE);
-    H5Tinsert(complex.get(), "imag", 8, H5T_NATIVE_DOUBLE);
-    file.dataset("/z", {}, {complex.get()}, {2, 2});
+    file.complex_dataset("/z", {{1, 2}}, {}, {1, 1}, "x", "y");
     file.dataset("/blank", {}, {}, {2, 2});
     file.dataset("/cube", {1}, {}, {1, 1, 1});
     file.dataset("/vast", {}, {H5T_IEEE_F32LE, {100, 100}}, {1'000'000, 1'000'000});
@@ -380,7 +377,7 @@ TEST_CASE("datasets that hold no real numbers, or were never written, are refuse
     file.scipy_arrays("/b", {});
     file.dataset("/b/shape", {0, 1.5});
   });
-  CHECK_THAT(why_not(path + ":/z"), has("complex"));
+  CHECK_THAT(why_not(path + ":/z"), has("holds neither"));
   CHECK_THAT(why_not(path + ":/cube"), has("has 3 dimensions"));
   CHECK_THAT(why_not(path + ":/blank"), has("never written"));
   CHECK_THAT(why_not(path + ":/vast"), has("never written"));

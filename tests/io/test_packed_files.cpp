@@ -13,19 +13,19 @@ namespace {
 
 constexpr std::endian big = std::endian::big;
 
-template <typename Word, typename Real>
-std::string petsc_matrix(const GlobalCsr& a) {
+template <typename Word, typename Stored>
+std::string petsc_matrix(const GlobalCsr<double>& a) {
   return bytes_of<Word>(std::vector<Index>{1211216, a.rows(), a.cols, a.entries()}, big) +
-         bytes_of<Word>(lengths_of(a.starts), big) + bytes_of<Word>(a.columns, big) + bytes_of<Real>(a.values, big);
+         bytes_of<Word>(lengths_of(a.starts), big) + bytes_of<Word>(a.columns, big) + bytes_of<Stored>(a.values, big);
 }
 
-template <typename Word, typename Real>
+template <typename Word, typename Stored>
 std::string petsc_vector(const std::vector<double>& x) {
-  return bytes_of<Word>(std::vector<Index>{1211214, std::ssize(x)}, big) + bytes_of<Real>(x, big);
+  return bytes_of<Word>(std::vector<Index>{1211214, std::ssize(x)}, big) + bytes_of<Stored>(x, big);
 }
 
 /// Its 4 entries are 2 more than its rows, so with a vector after it, it has the size of one with wider scalars.
-GlobalCsr full_matrix() {
+GlobalCsr<double> full_matrix() {
   return {2, {0, 2, 4}, {0, 1, 0, 1}, {1, 2, 3, 4}};
 }
 
@@ -35,10 +35,10 @@ std::string npy_of(std::string_view type, const std::vector<Number>& numbers) {
              bytes_of<Stored>(numbers, type[0] == '>' ? big : std::endian::little));
 }
 
-Members scipy_members(const std::string& format, const GlobalCsr& a) {
-  const GlobalCsr lines = format == "csc" ? transposed(a) : a;
+Members scipy_members(const std::string& format, const GlobalCsr<double>& a) {
+  const GlobalCsr<double> lines = format == "csc" ? transposed(a) : a;
   std::vector<Index> rows;
-  for (const Entry& entry : entries_of(a)) rows.push_back(entry.row);
+  for (const Entry<double>& entry : entries_of(a)) rows.push_back(entry.row);
   return {
       {format == "coo" ? "col.npy" : "indices.npy", npy_of<std::int32_t>("<i4", lines.columns)},
       {format == "coo" ? "row.npy" : "indptr.npy", npy_of<std::int64_t>(">i8", format == "coo" ? rows : lines.starts)},
@@ -51,7 +51,7 @@ Members scipy_members(const std::string& format, const GlobalCsr& a) {
 
 TEST_CASE("PETSc, with integers and scalars of either width", "[host]") {
   Random random(GENERATE(range(0, 6)));
-  const GlobalCsr a = arbitrary_matrix(random, 200);
+  const GlobalCsr<double> a = arbitrary_matrix(random, 200);
   const Folder folder;
   for (const auto make : {petsc_matrix<std::int32_t, float>, petsc_matrix<std::int32_t, double>,
                           petsc_matrix<std::int64_t, float>, petsc_matrix<std::int64_t, double>}) {
@@ -83,7 +83,6 @@ TEST_CASE("PETSc objects that follow one another", "[host]") {
 TEST_CASE("bad PETSc files are refused", "[host]") {
   const Folder folder;
   const std::string whole = petsc_matrix<std::int32_t, double>(full_matrix());
-  CHECK_THAT(why_not(folder.write("a", whole + std::string(32, '\0'))), has("complex"));
   for (const std::size_t size : {6, 20, 30, 70}) {
     CHECK_THAT(why_not(folder.write("a", whole.substr(0, size))), has("cut short"));
   }
@@ -98,8 +97,8 @@ TEST_CASE("bad PETSc files are refused", "[host]") {
 
 TEST_CASE("what is written has the bytes that the formats call for", "[host]") {
   Random random(3);
-  const GlobalCsr a = whole_matrix({50, 40}, random, [](Index row) { return row % 7; });
-  const DistributedRows rows = spread(a);
+  const GlobalCsr<double> a = whole_matrix({50, 40}, random, [](Index row) { return row % 7; });
+  const DistributedRows<double> rows = spread(a);
   const Folder folder;
   for (const char* name : {"a.csr", "a.petsc"}) {
     MatrixOutput<float> output(world(), folder / name, a.cols, rows.local.starts, {});
@@ -130,12 +129,12 @@ TEST_CASE("the id tells a binary vector from a matrix of the same size", "[host]
 
 TEST_CASE("SciPy's arrays that state no format are read only where their shape tells it", "[host]") {
   const Folder folder;
-  const auto write = [&](const GlobalCsr& a, const std::string& format = "csc") {
+  const auto write = [&](const GlobalCsr<double>& a, const std::string& format = "csc") {
     Members members = scipy_members(format, a);
     std::erase_if(members, [](const auto& member) { return member.first == "format.npy"; });
     return folder.write("a.npz", stored_zip(members));
   };
-  const GlobalCsr wide{3, {0, 1, 2}, {2, 0}, {1, 2}};
+  const GlobalCsr<double> wide{3, {0, 1, 2}, {2, 0}, {1, 2}};
   CHECK(load(write(wide)) == wide);
   CHECK(load(write(full_matrix(), "coo")) == full_matrix());
   CHECK_THAT(why_not(write(full_matrix())), has("by rows or by columns"));
@@ -159,7 +158,7 @@ TEST_CASE("a compressed dense array is judged by all its values", "[host]") {
 
 TEST_CASE("SciPy's files, stored and compressed", "[host]") {
   Random random(GENERATE(range(0, 4)));
-  const GlobalCsr a = arbitrary_matrix(random, 400);
+  const GlobalCsr<double> a = arbitrary_matrix(random, 400);
   const Folder folder;
   for (const char* format : {"csr", "csc", "coo"}) {
     CHECK(load_both_ways(folder.write("a.npz", stored_zip(scipy_members(format, a)))) == a);
@@ -174,7 +173,7 @@ TEST_CASE("bad SciPy files are refused", "[host]") {
     members.back().second = data;
     return why_not(folder.write("a.npz", packed_up(members, "zip")));
   };
-  CHECK_THAT(with_data(npy("<c16", "4,", std::string(64, '\0'))), has("a.npz:/data.npy: the values are complex"));
+  CHECK_THAT(with_data(npy("<c9", "4,", std::string(36, '\0'))), has("its type '<c9'"));
   CHECK_THAT(with_data(npy("|O", "4,", "")), has("its type '|O'"));
   CHECK_THAT(with_data(npy("<f8", "4,", std::string(31, '\0'))), has("cut short"));
   CHECK_THAT(with_data(npy("<f8", "4,", std::string(33, '\0'))), has("goes on after"));

@@ -65,11 +65,11 @@ TEST_CASE("the fast path gives the bits that from_chars gives", "[serial]") {
 
 TEST_CASE("indices of every length", "[host]") {
   const Index cols = Index{1} << 62U;
-  std::vector<Entry> entries;
+  std::vector<Entry<double>> entries;
   for (Index col = 1; col < cols / 10; col *= 10) entries.insert(entries.end(), {{0, col - 1, 1}, {0, 9 * col, 2}});
   const Folder folder;
   const std::string text = matrix_market_text({1, cols}, entries);
-  CHECK(load(folder.write("a.mtx", text)) == assemble(entries, {0, 1}, cols, Repeats::sum));
+  CHECK(load(folder.write("a.mtx", text)) == assemble<double>(entries, {0, 1}, cols, Repeats::sum));
   CHECK_THAT(why_not(folder.write("a.mtx", text + "1 18446744073709551617 1\n")), has("expected 'ROW COLUMN VALUE'"));
 }
 
@@ -101,7 +101,8 @@ TEST_CASE("R's indices are read where they cannot have been rounded", "[host]") 
       {"1 20000000 3\n1 1.2e+07 1\n1 5 1\n1 12000001 1\n", 20'000'000, {4, 11'999'999, 12'000'000}},
   }));
   const Folder folder;
-  const GlobalCsr a = load_both_ways(folder.write("a.mtx", "%%MatrixMarket matrix coordinate real general\n" + body));
+  const GlobalCsr<double> a =
+      load_both_ways(folder.write("a.mtx", "%%MatrixMarket matrix coordinate real general\n" + body));
   CHECK(a.cols == cols);
   CHECK(a.columns == columns);
 }
@@ -155,7 +156,8 @@ TEST_CASE("bad Matrix Market is refused with the line and the cause", "[host]") 
       {"", "empty"},
       {"<html>\n", "holds a web page"},
       {"1 1 1\n", "line 1: expected a banner"},
-      {"%%MatrixMarket matrix coordinate complex general\n1 1 1\n1 1 1 1\n", "line 1: the values are complex"},
+      {"%%MatrixMarket matrix coordinate complex general\n1 1 1\n1 1 1\n",
+       "line 3: expected 'ROW COLUMN REAL IMAGINARY'"},
       {"%%MatrixMarket matrix coordinate real\n1 1 0\n", "line 1: the banner has nothing"},
       {"%%MatrixMarket matrix coordinate real general\r1 1 1\r1 1 1\r", "LF or CRLF"},
       {"%%MatrixMarket matrix coordinate real symmetric\n2 3 0\n", "line 2: a matrix of 2 x 3"},
@@ -195,7 +197,7 @@ TEST_CASE("arrays and their triangles, in shares that begin anywhere", "[host]")
   const Index size = 1 + random.below(40);
   const Dense general = dense(whole_matrix({size, 1 + random.below(40)}, random, [](Index /*row*/) { return 9; }));
   const Folder folder;
-  const GlobalCsr read = load_both_ways(folder.write("a.mtx", array_text(general, "general")));
+  const GlobalCsr<double> read = load_both_ways(folder.write("a.mtx", array_text(general, "general")));
   CHECK(dense(read) == general);
   CHECK(std::ranges::count(read.values, 0) == 0);
 
@@ -242,18 +244,18 @@ TEST_CASE("a bad column of text is refused with the line and the cause", "[host]
 TEST_CASE("a compressed matrix is dealt out, and keeps the order of its repeats", "[host]") {
   const char* filter = GENERATE("gzip", "bzip2", "xz", "zstd");
   Random random(1);
-  std::vector<Entry> entries(20'000);
-  for (Entry& entry : entries) entry = {random.below(90), random.below(70), random.normal()};
+  std::vector<Entry<double>> entries(20'000);
+  for (Entry<double>& entry : entries) entry = {random.below(90), random.below(70), random.normal()};
   const std::string text = matrix_market_text({90, 70}, entries);
   const std::string packed = packed_up({{"", text}}, "raw", filter);
   const Folder folder;
-  CHECK(load_both_ways(folder.write("a", packed)) == assemble(entries, {0, 90}, 70, Repeats::sum));
+  CHECK(load_both_ways(folder.write("a", packed)) == assemble<double>(entries, {0, 90}, 70, Repeats::sum));
   CHECK_THAT(why_not(folder.write("a", packed.substr(0, packed.size() - 3))), has("cannot be unpacked"));
   CHECK_THAT(why_not(folder.write("a", packed_up({{"", text + "1 1 x\n"}}, "raw", filter))), has("line 20003:"));
 }
 
 TEST_CASE("a gzip file whose checksum is wrong is refused", "[host]") {
-  const std::string text = matrix_market_text({1, 1}, std::vector<Entry>(90'000, {0, 0, 1}));
+  const std::string text = matrix_market_text({1, 1}, std::vector<Entry<double>>(90'000, {0, 0, 1}));
   std::string packed = packed_up({{"m/m.mtx", text}}, GENERATE("raw", "ustar"), "gzip");
   packed[packed.size() - 6] ^= 1;
   const Folder folder;

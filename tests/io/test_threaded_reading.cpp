@@ -14,15 +14,15 @@ namespace dspmv::test {
 namespace {
 
 /// With empty rows, and one that is longer than a block.
-const GlobalCsr& several_blocks() {
-  static const GlobalCsr a = [] {
+const GlobalCsr<double>& several_blocks() {
+  static const GlobalCsr<double> a = [] {
     Random random(1);
     return whole_matrix({30'000, 400'000}, random, [](Index row) { return row == 777 ? 100'000 : row % 3 * 7; });
   }();
   return a;
 }
 
-std::string write_anndata(const std::string& path, const GlobalCsr& a, const std::vector<hsize_t>& chunk) {
+std::string write_anndata(const std::string& path, const GlobalCsr<double>& a, const std::vector<hsize_t>& chunk) {
   return write_hdf5(path, [&](const Hdf5Maker& file) {
     file.scipy_arrays("/X", a, chunk);
     file.attribute("/X", "encoding-type", "csr_matrix");
@@ -30,10 +30,10 @@ std::string write_anndata(const std::string& path, const GlobalCsr& a, const std
   });
 }
 
-GlobalCsr scanned_whole(const MatrixSource& source, Count held_entries = default_held_entries) {
-  GlobalCsr all{source.shape().cols};
-  const auto keep = [&](Count /*first*/, const GlobalCsr& rows) { append_rows(all, rows, {0, rows.rows()}); };
-  scan_rows(source, RowSelection::all(source.shape().rows), keep, held_entries);
+GlobalCsr<double> scanned_whole(const MatrixSource& source, Count held_entries = default_held_entries) {
+  GlobalCsr<double> all{source.shape().cols};
+  const auto keep = [&](Count /*first*/, const GlobalCsr<double>& rows) { append_rows(all, rows, {0, rows.rows()}); };
+  scan_rows<double>(source, RowSelection::all(source.shape().rows), keep, held_entries);
   return all;
 }
 
@@ -42,7 +42,7 @@ GlobalCsr scanned_whole(const MatrixSource& source, Count held_entries = default
 TEST_CASE("threads read each kind of file as it was written", "[serial][threads]") {
   const ThreadPool pool(5);
   const Folder folder;
-  const GlobalCsr& a = several_blocks();
+  const GlobalCsr<double>& a = several_blocks();
   Random random(2);
   const std::string text = matrix_market_text({a.rows(), a.cols}, shuffled(entries_of(a), random));
   for (const std::string& path :
@@ -54,7 +54,7 @@ TEST_CASE("threads read each kind of file as it was written", "[serial][threads]
   }
   const auto source = open_matrix(Comm::self(), folder / "a.mtx", 1);
   CHECK((scanned_whole(*source, 90'000) == a));
-  CHECK((scanned_whole(*with_row_access(open_matrix(Comm::self(), folder / "a.mtx", 1))) == a));
+  CHECK((scanned_whole(*with_row_access<double>(open_matrix(Comm::self(), folder / "a.mtx", 1))) == a));
   CHECK((scanned_whole(*transposed(open_matrix(Comm::self(), folder / "short.h5", 1))) == transposed(a)));
 }
 
@@ -68,7 +68,6 @@ TEST_CASE("reading ahead touches the entries of its rows, and no others", "[seri
     void read_reals(Count first, std::span<double> out) const override {
       reads.push_back({first, first + std::ssize(out)});
     }
-    void read_integers(Count /*first*/, std::span<Index> /*out*/) const override {}
   };
   const Folder folder;
   const std::string path = folder.write("pointers", bytes_of<Count>(std::array{0, 10, 50'010, 100'010, 100'020}));
@@ -86,7 +85,7 @@ TEST_CASE("threads read a dense array whose chunks overhang it", "[serial][threa
   const ThreadPool pool(5);
   const Folder folder;
   const Shape shape{701, 303};
-  GlobalCsr a{shape.cols};
+  GlobalCsr<double> a{shape.cols};
   for (Index k = 0; k < shape.rows * shape.cols; ++k) {
     a.columns.push_back(k % shape.cols);
     a.values.push_back(static_cast<double>(k + 1));
@@ -103,7 +102,7 @@ TEST_CASE("threads read a dense array whose chunks overhang it", "[serial][threa
 TEST_CASE("of several faults in a file, threads name the first", "[serial][threads]") {
   const ThreadPool pool(GENERATE(1, 5));
   const Folder folder;
-  GlobalCsr a = several_blocks();
+  GlobalCsr<double> a = several_blocks();
   a.values[a.starts[14'002]] = NAN;
   a.columns[a.starts[26'002]] = a.cols;
   CHECK_THAT(why_not(folder.write("a.csr", binary_csr<double>(a))), has("the value in row 14002,"));
@@ -117,7 +116,7 @@ TEST_CASE("of several faults in a file, threads name the first", "[serial][threa
 
 TEST_CASE("threads write the same bytes as one does", "[serial][threads]") {
   const Folder folder;
-  const GlobalCsr& a = several_blocks();
+  const GlobalCsr<double>& a = several_blocks();
   const std::string name = GENERATE("a.mtx", "a.petsc");
   const auto written_by = [&](int threads) {
     const ThreadPool pool(threads);

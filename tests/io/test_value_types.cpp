@@ -135,16 +135,16 @@ TEST_CASE("a sparse matrix of a few values shows a cut too", "[host]") {
 }
 
 TEST_CASE("complex stencils are not read as float64", "[host]") {
-  using Complex = std::complex<double>;
-  using Stencil = Complex (*)(Random&, Count);
+  using Number = std::complex<double>;
+  using Stencil = Number (*)(Random&, Count);
   constexpr double h = 0.03;
   const std::vector<Stencil> stencils{
-      [](Random& random, Count i) { return Complex(i % 5 == 0 ? 4 + std::abs(random.signed_uniform()) : -1); },
-      [](Random& random, Count i) { return Complex(i % 27 == 0 ? 26 + std::abs(random.signed_uniform()) : -1); },
-      [](Random& random, Count i) { return i % 5 == 0 ? Complex(4 + random.signed_uniform(), 0.3) : -1; },
-      [](Random&, Count i) { return Complex(i % 5 == 0 ? 4 : -1) / (h * h); },
-      [](Random&, Count i) { return i % 5 == 0 ? 4 / (h * h) - Complex(1, 0.1) * 100.0 / 3.0 : -1 / (h * h); },
-      [](Random&, Count i) { return i % 5 == 0 ? Complex(3.7, 0.01) : -1; },
+      [](Random& random, Count i) { return Number(i % 5 == 0 ? 4 + std::abs(random.signed_uniform()) : -1); },
+      [](Random& random, Count i) { return Number(i % 27 == 0 ? 26 + std::abs(random.signed_uniform()) : -1); },
+      [](Random& random, Count i) { return i % 5 == 0 ? Number(4 + random.signed_uniform(), 0.3) : -1; },
+      [](Random&, Count i) { return Number(i % 5 == 0 ? 4 : -1) / (h * h); },
+      [](Random&, Count i) { return i % 5 == 0 ? 4 / (h * h) - Number(1, 0.1) * 100.0 / 3.0 : -1 / (h * h); },
+      [](Random&, Count i) { return i % 5 == 0 ? Number(3.7, 0.01) : -1; },
       [](Random&, Count i) { return std::polar(1.0, static_cast<double>(i % 3 - 1) * 2 * std::numbers::pi / 7); },
   };
   constexpr Count size = 2000;
@@ -154,7 +154,7 @@ TEST_CASE("complex stencils are not read as float64", "[host]") {
     CAPTURE(stencil);
     std::vector<double> parts;
     for (Count i = 0; i < size; ++i) {
-      const Complex value = stencils[stencil](random, i);
+      const Number value = stencils[stencil](random, i);
       parts.insert(parts.end(), {value.real(), value.imag()});
     }
     const std::vector<std::string> files = files_of<float>(parts, size);
@@ -169,15 +169,26 @@ TEST_CASE("complex values are not read as float64", "[host]") {
   for (const Family family : {gaussian, decimals, small_integers, real_only}) {
     const std::vector<double> parts = drawn_from(family, random, 200);
     for (const std::string& file : files_of<float>(parts, 100)) {
-      CHECK_THAT(why_not(folder.write("a", file)), has("complex") && has("--stored f64"));
+      CHECK_THAT(why_not(folder.write("a", file)), has("--stored c64") && has("--stored f64"));
     }
     for (const std::string& file : files_of<double>(parts, 100)) {
-      CHECK_THAT(why_not(folder.write("a", file)), has("complex"));
+      CHECK(
+          std::ranges::equal(parts_of(std::span<const C128>(load_vector<C128>(folder.write("a", file), 100))), parts));
     }
   }
   // Alone, this matrix could be 512 and -1/128.
   const std::string system = files_of<float>({4, 0, -1, 0}, 2)[3] + files_of<float>({0, 2, 1, 1}, 2)[2];
   CHECK_THAT(why_not(folder.write("a", system)), has("complex"));
+}
+
+TEST_CASE("quadruple precision is not read as complex128", "[host]") {
+  Random random(1);
+  std::vector<std::uint64_t> words;  // of numbers between 1 and 2
+  for (int i = 0; i < 100; ++i) words.insert(words.end(), {(0x3fffULL << 48U) | (random.bits() >> 16U), random.bits()});
+  const std::string header = bytes_of<std::int32_t>(std::vector{1211214, 100}, std::endian::big);
+  const Folder folder;
+  CHECK_THAT(why_not(folder.write("a", header + bytes_of<std::uint64_t>(words, std::endian::big))),
+             has("quadruple") && has("--stored c128"));
 }
 
 TEST_CASE("--stored settles the type for every reading of a file", "[jobs]") {
@@ -202,7 +213,7 @@ TEST_CASE("--stored settles the type for every reading of a file", "[jobs]") {
   CHECK(run(folder, {"convert", text, "--precision", "f32", "-o", folder / "x.vec"}).exit == 0);
   CHECK(run(folder, {"convert", x, "--stored", "f32", "-o", folder / "x.vec"}).exit == 0);
   check_refused(run(folder, {"norm", a, "--stored", "f64"}), "cut short");
-  check_refused(run(folder, {"norm", a, "--stored", "c64"}), "complex");
+  check_refused(run(folder, {"norm", a, "--stored", "c64"}), "does not fit");
   check_refused(run(folder, {"norm", text, "--stored", "f32"}), "no effect");
   check_refused(run(folder, {"lsqr", text, "ones", "--stored", "f32"}), "no effect");
 }
@@ -215,7 +226,7 @@ TEST_CASE("--stored leaves the inputs that it does not fit to be judged as usual
   const auto element = std::bit_cast<double>(std::array{0.5F, 4.0F});
   const std::string x = folder.write("x", binary_vector<double>(std::vector(4, element)));
   const std::string a = diagonal({1, 2, 2, 4});
-  check_refused(run(folder, {a, "--x", x}), "give --stored f64");
+  check_refused(run(folder, {a, "--x", x}), "float64, give --stored f64");
   const Outcome outcome = run(folder, {a, "--x", x, "--stored", "f64"});
   check_refused(outcome, a + ": --stored does not fit its size, so it is read as f32", 0);
   check_close({outcome.report["result"]["norm"]}, {5 * element}, 1e-10);

@@ -2,16 +2,22 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <fmt/ranges.h>
 #include <zlib.h>
 
 namespace dspmv::test {
 
-std::string matrix_market_text(Shape shape, const std::vector<Entry>& entries) {
-  std::string text =
-      fmt::format("%%MatrixMarket matrix coordinate real general\n{} {} {}\n", shape.rows, shape.cols, entries.size());
-  for (const Entry& entry : entries) text += fmt::format("{} {} {}\n", entry.row + 1, entry.col + 1, entry.value);
+template <WideScalar V>
+std::string matrix_market_text(Shape shape, const std::vector<Entry<V>>& entries, std::string_view symmetry) {
+  std::string text = fmt::format("%%MatrixMarket matrix coordinate {} {}\n{} {} {}\n", name_of(scalar_field<V>),
+                                 symmetry, shape.rows, shape.cols, entries.size());
+  for (const auto& [row, col, value] : entries) {
+    text += fmt::format("{} {} {}\n", row + 1, col + 1, fmt::join(parts_of(std::span(&value, 1)), " "));
+  }
   return text;
 }
+
+DSPMV_INSTANTIATE_WIDE(matrix_market_text);
 
 std::string npy(std::string_view type, std::string_view shape, const std::string& data, bool is_fortran) {
   const std::string header = fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}), }}  \n", type,

@@ -16,27 +16,34 @@ std::string bytes_of(const Numbers& numbers, std::endian order = std::endian::li
   for (const auto number : numbers) {
     const auto stored = static_cast<Stored>(number);
     bytes.append(reinterpret_cast<const char*>(&stored), sizeof(Stored));
-    if (order == std::endian::big) std::reverse(bytes.end() - sizeof(Stored), bytes.end());
+  }
+  std::size_t part = sizeof(Stored);
+  if constexpr (Scalar<Stored>) part = sizeof(Real<Stored>);
+  for (std::size_t at = 0; at < bytes.size() && order == std::endian::big; at += part) {
+    std::ranges::reverse(std::span(bytes).subspan(at, part));
   }
   return bytes;
 }
 
 template <Scalar Stored>
-std::string binary_csr(const GlobalCsr& a) {
+std::string binary_csr(const GlobalCsr<Wide<Stored>>& a) {
   const std::vector<Count> header{0, a.rows(), a.cols, a.entries(), 0};
   return bytes_of<std::int32_t>(header) + bytes_of<std::int32_t>(lengths_of(a.starts)) +
          bytes_of<std::int32_t>(a.columns) + bytes_of<Stored>(a.values);
 }
 
 template <Scalar Stored>
-std::string binary_vector(const std::vector<double>& x) {
+std::string binary_vector(const std::vector<Wide<Stored>>& x) {
   return bytes_of<std::int32_t>(std::vector<Count>{0, std::ssize(x)}) + bytes_of<Stored>(x);
 }
 
 /// In the given order.
-std::string matrix_market_text(Shape shape, const std::vector<Entry>& entries);
+template <WideScalar V = double>
+std::string matrix_market_text(Shape shape, const std::vector<Entry<V>>& entries,
+                               std::string_view symmetry = "general");
 
-inline std::string as_text(const GlobalCsr& a) {
+template <WideScalar V = double>
+std::string as_text(const GlobalCsr<V>& a) {
   return matrix_market_text({a.rows(), a.cols}, entries_of(a));
 }
 

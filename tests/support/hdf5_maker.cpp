@@ -42,6 +42,25 @@ Id Hdf5Maker::create(const std::string& path, hid_t type, const std::vector<hsiz
 void Hdf5Maker::dataset(const std::string& path, const std::vector<double>& numbers, const Storage& storage,
                         std::vector<hsize_t> dimensions) const {
   if (dimensions.empty()) dimensions.push_back(numbers.size());
+  write(path, numbers, H5T_NATIVE_DOUBLE, storage, dimensions);
+}
+
+void Hdf5Maker::complex_dataset(const std::string& path, const std::vector<C128>& numbers, Storage storage,
+                                std::vector<hsize_t> dimensions, const char* real, const char* imaginary) const {
+  const auto pair_of = [&](hid_t part) {
+    Id pair(H5Tcreate(H5T_COMPOUND, 2 * H5Tget_size(part)));
+    must(H5Tinsert(pair.get(), real, 0, part));
+    must(H5Tinsert(pair.get(), imaginary, H5Tget_size(part), part));
+    return pair;
+  };
+  if (dimensions.empty()) dimensions.push_back(numbers.size());
+  const Id stored = pair_of(storage.type);
+  storage.type = stored.get();
+  write(path, parts_of(std::span(numbers)), pair_of(H5T_NATIVE_DOUBLE).get(), storage, dimensions);
+}
+
+void Hdf5Maker::write(const std::string& path, std::span<const double> parts, hid_t type_in_memory,
+                      const Storage& storage, const std::vector<hsize_t>& dimensions) const {
   const Id properties(H5Pcreate(H5P_DATASET_CREATE));
   if (!storage.chunk.empty()) {
     must(H5Pset_chunk(properties.get(), static_cast<int>(storage.chunk.size()), storage.chunk.data()));
@@ -49,9 +68,10 @@ void Hdf5Maker::dataset(const std::string& path, const std::vector<double>& numb
     must(H5Pset_deflate(properties.get(), 1));
   }
   if (!storage.external.empty()) must(H5Pset_external(properties.get(), storage.external.c_str(), 0, H5F_UNLIMITED));
-  if (storage.fill != 0) must(H5Pset_fill_value(properties.get(), H5T_NATIVE_DOUBLE, &storage.fill));
+  const std::array fill{storage.fill, 0.0};
+  if (storage.fill != 0) must(H5Pset_fill_value(properties.get(), type_in_memory, fill.data()));
   const Id id = create(path, storage.type, dimensions, properties);
-  if (!numbers.empty()) must(H5Dwrite(id.get(), H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, numbers.data()));
+  if (!parts.empty()) must(H5Dwrite(id.get(), type_in_memory, H5S_ALL, H5S_ALL, H5P_DEFAULT, parts.data()));
 }
 
 void Hdf5Maker::indices(const std::string& path, const std::vector<Index>& numbers, const Storage& storage) const {
@@ -96,11 +116,19 @@ void Hdf5Maker::link(const std::string& path, const std::string& other_file, con
   must(H5Lcreate_external(other_file.c_str(), target.c_str(), file_.get(), path.c_str(), H5P_DEFAULT, H5P_DEFAULT));
 }
 
-void Hdf5Maker::scipy_arrays(const std::string& group, const GlobalCsr& a, const std::vector<hsize_t>& chunk) const {
+template <WideScalar V>
+void Hdf5Maker::scipy_arrays(const std::string& group, const GlobalCsr<V>& a, const std::vector<hsize_t>& chunk) const {
   indices(group + "/indptr", a.starts, {H5T_STD_I32LE, chunk});
   indices(group + "/indices", a.columns, {H5T_STD_I64LE, chunk});
-  dataset(group + "/data", a.values, {H5T_IEEE_F32LE, chunk});
+  if constexpr (is_complex<V>) {
+    complex_dataset(group + "/data", a.values, {H5T_IEEE_F32LE, chunk});
+  } else {
+    dataset(group + "/data", a.values, {H5T_IEEE_F32LE, chunk});
+  }
 }
+
+template void Hdf5Maker::scipy_arrays(const std::string&, const GlobalCsr<double>&, const std::vector<hsize_t>&) const;
+template void Hdf5Maker::scipy_arrays(const std::string&, const GlobalCsr<C128>&, const std::vector<hsize_t>&) const;
 
 void Hdf5Maker::binsparse(const std::string& group, Shape shape, Count entries, const std::string& transforms) const {
   nlohmann::json descriptor{
@@ -119,14 +147,20 @@ std::string write_hdf5(const std::string& path, const std::function<void(const H
   return path;
 }
 
-std::string write_binsparse(const std::string& path, const GlobalCsr& a, const std::string& transforms,
+template <WideScalar V>
+std::string write_binsparse(const std::string& path, const GlobalCsr<V>& a, const std::string& transforms,
                             const std::string& group) {
   return write_hdf5(path, [&](const Hdf5Maker& file) {
     file.indices(group + "/pointers_to_1", a.starts, {H5T_STD_U64LE});
     file.indices(group + "/indices_1", a.columns, {H5T_STD_I32BE});
-    file.dataset(group + "/values", a.values);
-    file.binsparse(group, {a.rows(), a.cols}, std::ssize(a.columns), transforms);
+    const std::span parts = parts_of(std::span(a.values));
+    file.dataset(group + "/values", {parts.begin(), parts.end()});
+    nlohmann::json all{{"data_types", {{"values", is_complex<V> ? "complex[float64]" : "float64"}}}};
+    all.update(nlohmann::json::parse(transforms));
+    file.binsparse(group, {a.rows(), a.cols}, std::ssize(a.columns), all.dump());
   });
 }
+
+DSPMV_INSTANTIATE_WIDE(write_binsparse);
 
 }  // namespace dspmv::test

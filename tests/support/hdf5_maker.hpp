@@ -31,6 +31,11 @@ class Hdf5Maker {
   /// Without `dimensions` it has one. With no `numbers` it is never written.
   void dataset(const std::string& path, const std::vector<double>& numbers, const Storage& storage = {},
                std::vector<hsize_t> dimensions = {}) const;
+
+  /// A compound of two members with the type of `storage`, which are called `real` and `imaginary`.
+  void complex_dataset(const std::string& path, const std::vector<C128>& numbers, Storage storage = {},
+                       std::vector<hsize_t> dimensions = {}, const char* real = "r", const char* imaginary = "i") const;
+
   void indices(const std::string& path, const std::vector<Index>& numbers,
                const Storage& storage = {H5T_STD_I32LE}) const;
 
@@ -48,7 +53,8 @@ class Hdf5Maker {
   void link(const std::string& path, const std::string& other_file, const std::string& target) const;
 
   /// The datasets indptr, indices and data.
-  void scipy_arrays(const std::string& group, const GlobalCsr& a, const std::vector<hsize_t>& chunk = {}) const;
+  template <WideScalar V = double>
+  void scipy_arrays(const std::string& group, const GlobalCsr<V>& a, const std::vector<hsize_t>& chunk = {}) const;
 
   /// `transforms` is JSON that is merged into a descriptor of CSR.
   void binsparse(const std::string& group, Shape shape, Count entries, const std::string& transforms) const;
@@ -57,6 +63,9 @@ class Hdf5Maker {
   [[nodiscard]] hdf5::Id create(const std::string& path, hid_t type, const std::vector<hsize_t>& dimensions,
                                 const hdf5::Id& properties) const;
 
+  void write(const std::string& path, std::span<const double> parts, hid_t type_in_memory, const Storage& storage,
+             const std::vector<hsize_t>& dimensions) const;
+
   hdf5::Id file_;
 };
 
@@ -64,7 +73,8 @@ class Hdf5Maker {
 std::string write_hdf5(const std::string& path, const std::function<void(const Hdf5Maker&)>& fill);
 
 /// Collective. Binsparse CSR, but for `transforms`.
-std::string write_binsparse(const std::string& path, const GlobalCsr& a, const std::string& transforms = "{}",
+template <WideScalar V = double>
+std::string write_binsparse(const std::string& path, const GlobalCsr<V>& a, const std::string& transforms = "{}",
                             const std::string& group = "");
 
 }  // namespace dspmv::test
