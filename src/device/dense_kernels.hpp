@@ -1,5 +1,6 @@
 #pragma once
 
+#include <numbers>
 #include <vector>
 
 #include "core/random.hpp"
@@ -10,15 +11,16 @@
 namespace dspmv {
 
 /// The eigenpairs of a dense matrix, on the host and in no order.
+template <WideScalar V>
 struct Diagonalization {
   std::vector<double> values;
-  std::vector<double> vectors;  ///< One after another.
+  std::vector<V> vectors;  ///< One after another.
   int sweeps = 0;
   bool is_converged = false;
 };
 
 /// A number that the host knows, or that lies in device memory.
-template <Scalar Number>
+template <WideScalar Number>
 struct Coefficient {
   Coefficient(Number known) : constant(known) {}  // NOLINT(google-explicit-constructor): it is that number
   explicit Coefficient(const Number* address) : on_device(address) {}
@@ -29,6 +31,32 @@ struct Coefficient {
   Number constant = 0;
   const Number* on_device = nullptr;
 };
+
+/// Each part has a place of its own.
+template <>
+struct Coefficient<Complex<double>> {
+  template <std::convertible_to<Complex<double>> Known>
+  Coefficient(Known known)  // NOLINT(google-explicit-constructor): as above
+      : re(Complex<double>(known).re), im(Complex<double>(known).im) {}
+  Coefficient(Coefficient<double> real, Coefficient<double> imaginary) : re(real), im(imaginary) {}
+
+  [[nodiscard]] DSPMV_PORTABLE Complex<double> value() const { return {re.value(), im.value()}; }
+
+  Coefficient<double> re;
+  Coefficient<double> im;
+};
+
+/// Uniform in [-1, 1), or in a square of the complex plane. The mean of its squared magnitude is 1/3 in either field,
+/// so estimates from products with random vectors need not tell them apart.
+template <Scalar T>
+DSPMV_PORTABLE T random_element(Random random) {
+  const double first = random.signed_uniform();
+  if constexpr (is_complex<T>) {
+    return static_cast<T>(Complex<double>(first, random.signed_uniform()) * (std::numbers::sqrt2 / 2));
+  } else {
+    return static_cast<T>(first);
+  }
+}
 
 /// The most that one of the kernels below holds while it runs.
 inline constexpr Count dense_workspace_bytes = Count{32} << 20U;
@@ -42,7 +70,7 @@ class DenseKernels {
 
   virtual ~DenseKernels() = default;
 
-  /// x[i] is uniform in [-1, 1), and depends on `random` and first + i alone.
+  /// x[i] is a random_element, and depends on `random` and first + i alone.
   virtual void randomize(View<T> x, Random random, Index first) = 0;
 
   virtual void interleave(Columns<const T> v, Block<T> w) = 0;
@@ -63,8 +91,8 @@ class DenseKernels {
   /// y = a x + b y. Unless `squares` is null, it gets partial sums of |y|^2. Returns how many.
   virtual int axpby(Coefficient<Sum> a, View<const T> x, Coefficient<Sum> b, View<T> y, double* squares) = 0;
 
-  /// Leaves partial sums of x^H y in `parts`, and returns how many.
-  virtual int dot(View<const T> x, View<const T> y, Sum* parts) = 0;
+  /// Leaves partial sums of x^H y in `parts`, and returns how many. Any imaginary parts begin at most_partial_sums.
+  virtual int dot(View<const T> x, View<const T> y, double* parts) = 0;
 
   /// Interprets a program, whose loads and stores go to `cells`, and whose sums are of `parts`.
   virtual void run(const ScalarProgram& program, double* cells, const double* parts) = 0;
@@ -75,13 +103,21 @@ class DenseKernels {
   /// Divides each row of X by its divisor, or clears it if that is 0.
   virtual void divide(Block<T> x, View<const T> divisors) = 0;
 
-  /// y[i] becomes the largest of itself and the magnitudes in row i of X.
+  /// y[i], which is real in value, becomes the largest of itself and the magnitudes in row i of X.
   virtual void keep_largest(Block<const T> x, View<T> y) = 0;
 
-  /// Jacobi's method, in double precision, for a symmetric matrix of n rows. It has converged when the Frobenius norm
-  /// off the diagonal is `tolerance` of the whole.
-  [[nodiscard]] virtual Diagonalization jacobi(std::vector<double> a, int n, double tolerance, int most_sweeps) = 0;
+  /// Jacobi's method, in double precision, for a Hermitian matrix of n rows, stored column by column. It has
+  /// converged when the Frobenius norm off the diagonal is `tolerance` of the whole.
+  [[nodiscard]] virtual Diagonalization<Wide<T>> jacobi(std::vector<Wide<T>> a, int n, double tolerance,
+                                                        int most_sweeps) = 0;
 };
+
+/// For a back end: stores a partial sum of `dot`.
+template <WideScalar Sum>
+DSPMV_PORTABLE void store_partial_sum(Sum sum, double* place) {
+  *place = real_part(sum);
+  if constexpr (is_complex<Sum>) place[most_partial_sums] = sum.im;
+}
 
 /// What is left of a squared norm after this much cancellation is rounding error.
 template <Scalar T>

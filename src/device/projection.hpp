@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/portable.hpp"
+#include "core/scalar.hpp"
 #include "device/view.hpp"
 
 namespace dspmv {
@@ -10,7 +11,7 @@ namespace dspmv {
 /// The small results of one Gram-Schmidt pass of a block W against `count` orthonormal vectors V: W = V C + Q R.
 /// They are matrices, `width` wide and stored row by row, in this order: C, the Gram matrix W^H W, and R. Rows are
 /// aligned as Packs are.
-template <Scalar Sum>
+template <WideScalar Sum>
 struct BasicProjection {
   Sum* data = nullptr;
   int count = 0;
@@ -25,6 +26,10 @@ struct BasicProjection {
   [[nodiscard]] DSPMV_PORTABLE Sum& gram(int i, int j) const { return c(count + i, j); }
   [[nodiscard]] DSPMV_PORTABLE Sum& r(int i, int j) const { return c(count + width + i, j); }
 
+  // The diagonals, which are real.
+  [[nodiscard]] DSPMV_PORTABLE double squared_length(int j) const { return real_part(gram(j, j)); }
+  [[nodiscard]] DSPMV_PORTABLE double pivot(int j) const { return real_part(r(j, j)); }
+
   /// Finds R, the Cholesky factor of the Gram matrix of W - V C. A pivot that has cancelled to less than `noise` of its
   /// column is raised to that: Q then has a short column for the next pass to stretch, and W = V C + Q R still holds.
   /// So many `lanes` share the work, and wait for each other in `barrier`.
@@ -37,16 +42,16 @@ struct BasicProjection {
         for (int k = 0; k < i; ++k) r(i, j) -= conj(r(k, i)) * r(k, j);
       }
       barrier();
-      const bool is_lost = r(i, i) <= noise * gram(i, i);
-      const Sum pivot = sqrt(is_lost ? noise * gram(i, i) : r(i, i));
+      const bool is_lost = pivot(i) <= noise * squared_length(i);
+      const double root = sqrt(is_lost ? noise * squared_length(i) : pivot(i));
       barrier();
-      if (lane == 0) r(i, i) = pivot;
-      for (int j = i + 1 + lane; j < width; j += lanes) r(i, j) = is_lost ? 0 : r(i, j) / pivot;
+      if (lane == 0) r(i, i) = root;
+      for (int j = i + 1 + lane; j < width; j += lanes) r(i, j) = is_lost ? 0 : r(i, j) / root;
     }
   }
 
   /// Zero for a column of zeros, which so stays as it is.
-  [[nodiscard]] DSPMV_PORTABLE Sum inverse_pivot(int j) const { return r(j, j) == 0 ? 0 : 1 / r(j, j); }
+  [[nodiscard]] DSPMV_PORTABLE double inverse_pivot(int j) const { return pivot(j) == 0 ? 0 : 1 / pivot(j); }
 
  private:
   /// The upper triangle of the Gram matrix of W - V C, by Pythagoras.

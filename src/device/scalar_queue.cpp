@@ -80,10 +80,10 @@ void ScalarQueue::unpin(Cell cell) {
   if (--cells_[cell].users == 0) free_cells_.push_back(cell);
 }
 
-/// For one operation: its three operands, itself and a store.
-void ScalarQueue::make_room() {
+/// For one operation: its three operands, itself and a store. That is also enough for two sums.
+void ScalarQueue::make_room(int sums) {
   if (program_.size + dirty_count_ + 5 > ScalarProgram::most_instructions ||
-      constant_count_ + 3 > ScalarProgram::most_constants || program_.sum_count == ScalarProgram::most_sums) {
+      constant_count_ + 3 > ScalarProgram::most_constants || program_.sum_count + sums > ScalarProgram::most_sums) {
     flush();
   }
 }

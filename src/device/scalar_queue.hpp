@@ -34,10 +34,12 @@ class ScalarQueue {
   void assign(Cell target, Operand value);
   void compute(Cell target, ScalarOp op, std::initializer_list<Operand> operands);
 
-  /// `queue_kernel(parts)` queues work that leaves partial sums there, and returns how many.
-  void sum(Cell target, const auto& queue_kernel) {
-    make_room();
-    note_sum(target, queue_kernel(parts_.data() + (Count{program_.sum_count} * most_partial_sums)));
+  /// `queue_kernel(parts)` queues work that leaves partial sums there, and returns how many each target has. Those of
+  /// one target begin most_partial_sums after those of the one before.
+  void sum(std::initializer_list<Cell> targets, const auto& queue_kernel) {
+    make_room(static_cast<int>(targets.size()));
+    const int parts = queue_kernel(parts_.data() + (Count{program_.sum_count} * most_partial_sums));
+    for (const Cell target : targets) note_sum(target, parts);
   }
 
   /// Where the work that is queued next finds a scalar.
@@ -63,7 +65,7 @@ class ScalarQueue {
     bool was_stored = false;
   };
 
-  void make_room();
+  void make_room(int sums = 1);
   int append(ScalarProgram::Instruction instruction);
   int instruction_for(Operand operand);
   void bind(Cell target, int instruction);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <complex>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -64,6 +65,15 @@ class Fields {
     numbers = numbers.subspan(1);
   }
 
+  /// As its two parts.
+  void visit(std::complex<double>& field) {
+    double re = field.real();
+    double im = field.imag();
+    visit(re);
+    visit(im);
+    field = {re, im};
+  }
+
   /// Exact below 2^53.
   template <typename Whole>
     requires std::is_integral_v<Whole> || std::is_enum_v<Whole>
@@ -83,6 +93,7 @@ class Fields {
 
   /// It takes all the numbers of its name.
   template <typename Number>
+    requires std::is_arithmetic_v<Number>
   void visit(std::vector<Number>& field) {
     if (is_packing_) packed_.try_emplace(name_);
     if (unread_.contains(name_)) field.resize(unread_[name_].size());

@@ -8,7 +8,8 @@
 namespace dspmv {
 
 /// The largest of eight products with random vectors is about the length of a row. It is over a tenth of that in all
-/// but one row in 10^7. `multiply(x, y)` sets Y = A X, for blocks of this `width`, and may overwrite X.
+/// but one row in 10^7, or in 10^12 if they are complex. `multiply(x, y)` sets Y = A X, for blocks of this `width`, and
+/// may overwrite X.
 template <Scalar T>
 Vector<T> estimate_row_lengths(const Context& context, const Layout& domain, const Layout& range, int width,
                                const auto& multiply) {
@@ -24,7 +25,7 @@ Vector<T> estimate_row_lengths(const Context& context, const Layout& domain, con
   return lengths;
 }
 
-/// Of a vector with no negative element. Infinite if all are 0.
+/// Of a vector with no negative or complex element. Infinite if all are 0.
 template <Scalar T>
 double least_positive(const Vector<T>& x) {
   Vector<T> inverses = copy_of(x);

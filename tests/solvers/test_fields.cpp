@@ -13,9 +13,11 @@ struct SampleState {
   std::vector<double> values{};
   Random random{0};
   History history{};
+  std::complex<double> shift = 0;
 
   void list_fields(auto& visit) {
-    visit("steps", steps, "tolerance", tolerance, "values", values, "random", random, "history", history);
+    visit("steps", steps, "tolerance", tolerance, "values", values, "random", random, "history", history, "shift",
+          shift);
   }
 };
 
@@ -25,7 +27,9 @@ TEST_CASE("a state comes back from its named fields", "[serial]") {
   SampleState state{7, std::nullopt, {1, INFINITY}, Random(3)};
   state.history.add({Activity::power, 16, 0, 0.25});
   state.history.add({Activity::lsqr, 32, 1, 0.125});
+  state.shift = {1, -2};
   const FieldValues fields = Fields::pack(state);
+  CHECK(fields.at("shift") == std::vector<double>{1, -2});
   CHECK(fields.at("history.iterations") == std::vector<double>{16, 32});
 
   SampleState copy;

@@ -1,12 +1,13 @@
-// Planted spectra: the lists of eigs and svds against those of Eigen's dense solver.
+// Planted spectra: the lists of eigs and svds against the values that were planted.
 
 #include <numbers>
 
-#include <Eigen/Eigenvalues>
+#include <Eigen/Jacobi>
 
 #include "device/dense_kernels.hpp"
 #include "dist/matrix/matrix.hpp"
 #include "solvers/eigen/spectrum.hpp"
+#include "solvers/krylov/dense_matrix.hpp"
 #include "solvers/krylov/filter.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/support.hpp"
@@ -39,43 +40,47 @@ std::vector<double> plant(Count size, Random& random) {
 }
 
 /// Plane rotations hide the diagonal. With few of them the matrix stays in pieces, as a graph may.
-void mix(Eigen::MatrixXd& a, bool keeps_symmetry, Random& random) {
+template <WideScalar V>
+void mix(DenseMatrix<V>& a, bool keeps_symmetry, Random& random) {
   const auto draw = [&] {
     const double angle = std::numbers::pi * random.signed_uniform();
-    return Eigen::JacobiRotation<double>(std::cos(angle), std::sin(angle));
+    const double turn = is_complex<V> ? std::numbers::pi * random.signed_uniform() : 0;
+    const V sine = std::sin(angle) * number<V>(std::cos(turn), std::sin(turn));
+    return Eigen::JacobiRotation<Standard<V>>(std::cos(angle), to_standard(sine));
   };
   for (Count left = random.below(4) * a.rows() / 2; left > 0; --left) {
     Count p = random.below(a.rows());
     Count q = random.below(a.rows());
-    Eigen::JacobiRotation<double> rotation = draw();
+    auto rotation = draw();
     if (p != q) a.applyOnTheLeft(p, q, rotation.adjoint());
     if (!keeps_symmetry) std::tie(p, q, rotation) = std::tuple{random.below(a.cols()), random.below(a.cols()), draw()};
     if (p != q) a.applyOnTheRight(p, q, rotation);
   }
-  if (keeps_symmetry) a = ((a + a.transpose()) / 2).eval();
+  if (keeps_symmetry) a = ((a + a.adjoint()) / 2).eval();
 }
 
-GlobalCsr sparse(const Eigen::MatrixXd& a) {
-  GlobalCsr rows{a.cols()};
+template <WideScalar V>
+GlobalCsr<V> sparse(const DenseMatrix<V>& a) {
+  GlobalCsr<V> rows{a.cols()};
   for (Index i = 0; i < a.rows(); ++i) {
     for (Index j = 0; j < a.cols(); ++j) {
-      if (a(i, j) == 0) continue;
+      if (a(i, j) == 0.0) continue;
       rows.columns.push_back(j);
-      rows.values.push_back(a(i, j));
+      rows.values.push_back(from_standard(a(i, j)));
     }
     rows.starts.push_back(std::ssize(rows.columns));
   }
   return rows;
 }
 
-/// Singular values are the upper eigenvalues of [0 A; A^T 0].
-Eigen::VectorXd dense_values(const Eigen::MatrixXd& a, bool is_symmetric) {
-  Eigen::MatrixXd lower = a;
-  if (!is_symmetric) {
-    lower = Eigen::MatrixXd::Zero(a.rows() + a.cols(), a.rows() + a.cols());
-    lower.bottomLeftCorner(a.rows(), a.cols()) = a;
+/// Collective. The first columns of a basis, whole.
+template <Scalar T>
+DenseMatrix<Wide<T>> first_columns(Basis<T>& basis, int count) {
+  DenseMatrix<Wide<T>> v(basis.layout().total(), count);
+  for (int i = 0; i < count; ++i) {
+    std::ranges::transform(world().concatenate(basis.local_column(i)), v.col(i).begin(), to_standard<Wide<T>>);
   }
-  return Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(lower, Eigen::EigenvaluesOnly).eigenvalues();
+  return v;
 }
 
 template <Scalar T>
@@ -93,47 +98,56 @@ void check_planted(std::uint64_t seed, bool is_symmetric) {
   Random random(seed);
   const Count size = 1 + random.below(random.below(5) == 0 ? 20 : 400);
   const Count longer = is_symmetric ? size : size + random.below(60);
-  Eigen::MatrixXd a = random.below(2) == 0 ? Eigen::MatrixXd::Zero(size, longer) : Eigen::MatrixXd::Zero(longer, size);
-  std::ranges::copy(plant(size, random), a.diagonal().begin());
-  mix(a, is_symmetric, random);
-  a = a.cast<T>().template cast<double>();
+  using Whole = DenseMatrix<Wide<T>>;
+  Whole a = random.below(2) == 0 ? Whole::Zero(size, longer) : Whole::Zero(longer, size);
+  std::vector<double> all = plant(size, random);
+  std::ranges::copy(all, a.diagonal().begin());
+  mix<Wide<T>>(a, is_symmetric, random);
+  for (double& value : all) value = is_symmetric ? value : std::abs(value);
   const SpectrumOptions options = draw_options<T>(size, is_symmetric, random);
-  CAPTURE(seed, a.rows(), a.cols(), options.count, options.which, options.basis.value_or(0), precision_name<T>);
+  CAPTURE(seed, a.rows(), a.cols(), options.count, options.which, options.basis.value_or(0), precision_name<T>,
+          is_complex<T>);
 
-  const DistributedCsr<T> rows = on_devices<T>(sparse(a));
+  const DistributedCsr<T> rows = on_devices<T>(sparse<Wide<T>>(a));
   Matrix<T> plain(rows.share());
-  Matrix<T> back(rows.share(), Orientation::transposed);
+  Matrix<T> back(rows.share(), Orientation::adjoint);
   Spectrum<T> found = is_symmetric ? lanczos(plain, options) : golub_kahan(plain, back, options);
   CAPTURE(found.iterations, found.degree, found.width);
   CHECK(found.ending == Ending::converged);
 
-  const Eigen::VectorXd all = dense_values(a, is_symmetric);
-  const std::vector<int> order = best_first(std::span(all.data(), all.size()), options.which);
-  const double tolerance = options.tolerance.value_or(default_tolerance<T>) * all.cwiseAbs().maxCoeff();
+  const std::vector<int> order = best_first(all, options.which);
+  const double tolerance =
+      options.tolerance.value_or(default_tolerance<T>) * Eigen::VectorXd::Map(all.data(), size).cwiseAbs().maxCoeff();
   Eigen::VectorXd errors(options.count);
-  Eigen::MatrixXd v(a.cols(), options.count);
   for (int i = 0; i < options.count; ++i) {
     errors[i] = level_of(found.values.at(i), options.which) - level_of(all[order[i]], options.which);
-    std::ranges::copy(world().concatenate(found.bases[0].local_column(i)), v.col(i).begin());
   }
   CHECK(errors.cwiseAbs().maxCoeff() <= 2 * tolerance);
   CHECK(std::ranges::max(found.residuals) <= tolerance * 1.001);
-  CHECK(v.transpose().lazyProduct(v).isIdentity(default_tolerance<T> / 2));
+  const Whole v = first_columns(found.bases.front(), options.count);
+  const Whole u = first_columns(found.bases.back(), options.count);
+  CHECK(v.adjoint().lazyProduct(v).isIdentity(default_tolerance<T> / 2));
+  const Whole residuals = a.lazyProduct(v) - u * Eigen::VectorXd::Map(found.values.data(), options.count).asDiagonal();
+  CHECK(residuals.colwise().norm().maxCoeff() <= tolerance * 1.1);
 }
 
 void check_planted(int seed, bool is_symmetric) {
   seed % 5 == 0 ? check_planted<float>(seed, is_symmetric) : check_planted<double>(seed, is_symmetric);
 }
 
+void check_planted_complex(int seed, bool is_hermitian) {
+  seed % 5 == 0 ? check_planted<C64>(seed, is_hermitian) : check_planted<C128>(seed, is_hermitian);
+}
+
 /// A spectrum too large for a dense solver: an even bulk in [-1, 1], and some `others`.
 template <Scalar T>
-GlobalCsr diagonal_matrix(const std::vector<double>& others, Index bulk_values = 20'000) {
+GlobalCsr<double> diagonal_matrix(const std::vector<double>& others, Index bulk_values = 20'000) {
   constexpr Index rows = 20'000;
-  GlobalCsr a{rows};
+  GlobalCsr<double> a{rows};
   for (Index i = 0; i < rows; ++i) {
     const double in_bulk = 2.0 * static_cast<double>(i % bulk_values) / static_cast<double>(bulk_values) - 1;
     a.columns.push_back(i);
-    a.values.push_back(static_cast<T>(i < std::ssize(others) ? others[i] : in_bulk));
+    a.values.push_back(static_cast<Real<T>>(i < std::ssize(others) ? others[i] : in_bulk));
     a.starts.push_back(i + 1);
   }
   return a;
@@ -142,20 +156,19 @@ GlobalCsr diagonal_matrix(const std::vector<double>& others, Index bulk_values =
 template <Scalar T>
 Spectrum<T> check_diagonal(const std::vector<double>& others, const SpectrumOptions& options,
                            Index bulk_values = 20'000) {
-  const GlobalCsr a = diagonal_matrix<T>(others, bulk_values);
-  Matrix<T> matrix(on_devices<T>(a));
+  const GlobalCsr<double> a = diagonal_matrix<T>(others, bulk_values);
+  Matrix<T> matrix(on_devices<T>(converted<Wide<T>>(a)));
   Spectrum<T> found = lanczos(matrix, options);
   CAPTURE(others, options.count, options.which, found.iterations, found.degree, precision_name<T>);
   CHECK(found.ending == Ending::converged);
 
   const std::vector<int> order = best_first(a.values, options.which);
-  Eigen::MatrixXd v(a.rows(), options.count);
   for (int i = 0; i < options.count; ++i) {
     const double error = level_of(found.values.at(i), options.which) - level_of(a.values[order[i]], options.which);
     CHECK(std::abs(error) <= 2 * options.tolerance.value_or(default_tolerance<T>) * found.norm);
-    std::ranges::copy(world().concatenate(found.bases[0].local_column(i)), v.col(i).begin());
   }
-  CHECK(v.transpose().lazyProduct(v).isIdentity(200 * std::numeric_limits<T>::epsilon()));
+  const DenseMatrix<Wide<T>> v = first_columns(found.bases[0], options.count);
+  CHECK(v.adjoint().lazyProduct(v).isIdentity(200 * std::numeric_limits<Real<T>>::epsilon()));
   return found;
 }
 
@@ -167,7 +180,8 @@ std::vector<double> cluster_beside(std::vector<double> outliers, int size) {
 
 }  // namespace
 
-TEMPLATE_TEST_CASE("a survey that orthogonalises little notices when that is too little", "[spectra]", float, double) {
+TEMPLATE_TEST_CASE("a survey that orthogonalises little notices when that is too little", "[spectra]", float, double,
+                   C128) {
   const SpectrumOptions options{.count = GENERATE(1, 3, 6)};
   for (const double outlier : {0.0, 3.0, 30.0, -3.0, -30.0}) {
     check_diagonal<TestType>(cluster_beside({outlier}, 8), options);
@@ -205,9 +219,18 @@ TEST_CASE("svds misses no value in 200 planted spectra", "[spectra]") {
   check_planted(GENERATE(range(500, 700, seed_step)), false);
 }
 
+TEST_CASE("eigs misses no value in 150 planted spectra of complex matrices", "[spectra]") {
+  check_planted_complex(GENERATE(range(1000, 1150, seed_step)), true);
+}
+
+TEST_CASE("svds misses no value in 60 planted spectra of complex matrices", "[spectra]") {
+  check_planted_complex(GENERATE(range(1200, 1260, seed_step)), false);
+}
+
 TEST_CASE("planted spectra on any number of ranks", "[distributed]") {
   const int seed = GENERATE(range(700, 712));
   check_planted(seed, seed % 3 != 0);
+  if (seed < 706) check_planted_complex(seed, seed % 3 != 0);
 }
 
 TEST_CASE("the basis shrinks to the room that is left, or is refused", "[serial]") {

@@ -14,7 +14,7 @@ namespace dspmv::test {
 namespace {
 
 template <Scalar T>
-Matrix<T> operator_of(const GlobalCsr& a) {
+Matrix<T> operator_of(const GlobalCsr<Wide<T>>& a) {
   return Matrix<T>(on_devices<T>(a, Balance::rows));
 }
 
@@ -24,21 +24,24 @@ Vector<T> vector_in(const Layout& layout, const std::vector<T>& whole, int width
   return {context(), layout, part_of(whole, {rows.begin * width, rows.end * width}), width};
 }
 
-/// Symmetric and positive definite, with a diagonal that varies enough for Jacobi's preconditioner to matter.
-GlobalCsr chain_of_springs(Index size) {
-  GlobalCsr a{size};
+/// Hermitian and positive definite, with a diagonal that varies enough for Jacobi's preconditioner to matter.
+template <WideScalar V>
+GlobalCsr<V> chain_of_springs(Index size) {
+  GlobalCsr<V> a{size};
   for (Index row = 0; row < size; ++row) {
     for (Index column = std::max<Index>(0, row - 1); column < std::min(size, row + 2); ++column) {
       a.columns.push_back(column);
-      a.values.push_back(column == row ? static_cast<double>(3 + (row % 50 * 20)) : -1);
+      a.values.push_back(column == row ? static_cast<double>(3 + (row % 50 * 20))
+                                       : number<V>(-1, column < row ? 0.5 : -0.5));
     }
     a.starts.push_back(std::ssize(a.columns));
   }
   return a;
 }
 
-GlobalCsr inverse_diagonal(const GlobalCsr& a) {
-  GlobalCsr inverse{a.cols};
+template <WideScalar V>
+GlobalCsr<V> inverse_diagonal(const GlobalCsr<V>& a) {
+  GlobalCsr<V> inverse{a.cols};
   for (const auto& [row, column, value] : entries_of(a)) {
     if (row != column) continue;
     inverse.columns.push_back(column);
@@ -71,6 +74,13 @@ void cg_step(Operator<T>& a, Operator<T>& preconditioner, CgState<T>& s) {
   s.rho = rho;
 }
 
+/// x^H y
+template <Scalar T>
+Wide<T> plain_dot(const std::vector<T>& x, const std::vector<T>& y) {
+  const std::vector<T> left = conjugated(x);
+  return std::inner_product(left.begin(), left.end(), y.begin(), Wide<T>{0});
+}
+
 /// Equal, or both not a number.
 bool is_same_number(double a, double b) {
   return a == b || (std::isnan(a) && std::isnan(b));
@@ -99,6 +109,23 @@ TEST_CASE("each operation on device scalars gives what the host gives", "[kernel
   CHECK((is_same_number(length, std::hypot(a, b)) || std::abs(length / std::hypot(a, b) - 1) < 1e-15));
 }
 
+TEST_CASE("complex device scalars combine with each other, with real ones and with constants", "[kernels]") {
+  const C128 a(3, -4);
+  const C128 b(0, 2);
+  const DeviceComplex x(context(), a);
+  const DeviceComplex y(context(), b);
+  const DeviceReal two(context(), 2);
+  CHECK((x + y).value() == C128(3, -2));
+  CHECK((1 - x).value() == C128(-2, 4));
+  CHECK((x * y).value() == C128(8, 6));
+  CHECK((two * -x * b).value() == C128(-16, -12));
+  CHECK((x / y).value() == C128(-2, -1.5));
+  CHECK((conj(x) / 2).value() == C128(1.5, 2));
+  CHECK((real_part(x) / y).value() == C128(0, -1.5));
+  CHECK(std::abs(abs(x).value() - 5) < 1e-14);
+  CHECK(magnitude((x * 1e200 / (x * 1e200)).value() - 1) < 1e-14);
+}
+
 TEST_CASE("device scalars keep the order of assignments, over many programs", "[kernels]") {
   Random random(GENERATE(1, 2, 3));
   const Index count = GENERATE(3, 300);
@@ -119,7 +146,7 @@ TEST_CASE("device scalars keep the order of assignments, over many programs", "[
   for (Index i = 0; i < count; ++i) CHECK(scalars[i].value() == expected[i]);
 }
 
-TEMPLATE_TEST_CASE("more sums than a program holds are each exact", "[kernels][distributed]", float, double) {
+TEMPLATE_TEST_CASE("more sums than a program holds are each exact", "[kernels][distributed]", float, double, C128) {
   Random random(5);
   const Index size = GENERATE(1, 300'001);
   const Layout layout(world(), Partition::even(size, world().size()));
@@ -128,23 +155,27 @@ TEMPLATE_TEST_CASE("more sums than a program holds are each exact", "[kernels][d
   const Vector<TestType> x = vector_in(layout, whole_x);
   Vector<TestType> y = vector_in(layout, whole_y);
 
-  std::vector<DeviceReal> found;
-  std::vector<double> expected;
+  std::vector<DeviceReal> squares;
+  std::vector<DeviceScalar<TestType>> products;
+  std::vector<Wide<TestType>> expected;
   for (int turn = 0; turn < ScalarProgram::most_sums + 3; ++turn) {
-    found.push_back(axpby_and_squared_norm(2, x, -1, y));
-    found.push_back(dot(x, y));
+    squares.push_back(axpby_and_squared_norm(2, x, -1, y));
+    products.push_back(dot(x, y));
     for (Index i = 0; i < size; ++i) whole_y[i] = (2 * whole_x[i]) - whole_y[i];
-    expected.push_back(std::inner_product(whole_y.begin(), whole_y.end(), whole_y.begin(), 0.0));
-    expected.push_back(std::inner_product(whole_x.begin(), whole_x.end(), whole_y.begin(), 0.0));
+    expected.push_back(plain_dot(whole_y, whole_y));
+    expected.push_back(plain_dot(whole_x, whole_y));
   }
-  for (std::size_t i = 0; i < found.size(); ++i) CHECK(found[i].value() == expected[i]);
+  for (std::size_t i = 0; i < squares.size(); ++i) {
+    CHECK(squares[i].value() == real_part(expected[2 * i]));
+    CHECK(products[i].value() == expected[(2 * i) + 1]);
+  }
 }
 
-TEMPLATE_TEST_CASE("preconditioned CG needs no edit in a back end", "[distributed]", float, double) {
+TEMPLATE_TEST_CASE("preconditioned CG needs no edit in a back end", "[distributed]", float, double, C128) {
   using T = TestType;
-  constexpr int steps = 12;  // without the preconditioner it takes many times as many
+  constexpr int steps = 14;  // without the preconditioner it takes many times as many
   Random random(7);
-  const GlobalCsr stored = chain_of_springs(9000);
+  const GlobalCsr<Wide<T>> stored = chain_of_springs<Wide<T>>(9000);
   const std::vector<T> solution = whole_vector<T>(stored.cols, random);
   Matrix<T> a = operator_of<T>(stored);
   Matrix<T> jacobi = operator_of<T>(inverse_diagonal(stored));
@@ -174,45 +205,49 @@ TEMPLATE_TEST_CASE("preconditioned CG needs no edit in a back end", "[distribute
   CHECK(std::sqrt(mean_square) <= by_precision<T>(1e-6, 1e-12));
 }
 
-TEST_CASE("a basis is orthonormal in its inner product, whatever the width of its blocks", "[distributed]") {
+TEMPLATE_TEST_CASE("a basis is orthonormal in its inner product, whatever the width of its blocks", "[distributed]",
+                   double, C128) {
+  using T = TestType;
   const int width = GENERATE(1, 3, block_width, 6);
-  const GlobalCsr stored = chain_of_springs(500);
-  Matrix<double> m = operator_of<double>(stored);
-  InnerProduct<double> inner_product(m, width);
-  Basis<double> basis(context(), m.domain(), 2 * width, &inner_product);
-  Vector<double> work(context(), m.domain(), width);
+  const GlobalCsr<T> stored = chain_of_springs<T>(500);
+  Matrix<T> m = operator_of<T>(stored);
+  InnerProduct<T> inner_product(m, width);
+  Basis<T> basis(context(), m.domain(), 2 * width, &inner_product);
+  Vector<T> work(context(), m.domain(), width);
   Random random(11);
   for (int i = 0; i < 2 * width; ++i) basis.randomize(i, random.at(i));
   for (const int place : {0, width}) admit(context(), basis, place, work.block(), random);
 
-  const auto column = [&](int i) { return Vector<double>(context(), m.domain(), basis.local_column(i)); };
+  const auto column = [&](int i) { return Vector<T>(context(), m.domain(), basis.local_column(i)); };
   for (int i = 0; i < 2 * width; ++i) {
-    const std::vector<double> image = product(stored, world().concatenate(basis.local_column(i)));
+    const std::vector<T> image = product(stored, world().concatenate(basis.local_column(i)));
     for (int j = 0; j <= i; ++j) {
-      const std::vector<double> other = world().concatenate(basis.local_column(j));
       const double expected = i == j ? 1 : 0;
-      CHECK(std::abs(std::inner_product(other.begin(), other.end(), image.begin(), 0.0) - expected) < 1e-13);
-      CHECK(std::abs(dot(column(j), column(i), inner_product).value() - expected) < 1e-13);
+      CHECK(magnitude(plain_dot(world().concatenate(basis.local_column(j)), image) - expected) < 1e-13);
+      CHECK(magnitude(dot(column(j), column(i), inner_product).value() - expected) < 1e-13);
     }
   }
 }
 
-TEST_CASE("a rank-one update takes blocks of any width", "[distributed]") {
+TEMPLATE_TEST_CASE("a rank-one update takes blocks of any width", "[distributed]", double, C128) {
+  using T = TestType;
   const int width = GENERATE(1, 3, 9);
   Random random(13);
-  const GlobalCsr stored = chain_of_springs(200);
-  const std::vector<double> left = whole_vector<double>(stored.cols, random);
-  const std::vector<double> right = whole_vector<double>(stored.cols, random);
-  const std::vector<double> x = whole_vector<double>(stored.cols * width, random);
-  std::vector<double> expected = product(stored, x, 1, 0, {}, width);
+  const GlobalCsr<T> stored = chain_of_springs<T>(200);
+  const std::vector<T> left = whole_vector<T>(stored.cols, random);
+  const std::vector<T> right = whole_vector<T>(stored.cols, random);
+  const std::vector<T> x = whole_vector<T>(stored.cols * width, random);
+  std::vector<T> expected = product(stored, x, 1, 0, {}, width);
   for (Index k = 0; k < std::ssize(x); ++k) {
-    for (Index i = 0; i < stored.cols; ++i) expected[k] -= left[k / width] * right[i] * x[(i * width) + (k % width)];
+    for (Index i = 0; i < stored.cols; ++i) {
+      expected[k] -= left[k / width] * conj(right[i]) * x[(i * width) + (k % width)];
+    }
   }
 
-  Matrix<double> a = operator_of<double>(stored);
-  RankOneUpdate<double> updated(a, part_of(left, a.range().owned()), part_of(right, a.domain().owned()));
+  Matrix<T> a = operator_of<T>(stored);
+  RankOneUpdate<T> updated(a, part_of(left, a.range().owned()), part_of(right, a.domain().owned()));
   updated.reserve(width);
-  Vector<double> y(context(), a.range(), width);
+  Vector<T> y(context(), a.range(), width);
   updated.apply(vector_in(a.domain(), x, width), y);
   CHECK((world().concatenate(y.local_part()) == expected));
 }

@@ -6,6 +6,7 @@
 
 #include <Eigen/Core>
 
+#include "core/standard.hpp"
 #include "core/threads.hpp"
 #include "device/cpu/total.hpp"
 
@@ -25,47 +26,52 @@ void for_each_tile(Range rows, const auto& visit) {
 }
 
 /// Adds up `part(first, rows)` over the tiles, on all threads.
-Total sum_over_tiles(Count size, const auto& part) {
-  const std::vector<Total> sums = map_ranges(size, [&](Range range) {
-    Total sum = 0;
-    for_each_tile(range, [&](Count first, Count rows) { sum += part(first, rows); });
+template <WideScalar Sum>
+Sum sum_over_tiles(Count size, const auto& part) {
+  const std::vector<Total<Sum>> sums = map_ranges(size, [&](Range range) {
+    Total<Sum> sum = 0;
+    for_each_tile(range, [&](Count first, Count rows) { sum += from_standard(part(first, rows)); });
     return sum;
   });
-  return std::accumulate(sums.begin(), sums.end(), Total{0});
+  return static_cast<Sum>(std::accumulate(sums.begin(), sums.end(), Total<Sum>{0}));
 }
 
 template <typename T>
+using Element = Standard<std::remove_const_t<T>>;
+
+template <typename T>
 auto vector_of(View<T> x) {
-  return Eigen::VectorX<std::remove_const_t<T>>::Map(x.data, x.size);
+  return Eigen::VectorX<Element<T>>::Map(as_standard(x.data), x.size);
 }
 
 template <typename T>
 auto matrix_of(Block<T> w) {
-  return Eigen::Matrix<std::remove_const_t<T>, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>::Map(w.data, w.rows,
-                                                                                                     w.width);
+  using RowByRow = Eigen::Matrix<Element<T>, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  return RowByRow::Map(as_standard(w.data), w.rows, w.width);
 }
 
 template <typename T>
 auto matrix_of(Columns<T> v) {
-  return Eigen::MatrixX<std::remove_const_t<T>>::Map(v.data, v.rows, v.count, Eigen::OuterStride<>(v.stride));
+  return Eigen::MatrixX<Element<T>>::Map(as_standard(v.data), v.rows, v.count, Eigen::OuterStride<>(v.stride));
 }
 
 template <Scalar T>
 class CpuDenseKernels final : public DenseKernels<T> {
  public:
   using Sum = Accumulator<T>;
-  using Tile = Eigen::MatrixX<Sum>;  ///< Some rows of a Block, column by column.
+  using Tile = Eigen::MatrixX<Standard<Sum>>;  ///< Some rows of a Block, column by column.
 
   void randomize(View<T> x, Random random, Index first) override {
-    for (Count i = 0; i < x.size; ++i) x.data[i] = static_cast<T>(random.at(first + i).signed_uniform());
+    for (Count i = 0; i < x.size; ++i) x.data[i] = random_element<T>(random.at(first + i));
   }
 
   void interleave(Columns<const T> v, Block<T> w) override { matrix_of(w) = matrix_of(v); }
 
   void project(Columns<const T> v, Block<const T> w, Block<const T> image, Projection<T> projection) override {
-    const Eigen::MatrixX<Total> zero = Eigen::MatrixX<Total>::Zero(v.count + w.width, w.width);
+    using Longer = std::conditional_t<is_complex<T>, std::complex<Total<double>>, Total<double>>;
+    const Eigen::MatrixX<Longer> zero = Eigen::MatrixX<Longer>::Zero(v.count + w.width, w.width);
     const auto project_rows = [&](Range range) {
-      Eigen::MatrixX<Total> sums = zero;
+      Eigen::MatrixX<Longer> sums = zero;
       Tile parts(sums.rows(), sums.cols());
       Tile tile;
       Tile own_tile;
@@ -74,13 +80,13 @@ class CpuDenseKernels final : public DenseKernels<T> {
         if (w.data != image.data) own_tile = widened(matrix_of(w), first, rows);
         parts.topRows(v.count).noalias() = widened(matrix_of(v), first, rows).adjoint() * tile;
         parts.bottomRows(w.width) = (w.data != image.data ? own_tile : tile).adjoint().lazyProduct(tile);
-        sums += parts.template cast<Total>();
+        sums += parts.template cast<Longer>();
       });
       return sums;
     };
-    Eigen::MatrixX<Total> all = zero;
-    for (const Eigen::MatrixX<Total>& sums : map_ranges(w.rows, project_rows, basis_task_rows)) all += sums;
-    matrix_of(Block<Sum>(projection.data, all.rows(), w.width)) = all.cast<Sum>();
+    Eigen::MatrixX<Longer> all = zero;
+    for (const Eigen::MatrixX<Longer>& sums : map_ranges(w.rows, project_rows, basis_task_rows)) all += sums;
+    matrix_of(Block<Sum>(projection.data, all.rows(), w.width)) = all.template cast<Standard<Sum>>();
   }
 
   void add_combination(Columns<const T> v, Projection<T> projection, Sum weight, Block<T> w) override {
@@ -92,17 +98,17 @@ class CpuDenseKernels final : public DenseKernels<T> {
     update(v, projection, -1, w, [&](Tile& tile, Count first) {
       // Eigen's triangular solver would divide by the pivot of a column of zeros.
       for (int j = 0; j < w.width; ++j) {
-        for (int k = 0; k < j; ++k) tile.col(j) -= projection.r(k, j) * tile.col(k);
+        for (int k = 0; k < j; ++k) tile.col(j) -= to_standard(projection.r(k, j)) * tile.col(k);
         tile.col(j) *= projection.inverse_pivot(j);
       }
-      if (copy.count > 0) matrix_of(copy).middleRows(first, tile.rows()) = tile.template cast<T>();
+      if (copy.count > 0) matrix_of(copy).middleRows(first, tile.rows()) = tile.template cast<Standard<T>>();
     });
   }
 
   void rotate(Columns<T> v, View<const T> s, int kept) override {
-    const Eigen::Map<const Eigen::MatrixX<T>> rotation(s.data, v.count, kept);
+    const Eigen::Map<const Eigen::MatrixX<Standard<T>>> rotation(as_standard(s.data), v.count, kept);
     const auto rotate_rows = [&](Range range) {
-      Eigen::MatrixX<T> rotated;
+      Eigen::MatrixX<Standard<T>> rotated;
       for_each_tile(range, [&](Count first, Count rows) {
         rotated.noalias() = matrix_of(v).middleRows(first, rows) * rotation;
         matrix_of(v).block(first, 0, rows, kept) = rotated;
@@ -112,22 +118,23 @@ class CpuDenseKernels final : public DenseKernels<T> {
   }
 
   int axpby(Coefficient<Sum> a, View<const T> x, Coefficient<Sum> b, View<T> y, double* squares) override {
-    const Sum of_x = a.value();
-    const Sum of_y = b.value();
-    const Total sum = sum_over_tiles(y.size, [&](Count first, Count rows) {
+    const Standard<Sum> of_x = to_standard(a.value());
+    const Standard<Sum> of_y = to_standard(b.value());
+    const auto sum = sum_over_tiles<double>(y.size, [&](Count first, Count rows) {
       auto part = vector_of(y.slice({first, first + rows}));
-      part = (of_x * widened(vector_of(x), first, rows) + of_y * part.template cast<Sum>()).template cast<T>();
-      return squares != nullptr ? part.template cast<Sum>().squaredNorm() : 0;
+      part = (of_x * widened(vector_of(x), first, rows) + of_y * part.template cast<Standard<Sum>>())
+                 .template cast<Standard<T>>();
+      return squares != nullptr ? part.template cast<Standard<Sum>>().squaredNorm() : 0;
     });
-    if (squares != nullptr) *squares = static_cast<double>(sum);
+    if (squares != nullptr) *squares = sum;
     return 1;
   }
 
-  int dot(View<const T> x, View<const T> y, Sum* parts) override {
-    const Total sum = sum_over_tiles(y.size, [&](Count first, Count rows) {
+  int dot(View<const T> x, View<const T> y, double* parts) override {
+    const auto sum = sum_over_tiles<Sum>(y.size, [&](Count first, Count rows) {
       return widened(vector_of(x), first, rows).dot(widened(vector_of(y), first, rows));
     });
-    *parts = static_cast<Sum>(sum);
+    store_partial_sum(sum, parts);
     return 1;
   }
 
@@ -157,18 +164,19 @@ class CpuDenseKernels final : public DenseKernels<T> {
 
   void keep_largest(Block<const T> x, View<T> y) override {
     for (Count i = 0; i < x.rows; ++i) {
-      for (int j = 0; j < x.width; ++j) y.data[i] = std::max(y.data[i], std::abs(x.data[i * x.width + j]));
+      for (int j = 0; j < x.width; ++j)
+        y.data[i] = std::max(real_part(y.data[i]), magnitude(x.data[(i * x.width) + j]));
     }
   }
 
-  Diagonalization jacobi(std::vector<double> a, int n, double tolerance, int most_sweeps) override {
+  Diagonalization<Wide<T>> jacobi(std::vector<Wide<T>> a, int n, double tolerance, int most_sweeps) override {
     return cpu::jacobi(std::move(a), n, tolerance, most_sweeps);
   }
 
  private:
   /// Some rows of a matrix, in the type of the sums.
   static auto widened(const auto& matrix, Count first, Count rows) {
-    return matrix.middleRows(first, rows).template cast<Sum>();
+    return matrix.middleRows(first, rows).template cast<Standard<Sum>>();
   }
 
   /// W += weight V C. `finish(tile, first)` sees each tile before it is rounded.
@@ -180,11 +188,11 @@ class CpuDenseKernels final : public DenseKernels<T> {
         // A column at a time: Eigen's general product reads so many at once that the prefetcher loses track.
         for (int i = 0; i < v.count; ++i) {
           for (int j = 0; j < w.width; ++j) {
-            tile.col(j) += (weight * projection.c(i, j)) * widened(vector_of(v[i]), first, rows);
+            tile.col(j) += to_standard(weight * projection.c(i, j)) * widened(vector_of(v[i]), first, rows);
           }
         }
         finish(tile, first);
-        matrix_of(w).middleRows(first, rows) = tile.template cast<T>();
+        matrix_of(w).middleRows(first, rows) = tile.template cast<Standard<T>>();
       });
     };
     parallel_ranges(w.rows, update_rows, basis_task_rows);

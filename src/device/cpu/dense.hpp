@@ -10,6 +10,7 @@ template <Scalar T>
 std::unique_ptr<DenseKernels<T>> make_dense_kernels();
 
 /// As DenseKernels::jacobi.
-Diagonalization jacobi(std::vector<double> a, int n, double tolerance, int most_sweeps);
+template <WideScalar V>
+Diagonalization<V> jacobi(std::vector<V> a, int n, double tolerance, int most_sweeps);
 
 }  // namespace dspmv::cpu

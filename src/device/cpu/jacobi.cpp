@@ -9,40 +9,47 @@
 #include <Eigen/Core>
 #include <Eigen/Jacobi>
 
+#include "core/standard.hpp"
 #include "device/cpu/dense.hpp"
 
 namespace dspmv::cpu {
 namespace {
 
-using Square = Eigen::Map<Eigen::MatrixXd>;
+template <typename Number>
+using Square = Eigen::Map<Eigen::MatrixX<Number>>;
 
+template <typename Number>
 struct Rotation {
   Count p;
   Count q;
-  Eigen::JacobiRotation<double> angle{};
+  Eigen::JacobiRotation<Number> angle{};
 
-  /// To one column's elements of the two rows, for which Eigen's applyOnTheLeft is too slow to start.
-  void apply(double& at_p, double& at_q) const {
-    std::tie(at_p, at_q) = std::pair(angle.c() * at_p - angle.s() * at_q, angle.s() * at_p + angle.c() * at_q);
+  /// Its adjoint, to one column's elements of the two rows, for which Eigen's applyOnTheLeft is too slow to start.
+  void apply(Number& at_p, Number& at_q) const {
+    const double c = std::real(angle.c());
+    const Number s = angle.s();
+    std::tie(at_p, at_q) = std::pair((c * at_p) - (Eigen::numext::conj(s) * at_q), (s * at_p) + (c * at_q));
   }
 };
 
-double norm_off_diagonal(const Square& a) {
+template <typename Number>
+double norm_off_diagonal(const Square<Number>& a) {
   double squares = 0;
   for (Count column = 1; column < a.cols(); ++column) squares += 2 * a.col(column).head(column).squaredNorm();
   return std::sqrt(squares);
 }
 
 /// Rotates every pair whose entry is not `negligible`.
-void sweep(Square& a, Square& vectors, double negligible) {
+template <typename Number>
+void sweep(Square<Number>& a, Square<Number>& vectors, double negligible) {
   std::vector<Count> seats(a.cols() + a.cols() % 2);  // with an odd number, whoever faces the extra one rests
   std::iota(seats.begin(), seats.end(), 0);
   for (Count round = 1; round < std::ssize(seats); ++round) {
-    std::vector<Rotation> rotations;
+    std::vector<Rotation<Number>> rotations;
     for (std::size_t i = 0; i < seats.size() / 2; ++i) {
       const auto [p, q] = std::minmax(seats[i], seats[seats.size() - 1 - i]);
       if (q < a.cols() && std::abs(a(p, q)) > negligible) {
-        rotations.emplace_back(Rotation{p, q}).angle.makeJacobi(a, p, q);
+        rotations.emplace_back(Rotation<Number>{p, q}).angle.makeJacobi(a, p, q);
       }
     }
     for (const auto& [p, q, angle] : rotations) {
@@ -50,7 +57,7 @@ void sweep(Square& a, Square& vectors, double negligible) {
       vectors.applyOnTheRight(p, q, angle);
     }
     for (auto column : a.colwise()) {
-      for (const Rotation& rotation : rotations) rotation.apply(column[rotation.p], column[rotation.q]);
+      for (const Rotation<Number>& rotation : rotations) rotation.apply(column[rotation.p], column[rotation.q]);
     }
     for (const auto& [p, q, angle] : rotations) a(p, q) = a(q, p) = 0;
     std::rotate(seats.begin() + 1, seats.begin() + 2, seats.end());
@@ -59,10 +66,11 @@ void sweep(Square& a, Square& vectors, double negligible) {
 
 }  // namespace
 
-Diagonalization jacobi(std::vector<double> a, int n, double tolerance, int most_sweeps) {
-  Diagonalization result{.values = std::vector<double>(n), .vectors = std::vector<double>(a.size())};
-  Square matrix(a.data(), n, n);
-  Square vectors(result.vectors.data(), n, n);
+template <WideScalar V>
+Diagonalization<V> jacobi(std::vector<V> a, int n, double tolerance, int most_sweeps) {
+  Diagonalization<V> result{.values = std::vector<double>(n), .vectors = std::vector<V>(a.size())};
+  Square<Standard<V>> matrix(as_standard(a.data()), n, n);
+  Square<Standard<V>> vectors(as_standard(result.vectors.data()), n, n);
   vectors.setIdentity();
 
   const double goal = tolerance * matrix.norm();
@@ -70,8 +78,10 @@ Diagonalization jacobi(std::vector<double> a, int n, double tolerance, int most_
     sweep(matrix, vectors, goal / n);
   }
   result.is_converged = norm_off_diagonal(matrix) <= goal;
-  Eigen::VectorXd::Map(result.values.data(), n) = matrix.diagonal();
+  Eigen::VectorXd::Map(result.values.data(), n) = matrix.diagonal().real();
   return result;
 }
+
+DSPMV_INSTANTIATE_WIDE(jacobi);
 
 }  // namespace dspmv::cpu

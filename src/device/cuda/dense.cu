@@ -26,7 +26,7 @@ __global__ void axpby_kernel(Coefficient<Accumulator<T>> a, const T* x, Coeffici
   for_each_pair<T>(x, y, size, [&](Count i, T x_i, T y_i) {
     const auto element = static_cast<T>(of_x * x_i + of_y * y_i);
     y[i] = element;
-    squares[0] += Accumulator<T>{conj(element)} * element;
+    squares[0] += squared_magnitude(Accumulator<T>(element));
   });
   if (parts == nullptr) return;
   const double sum = block_sums(squares);
@@ -34,16 +34,17 @@ __global__ void axpby_kernel(Coefficient<Accumulator<T>> a, const T* x, Coeffici
 }
 
 template <Scalar T>
-__global__ void dot_kernel(const T* x, const T* y, Count size, Accumulator<T>* parts) {
+__global__ void dot_kernel(const T* x, const T* y, Count size, double* parts) {
   Accumulator<T> products[1] = {};
-  for_each_pair(x, y, size, [&](Count /*i*/, T x_i, T y_i) { products[0] += Accumulator<T>{conj(x_i)} * y_i; });
+  for_each_pair(x, y, size,
+                [&](Count /*i*/, T x_i, T y_i) { add_product<Accumulator<T>>(products[0], conj(x_i), y_i); });
   const Accumulator<T> sum = block_sums(products);
-  if (threadIdx.x == 0) parts[blockIdx.x] = sum;
+  if (threadIdx.x == 0) store_partial_sum(sum, parts + blockIdx.x);
 }
 
 template <Scalar T>
 __global__ void randomize_kernel(View<T> x, Random random, Index first) {
-  if (const Count i = thread_index(); i < x.size) x.data[i] = static_cast<T>(random.at(first + i).signed_uniform());
+  if (const Count i = thread_index(); i < x.size) x.data[i] = random_element<T>(random.at(first + i));
 }
 
 template <Scalar T>
@@ -68,8 +69,8 @@ template <Scalar T>
 __global__ void keep_largest_kernel(Block<const T> x, T* y) {
   const Count i = thread_index();
   if (i >= x.rows) return;
-  T largest = y[i];
-  for (int j = 0; j < x.width; ++j) largest = fmax(largest, fabs(x.data[i * x.width + j]));
+  Real<T> largest = real_part(y[i]);
+  for (int j = 0; j < x.width; ++j) largest = fmax(largest, magnitude(x.data[i * x.width + j]));
   y[i] = largest;
 }
 
@@ -91,7 +92,7 @@ class CudaDenseKernels final : public DenseKernels<T> {
   void project(Columns<const T> v, Block<const T> w, Block<const T> image, Projection<T> projection) override {
     with_panels(w.width, [&](auto size, auto is_whole) {
       const int panels = static_cast<int>(ceil_div(w.width, size()));
-      const int groups = static_cast<int>(ceil_div(v.count, group_size)) + panels;
+      const int groups = static_cast<int>(ceil_div(v.count, group_size<T>)) + panels;
       const Count tiles = Count{groups} * panels;
       constexpr int rows_per_thread = 8;
       const Count chunks =
@@ -130,7 +131,7 @@ class CudaDenseKernels final : public DenseKernels<T> {
     return static_cast<int>(chunks);
   }
 
-  int dot(View<const T> x, View<const T> y, Sum* parts) override {
+  int dot(View<const T> x, View<const T> y, double* parts) override {
     const Count chunks = chunks_for(y.size, pairs_per_thread);
     launch(queue_, chunks * default_block, dot_kernel<T>, x.data, y.data, y.size, parts);
     return static_cast<int>(chunks);
@@ -150,14 +151,14 @@ class CudaDenseKernels final : public DenseKernels<T> {
 
   void keep_largest(Block<const T> x, View<T> y) override { launch(queue_, x.rows, keep_largest_kernel<T>, x, y.data); }
 
-  Diagonalization jacobi(std::vector<double> a, int n, double tolerance, int most_sweeps) override {
+  Diagonalization<Wide<T>> jacobi(std::vector<Wide<T>> a, int n, double tolerance, int most_sweeps) override {
     return cuda::jacobi(queue_, std::move(a), n, tolerance, most_sweeps);
   }
 
  private:
   /// Room for the sums of several chunks. It stays in one place, so that a Recording may use it.
   Sum* parts() {
-    if (parts_.empty()) parts_ = {queue_.device, Count{most_partial_sums} * group_size};
+    if (parts_.empty()) parts_ = {queue_.device, Count{most_partial_sums} * group_size<T>};
     return parts_.data();
   }
 

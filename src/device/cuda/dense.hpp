@@ -13,8 +13,9 @@ std::unique_ptr<DenseKernels<T>> make_dense_kernels(Queue queue);
 /// As DenseKernels::run.
 void interpret(Queue queue, const ScalarProgram& program, double* cells, const double* parts);
 
-/// As DenseKernels::jacobi, by cuSOLVER's syevj.
-Diagonalization jacobi(Queue queue, std::vector<double> a, int n, double tolerance, int most_sweeps);
+/// As DenseKernels::jacobi, by cuSOLVER's syevj or heevj.
+template <WideScalar V>
+Diagonalization<V> jacobi(Queue queue, std::vector<V> a, int n, double tolerance, int most_sweeps);
 
 /// Queues V[:, :kept] = V S, where S is stored column by column.
 template <Scalar T>

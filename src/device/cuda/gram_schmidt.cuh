@@ -9,7 +9,9 @@
 
 namespace dspmv::cuda {
 
-inline constexpr int group_size = 8;  // columns of V whose sums a thread keeps in registers
+/// The columns of V whose sums a thread keeps in registers. A panel of W must be no wider.
+template <Scalar T>
+inline constexpr int group_size = 8 / parts_in<T>;
 
 template <int size, bool is_whole>
 struct Panel {
@@ -71,6 +73,7 @@ template <Scalar T, int size, bool is_whole>
 __global__ void __launch_bounds__(default_block, size == 1 ? 4 : 2)
     project_kernel(Columns<const T> v, Block<const T> w, const T* image, int groups, Accumulator<T>* parts) {
   using Sum = Accumulator<T>;
+  static_assert(size <= group_size<T>);
   const int panels = Panel<size, is_whole>::count_in(w.width);
   const int tiles = groups * panels;
   const int tile = static_cast<int>(blockIdx.x) % tiles;
@@ -79,13 +82,13 @@ __global__ void __launch_bounds__(default_block, size == 1 ? 4 : 2)
   const Panel<size, is_whole> panel(tile % panels, w.width);
   const int group = tile / panels;
   const int gram_group = group - (groups - panels);
-  const int first = gram_group >= 0 ? v.count + gram_group * size : group * group_size;
-  const int count = gram_group >= 0 ? min(size, v.count + panel.width - first) : min(group_size, v.count - first);
+  const int first = gram_group >= 0 ? v.count + gram_group * size : group * group_size<T>;
+  const int count = gram_group >= 0 ? min(size, v.count + panel.width - first) : min(group_size<T>, v.count - first);
 
-  Sum sums[group_size * size] = {};
+  Sum sums[group_size<T> * size] = {};
   const auto add = [&](int i, Sum element, const Pack<T, size>& row) {
 #pragma unroll
-    for (int j = 0; j < size; ++j) sums[i * size + j] += conj(element) * row[j];
+    for (int j = 0; j < size; ++j) add_product<Sum>(sums[i * size + j], conj(element), row[j]);
   };
   if (gram_group >= 0) {
     const Panel<size, is_whole> left(gram_group, w.width);
@@ -99,12 +102,12 @@ __global__ void __launch_bounds__(default_block, size == 1 ? 4 : 2)
   } else {
 #pragma unroll 2
     for (Count row = chunk * default_block + threadIdx.x; row < v.rows; row += step) {
-      T elements[group_size];
+      T elements[group_size<T>];
 #pragma unroll
-      for (int i = 0; i < group_size; ++i) elements[i] = i < count ? panel.load_from_basis(v.at(row, first + i)) : 0;
+      for (int i = 0; i < group_size<T>; ++i) elements[i] = i < count ? panel.load_from_basis(v.at(row, first + i)) : 0;
       const Pack<T, size> mine = panel.load(image, row);
 #pragma unroll
-      for (int i = 0; i < group_size; ++i) add(i, elements[i], mine);
+      for (int i = 0; i < group_size<T>; ++i) add(i, elements[i], mine);
     }
   }
   const Sum sum = block_sums(sums);
@@ -138,7 +141,7 @@ __device__ void update_panel(Panel<size, is_whole> panel, Count row, Columns<con
   const auto add = [&](Sum element, int row_of_projection) {
     const Pack<Sum, size> factors = panel.load_small(projection.data, row_of_projection);
 #pragma unroll
-    for (int j = 0; j < size; ++j) sums[j] += element * factors[j];
+    for (int j = 0; j < size; ++j) add_product(sums[j], element, factors[j]);
   };
 #pragma unroll 8
   for (int i = 0; i < v.count; ++i) add(panel.load_from_basis(v.at(row, i)), i);
@@ -151,7 +154,7 @@ __device__ void update_panel(Panel<size, is_whole> panel, Count row, Columns<con
     for (int j = 0; j < size; ++j) {
       if (!panel.has(j)) break;
 #pragma unroll
-      for (int k = 0; k < j; ++k) sums[j] -= sums[k] * __ldg(&projection.r(panel.first + k, panel.first + j));
+      for (int k = 0; k < j; ++k) sums[j] -= sums[k] * load_read_only(&projection.r(panel.first + k, panel.first + j));
       sums[j] *= projection.inverse_pivot(panel.first + j);
     }
   }

@@ -17,33 +17,51 @@ Owned<Handle, destroy> make(cusolverStatus_t (*create)(Handle*)) {
   return Owned<Handle, destroy>(handle);
 }
 
+template <WideScalar V>
+struct Solver {
+  using Number = double;
+  static constexpr auto measure_workspace = cusolverDnDsyevj_bufferSize;
+  static constexpr auto solve = cusolverDnDsyevj;
+};
+
+template <>
+struct Solver<Complex<double>> {
+  using Number = cuDoubleComplex;
+  static constexpr auto measure_workspace = cusolverDnZheevj_bufferSize;
+  static constexpr auto solve = cusolverDnZheevj;
+};
+
 }  // namespace
 
-Diagonalization jacobi(Queue queue, std::vector<double> a, int n, double tolerance, int most_sweeps) {
+template <WideScalar V>
+Diagonalization<V> jacobi(Queue queue, std::vector<V> a, int n, double tolerance, int most_sweeps) {
+  using Number = Solver<V>::Number;
   const auto handle = make<cusolverDnHandle_t, cusolverDnDestroy>(cusolverDnCreate);
   const auto settings = make<syevjInfo_t, cusolverDnDestroySyevjInfo>(cusolverDnCreateSyevjInfo);
   check_cusolver(cusolverDnSetStream(handle.get(), queue.stream));
   check_cusolver(cusolverDnXsyevjSetTolerance(settings.get(), tolerance));
   check_cusolver(cusolverDnXsyevjSetMaxSweeps(settings.get(), most_sweeps));
 
-  Buffer<double> matrix(queue.device, a);
+  Buffer<V> matrix(queue.device, a);
   Buffer<double> values(queue.device, n);
   Buffer<int> outcome(queue.device, 1);
   const auto call = [&](auto function, auto... rest) {
-    check_cusolver(function(handle.get(), CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, n, matrix.data(), n,
-                            values.data(), rest..., settings.get()));
+    check_cusolver(function(handle.get(), CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, n,
+                            reinterpret_cast<Number*>(matrix.data()), n, values.data(), rest..., settings.get()));
   };
   int workspace_size = 0;
-  call(cusolverDnDsyevj_bufferSize, &workspace_size);
-  Buffer<double> workspace(queue.device, workspace_size);
-  call(cusolverDnDsyevj, workspace.data(), workspace_size, outcome.data());
+  call(Solver<V>::measure_workspace, &workspace_size);
+  Buffer<Number> workspace(queue.device, workspace_size);
+  call(Solver<V>::solve, workspace.data(), workspace_size, outcome.data());
 
   queue.device.transfer(a.data(), matrix.data(), matrix.bytes());
-  Diagonalization result{.values = download(queue.device, values.view()),
-                         .vectors = std::move(a),
-                         .is_converged = download_one(queue.device, outcome.data()) == 0};
+  Diagonalization<V> result{.values = download(queue.device, values.view()),
+                            .vectors = std::move(a),
+                            .is_converged = download_one(queue.device, outcome.data()) == 0};
   check_cusolver(cusolverDnXsyevjGetSweeps(handle.get(), settings.get(), &result.sweeps));
   return result;
 }
+
+DSPMV_INSTANTIATE_WIDE(jacobi);
 
 }  // namespace dspmv::cuda

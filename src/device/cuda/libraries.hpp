@@ -23,6 +23,8 @@ DSPMV_IMPORT(cusolver, cusolverDnSetStream);
 DSPMV_IMPORT(cusolver, cusolverDnXsyevjGetSweeps);
 DSPMV_IMPORT(cusolver, cusolverDnXsyevjSetMaxSweeps);
 DSPMV_IMPORT(cusolver, cusolverDnXsyevjSetTolerance);
+DSPMV_IMPORT(cusolver, cusolverDnZheevj);
+DSPMV_IMPORT(cusolver, cusolverDnZheevj_bufferSize);
 DSPMV_IMPORT(cusolver, cusolverGetProperty);
 
 DSPMV_IMPORT(cusparse, cusparseGetProperty);

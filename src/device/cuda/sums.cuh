@@ -12,6 +12,16 @@ inline Count chunks_for(Count rows, Count rows_per_thread, Count groups = 1) {
   return std::max<Count>(1, std::min(ceil_div(rows, rows_per_thread * default_block), most_partial_sums / groups));
 }
 
+/// sum += a b. A complex product that was formed first would take six instructions, where this takes four.
+template <WideScalar Sum>
+__device__ void add_product(Sum& sum, Sum a, Sum b) {
+  if constexpr (is_complex<Sum>) {
+    sum = {fma(-a.im, b.im, fma(a.re, b.re, sum.re)), fma(a.im, b.re, fma(a.re, b.im, sum.im))};
+  } else {
+    sum += a * b;
+  }
+}
+
 /// use(i, load(i)) for i = first, first + step and so on below `end`. A batch of loads is under way at once, even in
 /// the last round, because a short kernel takes as long as its chain of waits for memory.
 template <int batch>
@@ -41,12 +51,12 @@ __device__ Sum block_sums(Sum (&sums)[size]) {
 #pragma unroll
     for (int i = 0; i < half; ++i) {
       const Sum given = keeps_upper ? sums[i] : sums[i + half];
-      sums[i] = (keeps_upper ? sums[i + half] : sums[i]) + __shfl_xor_sync(whole_warp, given, half);
+      sums[i] = (keeps_upper ? sums[i + half] : sums[i]) + shuffle_xor(given, half);
     }
   }
 #pragma unroll
   for (int distance = size; distance < warp_size; distance *= 2) {
-    sums[0] += __shfl_xor_sync(whole_warp, sums[0], distance);
+    sums[0] += shuffle_xor(sums[0], distance);
   }
   if (lane_index() < size) parts[threadIdx.x / warp_size][lane_index()] = sums[0];
   __syncthreads();
@@ -62,7 +72,7 @@ template <int batch = 16, Scalar T>
 __device__ Accumulator<T> sum_of_chunks(const T* parts, Count chunks, Count stride) {
   Accumulator<T> sum = 0;
   load_in_batches<batch>(
-      lane_index(), warp_size, chunks, [&](Count chunk) { return __ldcg(parts + chunk * stride); },
+      lane_index(), warp_size, chunks, [&](Count chunk) { return load_from_l2(parts + chunk * stride); },
       [&](Count /*chunk*/, T part) { sum += part; });
   return warp_sum(sum);
 }

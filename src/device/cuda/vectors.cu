@@ -58,14 +58,14 @@ struct Larger {
 template <Scalar T>
 struct Magnitude {
   const T* x;
-  __device__ double operator()(Count i) const { return fabs(double{x[i]}); }
+  __device__ double operator()(Count i) const { return magnitude(Wide<T>(x[i])); }
 };
 
 template <Scalar T>
 struct ScaledSquare {
   const T* x;
   double scale;
-  __device__ double operator()(Count i) const { return (scale * x[i]) * (scale * x[i]); }
+  __device__ double operator()(Count i) const { return squared_magnitude(scale * x[i]); }
 };
 
 struct RowLength {

@@ -26,7 +26,7 @@ Vector<T> copy_of(const Vector<T>& x) {
 template <Scalar T>
 DeviceScalar<T> dot(const Context& context, View<const T> x, View<const T> y) {
   return DeviceScalar<T>::sum(context,
-                              [&](auto* parts) { return context.device->kernels<T>().dense().dot(x, y, parts); });
+                              [&](double* parts) { return context.device->kernels<T>().dense().dot(x, y, parts); });
 }
 
 /// x^H y
@@ -70,7 +70,7 @@ Vector<T> times(Factor<T> factor, const Vector<T>& x) {
   return product;
 }
 
-/// Uniform in [-1, 1).
+/// Each element becomes a random_element.
 template <Scalar T>
 void randomize(Vector<T>& x, Random random) {
   dense_kernels_for(x).randomize(x.view(), random, x.layout().owned().begin * x.width());
@@ -88,7 +88,7 @@ void divide_each(Vector<T>& x, const Vector<T>& divisors) {
   dense_kernels_for(x).divide(x.block(), divisors.view());
 }
 
-/// y[i] becomes the largest of itself and the magnitudes in row i of x.
+/// y[i], which is real in value, becomes the largest of itself and the magnitudes in row i of x.
 template <Scalar T>
 void keep_largest(const Vector<T>& x, Vector<T>& y) {
   dense_kernels_for(x).keep_largest(x.block(), y.view());

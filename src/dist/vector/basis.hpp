@@ -42,7 +42,7 @@ class Basis {
     }
     std::vector<T> local(layout_.local_size());
     for (Index i = 0; i < std::ssize(local); ++i) {
-      local[i] = static_cast<T>(random.at(layout_.file_index(i)).signed_uniform());
+      local[i] = random_element<T>(random.at(layout_.file_index(i)));
     }
     assign(column, local);
   }
@@ -54,7 +54,8 @@ class Basis {
   void project(int first, Block<const T> w, Projection<T> projection) {
     const Block<const T> image = inner_product_ == nullptr ? w : inner_product_->image_of(w);
     kernels().project(columns(first, projection.count), w, image, projection);
-    context_->transport->sum(projection.sums());
+    const View<Accumulator<T>> sums = projection.sums();
+    context_->transport->sum({reinterpret_cast<double*>(sums.data), sums.size * parts_in<T>});
   }
 
   /// W += weight V C
@@ -70,9 +71,9 @@ class Basis {
   }
 
   /// The columns from `first` on become V S. S has `count` rows, and is stored column by column.
-  void rotate(int first, int count, std::span<const double> s) {
+  void rotate(int first, int count, const std::vector<T>& s) {
     if (s.empty()) return;
-    const Buffer<T> on_device(*context_->device, std::vector<T>(s.begin(), s.end()));
+    const Buffer<T> on_device(*context_->device, s);
     kernels().rotate(columns(first, count), on_device.view(), static_cast<int>(s.size()) / count);
   }
 

@@ -1,117 +1,79 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
-
-#include "device/dense_kernels.hpp"
-#include "device/scalar_queue.hpp"
+#include "dist/vector/device_real.hpp"
 
 namespace dspmv {
 
-/// A double that lives on the devices, and is the same on every rank. Arithmetic on it is queued, as kernels are, so
-/// the host need not wait for it. Every operation is collective. It must not outlive its context.
-class DeviceReal {
+/// A complex number on the devices. It is a pair of DeviceReals, and so asks nothing of a back end.
+class DeviceComplex {
  public:
-  /// A number on the device or on the host. A recorded step keeps those of the host as they were.
+  /// A real or complex number, on the device or on the host.
   class Operand {
    public:
-    // NOLINTBEGIN(google-explicit-constructor): so that formulas may mix the two
-    Operand(double constant) : value_{.constant = constant} {}
-    Operand(const DeviceReal& scalar) : queue_(scalar.queue_), value_{scalar.cell_} {}
+    // NOLINTBEGIN(google-explicit-constructor): so that formulas may mix them
+    template <std::convertible_to<Complex<double>> Known>
+    Operand(Known constant) : re_(Complex<double>(constant).re), im_(Complex<double>(constant).im) {}
+    Operand(const DeviceReal& scalar) : re_(scalar), im_(0) {}
+    Operand(const DeviceComplex& scalar) : re_(scalar.re_), im_(scalar.im_) {}
     // NOLINTEND(google-explicit-constructor)
 
     /// For the kernel that is queued next.
-    [[nodiscard]] Coefficient<double> coefficient() const {
-      return queue_ == nullptr ? value_.constant : Coefficient<double>(queue_->address(value_.cell));
-    }
+    [[nodiscard]] Coefficient<Complex<double>> coefficient() const { return {re_.coefficient(), im_.coefficient()}; }
+
+    [[nodiscard]] DeviceReal::Operand re() const { return re_; }
+    [[nodiscard]] DeviceReal::Operand im() const { return im_; }
 
    private:
-    friend DeviceReal;
-    ScalarQueue* queue_ = nullptr;
-    ScalarQueue::Operand value_;
+    DeviceReal::Operand re_;
+    DeviceReal::Operand im_;
   };
 
-  explicit DeviceReal(const Context& context, double value = 0) : DeviceReal(ScalarQueue::of(context)) {
-    *this = value;
-  }
-  DeviceReal(const DeviceReal& other) : DeviceReal(*other.queue_) { *this = other; }
-  ~DeviceReal() { queue_->release(cell_); }
+  explicit DeviceComplex(const Context& context, Complex<double> value = 0)
+      : re_(context, value.re), im_(context, value.im) {}
 
-  /// It keeps its place in memory, where the next replay of a recorded step looks for it.
-  DeviceReal& operator=(Operand value) {
-    queue_->assign(cell_, value.value_);
-    return *this;
-  }
-  DeviceReal& operator=(const DeviceReal& other) {  // NOLINT(bugprone-unhandled-self-assignment): that is harmless
-    *this = Operand(other);
-    return *this;
-  }
-
-  /// The sum over all ranks of what a kernel adds up; see ScalarQueue::sum.
-  static DeviceReal sum(const Context& context, const auto& queue_kernel) {
-    DeviceReal total(ScalarQueue::of(context));
-    total.queue_->sum(total.cell_, queue_kernel);
+  /// As DeviceReal::sum, for a kernel that leaves the imaginary parts as a second sum.
+  static DeviceComplex sum(const Context& context, const auto& queue_kernel) {
+    DeviceComplex total(ScalarQueue::of(context));
+    total.re_.queue_->sum({total.re_.cell_, total.im_.cell_}, queue_kernel);
     return total;
   }
 
-  /// Waits once for the values of several.
-  template <std::same_as<DeviceReal>... Others>
-  [[nodiscard]] static std::array<double, 1 + sizeof...(Others)> fetch(const DeviceReal& first,
-                                                                       const Others&... others) {
-    const std::vector<double> cells = first.queue_->fetch();
-    return {cells[first.cell_], cells[others.cell_]...};
-  }
-
   /// Waits for it.
-  [[nodiscard]] double value() const { return fetch(*this).front(); }
-
-  friend DeviceReal operator-(const DeviceReal& a) { return compute(ScalarOp::negate, Operand(a)); }
-  friend DeviceReal operator+(Operand a, Operand b) { return compute(ScalarOp::add, a, b); }
-  friend DeviceReal operator-(Operand a, Operand b) { return compute(ScalarOp::subtract, a, b); }
-  friend DeviceReal operator*(Operand a, Operand b) { return compute(ScalarOp::multiply, a, b); }
-  friend DeviceReal operator/(Operand a, Operand b) { return compute(ScalarOp::divide, a, b); }
-
-  friend DeviceReal abs(const DeviceReal& a) { return compute(ScalarOp::abs, Operand(a)); }
-  friend DeviceReal sqrt(const DeviceReal& a) { return compute(ScalarOp::sqrt, Operand(a)); }
-  friend DeviceReal hypot(Operand a, Operand b) { return compute(ScalarOp::hypot, a, b); }
-  friend DeviceReal fmin(Operand a, Operand b) { return compute(ScalarOp::min, a, b); }
-  friend DeviceReal fmax(Operand a, Operand b) { return compute(ScalarOp::max, a, b); }
-
-  // Conditions are 1 or 0. Nothing branches: both sides of `||`, `&&` and `select` are computed.
-  friend DeviceReal operator<(Operand a, Operand b) { return compute(ScalarOp::less, a, b); }
-  friend DeviceReal operator>(Operand a, Operand b) { return compute(ScalarOp::less, b, a); }
-  friend DeviceReal operator<=(Operand a, Operand b) { return compute(ScalarOp::less_or_equal, a, b); }
-  friend DeviceReal operator>=(Operand a, Operand b) { return compute(ScalarOp::less_or_equal, b, a); }
-  friend DeviceReal operator==(Operand a, Operand b) { return compute(ScalarOp::equal, a, b); }
-  friend DeviceReal operator||(const DeviceReal& a, const DeviceReal& b) { return fmax(a, b); }
-  friend DeviceReal operator&&(const DeviceReal& a, const DeviceReal& b) { return fmin(a, b); }
-
-  /// condition != 0 ? a : b
-  friend DeviceReal select(const DeviceReal& condition, Operand a, Operand b) {
-    return compute(ScalarOp::select, Operand(condition), a, b);
+  [[nodiscard]] Complex<double> value() const {
+    const auto [re, im] = DeviceReal::fetch(re_, im_);
+    return {re, im};
   }
+
+  friend DeviceComplex operator-(const DeviceComplex& a) { return {-a.re_, -a.im_}; }
+  friend DeviceComplex operator+(Operand a, Operand b) { return {a.re() + b.re(), a.im() + b.im()}; }
+  friend DeviceComplex operator-(Operand a, Operand b) { return {a.re() - b.re(), a.im() - b.im()}; }
+  friend DeviceComplex operator*(Operand a, Operand b) {
+    return {(a.re() * b.re()) - (a.im() * b.im()), (a.re() * b.im()) + (a.im() * b.re())};
+  }
+  friend DeviceComplex operator/(const DeviceComplex& a, DeviceReal::Operand b) { return {a.re_ / b, a.im_ / b}; }
+  friend DeviceComplex operator/(Operand a, const DeviceComplex& b) {
+    const DeviceReal length = abs(b);  // whose square might overflow
+    return a * (conj(b) / length) / length;
+  }
+
+  friend DeviceComplex conj(const DeviceComplex& a) { return {a.re_, -a.im_}; }
+  friend DeviceReal real_part(const DeviceComplex& a) { return a.re_; }
+  friend DeviceReal abs(const DeviceComplex& a) { return hypot(a.re_, a.im_); }
 
  private:
-  explicit DeviceReal(ScalarQueue& queue) : queue_(&queue), cell_(queue.acquire()) {}
+  explicit DeviceComplex(ScalarQueue& queue) : re_(queue), im_(queue) {}
+  DeviceComplex(const DeviceReal& re, const DeviceReal& im) : re_(re), im_(im) {}
 
-  /// At least one operand is on the device, or the function that calls this would not have been found.
-  static DeviceReal compute(ScalarOp op, const auto&... operands) {
-    ScalarQueue* queue = std::max({operands.queue_...}, std::less<>());  // the one that is not null
-    DeviceReal result(*queue);
-    queue->compute(result.cell_, op, {operands.value_...});
-    return result;
-  }
-
-  ScalarQueue* queue_;
-  ScalarQueue::Cell cell_;
+  DeviceReal re_;
+  DeviceReal im_;
 };
 
-/// An Accumulator<T> on the devices. A complex one can be a pair of DeviceReals, which asks nothing of a back end.
-template <RealScalar T>
-using DeviceScalar = DeviceReal;
+/// An Accumulator<T> on the devices.
+template <Scalar T>
+using DeviceScalar = std::conditional_t<is_complex<T>, DeviceComplex, DeviceReal>;
 
-/// What a vector of T may be multiplied by: an Accumulator<T> on the host or on the devices.
-template <RealScalar T>
+/// What a vector of T may be multiplied by: a double or an Accumulator<T>, on the host or on the devices.
+template <Scalar T>
 using Factor = DeviceScalar<T>::Operand;
 
 }  // namespace dspmv

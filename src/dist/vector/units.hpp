@@ -13,22 +13,24 @@
 
 namespace dspmv {
 
-/// Collective. Divides the ranks' values by the power of two that brings the largest near 1, and returns its exponent.
-template <RealScalar T>
+/// Collective. Divides the ranks' values by the power of two that brings the largest part near 1, and returns its
+/// exponent.
+template <Scalar T>
 int normalize(const Comm& comm, std::vector<T>& values) {
   double largest = 0;
-  for (const double value : values) largest = std::max(largest, std::abs(value));
+  for (const double part : parts_of(std::span(values))) largest = std::max(largest, std::abs(part));
   const int exponent = exponent_for(comm.max(largest));
   const double factor = std::ldexp(1.0, -exponent);
   for (T& value : values) value = scaled_keeping_nonzero(value, factor);
   return exponent;
 }
 
-template <RealScalar To, RealScalar T>
+template <Scalar To, Scalar T>
 std::vector<To> times_power_of_two(const std::vector<T>& values, int exponent) {
   std::vector<To> result = large_vector<To>(std::ssize(values));
+  const auto scaled = [=](double part) { return std::ldexp(part, exponent); };
   parallel_ranges(std::ssize(values), [&](Range part) {
-    for (Count i = part.begin; i < part.end; ++i) result[i] = static_cast<To>(std::ldexp(double{values[i]}, exponent));
+    for (Count i = part.begin; i < part.end; ++i) result[i] = static_cast<To>(map_parts(values[i], scaled));
   });
   return result;
 }

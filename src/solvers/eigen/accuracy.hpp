@@ -70,14 +70,14 @@ struct Accuracy {
   /// the levels from `cut` to `top`.
   [[nodiscard]] double most_gain(double cut, double top) const {
     const double nearest_zero = std::min(std::max(0.0, cut), top);
-    return std::min(tie(nearest_zero) / rounding(10), std::pow(std::numeric_limits<T>::epsilon(), -0.25));
+    return std::min(tie(nearest_zero) / rounding(10), std::pow(std::numeric_limits<Real<T>>::epsilon(), -0.25));
   }
 
  private:
   [[nodiscard]] double wish(double value) const {
     return tolerance ? promise() : std::min(promise(), 1e-3 * std::abs(value));
   }
-  [[nodiscard]] double rounding(double units) const { return units * std::numeric_limits<T>::epsilon() * norm; }
+  [[nodiscard]] double rounding(double units) const { return units * std::numeric_limits<Real<T>>::epsilon() * norm; }
 };
 
 }  // namespace dspmv

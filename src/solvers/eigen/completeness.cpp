@@ -2,7 +2,8 @@
 
 namespace dspmv {
 
-Guards choose_guards(const Ritz& ritz, Range candidates, double bar) {
+template <WideScalar V>
+Guards choose_guards(const Ritz<V>& ritz, Range candidates, double bar) {
   Guards chosen;
   Guards all;
   for (auto i = static_cast<int>(candidates.begin); i < candidates.end && ritz.levels[i] < bar; ++i) {
@@ -34,21 +35,23 @@ void advance_completeness_probe(OperatorPair<T>& operators, KrylovState<T>& spac
   const Block<T> x = operators.work(side, 1);
   const Block<T> y = operators.work(1 - side, 1);
 
-  Buffer<double> record(*context.device, passes.size());
+  Buffer<Accumulator<T>> record(*context.device, passes.size());
   space.bases[side].load(first + (has_one_side ? turn : 0), x);
   space.filter.apply(operators.from(side), x, y);
   passes.queue(target, y, record.data());
-  Expansion expansion = passes.read(context.fetch(record.view()).data());
+  Expansion<Wide<T>> expansion = passes.read(context.fetch(record.view()).data());
   make_sound(context, target, passes.place, y, expansion, space.random);
   target.copy(passes.place, first + (has_one_side ? 1 - turn : 0));
 
-  // Bidiagonalisation is Lanczos' method for [0 A; A^T 0].
-  const double alpha = has_one_side ? expansion.along(first + turn, 0) : 0;
-  for (ThresholdTest* test : {&probe.is_missing, &probe.has_tie}) test->add(alpha, expansion.within(0, 0));
+  // Bidiagonalisation is Lanczos' method for [0 A; A^H 0].
+  const double alpha = has_one_side ? std::real(expansion.along(first + turn, 0)) : 0;
+  const double beta = std::real(expansion.within(0, 0));
+  for (ThresholdTest* test : {&probe.is_missing, &probe.has_tie}) test->add(alpha, beta);
   space.products += space.filter.degree();
   ++probe.moves;
 }
 
+DSPMV_INSTANTIATE_WIDE(choose_guards);
 DSPMV_INSTANTIATE(advance_completeness_probe);
 
 }  // namespace dspmv

@@ -36,7 +36,8 @@ struct Guards {
 };
 
 /// As many of the `candidates` among the pairs as leave most of the gap that they open.
-Guards choose_guards(const Ritz& ritz, Range candidates, double bar);
+template <WideScalar V>
+Guards choose_guards(const Ritz<V>& ritz, Range candidates, double bar);
 
 /// A search, orthogonal to the locked columns, for what they lack. It needs no vectors back, so it is the bare Lanczos
 /// recurrence: that is cheap, and never restarts, which could stall it.
@@ -54,7 +55,7 @@ struct CompletenessState {
   }
 };
 
-/// Collective. One product with p(A), or with its transpose. The first one draws the random vector.
+/// Collective. One product with p(A), or with its adjoint. The first one draws the random vector.
 template <Scalar T>
 void advance_completeness_probe(OperatorPair<T>& operators, KrylovState<T>& space, CompletenessState& probe);
 

@@ -8,10 +8,10 @@ namespace {
 
 /// Collective. All of the operator on rank 0, column by column, as its products with the columns of the identity.
 template <Scalar T>
-std::vector<double> dense_on_root(Operator<T>& a) {
+std::vector<Wide<T>> dense_on_root(Operator<T>& a) {
   constexpr Index batch = 256;
   const Layout& layout = a.domain();
-  std::vector<double> dense;
+  std::vector<Wide<T>> dense;
   for (Index first = 0; first < layout.total(); first += batch) {
     const auto width = static_cast<int>(std::min(batch, layout.total() - first));
     std::vector<T> units(layout.local_size() * width);
@@ -34,8 +34,8 @@ template <Scalar T>
 Spectrum<T> jacobi(Operator<T>& a, const SpectrumOptions& options) {
   const Comm& comm = a.context().comm;
   const auto n = static_cast<int>(a.domain().total());
-  std::vector<double> dense = dense_on_root(a);
-  Diagonalization all{.values = std::vector<double>(n), .vectors = {}};
+  std::vector<Wide<T>> dense = dense_on_root(a);
+  Diagonalization<Wide<T>> all{.values = std::vector<double>(n), .vectors = {}};
   on_root(comm, [&] {
     // The kernel's tolerance is of the Frobenius norm, which is up to sqrt(n) times the 2-norm.
     const double within_reach = 4 * std::sqrt(n) * std::numeric_limits<double>::epsilon();
@@ -51,11 +51,11 @@ Spectrum<T> jacobi(Operator<T>& a, const SpectrumOptions& options) {
                      .basis = n};
   const std::vector<int> order = best_first(all.values, options.which);
   for (int i = 0; i < options.count; ++i) {
-    std::vector<T> vector;
-    if (comm.is_root()) vector.assign(&all.vectors[Count{order[i]} * n], &all.vectors[Count{order[i]} * n] + n);
-    result.bases[0].assign(i, a.domain().from_file_order(vector));
+    std::span<const Wide<T>> vector;
+    if (comm.is_root()) vector = std::span(all.vectors).subspan(Count{order[i]} * n, n);
+    result.bases[0].assign(i, a.domain().from_file_order(std::vector<T>(vector.begin(), vector.end())));
   }
-  const RitzPairs pairs = measure(operators, result.bases, options.count);
+  const RitzPairs<Wide<T>> pairs = measure(operators, result.bases, options.count);
   result.values = pairs.values;
   result.residuals = pairs.residuals;
   for (const double value : all.values) result.norm = std::max(result.norm, std::abs(value));

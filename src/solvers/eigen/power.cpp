@@ -32,7 +32,7 @@ class Powers {
   /// If the image is zero it returns none, and changes nothing.
   std::vector<double> iterate(int steps) {
     const Count record_size = Projection<T>{}.size();
-    Buffer<double> records(*operators_.context().device, steps * record_size);
+    Buffer<Accumulator<T>> records(*operators_.context().device, steps * record_size);
     Block<T> x = operators_.work(0, 1);
     Block<T> y = operators_.work(1, 1);
     basis().load(0, x);
@@ -41,26 +41,26 @@ class Powers {
       basis().orthonormalize(1, y, {records.data() + step * record_size}, step + 1 == steps);
     }
 
-    std::vector<double> host = operators_.context().fetch(records.view());
+    std::vector<Accumulator<T>> host = operators_.context().fetch(records.view());
     std::vector<double> growths(steps);
-    for (int step = 0; step < steps; ++step) growths[step] = Projection<T>{&host[step * record_size]}.r(0, 0);
+    for (int step = 0; step < steps; ++step) growths[step] = Projection<T>{&host[step * record_size]}.pivot(0);
     if (growths.back() == 0) return {};
     basis().copy(1, 0);
     return growths;
   }
 
   /// Collective.
-  [[nodiscard]] RitzPairs measure() { return dspmv::measure(operators_, bases_, 1); }
+  [[nodiscard]] RitzPairs<Wide<T>> measure() { return dspmv::measure(operators_, bases_, 1); }
 
   /// Collective.
   [[nodiscard]] double lightest_row() { return operators_.light_rows().lightest; }
 
   /// Collective.
   [[nodiscard]] double cosine_with(Powers& other) {
-    Buffer<double> record(*operators_.context().device, Projection<T>{.count = 1}.size());
+    Buffer<Accumulator<T>> record(*operators_.context().device, Projection<T>{.count = 1}.size());
     const Projection<T> projection{record.data(), 1};
     basis().project(0, other.basis()[0], projection);
-    return std::abs(operators_.context().fetch(projection.sums()).front());
+    return magnitude(operators_.context().fetch(projection.sums()).front());
   }
 
  private:
@@ -81,7 +81,7 @@ struct PowerState {
   Count steps = 0;
   double log_growth = 0;
 
-  RitzPairs left{};  ///< Empty until the right vector has settled.
+  RitzPairs<Wide<T>> left{};  ///< Empty until the right vector has settled.
 
   void list_fields(auto& visit) {
     visit("values", result.values, "residuals", result.residuals, "norm", result.norm, "iterations", result.iterations);
@@ -95,9 +95,9 @@ struct PowerState {
 template <Scalar T>
 class PowerMethod {
  public:
-  PowerMethod(Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options, const Monitor<T>& monitor)
-      : transposed_(transposed != nullptr ? *transposed : a),
-        is_symmetric_(transposed == nullptr),
+  PowerMethod(Operator<T>& a, Operator<T>* adjoint, const SpectrumOptions& options, const Monitor<T>& monitor)
+      : adjoint_(adjoint != nullptr ? *adjoint : a),
+        is_hermitian_(adjoint == nullptr),
         options_(options),
         driver_(monitor),
         right_(a) {}
@@ -140,7 +140,7 @@ class PowerMethod {
   }
 
  private:
-  static constexpr double epsilon = std::numeric_limits<T>::epsilon();
+  static constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
 
   [[nodiscard]] double size() const { return std::abs(result_.values[0]); }
   [[nodiscard]] double residual() const { return result_.residuals[0]; }
@@ -163,7 +163,7 @@ class PowerMethod {
       state_.log_growth += std::log(growth);
       result_.norm = std::max(result_.norm, growth);
     }
-    const RitzPairs pair = right_.measure();
+    const RitzPairs<Wide<T>> pair = right_.measure();
     result_.values = pair.values;
     result_.residuals = pair.residuals;
     result_.norm = std::max(result_.norm, size());
@@ -179,13 +179,13 @@ class PowerMethod {
     state_.has_settled = state_.good_residual && residual() <= std::max(before.value_or(0), 8 * epsilon * size());
   }
 
-  Powers<T>& left() { return left_ ? *left_ : left_.emplace(transposed_); }
+  Powers<T>& left() { return left_ ? *left_ : left_.emplace(adjoint_); }
 
   /// It starts from the right vector. Of a repeated value's left vectors, that gives the one that goes with it.
   void advance_left() {
     if (!left_) {
       const View<T> start = left().basis()[0];
-      transposed_.context().device->copy(start.data, right_.basis()[0].data, start.bytes());
+      adjoint_.context().device->copy(start.data, right_.basis()[0].data, start.bytes());
     }
     const int steps = affordable_steps();
     left().iterate(steps);
@@ -194,7 +194,7 @@ class PowerMethod {
   }
 
   /// A value that is larger by the `margin` would have outgrown this one at every step, and would show in the
-  /// residual, unless it had almost no part in the random start.
+  /// residual, unless it had almost no part in the random start. That is less likely still if it is complex.
   [[nodiscard]] bool is_dominant() const {
     constexpr auto margin = by_precision<T>(4e-3, value_error);
     constexpr auto chance = by_precision<T>(1e-4, 1e-6);
@@ -205,12 +205,13 @@ class PowerMethod {
 
   /// Once the vector has vanished. The part in it of any value that matters would not have underflowed so soon.
   [[nodiscard]] bool is_nilpotent() {
-    const double shrinkage = std::pow(1e6 * std::numeric_limits<T>::min(), 1 / static_cast<double>(state_.steps + 1));
+    const double shrinkage =
+        std::pow(1e6 * std::numeric_limits<Real<T>>::min(), 1 / static_cast<double>(state_.steps + 1));
     return shrinkage * result_.norm <= value_error * right_.lightest_row();
   }
 
   [[nodiscard]] bool is_turn_of_left() const {
-    if (is_symmetric_ || options_.tolerance || !state_.good_residual) return false;
+    if (is_hermitian_ || options_.tolerance || !state_.good_residual) return false;
     return !left_ || state_.left.residuals[0] > std::max(residual(), left_floor());
   }
 
@@ -221,7 +222,7 @@ class PowerMethod {
     if (!state_.good_residual) return std::nullopt;
     if (size() == 0) return is_nilpotent() ? Ending::converged : Ending::at_rounding;
     const std::optional<Ending> success = is_dominant() ? std::optional(Ending::converged) : std::nullopt;
-    if (is_symmetric_) return success;
+    if (is_hermitian_) return success;
     if (!left_) return std::nullopt;
 
     // Both vectors are exact for a matrix that lies this near, in which the value has this condition.
@@ -235,8 +236,8 @@ class PowerMethod {
     return is_hopeless ? std::optional(Ending::at_rounding) : std::nullopt;
   }
 
-  Operator<T>& transposed_;
-  bool is_symmetric_;
+  Operator<T>& adjoint_;
+  bool is_hermitian_;
   const SpectrumOptions& options_;
   Driver<T> driver_;
   Powers<T> right_;
@@ -250,9 +251,9 @@ class PowerMethod {
 }  // namespace
 
 template <Scalar T>
-Spectrum<T> power_iteration(Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options,
+Spectrum<T> power_iteration(Operator<T>& a, Operator<T>* adjoint, const SpectrumOptions& options,
                             const Monitor<T>& monitor) {
-  return PowerMethod<T>(a, transposed, options, monitor).run();
+  return PowerMethod<T>(a, adjoint, options, monitor).run();
 }
 
 DSPMV_INSTANTIATE(power_iteration);

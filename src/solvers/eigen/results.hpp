@@ -8,7 +8,7 @@
 namespace dspmv {
 
 /// A Spectrum as the user gets it: on the hosts and in the source's units, with eigenvalues ascending, singular values
-/// descending, and the signs of the vectors fixed.
+/// descending, and the signs or phases of the vectors fixed.
 template <Scalar T>
 struct Results {
   std::vector<int> order;  ///< Their places in the Spectrum.

@@ -6,13 +6,13 @@ namespace {
 /// Takes in one side's products with the `width` columns from `first` on. Side 0 comes first, and gives the values.
 template <Scalar T>
 void measure_block(OperatorPair<T>& operators, std::vector<Basis<T>>& bases, int side, int first, int width,
-                   RitzPairs& pairs) {
+                   RitzPairs<Wide<T>>& pairs) {
   const Context& context = operators.context();
   const auto count = static_cast<int>(pairs.values.size());
   const Block<T> x = operators.work(side, width);
   const Block<T> y = operators.work(1 - side, width);
   Basis<T>& opposite = bases[operators.opposite(side)];
-  Buffer<double> record(*context.device, Projection<T>{nullptr, count, width}.size());
+  Buffer<Accumulator<T>> record(*context.device, Projection<T>{nullptr, count, width}.size());
   const auto project = [&](int columns) {
     const Projection<T> projection{record.data(), columns, width};
     opposite.project(0, y, projection);
@@ -22,27 +22,28 @@ void measure_block(OperatorPair<T>& operators, std::vector<Basis<T>>& bases, int
   bases[side].load(first, x);
   operators.from(side).multiply(x, y, {});
   if (side == 0) {
-    pairs.projected.middleCols(first, width) = DenseMatrix::Map(project(count).data(), width, count).transpose();
+    pairs.projected.middleCols(first, width) = row_by_row(project(count).data(), count, width);
   }
 
-  std::vector<double> diagonal(Count{width} * width);
+  std::vector<Accumulator<T>> diagonal(Count{width} * width);
   for (int i = first; i < first + width; ++i) {
-    pairs.values[i] = operators.count() == 1 ? pairs.projected(i, i) : std::max(0.0, pairs.projected(i, i));
+    const double value = std::real(pairs.projected(i, i));  // any imaginary part shows in the residual
+    pairs.values[i] = operators.count() == 1 ? value : std::max(0.0, value);
     diagonal[Count{i - first} * (width + 1)] = pairs.values[i];
   }
-  Buffer<double> values(*context.device, diagonal);
+  Buffer<Accumulator<T>> values(*context.device, diagonal);
   opposite.add_combination(first, {values.data(), width, width}, -1, y);
-  const std::vector<double> gram = project(0);
+  const std::vector<Accumulator<T>> gram = project(0);
   for (int i = first; i < first + width; ++i) {
-    pairs.residuals[i] = larger_or_nan(pairs.residuals[i], std::sqrt(gram[Count{i - first} * (width + 1)]));
+    pairs.residuals[i] = larger_or_nan(pairs.residuals[i], std::sqrt(real_part(gram[Count{i - first} * (width + 1)])));
   }
 }
 
 }  // namespace
 
 template <Scalar T>
-RitzPairs measure(OperatorPair<T>& operators, std::vector<Basis<T>>& bases, int count) {
-  RitzPairs pairs{DenseMatrix(count, count), std::vector<double>(count), std::vector<double>(count)};
+RitzPairs<Wide<T>> measure(OperatorPair<T>& operators, std::vector<Basis<T>>& bases, int count) {
+  RitzPairs<Wide<T>> pairs{DenseMatrix<Wide<T>>(count, count), std::vector<double>(count), std::vector<double>(count)};
   const int width = count < operators.widest() ? 1 : operators.widest();
   for (int side = 0; side < operators.count(); ++side) {
     for (int first = 0; first < count; first += width) {
@@ -54,25 +55,25 @@ RitzPairs measure(OperatorPair<T>& operators, std::vector<Basis<T>>& bases, int 
 }
 
 template <Scalar T>
-RitzPairs refine(OperatorPair<T>& operators, std::vector<Basis<T>>& bases, const RitzPairs& pairs) {
+RitzPairs<Wide<T>> refine(OperatorPair<T>& operators, std::vector<Basis<T>>& bases, const RitzPairs<Wide<T>>& pairs) {
   const auto count = static_cast<int>(pairs.values.size());
-  const Decomposition best = decompose(operators.context().comm, pairs.projected, operators.count());
-  for (int side = 0; side < operators.count(); ++side) bases[side].rotate(0, count, elements_of(best.vectors(side)));
+  const auto best = decompose<Wide<T>>(operators.context().comm, pairs.projected, operators.count());
+  for (int side = 0; side < operators.count(); ++side) bases[side].rotate(0, count, elements_of<T>(best.vectors(side)));
   return measure(operators, bases, count);
 }
 
 template <Scalar T>
-void select(std::vector<Basis<T>>& bases, RitzPairs& pairs, const std::vector<int>& order) {
+void select(std::vector<Basis<T>>& bases, RitzPairs<Wide<T>>& pairs, const std::vector<int>& order) {
   const auto count = static_cast<int>(pairs.values.size());
-  DenseMatrix choice = DenseMatrix::Zero(count, std::ssize(order));
-  RitzPairs chosen;
+  Eigen::MatrixXd choice = Eigen::MatrixXd::Zero(count, std::ssize(order));
+  RitzPairs<Wide<T>> chosen;
   for (int i = 0; i < std::ssize(order); ++i) {
     choice(order[i], i) = 1;
     chosen.values.push_back(pairs.values[order[i]]);
     chosen.residuals.push_back(pairs.residuals[order[i]]);
   }
   if (!choice.isIdentity()) {
-    for (Basis<T>& basis : bases) basis.rotate(0, count, elements_of(choice));
+    for (Basis<T>& basis : bases) basis.rotate(0, count, elements_of<T>(choice));
   }
   pairs = std::move(chosen);
 }

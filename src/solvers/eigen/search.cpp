@@ -33,10 +33,12 @@ struct Sizes {
 template <Scalar T>
 class Search {
  public:
-  Search(Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options, const Monitor<T>& monitor)
+  using V = Wide<T>;
+
+  Search(Operator<T>& a, Operator<T>* adjoint, const SpectrumOptions& options, const Monitor<T>& monitor)
       : options_(options),
         driver_(monitor),
-        operators_(a, transposed, saved_sizes_ ? saved_sizes_->widest : choose_width(a, transposed, options)),
+        operators_(a, adjoint, saved_sizes_ ? saved_sizes_->widest : choose_width(a, adjoint, options)),
         state_(first_state()) {}
 
   Spectrum<T> run() && {
@@ -144,7 +146,7 @@ class Search {
       return std::nullopt;
     }
 
-    const Ritz ritz = krylov_.ritz();
+    const Ritz<V> ritz = krylov_.ritz();
     if (space_.is_one_sided && ritz.values.maxCoeff() >= most_one_sided_condition<T> * ritz.values.minCoeff()) {
       space_.is_one_sided = false;
       begin(Stage::gather, 0);
@@ -157,7 +159,7 @@ class Search {
     }
     if (filter_.degree() == 1) accuracy_.norm = std::max(accuracy_.norm, ritz.values.cwiseAbs().maxCoeff());
     const int wanted = state_.count_wanted(ritz);
-    Ritz best = ritz;
+    Ritz<V> best = ritz;
     const int converged = assess(best, wanted);
     if (state_.current_stage == Stage::survey) {
       survey(ritz, converged);
@@ -177,7 +179,7 @@ class Search {
   }
 
   /// Makes the best of the wanted pairs, tells the observer, and returns how many have converged.
-  int assess(Ritz& ritz, int wanted) {
+  int assess(Ritz<V>& ritz, int wanted) {
     int converged = 0;
     double worst = 0;
     for (int i = 0; i < wanted; ++i) {
@@ -199,7 +201,7 @@ class Search {
   }
 
   /// Chooses the filter and the next stage from a finished survey, of whose best pairs so many have `converged`.
-  void survey(const Ritz& ritz, int converged) {
+  void survey(const Ritz<V>& ritz, int converged) {
     const bool is_first = filter_.degree() == 1;
     if (is_first) filter_ = Filter(options_.which, 1, ritz.levels[0], far_end(ritz));
     const double resolution = 20 * accuracy_.tie(filter_.preimage(ritz.levels[0]));
@@ -232,8 +234,8 @@ class Search {
   }
 
   /// The filter stretches the error of a locked outlier as much as the outlier itself, so only very exact ones count.
-  [[nodiscard]] FilterLimits filter_limits(const Ritz& ritz, const Survey& found, int converged) const {
-    constexpr double epsilon = std::numeric_limits<T>::epsilon();
+  [[nodiscard]] FilterLimits filter_limits(const Ritz<V>& ritz, const Survey& found, int converged) const {
+    constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
     const auto is_exact = [&](int i) {
       return ritz.residual(i) <= std::pow(epsilon, 0.75) * (ritz.levels[i] - found.cut);
     };
@@ -245,14 +247,15 @@ class Search {
             accuracy_.most_gain(found.cut, ritz.levels[0]), outliers, 1 / std::sqrt(epsilon)};
   }
 
-  [[nodiscard]] double far_end(const Ritz& ritz) const {
-    return bound_far_end(space_.projected.topLeftCorner(space_.size, space_.size), space_.coupling(0, 0),
-                         state_.dimension(), ritz.values.minCoeff(), accuracy_.norm);
+  /// With a single start vector the projected matrix is real.
+  [[nodiscard]] double far_end(const Ritz<V>& ritz) const {
+    return bound_far_end(space_.projected.topLeftCorner(space_.size, space_.size).real(),
+                         std::real(space_.coupling(0, 0)), state_.dimension(), ritz.values.minCoeff(), accuracy_.norm);
   }
 
   /// Measures the converged pairs together with the locked ones, and locks the best. Any that falls short of its
   /// estimate seeds another gathering.
-  std::optional<Ending> lock(const Ritz& ritz, int converged) {
+  std::optional<Ending> lock(const Ritz<V>& ritz, int converged) {
     const int measured = space_.locked + converged;
     const int room = space_.capacity - space_.locked - least_spare_columns;
     const Range spare{converged, std::min({space_.size, room, converged + options_.count + 8})};  // for guards
@@ -356,7 +359,7 @@ class Search {
   KrylovState<T>& space_ = state_.space;
   Filter& filter_ = space_.filter;
   Accuracy<T>& accuracy_ = state_.accuracy;
-  RitzPairs& pairs_ = state_.pairs;
+  RitzPairs<V>& pairs_ = state_.pairs;
   Krylov<T> krylov_{operators_, space_};
 };
 
@@ -368,11 +371,11 @@ Spectrum<T> lanczos(Operator<T>& a, const SpectrumOptions& options, const Monito
 }
 
 template <Scalar T>
-Spectrum<T> golub_kahan(Operator<T>& a, Operator<T>& transposed, const SpectrumOptions& options,
+Spectrum<T> golub_kahan(Operator<T>& a, Operator<T>& adjoint, const SpectrumOptions& options,
                         const Monitor<T>& monitor) {
   // The process starts on the smaller side, whose null space is no larger than the rank makes it.
-  if (a.domain().total() <= a.range().total()) return Search<T>(a, &transposed, options, monitor).run();
-  Spectrum<T> spectrum = Search<T>(transposed, &a, options, monitor).run();
+  if (a.domain().total() <= a.range().total()) return Search<T>(a, &adjoint, options, monitor).run();
+  Spectrum<T> spectrum = Search<T>(adjoint, &a, options, monitor).run();
   std::swap(spectrum.bases[0], spectrum.bases[1]);
   return spectrum;
 }

@@ -11,12 +11,14 @@ enum class Stage : std::uint8_t { survey, gather, probe };
 /// All that a search needs to go on, and how it judges Ritz values against the list so far.
 template <Scalar T>
 struct SearchState {
+  using V = Wide<T>;
+
   int count;
   Which which;
   KrylovState<T> space;
   Accuracy<T> accuracy;
   Stage current_stage = Stage::survey;
-  RitzPairs pairs{};  ///< Those that are locked.
+  RitzPairs<V> pairs{};  ///< Those that are locked.
   CompletenessState probe{};
   bool is_promised = false;  ///< The probe has shown that the gathering will find something.
   int setbacks = 0;
@@ -54,7 +56,7 @@ struct SearchState {
   }
 
   /// Collective. Of the list that the locked values and the `wanted` Ritz values would make.
-  [[nodiscard]] bool begins_in_rounding(const Ritz& ritz, int wanted) const {
+  [[nodiscard]] bool begins_in_rounding(const Ritz<V>& ritz, int wanted) const {
     std::vector<double> list = pairs.values;
     std::vector<double> others;
     for (int i = 0; i < space.size && ritz.levels[i] > space.filter.least_trusted(); ++i) {
@@ -70,7 +72,7 @@ struct SearchState {
 
   /// Whether the filter stretches the best level so far that its rounding errors would keep the others from converging.
   /// This happens if a locked outlier has copies, since a survey sees only one of them.
-  [[nodiscard]] bool is_overstretched(const Ritz& ritz) const {
+  [[nodiscard]] bool is_overstretched(const Ritz<V>& ritz) const {
     const Filter& filter = space.filter;
     constexpr double slack = 100;  // a survey underestimates the top, and `most_gain` leaves a margin
     const double cut = filter.preimage(1);
@@ -95,7 +97,7 @@ struct SearchState {
 
   /// The best Ritz values that belong in the list, as far as the basis has room to converge them. One that only ties
   /// with a locked value ranks behind it. The bar is lower than a probe's, so that what a probe saw is sure to count.
-  [[nodiscard]] int count_wanted(const Ritz& ritz) const {
+  [[nodiscard]] int count_wanted(const Ritz<V>& ritz) const {
     const int room = space.capacity - space.locked;
     const int most = std::min(space.size, space.capacity == dimension() ? room : (room - space.width) * 3 / 4);
     int wanted = 0;
@@ -107,7 +109,7 @@ struct SearchState {
   }
 
   /// What blending in each later pair would add to the i-th one's residual in A.
-  [[nodiscard]] Eigen::VectorXd gaps_after(const Ritz& ritz, int i) const {
+  [[nodiscard]] Eigen::VectorXd gaps_after(const Ritz<V>& ritz, int i) const {
     Eigen::VectorXd gaps = Eigen::VectorXd::Constant(space.size - i - 1, INFINITY);
     for (int j = i + 1; j < space.size && ritz.levels[j] > space.filter.least_trusted(); ++j) {
       if (which == Which::magnitude && ritz.values[i] * ritz.values[j] < 0) continue;

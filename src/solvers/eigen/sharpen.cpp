@@ -2,7 +2,8 @@
 
 namespace dspmv {
 
-double sharpen(Ritz& ritz, int i, const Eigen::VectorXd& gaps, double scale, double goal) {
+template <WideScalar V>
+double sharpen(Ritz<V>& ritz, int i, const Eigen::VectorXd& gaps, double scale, double goal) {
   const double plain = scale * ritz.residual(i);
   if (plain <= goal) return plain;
 
@@ -14,21 +15,23 @@ double sharpen(Ritz& ritz, int i, const Eigen::VectorXd& gaps, double scale, dou
   if (members.size() == 1) return plain;
 
   const Count size = std::ssize(members);
-  DenseMatrix residuals = DenseMatrix::Zero(ritz.couplings.rows() + size, size);
+  DenseMatrix<V> residuals = DenseMatrix<V>::Zero(ritz.couplings.rows() + size, size);
   residuals.topRows(ritz.couplings.rows()) = scale * ritz.couplings(Eigen::indexing::all, members);
   for (Count j = 1; j < size; ++j) residuals.bottomRows(size)(j, j) = gaps[members[j] - i - 1];
-  Eigen::VectorXd blend = least_singular_vector(residuals);
+  DenseVector<V> blend = least_singular_vector<V>(residuals);
   const double sharpened = residuals.lazyProduct(blend).norm();
   if (!std::islessequal(sharpened, goal)) return plain;
 
-  // The reflection that takes the first member to the blend, or to its negative.
-  blend[0] += std::copysign(1, blend[0]);
+  // The reflection that takes the first member to the blend, up to a sign or a phase.
+  blend[0] += phase_of(blend[0]);
   blend.normalize();
-  for (DenseMatrix* columns : {&ritz.right, &ritz.left, &ritz.couplings}) {
-    const Eigen::VectorXd along = (*columns)(Eigen::indexing::all, members).lazyProduct(blend);
-    for (Count j = 0; j < size; ++j) columns->col(members[j]) -= 2 * blend[j] * along;
+  for (DenseMatrix<V>* columns : {&ritz.right, &ritz.left, &ritz.couplings}) {
+    const DenseVector<V> along = (*columns)(Eigen::indexing::all, members).lazyProduct(blend);
+    for (Count j = 0; j < size; ++j) columns->col(members[j]) -= 2.0 * Eigen::numext::conj(blend[j]) * along;
   }
   return sharpened;
 }
+
+DSPMV_INSTANTIATE_WIDE(sharpen);
 
 }  // namespace dspmv

@@ -10,6 +10,7 @@ namespace dspmv {
 /// This finds the blend of pair `i` and the later ones whose residual is least, and makes it pair `i` if that meets
 /// `goal`. `gaps` are what each later pair would add to the residual, in the goal's units, into which `scale` turns
 /// the couplings. Returns the residual that pair `i` then has. The pairs are no longer fit for a restart.
-double sharpen(Ritz& ritz, int i, const Eigen::VectorXd& gaps, double scale, double goal);
+template <WideScalar V>
+double sharpen(Ritz<V>& ritz, int i, const Eigen::VectorXd& gaps, double scale, double goal);
 
 }  // namespace dspmv

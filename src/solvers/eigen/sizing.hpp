@@ -13,13 +13,13 @@ inline constexpr int least_spare_columns = 3;
 
 /// Collective. Blocks pay when several values are sought and there is room for them to grow.
 template <Scalar T>
-int choose_width(Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options) {
+int choose_width(Operator<T>& a, Operator<T>* adjoint, const SpectrumOptions& options) {
   if (a.is_foreign()) return 1;
   const Count least = options.count + (6 * block_width);
   const Count basis = options.basis.value_or(2 * least);
   if (options.count < block_width || basis < least || a.domain().total() < basis + block_width) return 1;
   // Wider work vectors and halos will take a part of the room.
-  return OperatorPair<T>(a, transposed, 1).room_for_columns() < basis + least / 2 ? 1 : block_width;
+  return OperatorPair<T>(a, adjoint, 1).room_for_columns() < basis + least / 2 ? 1 : block_width;
 }
 
 /// Collective. The columns of the basis: as asked, or else about twice the values sought, and fewer if those do not
@@ -65,7 +65,8 @@ template <Scalar T>
 int steps_before_a_look(const OperatorPair<T>& operators, const KrylovState<T>& space) {
   const double step_bytes = (space.filter.degree() * product_bytes(operators, space.width)) +
                             (2 * (space.locked + space.size) * column_bytes(operators));
-  const double look_on_a_gpu = 1e9 + (3e4 * operators.count() * std::pow(space.size, 3));
+  constexpr int real_products = parts_in<T> * parts_in<T>;  // in one of T
+  const double look_on_a_gpu = 1e9 + (3e4 * real_products * operators.count() * std::pow(space.size, 3));
   const double look_bytes = look_on_a_gpu / (operators.context().backend == Backend::cpu ? 100 : 1);
   return static_cast<int>(
       std::clamp<double>(look_bytes * operators.context().comm.size() / step_bytes, 1, space.capacity));

@@ -30,10 +30,10 @@ struct SpectrumOptions {
 template <Scalar T>
 inline constexpr double default_tolerance = by_precision<T>(1e-4, 1e-8);
 
-/// How far a value of a symmetric operator, or a singular value, may lie from a true one.
+/// How far a value of a Hermitian operator, or a singular value, may lie from a true one.
 template <Scalar T>
 double error_bound(double residual, double norm) {
-  return residual + (4 * std::numeric_limits<T>::epsilon() * norm);
+  return residual + (4 * std::numeric_limits<Real<T>>::epsilon() * norm);
 }
 
 /// Without a tolerance, the most that such a bound may be of a value that is not zero.
@@ -68,23 +68,24 @@ struct Spectrum {
   History history{};
 };
 
-/// Of a symmetric operator, with every copy of a repeated value.
+/// Of a Hermitian operator, with every copy of a repeated value.
 template <Scalar T>
 Spectrum<T> lanczos(Operator<T>& a, const SpectrumOptions& options, const Monitor<T>& monitor = {});
 
-/// The largest singular values, complete in the same way.
+/// The largest singular values, complete in the same way: A V = U S.
 template <Scalar T>
-Spectrum<T> golub_kahan(Operator<T>& a, Operator<T>& transposed, const SpectrumOptions& options,
+Spectrum<T> golub_kahan(Operator<T>& a, Operator<T>& adjoint, const SpectrumOptions& options,
                         const Monitor<T>& monitor = {});
 
-/// The one dominant pair of any square operator. `transposed` may be null if it is symmetric, or with a tolerance.
+/// The one dominant pair of any square operator. It converges only if that value is real. `adjoint` may be null if the
+/// operator is Hermitian, or with a tolerance.
 template <Scalar T>
-Spectrum<T> power_iteration(Operator<T>& a, Operator<T>* transposed, const SpectrumOptions& options,
+Spectrum<T> power_iteration(Operator<T>& a, Operator<T>* adjoint, const SpectrumOptions& options,
                             const Monitor<T>& monitor = {});
 
 inline constexpr Index most_jacobi_rows = 4096;
 
-/// Rank 0 diagonalises all of a symmetric operator as a dense matrix.
+/// Rank 0 diagonalises all of a Hermitian operator as a dense matrix.
 template <Scalar T>
 Spectrum<T> jacobi(Operator<T>& a, const SpectrumOptions& options);
 

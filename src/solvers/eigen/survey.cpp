@@ -7,7 +7,8 @@ namespace {
 
 /// Whether a minority of the values lies far beyond the rest at the unwanted end, as penalties on the diagonal do. A
 /// filter would have to span the gap, where Lanczos steps over it.
-bool has_far_outliers(const Ritz& ritz) {
+template <WideScalar V>
+bool has_far_outliers(const Ritz<V>& ritz) {
   constexpr double far = 30;
   const Count size = ritz.levels.size();
   for (Count bulk = size / 3 + 1; bulk < size; ++bulk) {
@@ -17,12 +18,14 @@ bool has_far_outliers(const Ritz& ritz) {
   return false;
 }
 
-double values_near(const Ritz& ritz, int i, Index n) {
-  return static_cast<double>(n) * ritz.right(0, i) * ritz.right(0, i);
+template <WideScalar V>
+double values_near(const Ritz<V>& ritz, int i, Index n) {
+  return static_cast<double>(n) * std::norm(ritz.right(0, i));
 }
 
 /// Just beyond the lowest Ritz value that stands for more than a single, isolated eigenvalue.
-double far_end_of_bulk(const Ritz& ritz, Index n) {
+template <WideScalar V>
+double far_end_of_bulk(const Ritz<V>& ritz, Index n) {
   const auto is_isolated = [&](int i) {
     return ritz.residual(i) < 0.01 * (ritz.levels[i - 1] - ritz.levels[i]) && values_near(ritz, i, n) < 4;
   };
@@ -33,7 +36,8 @@ double far_end_of_bulk(const Ritz& ritz, Index n) {
 
 }  // namespace
 
-Survey read_survey(const Ritz& ritz, const Filter& used, Which which, Index n, double count, double resolution) {
+template <WideScalar V>
+Survey read_survey(const Ritz<V>& ritz, const Filter& used, Which which, Index n, double count, double resolution) {
   if (used.degree() == 1 && has_far_outliers(ritz)) return {used, true};
   const auto size = static_cast<int>(ritz.levels.size());
   const auto level = [&](int i) { return used.preimage(ritz.levels[i]); };
@@ -58,7 +62,8 @@ Survey read_survey(const Ritz& ritz, const Filter& used, Which which, Index n, d
   return {{which, degree, level(0), used.far()}, is_resolved || degree <= used.degree(), cut};
 }
 
-std::optional<Filter> strengthen(const Ritz& ritz, const Survey& survey, Which which, Index n,
+template <WideScalar V>
+std::optional<Filter> strengthen(const Ritz<V>& ritz, const Survey& survey, Which which, Index n,
                                  const FilterLimits& limits) {
   const double top = ritz.levels[limits.outliers];
   if (top <= survey.cut) return std::nullopt;
@@ -76,7 +81,7 @@ std::optional<Filter> strengthen(const Ritz& ritz, const Survey& survey, Which w
   return std::nullopt;
 }
 
-double bound_far_end(const DenseMatrix& tridiagonal, double last_beta, Index n, double lowest, double norm) {
+double bound_far_end(const Eigen::MatrixXd& tridiagonal, double last_beta, Index n, double lowest, double norm) {
   for (double margin = 1e-3 * norm + std::numeric_limits<double>::min();; margin *= 1.2) {
     SturmSequence below(margin - lowest, n);
     for (Count i = 0; i < tridiagonal.rows(); ++i) {
@@ -85,5 +90,8 @@ double bound_far_end(const DenseMatrix& tridiagonal, double last_beta, Index n, 
     if (below.is_ruled_out()) return lowest - margin;
   }
 }
+
+DSPMV_INSTANTIATE_WIDE(read_survey);
+DSPMV_INSTANTIATE_WIDE(strengthen);
 
 }  // namespace dspmv

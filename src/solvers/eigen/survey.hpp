@@ -28,14 +28,16 @@ struct FilterLimits {
 /// A few Lanczos steps from a random vector give a quadrature of the spectrum: n times a Ritz value's weight estimates
 /// how many eigenvalues lie near it. This places the cut of a filter behind about `count` of them, and no nearer to the
 /// top than `resolution`. `used` is the filter that the steps were taken with.
-Survey read_survey(const Ritz& ritz, const Filter& used, Which which, Index n, double count, double resolution);
+template <WideScalar V>
+Survey read_survey(const Ritz<V>& ritz, const Filter& used, Which which, Index n, double count, double resolution);
 
 /// A filter with the same cut and as high a degree as the limits allow, so that fewer steps orthogonalise. Empty if
 /// that is below the gentle degree. The survey must have been taken without a filter.
-std::optional<Filter> strengthen(const Ritz& ritz, const Survey& survey, Which which, Index n,
+template <WideScalar V>
+std::optional<Filter> strengthen(const Ritz<V>& ritz, const Survey& survey, Which which, Index n,
                                  const FilterLimits& limits);
 
 /// A value below all eigenvalues, from the coefficients of a survey without a filter and its `lowest` Ritz value.
-double bound_far_end(const DenseMatrix& tridiagonal, double last_beta, Index n, double lowest, double norm);
+double bound_far_end(const Eigen::MatrixXd& tridiagonal, double last_beta, Index n, double lowest, double norm);
 
 }  // namespace dspmv

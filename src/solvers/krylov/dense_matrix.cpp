@@ -7,51 +7,55 @@
 namespace dspmv {
 namespace {
 
-Decomposition eigenpairs(const DenseMatrix& a) {
-  const Eigen::SelfAdjointEigenSolver<DenseMatrix> solver(DenseMatrix(a.transpose()));
+template <WideScalar V>
+Decomposition<V> eigenpairs(const DenseMatrix<V>& a) {
+  const Eigen::SelfAdjointEigenSolver<DenseMatrix<V>> solver(DenseMatrix<V>(a.adjoint()));
   if (solver.info() != Eigen::Success) throw failure("the small eigenproblem of {} rows did not converge", a.rows());
   return {solver.eigenvalues(), solver.eigenvectors(), solver.eigenvectors()};
 }
 
-/// The eigenvectors of A^T A have lost the digits of small values, but leave Jacobi's method little to do.
-Decomposition singular_triplets(const DenseMatrix& a) {
-  const DenseMatrix guess = eigenpairs(a.transpose() * a).right.rowwise().reverse();
-  const Eigen::HouseholderQR<DenseMatrix> qr(DenseMatrix(a * guess));
-  const Eigen::JacobiSVD<DenseMatrix, Eigen::NoQRPreconditioner> svd(
-      DenseMatrix(qr.matrixQR().triangularView<Eigen::Upper>()), Eigen::ComputeFullU | Eigen::ComputeFullV);
+/// The eigenvectors of A^H A have lost the digits of small values, but leave Jacobi's method little to do.
+template <WideScalar V>
+Decomposition<V> singular_triplets(const DenseMatrix<V>& a) {
+  const DenseMatrix<V> guess = eigenpairs<V>(a.adjoint() * a).right.rowwise().reverse();
+  const Eigen::HouseholderQR<DenseMatrix<V>> qr(DenseMatrix<V>(a * guess));
+  const Eigen::JacobiSVD<DenseMatrix<V>, Eigen::NoQRPreconditioner> svd(
+      DenseMatrix<V>(qr.matrixQR().template triangularView<Eigen::Upper>()), Eigen::ComputeFullU | Eigen::ComputeFullV);
   return {svd.singularValues(), guess * svd.matrixV(), qr.householderQ() * svd.matrixU()};
 }
 
 }  // namespace
 
-Eigen::VectorXd least_singular_vector(const DenseMatrix& a) {
+template <WideScalar V>
+DenseVector<V> least_singular_vector(const DenseMatrix<V>& a) {
   constexpr int steps = 3;  // of inverse iteration; where they are too few, many vectors are nearly as good
-  DenseMatrix r = Eigen::HouseholderQR<DenseMatrix>(a).matrixQR().topRows(a.cols());
+  DenseMatrix<V> r = Eigen::HouseholderQR<DenseMatrix<V>>(a).matrixQR().topRows(a.cols());
   const double least_pivot = 1e-30 * a.norm();
-  for (double& pivot : r.diagonal()) pivot = std::copysign(std::max(std::abs(pivot), least_pivot), pivot);
-  Eigen::VectorXd x = Eigen::VectorXd::Ones(a.cols());
+  for (Standard<V>& pivot : r.diagonal()) pivot = phase_of(pivot) * std::max(std::abs(pivot), least_pivot);
+  DenseVector<V> x = DenseVector<V>::Ones(a.cols());
   for (int step = 0; step < steps; ++step) {
-    x = r.triangularView<Eigen::Upper>().transpose().solve(x).normalized();
-    x = r.triangularView<Eigen::Upper>().solve(x).normalized();
+    x = r.template triangularView<Eigen::Upper>().adjoint().solve(x).normalized();
+    x = r.template triangularView<Eigen::Upper>().solve(x).normalized();
   }
   return x;
 }
 
-void Decomposition::reorder(const std::vector<int>& order) {
-  *this = {values(order), right(Eigen::indexing::all, order), left(Eigen::indexing::all, order)};
-}
-
-Decomposition decompose(const Comm& comm, const DenseMatrix& a, int sides) {
+template <WideScalar V>
+Decomposition<V> decompose(const Comm& comm, const DenseMatrix<V>& a, int sides) {
   const Count n = a.rows();
-  Decomposition result{Eigen::VectorXd(n), DenseMatrix(n, n), DenseMatrix(n, n)};
+  Decomposition<V> result{Eigen::VectorXd(n), DenseMatrix<V>(n, n), DenseMatrix<V>(n, n)};
   on_root(comm, [&] {
     if (!a.allFinite()) throw failure("a product with the matrix overflowed or is not a number");
-    result = sides == 1 ? eigenpairs(a) : singular_triplets(a);
+    result = sides == 1 ? eigenpairs<V>(a) : singular_triplets<V>(a);
   });
   comm.broadcast_each(std::span(result.values.data(), n));
-  comm.broadcast_each(std::span(result.right.data(), n * n));
-  comm.broadcast_each(std::span(result.left.data(), n * n));
+  for (DenseMatrix<V>* vectors : {&result.right, &result.left}) {
+    comm.broadcast_each(std::span(reinterpret_cast<double*>(vectors->data()), n * n * parts_in<V>));
+  }
   return result;
 }
+
+DSPMV_INSTANTIATE_WIDE(least_singular_vector);
+DSPMV_INSTANTIATE_WIDE(decompose);
 
 }  // namespace dspmv

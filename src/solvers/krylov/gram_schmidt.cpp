@@ -4,9 +4,10 @@ namespace dspmv {
 namespace {
 
 /// The first column that lost more than half its length, or the width if none did.
-int first_weak_column(const Projection<double>& pass) {
+template <WideScalar V>
+int first_weak_column(const BasicProjection<V>& pass) {
   int column = 0;
-  while (column < pass.width && 4 * pass.r(column, column) * pass.r(column, column) > pass.gram(column, column)) {
+  while (column < pass.width && 4 * pass.pivot(column) * pass.pivot(column) > pass.squared_length(column)) {
     ++column;
   }
   return column;
@@ -14,22 +15,15 @@ int first_weak_column(const Projection<double>& pass) {
 
 }  // namespace
 
-void Expansion::follow(const Projection<double>& pass) {
-  using RowByRow = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-  along.bottomRows(pass.count) += RowByRow::Map(pass.data, pass.count, pass.width).lazyProduct(within);
-  within = RowByRow::Map(&pass.r(0, 0), pass.width, pass.width).lazyProduct(within).eval();
+template <WideScalar V>
+void Expansion<V>::follow(const BasicProjection<V>& pass) {
+  along.bottomRows(pass.count) += row_by_row(pass.data, pass.count, pass.width).lazyProduct(within);
+  within = row_by_row(&pass.r(0, 0), pass.width, pass.width).lazyProduct(within).eval();
   is_sound = first_weak_column(pass) == pass.width;
 }
 
-Expansion Passes::read(double* record) const {
-  Expansion expansion(far, width);
-  expansion.follow(first(record));
-  expansion.follow(second(record));
-  return expansion;
-}
-
 template <Scalar T>
-void make_sound(const Context& context, Basis<T>& basis, int place, Block<T> work, Expansion& expansion,
+void make_sound(const Context& context, Basis<T>& basis, int place, Block<T> work, Expansion<Wide<T>>& expansion,
                 Random& random) {
   constexpr int patience = 3;  // passes, each of which stretches a true remainder a thousandfold or more
   const auto far = static_cast<int>(expansion.along.rows());
@@ -38,26 +32,27 @@ void make_sound(const Context& context, Basis<T>& basis, int place, Block<T> wor
     return;
   }
   if (expansion.is_sound) return;
-  Buffer<double> record(*context.device, Projection<double>{nullptr, far, work.width}.size());
+  Buffer<Accumulator<T>> record(*context.device, Projection<T>{nullptr, far, work.width}.size());
   std::vector<int> weak_passes(work.width);
   while (!expansion.is_sound) {
     basis.load(place, work);
     basis.orthonormalize(place - far, work, {record.data(), far, work.width}, true);
-    std::vector<double> host = context.fetch(record.view());
-    const Projection<double> pass{host.data(), far, work.width};
+    std::vector<Accumulator<T>> host = context.fetch(record.view());
+    const Projection<T> pass{host.data(), far, work.width};
     expansion.follow(pass);
     if (!expansion.within.allFinite()) {
       throw SharedError(failure("a product with the matrix overflowed or is not a number"));
     }
 
     const int weak = first_weak_column(pass);
-    if (expansion.is_sound || (pass.gram(weak, weak) > 0 && ++weak_passes[weak] < patience)) continue;
+    if (expansion.is_sound || (pass.squared_length(weak) > 0 && ++weak_passes[weak] < patience)) continue;
     basis.randomize(place + weak, Random(random.bits()));
     expansion.within.row(weak).setZero();
     weak_passes[weak] = 0;
   }
 }
 
+DSPMV_INSTANTIATE_WIDE_CLASS(Expansion);
 DSPMV_INSTANTIATE(make_sound);
 
 }  // namespace dspmv

@@ -7,18 +7,19 @@
 
 namespace dspmv {
 
-/// W = V along + Q within, where V is some columns just before Q.
+/// W = P along + Q within, where P is some columns just before Q.
+template <WideScalar V>
 struct Expansion {
-  DenseMatrix along;
-  DenseMatrix within;
-  bool is_sound = false;  ///< The last pass cancelled little, so Q is orthonormal and orthogonal to V.
+  DenseMatrix<V> along;
+  DenseMatrix<V> within;
+  bool is_sound = false;  ///< The last pass cancelled little, so Q is orthonormal and orthogonal to P.
 
   /// Before any pass, Q is W.
   Expansion(int count, int width)
-      : along(DenseMatrix::Zero(count, width)), within(DenseMatrix::Identity(width, width)) {}
+      : along(DenseMatrix<V>::Zero(count, width)), within(DenseMatrix<V>::Identity(width, width)) {}
 
-  /// Takes in a pass against the last columns of V, whose Projection is on the host.
-  void follow(const Projection<double>& pass);
+  /// Takes in a pass against the last columns of P, whose Projection is on the host.
+  void follow(const BasicProjection<V>& pass);
 };
 
 /// The two passes that make a block the columns of a basis from `place` on. The first goes against the `near` columns
@@ -29,35 +30,40 @@ struct Passes {
   int far = 0;
   int width = 1;
 
-  /// The doubles that they record.
-  [[nodiscard]] Count size() const { return first(nullptr).size() + Projection<double>{nullptr, far, width}.size(); }
+  /// The numbers that they record.
+  [[nodiscard]] Count size() const { return size_of_pass(near) + size_of_pass(far); }
 
   /// Collective.
   template <Scalar T>
-  void queue(Basis<T>& basis, Block<T> w, double* record) const {
-    basis.orthonormalize(place - near, w, first(record), false);
-    basis.orthonormalize(place - far, w, second(record), true);
+  void queue(Basis<T>& basis, Block<T> w, Accumulator<T>* record) const {
+    basis.orthonormalize(place - near, w, {record, near, width}, false);
+    basis.orthonormalize(place - far, w, {record + size_of_pass(near), far, width}, true);
   }
 
   /// From a copy of the record on the host.
-  [[nodiscard]] Expansion read(double* record) const;
+  template <WideScalar V>
+  [[nodiscard]] Expansion<V> read(V* record) const {
+    Expansion<V> expansion(far, width);
+    expansion.follow({record, near, width});
+    expansion.follow({record + size_of_pass(near), far, width});
+    return expansion;
+  }
 
  private:
-  [[nodiscard]] Projection<double> first(double* record) const { return {record, near, width}; }
-  [[nodiscard]] Projection<double> second(double* record) const { return {record + first(record).size(), far, width}; }
+  [[nodiscard]] Count size_of_pass(int count) const { return Projection<double>{nullptr, count, width}.size(); }
 };
 
 /// Collective. Repeats passes over the columns from `place` on, which `expansion` describes, until it is sound. A
 /// column with nothing outside the others, as when a Krylov space is invariant, gives way to a random one that has no
 /// part in W.
 template <Scalar T>
-void make_sound(const Context& context, Basis<T>& basis, int place, Block<T> work, Expansion& expansion,
+void make_sound(const Context& context, Basis<T>& basis, int place, Block<T> work, Expansion<Wide<T>>& expansion,
                 Random& random);
 
 /// Collective. Orthonormalises the columns from `place` on as they are, as many as `work` is wide.
 template <Scalar T>
 void admit(const Context& context, Basis<T>& basis, int place, Block<T> work, Random& random) {
-  Expansion expansion(place, work.width);
+  Expansion<Wide<T>> expansion(place, work.width);
   make_sound(context, basis, place, work, expansion, random);
 }
 

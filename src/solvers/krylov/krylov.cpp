@@ -6,15 +6,15 @@ template <Scalar T>
 void Krylov<T>::start(int width, int seeds) {
   KrylovState<T>& s = state_;
   Basis<T>& v = s.bases[0];
-  DenseMatrix sums = DenseMatrix::Zero(seeds, std::min(seeds, width));
+  Eigen::MatrixXd sums = Eigen::MatrixXd::Zero(seeds, std::min(seeds, width));
   for (int i = 0; i < seeds; ++i) sums(i, i % width) = 1;
-  v.rotate(s.locked, seeds, elements_of(sums));
+  v.rotate(s.locked, seeds, elements_of<T>(sums));
   for (int i = seeds; i < width; ++i) v.randomize(s.locked + i, Random(s.random.bits()));
   admit(operators_.context(), v, s.locked, operators_.work(0, width), s.random);
 
   s.width = width;
   s.size = s.kept = 0;
-  s.projected = DenseMatrix::Zero(s.capacity - s.locked, s.capacity - s.locked);
+  s.projected.setZero(s.capacity - s.locked, s.capacity - s.locked);
 }
 
 template <Scalar T>
@@ -46,7 +46,7 @@ void Krylov<T>::run(int moves, Reach reach) {
     offsets.push_back(offsets.back() + plan.back().passes.size());
   }
 
-  Buffer<double> records(*operators_.context().device, offsets.back());
+  Buffer<Accumulator<T>> records(*operators_.context().device, offsets.back());
   Block<T> x = operators_.work(s.side, s.width);
   Block<T> y = operators_.work(1 - s.side, s.width);
   s.bases[s.side].load(s.locked + s.size, x);
@@ -55,10 +55,10 @@ void Krylov<T>::run(int moves, Reach reach) {
     plan[i].passes.queue(s.bases[operators_.opposite(plan[i].side)], y, records.data() + offsets[i]);
   }
 
-  std::vector<double> host = operators_.context().fetch(records.view());
+  std::vector<Accumulator<T>> host = operators_.context().fetch(records.view());
   s.patience = std::min(2 * s.patience, s.capacity);
   for (int i = 0; i < moves; ++i) {
-    Expansion expansion = plan[i].passes.read(&host[offsets[i]]);
+    Expansion<Wide<T>> expansion = plan[i].passes.read(&host[offsets[i]]);
     const int target = operators_.opposite(plan[i].side);
     const bool was_sound = expansion.is_sound;
     make_sound(operators_.context(), s.bases[target], plan[i].passes.place, operators_.work(target, s.width), expansion,
@@ -79,7 +79,7 @@ void Krylov<T>::filter(Operator<T>& a, int work, Block<T> x, Block<T> y) {
 }
 
 template <Scalar T>
-void Krylov<T>::absorb(const Expansion& expansion) {
+void Krylov<T>::absorb(const Expansion<Wide<T>>& expansion) {
   KrylovState<T>& s = state_;
   s.products += s.filter.degree();
   if (s.side == 0) {
@@ -97,11 +97,13 @@ void Krylov<T>::absorb(const Expansion& expansion) {
 }
 
 template <Scalar T>
-Ritz Krylov<T>::ritz() const {
+Ritz<Wide<T>> Krylov<T>::ritz() const {
   const KrylovState<T>& s = state_;
   const Which which = s.filter.which_image();
-  Ritz ritz{
-      decompose(operators_.context().comm, s.projected.topLeftCorner(s.size, s.size), operators_.count()), {}, {}};
+  Ritz<Wide<T>> ritz{
+      decompose<Wide<T>>(operators_.context().comm, s.projected.topLeftCorner(s.size, s.size), operators_.count()),
+      {},
+      {}};
   ritz.reorder(best_first(std::span(ritz.values.data(), s.size), which));
   ritz.levels = ritz.values.unaryExpr([&](double value) { return level_of(value, which); });
   ritz.couplings = s.coupling.lazyProduct(ritz.left.bottomRows(s.width));
@@ -109,10 +111,10 @@ Ritz Krylov<T>::ritz() const {
 }
 
 template <Scalar T>
-void Krylov<T>::restart(const Ritz& ritz, int kept) {
+void Krylov<T>::restart(const Ritz<Wide<T>>& ritz, int kept) {
   KrylovState<T>& s = state_;
   for (int side = 0; side < operators_.count(); ++side) {
-    s.bases[side].rotate(s.locked, s.size, elements_of(ritz.vectors(side)).first(Count{s.size} * kept));
+    s.bases[side].rotate(s.locked, s.size, elements_of<T>(ritz.vectors(side).leftCols(kept)));
   }
   for (int i = 0; i < s.width; ++i) s.bases[0].copy(s.locked + s.size + i, s.locked + kept + i);
   s.projected.setZero();

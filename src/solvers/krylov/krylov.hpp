@@ -13,6 +13,8 @@ namespace dspmv {
 /// in the first basis a block that is next to be multiplied.
 template <Scalar T>
 struct KrylovState {
+  using Small = DenseMatrix<Wide<T>>;
+
   std::vector<Basis<T>> bases;
   int capacity;  ///< For the first two kinds.
   Filter filter;
@@ -28,8 +30,8 @@ struct KrylovState {
   bool is_one_sided = false;
   int side = 0;  ///< From which the next product goes.
 
-  DenseMatrix projected{};  ///< U^T p(A) V
-  DenseMatrix coupling{};   ///< Of the last block to the next.
+  Small projected{};  ///< U^H p(A) V
+  Small coupling{};   ///< Of the last block to the next.
   Count products = 0;
   int patience = 1;  ///< Steps that may be queued without a look. It doubles while none breaks down.
 
@@ -37,25 +39,26 @@ struct KrylovState {
   void list_fields(auto& visit) {
     visit("filter", filter, "random", random, "locked", locked, "size", size, "kept", kept, "width", width,
           "is_one_sided", is_one_sided, "products", products, "patience", patience);
-    projected.conservativeResizeLike(DenseMatrix::Zero(capacity - locked, capacity - locked));
-    for (double& element : projected.topLeftCorner(size, size).reshaped()) visit("projected", element);
-    coupling.conservativeResizeLike(DenseMatrix::Zero(width, width));
-    for (double& element : coupling.reshaped()) visit("coupling", element);
+    projected.conservativeResizeLike(Small::Zero(capacity - locked, capacity - locked));
+    for (auto& element : projected.topLeftCorner(size, size).reshaped()) visit("projected", element);
+    coupling.conservativeResizeLike(Small::Zero(width, width));
+    for (auto& element : coupling.reshaped()) visit("coupling", element);
   }
 };
 
 /// Of the filtered operator, best first.
-struct Ritz : Decomposition {
+template <WideScalar V>
+struct Ritz : Decomposition<V> {
   Eigen::VectorXd levels;
-  DenseMatrix couplings;  ///< Each pair's residual, in terms of the next block.
+  DenseMatrix<V> couplings;  ///< Each pair's residual, in terms of the next block.
 
   [[nodiscard]] double residual(int i) const { return couplings.col(i).norm(); }
   [[nodiscard]] bool has_begun_to_converge() const {
-    return 256 * couplings.colwise().norm().minCoeff() <= values.cwiseAbs().maxCoeff();
+    return 256 * couplings.colwise().norm().minCoeff() <= this->values.cwiseAbs().maxCoeff();
   }
 };
 
-/// What a new block is orthogonalised against. The last blocks of the `recurrence` suffice for a symmetric operator
+/// What a new block is orthogonalised against. The last blocks of the `recurrence` suffice for a Hermitian operator
 /// with nothing locked, as long as no Ritz pair has begun to converge: the rest of the basis is then orthogonal to
 /// within the rounding error divided by the least residual (Paige, 1971).
 enum class Reach : std::uint8_t { recurrence, basis };
@@ -78,10 +81,10 @@ class Krylov {
   /// Adds at least one block, and at most `steps`. The host waits once, unless the space turns out to be invariant.
   void extend(int steps, Reach reach = Reach::basis);
 
-  [[nodiscard]] Ritz ritz() const;
+  [[nodiscard]] Ritz<Wide<T>> ritz() const;
 
   /// Shrinks the space to its best Ritz vectors.
-  void restart(const Ritz& ritz, int kept);
+  void restart(const Ritz<Wide<T>>& ritz, int kept);
 
  private:
   /// One product and its orthogonalisation, which is a step, or half of one if there are two sides.
@@ -95,7 +98,7 @@ class Krylov {
 
   /// Y = p(A) X, where X is the block of that number among those to work in.
   void filter(Operator<T>& a, int work, Block<T> x, Block<T> y);
-  void absorb(const Expansion& expansion);
+  void absorb(const Expansion<Wide<T>>& expansion);
 
   OperatorPair<T>& operators_;
   KrylovState<T>& state_;

@@ -7,13 +7,13 @@
 namespace dspmv {
 namespace {
 
-/// Collective.
+/// Collective. The lengths are real in value.
 template <Scalar T>
 LightRows lightest_of(const Comm& comm, const std::vector<T>& local) {
-  constexpr int least = std::numeric_limits<T>::min_exponent - std::numeric_limits<T>::digits;
-  std::vector<Count> counts(std::numeric_limits<T>::max_exponent - least);
+  constexpr int least = std::numeric_limits<Real<T>>::min_exponent - std::numeric_limits<Real<T>>::digits;
+  std::vector<Count> counts(std::numeric_limits<Real<T>>::max_exponent - least);
   for (const T element : local) {
-    if (element != 0 && std::isfinite(element)) ++counts[std::ilogb(element) - least];
+    if (element != 0 && is_finite(element)) ++counts[std::ilogb(real_part(element)) - least];
   }
   counts = comm.sum_each(std::move(counts));
   std::inclusive_scan(counts.begin(), counts.end(), counts.begin());
@@ -26,8 +26,8 @@ LightRows lightest_of(const Comm& comm, const std::vector<T>& local) {
 }  // namespace
 
 template <Scalar T>
-OperatorPair<T>::OperatorPair(Operator<T>& a, Operator<T>* transposed, int widest) : operators_{&a} {
-  if (transposed != nullptr) operators_.push_back(transposed);
+OperatorPair<T>::OperatorPair(Operator<T>& a, Operator<T>* adjoint, int widest) : operators_{&a} {
+  if (adjoint != nullptr) operators_.push_back(adjoint);
   for (Operator<T>* product : operators_) product->reserve(widest);
   work_.emplace_back(a.context(), a.domain(), widest);
   work_.emplace_back(a.context(), a.range(), widest);

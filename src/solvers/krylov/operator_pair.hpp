@@ -14,13 +14,13 @@ struct LightRows {
   double octile = 0;  ///< An eighth of them are shorter.
 };
 
-/// What eigenproblems and singular value problems have in common. A symmetric operator has one side, which it maps to
-/// itself. Any other has two, its domain and its range, between which it and its transpose go back and forth.
+/// What eigenproblems and singular value problems have in common. A Hermitian operator has one side, which it maps to
+/// itself. Any other has two, its domain and its range, between which it and its adjoint go back and forth.
 template <Scalar T>
 class OperatorPair {
  public:
-  /// Collective. `transposed` is null for one side.
-  OperatorPair(Operator<T>& a, Operator<T>* transposed, int widest);
+  /// Collective. `adjoint` is null for one side.
+  OperatorPair(Operator<T>& a, Operator<T>* adjoint, int widest);
 
   [[nodiscard]] const Context& context() const { return operators_[0]->context(); }
   [[nodiscard]] int count() const { return static_cast<int>(operators_.size()); }

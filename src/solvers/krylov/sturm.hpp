@@ -13,13 +13,14 @@ namespace dspmv {
 /// value there times its first part in the last vector. That has length 1, so the first part must have been minute.
 class SturmSequence {
  public:
-  /// That a random vector has so small a part along an eigenvector that the sequence rules it out.
+  /// That a random vector has so small a part along an eigenvector that the sequence rules it out. A complex part
+  /// is that small only if its real and imaginary parts both are, which has about the square of this chance.
   static constexpr double chance_of_a_miss = 1e-6;
 
   SturmSequence(double bar, Index dimension)
       : bar_(bar), growth_left_(std::log(std::sqrt(static_cast<double>(dimension)) / chance_of_a_miss)) {}
 
-  /// beta v' = (A - alpha) v - what lies along the vector before v
+  /// beta v' = (A - alpha) v - what lies along the vector before v. Both are real for any Hermitian A.
   void add(double alpha, double beta) {
     if (is_passed() || is_ruled_out()) return;
     pivot_ = bar_ - alpha - (beta_ == 0 ? 0 : beta_ * beta_ / pivot_);
