@@ -7,7 +7,7 @@ namespace dspmv {
 namespace {
 
 /// Collective. In two steps if the factor itself would leave the range of a double.
-template <RealScalar T>
+template <Scalar T>
 void multiply_by_power_of_two(Vector<T>& x, int exponent) {
   Device& device = *x.context().device;
   collectively(x.context().comm, [&] {
@@ -20,19 +20,19 @@ void multiply_by_power_of_two(Vector<T>& x, int exponent) {
   });
 }
 
-template <RealScalar T>
+template <Scalar T>
 void require_in_range(long double largest) {
-  if (largest > std::numeric_limits<T>::max()) {
+  if (largest > std::numeric_limits<Real<T>>::max()) {
     throw SharedError(failure("x overflows {}; scale A up or b down", precision_name<T>));
   }
-  if (largest > 0 && largest < std::numeric_limits<T>::min()) {
+  if (largest > 0 && largest < std::numeric_limits<Real<T>>::min()) {
     throw SharedError(failure("x underflows {}; scale A down or b up", precision_name<T>));
   }
 }
 
 }  // namespace
 
-template <RealScalar T>
+template <Scalar T>
 LeastSquaresProblem<T>::LeastSquaresProblem(LinearMap<T>& a, Vector<T> b, const LsqrRequest& request)
     : a_(a.normalized({true, !request.column_norms, request.damp, request.tolerance})),
       b_(std::move(b)),
@@ -42,14 +42,14 @@ LeastSquaresProblem<T>::LeastSquaresProblem(LinearMap<T>& a, Vector<T> b, const 
   settings_.condition_limit = request.condition_limit;
   if (request.iterations && !request.condition_limit) settings_.condition_limit = INFINITY;
   if (request.iterations || request.tolerance) {
-    settings_.tolerance = std::max<double>(request.tolerance.value_or(0), std::numeric_limits<T>::epsilon());
+    settings_.tolerance = std::max<double>(request.tolerance.value_or(0), std::numeric_limits<Real<T>>::epsilon());
   }
   settings_.most_iterations = request.iterations.value_or(request.max_iterations.value_or(settings_.most_iterations));
   settings_.frobenius = std::hypot(a_.frobenius, settings_.damp * std::sqrt(a.cols().total()));
   if (request.column_norms) scale_columns(*request.column_norms);
 }
 
-template <RealScalar T>
+template <Scalar T>
 void LeastSquaresProblem<T>::scale_columns(std::span<const long double> norms) {
   const Context& context = a_.plain->context();
   const long double unit = std::ldexp(1.0L, -a_.exponent);
@@ -57,21 +57,21 @@ void LeastSquaresProblem<T>::scale_columns(std::span<const long double> norms) {
   double squares = 0;
   for (std::size_t j = 0; j < norms.size(); ++j) {
     const double length = std::hypot(static_cast<double>(norms[j] * unit), settings_.damp);
-    const double scale = length >= std::numeric_limits<T>::min() ? 1 / length : 1;
+    const double scale = length >= std::numeric_limits<Real<T>>::min() ? 1 / length : 1;
     squares += std::pow(scale * length, 2);
-    scales[j] = static_cast<T>(scale);
+    scales[j] = static_cast<Real<T>>(scale);
   }
   settings_.frobenius = std::sqrt(context.comm.sum(squares));
   column_scales_.emplace(context, a_.plain->domain(), scales);
 }
 
-template <RealScalar T>
+template <Scalar T>
 LsqrResult<T> LeastSquaresProblem<T>::solve(Vector<T>& x, const Monitor<T>& monitor) {
   const int exponent = rhs_exponent_ - a_.exponent;
   LsqrSettings<T> settings = settings_;
   if (column_scales_) settings.scales = &*column_scales_;
   multiply_by_power_of_two(x, -exponent);
-  LsqrResult<T> result = solve_by_lsqr(*a_.plain, *a_.transposed, b_, x, settings, monitor);
+  LsqrResult<T> result = solve_by_lsqr(*a_.plain, *a_.adjoint, b_, x, settings, monitor);
   require_in_range<T>(std::ldexp(static_cast<long double>(max_norm(x)), exponent));
   multiply_by_power_of_two(x, exponent);
   return result;

@@ -18,7 +18,7 @@ struct LsqrRequest : LsqrOptions {
 };
 
 /// The solver sees A and b divided by powers of two, which bring them near 1.
-template <RealScalar T>
+template <Scalar T>
 class LeastSquaresProblem {
  public:
   LeastSquaresProblem(LinearMap<T>& a, Vector<T> b, const LsqrRequest& request);

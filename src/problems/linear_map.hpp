@@ -3,10 +3,15 @@
 #include <cmath>
 #include <memory>
 #include <optional>
+#include <string_view>
 
 #include "dist/operator.hpp"
 
 namespace dspmv {
+
+/// For messages, which call the adjoint of a real matrix its transpose.
+template <Scalar T>
+inline constexpr std::string_view adjoint_symbol = is_complex<T> ? "A^H" : "A^T";
 
 /// An operator times 2^-exponent.
 template <Scalar T>
@@ -31,7 +36,7 @@ class ScaledOperator final : public Operator<T> {
 
 /// What a solver needs of a LinearMap.
 struct Normalization {
-  bool needs_transpose = false;
+  bool needs_adjoint = false;
   bool needs_frobenius = false;
   double least_norm = 0;              ///< It stands for the norm if it is larger.
   std::optional<double> tolerance{};  ///< A caller's own products need be no more exact than that.
@@ -42,7 +47,7 @@ template <Scalar T>
 struct NormalizedMap {
   int exponent = 0;
   std::unique_ptr<Operator<T>> plain;
-  std::unique_ptr<Operator<T>> transposed{};
+  std::unique_ptr<Operator<T>> adjoint{};
   double frobenius = 0;
 };
 

@@ -8,18 +8,18 @@ namespace dspmv {
 template <Scalar T>
 class OperatorMap final : public LinearMap<T> {
  public:
-  /// The two are one object if the map is said to be symmetric.
-  OperatorMap(std::shared_ptr<Operator<T>> plain, std::shared_ptr<Operator<T>> transposed)
-      : LinearMap<T>(plain->range(), plain->domain()), plain_(std::move(plain)), transposed_(std::move(transposed)) {}
+  /// The two are one object if the map is said to be Hermitian.
+  OperatorMap(std::shared_ptr<Operator<T>> plain, std::shared_ptr<Operator<T>> adjoint)
+      : LinearMap<T>(plain->range(), plain->domain()), plain_(std::move(plain)), adjoint_(std::move(adjoint)) {}
 
   [[nodiscard]] bool has_entries() const override { return false; }
 
-  /// Refuses products that are not each other's transposes. If no transpose is needed, the map must be symmetric.
+  /// Refuses products that are not each other's adjoints. If no adjoint is needed, the map must be Hermitian.
   [[nodiscard]] NormalizedMap<T> normalized(const Normalization& needs) override;
 
  private:
   std::shared_ptr<Operator<T>> plain_;
-  std::shared_ptr<Operator<T>> transposed_;
+  std::shared_ptr<Operator<T>> adjoint_;
 };
 
 }  // namespace dspmv

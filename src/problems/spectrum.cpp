@@ -35,28 +35,31 @@ template <Scalar T>
 SpectrumProblem<T>::SpectrumProblem(LinearMap<T>& a, const EigsRequest& request)
     : method_(choose_method(a, request)),
       options_(solver_options(request, request.which)),
-      a_(a.normalized({.needs_transpose = needs_left_vector(request), .tolerance = request.tolerance})) {
+      a_(a.normalized({.needs_adjoint = needs_left_vector(request), .tolerance = request.tolerance})) {
   options_.most_sweeps = request.max_sweeps.value_or(options_.most_sweeps);
 }
 
 template <Scalar T>
-SpectrumProblem<T>::SpectrumProblem(LinearMap<T>& a, const SvdsRequest& request)
+SpectrumProblem<T>::SpectrumProblem(LinearMap<T>& a, const SvdsRequest<Wide<T>>& request)
     : options_(solver_options(request, Which::largest)),
-      a_(a.normalized({.needs_transpose = true, .tolerance = request.tolerance})) {
-  if (request.means) means_ = times_power_of_two<T>(*request.means, -a_.exponent);
+      a_(a.normalized({.needs_adjoint = true, .tolerance = request.tolerance})) {
+  if (!request.means) return;
+  conjugate_means_ = times_power_of_two<T>(*request.means, -a_.exponent);
+  for (T& mean : *conjugate_means_) mean = conj(mean);
 }
 
 template <Scalar T>
 Spectrum<T> SpectrumProblem<T>::solve(const Monitor<T>& monitor) {
   if (method_ == Method::jacobi) return jacobi(*a_.plain, options_);
-  if (method_ == Method::power) return power_iteration(*a_.plain, a_.transposed.get(), options_, monitor);
+  if (method_ == Method::power) return power_iteration(*a_.plain, a_.adjoint.get(), options_, monitor);
   if (method_) return lanczos(*a_.plain, options_, monitor);
-  if (!means_) return golub_kahan(*a_.plain, *a_.transposed, options_, monitor);
+  if (!conjugate_means_) return golub_kahan(*a_.plain, *a_.adjoint, options_, monitor);
 
-  const std::vector<T> ones(a_.plain->range().local_size(), 1);
-  RankOneUpdate<T> centered(*a_.plain, ones, *means_);
-  RankOneUpdate<T> centered_transposed(*a_.transposed, *means_, ones);
-  return golub_kahan(centered, centered_transposed, options_, monitor);
+  // A - ones means^T, of which a RankOneUpdate conjugates the right factor.
+  const std::vector<T> ones(a_.plain->range().local_size(), T{1});
+  RankOneUpdate<T> centered(*a_.plain, ones, *conjugate_means_);
+  RankOneUpdate<T> centered_adjoint(*a_.adjoint, *conjugate_means_, ones);
+  return golub_kahan(centered, centered_adjoint, options_, monitor);
 }
 
 DSPMV_INSTANTIATE_CLASS(SpectrumProblem);

@@ -33,6 +33,7 @@ DistributedCsr<T> StoredMatrix<T>::take_rows() {
 
 template <Scalar T>
 const std::shared_ptr<Operator<T>>& StoredMatrix<T>::product(Orientation orientation) {
+  if (!is_complex<T> && orientation == Orientation::adjoint) orientation = Orientation::transposed;
   std::shared_ptr<Operator<T>>& built = products_.at(static_cast<std::size_t>(orientation));
   // The plain one is built last, so it may use up the rows.
   if (!built) {
@@ -51,8 +52,8 @@ NormalizedMap<T> StoredMatrix<T>::normalized(const Normalization& needs) {
         std::sqrt(context.comm.sum(context.device->kernels<T>().sum_of_squares(csr_.local.values.view(), factor)));
   }
   const auto build_from = [&](StoredMatrix& source, int exponent) {
-    if (needs.needs_transpose) {
-      a.transposed = std::make_unique<ScaledOperator<T>>(source.product(Orientation::transposed), exponent);
+    if (needs.needs_adjoint) {
+      a.adjoint = std::make_unique<ScaledOperator<T>>(source.product(Orientation::adjoint), exponent);
     }
     a.plain = std::make_unique<ScaledOperator<T>>(source.product(Orientation::plain), exponent);
     return std::move(a);

@@ -38,7 +38,7 @@ class StoredMatrix final : public LinearMap<T> {
   Lifetime lifetime_;
   Count entries_;
   double largest_;
-  std::array<std::shared_ptr<Operator<T>>, 2> products_;  ///< By their Orientation.
+  std::array<std::shared_ptr<Operator<T>>, 3> products_;  ///< By their Orientation.
 };
 
 }  // namespace dspmv

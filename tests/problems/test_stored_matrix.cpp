@@ -7,9 +7,9 @@ namespace dspmv::test {
 namespace {
 
 /// No format makes it much smaller.
-GlobalCsr scattered_matrix() {
+GlobalCsr<double> scattered_matrix() {
   Random random(1);
-  GlobalCsr a = whole_matrix({70'000, 70'000}, random, [](Index) { return 8; });
+  GlobalCsr<double> a = whole_matrix({70'000, 70'000}, random, [](Index) { return 8; });
   for (double& value : a.values) value = random.signed_uniform();
   return a;
 }
@@ -17,7 +17,7 @@ GlobalCsr scattered_matrix() {
 }  // namespace
 
 TEST_CASE("rows that are kept make way for a second format", "[kernels]") {
-  const GlobalCsr whole = scattered_matrix();
+  const GlobalCsr<double> whole = scattered_matrix();
   const Count bytes = csr_bytes<double>(whole.rows(), whole.entries());
   const Context small = context_with_room(bytes * 11 / 4, context().backend);
   StoredMatrix<double> a(on_devices(whole, Balance::rows, small), Lifetime::kept);
@@ -31,7 +31,7 @@ TEST_CASE("rows that are kept make way for a second format", "[kernels]") {
 }
 
 TEST_CASE("a CPU that is short of room copies no rows to the memory that they are in", "[serial]") {
-  const GlobalCsr whole = scattered_matrix();
+  const GlobalCsr<double> whole = scattered_matrix();
   const Count bytes = csr_bytes<double>(whole.rows(), whole.entries());
   Context small{world(), Backend::cpu, cpu::open_device(bytes * 3 / 2)};
   small.transport = make_mpi_transport(small.comm, *small.device);

@@ -78,25 +78,38 @@ Problem random_problem(Flaw flaw, double digits, Random& random) {
   return problem;
 }
 
-/// With `must_succeed` false, status 4 will do. Returns the run.
+/// A factor for a row or a column, which rounds nothing and changes no condition: 1, or else 1 + i times a power of i.
+template <WideScalar V>
+V exact_phase(Index place) {
+  if (!is_complex<V>) return 1;
+  const Index quarters = Random(place).below(4);
+  return number<V>(quarters < 2 ? 1 : -1, quarters % 2 == 0 ? 1 : -1);
+}
+
+/// With `must_succeed` false, status 4 will do. Returns the run. If V is complex, rows and columns get phases.
+template <WideScalar V = double>
 Outcome check_solution(const Problem& problem, bool must_succeed, const Command& options = {}) {
   const Folder folder;
-  std::vector<Entry> entries;
+  std::vector<Entry<V>> entries;
+  std::vector<Entry<V>> b;
   for (Index i = 0; i < problem.a.rows(); ++i) {
     for (Index j = 0; j < problem.a.cols(); ++j) {
-      if (problem.a(i, j) != 0) entries.push_back({i, j, problem.a(i, j)});
+      if (problem.a(i, j) != 0) entries.push_back({i, j, exact_phase<V>(i) * exact_phase<V>(j) * problem.a(i, j)});
     }
+    b.push_back({i, 0, exact_phase<V>(i) * problem.b[i]});
   }
-  const Command command{
-      "lsqr", folder.write("a.mtx", matrix_market_text({problem.a.rows(), problem.a.cols()}, entries)),
-      folder.write("b.vec", binary_vector<double>({problem.b.begin(), problem.b.end()})), "-o", folder / "x.h5"};
+  const Command command{"lsqr",
+                        folder.write("a.mtx", matrix_market_text({problem.a.rows(), problem.a.cols()}, entries)),
+                        folder.write("b.mtx", matrix_market_text({problem.a.rows(), 1}, b)), "-o", folder / "x.h5"};
   Outcome outcome = run(folder, with(command, options));
   CAPTURE(outcome.err);
   if (must_succeed || outcome.exit != 4) {
     REQUIRE(outcome.exit == 0);
     CHECK_THAT(outcome.out, has("passed: the norms, and optimality in each row and column"));
-    check_close(load_vector(folder / "x.h5", problem.x.size()), {problem.x.begin(), problem.x.end()},
-                1e-2 * problem.x.cwiseAbs().maxCoeff());
+    std::vector<V> x = load_vector<V>(folder / "x.h5", problem.x.size());
+    for (Index j = 0; j < std::ssize(x); ++j) x[j] *= exact_phase<V>(j);
+    CHECK(largest_distance(x, std::vector<double>(problem.x.begin(), problem.x.end())) <=
+          1e-2 * problem.x.cwiseAbs().maxCoeff());
   }
   return outcome;
 }
@@ -108,8 +121,8 @@ void check_random(int seed, double most_digits, double easy_digits) {
   const auto flaw = static_cast<Flaw>(seed % 5);
   const double digits = 0.5 + ((most_digits - 0.5) * random.uniform());
   CAPTURE(seed, flaw, digits);
-  check_solution(random_problem<T>(flaw, digits, random), digits <= easy_digits,
-                 {"--precision", std::string(precision_name<T>), "--max-iterations", "5000"});
+  check_solution<Wide<T>>(random_problem<Real<T>>(flaw, digits, random), digits <= easy_digits,
+                          {"--precision", std::string(precision_name<T>), "--max-iterations", "5000"});
 }
 
 Problem line_against_unix_time(double seconds) {
@@ -153,6 +166,11 @@ TEST_CASE("lsqr is never wrong in 500 random problems, and solves the easy ones"
 
 TEST_CASE("nor is it in 150 in f32", "[least-squares]") {
   check_random<float>(GENERATE(range(500, 650, problem_step)), 4.5, 2.5);
+}
+
+TEST_CASE("nor in 100 complex ones", "[least-squares]") {
+  const int seed = GENERATE(range(700, 800, problem_step));
+  seed < 770 ? check_random<C128>(seed, 11, 4) : check_random<C64>(seed, 4.5, 2.5);
 }
 
 TEST_CASE("random least-squares problems on any number of ranks", "[jobs]") {
@@ -209,7 +227,7 @@ TEST_CASE("a b of which A can fit nothing gives 0, and so does weak damping from
   Random random(1);
   const WideMatrix q = basis_of(gaussian(20, 6, random).cast<long double>());
   const Folder folder;
-  std::vector<Entry> entries(100);
+  std::vector<Entry<double>> entries(100);
   for (Index k = 0; k < 100; ++k) entries[k] = {k / 5, k % 5, static_cast<double>(q(k / 5, k % 5))};
   const Eigen::VectorXd b = q.col(5).cast<double>();
   const Command command{"lsqr", folder.write("a.mtx", matrix_market_text({20, 6}, entries)),

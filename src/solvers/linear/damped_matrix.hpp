@@ -11,9 +11,9 @@ template <Scalar T>
 class DampedMatrix {
  public:
   /// Collective.
-  DampedMatrix(Operator<T>& a, Operator<T>& transposed, double damp)
+  DampedMatrix(Operator<T>& a, Operator<T>& adjoint, double damp)
       : a_(a),
-        transposed_(transposed),
+        adjoint_(adjoint),
         damp_(damp),
         range_(context().comm, Partition::of_sizes(context().comm, a.range().local_size() +
                                                                        (damp_ != 0 ? a.domain().local_size() : 0))) {}
@@ -26,7 +26,7 @@ class DampedMatrix {
   int reserve_blocks() {
     if (a_.is_foreign()) return 1;
     a_.reserve(block_width);
-    transposed_.reserve(block_width);
+    adjoint_.reserve(block_width);
     return block_width;
   }
 
@@ -47,14 +47,14 @@ class DampedMatrix {
     if (damp_ != 0) kernels_.axpby(damp_, x.elements(), 0, lower(y), nullptr);
   }
 
-  void multiply_transposed(Block<const T> u, Block<T> z) {
-    transposed_.multiply(upper(u), z, {});
+  void multiply_adjoint(Block<const T> u, Block<T> z) {
+    adjoint_.multiply(upper(u), z, {});
     if (damp_ != 0) kernels_.axpby(damp_, lower(u), 1, z.elements(), nullptr);
   }
 
  private:
   Operator<T>& a_;
-  Operator<T>& transposed_;
+  Operator<T>& adjoint_;
   double damp_;
   Layout range_;
   DenseKernels<T>& kernels_ = context().device->template kernels<T>().dense();

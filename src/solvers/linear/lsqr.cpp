@@ -1,6 +1,8 @@
 // LSQR on the stacked matrix [A; damp I] D, for the unknowns y = x / D. Stacking, where Paige and Saunders rotate the
 // damping away, keeps the penalty on x itself under both a warm start and scaling.
 //
+// Every scalar of the recurrence is a norm or follows from norms, so it is real even if the vectors are complex.
+//
 // Without a tolerance, x is judged when the recurrence ends, and further ones may correct it. They hand on a residual r
 // of their own: in a heavy row b - A x never falls below its rounding error, which would drown the light rows.
 
@@ -46,9 +48,9 @@ struct LsqrState {
 template <Scalar T>
 class Lsqr {
  public:
-  Lsqr(Operator<T>& a, Operator<T>& transposed, const Vector<T>& b, Vector<T>& x, const LsqrSettings<T>& options,
+  Lsqr(Operator<T>& a, Operator<T>& adjoint, const Vector<T>& b, Vector<T>& x, const LsqrSettings<T>& options,
        const Monitor<T>& monitor)
-      : a_(a), x_(x), options_(options), driver_(monitor), damped_(a, transposed, options.damp) {
+      : a_(a), x_(x), options_(options), driver_(monitor), damped_(a, adjoint, options.damp) {
     context_.device->copy(b_.view().data, b.view().data, b.view().bytes());
   }
 
@@ -60,7 +62,7 @@ class Lsqr {
       if (!options_.tolerance) std::tie(result_.error, result_.residual) = std::pair(0.0, std::move(b_));
       return std::move(result_);
     }
-    damped_.multiply_transposed(b_.block(), in_domain_.block());
+    damped_.multiply_adjoint(b_.block(), in_domain_.block());
     result_.first_alpha = two_norm(in_domain_) / result_.rhs_norm;
     if (!options_.tolerance) estimator_.emplace(damped_, options_.scales);
 
@@ -114,7 +116,7 @@ class Lsqr {
   }
 
  private:
-  static constexpr double epsilon = std::numeric_limits<T>::epsilon();
+  static constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
 
   [[nodiscard]] LsqrStage stage() const { return state_.schedule.stage(); }
   [[nodiscard]] Vector<T> zeros(const Layout& layout) const { return Vector<T>::zeros(context_, layout); }
@@ -239,10 +241,10 @@ class Lsqr {
     return axpby_and_squared_norm(of_product, in_range_, of_u, state_.u);
   }
 
-  /// alpha v = D A^T u - beta v. Returns |v|^2.
+  /// alpha v = D A^H u - beta v. Returns |v|^2.
   DeviceReal update_v() {
     const LsqrWeights& weights = recurrence_->v_weights();
-    damped_.multiply_transposed(state_.u.block(), in_domain_.block());
+    damped_.multiply_adjoint(state_.u.block(), in_domain_.block());
     if (options_.scales != nullptr) multiply_each(in_domain_, *options_.scales);
     return axpby_and_squared_norm(weights.of_new, in_domain_, weights.of_old, state_.v);
   }
@@ -347,9 +349,9 @@ class Lsqr {
 }  // namespace
 
 template <Scalar T>
-LsqrResult<T> solve_by_lsqr(Operator<T>& a, Operator<T>& transposed, const Vector<T>& b, Vector<T>& x,
+LsqrResult<T> solve_by_lsqr(Operator<T>& a, Operator<T>& adjoint, const Vector<T>& b, Vector<T>& x,
                             const LsqrSettings<T>& options, const Monitor<T>& monitor) {
-  return Lsqr<T>(a, transposed, b, x, options, monitor).solve();
+  return Lsqr<T>(a, adjoint, b, x, options, monitor).solve();
 }
 
 DSPMV_INSTANTIATE(solve_by_lsqr);

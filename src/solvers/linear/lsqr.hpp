@@ -41,7 +41,7 @@ struct LsqrResult {
   std::optional<double> condition{};  ///< An estimate for that matrix, in that norm, once the steps have shown any.
   double residual_norm = 0;           ///< |b - A x|, measured with a product.
   double rhs_norm = 0;
-  double first_alpha = 0;  ///< |A^T b| / |b|
+  double first_alpha = 0;  ///< |A^H b| / |b|
   History history{};
 
   // Only if no tolerance was given.
@@ -53,7 +53,7 @@ struct LsqrResult {
 
 /// Collective. Minimises |A x - b|^2 + damp^2 |x|^2, from the x that is given.
 template <Scalar T>
-LsqrResult<T> solve_by_lsqr(Operator<T>& a, Operator<T>& transposed, const Vector<T>& b, Vector<T>& x,
+LsqrResult<T> solve_by_lsqr(Operator<T>& a, Operator<T>& adjoint, const Vector<T>& b, Vector<T>& x,
                             const LsqrSettings<T>& options, const Monitor<T>& monitor = {});
 
 }  // namespace dspmv

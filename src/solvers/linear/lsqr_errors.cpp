@@ -24,8 +24,7 @@ LsqrErrorEstimator<T>::LsqrErrorEstimator(DampedMatrix<T>& a, const Vector<T>* s
     : a_(a),
       scales_(scales),
       rows_{estimate_lengths(Orientation::plain, nullptr), Vector<T>(a.context(), a.range(), 0)},
-      columns_{estimate_lengths(Orientation::transposed, nullptr),
-               estimate_lengths(Orientation::transposed, &rows_.plain)} {
+      columns_{estimate_lengths(Orientation::adjoint, nullptr), estimate_lengths(Orientation::adjoint, &rows_.plain)} {
   rows_.balanced = estimate_lengths(Orientation::plain, &columns_.plain);
   const Vector<T> columns = scaled(columns_.plain);
   const Vector<T>& rows = scales == nullptr ? rows_.plain : rows_.balanced;
@@ -40,7 +39,7 @@ Vector<T> LsqrErrorEstimator<T>::estimate_lengths(Orientation orientation, const
   const bool is_plain = orientation == Orientation::plain;
   const auto multiply = [&](Vector<T>& x, Vector<T>& y) {
     if (divisors != nullptr) divide_each(x, *divisors);
-    is_plain ? a_.multiply(x.block(), y.block()) : a_.multiply_transposed(x.block(), y.block());
+    is_plain ? a_.multiply(x.block(), y.block()) : a_.multiply_adjoint(x.block(), y.block());
   };
   return estimate_row_lengths<T>(a_.context(), is_plain ? a_.domain() : a_.range(), is_plain ? a_.range() : a_.domain(),
                                  a_.reserve_blocks(), multiply);
@@ -72,7 +71,7 @@ Vector<T> LsqrErrorEstimator<T>::scale_of_product(const Lengths& rows, const Len
 template <Scalar T>
 LsqrErrors LsqrErrorEstimator<T>::judge(const Vector<T>& b, const Vector<T>& x, const Vector<T>& r,
                                         const Vector<T>& true_residual, double least) const {
-  constexpr double epsilon = std::numeric_limits<T>::epsilon();
+  constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
   LsqrErrors errors;
 
   Vector<T> row_scale = scale_of_product(rows_, columns_, x);
@@ -85,14 +84,14 @@ LsqrErrors LsqrErrorEstimator<T>::judge(const Vector<T>& b, const Vector<T>& x, 
   errors.residual = norm_of(r, row_scale);
 
   Vector<T> gradient = Vector<T>::zeros(a_.context(), a_.domain());
-  a_.multiply_transposed(r.block(), gradient.block());
+  a_.multiply_adjoint(r.block(), gradient.block());
   gradient = scaled(gradient);
   const Vector<T> column_scale = scaled(scale_of_product(columns_, rows_, r));
   errors.columns = largest_ratio(gradient, column_scale);
   errors.gradient = norm_of(gradient, column_scale);
 
-  // An error in r moves x by up to 1 / sigma of itself, and one in A^T r by 1 / sigma^2. A short column is such a
-  // sigma even if the steps have not met it, but only its own element of A^T r bears on it.
+  // An error in r moves x by up to 1 / sigma of itself, and one in A^H r by 1 / sigma^2. A short column is such a
+  // sigma even if the steps have not met it, but only its own element of A^H r bears on it.
   const double size = max_norm(x);
   const double tallness = static_cast<double>(r.layout().total()) / static_cast<double>(x.layout().total());
   const double in_residual = max_norm(r) * std::sqrt(std::max(1.0, tallness));

@@ -11,7 +11,7 @@ namespace dspmv {
 struct LsqrErrors {
   double drift = 0;                 ///< Of the residual r that the solver carries, from b - A x.
   double rows = 0;                  ///< Of r itself, which is small if A x = b.
-  double columns = 0;               ///< Of A^T r, which is small if x is optimal.
+  double columns = 0;               ///< Of A^H r, which is small if x is optimal.
   double forward = 0;               ///< An estimate.
   double rounding = 0;              ///< The part of that which no further step would remove.
   double least_singular_value = 0;  ///< That those two assume.
@@ -21,7 +21,7 @@ struct LsqrErrors {
     double finest = 0;  ///< Of a vector whose elements all have the scale of the smallest row or column.
   };
   Norm residual;
-  Norm gradient;  ///< Of A^T r, for the columns that are iterated on.
+  Norm gradient;  ///< Of A^H r, for the columns that are iterated on.
 
   [[nodiscard]] double backward() const { return larger_or_nan(drift, std::min(rows, columns)); }
 };

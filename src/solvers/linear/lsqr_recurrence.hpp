@@ -23,10 +23,10 @@ enum class LsqrStop : std::uint8_t {
 /// When the recurrence stops, besides at its limits.
 struct LsqrGoal {
   double compatibility = 0;        ///< Of |r| / (|b| + |A| |x|)
-  double optimality = 0;           ///< Of |A^T r| / (|A| |r|)
+  double optimality = 0;           ///< Of |A^H r| / (|A| |r|)
   double largest_norm = INFINITY;  ///< The most that |A| counts for in those two.
   double residual = 0;             ///< Of |r|
-  double gradient = 0;             ///< Of |A^T r|
+  double gradient = 0;             ///< Of |A^H r|
 
   /// From this step on, any new low of either ratio will do. So it goes on only while it has stalled.
   double enough_steps = INFINITY;
@@ -59,7 +59,7 @@ struct LsqrStatus {
 
   [[nodiscard]] double a_norm() const { return std::fmin(std::sqrt(b_squares), frobenius); }
 
-  /// |A^T r| / (|A| |r|), which counts as 1 until a step has shown a norm.
+  /// |A^H r| / (|A| |r|), which counts as 1 until a step has shown a norm.
   [[nodiscard]] double optimality() const {
     if (rho_bar == 0) return 0;
     return b_squares == 0 ? 1 : std::abs(rho_bar) / a_norm();

@@ -74,7 +74,7 @@ class LsqrSchedule {
     const double excess = larger_or_nan(backward, forward);
     const bool has_stalled =
         is_last || !std::isfinite(excess) || (excess >= least_excess_ / 2 && ++setbacks_ > most_setbacks);
-    // Corrections that find nothing but the rounding of A^T r show how far that moves x. If it moves x by nothing, that
+    // Corrections that find nothing but the rounding of A^H r show how far that moves x. If it moves x by nothing, that
     // may be luck, so the estimate falls only so far.
     const double last_change = std::exchange(change_, stage_ == LsqrStage::correct && !is_last ? change : INFINITY);
     if (has_stalled && std::isfinite(excess)) {
@@ -111,7 +111,7 @@ class LsqrSchedule {
   }
 
  private:
-  static constexpr double epsilon = std::numeric_limits<T>::epsilon();
+  static constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
   static constexpr double rounding_of_b = 3 * epsilon;  // which no x removes from r
   static constexpr double customary_tolerance = by_precision<T>(1e-6, 1e-8);
 
