@@ -5,6 +5,8 @@
 // waits for all that is queued on that GPU, and has finished with the array on return, unless Session::set_stream says
 // otherwise.
 
+#include <complex>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -21,9 +23,9 @@
 namespace dspmv {
 
 namespace library {
-template <Scalar T>
+template <Number T>
 struct OperatorState;
-template <Scalar T>
+template <Number T>
 class PlanState;
 }  // namespace library
 
@@ -31,7 +33,7 @@ class PlanState;
 enum class Memory : std::uint8_t { host, gpu };
 
 /// What the solvers take: a SparseMatrix, or products of your own. Copies are the same operator.
-template <Scalar T>
+template <Number T>
 class DSPMV_EXPORT LinearOperator {
  public:
   /// Sets this rank's part of y = A x, which arrives as zeros. All ranks call it together, so it may communicate, and
@@ -39,11 +41,11 @@ class DSPMV_EXPORT LinearOperator {
   /// SharedError, once all have left it. So a rank that fails while others still wait for it there must call MPI_Abort.
   using Product = std::function<void(std::span<const T> x, std::span<T> y)>;
 
-  /// Collective. A symmetric operator.
+  /// Collective. A Hermitian operator, which for real numbers is a symmetric one.
   LinearOperator(const Session& session, Count local_rows, Product product, Memory memory = Memory::host);
 
-  /// Collective. Any operator, with the product by its transpose.
-  LinearOperator(const Session& session, Count local_rows, Count local_cols, Product product, Product transposed,
+  /// Collective. Any operator, with the product by its adjoint, which is the conjugate of its transpose.
+  LinearOperator(const Session& session, Count local_rows, Count local_cols, Product product, Product adjoint,
                  Memory memory = Memory::host);
 
   [[nodiscard]] Index rows() const;
@@ -85,7 +87,7 @@ class Integers {
 };
 
 /// A rank's rows on the host. Row r holds the entries [starts[r], starts[r + 1]), whose columns ascend.
-template <Scalar T>
+template <Number T>
 struct LocalCsr {
   std::vector<Count> starts;
   std::vector<Index> columns;
@@ -93,10 +95,11 @@ struct LocalCsr {
 };
 
 struct MultiplyOptions {
-  double alpha = 1;
-  double beta = 0;  ///< If it is 0, y is not read.
-  bool transpose = false;
-  int vectors = 1;  ///< Up to 1,024 side by side: element i of vector j is at [i * vectors + j].
+  std::complex<double> alpha = 1;  ///< This and `beta` must be real if the vectors are.
+  std::complex<double> beta = 0;   ///< If it is 0, y is not read.
+  bool transpose = false;          ///< A^T, which conjugates nothing.
+  int vectors = 1;                 ///< Up to 1,024 side by side: element i of vector j is at [i * vectors + j].
+  bool adjoint = false;            ///< A^H, the conjugate of A^T. It excludes `transpose`.
 };
 
 struct TimesOptions {
@@ -108,7 +111,7 @@ struct TimesOptions {
 };
 
 /// A matrix whose rows are spread over the ranks' devices. It never changes, and copies are the same matrix.
-template <Scalar T>
+template <Number T>
 class DSPMV_EXPORT SparseMatrix : public LinearOperator<T> {
  public:
   /// Collective. Copies this rank's rows of a matrix with `cols` columns. `starts` begins at 0 and has one element more
@@ -121,11 +124,19 @@ class DSPMV_EXPORT SparseMatrix : public LinearOperator<T> {
   /// Collective. y = alpha A x + beta y, where x and y do not overlap. The first call builds the device's format.
   void multiply(std::span<const T> x, std::span<T> y, const MultiplyOptions& options = {}) const;
 
+  /// Collective. The same for a real matrix and complex vectors. The matrix stays real.
+  void multiply(std::span<const std::complex<T>> x, std::span<std::complex<T>> y,
+                const MultiplyOptions& options = {}) const
+    requires std::floating_point<T>;
+
   /// Collective. A B, with its rows spread as those of A, and its columns as those of B. Entries that cancel are kept.
   [[nodiscard]] SparseMatrix times(const SparseMatrix& b, const TimesOptions& options = {}) const;
 
-  /// Collective.
+  /// Collective. A^T, which conjugates nothing.
   [[nodiscard]] SparseMatrix transposed() const;
+
+  /// Collective. A^H, the conjugate of A^T.
+  [[nodiscard]] SparseMatrix adjoint() const;
 
   /// Collective. Sets this rank's part of the diagonal, which has an element for each of its rows.
   void diagonal(std::span<T> elements) const;
@@ -142,7 +153,7 @@ class DSPMV_EXPORT SparseMatrix : public LinearOperator<T> {
 
 /// What a sparse product learns from the patterns of its factors: which rows travel between the ranks, and how long the
 /// rows of the result are. It makes later products of matrices with those patterns quicker. Copies are the same plan.
-template <Scalar T>
+template <Number T>
 class DSPMV_EXPORT ProductPlan {
  public:
   /// Collective.

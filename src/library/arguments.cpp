@@ -35,7 +35,7 @@ void require_length(std::string_view name, std::size_t length, const Layout& lay
                   layout.total());
 }
 
-template <RealScalar T>
+template <Scalar T>
 void require_finite(const Context& context, std::string_view name, View<const T> values) {
   const std::optional<Count> bad = context.device->kernels<T>().csr().find_non_finite(values);
   if (!bad) return;

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "device/context.hpp"
+#include "library/numbers.hpp"
 #include "partition/layout.hpp"
 
 namespace dspmv::library {
@@ -22,13 +23,13 @@ void require_length(std::string_view name, std::size_t length, const Layout& lay
 
 /// Refuses an array on another GPU.
 template <Scalar T>
-void copy_from_user(Device& device, std::span<const T> array, View<T> target) {
+void copy_from_user(Device& device, std::span<const Standard<T>> array, View<T> target) {
   if (!array.empty()) static_cast<void>(device.can_address(array.data()));
   device.transfer(target.data, array.data(), target.bytes());
 }
 
 /// Refuses an array `name`, which lies on the device, if it holds a NaN or an infinity.
-template <RealScalar T>
+template <Scalar T>
 void require_finite(const Context& context, std::string_view name, View<const T> values);
 
 }  // namespace dspmv::library

@@ -13,7 +13,7 @@ namespace {
 template <Scalar T>
 class Callback final : public Operator<T> {
  public:
-  using Product = LinearOperator<T>::Product;
+  using Product = LinearOperator<Standard<T>>::Product;
 
   /// Collective.
   Callback(const Context& context, const Layout& domain, const Layout& range, Product product, Memory memory)
@@ -44,14 +44,14 @@ class Callback final : public Operator<T> {
   void call(View<const T> x) {
     const View<T> result = result_.view();
     if (memory_ == Memory::host && this->context().gpu) {
-      std::vector<T> y(result.size);
-      product_(download(device(), x), y);
+      std::vector<Standard<T>> y(result.size);
+      product_(std::span(as_standard(download(device(), x).data()), x.size), y);
       device().take_over();
       device().transfer(result.data, y.data(), result.bytes());
     } else {
       device().clear(result.data, result.bytes());
       device().synchronize();
-      product_(std::span(x.data, x.size), std::span(result.data, result.size));
+      product_(std::span(as_standard(x.data), x.size), std::span(as_standard(result.data), result.size));
       device().take_over();
     }
     if (std::isfinite(kernels().largest_magnitude(result))) return;
@@ -64,63 +64,63 @@ class Callback final : public Operator<T> {
 };
 
 /// Collective.
-template <Scalar T>
+template <Number T>
 std::shared_ptr<OperatorState<T>> state_from(const Session& session, Shape local,
                                              typename LinearOperator<T>::Product product,
-                                             std::optional<typename LinearOperator<T>::Product> transposed,
+                                             std::optional<typename LinearOperator<T>::Product> adjoint,
                                              Memory memory) {
   const Context& context = Access::state_of(session)->enter();
   const Layout rows = layout_of(context.comm, local.rows, "rows");
   const Layout cols = layout_of(context.comm, local.cols, "columns");
-  const auto forth = std::make_shared<Callback<T>>(context, cols, rows, std::move(product), memory);
+  const auto forth = std::make_shared<Callback<ScalarOf<T>>>(context, cols, rows, std::move(product), memory);
   const auto back =
-      transposed ? std::make_shared<Callback<T>>(context, rows, cols, std::move(*transposed), memory) : forth;
-  return make_state<T>(Access::state_of(session), std::make_unique<OperatorMap<T>>(forth, back));
+      adjoint ? std::make_shared<Callback<ScalarOf<T>>>(context, rows, cols, std::move(*adjoint), memory) : forth;
+  return make_state<T>(Access::state_of(session), std::make_unique<OperatorMap<ScalarOf<T>>>(forth, back));
 }
 
 }  // namespace
 }  // namespace library
 
-template <Scalar T>
+template <Number T>
 LinearOperator<T>::LinearOperator(const Session& session, Count local_rows, Product product, Memory memory)
     : state_(library::state_from<T>(session, {local_rows, local_rows}, std::move(product), std::nullopt, memory)) {}
 
-template <Scalar T>
+template <Number T>
 LinearOperator<T>::LinearOperator(const Session& session, Count local_rows, Count local_cols, Product product,
-                                  Product transposed, Memory memory)
-    : state_(library::state_from<T>(session, {local_rows, local_cols}, std::move(product), std::move(transposed),
-                                    memory)) {}
+                                  Product adjoint, Memory memory)
+    : state_(
+          library::state_from<T>(session, {local_rows, local_cols}, std::move(product), std::move(adjoint), memory)) {}
 
-template <Scalar T>
+template <Number T>
 Index LinearOperator<T>::rows() const {
   return state_->map->rows().total();
 }
 
-template <Scalar T>
+template <Number T>
 Index LinearOperator<T>::cols() const {
   return state_->map->cols().total();
 }
 
-template <Scalar T>
+template <Number T>
 Index LinearOperator<T>::first_row() const {
   return state_->map->rows().owned().begin;
 }
 
-template <Scalar T>
+template <Number T>
 Count LinearOperator<T>::local_rows() const {
   return state_->map->rows().local_size();
 }
 
-template <Scalar T>
+template <Number T>
 Index LinearOperator<T>::first_col() const {
   return state_->map->cols().owned().begin;
 }
 
-template <Scalar T>
+template <Number T>
 Count LinearOperator<T>::local_cols() const {
   return state_->map->cols().local_size();
 }
 
-DSPMV_INSTANTIATE_CLASS(LinearOperator);
+DSPMV_INSTANTIATE_FOR_NUMBERS(LinearOperator);
 
 }  // namespace dspmv

@@ -3,45 +3,47 @@
 #include <memory>
 
 #include "dspmv/operators.hpp"
+#include "library/numbers.hpp"
 #include "library/session_state.hpp"
 #include "problems/stored_matrix.hpp"
 
 namespace dspmv::library {
 
 /// What stands behind a LinearOperator.
-template <Scalar T>
+template <Number T>
 struct OperatorState {
   std::shared_ptr<SessionState> session;
-  std::unique_ptr<LinearMap<T>> map;
+  std::unique_ptr<LinearMap<ScalarOf<T>>> map;
 };
 
-template <Scalar T>
-std::shared_ptr<OperatorState<T>> make_state(std::shared_ptr<SessionState> session, std::unique_ptr<LinearMap<T>> map) {
+template <Number T>
+std::shared_ptr<OperatorState<T>> make_state(std::shared_ptr<SessionState> session,
+                                             std::unique_ptr<LinearMap<ScalarOf<T>>> map) {
   return std::make_shared<OperatorState<T>>(OperatorState<T>{std::move(session), std::move(map)});
 }
 
-template <Scalar T>
+template <Number T>
 const std::shared_ptr<SessionState>& session_of(const LinearOperator<T>& a) {
   return Access::state_of(a)->session;
 }
 
-template <Scalar T>
-LinearMap<T>& map_of(const LinearOperator<T>& a) {
+template <Number T>
+LinearMap<ScalarOf<T>>& map_of(const LinearOperator<T>& a) {
   return *Access::state_of(a)->map;
 }
 
 /// Of an operator that has entries.
-template <Scalar T>
-StoredMatrix<T>& matrix_of(const LinearOperator<T>& a) {
-  return dynamic_cast<StoredMatrix<T>&>(map_of(a));
+template <Number T>
+StoredMatrix<ScalarOf<T>>& matrix_of(const LinearOperator<T>& a) {
+  return dynamic_cast<StoredMatrix<ScalarOf<T>>&>(map_of(a));
 }
 
 /// Collective.
 template <Scalar T>
-SparseMatrix<T> make_matrix(const std::shared_ptr<SessionState>& session, DistributedCsr<T> rows,
-                            std::optional<double> largest = {}) {
-  return Access::make<SparseMatrix<T>>(
-      make_state<T>(session, std::make_unique<StoredMatrix<T>>(std::move(rows), Lifetime::kept, largest)));
+SparseMatrix<Standard<T>> make_matrix(const std::shared_ptr<SessionState>& session, DistributedCsr<T> rows,
+                                      std::optional<double> largest = {}) {
+  return Access::make<SparseMatrix<Standard<T>>>(
+      make_state<Standard<T>>(session, std::make_unique<StoredMatrix<T>>(std::move(rows), Lifetime::kept, largest)));
 }
 
 }  // namespace dspmv::library

@@ -5,9 +5,9 @@ namespace library {
 namespace {
 
 /// Collective.
-template <Scalar T>
-std::array<DistributedCsr<T>, 2> operands_in(const SessionState& session, const SparseMatrix<T>& a,
-                                             const SparseMatrix<T>& b) {
+template <Number T>
+std::array<DistributedCsr<ScalarOf<T>>, 2> operands_in(const SessionState& session, const SparseMatrix<T>& a,
+                                                       const SparseMatrix<T>& b) {
   static_cast<void>(session.enter());
   if (session_of(a).get() != &session || session_of(b).get() != &session) {
     throw SharedError(bad_input("the factors belong to different sessions"));
@@ -27,22 +27,22 @@ ProductSettings settings_of(const Context& context, const TimesOptions& options)
 
 }  // namespace
 
-template <Scalar T>
+template <Number T>
 PlanState<T>::PlanState(const SparseMatrix<T>& a, const SparseMatrix<T>& b, const TimesOptions& options)
     : session_(session_of(a)),
       operands_(operands_in(*session_, a, b)),
       factors_(operands_, settings_of(session_->context(), options)),
       plan_(factors_, options.memory.value_or(default_cap(session_->context()))) {}
 
-template <Scalar T>
+template <Number T>
 void PlanState<T>::drop_values() {
-  for (DistributedCsr<T>& operand : operands_) operand.local.values = {};
+  for (DistributedCsr<ScalarOf<T>>& operand : operands_) operand.local.values = {};
   factors_.drop_values();
 }
 
-template <Scalar T>
+template <Number T>
 void PlanState<T>::set_values(const SparseMatrix<T>& a, const SparseMatrix<T>& b) {
-  const std::array<DistributedCsr<T>, 2> next = operands_in(*session_, a, b);
+  const std::array<DistributedCsr<ScalarOf<T>>, 2> next = operands_in(*session_, a, b);
   for (std::size_t i = 0; i < next.size(); ++i) {
     if (have_same_pattern(operands_.at(i), next.at(i))) continue;
     throw SharedError(bad_input("the {} factor differs from the one planned for, in its pattern or in how it is spread",
@@ -51,30 +51,30 @@ void PlanState<T>::set_values(const SparseMatrix<T>& a, const SparseMatrix<T>& b
   factors_.set_values(next);
 }
 
-template <Scalar T>
+template <Number T>
 SparseMatrix<T> PlanState<T>::form() {
   SparseMatrix<T> c = make_matrix(session_, plan_.form_all());
   drop_values();
   if (std::isfinite(matrix_of(c).largest_magnitude())) return c;
-  throw SharedError(failure("the product overflows {}", precision_name<T>));
+  throw SharedError(failure("the product overflows {}", precision_name<ScalarOf<T>>));
 }
 
-DSPMV_INSTANTIATE_CLASS(PlanState);
+DSPMV_INSTANTIATE_FOR_NUMBERS(PlanState);
 
 }  // namespace library
 
-template <Scalar T>
+template <Number T>
 ProductPlan<T>::ProductPlan(const SparseMatrix<T>& a, const SparseMatrix<T>& b, const TimesOptions& options)
     : state_(std::make_shared<library::PlanState<T>>(a, b, options)) {
   state_->drop_values();
 }
 
-template <Scalar T>
+template <Number T>
 SparseMatrix<T> ProductPlan<T>::multiply(const SparseMatrix<T>& a, const SparseMatrix<T>& b) const {
   state_->set_values(a, b);
   return state_->form();
 }
 
-DSPMV_INSTANTIATE_CLASS(ProductPlan);
+DSPMV_INSTANTIATE_FOR_NUMBERS(ProductPlan);
 
 }  // namespace dspmv

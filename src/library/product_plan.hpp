@@ -8,7 +8,7 @@
 namespace dspmv::library {
 
 /// What stands behind a ProductPlan, and behind `times`. Every member is collective.
-template <Scalar T>
+template <Number T>
 class PlanState {
  public:
   PlanState(const SparseMatrix<T>& a, const SparseMatrix<T>& b, const TimesOptions& options);
@@ -23,9 +23,9 @@ class PlanState {
 
  private:
   std::shared_ptr<SessionState> session_;
-  std::array<DistributedCsr<T>, 2> operands_;
-  FetchedFactors<T> factors_;
-  SpgemmPlan<T> plan_;
+  std::array<DistributedCsr<ScalarOf<T>>, 2> operands_;
+  FetchedFactors<ScalarOf<T>> factors_;
+  SpgemmPlan<ScalarOf<T>> plan_;
 };
 
 }  // namespace dspmv::library

@@ -6,6 +6,7 @@
 #include "dist/vector/units.hpp"
 #include "library/arguments.hpp"
 #include "library/operator_state.hpp"
+#include "problems/complexified_map.hpp"
 #include "problems/least_squares.hpp"
 #include "problems/spectrum.hpp"
 #include "solvers/eigen/results.hpp"
@@ -50,9 +51,9 @@ void require_lsqr_options(const Comm& comm, const LsqrOptions& options) {
 
 /// Collective.
 template <Scalar T>
-void require_symmetric(const DistributedCsr<T>& a) {
-  if (const std::optional<Entry> worst = find_asymmetry(a, false)) {
-    throw SharedError(bad_input("the matrix is not symmetric: {}", describe_asymmetry(*worst)));
+void require_hermitian(const DistributedCsr<T>& a) {
+  if (const std::optional<Asymmetry> worst = find_asymmetry(a, false)) {
+    throw SharedError(bad_input("{}", describe_asymmetry(*worst)));
   }
 }
 
@@ -77,9 +78,21 @@ std::pair<SpectralValues, std::vector<HostColumns<T>>> solve(SpectrumProblem<T> 
           std::move(results.sides)};
 }
 
+/// Collective. One vector at a time, so that they are never all held twice.
+template <Scalar T>
+std::vector<std::vector<Standard<T>>> for_user(const Comm& comm, HostColumns<T> columns) {
+  return collectively(comm, [&] {
+    std::vector<std::vector<Standard<T>>> vectors;
+    vectors.reserve(columns.size());
+    for (std::vector<T>& column : columns) vectors.push_back(to_numbers<Standard<T>>(std::move(column)));
+    return vectors;
+  });
+}
+
 /// Collective.
 template <Scalar T>
-Vector<T> vector_from(const Context& context, std::string_view name, std::span<const T> array, const Layout& layout) {
+Vector<T> vector_from(const Context& context, std::string_view name, std::span<const Standard<T>> array,
+                      const Layout& layout) {
   Vector<T> vector(context, layout);
   collectively(context.comm, [&] {
     require_length(name, array.size(), layout);
@@ -89,13 +102,29 @@ Vector<T> vector_from(const Context& context, std::string_view name, std::span<c
   return vector;
 }
 
+/// Collective.
+template <Scalar T>
+LeastSquares solve_least_squares(const Context& context, LinearMap<T>& a, std::span<const Standard<T>> b,
+                                 std::span<Standard<T>> x, const LsqrOptions& options) {
+  require_lsqr_options(context.comm, options);
+  Vector<T> rhs = vector_from<T>(context, "b", b, a.rows());
+  Vector<T> solution = vector_from<T>(context, "x", x, a.cols());
+
+  LeastSquaresProblem<T> problem(a, std::move(rhs), {options});
+  const LsqrResult<T> result = problem.solve(solution);
+  const double residual_norm = scaled_back(result.residual_norm, problem.rhs_exponent(), "the norm of the residual");
+  context.device->transfer(x.data(), solution.view().data, solution.view().bytes());
+  return {result.has_met_a_test(), obstacle_of(result.stop), result.iterations, residual_norm,
+          result.condition.value_or(0)};
+}
+
 }  // namespace
 }  // namespace library
 
-template <Scalar T>
+template <Number T>
 Eigenpairs<T> eigs(const LinearOperator<T>& a, const EigsOptions& options) {
   const Comm& comm = library::session_of(a)->enter().comm;
-  LinearMap<T>& map = library::map_of(a);
+  LinearMap<library::ScalarOf<T>>& map = library::map_of(a);
   if (a.rows() != a.cols()) {
     throw SharedError(
         bad_input("eigs needs a square operator, and this is {} x {}; svds takes any", a.rows(), a.cols()));
@@ -104,38 +133,42 @@ Eigenpairs<T> eigs(const LinearOperator<T>& a, const EigsOptions& options) {
     throw SharedError(bad_input("eigs needs as many columns as rows on each rank"));
   }
   library::require_spectrum_options(comm, options, options.which, a.rows());
-  if (map.has_entries()) library::require_symmetric(library::matrix_of(a).csr());
-  auto [values, vectors] = library::solve(SpectrumProblem<T>(map, EigsRequest{options}));
-  return {std::move(values), std::move(vectors[0])};
+  if (map.has_entries()) library::require_hermitian(library::matrix_of(a).csr());
+  auto [values, vectors] = library::solve(SpectrumProblem(map, EigsRequest{options}));
+  return {std::move(values), library::for_user(comm, std::move(vectors[0]))};
 }
 
-template <Scalar T>
+template <Number T>
 SingularTriplets<T> svds(const LinearOperator<T>& a, const SvdsOptions& options) {
   const Comm& comm = library::session_of(a)->enter().comm;
   library::require_spectrum_options(comm, options, Which::largest, std::min(a.rows(), a.cols()));
-  auto [values, vectors] = library::solve(SpectrumProblem<T>(library::map_of(a), SvdsRequest{options}));
-  return {std::move(values), std::move(vectors[1]), std::move(vectors[0])};
+  auto [values, vectors] =
+      library::solve(SpectrumProblem(library::map_of(a), SvdsRequest<Wide<library::ScalarOf<T>>>{options}));
+  return {std::move(values), library::for_user(comm, std::move(vectors[1])),
+          library::for_user(comm, std::move(vectors[0]))};
 }
 
-template <Scalar T>
+template <Number T>
 LeastSquares lsqr(const LinearOperator<T>& a, std::span<const std::type_identity_t<T>> b,
                   std::span<std::type_identity_t<T>> x, const LsqrOptions& options) {
-  const Context& context = library::session_of(a)->enter();
-  LinearMap<T>& map = library::map_of(a);
-  library::require_lsqr_options(context.comm, options);
-  Vector<T> rhs = library::vector_from<T>(context, "b", b, map.rows());
-  Vector<T> solution = library::vector_from<T>(context, "x", x, map.cols());
-
-  LeastSquaresProblem<T> problem(map, std::move(rhs), {options});
-  const LsqrResult<T> result = problem.solve(solution);
-  const double residual_norm = scaled_back(result.residual_norm, problem.rhs_exponent(), "the norm of the residual");
-  context.device->transfer(x.data(), solution.view().data, solution.view().bytes());
-  return {result.has_met_a_test(), library::obstacle_of(result.stop), result.iterations, residual_norm,
-          result.condition.value_or(0)};
+  return library::solve_least_squares(library::session_of(a)->enter(), library::map_of(a), b, x, options);
 }
 
-DSPMV_INSTANTIATE(eigs);
-DSPMV_INSTANTIATE(svds);
-DSPMV_INSTANTIATE(lsqr);
+template <std::floating_point T>
+LeastSquares lsqr(const SparseMatrix<T>& a, std::span<const std::complex<std::type_identity_t<T>>> b,
+                  std::span<std::complex<std::type_identity_t<T>>> x, const LsqrOptions& options) {
+  ComplexifiedMap<T> map(library::matrix_of(a));
+  return library::solve_least_squares(library::session_of(a)->enter(), map, b, x, options);
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
+#define DSPMV_LSQR_FOR(T, Operand) \
+  template LeastSquares lsqr(const Operand&, std::span<const T>, std::span<T>, const LsqrOptions&);
+#define DSPMV_SOLVERS_FOR(T, unused) \
+  DSPMV_FUNCTION_FOR(T, eigs) DSPMV_FUNCTION_FOR(T, svds) DSPMV_LSQR_FOR(T, LinearOperator<T>)
+// NOLINTEND(bugprone-macro-parentheses)
+DSPMV_FOR_EACH_NUMBER(std::complex, DSPMV_SOLVERS_FOR, )
+DSPMV_LSQR_FOR(std::complex<float>, SparseMatrix<float>)
+DSPMV_LSQR_FOR(std::complex<double>, SparseMatrix<double>)
 
 }  // namespace dspmv

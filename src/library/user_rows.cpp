@@ -31,7 +31,7 @@ class DeviceIntegers {
 };
 
 /// Rank-local.
-template <RealScalar T>
+template <Scalar T>
 class RowsReader {
  public:
   explicit RowsReader(const Context& context) : context_(context) {}
@@ -61,7 +61,7 @@ class RowsReader {
                     download_one(device_, widened(columns.indices()).data() + *outside), cols.total());
   }
 
-  Buffer<T> read_values(std::span<const T> array) {
+  Buffer<T> read_values(std::span<const Standard<T>> array) {
     const Count size = std::ssize(array);
     Buffer<T> values =
         device_.spilling_if(size * size_of<T> > device_.room(), [&] { return Buffer<T>(device_, size); });
@@ -98,9 +98,9 @@ class RowsReader {
 
 }  // namespace
 
-template <RealScalar T>
+template <Scalar T>
 DistributedCsr<T> adopt_rows(const Context& context, Index cols, Integers starts, Integers columns,
-                             std::span<const T> values, std::optional<Count> local_cols) {
+                             std::span<const Standard<T>> values, std::optional<Count> local_cols) {
   const Comm& comm = context.comm;
   require_same(comm, "numbers of columns; give that of the whole matrix", {static_cast<double>(cols)});
   require_same(comm, "arguments: only one has local_cols", {local_cols ? 1.0 : 0.0});

@@ -1,47 +1,47 @@
 // The program and the library pose their problems through one layer.
 
-#include "dspmv/dspmv.hpp"
+#include "tests/library/user_side.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/commands.hpp"
+#include "tests/support/file_makers.hpp"
 
 namespace dspmv::test {
 namespace {
 
 /// Spread as the program spreads it.
-template <Scalar T>
+template <Number T>
 SparseMatrix<T> as_the_program_has_it(const std::string& name) {
-  const Session session(MPI_COMM_WORLD,
-                        {context().backend, context().transport->name() == "nccl" ? Link::nccl : Link::mpi});
-  const GlobalCsr mine = spread(load(name)).local;
-  return {session, mine.cols, mine.starts, mine.columns, std::vector<T>(mine.values.begin(), mine.values.end())};
+  const WholeMatrix<T> mine = spread(load<Wide<library::ScalarOf<T>>>(name)).local;
+  return {Session(MPI_COMM_WORLD, under_test()), mine.cols, mine.starts, mine.columns,
+          library::to_numbers<T>(mine.values)};
 }
 
 /// With values of this scale.
+template <WideScalar V>
 std::string write_matrix(const Folder& folder, const std::string& name, double scale) {
-  const GlobalCsr a = load(name);
-  std::string text =
-      fmt::format("%%MatrixMarket matrix coordinate real general\n{} {} {}\n", a.rows(), a.cols, a.entries());
-  for (const Entry& entry : entries_of(a)) {
-    text += fmt::format("{} {} {}\n", entry.row + 1, entry.col + 1, scale * entry.value);
-  }
-  return folder.write("a.mtx", text);
+  GlobalCsr<V> a = load<V>(name);
+  for (V& value : a.values) value *= scale;
+  return folder.write("a.mtx", as_text(a));
 }
 
 }  // namespace
 
-TEMPLATE_TEST_CASE("Equal options give equal bits through the program and the library", "[library]", float, double) {
+TEMPLATE_TEST_CASE("Equal options give equal bits through the program and the library", "[library]", float, double,
+                   std::complex<double>) {
   using T = TestType;
+  using S = library::ScalarOf<T>;
   const Folder folder;
-  const double scale = GENERATE(3.7, std::ldexp(3.7, -std::numeric_limits<T>::max_exponent / 2));
+  const double scale = GENERATE(3.7, std::ldexp(3.7, -std::numeric_limits<Real<S>>::max_exponent / 2));
   const auto result_of = [&](Command command) {
-    command.insert(command.end(), {"--precision", std::string(precision_name<T>)});
+    command.insert(command.end(), {"--precision", std::string(precision_name<S>)});
     const Outcome outcome = run(folder, command);
     CHECK(outcome.exit == 0);
     return outcome.report["result"];
   };
 
-  for (const char* grid : {"gen:poisson5:7x9", "gen:poisson5:19x23"}) {  // for the dense method, and for Lanczos
-    const std::string name = write_matrix(folder, grid, scale);
+  for (const char* size : {"7x9", "19x23"}) {  // for the dense method, and for Lanczos
+    const std::string grid = fmt::format("gen:{}:{}", is_complex<S> ? "hofstadter" : "poisson5", size);
+    const std::string name = write_matrix<Wide<S>>(folder, grid, scale);
     const Json result = result_of({"eigs", name, "-k", "5"});
     const Eigenpairs<T> pairs = eigs(as_the_program_has_it<T>(name), {.k = 5});
     CHECK(result["values"] == Json(pairs.values));
@@ -49,7 +49,8 @@ TEMPLATE_TEST_CASE("Equal options give equal bits through the program and the li
     CHECK(result["iterations"] == pairs.iterations);
   }
 
-  const std::string name = write_matrix(folder, "gen:uniform:400x70,per_row=5", scale);
+  const std::string name = write_matrix<Wide<S>>(
+      folder, fmt::format("gen:uniform:400x70,per_row=5{}", is_complex<S> ? ",phases" : ""), scale);
   const SparseMatrix<T> a = as_the_program_has_it<T>(name);
   const SingularTriplets<T> triplets = svds(a, {.k = 3, .seed = 7});
   const Json singular = result_of({"svds", name, "-k", "3", "--seed", "7"});
@@ -59,7 +60,7 @@ TEMPLATE_TEST_CASE("Equal options give equal bits through the program and the li
   std::vector<T> x(a.local_cols());
   const LeastSquares fit = lsqr(a, std::vector<T>(a.local_rows(), 1), x, {.damp = scale});
   const Json least = result_of({"lsqr", name, "ones", "--damp", fmt::format("{}", scale), "-o", folder / "x.h5"});
-  CHECK(load_vector<T>(folder / "x.h5", 70) == world().concatenate(x));
+  CHECK(library::to_numbers<T>(load_vector<S>(folder / "x.h5", 70)) == world().concatenate(x));
   CHECK(least["iterations"] == fit.iterations);
   CHECK(least["condition"] == fit.condition);
 }

@@ -7,67 +7,25 @@
 
 #include <Eigen/Dense>
 
-#include "dspmv/dspmv.hpp"
+#include "tests/library/user_side.hpp"
 #include "tests/support/catch.hpp"
-#include "tests/support/support.hpp"
 
 namespace dspmv::test {
 namespace {
-
-SessionOptions under_test() {
-  return {context().backend, context().transport->name() == "nccl" ? Link::nccl : Link::mpi};
-}
-
-/// Uneven, and with nothing on rank 1 of several.
-Range share_of(Index total, const Comm& comm = world()) {
-  const auto start = [&](Index rank) {
-    if (rank == comm.size()) return total;
-    return total * (rank == 2 ? 1 : rank) * (rank == 2 ? 1 : rank) / (Index{comm.size()} * comm.size());
-  };
-  return {start(comm.rank()), start(comm.rank() + 1)};
-}
-
-template <Scalar T, typename Integer = Index>
-struct Arrays {
-  explicit Arrays(const GlobalCsr& whole, const Comm& comm = world()) {
-    GlobalCsr mine{whole.cols};
-    append_rows(mine, whole, share_of(whole.rows(), comm));
-    starts.assign(mine.starts.begin(), mine.starts.end());
-    columns.assign(mine.columns.begin(), mine.columns.end());
-    values.assign(mine.values.begin(), mine.values.end());
-  }
-
-  std::vector<Integer> starts;
-  std::vector<Integer> columns;
-  std::vector<T> values;
-};
-
-template <Scalar T>
-SparseMatrix<T> matrix_from(const Session& session, const GlobalCsr& whole, std::optional<Count> local_cols = {}) {
-  const Arrays<T> mine(whole);
-  return {session, whole.cols, mine.starts, mine.columns, mine.values, local_cols};
-}
-
-template <Scalar T>
-GlobalCsr whole_of(const SparseMatrix<T>& a) {
-  const LocalCsr<T> mine = a.local_csr();
-  return gathered({Partition::of_sizes(world(), a.local_rows()),
-                   {a.cols(), mine.starts, mine.columns, {mine.values.begin(), mine.values.end()}}});
-}
 
 template <typename T>
 std::span<T> span_of(View<T> view) {
   return {view.data, static_cast<std::size_t>(view.size)};
 }
 
-GlobalCsr scaled(GlobalCsr a, double factor) {
+GlobalCsr<double> scaled(GlobalCsr<double> a, double factor) {
   for (double& value : a.values) value *= factor;
   return a;
 }
 
-Eigen::MatrixXd dense_of(const GlobalCsr& a) {
+Eigen::MatrixXd dense_of(const GlobalCsr<double>& a) {
   Eigen::MatrixXd matrix = Eigen::MatrixXd::Zero(a.rows(), a.cols);
-  for (const Entry& entry : entries_of(a)) matrix(entry.row, entry.col) = entry.value;
+  for (const Entry<double>& entry : entries_of(a)) matrix(entry.row, entry.col) = entry.value;
   return matrix;
 }
 
@@ -77,23 +35,6 @@ Eigen::VectorXd whole_of(const std::vector<T>& mine) {
   return Eigen::VectorX<T>::Map(all.data(), std::ssize(all)).template cast<double>();
 }
 
-/// The matrix itself, or the same as products of the user's, in each kind of memory that the back end has.
-template <Scalar T>
-std::vector<LinearOperator<T>> guises_of(const Session& session, const SparseMatrix<T>& a, bool is_symmetric) {
-  const auto forth = [a](std::span<const T> x, std::span<T> y) { a.multiply(x, y, {.beta = 1}); };
-  const auto back = [a](std::span<const T> x, std::span<T> y) { a.multiply(x, y, {.transpose = true}); };
-  std::vector<LinearOperator<T>> guises{a};
-  for (const Memory memory : {Memory::host, Memory::gpu}) {
-    if (memory == Memory::gpu && !session.gpu()) continue;
-    guises.push_back(is_symmetric ? LinearOperator<T>(session, a.local_rows(), forth, memory)
-                                  : LinearOperator<T>(session, a.local_rows(), a.local_cols(), forth, back, memory));
-  }
-  return guises;
-}
-
-template <Scalar T>
-constexpr double accuracy = std::same_as<T, float> ? 2e-3 : 1e-6;
-
 }  // namespace
 
 TEMPLATE_TEST_CASE("A user's rows multiply vectors wherever those lie", "[library]", float, double) {
@@ -101,7 +42,7 @@ TEMPLATE_TEST_CASE("A user's rows multiply vectors wherever those lie", "[librar
   const Session session(MPI_COMM_WORLD, under_test());
   Random random(1);
   for (const Shape shape : {Shape{300, 300}, Shape{5000, 70}, Shape{2, 900}, Shape{0, 3}}) {
-    const GlobalCsr whole = whole_matrix(shape, random, [&](Index) { return random.below(20); });
+    const GlobalCsr<double> whole = whole_matrix(shape, random, [&](Index) { return random.below(20); });
     const Arrays<T, int> mine(whole);
     const Buffer<int> starts(device(), mine.starts);
     const Buffer<int> columns(device(), mine.columns);
@@ -115,7 +56,7 @@ TEMPLATE_TEST_CASE("A user's rows multiply vectors wherever those lie", "[librar
     for (const int width : {1, 3, 4}) {
       for (const bool transpose : {false, true}) {
         CAPTURE(shape.rows, width, transpose);
-        const GlobalCsr used = transpose ? transposed(whole) : whole;
+        const GlobalCsr<double> used = transpose ? transposed(whole) : whole;
         Range in{a.first_col() * width, (a.first_col() + a.local_cols()) * width};
         Range out{a.first_row() * width, (a.first_row() + a.local_rows()) * width};
         if (transpose) std::swap(in, out);
@@ -162,12 +103,12 @@ TEST_CASE("Columns may come in any order, and repeats add up", "[library]") {
   CHECK(a.local_csr().values == std::vector<double>{2, 0, 5});
 
   Random random(1);
-  const GlobalCsr whole = arbitrary_matrix(random, 400);
-  GlobalCsr halves{whole.cols};
+  const GlobalCsr<double> whole = arbitrary_matrix(random, 400);
+  GlobalCsr<double> halves{whole.cols};
   for (Index row = 0; row < whole.rows(); ++row) {
-    GlobalCsr one{whole.cols};
+    GlobalCsr<double> one{whole.cols};
     for (int copy = 0; copy < 2; ++copy) append_rows(one, whole, {row, row + 1});
-    for (const Entry& entry : shuffled(entries_of(one), random)) {
+    for (const Entry<double>& entry : shuffled(entries_of(one), random)) {
       halves.columns.push_back(entry.col);
       halves.values.push_back(entry.value / 2);
     }
@@ -179,15 +120,15 @@ TEST_CASE("Columns may come in any order, and repeats add up", "[library]") {
 TEMPLATE_TEST_CASE("Sparse products keep the user's spread of rows and columns", "[library]", float, double) {
   const Session session(MPI_COMM_WORLD, under_test());
   Random random(2);
-  const GlobalCsr fine = whole_matrix({200, 200}, random, [](Index) { return 5; });
-  const GlobalCsr prolong = whole_matrix({200, 40}, random, [](Index) { return 2; });
+  const GlobalCsr<double> fine = whole_matrix({200, 200}, random, [](Index) { return 5; });
+  const GlobalCsr<double> prolong = whole_matrix({200, 40}, random, [](Index) { return 2; });
   const auto a = matrix_from<TestType>(session, fine);
   const auto p = matrix_from<TestType>(session, prolong, share_of(40).size());
   CHECK((whole_of(a.times(a)) == product(fine, fine)));
   CHECK(a.times(a).local_rows() == a.local_rows());
 
   const auto coarse = p.transposed().times(a).times(p, {.deterministic = true});
-  const GlobalCsr expected = product(product(transposed(prolong), fine), prolong);
+  const GlobalCsr<double> expected = product(product(transposed(prolong), fine), prolong);
   CHECK((whole_of(coarse) == expected));
   const std::vector<TestType> x = whole_vector<TestType>(40, random);
   std::vector<TestType> y(share_of(40).size());
@@ -206,7 +147,7 @@ TEMPLATE_TEST_CASE("Sparse products keep the user's spread of rows and columns",
 }
 
 TEST_CASE("Ranks may free sessions and matrices in any order, and close a session first", "[library]") {
-  const GlobalCsr grid = load("gen:poisson5:9x9");
+  const GlobalCsr<double> grid = load("gen:poisson5:9x9");
   std::optional<Session> first(std::in_place, MPI_COMM_WORLD, under_test());
   std::optional<Session> second(std::in_place, MPI_COMM_WORLD, under_test());
   std::optional a = matrix_from<double>(*first, grid);
@@ -244,7 +185,7 @@ TEST_CASE("Sessions on parts of a communicator leave each other and the user's m
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Irecv(&letter, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, handle, &request);
 
-  const GlobalCsr whole = load("gen:poisson5:9x9");
+  const GlobalCsr<double> whole = load("gen:poisson5:9x9");
   const Arrays<double> mine(scaled(whole, 1 + (world().rank() % 2)), half);
   const SparseMatrix<double> a(Session(handle, under_test()), 81, mine.starts, mine.columns, mine.values);
   const double largest = 4 + (4 * std::cos(std::numbers::pi / 10));
@@ -259,7 +200,7 @@ TEST_CASE("Sessions on parts of a communicator leave each other and the user's m
 
 TEMPLATE_TEST_CASE("eigs finds every copy, of a matrix or an operator at any scale", "[library]", float, double) {
   const Session session(MPI_COMM_WORLD, under_test());
-  const GlobalCsr grid = load("gen:poisson5:14x14");
+  const GlobalCsr<double> grid = load("gen:poisson5:14x14");
   const Eigen::MatrixXd dense = dense_of(grid);
   const Eigen::VectorXd expected = dense.selfadjointView<Eigen::Lower>().eigenvalues();
   const double scale = GENERATE(1.0, std::ldexp(1.0, -std::numeric_limits<TestType>::max_exponent * 5 / 8));
@@ -281,7 +222,7 @@ TEMPLATE_TEST_CASE("svds and lsqr agree with dense methods", "[library]", float,
   const Session session(MPI_COMM_WORLD, under_test());
   Random random(3);
   const Shape shape = GENERATE(Shape{90, 30}, Shape{30, 90});
-  const GlobalCsr whole = scaled(whole_matrix(shape, random, [](Index) { return 12; }), 1024);
+  const GlobalCsr<double> whole = scaled(whole_matrix(shape, random, [](Index) { return 12; }), 1024);
   const Eigen::MatrixXd dense = dense_of(whole);
   const Eigen::MatrixXd gram = dense.transpose() * dense;
   const Eigen::VectorXd sigma = gram.selfadjointView<Eigen::Lower>().eigenvalues().reverse().head(4).cwiseSqrt();
@@ -323,7 +264,7 @@ TEST_CASE("A solver that has not converged says so", "[library]") {
 
 TEST_CASE("One lopsided entry is refused in a matrix, and within the tolerance in an operator", "[library]") {
   const Session session(MPI_COMM_WORLD, under_test());
-  GlobalCsr grid = load("gen:poisson5:30x30");
+  GlobalCsr<double> grid = load("gen:poisson5:30x30");
   grid.values[1] += 1e-4;
   const auto a = matrix_from<double>(session, grid);
   const EigsOptions rough{.k = 1, .tolerance = 1e-3};
@@ -351,7 +292,7 @@ TEST_CASE("One rank's bad rows are refused on all", "[library]") {
   CHECK_THAT(why_not({0, 2}, {-1, 4}, {1, 1}), has("columns[0] is -1"));
   CHECK_THAT(why_not({0, 2}, {0, 4}, {1, NAN}), has("values[1] is nan"));
   CHECK_THAT(why_not({0, 2}, {4, 4}, {3e38F, 3e38F}), has("too large for f32"));
-  CHECK_THAT(refusal([&] { matrix_from<float>(session, GlobalCsr{5}, 7); }), has("local_cols add up to"));
+  CHECK_THAT(refusal([&] { matrix_from<float>(session, GlobalCsr<double>{5}, 7); }), has("local_cols add up to"));
   CHECK_THAT(refusal([&] { const Session none(MPI_COMM_WORLD, {.backend = Backend::cpu, .gpu = 0}); }),
              has("GPU was named"));
   if (!session.gpu()) return;
@@ -361,7 +302,7 @@ TEST_CASE("One rank's bad rows are refused on all", "[library]") {
 
 TEST_CASE("Bad arguments are refused on all ranks, which can then go on", "[library]") {
   const Session session(MPI_COMM_WORLD, under_test());
-  const GlobalCsr grid = load("gen:poisson5:6x6");
+  const GlobalCsr<double> grid = load("gen:poisson5:6x6");
   const auto a = matrix_from<double>(session, grid);
   const auto wide = matrix_from<double>(session, load("gen:uniform:10x20,per_row=3"));
   const auto lopsided = matrix_from<double>(session, load("gen:poisson5:6x6,random"));
@@ -401,7 +342,7 @@ TEST_CASE("Bad arguments are refused on all ranks, which can then go on", "[libr
     check("ranks 0 and 1 were given different options", [&] { return eigs(a, {.k = 1 + world().rank()}); });
     check("different options", [&] { a.multiply(x, y, {.transpose = world().is_root()}); });
     check("different options", [&] { return eigs(a, world().is_root() ? EigsOptions{.basis = -1} : EigsOptions{}); });
-    check("numbers of columns", [&] { return matrix_from<double>(session, GlobalCsr{world().rank()}); });
+    check("numbers of columns", [&] { return matrix_from<double>(session, GlobalCsr<double>{world().rank()}); });
     check("as many columns as rows",
           [&] { return eigs(matrix_from<double>(session, grid, world().is_root() ? 36 : 0)); });
   }
