@@ -36,7 +36,7 @@ struct EigsJob final : Job {
         .operands = "A",
         .summary = "eigenvalues and eigenvectors, with every copy of a repeated value",
         .description =
-            "Finds eigenvalues and eigenvectors of a symmetric matrix A, with every copy of a repeated "
+            "Finds eigenvalues and eigenvectors of a symmetric or Hermitian matrix A, with every copy of a repeated "
             "value, and checks them.",
         .example = "mpirun -np 4 dspmv eigs graph.mtx --laplacian normalized -k 10 -o modes.h5",
         .options =
@@ -51,14 +51,16 @@ struct EigsJob final : Job {
                             {"jacobi", Method::jacobi},
                             {"power", Method::power}},
                            "Chooses the method. `iterative` is Lanczos. `jacobi` works on the dense matrix, and `auto` "
-                           "takes it for `--all` and for up to 128 rows. `power` finds the dominant eigenpair of any "
-                           "square matrix, symmetric or not.")
+                           "takes it for `--all` and for up to 128 rows. `power` finds the dominant eigenpair of a "
+                           "Hermitian matrix, or of any real square one.")
                  .see("solvers.md#eigs"),
              integer_option("--max-sweeps", most_sweeps, {1, 10'001},
                             "Gives up after this many sweeps of the Jacobi method, with status 4."),
-             flag_option("--symmetrize", symmetrize, "Uses (A + A^T) / 2 in the place of A."),
-             choice_option("--mirror", transforms.symmetrization, triangles(),
-                           "Builds a symmetric matrix from this triangle of A, and ignores the other triangle.")
+             flag_option("--symmetrize", symmetrize,
+                         "Uses (A + A^H) / 2 in the place of A. If A is real, A^H is its transpose."),
+             choice_option(
+                 "--mirror", transforms.symmetrization, triangles(),
+                 "Builds a symmetric or Hermitian matrix from this triangle of A, and ignores the other triangle.")
                  .excludes("--symmetrize"),
              choice_option("--laplacian", transforms.laplacian, laplacians(),
                            "Takes A for the edge weights of a graph, and uses that graph's Laplacian.")},
@@ -120,6 +122,11 @@ struct EigsJob final : Job {
     return keys;
   }
 
+  /// A Laplacian ignores the diagonal.
+  [[nodiscard]] bool mirrors_diagonal() const {
+    return !symmetrize && transforms.symmetrization != Symmetrization::none && transforms.laplacian == Laplacian::none;
+  }
+
   [[nodiscard]] SmallEntries small_entries() const {
     const bool seeks_smallest = which == Which::smallest || all || transforms.laplacian != Laplacian::none;
     return seeks_smallest ? SmallEntries::needed : SmallEntries::may_vanish;
@@ -142,25 +149,48 @@ void require_shape(const EigsJob& job, const MatrixSource& source) {
   }
 }
 
-/// Collective. Returns whether the matrix is symmetric, and refuses it if the job needs that.
+/// Collective. Returns whether the matrix is symmetric or Hermitian, and refuses it if the job needs that. The power
+/// method does if the matrix is complex, since its dominant value would be complex too.
 template <Scalar T>
 bool test_symmetry(const EigsJob& job, const DistributedCsr<T>& a, const std::string& name) {
   const bool is_graph = job.transforms.laplacian != Laplacian::none;
-  if (job.method == Method::power && !is_graph) return equals_its_transpose(a);
-  const std::optional<Entry> worst = find_asymmetry(a, is_graph);
+  const bool suits_power = !is_graph && !is_complex<T>;
+  if (job.method == Method::power && suits_power) return equals_its_adjoint(a);
+  const std::optional<Asymmetry> worst = find_asymmetry(a, is_graph);
   if (!worst) return true;
-  throw SharedError(
-      bad_input("{}: the matrix is not symmetric: {}. Use --symmetrize for (A + A^T) / 2, or --mirror if one triangle "
-                "is stored{}",
-                name, describe_asymmetry(*worst), is_graph ? "" : ", or --method power for the dominant pair"));
+  throw SharedError(bad_input("{}: {}. Use --symmetrize for (A + {}) / 2, or --mirror if one triangle is stored{}",
+                              name, describe_asymmetry(*worst), adjoint_symbol<T>,
+                              suits_power ? ", or --method power for the dominant pair" : ""));
+}
+
+/// Collective. Mirroring keeps only the real part of the diagonal, so the rest must be no more than rounding error.
+template <Scalar T>
+void require_real_diagonal(const Comm& comm, Symmetrization how, const DistributedRows<Wide<T>>& a,
+                           const std::string& name) {
+  double largest = 0;
+  for_each_entry(comm, a, [&](const Entry<Wide<T>>& entry) {
+    if (is_used(how, entry.row, entry.col)) largest = std::max(largest, magnitude(entry.value));
+  });
+  const double most = symmetry_tolerance<T> * comm.max(largest);
+  collectively(comm, [&] {
+    for_each_entry(comm, a, [&](const Entry<Wide<T>>& entry) {
+      if (entry.row != entry.col || std::abs(imaginary_part(entry.value)) <= most) return;
+      throw bad_input(
+          "{0}: --mirror cannot make the matrix Hermitian: entry ({1}, {1}), counted from 0, is {2:.6g}, and must be "
+          "real",
+          name, entry.row, entry.value);
+    });
+  });
 }
 
 /// Collective. A file that holds one triangle seldom says which, and may have a few strays in the other.
-void require_mirrored_triangle(const Run& run, const EigsJob& job, const DistributedRows& a, const std::string& name) {
+template <WideScalar V>
+void require_mirrored_triangle(const Run& run, const EigsJob& job, const DistributedRows<V>& a,
+                               const std::string& name) {
   const Symmetrization how = job.transforms.symmetrization;
   Count used = 0;
   Count ignored = 0;
-  for_each_entry(run.comm(), a, [&](const Entry& entry) {
+  for_each_entry(run.comm(), a, [&](const Entry<V>& entry) {
     if (entry.row != entry.col && entry.value != 0) ++(is_used(how, entry.row, entry.col) ? used : ignored);
   });
   used = run.comm().sum(used);
@@ -171,23 +201,24 @@ void require_mirrored_triangle(const Run& run, const EigsJob& job, const Distrib
   throw SharedError(bad_input(
       "{0}: --mirror {1} would throw the matrix away: the {1} triangle{3} has {4}, and the {2} "
       "one {5}. Use --mirror {2}",
-      name, named, other, run.options.transpose ? " of its transpose" : "", count_entries(used), with_commas(ignored)));
+      name, named, other, run.is_transposed() ? " of its transpose" : "", count_entries(used), with_commas(ignored)));
 }
 
 /// Collective. Reads the matrix and changes it, and fills in the `input`.
 template <Scalar T>
-DistributedCsr<T> load_changed(const Run& run, const EigsJob& job, const MatrixSource& source, SpectrumInput& input,
+DistributedCsr<T> load_changed(const Run& run, const EigsJob& job, const MatrixSource& source, SpectrumInput<T>& input,
                                Checkpoints<T>& checkpoints) {
   if (job.transforms == Transforms() && run.options.partition != Partitioning::graph) {
-    DistributedCsr<T> a = load_for_solver(run, source, job.small_entries(), checkpoints);
+    DistributedCsr<T> a = load_for_solver<T>(run, source, job.small_entries(), checkpoints);
     input.is_symmetric = test_symmetry(job, a, source.name());
     return a;
   }
   const Comm& comm = run.comm();
   const auto [symmetrization, laplacian] = job.transforms;
-  DistributedRows rows = load_on_hosts<T>(run, source, job.small_entries());
+  DistributedRows<Wide<T>> rows = load_on_hosts<T>(run, source, job.small_entries());
   checkpoints.identify(rows);
   if (symmetrization != Symmetrization::none) require_mirrored_triangle(run, job, rows, source.name());
+  if (is_complex<T> && job.mirrors_diagonal()) require_real_diagonal<T>(comm, symmetrization, rows, source.name());
   rows = symmetrized(comm, std::move(rows), symmetrization, run.options.balance());
   input.is_symmetric = symmetrization != Symmetrization::none ||
                        test_symmetry(job, upload<T>(run.context(), rows, Lifetime::consumed), source.name());
@@ -198,16 +229,14 @@ DistributedCsr<T> load_changed(const Run& run, const EigsJob& job, const MatrixS
 }
 
 template <Scalar T>
-void run_eigs(const Run& run, const EigsJob& job) {
-  const std::unique_ptr<MatrixSource> source = open_for_solver(run);
-  require_shape(job, *source);
-  EigsRequest request = job.request_for(source->shape().rows);
-  SpectrumInput input{.shape = source->shape(), .orientation = run.orientation(), .preprocessing = {job.transforms}};
+void run_eigs(const Run& run, const EigsJob& job, const MatrixSource& source) {
+  EigsRequest request = job.request_for(source.shape().rows);
+  SpectrumInput<T> input{.shape = source.shape(), .orientation = run.orientation(), .preprocessing = {job.transforms}};
   Checkpoints<T> checkpoints(run, job.spectrum.iteration.checkpoint, job.problem_keys());
   checkpoints.identify("-k", std::to_string(request.k));
-  SolverReference<T> reference(run, *source, input.orientation, input.preprocessing, Sides::one);
-  DistributedCsr<T> rows = load_changed<T>(run, job, *source, input, checkpoints);
-  input.entries = describe_input(run, source->name(), rows, run.orientation());
+  SolverReference<T> reference(run, source, input.orientation, input.preprocessing, Sides::one);
+  DistributedCsr<T> rows = load_changed<T>(run, job, source, input, checkpoints);
+  input.entries = describe_input(run, source.name(), rows, run.orientation());
   request.is_symmetric = input.is_symmetric;
 
   const SpectrumReport<T> spectrum_report =
@@ -217,7 +246,9 @@ void run_eigs(const Run& run, const EigsJob& job) {
 }
 
 void EigsJob::run(const Run& run) const {
-  with_scalar(common.precision, [&]<Scalar T> { run_eigs<T>(run, *this); });
+  const Input a = open_for_solver(run);
+  require_shape(*this, *a.source);
+  with_scalar(common.precision, a.field, [&]<Scalar T> { run_eigs<T>(run, *this, *a.source); });
 }
 
 }  // namespace

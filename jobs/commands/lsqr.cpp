@@ -10,6 +10,7 @@
 #include "jobs/runtime/checkpoints.hpp"
 #include "jobs/runtime/inputs.hpp"
 #include "jobs/runtime/solving.hpp"
+#include "problems/complexified_map.hpp"
 #include "problems/least_squares.hpp"
 #include "verify/least_squares_check.hpp"
 
@@ -47,7 +48,9 @@ struct LsqrJob final : Job {
                         .defaults_to("1e17, or 1e12 with --tol; 1e8 in f32"),
                     integer_option("--iterations", iterations, any_iterations,
                                    "Stops after this many iterations, and counts that as success, with status 0."),
-                    file_option("-o", common.output, "Writes x to this `.h5`, `.mtx`, `.petsc` or `.vec` file.")},
+                    output_option(common.output,
+                                  "Writes x to this `.h5`, `.mtx`, `.mat`, `.npy`, `.npz`, `.petsc` or `.vec` file. A "
+                                  "`.vec` file cannot hold a complex x.")},
         .groups = {iteration.group(), iteration.checkpoint.group()}};
   }
 
@@ -82,7 +85,8 @@ std::string_view in_words(LsqrStop stop) {
   return stop == LsqrStop::rounding ? "rounding leaves x uncertain" : "the iteration limit was reached";
 }
 
-/// Every member is collective. The solver sees A and b divided by powers of two, which bring them near 1.
+/// For vectors of T. Every member is collective. The solver sees A and b divided by powers of two, which bring them
+/// near 1.
 template <Scalar T>
 class LeastSquaresRun {
  public:
@@ -90,8 +94,9 @@ class LeastSquaresRun {
     if (job.iterations) checkpoints_.refuse_if_past("--iterations", *job.iterations);
   }
 
-  void run() && {
-    solve(load());
+  /// A real matrix stays real, whatever the vectors are.
+  void run(Input a) && {
+    a.field == Field::real ? solve(load<Real<T>>(a)) : solve(load<T>(a));
     describe();
     say_verdict(run_, options_.verify == Verify::off ? "" : check());
     if (!options_.output.empty()) write();
@@ -116,16 +121,19 @@ class LeastSquaresRun {
                        cures, has_own_limit ? "raise --condition-limit" : laxer);
   }
 
-  DistributedCsr<T> load() {
-    const std::unique_ptr<MatrixSource> source = open_for_solver(run_);
+  /// It closes the input.
+  template <Scalar Value>
+  DistributedCsr<Value> load(Input& input) {
+    const std::unique_ptr<MatrixSource> source = std::move(input.source);
     shape_ = source->shape();
-    require_room_in_format(options_.output, {shape_.cols, 1});
+    require_room_in_format(options_.output, {shape_.cols, 1}, scalar_field<T>);
     const VectorInput<T> b = open_vector<T>(run_, job_.b, shape_.rows, "row");
     std::optional<VectorInput<T>> start;
     if (!job_.x0.empty()) start = open_vector<T>(run_, job_.x0, shape_.cols, "column");
 
-    reference_ = std::make_unique<SolverReference<T>>(run_, *source, run_.orientation(), Preprocessing(), Sides::both);
-    DistributedCsr<T> a = load_for_solver(run_, *source, SmallEntries::needed, checkpoints_);
+    reference_ = std::make_unique<SolverReference<T>>(run_, *source, run_.orientation(), Preprocessing(), Sides::both,
+                                                      scalar_field<Value>);
+    DistributedCsr<Value> a = load_for_solver<Value>(run_, *source, SmallEntries::needed, checkpoints_);
     const Distribution& distribution = *a.distribution;
     entries_ = describe_input(run_, source->name(), a, run_.orientation());
     b_ = b.local_part(distribution.rows());
@@ -134,21 +142,23 @@ class LeastSquaresRun {
     return a;
   }
 
-  void solve(DistributedCsr<T> matrix) {
+  template <Scalar Value>
+  void solve(DistributedCsr<Value> matrix) {
     const Layout rows = matrix.rows();
     const Layout cols = matrix.cols();
     LsqrRequest request{{job_.damp, job_.iteration.tolerance, job_.iteration.most_iterations, job_.condition_limit},
                         job_.iterations};
     if (job_.scale_columns) request.column_norms = column_norms(matrix);
-    ReusableRows<T> stored(std::move(matrix), job_.iteration.repeat > 1);
+    ReusableRows<Value> stored(std::move(matrix), job_.iteration.repeat > 1);
 
     Vector<T> x(run_.context(), cols);
     seconds_ = time_solves(run_, job_.iteration.repeat, 0, [&](const Observer& observer) {
       run_.clock.enter(Phase::upload);
       Vector<T> b(run_.context(), rows, b_);
       x = {run_.context(), cols, start_};
-      StoredMatrix<T> a = take_for_solve(run_, stored);
-      LeastSquaresProblem<T> problem(a, std::move(b), request);
+      StoredMatrix<Value> a = take_for_solve(run_, stored);
+      auto&& map = for_vectors_of<T>(a);
+      LeastSquaresProblem<T> problem(map, std::move(b), request);
       a_exponent_ = problem.matrix_exponent();
       b_exponent_ = problem.rhs_exponent();
       solver_ = problem.settings();
@@ -177,7 +187,8 @@ class LeastSquaresRun {
   void describe() const {
     const double residual = scaled_back(result_.residual_norm, b_exponent_, "the norm of the residual");
     const double rhs = scaled_back(result_.rhs_norm, b_exponent_, "the norm of b");
-    const double first_alpha = scaled_back(result_.first_alpha, a_exponent_, "|A^T b| / |b|");
+    const std::string alpha_formula = fmt::format("|{} b| / |b|", adjoint_symbol<T>);
+    const double first_alpha = scaled_back(result_.first_alpha, a_exponent_, alpha_formula);
     const auto or_null = [](std::optional<double> number) { return number ? Json(*number) : Json(); };
     run_.report["result"] = {{"iterations", result_.iterations},
                              {"stop", in_words(result_.stop)},
@@ -191,8 +202,8 @@ class LeastSquaresRun {
                              {"history", json_of(result_.history)}};
     run_.say("solve", fmt::format("{}, {}", count_of(result_.iterations, "iteration"), duration(seconds_)));
     run_.say("stop", in_words(result_.stop));
-    run_.say("result", fmt::format("|b - A x| = {1:.{0}g}, |b| = {2:.{0}g}, |A^T b| / |b| = {3:.{0}g}",
-                                   std::numeric_limits<T>::digits10, residual, rhs, first_alpha));
+    run_.say("result", fmt::format("|b - A x| = {1:.{0}g}, |b| = {2:.{0}g}, {4} = {3:.{0}g}",
+                                   std::numeric_limits<Real<T>>::digits10, residual, rhs, first_alpha, alpha_formula));
     if (result_.error) run_.say("error", fmt::format("{:.1e} of the largest element of x, estimated", *result_.error));
     if (result_.condition) {
       run_.say("condition", fmt::format("{:.3g} or more, estimated in the Frobenius norm", *result_.condition));
@@ -208,7 +219,7 @@ class LeastSquaresRun {
   /// Returns its scope.
   [[nodiscard]] std::string check() const {
     run_.clock.enter(Phase::verify);
-    const double bytes = ReferenceOperator<T>::bytes_for(shape_, 2) + scanning_bytes(shape_.rows, entries_);
+    const double bytes = ReferenceOperator<T>::bytes_for(shape_, 2) + scanning_bytes<Wide<T>>(shape_.rows, entries_);
     if (!has_room_to_check(run_, "whole vectors", bytes)) return check_sampled_rows();
     if (options_.verify == Verify::sample) run_.note("a sample cannot confirm a norm, so every entry is checked");
     check_whole();
@@ -217,15 +228,15 @@ class LeastSquaresRun {
   }
 
   /// On rank 0, in the solver's units.
-  [[nodiscard]] std::vector<double> reread_b(const RowSelection& rows) const {
-    return times_power_of_two<double>(reread_vector<T>(job_.b, options_.seed, options_.stored, {shape_.rows, 1}, rows),
-                                      -b_exponent_);
+  [[nodiscard]] std::vector<Wide<T>> reread_b(const RowSelection& rows) const {
+    return times_power_of_two<Wide<T>>(reread_vector<T>(job_.b, options_.seed, options_.stored, {shape_.rows, 1}, rows),
+                                       -b_exponent_);
   }
 
   [[nodiscard]] std::string check_sampled_rows() const {
     reference_->discard();
     const ResidualSample<T> sample(run_, run_.orientation(), shape_, entries_, {.exponent = a_exponent_});
-    const std::vector<double> x = times_power_of_two<double>(sample.at_columns(x_), a_exponent_ - b_exponent_);
+    const std::vector<Wide<T>> x = times_power_of_two<Wide<T>>(sample.at_columns(x_), a_exponent_ - b_exponent_);
     check_solution(run_, is_done(), [&] {
       Verdict verdict;
       sample.judge({.x = x, .target = reread_b(sample.rows()), .residual = result_.residual_norm},
@@ -235,10 +246,10 @@ class LeastSquaresRun {
     return sample.scope();
   }
 
-  [[nodiscard]] std::optional<ResidualCertificate> gather_certificate() const {
+  [[nodiscard]] std::optional<ResidualCertificate<Wide<T>>> gather_certificate() const {
     if (certificate_.empty()) return std::nullopt;
-    ResidualCertificate certificate{.is_compatible = result_.stop == LsqrStop::compatible,
-                                    .tolerance = most_backward_error<T>};
+    ResidualCertificate<Wide<T>> certificate{.is_compatible = result_.stop == LsqrStop::compatible,
+                                             .tolerance = most_backward_error<T>};
     for (const std::vector<T>& part : certificate_) {
       const std::vector<T> whole = gather_stretches(run_.comm(), part);
       certificate.r.insert(certificate.r.end(), whole.begin(), whole.end());
@@ -248,19 +259,19 @@ class LeastSquaresRun {
 
   void check_whole() const {
     const std::vector<T> x = gather_stretches(run_.comm(), x_);
-    std::optional<ResidualCertificate> certificate = gather_certificate();
+    std::optional<ResidualCertificate<Wide<T>>> certificate = gather_certificate();
     check_solution(run_, is_done(), [&] {
-      const LeastSquaresClaim claim{.b = reread_b(RowSelection({{0, shape_.rows}})),
-                                    .x = times_power_of_two<double>(x, a_exponent_ - b_exponent_),
-                                    .damp = solver_.damp,
-                                    .scales_columns = job_.scale_columns,
-                                    .rhs_norm = result_.rhs_norm,
-                                    .residual_norm = result_.residual_norm,
-                                    .first_alpha = result_.first_alpha,
-                                    .matrix_norm = result_.matrix_norm,
-                                    .iterations = result_.iterations,
-                                    .tolerance = result_.has_met_a_test() ? solver_.tolerance : std::nullopt,
-                                    .certificate = std::move(certificate)};
+      const LeastSquaresClaim<Wide<T>> claim{.b = reread_b(RowSelection({{0, shape_.rows}})),
+                                             .x = times_power_of_two<Wide<T>>(x, a_exponent_ - b_exponent_),
+                                             .damp = solver_.damp,
+                                             .scales_columns = job_.scale_columns,
+                                             .rhs_norm = result_.rhs_norm,
+                                             .residual_norm = result_.residual_norm,
+                                             .first_alpha = result_.first_alpha,
+                                             .matrix_norm = result_.matrix_norm,
+                                             .iterations = result_.iterations,
+                                             .tolerance = result_.has_met_a_test() ? solver_.tolerance : std::nullopt,
+                                             .certificate = std::move(certificate)};
       record_verdict(run_, check_least_squares(reference_->divided_by(a_exponent_), claim), Coverage::full,
                      "the solution");
     });
@@ -270,6 +281,7 @@ class LeastSquaresRun {
     run_.clock.enter(Phase::write);
     write_vector<T>(run_.comm(), options_.output, "x", x_, run_.report.provenance(result_.has_met_a_test()));
     run_.say("output", options_.output);
+    if (const std::string caveat = caveat_on_result<T>(options_.output); !caveat.empty()) run_.note(caveat);
   }
 
   const Run& run_;
@@ -294,7 +306,9 @@ class LeastSquaresRun {
 };
 
 void LsqrJob::run(const Run& run) const {
-  with_scalar(common.precision, [&]<Scalar T> { LeastSquaresRun<T>(run, *this).run(); });
+  Input a = open_for_solver(run);
+  const Field field = std::max(a.field, field_of_vectors(run, {b, x0}));
+  with_scalar(common.precision, field, [&]<Scalar T> { LeastSquaresRun<T>(run, *this).run(std::move(a)); });
 }
 
 }  // namespace

@@ -31,20 +31,19 @@ struct NormJob final : Job {
 };
 
 template <Scalar T>
-void run_norm(const Run& run, const NormJob& job) {
+void run_norm(const Run& run, const NormJob& job, const MatrixSource& source) {
   const CommonOptions& options = run.options;
   const std::string& name = options.matrices.front();
-  const std::unique_ptr<MatrixSource> source = open_input(run, name);
   const auto reference =
-      job.two ? std::make_unique<SolverReference<T>>(run, *source, Orientation::plain, Preprocessing(), Sides::both)
+      job.two ? std::make_unique<SolverReference<T>>(run, source, Orientation::plain, Preprocessing(), Sides::both)
               : nullptr;
-  DistributedCsr<T> a = load_input<T>(run, *source, Lifetime::kept);
+  DistributedCsr<T> a = load_input<T>(run, source, Lifetime::kept);
   const Count entries = describe_input(run, name, a);
   std::optional<DistributedCsr<T>> for_two;
   if (job.two) for_two = a.share();
   const MatrixNorms as_stored = matrix_norms(std::move(a), run.clock);
 
-  const auto [one, inf, frobenius, max] = options.transpose ? as_stored.transposed() : as_stored;
+  const auto [one, inf, frobenius, max] = run.is_transposed() ? as_stored.transposed() : as_stored;
   for (const auto& [key, value] : {std::pair{"one", one}, {"inf", inf}, {"frobenius", frobenius}, {"max", max}}) {
     if (std::isinf(value)) throw SharedError(failure("the '{}' norm overflows f64; {}", key, overflow_advice<double>));
     run.report["result"][key] = value;
@@ -55,9 +54,9 @@ void run_norm(const Run& run, const NormJob& job) {
   if (job.two) {
     if (max > 0) {
       Checkpoints<T> none(run, {}, {});
-      const SpectrumInput input{for_two->distribution->shape(), entries};
+      const SpectrumInput<T> input{for_two->distribution->shape(), entries};
       largest.emplace(
-          find_spectrum(run, std::move(*for_two), input, SvdsRequest{{.k = 1, .seed = options.seed}}, none));
+          find_spectrum(run, std::move(*for_two), input, SvdsRequest<Wide<T>>{{.k = 1, .seed = options.seed}}, none));
     }
     const double two = largest ? largest->values().front() : 0;
     run.report["result"]["two"] = two;
@@ -79,7 +78,8 @@ void run_norm(const Run& run, const NormJob& job) {
 }
 
 void NormJob::run(const Run& run) const {
-  with_scalar(common.precision, [&]<Scalar T> { run_norm<T>(run, *this); });
+  const Input a = open_input(run, common.matrices.front());
+  with_scalar(common.precision, a.field, [&]<Scalar T> { run_norm<T>(run, *this, *a.source); });
 }
 
 }  // namespace

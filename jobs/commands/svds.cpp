@@ -11,7 +11,7 @@ namespace {
 struct SvdsJob final : Job {
   SpectrumRequest spectrum;
   bool center = false;
-  bool is_orientation_given = false;  ///< By --transpose or --transpose=false.
+  bool is_orientation_given = false;  ///< By --transpose, --transpose=false or --adjoint.
   std::string_view method = "auto";
 
   Usage usage() override {
@@ -31,7 +31,7 @@ struct SvdsJob final : Job {
   Requirements settle(const Arguments& arguments) override {
     common.matrices = arguments.matrices(1);
     spectrum.iteration.settle();
-    is_orientation_given = arguments.has("--transpose");
+    is_orientation_given = arguments.has("--transpose") || common.adjoint_flag;
     if (!common.output.empty()) require_dense_extension(common.output, "singular vectors");
     return {.checkpoint = spectrum.iteration.checkpoint.path, .is_random = true};
   }
@@ -62,7 +62,7 @@ void require_observations(const SvdsJob& job, const MatrixSource& source) {
 /// Collective.
 template <Scalar T>
 void conclude_pca(const Run& run, const SpectrumReport<T>& spectrum_report, SolverReference<T>& reference) {
-  const SpectrumInput& input = spectrum_report.input();
+  const SpectrumInput<T>& input = spectrum_report.input();
   std::vector<double> variances;
   std::vector<double> ratios;
   for (const long double value : spectrum_report.values()) {
@@ -81,15 +81,15 @@ void conclude_pca(const Run& run, const SpectrumReport<T>& spectrum_report, Solv
 }
 
 template <Scalar T>
-void run_svds(const Run& run, const SvdsJob& job) {
-  const std::unique_ptr<MatrixSource> source = open_for_solver(run);
-  SvdsRequest request{job.spectrum.for_solver(run.options, std::min(source->shape().rows, source->shape().cols))};
-  if (job.center) require_observations(job, *source);
+void run_svds(const Run& run, const SvdsJob& job, const MatrixSource& source) {
+  SvdsRequest<Wide<T>> request{
+      job.spectrum.for_solver(run.options, std::min(source.shape().rows, source.shape().cols))};
+  if (job.center) require_observations(job, source);
   Checkpoints<T> checkpoints(run, job.spectrum.iteration.checkpoint, job.problem_keys());
   checkpoints.identify("-k", std::to_string(request.k));
-  SolverReference<T> reference(run, *source, run.orientation(), {.is_centered = job.center}, Sides::both);
-  DistributedCsr<T> a = load_for_solver(run, *source, SmallEntries::may_vanish, checkpoints);
-  SpectrumInput input{source->shape(), describe_input(run, source->name(), a, run.orientation()), run.orientation()};
+  SolverReference<T> reference(run, source, run.orientation(), {.is_centered = job.center}, Sides::both);
+  DistributedCsr<T> a = load_for_solver<T>(run, source, SmallEntries::may_vanish, checkpoints);
+  SpectrumInput<T> input{source.shape(), describe_input(run, source.name(), a, run.orientation()), run.orientation()};
   if (job.center) {
     const Layout& cols = a.cols();
     input.preprocessing.is_centered = true;
@@ -109,7 +109,8 @@ void run_svds(const Run& run, const SvdsJob& job) {
 }
 
 void SvdsJob::run(const Run& run) const {
-  with_scalar(common.precision, [&]<Scalar T> { run_svds<T>(run, *this); });
+  const Input a = open_for_solver(run);
+  with_scalar(common.precision, a.field, [&]<Scalar T> { run_svds<T>(run, *this, *a.source); });
 }
 
 }  // namespace

@@ -14,7 +14,7 @@
 namespace dspmv {
 
 template <Scalar T>
-SpectrumReport<T>::SpectrumReport(const Run& run, SpectrumInput input, const SpectrumOptions& options,
+SpectrumReport<T>::SpectrumReport(const Run& run, SpectrumInput<T> input, const SpectrumOptions& options,
                                   Spectrum<T> spectrum, double seconds)
     : run_(run),
       input_(std::move(input)),
@@ -28,7 +28,7 @@ SpectrumReport<T>::SpectrumReport(const Run& run, SpectrumInput input, const Spe
 
 template <Scalar T>
 std::string SpectrumReport<T>::with_bound(int i) const {
-  constexpr int digits = std::numeric_limits<T>::digits10;
+  constexpr int digits = std::numeric_limits<Real<T>>::digits10;
   const std::string value = fmt::format("{:<{}.{}g}", results_.values[i], digits + 6, digits);
   // Without symmetry a residual bounds nothing.
   if (spectrum_.algorithm == Algorithm::power) return fmt::format("{} residual {:.1e}", value, results_.residuals[i]);
@@ -77,7 +77,7 @@ void SpectrumReport<T>::describe(const std::function<std::string(int)>& remark) 
         "tolerance, so its vectors are an arbitrary choice; raise -k to get them all, or lower --tol to "
         "tell near values apart{}",
         results_.values.size(), std::ldexp(spectrum_.values.back(), input_.preprocessing.exponent),
-        std::numeric_limits<T>::digits10,
+        std::numeric_limits<Real<T>>::digits10,
         input_.preprocessing.transforms.laplacian == Laplacian::none ? ""
                                                                      : ". A graph has a 0 for each of its components"));
   }
@@ -89,7 +89,7 @@ std::string SpectrumReport<T>::check(SolverReference<T>& reference, Coverage cov
   const auto fits = [&](std::string_view what, Count pairs) {
     return has_room_to_check(run_, what,
                              spectrum_check_bytes<T>(input_.shape, pairs, is_singular()) +
-                                 scanning_bytes(input_.shape.rows, input_.entries));
+                                 scanning_bytes<Wide<T>>(input_.shape.rows, input_.entries));
   };
   std::vector<int> pairs(results_.values.size());
   std::iota(pairs.begin(), pairs.end(), 0);
@@ -109,16 +109,19 @@ template <Scalar T>
 std::string SpectrumReport<T>::check_sampled_rows(const std::vector<int>& pairs) const {
   const Comm& comm = run_.comm();
   const ResidualSample<T> sample(run_, input_.orientation, input_.shape, input_.entries, input_.preprocessing);
-  const std::vector<double>& means = input_.centering.means;
+  const std::vector<Wide<T>>& means = input_.centering.means;
   Verdict verdict;
   for (const int i : pairs) {
-    ResidualClaim claim{sample.at_columns(results_.sides.front()[i]), sample.at_rows(results_.sides.back()[i])};
-    for (double& element : claim.target) element *= spectrum_.values[results_.order[i]];
+    ResidualClaim<Wide<T>> claim{sample.at_columns(results_.sides.front()[i]),
+                                 sample.at_rows(results_.sides.back()[i])};
+    for (Wide<T>& element : claim.target) element *= spectrum_.values[results_.order[i]];
     for (std::size_t j = 0; j < means.size(); ++j) {
-      claim.shift += Wide{means[j]} * results_.sides.front()[i][j];
-      claim.shift_magnitude += std::abs(Wide{means[j]} * results_.sides.front()[i][j]);
+      const ExtendedOf<T> term = ExtendedOf<T>(means[j]) * results_.sides.front()[i][j];
+      claim.shift += term;
+      claim.shift_magnitude += taxicab(term);
     }
-    for (Wide* sum : {&claim.shift, &claim.shift_magnitude}) *sum = comm.sum(*sum) * input_.preprocessing.unit();
+    claim.shift = comm.sum(claim.shift) * input_.preprocessing.unit();
+    claim.shift_magnitude = comm.sum(claim.shift_magnitude) * input_.preprocessing.unit();
     claim.residual = spectrum_.residuals[results_.order[i]];
     on_root(comm, [&] { sample.judge(claim, fmt::format("the scaled residual of pair {} in a sample", i), verdict); });
   }
@@ -146,7 +149,7 @@ void SpectrumReport<T>::check_whole(SolverReference<T>& reference, const std::ve
     claim.v.assign(v.begin(), v.end());
     claim.u.assign(u.begin(), u.end());
   }
-  const std::vector<double> means = gather_stretches(run_.comm(), input_.centering.means);
+  const std::vector<Wide<T>> means = gather_stretches(run_.comm(), input_.centering.means);
   check_solution(run_, is_converged(), [&] {
     const ReferenceOperator<T>& a = reference.divided_by(preprocessing.exponent);
     Verdict verdict = check_spectrum(a, claim);

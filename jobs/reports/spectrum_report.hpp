@@ -12,24 +12,25 @@
 namespace dspmv {
 
 /// The matrix whose spectrum was sought.
+template <Scalar T>
 struct SpectrumInput {
   Shape shape;
   Count entries = 0;
   Orientation orientation = Orientation::plain;
   Preprocessing preprocessing{};
-  Centering centering{};  ///< In the source's units.
-  bool is_symmetric = false;
+  Centering<Wide<T>> centering{};  ///< In the source's units.
+  bool is_symmetric = false;       ///< Or Hermitian.
 };
 
 /// Eigenpairs or singular triplets on their way to the user. Every member that takes no index is collective.
 template <Scalar T>
 class SpectrumReport {
  public:
-  SpectrumReport(const Run& run, SpectrumInput input, const SpectrumOptions& options, Spectrum<T> spectrum,
+  SpectrumReport(const Run& run, SpectrumInput<T> input, const SpectrumOptions& options, Spectrum<T> spectrum,
                  double seconds);
 
   [[nodiscard]] const std::vector<double>& values() const { return results_.values; }
-  [[nodiscard]] const SpectrumInput& input() const { return input_; }
+  [[nodiscard]] const SpectrumInput<T>& input() const { return input_; }
 
   /// A value in words, with its error bound.
   [[nodiscard]] std::string with_bound(int i) const;
@@ -60,7 +61,7 @@ class SpectrumReport {
   [[nodiscard]] std::string check_sampled_rows(const std::vector<int>& pairs) const;
 
   const Run& run_;
-  SpectrumInput input_;
+  SpectrumInput<T> input_;
   std::optional<double> tolerance_;
   Count most_iterations_;
   Spectrum<T> spectrum_;  ///< Without its bases.

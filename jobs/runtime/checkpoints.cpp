@@ -47,6 +47,24 @@ double bytes_of(const Snapshot<T>& snapshot) {
 
 }  // namespace
 
+template <WideScalar V>
+Digest digest_on_hosts(const Comm& comm, const DistributedRows<V>& matrix) {
+  return digest_of(matrix.local, matrix.partition.range(comm.rank()).begin, RowSelection::all(matrix.shape().rows));
+}
+
+template <Scalar T>
+Digest digest_on_devices(const DistributedCsr<T>& matrix) {
+  Digest digest;
+  collectively(matrix.context->comm, [&] {
+    RowDownload<T> pieces(matrix.device());
+    for (const Range rows : cut_into_blocks(download(matrix.device(), matrix.local.starts.view()), download_entries)) {
+      digest = digest + digest_of(pieces.fetch(matrix.local, *matrix.distribution, rows),
+                                  matrix.rows().owned().begin + rows.begin, RowSelection::all(matrix.shape().rows));
+    }
+  });
+  return digest;
+}
+
 template <Scalar T>
 Checkpoints<T>::Checkpoints(const Run& run, CheckpointOptions options, const ProblemKeys& problem)
     : run_(run), options_(std::move(options)) {
@@ -58,6 +76,7 @@ Checkpoints<T>::Checkpoints(const Run& run, CheckpointOptions options, const Pro
   }
   identify("job", run.report["job"]);
   identify("--precision", std::string(precision_name<T>));
+  identify("field", std::string(name_of(scalar_field<T>)), "real");
   for (const auto& [key, value] : problem) identify(key, value);
   run.report["checkpoint"] = {{"file", path_}, {"resumed_at", nullptr}, {"writes", 0}, {"seconds", 0.0}};
 }
@@ -69,41 +88,32 @@ void Checkpoints<T>::refuse_if_past(std::string_view option, Count iterations) c
 }
 
 template <Scalar T>
-void Checkpoints<T>::identify(const std::string& what, const std::string& value) {
+std::optional<std::string> Checkpoints<T>::saved_value(const std::string& what) const {
+  if (!saved_ || !saved_->header().problem.contains(what)) return std::nullopt;
+  return saved_->header().problem.at(what);
+}
+
+template <Scalar T>
+void Checkpoints<T>::identify(const std::string& what, const std::string& value, const std::string& if_absent) {
   header_.problem[what] = value;
   if (!saved_) return;
-  const auto& theirs = saved_->header().problem;
-  const std::string other = theirs.contains(what) ? theirs.at(what) : "unknown";
+  const std::string other = saved_value(what).value_or(if_absent);
   if (other == value) return;
   refuse(fmt::format("{}: is a checkpoint of another problem: its {} is {}, and this run's is {}", path_, what,
                      printable(other), value));
 }
 
 template <Scalar T>
-void Checkpoints<T>::identify(const DistributedRows& matrix) {
-  if (path_.empty()) return;
-  const Index first_row = matrix.partition.range(run_.comm().rank()).begin;
-  identify(matrix.shape(), digest_of(matrix.local, first_row, RowSelection::all(matrix.shape().rows)));
-}
-
-template <Scalar T>
-void Checkpoints<T>::identify(const DistributedCsr<T>& matrix) {
-  if (path_.empty()) return;
-  Digest digest;
-  collectively(run_.comm(), [&] {
-    RowDownload<T> pieces(matrix.device());
-    for (const Range rows : cut_into_blocks(download(matrix.device(), matrix.local.starts.view()), download_entries)) {
-      digest = digest + digest_of(pieces.fetch(matrix.local, *matrix.distribution, rows),
-                                  matrix.rows().owned().begin + rows.begin, RowSelection::all(matrix.shape().rows));
-    }
-  });
-  identify(matrix.shape(), digest);
-}
-
-template <Scalar T>
 void Checkpoints<T>::identify(Shape shape, const Digest& mine) {
   const auto [entries, hash] = run_.comm().sum(mine);
-  identify("matrix", fmt::format("{} x {} with {} entries, {}", shape.rows, shape.cols, entries, as_digest(hash)));
+  const std::string matrix =
+      fmt::format("{} x {} with {} entries, {}", shape.rows, shape.cols, entries, as_digest(hash));
+  // Only the entries decide, since another orientation of another file may be the same matrix. If they differ, the
+  // orientation is the likely cause.
+  const std::string orientation(run_.is_transposed() ? option_for(run_.orientation()) : "as stored");
+  header_.problem["orientation"] = orientation;
+  if (saved_value("matrix") != matrix) identify("orientation", orientation, orientation);
+  identify("matrix", matrix);
 }
 
 template <Scalar T>
@@ -111,7 +121,10 @@ void Checkpoints<T>::identify(const std::string& what, const Layout& layout, con
   if (path_.empty()) return;
   std::uint64_t hash = 0;
   for (Index i = 0; i < std::ssize(local); ++i) {
-    hash += Random(layout.file_index(i)).at(std::bit_cast<std::uint64_t>(local[i] + 0.0)).bits();
+    Random random(layout.file_index(i));
+    for (const double part : parts_of(std::span(&local[i], 1)))
+      random = random.at(std::bit_cast<std::uint64_t>(part + 0.0));
+    hash += random.bits();
   }
   identify(what, as_digest(run_.comm().sum(hash)));
 }
@@ -233,6 +246,8 @@ void Checkpoints<T>::stop(int signal, Count iterations) const {
                         signal == 0 ? "for the time limit" : by_signal, count_of(iterations, "iteration"), path_)));
 }
 
+DSPMV_INSTANTIATE_WIDE(digest_on_hosts);
+DSPMV_INSTANTIATE(digest_on_devices);
 DSPMV_INSTANTIATE_CLASS(Checkpoints);
 
 }  // namespace dspmv

@@ -10,7 +10,7 @@ namespace dspmv {
 /// Collective. Solves an EigsRequest or an SvdsRequest `repeat` times. `input` says how the rows came from their
 /// source.
 template <Scalar T>
-SpectrumReport<T> find_spectrum(const Run& run, DistributedCsr<T> matrix, SpectrumInput input, const auto& request,
+SpectrumReport<T> find_spectrum(const Run& run, DistributedCsr<T> matrix, SpectrumInput<T> input, const auto& request,
                                 Checkpoints<T>& checkpoints, Count repeat = 1) {
   const int exponent_so_far = input.preprocessing.exponent;
   ReusableRows<T> rows(std::move(matrix), repeat > 1);

@@ -1,10 +1,8 @@
 #include "jobs/runtime/solving.hpp"
 
 #include "dist/timing.hpp"
-#include "io/sources/views.hpp"
 #include "jobs/checks/serial_check.hpp"
 #include "jobs/reports/progress_display.hpp"
-#include "jobs/runtime/inputs.hpp"
 
 namespace dspmv {
 namespace {
@@ -16,9 +14,10 @@ double solving_seconds(const PhaseClock& clock) {
 
 }  // namespace
 
-std::unique_ptr<MatrixSource> open_for_solver(const Run& run) {
-  std::unique_ptr<MatrixSource> source = open_input(run, run.options.matrices.front());
-  return run.options.transpose ? transposed(std::move(source)) : std::move(source);
+Input open_for_solver(const Run& run) {
+  Input input = open_input(run, run.options.matrices.front());
+  input.source = oriented(std::move(input.source), run.orientation());
+  return input;
 }
 
 double time_solves(const Run& run, Count repeat, int values, const Solve& solve) {

@@ -5,19 +5,18 @@
 #include <functional>
 
 #include "jobs/runtime/checkpoints.hpp"
-#include "jobs/runtime/loading.hpp"
+#include "jobs/runtime/inputs.hpp"
 #include "problems/stored_matrix.hpp"
 #include "solvers/progress.hpp"
 
 namespace dspmv {
 
-/// The first matrix, after any --transpose.
-std::unique_ptr<MatrixSource> open_for_solver(const Run& run);
+/// The first matrix, after any --transpose or --adjoint.
+Input open_for_solver(const Run& run);
 
 /// Loads that matrix, and identifies it to the checkpoints.
 template <Scalar T>
-DistributedCsr<T> load_for_solver(const Run& run, const MatrixSource& source, SmallEntries small,
-                                  Checkpoints<T>& checkpoints) {
+DistributedCsr<T> load_for_solver(const Run& run, const MatrixSource& source, SmallEntries small, auto& checkpoints) {
   return load_input<T>(run, source, Lifetime::consumed, small, [&](const auto& rows) { checkpoints.identify(rows); });
 }
 

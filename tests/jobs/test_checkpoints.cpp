@@ -14,6 +14,7 @@ namespace {
 constexpr int interrupted = 75;
 constexpr const char* grid = "gen:poisson5:40x30";
 constexpr const char* tall = "gen:uniform:300x120,per_row=5";
+constexpr const char* complex_tall = "gen:uniform:90x70,per_row=5,phases";
 
 Command kept(const Folder& folder, const Command& command) {
   return with(command, {"--checkpoint", folder / "state.h5"});
@@ -82,6 +83,13 @@ std::vector<Command> one_of_each() {
           {"lsqr", tall, "random", "--damp", "0.1", "--scale-columns"}};
 }
 
+std::vector<Command> complex_solves() {
+  return {{"eigs", "gen:hofstadter:14x13,flux=0.125", "-k", "4"},
+          {"eigs", "gen:rmat:6,phases", "--method", "power", "--symmetrize", "--laplacian", "plain"},
+          {"svds", complex_tall, "-k", "2", "--center", "--adjoint"},
+          {"lsqr", complex_tall, "ones", "--damp", "0.1", "--scale-columns"}};
+}
+
 }  // namespace
 
 TEST_CASE("a short solve resumes to the same bits", "[jobs]") {
@@ -90,6 +98,7 @@ TEST_CASE("a short solve resumes to the same bits", "[jobs]") {
 
 TEST_CASE("a solve that stops at every chance ends in the same bits", "[restarts]") {
   for (const Command& command : one_of_each()) check_same_bits(command);
+  for (const Command& command : complex_solves()) check_same_bits(command);
   check_same_bits({"eigs", "gen:poisson7:6x6x6", "-k", "3", "--which", "magnitude", "--precision", "f32"});
   check_same_bits({"eigs", "gen:poisson5:20x20", "-k", "3", "--basis", "9", "--partition", "graph"});
   check_same_bits({"svds", tall, "-k", "6", "--transpose"});
@@ -102,7 +111,7 @@ TEST_CASE("a solve that stops at every chance ends in the same bits", "[restarts
 TEST_CASE("lsqr resumes in its probe, its search and its corrections, also with a tolerance", "[restarts]") {
   const auto [damp, stops_late] = GENERATE(table<std::string, bool>({{"0.1", true}, {"0", false}}));
   const Folder folder;
-  GlobalCsr a = load(tall);
+  GlobalCsr<double> a = load(tall);
   for (Count k = 0; k < a.starts[2]; ++k) a.values[k] *= 1e7;
   const Command weighted{"lsqr", folder.write("a.csr", binary_csr<double>(a)), "random", "--damp", damp};
   check_same_bits(weighted);
@@ -114,7 +123,7 @@ TEST_CASE("lsqr resumes in its probe, its search and its corrections, also with 
 }
 
 TEST_CASE("a checkpoint resumes on other ranks, and in another partition", "[restarts]") {
-  const Command command = GENERATE(from_range(one_of_each()));
+  const Command command = GENERATE(from_range(one_of_each()), from_range(complex_solves()));
   const Folder folder;
   on_root(world(), [&] {
     std::ostringstream unheard;
@@ -144,6 +153,19 @@ TEST_CASE("stored checkpoints of every format resume, and lose no progress", "[r
   const Outcome resumed = run(folder, kept(folder, command));
   CHECK(resumed.report["checkpoint"]["resumed_at"] >= unbroken / 4);
   CHECK(resumed.report["result"]["iterations"] <= (format == "format-1" ? unbroken * 7 / 4 : unbroken + 4));
+  check_resumes_to_the_answer(folder, command, 1e-7);
+}
+
+TEST_CASE("stored checkpoints of complex runs resume, and lose no progress", "[restarts]") {
+  const Command command = GENERATE(Command{"eigs", "gen:hofstadter:9x8,flux=0.125", "-k", "2", "--basis", "12"},
+                                   Command{"lsqr", complex_tall, "ones", "--damp", "0.1"});
+  const Folder folder;
+  const std::string stored = fmt::format("checkpoints/format-2-complex-{}.h5", command.front());
+  on_root(world(), [&] { std::filesystem::copy(stored, folder / "state.h5"); });
+  const Count unbroken = run(folder, command).report["result"]["iterations"];
+  const Outcome resumed = run(folder, kept(folder, command));
+  CHECK(resumed.report["checkpoint"]["resumed_at"] >= unbroken / 4);
+  CHECK(resumed.report["result"]["iterations"] <= unbroken * 9 / 8);
   check_resumes_to_the_answer(folder, command, 1e-7);
 }
 
@@ -194,7 +216,7 @@ TEST_CASE("a tolerance that was out of reach can be raised", "[restarts]") {
 
 TEST_CASE("a checkpoint is judged by its content, and another problem's is left alone", "[restarts]") {
   const Folder folder;
-  GlobalCsr a = load(grid);
+  GlobalCsr<double> a = load(grid);
   CHECK(interrupt(folder, {"eigs", grid}).exit == interrupted);
   CHECK(interrupt(folder, {"eigs", folder.write("same.mtx", as_text(a)), "-k", "6"}).report["resumed"] == true);
   a.values.back() = std::nextafter(a.values.back(), 0);
@@ -215,6 +237,34 @@ TEST_CASE("a checkpoint is judged by its content, and another problem's is left 
   for (const Command& other : {Command{"--damp", "1"}, {"--x0", "ones"}, {"--scale-columns"}}) {
     check_left_alone(of_lsqr, with({"lsqr", grid, "ones"}, other), "its " + other.front());
   }
+}
+
+TEST_CASE("a checkpoint of another field or orientation is left alone", "[restarts]") {
+  const Folder folder;
+  CHECK(interrupt(folder, {"lsqr", complex_tall, "ones", "--adjoint"}).exit == interrupted);
+  check_left_alone(folder, {"lsqr", complex_tall, "ones", "--transpose"},
+                   "its orientation is --adjoint, and this run's is --transpose");
+  check_left_alone(folder, {"lsqr", tall, "ones", "--adjoint"}, "its field is complex, and this run's is real");
+  const std::string same = folder.write("same.mtx", as_text(adjoint(load<C128>(complex_tall))));
+  CHECK(interrupt(folder, {"lsqr", same, "ones"}).report["resumed"] == true);
+
+  // A file that does not name its field is real.
+  on_root(world(), [&] {
+    std::filesystem::copy("checkpoints/format-2-lsqr.h5", folder / "state.h5",
+                          std::filesystem::copy_options::overwrite_existing);
+  });
+  check_left_alone(folder, {"lsqr", complex_tall, "ones", "--damp", "0.1"},
+                   "its field is real, and this run's is complex");
+}
+
+TEST_CASE("a real matrix resumes with a complex b, but not with its conjugate", "[restarts]") {
+  const Folder folder;
+  const GlobalCsr<C128> b = load<C128>("gen:uniform:300x1,per_row=1,phases");
+  const Command command{"lsqr", tall, folder.write("b.mtx", as_text(b))};
+  check_same_bits(command);
+  CHECK(interrupt(folder, command).exit == interrupted);
+  folder.write("b.mtx", as_text(adjoint(transposed(b))));
+  check_left_alone(folder, command, "its b is");
 }
 
 TEST_CASE("damage to a checkpoint is refused, or changes nothing", "[restarts]") {

@@ -13,7 +13,7 @@ namespace dspmv::test {
 namespace {
 
 std::string write_diagonal(const Folder& folder, const std::vector<double>& diagonal) {
-  std::vector<Entry> entries(diagonal.size());
+  std::vector<Entry<double>> entries(diagonal.size());
   for (Index i = 0; i < std::ssize(diagonal); ++i) entries[i] = {i, i, diagonal[i]};
   return folder.write("a.mtx", matrix_market_text({std::ssize(diagonal), std::ssize(diagonal)}, entries));
 }
@@ -22,7 +22,7 @@ std::string write_diagonal(const Folder& folder, const std::vector<double>& diag
 std::string write_chain(const Folder& folder, const std::vector<double>& diagonal, double above = -1,
                         double below = -1) {
   const Index length = std::ssize(diagonal);
-  std::vector<Entry> entries{{0, 0, diagonal.front()}};
+  std::vector<Entry<double>> entries{{0, 0, diagonal.front()}};
   for (Index i = 1; i < length; ++i) {
     entries.insert(entries.end(), {{i, i, diagonal[i]}, {i - 1, i, above}, {i, i - 1, below}});
   }
@@ -60,7 +60,7 @@ TEST_CASE("eigs gives the same bits again, and writes them with fixed signs", "[
   const Json values = solve("e.h5");
   CHECK(solve("e.mtx") == values);
   CHECK(load_vector(folder / "e.h5:/values", 5) == values.get<std::vector<double>>());
-  const GlobalCsr vectors = load(folder / "e.h5:/vectors");
+  const GlobalCsr<double> vectors = load(folder / "e.h5:/vectors");
   CHECK(load(folder / "e.mtx") == vectors);
   CHECK(vectors.rows() == 512);
   for (const std::vector<double>& vector : dense(transposed(vectors))) {
@@ -90,7 +90,7 @@ TEST_CASE("eigs on the identity, zero, low rank and extreme scales", "[jobs]") {
 TEST_CASE("a tie ends the search among 10,000 isolated vertices", "[jobs]") {
   const Folder folder;
   const std::string kind = GENERATE("plain", "normalized");
-  std::vector<Entry> path;
+  std::vector<Entry<double>> path;
   for (Index i = 1; i < 40; ++i) path.push_back({i, i - 1, 2});
   const Outcome outcome = run(folder, {"eigs", folder.write("a.mtx", matrix_market_text({10'040, 10'040}, path)),
                                        "--mirror", "lower", "--laplacian", kind});
@@ -116,7 +116,7 @@ TEST_CASE("changes apply in the order transpose, symmetrize or mirror, Laplacian
 
 TEST_CASE("mirroring the triangle that is not stored is refused", "[jobs]") {
   const Folder folder;
-  std::vector<Entry> entries;
+  std::vector<Entry<double>> entries;
   for (Index j = 1; j < 17; ++j) entries.push_back({0, j, 1});
   const bool has_stray = GENERATE(false, true);
   if (has_stray) entries.push_back({2, 1, 1});
@@ -129,7 +129,7 @@ TEST_CASE("mirroring the triangle that is not stored is refused", "[jobs]") {
 TEST_CASE("a huge entry excuses no asymmetry in other rows", "[jobs]") {
   const Folder folder;
   const auto solve = [&](double mirror_image) {
-    const std::vector<Entry> entries{{0, 0, 1e30}, {1, 1, 2}, {1, 2, 1}, {2, 1, mirror_image}};
+    const std::vector<Entry<double>> entries{{0, 0, 1e30}, {1, 1, 2}, {1, 2, 1}, {2, 1, mirror_image}};
     return run(folder, {"eigs", folder.write("a.mtx", matrix_market_text({3, 3}, entries)), "-k", "1"});
   };
   check_refused(solve(1.001), "not symmetric: entries (2, 1)");
@@ -143,7 +143,7 @@ TEST_CASE("values under a huge entry are right, or are said not to be known", "[
   const Folder folder;
   // Apart from a chain, so that its values are known.
   constexpr Index length = 40;
-  std::vector<Entry> entries{{length, length, penalty}};
+  std::vector<Entry<double>> entries{{length, length, penalty}};
   for (Index i = 0; i < length; ++i) entries.push_back({i, i, 2});
   for (Index i = 1; i < length; ++i) entries.insert(entries.end(), {{i, i - 1, -1}, {i - 1, i, -1}});
   const Command command{"eigs",        folder.write("a.mtx", matrix_market_text({length + 1, length + 1}, entries)),
@@ -188,7 +188,7 @@ TEST_CASE("the zeros of a graph with hubs succeed", "[jobs]") {
 TEST_CASE("the long row of a hub does not keep a zero from converging", "[serial]") {
   constexpr Index size = 100'000;
   const Folder folder;
-  std::vector<Entry> edges(size - 1);
+  std::vector<Entry<double>> edges(size - 1);
   for (Index i = 1; i < size; ++i) edges[i - 1] = {i, 0, 1};
   const std::string star = folder.write("a.mtx", matrix_market_text({size, size}, edges));
   check_values(run(folder, {"eigs", star, "--mirror", "lower", "--laplacian", "normalized", "-k", "2"}), {0, 1}, 1e-13);
@@ -199,7 +199,7 @@ TEST_CASE("the long row of a hub does not keep a zero from converging", "[serial
 
 TEST_CASE("a penalty on the diagonal does not slow the search at the other end", "[serial]") {
   const Folder folder;
-  GlobalCsr a = load("gen:poisson5:40x40");
+  GlobalCsr<double> a = load("gen:poisson5:40x40");
   a.values.front() = 1e10;
   const Outcome outcome = run(folder, {"eigs", folder.write("a.csr", binary_csr<double>(a)), "--which", "smallest"});
   CHECK(outcome.exit == 0);

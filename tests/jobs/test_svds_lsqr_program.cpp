@@ -35,7 +35,7 @@ TEST_CASE("svds of a matrix of low rank, and its 2-norm", "[jobs]") {
 TEST_CASE("svds passes its check where one value dwarfs the others", "[serial]") {
   const Folder folder;
   Random random(1);
-  std::vector<Entry> entries(Count{1000} * 200);
+  std::vector<Entry<double>> entries(Count{1000} * 200);
   for (Index i = 0; i < std::ssize(entries); ++i) entries[i] = {i / 200, i % 200, 100 + random.normal()};
   CHECK(run(folder, {"svds", folder.write("a.mtx", matrix_market_text({1000, 200}, entries))}).exit == 0);
 }
@@ -121,7 +121,7 @@ TEST_CASE("an x that the precision cannot hold fails by name", "[jobs]") {
 
 TEST_CASE("svds does not report the values that a huge entry drowns", "[jobs]") {
   const Folder folder;
-  GlobalCsr a = load("gen:uniform:60x40,per_row=5");
+  GlobalCsr<double> a = load("gen:uniform:60x40,per_row=5");
   a.values.front() = 1e20;
   check_refused(run(folder, {"svds", folder.write("a.csr", binary_csr<double>(a)), "-k", "3"}), "known only to", 4);
 }
