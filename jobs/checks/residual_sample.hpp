@@ -16,7 +16,7 @@ class ResidualSample {
  public:
   ResidualSample(const Run& run, Orientation orientation, Shape shape, Count entries,
                  const Preprocessing& preprocessing)
-      : comm_(run.comm()), total_(shape.rows), rows_(sample_that_fits(run, shape.rows, entries)) {
+      : comm_(run.comm()), total_(shape.rows), rows_(sample_that_fits(run, shape.rows, parts_in<T> * entries)) {
     check_on_root(run, [&] {
       reference_ = std::make_unique<SampledRows<T>>(*reopen(run, run.options.matrices.front(), orientation, shape),
                                                     preprocessing, rows_);
@@ -27,18 +27,18 @@ class ResidualSample {
   [[nodiscard]] std::string scope() const { return "the residual on " + scope_of(rows_, total_); }
 
   /// On rank 0, the elements that the sample needs of a vector in the ranks' stretches.
-  [[nodiscard]] std::vector<double> at_rows(const std::vector<T>& stretch) const { return widened(stretch, rows_); }
-  [[nodiscard]] std::vector<double> at_columns(const std::vector<T>& stretch) const {
+  [[nodiscard]] std::vector<Wide<T>> at_rows(const std::vector<T>& stretch) const { return widened(stretch, rows_); }
+  [[nodiscard]] std::vector<Wide<T>> at_columns(const std::vector<T>& stretch) const {
     return widened(stretch, reference_ ? reference_->columns() : rows_);
   }
 
   /// On rank 0 alone.
-  void judge(const ResidualClaim& claim, std::string_view name, Verdict& verdict) const {
+  void judge(const ResidualClaim<Wide<T>>& claim, std::string_view name, Verdict& verdict) const {
     reference_->judge(claim, name, verdict);
   }
 
  private:
-  [[nodiscard]] std::vector<double> widened(const std::vector<T>& stretch, const RowSelection& selection) const {
+  [[nodiscard]] std::vector<Wide<T>> widened(const std::vector<T>& stretch, const RowSelection& selection) const {
     const std::vector<T> selected = gather_selected(comm_, stretch, selection);
     return {selected.begin(), selected.end()};
   }

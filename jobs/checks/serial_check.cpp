@@ -1,14 +1,15 @@
 #include "jobs/checks/serial_check.hpp"
 
 #include "core/text.hpp"
-#include "io/sources/views.hpp"
+#include "jobs/runtime/inputs.hpp"
+#include "verify/checked_matrix.hpp"
 
 namespace dspmv {
 
 std::optional<Coverage> coverage_for(const Run& run, Count entries, CheckEffort effort) {
   if (run.options.verify == Verify::off) return std::nullopt;
   // Entries in no order that cannot be held would take many passes.
-  const Count most_entries = std::clamp<Count>(entries_to_hold(run), 250'000'000, 1'000'000'000);
+  const Count most_entries = std::clamp<Count>(entries_to_hold(run, Field::real), 250'000'000, 1'000'000'000);
   constexpr Count most_products = 10'000'000'000;
   const bool is_large = entries > most_entries || effort.products + (effort.vector_products / 10) > most_products;
   const bool is_sampled = run.options.verify == Verify::sample || (run.options.verify == Verify::automatic && is_large);
@@ -36,8 +37,9 @@ bool has_ample_room(const Run& run, double bytes) {
   return 2 * bytes <= room_for_check(run);
 }
 
-Count entries_to_hold(const Run& run) {
-  return std::max(default_held_entries, static_cast<Count>(room_for_check(run) / (2 * held_entry_bytes)));
+Count entries_to_hold(const Run& run, Field field) {
+  const auto entry_bytes = static_cast<double>(held_entry_bytes_in(field));
+  return std::max(default_held_entries, static_cast<Count>(room_for_check(run) / (2 * entry_bytes)));
 }
 
 RowSelection sample_that_fits(const Run& run, Index rows, Count terms) {
@@ -47,8 +49,7 @@ RowSelection sample_that_fits(const Run& run, Index rows, Count terms) {
 
 std::unique_ptr<MatrixSource> reopen(const Run& run, const std::string& name, Orientation orientation, Shape shape,
                                      Role role) {
-  std::unique_ptr<MatrixSource> source = run.open(Comm::self(), name, role);
-  if (orientation == Orientation::transposed) source = transposed(std::move(source));
+  std::unique_ptr<MatrixSource> source = oriented(run.open(Comm::self(), name, role), orientation);
   if (source->shape() != shape) throw changed_file(name);
   return source;
 }

@@ -27,9 +27,9 @@ bool has_room_to_check(const Run& run, std::string_view what, double bytes);
 bool has_ample_room(const Run& run, double bytes);
 
 /// Collective. How many entries in no order the check may hold at once, if it holds little else.
-Count entries_to_hold(const Run& run);
+Count entries_to_hold(const Run& run, Field field);
 
-/// Collective. A sample of the rows that is small enough to be held, if all of them lead to these `terms`.
+/// Collective. A sample of the rows that is small enough to be held, if all of them lead to these real `terms`.
 RowSelection sample_that_fits(const Run& run, Index rows, Count terms);
 
 /// Rank-local. Opens a matrix anew for the serial check. `shape` is what the job found, after any transposition.

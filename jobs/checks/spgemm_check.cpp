@@ -32,7 +32,7 @@ SpgemmCheck<T>::SpgemmCheck(const Run& run, SpgemmReference<T>& reference, const
   const Index rows = layout_.total();
   const bool operands_fit = coverage_ == Coverage::full || operand_bytes <= room_for_check(run);
   selection_ = operands_fit ? select_rows(rows, *coverage_, run.options.seed, products_)
-                            : sample_that_fits(run, rows, products_);
+                            : sample_that_fits(run, rows, parts_in<T> * products_);
 }
 
 template <Scalar T>
@@ -55,7 +55,9 @@ template <Scalar T>
 void SpgemmCheck<T>::begin() {
   if (!coverage_) return;
   double probe_bytes = 0;
-  for (const Operand& operand : reference_.formula()) probe_bytes += 64 * static_cast<double>(operand.shape.rows);
+  for (const Operand& operand : reference_.formula()) {
+    probe_bytes += FreivaldsCheck<T>::row_bytes() * static_cast<double>(operand.shape.rows);
+  }
   is_probed_ =
       selection_.size() < layout_.total() && has_room_to_check(run_, "every row by C x = A (B x)", probe_bytes);
   check_on_root(run_, [&] {
@@ -73,7 +75,7 @@ void SpgemmCheck<T>::describe() const {
 }
 
 template <Scalar T>
-void SpgemmCheck<T>::judge(Range rows, const GlobalCsr& piece) {
+void SpgemmCheck<T>::judge(Range rows, const GlobalCsr<Wide<T>>& piece) {
   if (!coverage_) return;
   run_.clock.enter(Phase::verify);
   const Comm& comm = run_.comm();

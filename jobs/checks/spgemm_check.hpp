@@ -23,7 +23,7 @@ class SpgemmCheck {
   /// For one that is formed: `begin`, then `judge` as a PieceVisitor, then `conclude`, which refuses an
   /// overflow even if the check is off.
   void begin();
-  void judge(Range rows, const GlobalCsr& piece);
+  void judge(Range rows, const GlobalCsr<Wide<T>>& piece);
   void conclude(double frobenius, std::string_view of_what);
 
   /// After `begin`. Puts in the report how many rows are checked exactly, and whether the others are probed.
@@ -35,7 +35,7 @@ class SpgemmCheck {
  private:
   struct Piece {
     std::vector<Index> file_rows;
-    GlobalCsr entries;
+    GlobalCsr<Wide<T>> entries;
 
     void resize(Index rows, Count size) {
       file_rows.resize(rows);

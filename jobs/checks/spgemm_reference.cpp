@@ -8,7 +8,8 @@ template <Scalar T>
 double SpgemmReference<T>::bytes() const {
   double bytes = 0;
   for (const Operand& operand : formula_) {
-    bytes += (48 * static_cast<double>(operand.entries)) + (24 * static_cast<double>(operand.shape.rows));
+    bytes += static_cast<double>(held_entry_bytes_in(operand.field)) * static_cast<double>(operand.entries);
+    bytes += 24 * static_cast<double>(operand.shape.rows);
   }
   return bytes;
 }
@@ -48,12 +49,12 @@ void SpgemmReference<T>::open() {
 }
 
 template <Scalar T>
-std::vector<const MatrixSource*> SpgemmReference<T>::sources(bool may_hold) {
-  std::vector<const MatrixSource*> sources;
+std::vector<CheckedMatrix> SpgemmReference<T>::sources(bool may_hold) {
+  std::vector<CheckedMatrix> sources;
   for (const Operand& operand : formula_) {
     std::unique_ptr<MatrixSource>& source = opened_.at({operand.name, operand.orientation});
-    if (may_hold) source = with_row_access(std::move(source));
-    sources.push_back(source.get());
+    if (may_hold) source = with_row_access_in(operand.field, std::move(source));
+    sources.emplace_back(*source, operand.field);
   }
   return sources;
 }

@@ -50,7 +50,7 @@ class SpgemmReference {
 
  private:
   void open();
-  [[nodiscard]] std::vector<const MatrixSource*> sources(bool may_hold);
+  [[nodiscard]] std::vector<CheckedMatrix> sources(bool may_hold);
 
   const Run& run_;
   const Formula& formula_;

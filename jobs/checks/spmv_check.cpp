@@ -14,8 +14,11 @@ double bytes_of_x(const VectorProduct<T>& product) {
 template <Scalar T>
 double bytes_of_full_check(const VectorProduct<T>& product) {
   const Index rows = product.shape.rows;
-  const double row_bytes = product.width * (32.0 + 3 * sizeof(T));  // its reference, and y before and after
-  return bytes_of_x(product) + static_cast<double>(rows) * row_bytes + scanning_bytes(rows, product.entries);
+  const double row_bytes =
+      product.width * (ProductCheck<T>::element_bytes() + (3.0 * sizeof(T)));  // and y before and after
+  const double scanning =
+      with_wide_scalar(product.field, [&]<WideScalar V> { return scanning_bytes<V>(rows, product.entries); });
+  return bytes_of_x(product) + (static_cast<double>(rows) * row_bytes) + scanning;
 }
 
 /// What rank 0 reads before it can multiply.
@@ -45,7 +48,8 @@ SpmvCheck<T>::SpmvCheck(const Run& run, const VectorProduct<T>& product)
   run.clock.enter(Phase::verify);
   const double whole_bytes = bytes_of_full_check(product);
   if (coverage_ == Coverage::full && !has_room_to_check(run, "every row", whole_bytes)) coverage_ = Coverage::sample;
-  const Count held_entries = has_ample_room(run, whole_bytes) ? entries_to_hold(run) : default_held_entries;
+  const Count held_entries =
+      has_ample_room(run, whole_bytes) ? entries_to_hold(run, product.field) : default_held_entries;
 
   // Finding the elements of x that a sample needs takes another pass.
   const bool holds_x = coverage_ == Coverage::full || has_ample_room(run, bytes_of_x(product));
@@ -57,7 +61,7 @@ SpmvCheck<T>::SpmvCheck(const Run& run, const VectorProduct<T>& product)
     inputs->x_rows = holds_x ? RowSelection::all(product.shape.cols) : columns_used(*inputs->a, selection_);
     inputs->x = product.x(inputs->x_rows);
     if (product.y) inputs->y = product.y(selection_);
-    const ProductOperands<T> operands{*inputs->a,
+    const ProductOperands<T> operands{{*inputs->a, product.field},
                                       inputs->x,
                                       inputs->y,
                                       product.epilogue.alpha,
@@ -81,10 +85,10 @@ void SpmvCheck<T>::judge(const Layout& layout, const HostColumns<T>& local, doub
   const Coverage coverage = *coverage_;
   const Comm& comm = run_.comm();
   await();
-  Wide squares = 0;
+  Extended squares = 0;
   HostColumns<T> selected;
   for (const std::vector<T>& column : local) {
-    for (const T value : column) squares += Wide{value} * value;
+    squares += sum_of_squares<T>(column);
     selected.push_back(gather_selected(comm, layout.to_file_order(column, layout.partition()), selection_));
   }
   squares = comm.sum(squares);

@@ -17,12 +17,13 @@ struct VectorProduct {
   using Reader = std::function<std::vector<T>(const RowSelection& rows)>;
 
   std::string matrix;
-  Shape shape;  ///< After any --transpose.
+  Shape shape;  ///< After any transposition.
   Count entries = 0;
   int width = 1;
   Reader x;
   Reader y = nullptr;
   Epilogue<T> epilogue{};
+  Field field = scalar_field<T>;  ///< Of the matrix alone.
 };
 
 /// Brings results of a product with vectors to rank 0's serial check. Its members that are not trivial are collective,

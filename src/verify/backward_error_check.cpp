@@ -9,21 +9,23 @@ namespace dspmv {
 namespace {
 
 /// An element of x or of r, with the length of its column or row.
+template <WideScalar V>
 struct Factor {
-  double value = 0;
+  V value = 0;
   double length = 0;
 };
 
 /// An element of a product with x or with r.
+template <WideScalar V>
 struct alignas(32) Element {
-  CompensatedSum sum;
-  double magnitude = 0;
+  CompensatedSum<V> sum;
+  double magnitude = 0;         ///< Of the real products in its terms.
   double balanced_squares = 0;  ///< Of its entries, each over the length of the column or row that crosses there.
 
-  void add(double entry, Factor factor) {
+  void add(V entry, Factor<V> factor) {
     sum.add_product({entry}, factor.value);
-    magnitude += std::abs(entry * factor.value);
-    if (entry != 0) balanced_squares += (entry / factor.length) * (entry / factor.length);
+    magnitude += size_of_product(entry, factor.value);
+    if (entry != 0) balanced_squares += squared_magnitude(entry / factor.length);
   }
 };
 
@@ -32,35 +34,39 @@ struct Size {
   double plain = 0;
   double balanced = 0;
 
-  void add(Factor element) {
-    plain = std::max(plain, std::abs(element.value));
-    balanced = std::max(balanced, std::abs(element.value) * element.length);
+  template <WideScalar V>
+  void add(Factor<V> element) {
+    const double size = magnitude(element.value);
+    plain = std::max(plain, size);
+    balanced = std::max(balanced, size * element.length);
   }
 };
 
 template <Scalar T>
 class BackwardErrorCheck {
  public:
-  BackwardErrorCheck(const ReferenceOperator<T>& a, const LeastSquaresClaim& claim,
-                     const ResidualCertificate& certificate, Verdict& verdict)
+  using V = Wide<T>;
+
+  BackwardErrorCheck(const ReferenceOperator<T>& a, const LeastSquaresClaim<V>& claim,
+                     const ResidualCertificate<V>& certificate, Verdict& verdict)
       : a_(a),
         claim_(claim),
         certificate_(certificate),
         verdict_(verdict),
         unknowns_(a.shape().cols),
-        gradient_(large_vector<Element>(certificate.is_compatible ? 0 : a.shape().cols)) {
+        gradient_(large_vector<Element<V>>(certificate.is_compatible ? 0 : a.shape().cols)) {
     for (Index j = 0; j < std::ssize(unknowns_); ++j) {
-      unknowns_[j] = {claim.x[j], static_cast<double>(std::sqrt(a.squares(j) + Wide{claim.damp} * claim.damp))};
+      unknowns_[j] = {claim.x[j], static_cast<double>(std::sqrt(a.squares(j) + Extended{claim.damp} * claim.damp))};
       x_size_.add(unknowns_[j]);
     }
   }
 
   void run() {
     const Shape shape = a_.shape();
-    a_.scan([&](const Task& task, Index first_row, const GlobalCsr& block) { judge_rows(task, first_row, block); },
+    a_.scan([&](const Task& task, Index first_row, const GlobalCsr<V>& block) { judge_rows(task, first_row, block); },
             column_stripes + 1);
     const auto judge_damping = [&](const Task& task) {
-      GlobalCsr block{shape.cols};
+      GlobalCsr<V> block{shape.cols};
       const Index first = task.index * task_elements;
       for (Index j = first; j < std::min(first + task_elements, shape.cols); ++j) {
         block.columns.push_back(j);
@@ -71,27 +77,27 @@ class BackwardErrorCheck {
     };
     if (claim_.damp != 0) parallel_for(ceil_div(shape.cols, task_elements), judge_damping, column_stripes + 1);
     for (Index j = 0; j < std::ssize(gradient_); ++j) {
-      const Wide bound = certificate_.tolerance * scale_of(gradient_[j], unknowns_[j].length, r_size_) +
-                         rounding_of(gradient_[j], a_.terms(j) + (claim_.damp == 0 ? 0 : 1));
+      const Extended bound = certificate_.tolerance * scale_of(gradient_[j], unknowns_[j].length, r_size_) +
+                             rounding_of(gradient_[j], a_.terms(j) + (claim_.damp == 0 ? 0 : 1));
       verdict_.compare(gradient_[j].sum.value(), 0, bound,
-                       [&] { return fmt::format("the scaled A^T r in column {}", j); });
+                       [&] { return fmt::format("the scaled {} r in column {}", adjoint_name<T>, j); });
     }
   }
 
  private:
-  void judge_rows(const Task& task, Index first_row, const GlobalCsr& block) {
+  void judge_rows(const Task& task, Index first_row, const GlobalCsr<V>& block) {
     Verdict verdict;
     Size r_size;
-    std::vector<Factor> residuals(block.rows());
+    std::vector<Factor<V>> residuals(block.rows());
     vectorized([&] {
       for (Index i = 0; i < block.rows(); ++i) {
         residuals[i] = judge_row(first_row + i, block, block.entries_of({i, i + 1}), verdict);
         r_size.add(residuals[i]);
       }
     });
-    if (Element* gradient = gradient_.data(); !gradient_.empty()) {
-      const auto add = [gradient, r = residuals.data()](Index i, Index j, double value) {
-        gradient[j].add(value, r[i]);
+    if (Element<V>* gradient = gradient_.data(); !gradient_.empty()) {
+      const auto add = [gradient, r = residuals.data()](Index i, Index j, V value) {
+        gradient[j].add(conj(value), r[i]);
       };
       visit_by_columns(task, block, add, [gradient](Index j) { prefetch(gradient + j); });
     }
@@ -103,42 +109,42 @@ class BackwardErrorCheck {
   }
 
   /// Returns its element of r.
-  Factor judge_row(Index i, const GlobalCsr& block, Range entries, Verdict& verdict) const {
-    Wide squares = 0;
-    Element product;
+  Factor<V> judge_row(Index i, const GlobalCsr<V>& block, Range entries, Verdict& verdict) const {
+    Extended squares = 0;
+    Element<V> product;
     for (Count k = entries.begin; k < entries.end; ++k) {
       prefetch(&unknowns_[block.columns[std::min(k + lookahead, block.entries() - 1)]]);
-      squares += Wide{block.values[k]} * block.values[k];
+      squares += squared_magnitude(extended(block.values[k]));
       product.add(block.values[k], unknowns_[block.columns[k]]);
     }
-    const Factor r{certificate_.r[i], static_cast<double>(std::sqrt(squares))};
-    const double b = i < a_.shape().rows ? claim_.b[i] : 0;
-    const Wide scale = std::max<Wide>(scale_of(product, r.length, x_size_), std::abs(b));
-    verdict.compare(b - product.sum.value(), certificate_.is_compatible ? 0 : r.value,
+    const Factor<V> r{certificate_.r[i], static_cast<double>(std::sqrt(squares))};
+    const V b = i < a_.shape().rows ? claim_.b[i] : V{0};
+    const Extended scale = std::max<Extended>(scale_of(product, r.length, x_size_), magnitude(b));
+    verdict.compare(b - product.sum.value(), certificate_.is_compatible ? V{0} : r.value,
                     certificate_.tolerance * scale + rounding_of(product, entries.size()),
                     [&] { return fmt::format("the scaled residual in row {}", i); });
     return r;
   }
 
   /// With room for the solver's lengths, which are estimates.
-  static Wide scale_of(const Element& element, double length, Size size) {
+  static Extended scale_of(const Element<V>& element, double length, Size size) {
     constexpr double slack = 16;
     return slack * std::min(length * size.plain, std::sqrt(element.balanced_squares) * size.balanced);
   }
 
   /// A solver's products add a long row in pieces.
-  static Wide rounding_of(const Element& element, Count terms) {
+  static Extended rounding_of(const Element<V>& element, Count terms) {
     constexpr Count longest_chain = 600;
     return rounding_growth<T>(std::min(terms, longest_chain) + 4) * element.magnitude +
-           (terms + 1) * Wide{std::numeric_limits<T>::min()};
+           real_products<T> * (terms + 1) * Extended{std::numeric_limits<Real<T>>::min()};
   }
 
   const ReferenceOperator<T>& a_;
-  const LeastSquaresClaim& claim_;
-  const ResidualCertificate& certificate_;
+  const LeastSquaresClaim<V>& claim_;
+  const ResidualCertificate<V>& certificate_;
   Verdict& verdict_;
-  std::vector<Factor> unknowns_;
-  std::vector<Element> gradient_;  ///< Unless the system is compatible.
+  std::vector<Factor<V>> unknowns_;
+  std::vector<Element<V>> gradient_;  ///< Unless the system is compatible.
   Size x_size_;
   Size r_size_;
 };
@@ -146,8 +152,8 @@ class BackwardErrorCheck {
 }  // namespace
 
 template <Scalar T>
-void check_backward_errors(const ReferenceOperator<T>& a, const LeastSquaresClaim& claim,
-                           const ResidualCertificate& certificate, Verdict& verdict) {
+void check_backward_errors(const ReferenceOperator<T>& a, const LeastSquaresClaim<Wide<T>>& claim,
+                           const ResidualCertificate<Wide<T>>& certificate, Verdict& verdict) {
   BackwardErrorCheck<T>(a, claim, certificate, verdict).run();
 }
 

@@ -38,9 +38,10 @@ void visit_columns(const Task& task, Index cols, const auto& visit) {
 
 /// Calls visit(row, column, value) with each entry of the block, whose rows count from 0. No other thread is at that
 /// column meanwhile. prepare(column) may prefetch what a later visit needs.
-void visit_by_columns(const Task& task, const GlobalCsr& block, const auto& visit, const auto& prepare) {
+template <WideScalar V>
+void visit_by_columns(const Task& task, const GlobalCsr<V>& block, const auto& visit, const auto& prepare) {
   const Index* columns = block.columns.data();
-  const double* values = block.values.data();
+  const V* values = block.values.data();
   const Count last = block.entries() - 1;
   if (!task.has_company()) {
     vectorized([&, columns, values, last, visit, prepare] {

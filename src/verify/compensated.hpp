@@ -4,43 +4,71 @@
 
 #include <cmath>
 
-#include "verify/verdict.hpp"
+#include "verify/extended.hpp"
 
 namespace dspmv {
 
 /// Adds `term` to `sum`, and returns exactly what that has lost to rounding. This is Knuth's TwoSum.
-inline double add_with_error(double& sum, double term) {
-  const double before = sum;
+template <WideScalar V>
+V add_with_error(V& sum, V term) {
+  const V before = sum;
   sum += term;
-  const double taken = sum - before;
+  const V taken = sum - before;
   return (before - (sum - taken)) + (term - taken);
 }
 
-/// Is more exact than a Wide, as long as the products stay far from the ends of a double's range.
+/// a b + c, with one rounding in each part.
+template <WideScalar V>
+V fused_multiply_add(V a, double b, V c) {
+  if constexpr (is_complex<V>) {
+    return {std::fma(a.re, b, c.re), std::fma(a.im, b, c.im)};
+  } else {
+    return std::fma(a, b, c);
+  }
+}
+
+/// Exactly.
+inline Complex<double> times_i(Complex<double> z) {
+  return {-z.im, z.re};
+}
+
+/// Is more exact than an Extended, as long as the products stay far from the ends of a double's range.
+template <WideScalar V>
 struct CompensatedSum {
   using Magnitude = double;
 
-  double high = 0;
-  double low = 0;
+  V high = 0;
+  V low = 0;
 
   void add(const CompensatedSum& a) { low += add_with_error(high, a.high) + a.low; }
+
   void add_product(const CompensatedSum& a, double b) {
-    const double product = a.high * b;
-    low += add_with_error(high, product) + std::fma(a.low, b, std::fma(a.high, b, -product));
+    const V product = a.high * b;
+    low += add_with_error(high, product) + fused_multiply_add(a.low, b, fused_multiply_add(a.high, b, -product));
   }
-  [[nodiscard]] Wide value() const { return Wide{high} + low; }
-  [[nodiscard]] double distance_to(double number) const { return std::abs((number - high) - low); }
+
+  /// Each of the four real products is a term of its own, so that their cancelling costs no digits.
+  void add_product(const CompensatedSum& a, Complex<double> b)
+    requires is_complex<V>
+  {
+    add_product(a, b.re);
+    add_product({times_i(a.high), times_i(a.low)}, b.im);
+  }
+
+  [[nodiscard]] ExtendedOf<V> value() const { return extended(high) + low; }
+  [[nodiscard]] double distance_to(V number) const { return taxicab((number - high) - low); }
 };
 
 /// The same for any range.
-struct WideSum {
-  using Magnitude = Wide;
+template <WideScalar V>
+struct ExtendedSum {
+  using Magnitude = Extended;
 
-  Wide sum = 0;
+  ExtendedOf<V> sum = 0;
 
-  void add_product(const WideSum& a, double b) { sum += a.sum * b; }
-  [[nodiscard]] Wide value() const { return sum; }
-  [[nodiscard]] Wide distance_to(double number) const { return std::abs(number - sum); }
+  void add_product(const ExtendedSum& a, auto b) { sum += a.sum * b; }
+  [[nodiscard]] ExtendedOf<V> value() const { return sum; }
+  [[nodiscard]] Extended distance_to(V number) const { return taxicab(number - sum); }
 };
 
 }  // namespace dspmv

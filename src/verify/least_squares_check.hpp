@@ -7,16 +7,18 @@
 namespace dspmv {
 
 /// What shows an x to be right, row by row or column by column.
+template <WideScalar V>
 struct ResidualCertificate {
-  std::vector<double> r{};     ///< Near b - A x, and then -damp x if there is damping. A^T r is near 0.
+  std::vector<V> r{};          ///< Near b - A x, and then -damp x if there is damping. A^H r is near 0.
   bool is_compatible = false;  ///< Whether b - A x is itself near 0, in each row.
   double tolerance = 0;
 };
 
 /// What LSQR says of its x, in the units of the reference and with b near 1. The vectors are whole.
+template <WideScalar V>
 struct LeastSquaresClaim {
-  std::vector<double> b{};
-  std::vector<double> x{};
+  std::vector<V> b{};
+  std::vector<V> x{};
   double damp = 0;
   bool scales_columns = false;
 
@@ -28,11 +30,15 @@ struct LeastSquaresClaim {
 
   // A run that has converged has one of these.
   std::optional<double> tolerance{};
-  std::optional<ResidualCertificate> certificate{};
+  std::optional<ResidualCertificate<V>> certificate{};
 };
+
+/// As a verdict names it.
+template <Scalar T>
+inline constexpr std::string_view adjoint_name = is_complex<T> ? "A^H" : "A^T";
 
 /// Recomputes the norms, and that x passes one of Paige and Saunders' two tests, or those of its rows and columns.
 template <Scalar T>
-Verdict check_least_squares(const ReferenceOperator<T>& a, const LeastSquaresClaim& claim);
+Verdict check_least_squares(const ReferenceOperator<T>& a, const LeastSquaresClaim<Wide<T>>& claim);
 
 }  // namespace dspmv

@@ -8,10 +8,10 @@ namespace {
 
 /// A sum of magnitudes, whose rounding error is bounded by the number of its terms.
 struct Sum {
-  Wide total = 0;
+  Extended total = 0;
   Count terms = 0;
 
-  void add(Wide term) {
+  void add(Extended term) {
     total += term;
     ++terms;
   }
@@ -24,28 +24,33 @@ struct Sums {
   Sum widest_column;
   Sum widest_row;
   Sum squares;
-  Wide largest = 0;
+  Extended largest = 0;
 };
+
+template <Scalar T>
+Extended magnitude_in(Wide<T> value) {
+  return magnitude(extended(static_cast<T>(value)));
+}
 
 /// Of all entries, but for the widest column, which is one of `window`.
 template <Scalar T>
 Sums sums_of(const MatrixSource& a, Range window, Count held_entries) {
   std::vector<Sum> columns = large_vector<Sum>(window.size());
   Sums sums;
-  const auto add = [&](const Task& task, Count /*first*/, const GlobalCsr& block) {
+  const auto add = [&](const Task& task, Count /*first*/, const GlobalCsr<Wide<T>>& block) {
     Sums own;
     for (Index i = 0; i < block.rows(); ++i) {
       Sum row;
       for (Count k = block.starts[i]; k < block.starts[i + 1]; ++k) {
-        const Wide magnitude = std::abs(static_cast<T>(block.values[k]));
-        row.add(magnitude);
-        own.squares.add(magnitude * magnitude);
-        own.largest = std::max(own.largest, magnitude);
+        const Extended size = magnitude_in<T>(block.values[k]);
+        row.add(size);
+        own.squares.add(size * size);
+        own.largest = std::max(own.largest, size);
       }
       own.widest_row.widen(row);
     }
-    const auto add_entry = [&](Index /*row*/, Index column, double value) {
-      if (window.contains(column)) columns[column - window.begin].add(std::abs(static_cast<T>(value)));
+    const auto add_entry = [&](Index /*row*/, Index column, Wide<T> value) {
+      if (window.contains(column)) columns[column - window.begin].add(magnitude_in<T>(value));
     };
     visit_by_columns(task, block, add_entry, [&](Index column) {
       if (window.contains(column)) prefetch(&columns[column - window.begin]);
@@ -57,13 +62,18 @@ Sums sums_of(const MatrixSource& a, Range window, Count held_entries) {
     };
     task.in_order(merge, column_stripes);
   };
-  scan_blocks(a, RowSelection::all(a.shape().rows), add, column_stripes + 1, held_entries);
+  scan_blocks<Wide<T>>(a, RowSelection::all(a.shape().rows), add, column_stripes + 1, held_entries);
   for (const Sum& column : columns) sums.widest_column.widen(column);
   return sums;
 }
 
+template <Scalar T>
 void compare(Verdict& verdict, const char* name, double actual, const Sum& exact) {
-  const Wide bound = rounding_growth<double>(exact.terms) * exact.total + std::numeric_limits<double>::denorm_min();
+  // A complex magnitude is itself off by up to two units in its last place, also where that is subnormal.
+  constexpr Count last_places = is_complex<T> ? 2 : 0;
+  const Extended underflow =
+      (1 + (last_places * (exact.terms + 1))) * Extended{std::numeric_limits<double>::denorm_min()};
+  const Extended bound = (rounding_growth<double>(exact.terms + (2 * last_places)) * exact.total) + underflow;
   verdict.compare(actual, exact.total, bound, [&] { return name; });
 }
 
@@ -71,7 +81,7 @@ void compare(Verdict& verdict, const char* name, double actual, const Sum& exact
 
 template <Scalar T>
 Verdict check_norms(const MatrixSource& a, const MatrixNorms& norms, Count room) {
-  const Count held_entries = std::max(default_held_entries, room / held_entry_bytes);
+  const Count held_entries = std::max(default_held_entries, room / held_entry_bytes<Wide<T>>);
   const Count window = std::max<Count>(1, room / size_of<Sum>);
   Sums all;
   for (Index first = 0; first == 0 || first < a.shape().cols; first += window) {
@@ -83,11 +93,11 @@ Verdict check_norms(const MatrixSource& a, const MatrixNorms& norms, Count room)
 
   constexpr Count roundings_of_roots = 4;
   Verdict verdict;
-  compare(verdict, "the largest column sum", norms.one, widest_column);
-  compare(verdict, "the largest row sum", norms.inf, widest_row);
-  compare(verdict, "the Frobenius norm", norms.frobenius,
-          {std::sqrt(squares.total), squares.terms + roundings_of_roots});
-  compare(verdict, "the largest magnitude", norms.max, {largest, 0});
+  compare<T>(verdict, "the largest column sum", norms.one, widest_column);
+  compare<T>(verdict, "the largest row sum", norms.inf, widest_row);
+  compare<T>(verdict, "the Frobenius norm", norms.frobenius,
+             {std::sqrt(squares.total), squares.terms + roundings_of_roots});
+  compare<T>(verdict, "the largest magnitude", norms.max, {largest, 0});
   return verdict;
 }
 

@@ -1,14 +1,16 @@
 #pragma once
 
 #include "core/host_memory.hpp"
+#include "core/scalar.hpp"
 #include "core/threads.hpp"
 
 namespace dspmv {
 
 /// Some vectors, row by row.
+template <WideScalar V>
 struct Panel {
   int width = 0;
-  UninitializedVector<double> elements{};
+  UninitializedVector<V> elements{};
 
   Panel() = default;
 
@@ -21,8 +23,10 @@ struct Panel {
   }
 
   [[nodiscard]] Count rows() const { return width == 0 ? 0 : std::ssize(elements) / width; }
-  [[nodiscard]] double& at(Index row, int column) { return elements[(row * width) + column]; }
-  [[nodiscard]] double at(Index row, int column) const { return elements[(row * width) + column]; }
+  [[nodiscard]] V& at(Index row, int column) { return elements[(row * width) + column]; }
+  [[nodiscard]] V at(Index row, int column) const { return elements[(row * width) + column]; }
+
+  [[nodiscard]] std::span<double> parts_of_row(Index row) { return parts_of(std::span(&at(row, 0), width)); }
 
   /// Calls visit(row, column), from several threads.
   void for_each_place(const auto& visit) const {

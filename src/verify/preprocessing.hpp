@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/transforms.hpp"
-#include "io/sources/scan.hpp"
+#include "verify/checked_matrix.hpp"
 #include "verify/verdict.hpp"
 
 namespace dspmv {
@@ -13,9 +13,10 @@ struct Preprocessing {
   int exponent = 0;  ///< Everything is divided by this power of two, which only keeps it in range.
 
   /// What the source's 1 becomes.
-  [[nodiscard]] Wide unit() const { return std::ldexp(Wide{1}, -exponent); }
+  [[nodiscard]] Extended unit() const { return std::ldexp(Extended{1}, -exponent); }
 
   [[nodiscard]] bool is_mirrored() const { return transforms.symmetrization != Symmetrization::none; }
+  [[nodiscard]] bool is_averaged() const { return transforms.symmetrization == Symmetrization::average; }
   [[nodiscard]] bool is_graph() const { return transforms.laplacian != Laplacian::none; }
 
   /// Whether an entry has a part in the matrix. A graph has no loops.
@@ -23,17 +24,19 @@ struct Preprocessing {
     return is_used(transforms.symmetrization, row, column) && (!is_graph() || row != column);
   }
 
-  /// How much of it goes to its own place, and to any mirror image.
-  [[nodiscard]] Wide share(Index row, Index column) const {
-    return transforms.symmetrization == Symmetrization::average && row != column ? 0.5 : 1;
+  /// How much of it goes to its own place. Any mirror image gets the conjugate, so a mirrored diagonal is real.
+  template <WideScalar V>
+  [[nodiscard]] ExtendedOf<V> share_of(Index row, Index column, V value) const {
+    if (row == column) return is_mirrored() ? V(real_part(value)) : value;
+    return extended(value) * (is_averaged() ? 0.5 : 1);
   }
 };
 
 /// Drops the other entries, and rounds these to T.
 template <Scalar T>
-void keep_used_entries(const Preprocessing& preprocessing, Index first_row, GlobalCsr& block) {
+void keep_used_entries(const Preprocessing& preprocessing, Index first_row, GlobalCsr<Wide<T>>& block) {
   if constexpr (is_single_precision<T>) {
-    for (double& value : block.values) value = static_cast<T>(value);
+    for (Wide<T>& value : block.values) value = static_cast<T>(value);
   }
   if (preprocessing.transforms == Transforms()) return;
   Count kept = 0;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/host_memory.hpp"
-#include "io/sources/scan.hpp"
+#include "verify/checked_matrix.hpp"
 #include "verify/verdict.hpp"
 
 namespace dspmv {
@@ -12,7 +12,7 @@ namespace dspmv {
 /// The operands of alpha A x + beta y, in the file's order. y has the selected rows, or with beta = 0 none.
 template <Scalar T>
 struct ProductOperands {
-  const MatrixSource& a;
+  CheckedMatrix a;
   std::span<const T> x;
   std::span<const T> y = {};
   T alpha = 1;
@@ -30,19 +30,23 @@ class ProductCheck {
 
   /// Judges the selected rows of a result, and the 2-norm that was found for all its rows, whose squares add up to
   /// `squares`. Throws if a row has overflowed, or may have.
-  [[nodiscard]] Verdict judge(std::span<const T> selected, Wide squares, double norm) const;
+  [[nodiscard]] Verdict judge(std::span<const T> selected, Extended squares, double norm) const;
+
+  /// That it holds for each element of the selected rows.
+  static constexpr Count element_bytes() { return size_of<Row>; }
 
   /// Spent by all threads together in multiplying alone, without the reading.
   [[nodiscard]] double loop_seconds() const { return loop_seconds_; }
 
  private:
   struct Row {
-    Wide value;
+    ExtendedOf<T> value;
     double bound;
     bool may_overflow;
   };
 
-  static Row expect(const ProductOperands<T>& operands, const GlobalCsr& block, Index row, int column, T old_y);
+  template <WideScalar V>
+  static Row expect(const ProductOperands<T>& operands, const GlobalCsr<V>& block, Index row, int column, T old_y);
 
   RowSelection selection_;
   int width_;

@@ -7,21 +7,23 @@
 namespace dspmv {
 namespace {
 
-GlobalCsr read_selected(const MatrixSource& source, const RowSelection& selection) {
+template <WideScalar V>
+GlobalCsr<V> read_selected(const MatrixSource& source, const RowSelection& selection) {
   if (const RowSource* by_rows = source.by_rows()) {
-    return RowBlocks(*by_rows, selection.ranges()).read_all();
+    return RowBlocks(*by_rows, selection.ranges()).read_all<V>();
   }
-  GlobalCsr kept{source.shape().cols};
-  scan_rows(source, selection,
-            [&](Count /*first*/, const GlobalCsr& block) { append_rows(kept, block, {0, block.rows()}); });
+  GlobalCsr<V> kept{source.shape().cols};
+  scan_rows<V>(source, selection,
+               [&](Count /*first*/, const GlobalCsr<V>& block) { append_rows(kept, block, {0, block.rows()}); });
   return kept;
 }
 
 /// In one pass over the source, since the rows may be scattered all over it.
-GlobalCsr read_scattered(const MatrixSource& source, const Numbering& wanted) {
-  GlobalCsr kept{source.shape().cols};
+template <WideScalar V>
+GlobalCsr<V> read_scattered(const MatrixSource& source, const Numbering& wanted) {
+  GlobalCsr<V> kept{source.shape().cols};
   auto next = wanted.members().begin();
-  scan_rows(source, RowSelection::all(source.shape().rows), [&](Index first_row, const GlobalCsr& block) {
+  scan_rows<V>(source, RowSelection::all(source.shape().rows), [&](Index first_row, const GlobalCsr<V>& block) {
     for (; next != wanted.members().end() && *next < first_row + block.rows(); ++next) {
       append_rows(kept, block, Range{*next, *next + 1}.shifted(-first_row));
     }
@@ -30,7 +32,7 @@ GlobalCsr read_scattered(const MatrixSource& source, const Numbering& wanted) {
 }
 
 /// Returns whether all that are not zero then lie between 1 / `limit` and `limit`.
-template <Scalar T>
+template <RealScalar T>
 bool round_within(std::span<double> values, double limit) {
   std::atomic<bool> are_within = true;
   parallel_ranges(std::ssize(values), [&](Range part) {
@@ -46,20 +48,26 @@ bool round_within(std::span<double> values, double limit) {
 
 template <Scalar T>
 ReferenceFactors read_factors(FactorSources sources, const RowSelection& selection) {
-  const bool holds_all = selection.size() == sources.front()->shape().rows;
+  const bool holds_all = selection.size() == sources.front().shape().rows;
   const double limit = std::ldexp(1.0, 900 / static_cast<int>(sources.size()));
   ReferenceFactors all{{}, has_fast_fma()};
-  for (auto source = sources.begin(); source != sources.end(); ++source) {
-    if (const auto earlier = std::find(sources.begin(), source, *source); holds_all && earlier != source) {
+  for (auto matrix = sources.begin(); matrix != sources.end(); ++matrix) {
+    if (const auto earlier = std::find(sources.begin(), matrix, *matrix); holds_all && earlier != matrix) {
       all.factors.push_back({all.factors[earlier - sources.begin()].rows});
       continue;
     }
     std::optional<Numbering> held;
-    if (!holds_all && source != sources.begin()) held.emplace(all.factors.back().rows->columns);
-    GlobalCsr rows = held ? read_scattered(**source, *held)
-                          : read_selected(**source, holds_all ? RowSelection::all((*source)->shape().rows) : selection);
-    if (!round_within<T>(rows.values, limit)) all.suits_compensated_sums = false;
-    all.factors.push_back({std::make_shared<const GlobalCsr>(std::move(rows)), std::move(held)});
+    if (!holds_all && matrix != sources.begin()) {
+      all.factors.back().visit<T>([&](const auto& rows) { held.emplace(rows.columns); });
+    }
+    matrix->with_entry_type<T>([&]<WideScalar V> {
+      const MatrixSource& source = *matrix->source;
+      GlobalCsr<V> rows =
+          held ? read_scattered<V>(source, *held)
+               : read_selected<V>(source, holds_all ? RowSelection::all(source.shape().rows) : selection);
+      if (!round_within<Real<T>>(parts_of(std::span(rows.values)), limit)) all.suits_compensated_sums = false;
+      all.factors.push_back({std::make_shared<const ReferenceFactors::Factor::Rows>(std::move(rows)), std::move(held)});
+    });
   }
   return all;
 }

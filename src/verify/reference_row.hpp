@@ -6,11 +6,12 @@
 #include "core/vectorized.hpp"
 #include "verify/compensated.hpp"
 #include "verify/reference_factors.hpp"
+#include "verify/verdict.hpp"
 
 namespace dspmv {
 
-/// One thread works out rows of a product of sparse matrices in it, one at a time. `Value` is CompensatedSum or
-/// WideSum.
+/// One thread works out rows of a product of sparse matrices in it, one at a time. `Value` is a CompensatedSum or an
+/// ExtendedSum.
 template <Scalar T, typename Value>
 class ReferenceRow {
  public:
@@ -18,7 +19,7 @@ class ReferenceRow {
 
   struct Sum {
     Value value{};
-    Magnitude magnitude = 0;  ///< Of its terms.
+    Magnitude magnitude = 0;  ///< Of the real products in its terms.
     Index column = 0;
     LocalIndex terms = 0;
     std::uint32_t slot = 0;
@@ -32,16 +33,18 @@ class ReferenceRow {
     size_ = 0;
     earlier_roundings_ = 0;
     earlier_magnitude_ = 0;
-    const GlobalCsr& a = *reference.factors.front().rows;
     earlier_.clear();
-    for (Count k = a.starts[place]; k < a.starts[place + 1]; ++k) {
-      earlier_.push_back({{a.values[k]}, std::abs(a.values[k]), a.columns[k]});
-    }
+    reference.factors.front().visit<T>([&](const auto& a) {
+      for (Count k = a.starts[place]; k < a.starts[place + 1]; ++k) {
+        earlier_.push_back({{a.values[k]}, size_of_entry(a.values[k]), a.columns[k]});
+      }
+    });
     Count products = 0;
     for (std::size_t next = 1; next < reference.factors.size(); ++next) {
       if (next > 1) take_as_operand();
       if (next + 1 == reference.factors.size()) open_sums(claimed);
-      vectorized([&] { products += multiply(reference.factors[next]); });
+      const ReferenceFactors::Factor& b = reference.factors[next];
+      b.visit<T>([&](const auto& rows) { vectorized([&] { products += multiply(b, rows); }); });
     }
     return products;
   }
@@ -49,7 +52,7 @@ class ReferenceRow {
   /// Those of the claimed columns, and then the others in no order.
   [[nodiscard]] std::span<const Sum> sums() const { return std::span(sums_).first(size_); }
 
-  /// The most by which a correct result can differ from the sum. docs/accuracy.md derives it.
+  /// The most by which a correct result can differ from the sum, by `taxicab`. docs/accuracy.md derives it.
   [[nodiscard]] Magnitude bound(const Sum& sum) const {
     return rounding_growth<T>(earlier_roundings_ + roundings_in_entry<T>(sum.terms)) *
            (sum.magnitude + underflow_magnitude);
@@ -66,7 +69,13 @@ class ReferenceRow {
  private:
   /// An underflow costs no more than a rounding of this would.
   static constexpr Magnitude underflow_magnitude =
-      4 * Magnitude{std::numeric_limits<T>::min()} / std::numeric_limits<T>::epsilon();
+      4 * parts_in<T> * Magnitude{std::numeric_limits<Real<T>>::min()} / std::numeric_limits<Real<T>>::epsilon();
+
+  /// The parts are added as Magnitudes, since their sum may be too large for a double.
+  template <WideScalar V>
+  static Magnitude size_of_entry(V entry) {
+    return taxicab(map_parts(entry, [](double part) { return Magnitude{part}; }));
+  }
 
   /// A copy of what a search needs, which no store can be suspected of changing.
   struct Search {
@@ -128,12 +137,14 @@ class ReferenceRow {
     earlier_roundings_ += roundings_in_entry<T>(most_terms);
   }
 
-  Count multiply(const ReferenceFactors::Factor& b) {
-    const Index* columns = b.rows->columns.data();
-    const double* values = b.rows->values.data();
+  template <WideScalar V>
+  Count multiply(const ReferenceFactors::Factor& b, const GlobalCsr<V>& rows) {
+    const Index* columns = rows.columns.data();
+    const V* values = rows.values.data();
     Count products = 0;
     for (const Sum left : earlier_) {  // NOLINT(performance-for-range-copy): no store can change a copy
-      const Range entries = b.entries_of(left.column);
+      const Index place = b.place_of(left.column);
+      const Range entries = rows.entries_of({place, place + 1});
       products += entries.size();
       if (size_ + entries.size() > room_) resize_slots(size_ + entries.size());
       const Search table = search();
@@ -141,7 +152,7 @@ class ReferenceRow {
       Sum* sums = sums_.data();
       auto size = static_cast<std::uint32_t>(size_);
       for (Count k = entries.begin; k < entries.end; ++k) {
-        const double right = values[k];
+        const V right = values[k];
         const std::size_t slot = table.slot_of(columns[k]);
         std::uint32_t number = slots[slot];
         if (number == 0) {
@@ -150,7 +161,7 @@ class ReferenceRow {
         }
         Sum& sum = sums[number - 1];
         sum.value.add_product(left.value, right);
-        sum.magnitude += left.magnitude * std::abs(right);
+        sum.magnitude += left.magnitude * size_of_entry(right);
         ++sum.terms;
       }
       size_ = size;

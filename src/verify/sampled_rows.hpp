@@ -7,11 +7,12 @@
 namespace dspmv {
 
 /// A solver's word that |A x - shift - target| is at most `residual`, where the shift is the same in every row.
+template <WideScalar V>
 struct ResidualClaim {
-  std::vector<double> x{};       ///< Its elements at the sample's columns.
-  std::vector<double> target{};  ///< Those at its rows.
-  Wide shift = 0;
-  Wide shift_magnitude = 0;  ///< Of the terms of which that is the sum.
+  std::vector<V> x{};       ///< Its elements at the sample's columns.
+  std::vector<V> target{};  ///< Those at its rows.
+  ExtendedOf<V> shift = 0;
+  Extended shift_magnitude = 0;  ///< Of the terms of which that is the sum.
   double residual = 0;
 };
 
@@ -20,21 +21,21 @@ struct ResidualClaim {
 template <Scalar T>
 class SampledRows {
  public:
-  SampledRows(const MatrixSource& source, const Preprocessing& preprocessing, RowSelection rows);
+  SampledRows(CheckedMatrix matrix, const Preprocessing& preprocessing, RowSelection rows);
 
   [[nodiscard]] const RowSelection& columns() const { return columns_; }
 
   /// A part of a residual cannot be larger than the whole.
-  void judge(const ResidualClaim& claim, std::string_view name, Verdict& verdict) const;
+  void judge(const ResidualClaim<Wide<T>>& claim, std::string_view name, Verdict& verdict) const;
 
  private:
   struct Term {
     Count place;
     Index column;
-    Wide value;
+    ExtendedOf<T> value;
   };
 
-  void make_laplacian(const MatrixSource& source, const Preprocessing& preprocessing);
+  void make_laplacian(CheckedMatrix matrix, const Preprocessing& preprocessing);
 
   RowSelection rows_;
   RowSelection columns_{{}};

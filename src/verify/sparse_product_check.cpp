@@ -1,7 +1,5 @@
 #include "verify/sparse_product_check.hpp"
 
-#include <numeric>
-
 #include "core/error.hpp"
 #include "core/meter.hpp"
 #include "verify/reference_row.hpp"
@@ -16,10 +14,11 @@ void with_reference_rows(const ReferenceFactors& factors, Count tasks, const aut
     PerThread<ReferenceRow<T, Value>> references;
     parallel_for(tasks, [&](const Task& task) { work(task.index, references.mine()); });
   };
-  factors.suits_compensated_sums ? run(CompensatedSum()) : run(WideSum());
+  factors.suits_compensated_sums ? run(CompensatedSum<Wide<T>>()) : run(ExtendedSum<Wide<T>>());
 }
 
-void judge_exactly(Index row, std::span<const Index> columns, std::span<const double> values, const auto& reference,
+template <WideScalar V>
+void judge_exactly(Index row, std::span<const Index> columns, std::span<const V> values, const auto& reference,
                    Verdict& verdict) {
   const std::span sums = reference.sums();
   for (std::size_t k = 0; k < columns.size(); ++k) {
@@ -30,7 +29,8 @@ void judge_exactly(Index row, std::span<const Index> columns, std::span<const do
     }
     const auto bound = reference.bound(sum);
     if (sum.value.distance_to(values[k]) <= std::min(verdict.error(), 1.0) * bound) continue;
-    verdict.compare(values[k], sum.value.value(), bound, [&] { return fmt::format("C[{}, {}]", row, columns[k]); });
+    verdict.compare_parts(values[k], sum.value.value(), bound,
+                          [&] { return fmt::format("C[{}, {}]", row, columns[k]); });
   }
   if (sums.size() == columns.size()) return;
   verdict.fail(fmt::format("C[{}, {}] is missing", row, sums[columns.size()].column));
@@ -41,14 +41,14 @@ void judge_exactly(Index row, std::span<const Index> columns, std::span<const do
 template <Scalar T>
 SparseProductCheck<T>::SparseProductCheck(FactorSources sources, RowSelection selection, std::uint64_t seed,
                                           bool may_probe)
-    : shape_{sources.front()->shape().rows, sources.back()->shape().cols},
+    : shape_{sources.front().shape().rows, sources.back().shape().cols},
       selection_(std::move(selection)),
       factors_(read_factors<T>(sources, selection_)) {
   if (may_probe && selection_.size() < shape_.rows) freivalds_.emplace(sources, seed);
 }
 
 template <Scalar T>
-void SparseProductCheck<T>::judge_rows(std::span<const Index> rows, const GlobalCsr& piece) {
+void SparseProductCheck<T>::judge_rows(std::span<const Index> rows, const GlobalCsr<Wide<T>>& piece) {
   const std::vector<Range> tasks = cut_into_tasks(piece.starts, cached_entries / 4);
   std::vector<Findings> parts(tasks.size());
   with_reference_rows<T>(factors_, std::ssize(tasks), [&](Count task, auto& reference) {
@@ -70,10 +70,9 @@ void SparseProductCheck<T>::judge_rows(std::span<const Index> rows, const Global
 }
 
 template <Scalar T>
-void SparseProductCheck<T>::judge_row(Index row, std::span<const Index> columns, std::span<const double> values,
+void SparseProductCheck<T>::judge_row(Index row, std::span<const Index> columns, std::span<const Wide<T>> values,
                                       auto& reference, Findings& findings) const {
-  const Wide squares = std::transform_reduce(values.begin(), values.end(), Wide{0}, std::plus(),
-                                             [](Wide value) { return value * value; });
+  const Extended squares = sum_of_squares(values);
   findings.squares += squares;
 
   const bool ascends = std::ranges::adjacent_find(columns, std::greater_equal()) == columns.end();
@@ -83,7 +82,7 @@ void SparseProductCheck<T>::judge_row(Index row, std::span<const Index> columns,
   }
   if (const std::optional<Count> place = selection_.place_of(row)) {
     findings.products += reference.compute(factors_, *place, columns);
-    if (!std::isfinite(squares) && reference.largest_magnitude() > std::numeric_limits<T>::max()) {
+    if (!std::isfinite(squares) && reference.largest_magnitude() > std::numeric_limits<Real<T>>::max()) {
       throw failure("row {} of C overflows {}; {}", row, precision_name<T>, overflow_advice<T>);
     }
     judge_exactly(row, columns, values, reference, findings.verdict);
@@ -101,7 +100,8 @@ Verdict SparseProductCheck<T>::conclude(Count entries, Count products, double fr
   verdict.compare_counts(entries, entries_seen_, "the number of entries");
   if (selection_.size() == shape_.rows) verdict.compare_counts(products, findings_.products, "the number of products");
   // Each batch, of at least a row, adds a few roundings of its own.
-  verdict.compare_norm(frobenius, findings_.squares, entries_seen_ + 4 * rows_seen_, "the Frobenius norm of C");
+  verdict.compare_norm(frobenius, findings_.squares, (parts_in<T> * entries_seen_) + (4 * rows_seen_),
+                       "the Frobenius norm of C");
   return verdict;
 }
 
@@ -109,7 +109,8 @@ template <Scalar T>
 Verdict check_lengths(FactorSources sources, const RowSelection& selection, std::span<const Count> lengths,
                       Count products) {
   const ReferenceFactors factors = read_factors<T>(sources, selection);
-  const std::vector<Range> tasks = cut_into_tasks(factors.factors.front().rows->starts, cached_entries / 16);
+  const std::vector<Range> tasks =
+      factors.factors.front().visit<T>([](const auto& a) { return cut_into_tasks(a.starts, cached_entries / 16); });
   std::vector<Verdict> parts(tasks.size());
   std::atomic<Count> expected_products = 0;
   Meter meter(static_cast<double>(tasks.size()));
@@ -127,7 +128,7 @@ Verdict check_lengths(FactorSources sources, const RowSelection& selection, std:
   });
   Verdict verdict;
   for (const Verdict& part : parts) verdict.merge(part);
-  if (selection.size() == sources.front()->shape().rows) {
+  if (selection.size() == sources.front().shape().rows) {
     verdict.compare_counts(products, expected_products, "the number of products");
   }
   return verdict;

@@ -15,7 +15,7 @@ class SparseProductCheck {
   SparseProductCheck(FactorSources sources, RowSelection selection, std::uint64_t seed, bool may_probe = true);
 
   /// Row i of `piece` is the result's row rows[i]. Throws if a value may have overflowed.
-  void judge_rows(std::span<const Index> rows, const GlobalCsr& piece);
+  void judge_rows(std::span<const Index> rows, const GlobalCsr<Wide<T>>& piece);
 
   /// Once every row has been judged. The arguments are what the job reports.
   [[nodiscard]] Verdict conclude(Count entries, Count products, double frobenius);
@@ -25,10 +25,10 @@ class SparseProductCheck {
   struct Findings {
     Verdict verdict;
     Count products = 0;
-    Wide squares = 0;
+    Extended squares = 0;
   };
 
-  void judge_row(Index row, std::span<const Index> columns, std::span<const double> values, auto& reference,
+  void judge_row(Index row, std::span<const Index> columns, std::span<const Wide<T>> values, auto& reference,
                  Findings& findings) const;
 
   Shape shape_;

@@ -11,31 +11,31 @@ template <Scalar T>
 constexpr double orthogonality = by_precision<T>(2e-4, 1e-10);
 
 /// Bounds the memory of one pass over the source.
+template <Scalar T>
 Count pairs_in_a_pass(Shape shape) {
-  return ceil_div(Count{1} << 28U, shape.rows + shape.cols);
+  return ceil_div((Count{1} << 28U) / parts_in<T>, shape.rows + shape.cols);
 }
 
 template <Scalar T>
 using Vectors = std::vector<std::span<const T>>;
 
 template <Scalar T>
-Panel panel_of(const Vectors<T>& columns, Range which) {
+Panel<Wide<T>> panel_of(const Vectors<T>& columns, Range which) {
   if (columns.empty()) return {};
   return {std::ssize(columns.front()), static_cast<int>(which.size()),
           [&](Index row, int j) { return columns[which.begin + j][row]; }};
 }
 
 /// The norms of the columns of images - vectors diag(values).
-std::vector<double> residuals_of(const Panel& images, const Panel& vectors, const double* values) {
-  std::vector<double> norms = images.sum_by_column<double>([&](Index row, int j) {
-    const double difference = images.at(row, j) - values[j] * vectors.at(row, j);
-    return difference * difference;
-  });
+template <WideScalar V>
+std::vector<double> residuals_of(const Panel<V>& images, const Panel<V>& vectors, const double* values) {
+  std::vector<double> norms = images.template sum_by_column<double>(
+      [&](Index row, int j) { return squared_magnitude(images.at(row, j) - (values[j] * vectors.at(row, j))); });
   for (double& norm : norms) norm = std::sqrt(norm);
   return norms;
 }
 
-template <Scalar T>
+template <RealScalar T>
 double dot_product(std::span<const T> a, std::span<const T> b) {
   constexpr std::size_t chains = 16;
   std::array<double, chains> sums{};
@@ -48,39 +48,59 @@ double dot_product(std::span<const T> a, std::span<const T> b) {
   return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
-/// The lower triangle of V^T V, row by row. A task takes some rows of V, and a band of the result.
+/// Rows of V that stay in the cache.
 template <Scalar T>
-std::vector<double> inner_products(const Vectors<T>& v) {
+constexpr Count tile = 1024 / parts_in<T>;
+
+/// Adds v[i]^H v[j] over a tile of `rows` to sums[j], for each j up to i.
+template <Scalar T>
+void add_inner_products(const Vectors<T>& v, Range rows, Count i, Wide<T>* sums) {
+  const auto piece = [&](Count j) { return v[j].subspan(rows.begin, rows.size()); };
+  if constexpr (is_complex<T>) {
+    // The imaginary part of a^H b is the real part of (i a)^H b.
+    std::array<T, tile<T>> turned;
+    std::ranges::transform(piece(i), turned.begin(), [](T z) { return T(-z.im, z.re); });
+    const std::span turned_parts = parts_of(std::span<const T>(turned.data(), rows.size()));
+    for (Count j = 0; j <= i; ++j) {
+      const std::span other = parts_of(piece(j));
+      sums[j] += Wide<T>(dot_product(parts_of(piece(i)), other), dot_product(turned_parts, other));
+    }
+  } else {
+    for (Count j = 0; j <= i; ++j) sums[j] += dot_product(piece(i), piece(j));
+  }
+}
+
+/// The lower triangle of V^H V, row by row. A task takes some rows of V, and a band of the result.
+template <Scalar T>
+std::vector<Wide<T>> inner_products(const Vectors<T>& v) {
   constexpr Count band = 64;
-  constexpr Count tile = 1024;  // rows that stay in the cache
   const Count count = std::ssize(v);
   const Count rows = v.empty() ? 0 : std::ssize(v.front());
   const Count bands = ceil_div(count, band);
-  std::vector parts(ceil_div(rows, task_elements), std::vector<double>(count * count));
+  std::vector parts(ceil_div(rows, task_elements), std::vector<Wide<T>>(count * count));
   parallel_for(std::ssize(parts) * bands, [&](const Task& task) {
     const Count part = task.index / bands;
     const Count top = task.index % bands * band;
     vectorized([&] {
-      for (Index first = part * task_elements; first < std::min(rows, (part + 1) * task_elements); first += tile) {
-        const auto piece = [&](Count i) { return v[i].subspan(first, std::min(tile, rows - first)); };
+      for (Index first = part * task_elements; first < std::min(rows, (part + 1) * task_elements); first += tile<T>) {
         for (Count i = top; i < std::min(top + band, count); ++i) {
-          for (Count j = 0; j <= i; ++j) parts[part][(i * count) + j] += dot_product(piece(i), piece(j));
+          add_inner_products(v, {first, std::min(first + tile<T>, rows)}, i, &parts[part][i * count]);
         }
       }
     });
   });
-  std::vector<double> gram(count * count);
-  for (const std::vector<double>& part : parts) std::ranges::transform(gram, part, gram.begin(), std::plus());
+  std::vector<Wide<T>> gram(count * count);
+  for (const std::vector<Wide<T>>& part : parts) std::ranges::transform(gram, part, gram.begin(), std::plus());
   return gram;
 }
 
 template <Scalar T>
 void check_orthonormal(const Vectors<T>& columns, char name, Verdict& verdict) {
   const Count count = std::ssize(columns);
-  const std::vector<double> gram = inner_products(columns);
+  const std::vector<Wide<T>> gram = inner_products(columns);
   for (Count i = 0; i < count; ++i) {
     for (Count j = 0; j <= i; ++j) {
-      verdict.compare(gram[i * count + j], i == j ? 1 : 0, orthogonality<T>,
+      verdict.compare(conj(gram[(i * count) + j]), i == j ? 1 : 0, orthogonality<T>,
                       [&] { return fmt::format("the product of {0}[{1}] and {0}[{2}]", name, j, i); });
     }
   }
@@ -95,20 +115,20 @@ Verdict check_spectrum(const ReferenceOperator<T>& a, const SpectrumClaim<T>& cl
   check_orthonormal(claim.u, 'u', verdict);
 
   const Count count = std::ssize(claim.values);
-  const Count batch = pairs_in_a_pass(a.shape());
+  const Count batch = pairs_in_a_pass<T>(a.shape());
   const double own_noise = rounding_growth<T>(32) * claim.norm;
   for (Count first = 0; first < count; first += batch) {
     const Range which{first, std::min(count, first + batch)};
-    const Panel v = panel_of(claim.v, which);
-    const Panel u = panel_of(claim.u, which);
-    const auto [plain, transposed, norm] = a.apply(v, u);
+    const Panel<Wide<T>> v = panel_of(claim.v, which);
+    const Panel<Wide<T>> u = panel_of(claim.u, which);
+    const auto [plain, adjoint, norm] = a.apply(v, u);
     verdict.compare(std::max(claim.norm, norm), norm, 1e-3 * norm, [] { return "the estimate of the norm"; });
 
     const std::vector<double> forth = residuals_of(plain.panel, u.width == 0 ? v : u, &claim.values[first]);
-    const std::vector<double> back = residuals_of(transposed.panel, v, &claim.values[first]);
+    const std::vector<double> back = residuals_of(adjoint.panel, v, &claim.values[first]);
     for (int j = 0; j < v.width; ++j) {
       const double residual = u.width == 0 ? forth[j] : std::max(forth[j], back[j]);
-      const double noise = own_noise + plain.noise[j] + (u.width == 0 ? 0 : transposed.noise[j]);
+      const double noise = own_noise + plain.noise[j] + (u.width == 0 ? 0 : adjoint.noise[j]);
       const double reported = claim.residuals[first + j];
       const auto name = [&] { return fmt::format("the scaled residual of pair {}", first + j); };
       verdict.compare(reported, residual, noise + 1e-3 * reported, name);
@@ -119,17 +139,18 @@ Verdict check_spectrum(const ReferenceOperator<T>& a, const SpectrumClaim<T>& cl
 }
 
 template <Scalar T>
-void check_centering(const ReferenceOperator<T>& a, std::span<const double> means, Wide squares, Verdict& verdict) {
+void check_centering(const ReferenceOperator<T>& a, std::span<const Wide<T>> means, Extended squares,
+                     Verdict& verdict) {
   const auto [rows, cols] = a.shape();
-  const Wide underflow = std::numeric_limits<double>::denorm_min() * a.unit();
-  Wide expected = 0;
+  const Extended underflow = parts_in<T> * std::numeric_limits<double>::denorm_min() * a.unit();
+  Extended expected = 0;
   for (Index j = 0; j < cols; ++j) {
-    const Wide size = std::abs(a.mean(j)) + std::sqrt(a.squares(j) / rows);
-    verdict.compare(means[j] * a.unit(), a.mean(j), rounding_growth<double>(rows + 2) * size + underflow,
+    const Extended size = magnitude(a.mean(j)) + std::sqrt(a.squares(j) / rows);
+    verdict.compare(means[j] * a.unit(), a.mean(j), rounding_growth<Wide<T>>(rows + 2) * size + underflow,
                     [&] { return fmt::format("the scaled mean of column {}", j); });
     expected += a.squares(j);
   }
-  const Wide growth = rounding_growth<T>(8) + rounding_growth<double>(rows + cols);
+  const Extended growth = rounding_growth<T>(8) + rounding_growth<Wide<T>>(rows + cols);
   verdict.compare(squares * a.unit() * a.unit(), expected, growth * expected,
                   [] { return "the scaled total variance"; });
 }
@@ -137,7 +158,7 @@ void check_centering(const ReferenceOperator<T>& a, std::span<const double> mean
 template <Scalar T>
 double spectrum_check_bytes(Shape shape, Count pairs, bool is_singular) {
   const auto elements = static_cast<double>(pairs * (shape.cols + (is_singular ? shape.rows : 0)));
-  return (elements * sizeof(T)) + ReferenceOperator<T>::bytes_for(shape, std::min(pairs, pairs_in_a_pass(shape)));
+  return (elements * sizeof(T)) + ReferenceOperator<T>::bytes_for(shape, std::min(pairs, pairs_in_a_pass<T>(shape)));
 }
 
 DSPMV_INSTANTIATE(spectrum_check_bytes);

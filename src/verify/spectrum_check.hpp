@@ -24,7 +24,7 @@ Verdict check_spectrum(const ReferenceOperator<T>& a, const SpectrumClaim<T>& cl
 
 /// Adds the means of the columns, and the sum of the squares about them, to a verdict. Both are in the source's units.
 template <Scalar T>
-void check_centering(const ReferenceOperator<T>& a, std::span<const double> means, Wide squares, Verdict& verdict);
+void check_centering(const ReferenceOperator<T>& a, std::span<const Wide<T>> means, Extended squares, Verdict& verdict);
 
 /// About the most that such a claim, its reference and its check hold, with so many pairs.
 template <Scalar T>

@@ -17,8 +17,8 @@ namespace {
 
 template <Scalar T>
 Verdict judge(const ProductCheck<T>& check, const std::vector<T>& y, const RowSelection* sample = nullptr) {
-  Wide squares = 0;
-  for (const T value : y) squares += Wide{value} * value;
+  Extended squares = 0;
+  for (const T value : y) squares += Extended{value} * value;
   std::vector<T> selected = sample == nullptr ? y : std::vector<T>{};
   for (Count place = 0; sample != nullptr && place < sample->size(); ++place) {
     selected.push_back(y[sample->row_at(place)]);
@@ -61,7 +61,7 @@ class StaleTransport final : public Transport {
 
 TEMPLATE_TEST_CASE("the check fails on one wrong entry and on a NaN", "[host]", float, double) {
   const std::string name = "gen:rmat:8,edges=4";
-  const GlobalCsr a = load(name);
+  const GlobalCsr<double> a = load(name);
   const std::vector<TestType> x(a.cols, 0.75);
   const std::vector<TestType> old_y(a.rows(), 2);
   const auto source = open_matrix(Comm::self(), name, 1);
@@ -96,7 +96,7 @@ TEST_CASE("the check allows for underflow, and no more", "[host]") {
 
 TEST_CASE("a sample checks the rows that it names", "[host]") {
   const std::string name = "gen:poisson5:400x300";
-  const GlobalCsr a = load(name);
+  const GlobalCsr<double> a = load(name);
   Random random(1);
   const std::vector<double> x = whole_vector<double>(a.cols, random);
   const RowSelection sample = select_rows(a.rows(), Coverage::sample, 5);

@@ -21,14 +21,14 @@ TEST_CASE("a selection can be listed, rebuilt and cut", "[serial]") {
 TEST_CASE("a source without row access is scanned in windows of its rows", "[serial]") {
   const Folder folder;
   Random random(1);
-  const GlobalCsr a = whole_matrix({150'000, 50}, random, [](Index row) { return row % 1000 == 535 ? 2 : 0; });
+  const GlobalCsr<double> a = whole_matrix({150'000, 50}, random, [](Index row) { return row % 1000 == 535 ? 2 : 0; });
   const auto source = open_matrix(Comm::self(), folder.write("a.mtx", as_text(a)), 1);
-  GlobalCsr scanned{a.cols};
-  const auto keep = [&](Count first, const GlobalCsr& rows) {
+  GlobalCsr<double> scanned{a.cols};
+  const auto keep = [&](Count first, const GlobalCsr<double>& rows) {
     CHECK(first == scanned.rows());
     append_rows(scanned, rows, {0, rows.rows()});
   };
-  scan_rows(*source, RowSelection({{0, a.rows()}}), keep, 100);
+  scan_rows<double>(*source, RowSelection({{0, a.rows()}}), keep, 100);
   CHECK((scanned == a));
   CHECK(columns_used(*source, RowSelection({{500, 600}})).rows() == part_of(a.columns, a.entries_of({500, 600})));
 }
@@ -37,7 +37,8 @@ TEST_CASE("sampled rows are those of the changed matrix, and show one wrong elem
   const Transforms transforms{GENERATE(Symmetrization::none, Symmetrization::average, Symmetrization::mirror_lower),
                               GENERATE(Laplacian::none, Laplacian::plain, Laplacian::normalized)};
   const std::string name = transforms.symmetrization == Symmetrization::none ? "gen:rmat:6,ones" : "gen:uniform:64x64";
-  DistributedRows changed = symmetrized(world(), spread(load(name)), transforms.symmetrization, Balance::entries);
+  DistributedRows<double> changed =
+      symmetrized(world(), spread(load(name)), transforms.symmetrization, Balance::entries);
   if (transforms.laplacian != Laplacian::none) changed = laplacian_of(world(), changed, transforms.laplacian, name);
   Random random(1);
   const std::vector<double> x = whole_vector<double>(64, random);
@@ -46,7 +47,7 @@ TEST_CASE("sampled rows are those of the changed matrix, and show one wrong elem
   const RowSelection rows({{3, 9}, {60, 64}});
   const SampledRows<double> sample(*open_matrix(Comm::self(), name, 1), {.transforms = transforms, .exponent = 2},
                                    rows);
-  ResidualClaim claim{.shift = 1};
+  ResidualClaim<double> claim{.shift = 1};
   for (const Index column : sample.columns().rows()) claim.x.push_back(x[column]);
   for (const Index row : rows.rows()) claim.target.push_back(y[row] - 1);
   const auto passes = [&] {

@@ -5,6 +5,7 @@
 #include "io/sources/open.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/file_makers.hpp"
+#include "tests/verify/verdicts.hpp"
 #include "verify/backward_error_check.hpp"
 #include "verify/least_squares_check.hpp"
 #include "verify/spectrum_check.hpp"
@@ -30,10 +31,6 @@ SpectrumClaim<T> modes_of_a_chain(bool is_singular, HostColumns<T>& v, HostColum
   claim.v.assign(v.begin(), v.end());
   claim.u.assign(u.begin(), u.end());
   return claim;
-}
-
-std::string fault_in(const Verdict& verdict) {
-  return verdict.passed() ? "none" : verdict.worst();
 }
 
 }  // namespace
@@ -93,12 +90,12 @@ TEST_CASE("the check of centring fails on a wrong mean or variance", "[serial]")
 
 TEST_CASE("the check's sums of a column keep their digits at any scale", "[serial]") {
   const int exponent = GENERATE(-1070, -600, 0, 960);
-  const Wide unit = std::ldexp(Wide{1}, exponent);
-  ColumnSums plain;
+  const Extended unit = std::ldexp(Extended{1}, exponent);
+  ColumnSums<double> plain;
   for (const double value : {0x1p-200, 3.0, 0.0, -4.0}) plain.add(std::ldexp(value, exponent));
   CHECK(plain.squares() == 25 * unit * unit);
 
-  ColumnSums offset;
+  ColumnSums<double> offset;
   for (const double step : {0, 1, -3, 8}) offset.add_difference(std::ldexp(0x1p52 + step, exponent));
   CHECK(offset.first() == 0x1p52 * unit);
   CHECK(offset.sum() == 6 * unit);
@@ -110,15 +107,15 @@ TEST_CASE("the check of least squares fails on a perturbed solution", "[serial]"
   const auto source = open_matrix(
       Comm::self(), folder.write("a.mtx", matrix_market_text({3, 2}, {{0, 0, 1}, {1, 0, 1}, {2, 1, 2}})), 1);
   const ReferenceOperator<double> a(*source, {});
-  LeastSquaresClaim claim{.b = {1, 2, 2},
-                          .x = {1, 0.8},
-                          .damp = 1,
-                          .scales_columns = GENERATE(false, true),
-                          .rhs_norm = 3,
-                          .first_alpha = 5.0 / 3,
-                          .matrix_norm = 1,
-                          .iterations = 2,
-                          .tolerance = 1e-10};
+  LeastSquaresClaim<double> claim{.b = {1, 2, 2},
+                                  .x = {1, 0.8},
+                                  .damp = 1,
+                                  .scales_columns = GENERATE(false, true),
+                                  .rhs_norm = 3,
+                                  .first_alpha = 5.0 / 3,
+                                  .matrix_norm = 1,
+                                  .iterations = 2,
+                                  .tolerance = 1e-10};
   const auto residual = [&] { return std::hypot(1 - claim.x[0], 2 - claim.x[0], 2 - 2 * claim.x[1]); };
   const auto fault = [&] { return fault_in(check_least_squares(a, claim)); };
   claim.residual_norm = residual();
@@ -136,25 +133,25 @@ TEST_CASE("the check of least squares fails on a perturbed solution", "[serial]"
 
 TEST_CASE("the check of least squares fails on a light row or column that is not fitted", "[serial]") {
   const Folder folder;
-  const auto fault = [&](const std::vector<Entry>& entries, const std::vector<double>& b, const std::vector<double>& x,
-                         const ResidualCertificate& certificate) {
+  const auto fault = [&](const std::vector<Entry<double>>& entries, const std::vector<double>& b,
+                         const std::vector<double>& x, const ResidualCertificate<double>& certificate) {
     const auto source = open_matrix(Comm::self(), folder.write("a.mtx", matrix_market_text({3, 2}, entries)), 1);
     Verdict verdict;
     check_backward_errors(ReferenceOperator<double>(*source, {}), {.b = b, .x = x}, certificate, verdict);
     return fault_in(verdict);
   };
   constexpr double light = 1e-14;
-  const std::vector<Entry> heavy_row{{0, 0, 1}, {1, 0, light}, {1, 1, light}};
-  const ResidualCertificate none_left{{0, 0, 0}, true, 1e-11};
+  const std::vector<Entry<double>> heavy_row{{0, 0, 1}, {1, 0, light}, {1, 1, light}};
+  const ResidualCertificate<double> none_left{{0, 0, 0}, true, 1e-11};
   CHECK(fault(heavy_row, {1, 3 * light, 0}, {1, 2}, none_left) == "none");
   CHECK_THAT(fault(heavy_row, {1, 3 * light, 0}, {1, 0}, none_left), has("residual in row 1"));
 
-  const std::vector<Entry> heavy_column{{0, 0, 1}, {1, 1, light}, {2, 1, light}};
+  const std::vector<Entry<double>> heavy_column{{0, 0, 1}, {1, 1, light}, {2, 1, light}};
   CHECK(fault(heavy_column, {1, 1, 3}, {1, 2 / light}, {{0, -1, 1}, false, 1e-11}) == "none");
   CHECK_THAT(fault(heavy_column, {1, 1, 3}, {1, 0}, {{0, 1, 3}, false, 1e-11}), has("A^T r in column 1"));
   CHECK_THAT(fault(heavy_column, {1, 1, 3}, {1, 0}, {{0, -1, 1}, false, 1e-11}), has("residual in row 1"));
 
-  const std::vector<Entry> nearly_singular{{0, 0, 1}, {0, 1, 1}, {1, 0, 1}, {1, 1, 1 + 1e-8}};
+  const std::vector<Entry<double>> nearly_singular{{0, 0, 1}, {0, 1, 1}, {1, 0, 1}, {1, 1, 1 + 1e-8}};
   CHECK(fault(nearly_singular, {2, 2 + 1e-8, 0}, {1, 1}, none_left) == "none");
   CHECK_THAT(fault(nearly_singular, {2, 2 + 1e-8, 0}, {2, 0}, none_left), has("residual in row 1"));
 }

@@ -16,8 +16,8 @@ namespace {
 /// Has more rows than a sample takes.
 constexpr const char* matrix_name = "gen:poisson5:4x20000,random";
 
-GlobalCsr whole(const MatrixSource& source) {
-  return RowBlocks(dynamic_cast<const RowSource&>(source), Range{0, source.shape().rows}).read_all();
+GlobalCsr<double> whole(const MatrixSource& source) {
+  return RowBlocks(dynamic_cast<const RowSource&>(source), Range{0, source.shape().rows}).read_all<double>();
 }
 
 /// The square of a matrix, for a test to spoil.
@@ -25,7 +25,7 @@ template <Scalar T>
 class Square {
  public:
   explicit Square(Coverage coverage) : coverage_(coverage) {
-    GlobalCsr a = whole(*source_);
+    GlobalCsr<double> a = whole(*source_);
     for (double& value : a.values) value = static_cast<T>(value);
     c = product<T>(a, a);
     products_ = products_in(a, a);
@@ -50,12 +50,12 @@ class Square {
     SparseProductCheck<T> check(sources_, select_rows(c.rows(), coverage_, 1), 1);
     const Index middle = c.rows() / 2;
     for (const Range rows : {Range{middle, c.rows()}, Range{0, middle - skipped_rows}}) {
-      GlobalCsr piece{c.cols};
+      GlobalCsr<double> piece{c.cols};
       append_rows(piece, c, rows);
       check.judge_rows(RowSelection({rows}).rows(), piece);
     }
-    Wide squares = 0;
-    for (const double value : c.values) squares += Wide{value} * value;
+    Extended squares = 0;
+    for (const double value : c.values) squares += Extended{value} * value;
     return check.conclude(c.entries(), products_, static_cast<double>(std::sqrt(squares)));
   }
 
@@ -66,11 +66,11 @@ class Square {
     return check_lengths<T>(sources_, selection, lengths, products_);
   }
 
-  GlobalCsr c;
+  GlobalCsr<double> c;
 
  private:
   std::unique_ptr<MatrixSource> source_ = open_matrix(Comm::self(), matrix_name, 1);
-  std::array<const MatrixSource*, 2> sources_{source_.get(), source_.get()};
+  std::array<CheckedMatrix, 2> sources_{*source_, *source_};
   Coverage coverage_;
   Count products_ = 0;
 };
@@ -101,7 +101,7 @@ TEMPLATE_TEST_CASE("each method fails on one wrong value, and on one missing ent
 
 TEST_CASE("the check fails on a fault in the pattern", "[serial]") {
   Square<double> square(GENERATE(Coverage::full, Coverage::sample));
-  GlobalCsr& c = square.c;
+  GlobalCsr<double>& c = square.c;
   SECTION("a surplus zero") {
     c.columns.insert(c.columns.begin() + c.starts[1], c.cols - 1);
     c.values.insert(c.values.begin() + c.starts[1], 0);
@@ -142,7 +142,7 @@ TEST_CASE("a NaN that no overflow explains fails the check", "[serial]") {
 TEST_CASE("the check fails on a long sum that was added in float", "[serial]") {
   constexpr Index terms = 100'000;
   const Folder folder;
-  std::vector<Entry> row(terms);
+  std::vector<Entry<double>> row(terms);
   float in_float = 0;
   for (Index k = 0; k < terms; ++k) {
     row[k] = {0, k, 0.1};
@@ -151,7 +151,7 @@ TEST_CASE("the check fails on a long sum that was added in float", "[serial]") {
   const std::string name = folder.write("a.mtx", matrix_market_text({1, terms}, row));
   const auto a = open_matrix(Comm::self(), name, 1);
   const auto b = transposed(open_matrix(Comm::self(), name, 1));
-  const std::array<const MatrixSource*, 2> sources{a.get(), b.get()};
+  const std::array<CheckedMatrix, 2> sources{*a, *b};
   const bool is_probed = GENERATE(false, true);
   const auto judge = [&](double sum) {
     SparseProductCheck<float> check(sources, is_probed ? RowSelection({}) : RowSelection({{0, 1}}), 1);

@@ -6,6 +6,7 @@
 #include "io/sources/open.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/file_makers.hpp"
+#include "tests/verify/verdicts.hpp"
 #include "verify/backward_error_check.hpp"
 #include "verify/norm_check.hpp"
 #include "verify/product_check.hpp"
@@ -25,13 +26,7 @@ std::string unanimous_fault(const std::function<Verdict()>& check) {
   const Verdict together = on_threads(6);
   CHECK(together.error() == alone.error());
   CHECK(together.worst() == alone.worst());
-  return alone.passed() ? "none" : alone.worst();
-}
-
-double root_of_squares(const std::vector<double>& x) {
-  Wide squares = 0;
-  for (const double element : x) squares += Wide{element} * element;
-  return static_cast<double>(std::sqrt(squares));
+  return fault_in(alone);
 }
 
 }  // namespace
@@ -39,12 +34,12 @@ double root_of_squares(const std::vector<double>& x) {
 TEST_CASE("threads find one wrong element of a product, and one wrong norm", "[serial][threads]") {
   const std::string name = "gen:rmat:14";
   const auto source = open_matrix(Comm::self(), name, 1);
-  const GlobalCsr a = load(name);
+  const GlobalCsr<double> a = load(name);
   const std::vector<double> ones(a.cols, 1);
   std::vector<double> y = product(a, ones);
   const auto check_product = [&] {
     const double norm = root_of_squares(y);
-    return ProductCheck<double>({*source, ones}, RowSelection::all(a.rows())).judge(y, Wide{norm} * norm, norm);
+    return ProductCheck<double>({*source, ones}, RowSelection::all(a.rows())).judge(y, Extended{norm} * norm, norm);
   };
   MatrixNorms norms{std::ranges::max(product(transposed(a), ones)), std::ranges::max(y), root_of_squares(a.values),
                     std::ranges::max(a.values)};
@@ -60,12 +55,12 @@ TEST_CASE("threads find one wrong element of a product, and one wrong norm", "[s
 
 TEST_CASE("threads find an error of two roundings in a sparse product of any scale", "[serial][threads]") {
   const Folder folder;
-  GlobalCsr a = load("gen:poisson9:100x100,random");
+  GlobalCsr<double> a = load("gen:poisson9:100x100,random");
   const int exponent = GENERATE(0, -470, 470);  // compensated sums serve only the first
   for (double& value : a.values) value = std::ldexp(value, exponent);
   const auto source = open_matrix(Comm::self(), folder.write("a.csr", binary_csr<double>(a)), 1);
-  const std::array<const MatrixSource*, 2> sources{source.get(), source.get()};
-  GlobalCsr c = product(a, a);
+  const std::array<CheckedMatrix, 2> sources{*source, *source};
+  GlobalCsr<double> c = product(a, a);
   const auto check = [&] {
     SparseProductCheck<double> reference(sources, RowSelection::all(a.rows()), 1);
     reference.judge_rows(RowSelection::all(a.rows()).rows(), c);
@@ -84,19 +79,20 @@ TEST_CASE("threads apply a changed matrix as the plain way does, and to the same
                                          Transforms{Symmetrization::mirror_upper, Laplacian::normalized},
                                          Transforms{Symmetrization::none, Laplacian::plain});
   const std::string name = "gen:rmat:13";  // which has lines of thousands of entries
-  DistributedRows changed = symmetrized(world(), spread(load(name)), transforms.symmetrization, Balance::entries);
+  DistributedRows<double> changed =
+      symmetrized(world(), spread(load(name)), transforms.symmetrization, Balance::entries);
   if (transforms.laplacian != Laplacian::none) changed = laplacian_of(world(), changed, transforms.laplacian, name);
   constexpr int width = 19;
   Random random(1);
   const std::vector<double> x = whole_vector<double>(changed.local.cols * width, random);
-  const Panel v(changed.local.cols, width, [&](Index i, int j) { return x[(i * width) + j]; });
+  const Panel<double> v(changed.local.cols, width, [&](Index i, int j) { return x[(i * width) + j]; });
   const bool has_two_sides = transforms == Transforms();
   const auto source = open_matrix(Comm::self(), name, 1);
   const auto apply = [&](int threads) {
     const ThreadPool pool(threads);
-    return ReferenceOperator<double>(*source, {transforms}).apply(v, has_two_sides ? v : Panel());
+    return ReferenceOperator<double>(*source, {transforms}).apply(v, has_two_sides ? v : Panel<double>());
   };
-  const auto is_near = [&](const Panel& images, const GlobalCsr& a) {
+  const auto is_near = [&](const Panel<double>& images, const GlobalCsr<double>& a) {
     return std::ranges::equal(images.elements, product(a, x, 1, 0, {}, width),
                               [](double actual, double expected) { return std::abs(actual - expected) < 1e-9; });
   };
@@ -104,11 +100,11 @@ TEST_CASE("threads apply a changed matrix as the plain way does, and to the same
   const auto alone = apply(1);
   const auto together = apply(6);
   CHECK(is_near(alone.plain.panel, changed.local));
-  if (has_two_sides) CHECK(is_near(alone.transposed.panel, transposed(changed.local)));
+  if (has_two_sides) CHECK(is_near(alone.adjoint.panel, transposed(changed.local)));
   CHECK((together.plain.panel.elements == alone.plain.panel.elements));
-  CHECK((together.transposed.panel.elements == alone.transposed.panel.elements));
+  CHECK((together.adjoint.panel.elements == alone.adjoint.panel.elements));
   CHECK(together.plain.noise == alone.plain.noise);
-  CHECK(together.transposed.noise == alone.transposed.noise);
+  CHECK(together.adjoint.noise == alone.adjoint.noise);
   CHECK(together.norm == alone.norm);
 }
 
@@ -117,7 +113,7 @@ TEST_CASE("threads multiply a narrow matrix whose rows are in no order, and may 
   const Index cols = GENERATE(40, 3000);
   const Folder folder;
   Random random(cols);
-  GlobalCsr stored{cols};
+  GlobalCsr<double> stored{cols};
   for (Index row = 0; row < 9000; ++row) {
     for (Index k = 0; k < 30; ++k) stored.columns.push_back((row + (k * 17)) % (cols - 1));
     if (row == 5000) stored.columns.push_back(stored.columns[stored.starts.back()]);
@@ -126,19 +122,19 @@ TEST_CASE("threads multiply a narrow matrix whose rows are in no order, and may 
   stored.values.resize(stored.columns.size());
   for (double& value : stored.values) value = random.normal();
   const auto source = open_matrix(Comm::self(), folder.write("a.csr", binary_csr<double>(stored)), 1);
-  GlobalCsr a = stored;
+  GlobalCsr<double> a = stored;
   canonicalize(a, Repeats::sum);
-  const GlobalCsr columns = transposed(a);
+  const GlobalCsr<double> columns = transposed(a);
   const auto element = [](Index row, int j) { return std::sin(static_cast<double>((row * width) + j)); };
-  const Panel v(cols, width, element);
-  const Panel u(a.rows(), width, element);
+  const Panel<double> v(cols, width, element);
+  const Panel<double> u(a.rows(), width, element);
   const auto apply = [&](int threads) {
     const ThreadPool pool(threads);
     const ReferenceOperator<double> reference(*source, {});
     CHECK(reference.terms(5000 % (cols - 1)) == lengths_of(columns.starts)[5000 % (cols - 1)]);
     return reference.apply(v, u);
   };
-  const auto is_product = [&](const Panel& images, const GlobalCsr& matrix, const Panel& x) {
+  const auto is_product = [&](const Panel<double>& images, const GlobalCsr<double>& matrix, const Panel<double>& x) {
     return std::ranges::equal(images.elements,
                               product(matrix, std::vector(x.elements.begin(), x.elements.end()), 1, 0, {}, width),
                               [](double actual, double expected) { return std::abs(actual - expected) < 1e-10; });
@@ -147,8 +143,8 @@ TEST_CASE("threads multiply a narrow matrix whose rows are in no order, and may 
   const auto alone = apply(1);
   const auto together = apply(6);
   CHECK(is_product(alone.plain.panel, a, v));
-  CHECK(is_product(alone.transposed.panel, columns, u));
-  CHECK((together.transposed.panel.elements == alone.transposed.panel.elements));
+  CHECK(is_product(alone.adjoint.panel, columns, u));
+  CHECK((together.adjoint.panel.elements == alone.adjoint.panel.elements));
   CHECK(together.plain.noise == alone.plain.noise);
 
   // One vector goes entry by entry, and must get the same bounds.
@@ -182,14 +178,14 @@ TEST_CASE("threads find one wrong element of a singular vector", "[serial][threa
 TEST_CASE("threads find one row or column that a least-squares solution does not fit", "[serial][threads]") {
   const std::string name = "gen:uniform:70000x70000,per_row=4";
   const auto source = open_matrix(Comm::self(), name, 1);
-  const GlobalCsr a = load(name);
+  const GlobalCsr<double> a = load(name);
   // For any r, x = A^T r is the solution for b = A x + r with a damping of 1.
   Random random(1);
   std::vector<double> r(a.rows());
   std::ranges::generate(r, [&] { return random.value(); });
-  LeastSquaresClaim claim{.x = product(transposed(a), r), .damp = 1};
+  LeastSquaresClaim<double> claim{.x = product(transposed(a), r), .damp = 1};
   claim.b = product(a, claim.x, 1, 1, r);
-  ResidualCertificate certificate{r, false, 1e-13};
+  ResidualCertificate<double> certificate{r, false, 1e-13};
   for (const double element : claim.x) certificate.r.push_back(-element);
   const auto check = [&] {
     Verdict verdict;
