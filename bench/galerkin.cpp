@@ -77,7 +77,8 @@ void measure(const Context& context, const Session& session, Index side) {
   Device& device = *context.device;
   PhaseClock clock;
   const auto grid = open_matrix(context.comm, fmt::format("gen:poisson7:{0}x{0}x{0}", side), 1);
-  const DeviceCsr<double> a = upload<double>(context, load_rows(context.comm, *grid, Balance::rows, clock)).local;
+  const DeviceCsr<double> a =
+      upload<double>(context, load_rows<double>(context.comm, *grid, Balance::rows, clock)).local;
   const DeviceCsr<double> p = kernel_product(device, a, {device, aggregates(side)});
   const DeviceCsr<double> r = transpose_block(device, p.share());
 

@@ -19,6 +19,7 @@ constexpr std::array spgemm_suite{
 
 struct BenchSpgemmJob final : Job {
   ProductOptions product;
+  Field group = Field::real;
   Count repeat = 20;
   std::string ignored;
 
@@ -30,6 +31,8 @@ struct BenchSpgemmJob final : Job {
                 "result. Without matrices, the job runs a suite of ten.",
             .example = "dspmv bench spgemm a.mtx gen:rmat:16 --report bench.json",
             .options = {
+                choice_option("--group", group, {{"real", Field::real}, {"complex", Field::complex}},
+                              "With `complex`, each entry of the suite's matrices has a random phase."),
                 deterministic_option(product),
                 integer_option("--repeat", repeat, any_repeats, "Times this many products, and reports the median."),
                 // Unlisted, and refused with the reason.
@@ -38,7 +41,12 @@ struct BenchSpgemmJob final : Job {
 
   Requirements settle(const Arguments& arguments) override {
     common.matrices = arguments.operands;
-    if (common.matrices.empty()) common.matrices.assign(spgemm_suite.begin(), spgemm_suite.end());
+    if (common.matrices.empty()) {
+      for (const std::string name : spgemm_suite)
+        common.matrices.push_back(group == Field::real ? name : name + ",phases");
+    } else {
+      arguments.refuse_idle({"--group"}, "you have named the matrices");
+    }
     arguments.refuse_idle({"--format"}, "spgemm always works on CSR");
     arguments.refuse_idle({"--vectors"}, "spgemm multiplies two matrices");
     return {.is_random = true};
@@ -71,7 +79,9 @@ class SpgemmBenchmark {
     SpgemmReference<T> reference(run, formula);
     SpgemmCheck<T> serial_check(run, reference, plan);
     serial_check.begin();
-    const PieceVisitor judge = [&](Range rows, const GlobalCsr& piece) { serial_check.judge(rows, piece); };
+    const PieceVisitor<Wide<T>> judge = [&](Range rows, const GlobalCsr<Wide<T>>& piece) {
+      serial_check.judge(rows, piece);
+    };
     frobenius_ = evaluate(plan, serial_check.is_on() ? judge : nullptr).frobenius;
     serial_check.conclude(frobenius_, "the square of " + formula.front().name);
   }
@@ -121,7 +131,7 @@ class SpgemmBenchmark {
     for (const double part : run_.comm().all_gather(local_two_norm(device(), c.values.view()))) {
       frobenius = std::hypot(frobenius, part);
     }
-    const double tolerance = std::sqrt(std::numeric_limits<T>::epsilon());
+    const double tolerance = std::sqrt(std::numeric_limits<Real<T>>::epsilon());
     if (entries == entries_ && std::abs(frobenius - frobenius_) <= tolerance * frobenius_) return;
     run_.note(fmt::format("{} is left out: it found {} entries with the norm {}, not {} with {}", key_of(algorithm),
                           entries, frobenius, entries_, frobenius_));
@@ -143,12 +153,13 @@ Json measure(const Run& run, const BenchSpgemmJob& job, Formula formula) {
   const SpgemmBenchmark<T> benchmark(run, job, formula);
   const Cost ours = benchmark.time_ours();
   Json row{{"matrix", formula.front().name},
+           {"field", name_of(scalar_field<T>)},
            {"rows", benchmark.shape().rows},
            {"cols", benchmark.shape().cols},
            {"nnz", benchmark.entries()},
            {"products", benchmark.products()},
            {"ms", ours.ms},
-           {"gflops", 2e-6 * static_cast<double>(benchmark.products()) / ours.ms},
+           {"gflops", 2e-6 * parts_in<T> * parts_in<T> * static_cast<double>(benchmark.products()) / ours.ms},
            {"workspace_bytes", ours.workspace_bytes},
            {"peers", Json::object()},
            {"peer_workspace_bytes", Json::object()},
@@ -165,7 +176,6 @@ Json measure(const Run& run, const BenchSpgemmJob& job, Formula formula) {
   return row;
 }
 
-template <Scalar T>
 void run_bench_spgemm(const Run& run, const BenchSpgemmJob& job) {
   const std::vector<std::string>& names = run.options.matrices;
   std::vector<Formula> formulas(names.size());  // a mistake in the last should not wait for the others
@@ -176,7 +186,8 @@ void run_bench_spgemm(const Run& run, const BenchSpgemmJob& job) {
   BenchTable table(run, names,
                    fmt::format("ms per {} in {}, the median of {}; ALG1 to ALG3 are cuSPARSE's, and 'its' "
                                "workspace is that of the fastest",
-                               run.options.transpose ? "A^T A" : "square", precision_name<T>, job.repeat),
+                               std::array{"square", "A^T A", "A^H A"}.at(static_cast<int>(run.orientation())),
+                               run.options.precision, job.repeat),
                    {{"products", 13},
                     {"ours", 8},
                     {"GFLOP/s", 7},
@@ -187,7 +198,8 @@ void run_bench_spgemm(const Run& run, const BenchSpgemmJob& job) {
                     {"its", 9},
                     {"ratio", 6}});
   for (const Formula& formula : formulas) {
-    const Json row = measure<T>(run, job, formula);
+    Json row;
+    with_scalar(run.options.precision, field_of(formula), [&]<Scalar T> { row = measure<T>(run, job, formula); });
     const auto peer = [&](baselines::Spgemm algorithm) { return cell(row["peers"][key_of(algorithm)], 2); };
     const Json& best = row["best_peer"];
     table.add(row, {with_commas(row["products"]), cell(row["ms"], 3), cell(row["gflops"], 1),
@@ -203,7 +215,7 @@ void run_bench_spgemm(const Run& run, const BenchSpgemmJob& job) {
 }
 
 void BenchSpgemmJob::run(const Run& run) const {
-  with_scalar(common.precision, [&]<Scalar T> { run_bench_spgemm<T>(run, *this); });
+  run_bench_spgemm(run, *this);
 }
 
 }  // namespace

@@ -80,13 +80,13 @@ std::vector<Baseline> baselines_in(const Run& run, const BenchSpmvJob& job) {
   // Halos travel row by row.
   if (job.vectors > 1 && run.comm().size() == 1) peers.push_back({Spmv::cusparse_by_columns, "COLS"});
 
-  const char* name = run.options.transpose ? "cuSPARSE's best on a transposed copy" : "cuSPARSE's best";
+  const char* name = run.is_transposed() ? "cuSPARSE's best on a transposed copy" : "cuSPARSE's best";
   std::vector<Baseline> libraries{{name, "", Transposition::copy, peers, has_gpu}};
   if (!has_gpu) {
     libraries.push_back({"Eigen", "_eigen", Transposition::copy, {{Spmv::eigen, "Eigen"}}, true});
-  } else if (run.options.transpose) {
+  } else if (run.is_transposed()) {
     std::erase_if(peers, [](const Peer& peer) { return peer.format == Spmv::cusparse_alg3; });  // it cannot transpose
-    for (Peer& peer : peers) peer.heading += "^T";
+    for (Peer& peer : peers) peer.heading += run.orientation() == Orientation::adjoint ? "^H" : "^T";
     libraries.push_back({"cuSPARSE's best transposed product", "_in_place", Transposition::in_place, peers, true});
   }
   return libraries;
@@ -94,10 +94,11 @@ std::vector<Baseline> baselines_in(const Run& run, const BenchSpmvJob& job) {
 
 /// Collective. One row of the report, and of the table.
 template <Scalar T>
-void measure(const Run& run, const BenchSpmvJob& job, const std::string& name, const std::vector<Baseline>& libraries,
-             BenchTable& table) {
-  SpmvBenchmark<T> benchmark(run, name, static_cast<int>(job.vectors), job.repeat);
+void measure(const Run& run, const BenchSpmvJob& job, const std::string& name, const MatrixSource& source,
+             const std::vector<Baseline>& libraries, BenchTable& table) {
+  SpmvBenchmark<T> benchmark(run, name, source, static_cast<int>(job.vectors), job.repeat);
   Json row{{"matrix", name},
+           {"field", name_of(scalar_field<T>)},
            {"rows", benchmark.shape().rows},
            {"cols", benchmark.shape().cols},
            {"nnz", benchmark.entries()}};
@@ -130,7 +131,6 @@ void measure(const Run& run, const BenchSpmvJob& job, const std::string& name, c
   table.add(row, cells);
 }
 
-template <Scalar T>
 void run_bench_spmv(const Run& run, const BenchSpmvJob& job) {
   const std::vector<std::string>& names = run.options.matrices;
   for (const std::string& name : names) open_input(run, name);  // a mistake in the last should not wait for the others
@@ -142,23 +142,27 @@ void run_bench_spmv(const Run& run, const BenchSpmvJob& job) {
     for (const Peer& peer : baseline.peers) columns.push_back({peer.heading, 8});
     columns.push_back({"ratio", 6});
   }
-  BenchTable table(run, names,
-                   fmt::format("ms per product{} in {}, the median of {} batches of {}, beside {}",
-                               job.vectors == 1 ? "" : fmt::format(" with {} vectors", job.vectors), precision_name<T>,
-                               SpmvBenchmark<T>::batches, job.repeat,
-                               libraries.front().can_run ? "cuSPARSE's algorithms" : "Eigen's"),
-                   columns);
+  BenchTable table(
+      run, names,
+      fmt::format("ms per product{} in {}, the median of {} batches of {}, beside {}",
+                  job.vectors == 1 ? "" : fmt::format(" with {} vectors", job.vectors), run.options.precision,
+                  timed_batches, job.repeat, libraries.front().can_run ? "cuSPARSE's algorithms" : "Eigen's"),
+      columns);
   run.report["result"]["vectors"] = job.vectors;
   for (const MatrixGroup& group : job.groups) {
     table.begin_group(group.name);
-    for (const std::string& name : group.matrices) measure<T>(run, job, name, libraries, table);
+    for (const std::string& name : group.matrices) {
+      const Input input = open_input(run, name);
+      with_scalar(run.options.precision, input.field,
+                  [&]<Scalar T> { measure<T>(run, job, name, *input.source, libraries, table); });
+    }
     for (const Baseline& baseline : libraries) table.summarize("ratio" + baseline.suffix, baseline.name);
   }
   say_verdict(run, run.report["verification"]["method"] == "full" ? "every row of every result" : "sampled rows");
 }
 
 void BenchSpmvJob::run(const Run& run) const {
-  with_scalar(common.precision, [&]<Scalar T> { run_bench_spmv<T>(run, *this); });
+  run_bench_spmv(run, *this);
 }
 
 }  // namespace

@@ -10,6 +10,8 @@
 
 namespace dspmv {
 
+inline constexpr Count timed_batches = 9;
+
 struct Timing {
   std::string format;
   double ms;
@@ -21,15 +23,13 @@ struct Timing {
 template <Scalar T>
 class SpmvBenchmark {
  public:
-  static constexpr Count batches = 9;
-
-  SpmvBenchmark(const Run& run, const std::string& name, int width, Count repeat)
+  SpmvBenchmark(const Run& run, const std::string& name, const MatrixSource& source, int width, Count repeat)
       : run_(run),
         name_(name),
         width_(width),
         repeat_(repeat),
-        rows_(load()),
-        local_x_(random_block(run.options.transpose ? rows_.distribution().rows() : rows_.distribution().cols())),
+        rows_(load(source)),
+        local_x_(random_block(run.is_transposed() ? rows_.distribution().rows() : rows_.distribution().cols())),
         serial_check_(
             run, {name, shape(), entries_, width_, [this](const RowSelection& rows) { return random_block(rows); }}) {
     serial_check_.await();
@@ -77,30 +77,34 @@ class SpmvBenchmark {
   }
 
  private:
-  [[nodiscard]] ReusableRows<T> load() {
-    DistributedCsr<T> a = load_input<T>(run_, *open_input(run_, name_), lifetime_for_products(run_));
+  [[nodiscard]] ReusableRows<T> load(const MatrixSource& source) {
+    DistributedCsr<T> a = load_input<T>(run_, source, lifetime_for_products(run_));
     entries_ = run_.comm().sum(a.local.entries());
     return {std::move(a), true};
   }
 
-  /// This rank's rows. Each vector has a seed of its own.
+  /// Each part of each vector is what `reals(seed)` gives for a seed of its own.
+  [[nodiscard]] std::vector<T> block_of(const auto& reals) const {
+    HostColumns<Real<T>> columns;
+    for (int j = 0; j < width_ * parts_in<T>; ++j) columns.push_back(reals(run_.options.seed + j));
+    const Count rows = std::ssize(columns.front());
+    std::vector<T> block(rows * width_);
+    std::ranges::copy(interleaved<Real<T>>(columns, {0, rows}), parts_of(std::span(block)).begin());
+    return block;
+  }
+
+  /// This rank's rows.
   [[nodiscard]] std::vector<T> random_block(const Layout& layout) const {
-    HostColumns<T> columns;
-    for (int j = 0; j < width_; ++j) {
-      columns.push_back(
-          VectorInput<T>(layout.comm(), "random", layout.total(), "", run_.options.seed + j).local_part(layout));
-    }
-    return collectively(layout.comm(), [&] { return interleaved<T>(columns, {0, layout.local_size()}); });
+    return block_of([&](std::uint64_t seed) {
+      return VectorInput<Real<T>>(layout.comm(), "random", layout.total(), "", seed).local_part(layout);
+    });
   }
 
   /// Rank-local. The selected rows of the same.
   [[nodiscard]] std::vector<T> random_block(const RowSelection& rows) const {
-    HostColumns<T> columns;
-    for (int j = 0; j < width_; ++j) {
-      columns.push_back(
-          reread_vector<T>("random", run_.options.seed + j, StoredType::inferred, {shape().cols, 1}, rows));
-    }
-    return interleaved<T>(columns, {0, rows.size()});
+    return block_of([&](std::uint64_t seed) {
+      return reread_vector<Real<T>>("random", seed, StoredType::inferred, {shape().cols, 1}, rows);
+    });
   }
 
   /// Of a table with rows of this length.
@@ -117,7 +121,7 @@ class SpmvBenchmark {
     const auto batch = [&] {
       for (Count i = 0; i < repeat_; ++i) work();
     };
-    return 1e3 * median_seconds(run_.context(), batches, [] {}, batch) / static_cast<double>(repeat_);
+    return 1e3 * median_seconds(run_.context(), timed_batches, [] {}, batch) / static_cast<double>(repeat_);
   }
 
   void verify(const Vector<T>& y, bool by_columns, const std::string& of_what) const {

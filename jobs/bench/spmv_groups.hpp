@@ -19,6 +19,9 @@ inline std::vector<MatrixGroup> spmv_groups() {
            {"gen:poisson5:4096x4096", "gen:poisson27:160x160x160", "gen:heisenberg:26", "gen:poisson9:4096x4096,random",
             "gen:poisson7:256x256x256,random", "gen:fem3:80x80x80", "gen:band:4194304,mean=24,width=2000",
             "gen:arrow:8388608", "gen:rmat:22,edges=16", "gen:uniform:8388608x1048576,per_row=12"}},
+          {"complex",
+           {"gen:hofstadter:4096x4096,flux=0.015625", "gen:poisson7:256x256x256,phases", "gen:fem3:80x80x80,phases",
+            "gen:band:4194304,phases", "gen:rmat:22,phases"}},
           // Short rows, long ones, uneven ones and scattered columns, each with 10^3, 10^4, 10^5 and 10^6 entries.
           {"small",
            {"gen:poisson5:15x15,random", "gen:poisson5:45x45,random", "gen:poisson5:142x142,random",

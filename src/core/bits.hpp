@@ -18,6 +18,12 @@ DSPMV_PORTABLE auto bits_of(T value) {
   return bits;
 }
 
+/// Unlike ==, it tells -0 from 0.
+template <Scalar T>
+DSPMV_PORTABLE bool have_same_bits(T a, T b) {
+  return bits_of(real_part(a)) == bits_of(real_part(b)) && bits_of(imaginary_part(a)) == bits_of(imaginary_part(b));
+}
+
 DSPMV_PORTABLE inline int count_ones(unsigned bits) {
 #ifdef __CUDA_ARCH__
   return __popc(bits);

@@ -53,6 +53,10 @@ struct Columns {
   }
 };
 
+/// So many T move in one instruction of a GPU.
+template <typename T>
+inline constexpr int in_widest_load = 16 / sizeof(T);
+
 /// Neighbours in a row of a Block, which move in one piece. With one element it is a plain number.
 template <typename T, int size>
 struct alignas(sizeof(T) * size < 16 ? sizeof(T) * size : 16) Pack {

@@ -11,6 +11,7 @@
 namespace dspmv {
 
 namespace sell {
+template <Scalar T>
 struct Plan;
 }
 
@@ -40,18 +41,18 @@ class Kernels {
   /// max |x[i]|; NaN if there is one.
   [[nodiscard]] virtual double largest_magnitude(View<const T> x) = 0;
 
-  /// sum (scale x[i])^2, in double precision and in a fixed order.
+  /// sum |scale x[i]|^2, in double precision and in a fixed order.
   [[nodiscard]] virtual double sum_of_squares(View<const T> x, double scale) = 0;
 
   /// The entries of each row keep their order. With them, it holds up to five times the bytes of the result.
   [[nodiscard]] virtual DeviceCsr<T> compress(DeviceCoo<T> a) = 0;
 
   [[nodiscard]] virtual Count longest_row(const DeviceCsr<T>& a) = 0;
-  [[nodiscard]] virtual sell::Plan plan_sell(const DeviceCsr<T>& a) = 0;
+  [[nodiscard]] virtual sell::Plan<T> plan_sell(const DeviceCsr<T>& a) = 0;
 
   [[nodiscard]] virtual std::unique_ptr<LocalMatrix<T>> make_csr(DeviceCsr<T> a) = 0;
   [[nodiscard]] virtual std::unique_ptr<LocalMatrix<T>> make_ell(const DeviceCsr<T>& a, Count width) = 0;
-  [[nodiscard]] virtual std::unique_ptr<LocalMatrix<T>> make_sell(const DeviceCsr<T>& a, sell::Plan plan) = 0;
+  [[nodiscard]] virtual std::unique_ptr<LocalMatrix<T>> make_sell(const DeviceCsr<T>& a, sell::Plan<T> plan) = 0;
 
   // Formats that a back end need not have. Each is null unless it is the fastest for this matrix.
 

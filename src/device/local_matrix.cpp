@@ -27,9 +27,9 @@ std::unique_ptr<LocalMatrix<T>> make_best_plain(Device& device, DeviceCsr<T> a) 
   if (std::unique_ptr<LocalMatrix<T>> stencil = kernels.make_stencil(a)) return stencil;
   if (a.entries() > 0 && !kernels.is_small_for_slices(a) &&
       sell::planning_bytes(a.rows, a.entries()) <= device.room()) {
-    sell::Plan plan = kernels.plan_sell(a);
-    const bool is_small = 5 * plan.bytes<T>() <= 6 * a.bytes();
-    if (is_small && plan.is_addressable() && plan.bytes<T>() <= device.room()) {
+    sell::Plan<T> plan = kernels.plan_sell(a);
+    const bool is_small = 5 * plan.bytes() <= 6 * a.bytes();
+    if (is_small && plan.is_addressable() && plan.bytes() <= device.room()) {
       return kernels.make_sell(a, std::move(plan));
     }
   }
@@ -61,8 +61,9 @@ std::unique_ptr<LocalMatrix<T>> make_best(Device& device, DeviceCsr<T> a, Orient
 template <Scalar T>
 std::unique_ptr<LocalMatrix<T>> make_local_matrix(Device& device, DeviceCsr<T> a, Format format,
                                                   Orientation orientation) {
+  if (orientation == Orientation::adjoint) a = conjugated(device, std::move(a));
   if (format == Format::automatic) return make_best(device, std::move(a), orientation);
-  if (orientation == Orientation::transposed) a = transpose_block(device, std::move(a));
+  if (orientation != Orientation::plain) a = transpose_block(device, std::move(a));
   Kernels<T>& kernels = device.kernels<T>();
   switch (format) {
     case Format::ell: {
@@ -72,8 +73,8 @@ std::unique_ptr<LocalMatrix<T>> make_local_matrix(Device& device, DeviceCsr<T> a
       return kernels.make_ell(a, width);
     }
     case Format::sell: {
-      sell::Plan plan = kernels.plan_sell(a);
-      require_room(device, format, static_cast<double>(plan.bytes<T>()), "it is built beside the CSR");
+      sell::Plan<T> plan = kernels.plan_sell(a);
+      require_room(device, format, static_cast<double>(plan.bytes()), "it is built beside the CSR");
       if (!plan.is_addressable()) {
         throw bad_input("--format sell holds at most 137 GB of indices on a rank; use --format auto");
       }

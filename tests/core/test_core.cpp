@@ -50,26 +50,26 @@ TEST_CASE("text for people", "[host]") {
 }
 
 TEST_CASE("assembly sorts rows, keeps zeros and merges repeats in their stored order", "[host]") {
-  const std::vector<Entry> entries{{7, 2, 1e17}, {5, 1, 0}, {7, 0, 4}, {7, 2, -1e17}, {7, 2, 1}};
-  CHECK(assemble(entries, {5, 8}, 3, Repeats::sum) == GlobalCsr{3, {0, 1, 1, 3}, {1, 0, 2}, {0, 4, 1}});
-  CHECK(assemble(entries, {5, 8}, 3, Repeats::keep_first).values == std::vector<double>{0, 4, 1e17});
+  const std::vector<Entry<double>> entries{{7, 2, 1e17}, {5, 1, 0}, {7, 0, 4}, {7, 2, -1e17}, {7, 2, 1}};
+  CHECK(assemble<double>(entries, {5, 8}, 3, Repeats::sum) == GlobalCsr<double>{3, {0, 1, 1, 3}, {1, 0, 2}, {0, 4, 1}});
+  CHECK(assemble<double>(entries, {5, 8}, 3, Repeats::keep_first).values == std::vector<double>{0, 4, 1e17});
 }
 
 TEST_CASE("a row of any length and span is sorted, and keeps the first of its repeats", "[serial]") {
   const Count length = GENERATE(3, 100, 3000);
   const Index gap = GENERATE(Index{1}, 200, 300, Index{1} << 40U);
   const bool has_repeat = GENERATE(false, true);
-  GlobalCsr expected{(length + 9) * gap, {0, length}};
+  GlobalCsr<double> expected{(length + 9) * gap, {0, length}};
   for (Count k = 0; k < length; ++k) {
     expected.columns.push_back((k + 9) * gap);
     expected.values.push_back(static_cast<double>(k));
   }
-  std::vector<Entry> entries;
+  std::vector<Entry<double>> entries;
   for (Count k = length; k > 0; --k) {
     entries.push_back({0, expected.columns[k * 7 % length], expected.values[k * 7 % length]});
   }
   if (has_repeat) entries.push_back({0, expected.columns[1], -1});
-  CHECK(assemble(entries, {0, 1}, expected.cols, Repeats::keep_first) == expected);
+  CHECK(assemble<double>(entries, {0, 1}, expected.cols, Repeats::keep_first) == expected);
 }
 
 TEST_CASE("an error on one rank is thrown on all of them", "[host]") {

@@ -9,14 +9,16 @@ namespace dspmv::test {
 namespace {
 
 template <Scalar T>
-std::unique_ptr<LocalMatrix<T>> check_choice(const GlobalCsr& a, std::string_view on_a_gpu,
+std::unique_ptr<LocalMatrix<T>> check_choice(const GlobalCsr<double>& real, std::string_view on_a_gpu,
                                              Orientation orientation = Orientation::plain) {
+  GlobalCsr<Wide<T>> a = converted<Wide<T>>(real);
+  for (Wide<T>& value : a.values) value *= number<Wide<T>>(1, 2);
   auto matrix = make_local_matrix(device(), upload<T>(a), Format::automatic, orientation);
   CAPTURE(a.rows(), a.cols, a.entries(), orientation);
   CHECK(matrix->format() == (context().backend == Backend::cuda ? on_a_gpu : "sell"));
 
   Random random(a.entries());
-  const GlobalCsr used = orientation == Orientation::plain ? a : transposed(a);
+  const GlobalCsr<Wide<T>> used = oriented(a, orientation);
   for (const int width : {1, 3, 4, 1}) {
     const std::vector<T> x = whole_vector<T>(used.cols * width, random);
     const std::vector<T> y = whole_vector<T>(used.rows() * width, random);
@@ -28,9 +30,9 @@ std::unique_ptr<LocalMatrix<T>> check_choice(const GlobalCsr& a, std::string_vie
 }
 
 /// Each diagonal has a value of its own, and lacks a tenth of its entries.
-GlobalCsr stencil(Shape shape, int terms) {
+GlobalCsr<double> stencil(Shape shape, int terms) {
   Random random(terms);
-  GlobalCsr a{shape.cols};
+  GlobalCsr<double> a{shape.cols};
   for (Index row = 0; row < shape.rows; ++row) {
     for (int term = 0; term < terms; ++term) {
       const Index offset = term - terms / 2;
@@ -44,7 +46,7 @@ GlobalCsr stencil(Shape shape, int terms) {
   return a;
 }
 
-GlobalCsr scattered(Shape shape, Count per_row) {
+GlobalCsr<double> scattered(Shape shape, Count per_row) {
   Random random(shape.rows);
   return whole_matrix(shape, random, [&](Index row) { return row % 97 == 0 ? 0 : per_row + row % 3; });
 }
@@ -57,22 +59,22 @@ TEMPLATE_TEST_CASE("a small matrix stays in CSR, the longer its rows the longer"
   check_choice<TestType>(staircase(std::vector<Count>(200'000, 5), 1, 1001), "sell");
 }
 
-TEMPLATE_TEST_CASE("up to 32 terms make a stencil", "[kernels]", float, double) {
+TEMPLATE_TEST_CASE("up to 32 terms make a stencil", "[kernels]", float, double, C64, C128) {
   for (const int terms : {8, 9, 32}) check_choice<TestType>(stencil({40'001, 40'001}, terms), "stencil");
   check_choice<TestType>(stencil({50'000, 40'000}, 9), "stencil");
-  check_choice<TestType>(stencil({50'000, 40'000}, 9), "stencil", Orientation::transposed);
+  check_choice<TestType>(stencil({50'000, 40'000}, 9), "stencil", Orientation::adjoint);
   check_choice<TestType>(stencil({45'000, 45'000}, 33), "sell");
 }
 
 TEST_CASE("a single entry that is out of line becomes a term, or rules out a stencil", "[kernels]") {
   const int terms = GENERATE(8, 32);
-  GlobalCsr a = stencil({45'000, 45'000}, terms);
+  GlobalCsr<double> a = stencil({45'000, 45'000}, terms);
   a.values[GENERATE(0, 123'456)] = 0;
   check_choice<double>(a, terms < 32 ? "stencil" : "sell");
 }
 
 TEST_CASE("a stencil spreads no NaN to the rows that lack a term", "[kernels]") {
-  const GlobalCsr a = stencil({40'000, 40'000}, 9);
+  const GlobalCsr<double> a = stencil({40'000, 40'000}, 9);
   std::vector<double> x(a.cols, 1);
   for (Index column = 0; column < a.cols; column += 1000) x[column] = NAN;
   const std::vector<double> y = multiply(*check_choice<double>(a, "stencil"), x, x);
@@ -80,10 +82,10 @@ TEST_CASE("a stencil spreads no NaN to the rows that lack a term", "[kernels]") 
   CHECK(std::ranges::equal(y, expected, [](double p, double q) { return p == q || (std::isnan(p) && std::isnan(q)); }));
 }
 
-TEMPLATE_TEST_CASE("scattered columns of a long x are swept", "[sweeps]", float, double) {
+TEMPLATE_TEST_CASE("scattered columns of a long x are swept", "[sweeps]", float, double, C64, C128) {
   constexpr Index long_side = 20'000'003;
   check_choice<TestType>(scattered({5003, long_side}, 1100), "sweep");  // many tiles in one band
-  check_choice<TestType>(transposed(scattered({60'001, long_side}, 90)), "sweep", Orientation::transposed);
+  check_choice<TestType>(transposed(scattered({60'001, long_side}, 90)), "sweep", Orientation::adjoint);
 }
 
 TEST_CASE("a square sweep of several waves of bands", "[sweeps]") {
@@ -93,7 +95,7 @@ TEST_CASE("a square sweep of several waves of bands", "[sweeps]") {
 TEST_CASE("a sweep adds in the same order each time", "[sweeps]") {
   constexpr Index side = 9'000'001;
   Random random(1);
-  GlobalCsr a = scattered({3001, side}, 2000);
+  GlobalCsr<double> a = scattered({3001, side}, 2000);
   for (double& value : a.values) value = random.signed_uniform();
   const auto product_anew = [&] {
     return multiply(*make_local_matrix(device(), upload<double>(a), Format::automatic), std::vector<double>(side, 0.1),
@@ -105,7 +107,7 @@ TEST_CASE("a sweep adds in the same order each time", "[sweeps]") {
 TEST_CASE("rows that would hold up a sweep rule it out", "[sweeps]") {
   constexpr Shape shape{6000, 10'000'000};
   const auto with_last_row = [&](const auto& columns) {
-    GlobalCsr a = scattered(shape, 1000);
+    GlobalCsr<double> a = scattered(shape, 1000);
     for (const Index column : columns) a.columns.push_back(column);
     a.values.resize(a.columns.size(), 1);
     a.starts.push_back(std::ssize(a.columns));

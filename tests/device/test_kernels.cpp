@@ -1,7 +1,6 @@
 // One rank, one device: every format against the plain product.
 
 #include <cmath>
-#include <numeric>
 
 #include "device/baselines/baselines.hpp"
 #include "device/cpu/backend.hpp"
@@ -11,9 +10,9 @@
 
 namespace dspmv::test {
 
-TEMPLATE_TEST_CASE("every format multiplies arbitrary matrices exactly", "[kernels]", float, double) {
+TEMPLATE_TEST_CASE("every format multiplies arbitrary matrices exactly", "[kernels]", float, double, C64, C128) {
   Random random(GENERATE(range(0, 30)));
-  check_products<TestType>(arbitrary_matrix(random, 1500));
+  check_products<TestType>(arbitrary_matrix<Wide<TestType>>(random, 1500));
 }
 
 TEST_CASE("a device without room says so, and works on", "[kernels]") {
@@ -22,10 +21,11 @@ TEST_CASE("a device without room says so, and works on", "[kernels]") {
   check_products<double>(staircase({3, 0, 40}));
 }
 
-TEMPLATE_TEST_CASE("a product adds a multiple of x in the same pass", "[kernels]", float, double) {
+TEMPLATE_TEST_CASE("a product adds a multiple of x in the same pass", "[kernels]", float, double, C64, C128) {
   const int width = GENERATE(1, block_width);
   Random random(width);
-  const GlobalCsr a = whole_matrix({900, 900}, random, [&](Index row) { return row == 7 ? 800 : random.below(9); });
+  const auto a =
+      whole_matrix<Wide<TestType>>({900, 900}, random, [&](Index row) { return row == 7 ? 800 : random.below(9); });
   const std::vector<TestType> x = whole_vector<TestType>(a.cols * width, random);
   for (const Format format : own_formats()) {
     const auto matrix = make_local_matrix(device(), upload<TestType>(a), format);
@@ -33,18 +33,46 @@ TEMPLATE_TEST_CASE("a product adds a multiple of x in the same pass", "[kernels]
   }
 }
 
+TEMPLATE_TEST_CASE("every format tells the adjoint from the transpose", "[kernels]", C64, C128) {
+  Random random(1);
+  const auto a = whole_matrix<C128>({300, 200}, random, [](Index row) { return row % 40; });
+  const std::vector<TestType> x = whole_vector<TestType>(a.rows(), random);
+  const DeviceCsr<TestType> shared = upload<TestType>(a);  // which must not be conjugated in place
+  for (const Format format : own_formats()) {
+    for (const Orientation orientation : {Orientation::adjoint, Orientation::transposed}) {
+      const auto matrix = make_local_matrix(device(), shared.share(), format, orientation);
+      CHECK((multiply(*matrix, x, std::vector<TestType>(a.cols)) == product(oriented(a, orientation), x)));
+    }
+  }
+}
+
+TEMPLATE_TEST_CASE("cuSPARSE tells the adjoint from the transpose", "[cusparse]", C64, C128) {
+  using baselines::Transposition;
+  Random random(1);
+  const auto a = whole_matrix<C128>({300, 200}, random, [](Index row) { return row % 40; });
+  const std::vector<TestType> x = whole_vector<TestType>(a.rows(), random);
+  const DeviceCsr<TestType> shared = upload<TestType>(a);
+  for (const Transposition how : {Transposition::copy, Transposition::in_place}) {
+    const auto convert = baselines::converter_for<TestType>(context(), baselines::Spmv::cusparse, how);
+    for (const Orientation orientation : {Orientation::adjoint, Orientation::transposed}) {
+      CHECK((multiply(*convert(shared.share(), orientation), x, std::vector<TestType>(a.cols)) ==
+             product(oriented(a, orientation), x)));
+    }
+  }
+}
+
 // Apart from our own kernels, since racecheck reports hazards inside cuSPARSE's csrmv_v3_kernel.
-TEMPLATE_TEST_CASE("the baselines multiply arbitrary matrices exactly", "[cusparse]", float, double) {
+TEMPLATE_TEST_CASE("the baselines multiply arbitrary matrices exactly", "[cusparse]", float, double, C64, C128) {
   Random random(GENERATE(range(0, 30)));
   using baselines::Spmv;
-  const GlobalCsr a = arbitrary_matrix(random, 1500);
+  const auto a = arbitrary_matrix<Wide<TestType>>(random, 1500);
   for (const Spmv baseline : {Spmv::cusparse, Spmv::cusparse_alg2, Spmv::cusparse_sell}) {
     check_products<TestType>(a, baselines::converter_for<TestType>(context(), baseline),
                              baseline != Spmv::cusparse_sell);
   }
 }
 
-TEMPLATE_TEST_CASE("rows that end on every kind of boundary of a CSR tile", "[kernels]", float, double) {
+TEMPLATE_TEST_CASE("rows that end on every kind of boundary of a CSR tile", "[kernels]", float, double, C64, C128) {
   const Count edge = GENERATE(24, 32, 128, 256, 384, 768, 1024, 2048, 32 * 1024, 129 * 1024);
   for (const Count length : {edge - 1, edge, edge + 1}) {
     check_products<TestType>(staircase({length}), {Format::csr});
@@ -73,14 +101,14 @@ TEST_CASE("a sum of floats keeps growing past 2^24 terms", "[kernels]") {
   CHECK(multiply<float>(*matrix, std::vector<float>(length, 1), {0}) == std::vector<float>{length});
 }
 
-TEMPLATE_TEST_CASE("padding spreads no NaN", "[kernels]", float, double) {
-  const GlobalCsr a{70'000, {0, 1, 1, 4}, {1, 0, 2, GENERATE(3, 69'999)}, {2, 1, 1, 1}};
+TEMPLATE_TEST_CASE("padding spreads no NaN", "[kernels]", float, double, C64, C128) {
+  const GlobalCsr<double> a{70'000, {0, 1, 1, 4}, {1, 0, 2, GENERATE(3, 69'999)}, {2, 1, 1, 1}};
   std::vector<TestType> x(a.cols, NAN);
   x[1] = 4;
   for (const Format format : own_formats()) {
     const auto y = multiply<TestType>(*make_local_matrix(device(), upload<TestType>(a), format), x, {9, 9, 9});
     CHECK(part_of(y, {0, 2}) == std::vector<TestType>{8, 0});
-    CHECK(std::isnan(y[2]));
+    CHECK(!is_finite(y[2]));
   }
 }
 
@@ -99,18 +127,18 @@ TEST_CASE("auto takes slices, unless they are much padded or would not fit", "[k
 }
 
 TEST_CASE("a format that would not fit is refused with its size", "[kernels]") {
-  const auto why = [](const GlobalCsr& a, Format format, Device& on) {
+  const auto why = [](const GlobalCsr<double>& a, Format format, Device& on) {
     return refusal([&] { collectively(world(), [&] { make_local_matrix(on, upload<double>(a, on), format); }); });
   };
   std::vector<Count> lengths(1'000'000, 0);
   lengths[0] = 1'000'000;
-  const GlobalCsr one_full_row = staircase(lengths, 0);
+  const GlobalCsr<double> one_full_row = staircase(lengths, 0);
   CHECK_THAT(why(one_full_row, Format::ell, device()), has("would need 12.0 TB") && has("1,000,000 entries"));
   CHECK_THAT(why(one_full_row, Format::sell, *cpu::open_device(21'000'000)),
              has("would need 1.") && has("beside the CSR"));
 }
 
-TEMPLATE_TEST_CASE("packing and reductions", "[kernels]", float, double) {
+TEMPLATE_TEST_CASE("packing and reductions", "[kernels]", float, double, C64, C128) {
   Kernels<TestType>& kernels = device().kernels<TestType>();
   const Buffer<LocalIndex> places(device(), std::vector<LocalIndex>{3, 0});
   Buffer<TestType> x(device(), std::vector<TestType>{1, 2, 3, -4});
@@ -121,19 +149,19 @@ TEMPLATE_TEST_CASE("packing and reductions", "[kernels]", float, double) {
 
   for (const Count size : {1, 255, 257, 300'001}) {
     std::vector<TestType> host(size, 2);
-    host.back() = -6;
+    host.back() = number<TestType>(is_complex<TestType> ? 0 : -6, -6);
     const Buffer<TestType> clean(device(), host);
     CHECK(kernels.largest_magnitude(clean.view()) == 6);
     CHECK(kernels.sum_of_squares(clean.view(), 0.5) == static_cast<double>(size + 8));
-    host[size / 2] = NAN;
+    host[size / 2] = number<TestType>(is_complex<TestType> ? 1 : NAN, NAN);
     CHECK(std::isnan(kernels.largest_magnitude(Buffer<TestType>(device(), host).view())));
   }
 }
 
-TEMPLATE_TEST_CASE("packing takes whole rows of a block", "[kernels]", float, double) {
+TEMPLATE_TEST_CASE("packing takes whole rows of a block", "[kernels]", float, double, C64, C128) {
   const int width = GENERATE(3, 4, 8);
   std::vector<TestType> rows(Count{5} * width);
-  std::iota(rows.begin(), rows.end(), 0);
+  std::ranges::generate(rows, [i = 0]() mutable { return number<TestType>(i++, 1); });
   const std::vector<LocalIndex> places{4, 0, 2, 4};
   std::vector<TestType> expected;
   for (const Count place : places) std::copy_n(&rows[place * width], width, std::back_inserter(expected));

@@ -12,15 +12,15 @@ namespace {
 
 constexpr Shape tall_shape{2'200'000, 1000};  // its transpose takes two panels
 
-GlobalCsr scattered_from(Index first_row, Random& random) {
+GlobalCsr<double> scattered_from(Index first_row, Random& random) {
   return whole_matrix(tall_shape, random, [&](Index row) { return row < first_row ? 0 : row % 2; });
 }
 
-Matrix<double> transpose_on(const Context& where, const GlobalCsr& a) {
+Matrix<double> transpose_on(const Context& where, const GlobalCsr<double>& a) {
   return Matrix<double>(on_devices(a, Balance::entries, where), Orientation::transposed);
 }
 
-void check_transposed_product(Matrix<double>& matrix, const GlobalCsr& a, int width, Random& random) {
+void check_transposed_product(Matrix<double>& matrix, const GlobalCsr<double>& a, int width, Random& random) {
   const std::vector<double> x = whole_vector<double>(a.rows() * width, random);
   const std::vector<double> old_y = whole_vector<double>(a.cols * width, random);
   Vector<double> y(matrix.context(), matrix.range(), old_y, width);
@@ -32,7 +32,7 @@ void check_transposed_product(Matrix<double>& matrix, const GlobalCsr& a, int wi
 
 TEMPLATE_TEST_CASE("the device transposes as the host does", "[kernels]", float, double) {
   Random random(GENERATE(range(0, 10)));
-  const GlobalCsr a = arbitrary_matrix(random, 1500);
+  const GlobalCsr<double> a = arbitrary_matrix(random, 1500);
   const DeviceCsr<TestType> actual = transpose_block(device(), upload<TestType>(a));
   const DeviceCsr<TestType> expected = upload<TestType>(transposed(a));
   CHECK((download(device(), actual.starts.view()) == download(device(), expected.starts.view())));
@@ -42,9 +42,9 @@ TEMPLATE_TEST_CASE("the device transposes as the host does", "[kernels]", float,
 
 TEST_CASE("the transpose of a tall matrix comes in panels only if it is scattered", "[kernels]") {
   Random random(1);
-  const GlobalCsr a = scattered_from(0, random);
+  const GlobalCsr<double> a = scattered_from(0, random);
   CHECK(panels_of_transpose(device(), upload<double>(a)).size() == 2);
-  GlobalCsr banded = a;
+  GlobalCsr<double> banded = a;
   std::ranges::sort(banded.columns);
   CHECK(panels_of_transpose(device(), upload<double>(banded)).size() == 1);
 
@@ -54,7 +54,7 @@ TEST_CASE("the transpose of a tall matrix comes in panels only if it is scattere
 
 TEST_CASE("an empty panel adds nothing, and does not name the format", "[kernels]") {
   Random random(1);
-  const GlobalCsr a = scattered_from(tall_shape.rows * 3 / 4, random);
+  const GlobalCsr<double> a = scattered_from(tall_shape.rows * 3 / 4, random);
   Matrix<double> matrix = transpose_on(context(), a);
   CHECK(matrix.format() == (context().backend == Backend::cpu ? "sell" : "csr"));  // which a GPU finds small
   check_transposed_product(matrix, a, 1, random);
@@ -63,7 +63,7 @@ TEST_CASE("an empty panel adds nothing, and does not name the format", "[kernels
 TEST_CASE("the host transposes the panels for which the device has no room", "[kernels]") {
   constexpr Count capacity = 20'000'000;
   Random random(1);
-  const GlobalCsr a = scattered_from(0, random);
+  const GlobalCsr<double> a = scattered_from(0, random);
   const auto peak_with = [&](Count room) {
     const Context small = context_with_room(room, context().backend);
     Matrix<double> matrix = transpose_on(small, a);

@@ -18,7 +18,7 @@ using namespace cuda::spgemm;  // NOLINT(google-build-using-namespace)
 constexpr Index widest = std::numeric_limits<LocalIndex>::max();
 
 template <Scalar T>
-GlobalCsr downloaded(const DeviceCsr<T>& c) {
+GlobalCsr<Wide<T>> downloaded(const DeviceCsr<T>& c) {
   const std::vector<LocalIndex> columns = download(device(), c.columns.view());
   const std::vector<T> values = download(device(), c.values.view());
   return {
@@ -26,9 +26,9 @@ GlobalCsr downloaded(const DeviceCsr<T>& c) {
 }
 
 template <Scalar T>
-void check_product(const GlobalCsr& a, const GlobalCsr& b, SumOrder order = SumOrder::fixed) {
+void check_product(const GlobalCsr<Wide<T>>& a, const GlobalCsr<Wide<T>>& b, SumOrder order = SumOrder::fixed) {
   Kernels<T>& kernels = device().kernels<T>();
-  const GlobalCsr expected = product<T>(a, b);
+  const GlobalCsr<Wide<T>> expected = product<T>(a, b);
   const DeviceCsr<T> left = upload<T>(a);
   const DeviceCsr<T> right = upload<T>(b);
   Count result_bytes = 0;
@@ -70,9 +70,10 @@ struct Design {
 /// Each design gets a row of A, and rows of B of its own. B has so many columns.
 template <Scalar T>
 void check_designs(const std::vector<Design>& designs, Index cols = widest) {
+  using V = Wide<T>;
   Random random(designs.front().products);
-  GlobalCsr a;
-  std::vector<Entry> entries;
+  GlobalCsr<V> a;
+  std::vector<Entry<V>> entries;
   for (const Design& design : designs) {
     REQUIRE(design.entries <= std::min(design.products, design.width));
     REQUIRE(design.products <= design.ways * design.entries);
@@ -86,14 +87,14 @@ void check_designs(const std::vector<Design>& designs, Index cols = widest) {
     a.starts.push_back(a.cols);
   }
   a.values.resize(a.cols);
-  GlobalCsr b = assemble(entries, {0, a.cols}, cols, Repeats::sum);
+  GlobalCsr<V> b = assemble<V>(entries, {0, a.cols}, cols, Repeats::sum);
   roughen(a, random);
   roughen(b, random);
   check_product<T>(a, b);
 
   const auto may_reorder = [](const Design& design) { return design.filled_in<T>().tier() == ranged_tier; };
   if (std::ranges::none_of(designs, may_reorder)) return;
-  for (GlobalCsr* matrix : {&a, &b}) matrix->values = whole_vector<double>(matrix->entries(), random);
+  for (GlobalCsr<V>* matrix : {&a, &b}) matrix->values = whole_vector<V>(matrix->entries(), random);
   check_product<T>(a, b, SumOrder::fastest);
 }
 
@@ -134,11 +135,11 @@ template <Scalar Sum>
 std::vector<Border> borders_in_filling(Count ways) {
   std::vector<Border> borders{{{ways, 200, 50, width_of(150)}, {ways, 200, 50, width_of(150) + 1}}};
   for (int tier = 0; tier < ranged_tier; ++tier) {
-    const Count hashed = bytes_in(tier) / hash_bytes_to_fill;
+    const Count hashed = table_capacity<Sum>(tier);
     borders.push_back({{ways, 3 * hashed, hashed, widest}, {ways, 3 * hashed, hashed + 1, widest}});
     // A bitmap's memory is full either of entries or of words.
     for (const Count words : {bytes_in(tier) / 200 + 1, bytes_in(tier) / 11}) {
-      const Count entries = (bytes_in(tier) - words * bitmap_bytes_to_fill) / entry_bytes<Sum>;
+      const Count entries = (arena_bytes<Sum>(tier) - words * bitmap_bytes_to_fill) / entry_bytes<Sum>;
       borders.push_back(
           {{ways, 3 * entries, entries, width_of(words)}, {ways, 3 * entries, entries + 1, width_of(words)}});
     }
@@ -149,7 +150,7 @@ std::vector<Border> borders_in_filling(Count ways) {
 /// The borders must lead into every bin, and out of every one that has an upper limit.
 template <Scalar T>
 void check_borders(const std::vector<Border>& borders, Bin (Design::*bin_of)() const,
-                   std::array<Method, 2> tiered = {Method::hash, Method::bitmap}) {
+                   std::array<Method, 2> tiered = {Method::hash, Method::bitmap}, int hash_tiers = ranged_tier) {
   std::set<int> left;
   std::set<int> entered;
   std::vector<Design> all;
@@ -166,22 +167,24 @@ void check_borders(const std::vector<Border>& borders, Bin (Design::*bin_of)() c
   check_designs<T>(all);
   for (int tier = 0; tier < ranged_tier; ++tier) {
     for (const Method method : tiered) {
+      if (method == tiered.front() && tier >= hash_tiers) continue;
       CHECK(left.contains(Bin(method, tier).index()));
-      CHECK(entered.contains(Bin(method, tier + 1).index()));
+      const bool is_last = method == tiered.front() && tier + 1 == hash_tiers;
+      CHECK(entered.contains(Bin(method, is_last ? ranged_tier : tier + 1).index()));
     }
   }
 }
 
 /// Each row is the one before it moved by `step`, but for the odd entry that is missing or out of place.
-GlobalCsr flawed_stencil(Shape shape, Index step, const std::vector<Index>& offsets, Random& random) {
-  std::vector<Entry> entries;
+GlobalCsr<double> flawed_stencil(Shape shape, Index step, const std::vector<Index>& offsets, Random& random) {
+  std::vector<Entry<double>> entries;
   for (Index row = 0; row < shape.rows; ++row) {
     for (const Index offset : offsets) {
       const Index column = (step < 0 ? row - shape.rows : row) * step + offset + (random.below(60) == 0 ? 1 : 0);
       if (column < shape.cols && random.below(60) != 0) entries.push_back({row, column});
     }
   }
-  GlobalCsr matrix = assemble(entries, {0, shape.rows}, shape.cols, Repeats::sum);
+  GlobalCsr<double> matrix = assemble<double>(entries, {0, shape.rows}, shape.cols, Repeats::sum);
   roughen(matrix, random);
   return matrix;
 }
@@ -193,14 +196,16 @@ TEMPLATE_TEST_CASE("every bin counts its largest row, and the smallest of the ne
   check_borders<TestType>(borders_in_counting(), &Design::counted_in);
 }
 
-TEMPLATE_TEST_CASE("every bin fills its largest row, and the smallest of the next", "[kernels][spgemm]", float,
-                   double) {
-  check_borders<TestType>(borders_in_filling<TestType>(20), &Design::filled_in<TestType>);
+TEMPLATE_TEST_CASE("every bin fills its largest row, and the smallest of the next", "[kernels][spgemm]", float, double,
+                   C64, C128) {
+  check_borders<TestType>(borders_in_filling<TestType>(20), &Design::filled_in<TestType>,
+                          {Method::hash, Method::bitmap}, table_tiers<TestType>);
 }
 
-TEST_CASE("so does every bin that adds floats in double", "[kernels][spgemm]") {
-  check_borders<float>(borders_in_filling<double>(most_float_terms + 1), &Design::filled_in<float>,
-                       {Method::wide_hash, Method::wide_bitmap});
+TEMPLATE_TEST_CASE("so does every bin that adds floats in double", "[kernels][spgemm]", float, C64) {
+  using Sum = Accumulator<TestType>;
+  check_borders<TestType>(borders_in_filling<Sum>(most_float_terms + 1), &Design::filled_in<TestType>,
+                          {Method::wide_hash, Method::wide_bitmap}, table_tiers<Sum>);
 }
 
 TEST_CASE("the longest row that adds in float, and the shortest that does not", "[kernels][spgemm]") {
@@ -217,7 +222,7 @@ TEMPLATE_TEST_CASE("the first tiers take a row of one entry", "[kernels][spgemm]
   check_designs<TestType>({single, pair});
 }
 
-TEMPLATE_TEST_CASE("merges of every width", "[kernels][spgemm]", float, double) {
+TEMPLATE_TEST_CASE("merges of every width", "[kernels][spgemm]", float, double, C64, C128) {
   const Count ways = GENERATE(range(1, most_ways + 1));
   std::vector<Design> designs;
   for (Count products = 1; products <= most_merged_products; ++products) {
@@ -230,7 +235,7 @@ TEMPLATE_TEST_CASE("merges of every width", "[kernels][spgemm]", float, double) 
   check_designs<TestType>(designs);
 }
 
-TEMPLATE_TEST_CASE("sorts of every size, in spans up to the widest", "[kernels][spgemm]", float, double) {
+TEMPLATE_TEST_CASE("sorts of every size, in spans up to the widest", "[kernels][spgemm]", float, double, C64, C128) {
   const Index width = GENERATE(30'000, widest_sorted_span);
   std::vector<Design> designs;
   for (Count products = 65; products <= most_sorted_products; ++products) {
@@ -250,7 +255,7 @@ TEMPLATE_TEST_CASE("sorts of every size, in spans up to the widest", "[kernels][
 }
 
 TEMPLATE_TEST_CASE("rows of A that take several stages, with rows of B that are short or empty", "[kernels][spgemm]",
-                   float, double) {
+                   float, double, C64, C128) {
   std::vector<Design> designs;
   for (int tier = 0; tier < tiers; ++tier) {
     const Count threads = threads_in(tier);
@@ -264,7 +269,7 @@ TEMPLATE_TEST_CASE("rows of A that take several stages, with rows of B that are 
   check_designs<TestType>(designs);
 }
 
-TEMPLATE_TEST_CASE("rows that go range by range", "[kernels][spgemm]", float, double) {
+TEMPLATE_TEST_CASE("rows that go range by range", "[kernels][spgemm]", float, double, C64, C128) {
   const Index window = Index{1} << 17U;  // of a bitmap when it fills; it counts in four times that
   check_designs<TestType>({{5, 20'000, 10'000, window},
                            {5, 20'000, 10'000, window + 1},
@@ -275,7 +280,7 @@ TEMPLATE_TEST_CASE("rows that go range by range", "[kernels][spgemm]", float, do
                            {40, 9000, 8500, widest}});
 }
 
-TEMPLATE_TEST_CASE("rows at the edges of the CPU's windows", "[kernels][spgemm]", float, double) {
+TEMPLATE_TEST_CASE("rows at the edges of the CPU's windows", "[kernels][spgemm]", float, double, C128) {
   const Index window = cpu::dense_width;
   for (const Index width : {window - 1, window, window + 1, 2 * window, 2 * window + 1, 40 * window}) {
     CAPTURE(width);
@@ -292,12 +297,12 @@ TEST_CASE("rows of millions of products", "[kernels][spgemm][large]") {
                          {3000, 200'000, 100'000, widest, true}});
 }
 
-TEMPLATE_TEST_CASE("products of arbitrary matrices", "[kernels][spgemm]", float, double) {
+TEMPLATE_TEST_CASE("products of arbitrary matrices", "[kernels][spgemm]", float, double, C64, C128) {
   Random random(GENERATE(range(0, 25)));
-  GlobalCsr a = arbitrary_matrix(random, 400);
+  auto a = arbitrary_matrix<Wide<TestType>>(random, 400);
   const Index cols = random.below(3) == 0 ? random.below(50) : random.below(Index{1} << random.below(32));
   const Count longest = 1 + random.below(60);
-  GlobalCsr b = whole_matrix({a.cols, cols}, random, [&](Index /*row*/) { return random.below(longest); });
+  auto b = whole_matrix<Wide<TestType>>({a.cols, cols}, random, [&](Index /*row*/) { return random.below(longest); });
   roughen(a, random);
   roughen(b, random);
   check_product<TestType>(a, b);
@@ -316,15 +321,16 @@ TEST_CASE("runs of rows with the same columns, and rows that differ in only one"
   const Index ways = GENERATE(13, 40, 1025);
   const Index spread = GENERATE(1, 5000);  // for bitmaps and for tables
   Random random(ways);
-  std::vector<Entry> entries;
+  std::vector<Entry<double>> entries;
   std::vector<Index> columns(ways);
   constexpr Index rows = 400;
   for (Index row = 0; row < rows; ++row) {
     if (row >= 150 && random.below(3) == 0) columns[random.below(ways)] ^= 1;
     for (Index way = 0; way < ways; ++way) entries.push_back({row, 2 * way + columns[way]});
   }
-  GlobalCsr a = assemble(entries, {0, rows}, 2 * ways, Repeats::sum);
-  GlobalCsr b = whole_matrix({2 * ways, 300 * spread}, random, [&](Index /*row*/) { return 1 + random.below(9); });
+  GlobalCsr<double> a = assemble<double>(entries, {0, rows}, 2 * ways, Repeats::sum);
+  GlobalCsr<double> b =
+      whole_matrix({2 * ways, 300 * spread}, random, [&](Index /*row*/) { return 1 + random.below(9); });
   roughen(a, random);
   roughen(b, random);
   check_product<double>(a, b);
@@ -335,16 +341,16 @@ TEST_CASE("runs of rows with the same columns in both factors, which A takes who
   const Count ways = GENERATE(20, 150, 290);
   Random random(spread + ways);
   const auto in_runs = [&](Shape shape, Count length) {
-    const GlobalCsr nodes = whole_matrix(shape, random, [&](Index row) { return row % 11 == 0 ? 0 : length; });
-    std::vector<Entry> entries;
+    const GlobalCsr<double> nodes = whole_matrix(shape, random, [&](Index row) { return row % 11 == 0 ? 0 : length; });
+    std::vector<Entry<double>> entries;
     for (Index row = 0, node = 0; row < shape.rows; ++row, node += random.below(3) == 0 ? 1 : 0) {
       for (Count k = nodes.starts[node]; k < nodes.starts[node + 1]; ++k) entries.push_back({row, nodes.columns[k]});
     }
-    GlobalCsr matrix = assemble(entries, {0, shape.rows}, shape.cols, Repeats::sum);
+    GlobalCsr<double> matrix = assemble<double>(entries, {0, shape.rows}, shape.cols, Repeats::sum);
     roughen(matrix, random);
     return matrix;
   };
-  const GlobalCsr a = in_runs({200, 300}, ways);
+  const GlobalCsr<double> a = in_runs({200, 300}, ways);
   check_product<double>(a, in_runs({300, 2000 * spread}, 9));
 }
 
@@ -353,30 +359,42 @@ TEST_CASE("a row of B that is a shifted copy vouches for no other shift, and no 
                         {6, {0, 2, 3, 4}, {0, 5, 1, 2}, {5, 6, 7, 8}});
 
   constexpr Index far = cpu::RepeatFinder<double>::remembered;
-  std::vector<Entry> entries{{0, 0, 5}, {1, 1, 6}, {far, 0, 7}, {far, 3, 8}, {far + 1, 2, 9}};
+  std::vector<Entry<double>> entries{{0, 0, 5}, {1, 1, 6}, {far, 0, 7}, {far, 3, 8}, {far + 1, 2, 9}};
   check_product<double>({far + 2, {0, 1, 2, 3, 4}, {0, 1, far, far + 1}, {1, 2, 3, 4}},
-                        assemble(entries, {0, far + 2}, 4, Repeats::sum));
+                        assemble<double>(entries, {0, far + 2}, 4, Repeats::sum));
 }
 
 TEST_CASE("an infinite factor that meets an empty row of B harms nothing", "[kernels][spgemm]") {
   check_product<double>({2, {0, 2}, {0, 1}, {INFINITY, 2}}, {1, {0, 0, 1}, {0}, {3}});
 }
 
-TEST_CASE("terms that cancel leave an entry", "[kernels][spgemm]") {
-  const GlobalCsr a{2, {0, 2}, {0, 1}, {1, -1}};
-  const DeviceCsr<double> left = upload<double>(a);
-  const DeviceCsr<double> right = upload<double>({3, {0, 2, 3}, {0, 2, 2}, {7, 5, 5}});
-  const DeviceCsr<double> c =
-      device().kernels<double>().count_product(left.view(), right)->form(left.view(), right.view(), SumOrder::fastest);
-  CHECK((downloaded(c) == GlobalCsr{3, {0, 2}, {0, 2}, {7, 0}}));
+TEMPLATE_TEST_CASE("A^H A is Hermitian to the last bit", "[kernels][spgemm]", C64, C128) {
+  Random random(1);
+  GlobalCsr<C128> a = whole_matrix<C128>({400, 300}, random, [](Index row) { return row % 30; });
+  a.values = uniform_vector<C128>(a.entries(), random);
+  const DeviceCsr<TestType> left = upload<TestType>(adjoint(a));
+  const DeviceCsr<TestType> right = upload<TestType>(a);
+  const auto counted = device().kernels<TestType>().count_product(left.view(), right);
+  const GlobalCsr<C128> c = downloaded(counted->form(left.view(), right.view(), SumOrder::fixed));
+  CHECK((c == adjoint(c)));
+  CHECK((c != transposed(c)));
 }
 
-TEMPLATE_TEST_CASE("each of cuSPARSE's algorithms gives the same product", "[cusparse]", float, double) {
+TEST_CASE("terms that cancel leave an entry", "[kernels][spgemm]") {
+  const GlobalCsr<double> a{2, {0, 2}, {0, 1}, {1, -1}};
+  const DeviceCsr<double> left = upload<double>(a);
+  const DeviceCsr<double> right = upload<double>(GlobalCsr<double>{3, {0, 2, 3}, {0, 2, 2}, {7, 5, 5}});
+  const DeviceCsr<double> c =
+      device().kernels<double>().count_product(left.view(), right)->form(left.view(), right.view(), SumOrder::fastest);
+  CHECK((downloaded(c) == GlobalCsr<double>{3, {0, 2}, {0, 2}, {7, 0}}));
+}
+
+TEMPLATE_TEST_CASE("each of cuSPARSE's algorithms gives the same product", "[cusparse]", float, double, C64, C128) {
   using baselines::Spgemm;
   const Spgemm algorithm = GENERATE(Spgemm::alg1, Spgemm::alg2, Spgemm::alg3);
   Random random(1);
-  const GlobalCsr a = whole_matrix({500, 500}, random, [](Index row) { return row % 20; });
-  const GlobalCsr expected = product(a, a);
+  const auto a = whole_matrix<Wide<TestType>>({500, 500}, random, [](Index row) { return row % 20; });
+  const auto expected = product(a, a);
   const DeviceCsr<TestType> operand = upload<TestType>(a);
   const auto c = baselines::prepare_product(context(), operand, operand)(algorithm);
   CHECK(std::ranges::equal(download(device(), c.starts.view()), expected.starts));

@@ -28,14 +28,14 @@ TEST_CASE("a product that is cut into tasks is right in every format", "[serial]
   const ThreadPool pool(5);
   // The last has long rows and renumbered columns.
   const std::string name = GENERATE("gen:poisson5:301x299", "gen:uniform:50001x70000", "gen:rmat:17,edges=4");
-  GlobalCsr a = load(name);
+  GlobalCsr<double> a = load(name);
   for (Count k = 0; k < a.entries(); ++k) a.values[k] = static_cast<double>(k % 11);
   check_products<double>(a, {Format::csr, Format::sell});
   if (!name.starts_with("gen:rmat")) check_products<double>(a, {Format::ell});
 }
 
 TEST_CASE("the number of threads changes no bit of a product", "[serial][threads]") {
-  const GlobalCsr a = load("gen:rmat:15");
+  const GlobalCsr<double> a = load("gen:rmat:15");
   const int width = GENERATE(1, block_width);
   Random random(1);
   const std::vector<double> x = fractions(a.cols * width, random);
@@ -68,7 +68,7 @@ TEST_CASE("the number of threads changes no bit of a sum", "[serial][threads]") 
 
 TEST_CASE("Eigen's product is right when it is cut into tasks", "[serial][threads]") {
   const ThreadPool pool(5);
-  const GlobalCsr a = load("gen:poisson5:301x299");
+  const GlobalCsr<double> a = load("gen:poisson5:301x299");
   const int width = GENERATE(1, 3);
   Random random(3);
   const std::vector<double> x = whole_vector<double>(a.cols * width, random);

@@ -13,11 +13,13 @@ BlockConverter<T> converter_for(const Context& context, Spmv baseline, Transposi
     }
     // cuSPARSE takes no matrix without entries, which a rank may well have.
     if (a.entries() == 0) return make_local_matrix(device, std::move(a), Format::csr, orientation);
-    const bool is_transposed = orientation == Orientation::transposed;
-    if (is_transposed && transposition == Transposition::copy) a = transpose_block(device, std::move(a));
+    if (orientation != Orientation::plain && transposition == Transposition::copy) {
+      if (orientation == Orientation::adjoint) a = conjugated(device, std::move(a));
+      a = transpose_block(device, std::move(a));
+      orientation = Orientation::plain;
+    }
     if constexpr (DSPMV_HAS_CUSPARSE) {
-      const bool transposes = is_transposed && transposition == Transposition::in_place;
-      if (baseline != Spmv::eigen) return make_cusparse(device, std::move(a).exclusive(), baseline, transposes);
+      if (baseline != Spmv::eigen) return make_cusparse(device, std::move(a).exclusive(), baseline, orientation);
     }
     return make_eigen(device, std::move(a));
   };

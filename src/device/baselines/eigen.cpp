@@ -3,6 +3,7 @@
 #include <Eigen/SparseCore>
 
 #include "core/error.hpp"
+#include "core/standard.hpp"
 #include "core/threads.hpp"
 #include "device/baselines/libraries.hpp"
 
@@ -23,19 +24,21 @@ class EigenMatrix final : public LocalMatrix<T> {
 
   void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
     if (epilogue.alpha != 1 || epilogue.beta != 0 || epilogue.gamma != 0) throw failure("Eigen's product is A x alone");
-    using Vector = Eigen::VectorX<T>;
-    using RowByRow = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+    using Element = Standard<T>;
+    using Vector = Eigen::VectorX<Element>;
+    using RowByRow = Eigen::Matrix<Element, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
     // The ranges are those that Eigen gives to OpenMP, whose library every other job would have to load too.
     const Count tasks = a_.entries() * x.width > 20'000 ? 4 * ThreadPool::size() : 1;
     const auto multiply_rows = [&](Range rows) {
       const int* starts = starts_.data() + rows.begin;
-      const Eigen::Map<const Eigen::SparseMatrix<T, Eigen::RowMajor>> part(
-          rows.size(), a_.cols, starts[rows.size()] - starts[0], starts, a_.columns.data(), a_.values.data());
-      T* out = y.data + (rows.begin * y.width);
+      const Eigen::Map<const Eigen::SparseMatrix<Element, Eigen::RowMajor>> part(
+          rows.size(), a_.cols, starts[rows.size()] - starts[0], starts, a_.columns.data(),
+          as_standard(a_.values.data()));
+      Element* out = as_standard(y.data + (rows.begin * y.width));
       if (x.width == 1) {
-        Vector::Map(out, rows.size()).noalias() = part * Vector::Map(x.data, x.rows);
+        Vector::Map(out, rows.size()).noalias() = part * Vector::Map(as_standard(x.data), x.rows);
       } else {
-        RowByRow::Map(out, rows.size(), y.width).noalias() = part * RowByRow::Map(x.data, x.rows, x.width);
+        RowByRow::Map(out, rows.size(), y.width).noalias() = part * RowByRow::Map(as_standard(x.data), x.rows, x.width);
       }
     };
     parallel_ranges(y.rows, multiply_rows, 1 + (y.rows / tasks));

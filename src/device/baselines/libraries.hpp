@@ -9,9 +9,9 @@ namespace dspmv::baselines {
 template <Scalar T>
 std::unique_ptr<LocalMatrix<T>> make_eigen(Device& device, DeviceCsr<T> a);
 
-/// If it `transposes`, its products are with the transpose of `a`.
+/// It keeps `a` as it is, whatever the orientation.
 template <Scalar T>
-std::unique_ptr<LocalMatrix<T>> make_cusparse(Device& device, DeviceCsr<T> a, Spmv baseline, bool transposes);
+std::unique_ptr<LocalMatrix<T>> make_cusparse(Device& device, DeviceCsr<T> a, Spmv baseline, Orientation orientation);
 
 template <Scalar T>
 Product<T> make_cusparse_product(Device& device, const DeviceCsr<T>& a, const DeviceCsr<T>& b);

@@ -44,17 +44,17 @@ class CpuKernels final : public Kernels<T> {
 
   double largest_magnitude(View<const T> x) override {
     double largest = 0;
-    for (Count i = 0; i < x.size; ++i) largest = larger_or_nan(largest, std::abs(x.data[i]));
+    for (Count i = 0; i < x.size; ++i) largest = larger_or_nan(largest, magnitude(Wide<T>(x.data[i])));
     return largest;
   }
 
   double sum_of_squares(View<const T> x, double scale) override {
     // Adding in groups keeps the rounding error of a long vector small.
     constexpr Count group = 4096;
-    Total sum = 0;
+    Total<double> sum = 0;
     for (Count first = 0; first < x.size; first += group) {
       double part = 0;
-      for (Count i = first; i < std::min(first + group, x.size); ++i) part += (scale * x.data[i]) * (scale * x.data[i]);
+      for (Count i = first; i < std::min(first + group, x.size); ++i) part += squared_magnitude(scale * x.data[i]);
       sum += part;
     }
     return static_cast<double>(sum);
@@ -86,7 +86,7 @@ class CpuKernels final : public Kernels<T> {
     return longest;
   }
 
-  sell::Plan plan_sell(const DeviceCsr<T>& a) override { return cpu::plan_sell(device_, a); }
+  sell::Plan<T> plan_sell(const DeviceCsr<T>& a) override { return cpu::plan_sell(device_, a); }
 
   std::unique_ptr<LocalMatrix<T>> make_csr(DeviceCsr<T> a) override { return cpu::make_csr(std::move(a)); }
 
@@ -94,7 +94,7 @@ class CpuKernels final : public Kernels<T> {
     return cpu::make_ell(device_, a, width);
   }
 
-  std::unique_ptr<LocalMatrix<T>> make_sell(const DeviceCsr<T>& a, sell::Plan plan) override {
+  std::unique_ptr<LocalMatrix<T>> make_sell(const DeviceCsr<T>& a, sell::Plan<T> plan) override {
     return cpu::make_sell(device_, a, std::move(plan), best_simd());
   }
 

@@ -16,11 +16,11 @@ class CsrMatrix final : public LocalMatrix<T> {
     constexpr Count stretch = 256;  // in one chain, the roundings of a long row of equal terms would all go one way
     multiply_in_groups(x, y, epilogue, a_.entries(), [&]<int size>(const Operands<T, size>& operands, Range group) {
       for (Count row = group.begin; row < group.end; ++row) {
-        Pack<double, size> sum{};  // a float would stop growing in a row of millions
+        Pack<Accumulator<T>, size> sum{};  // a float would stop growing in a row of millions
         for (Count first = a.starts[row]; first < a.starts[row + 1]; first += stretch) {
-          Pack<double, size> part{};
+          Pack<Accumulator<T>, size> part{};
           for (Count k = first; k < std::min(first + stretch, a.starts[row + 1]); ++k) {
-            for (int j = 0; j < size; ++j) part[j] += double{a.values[k]} * operands.x_at(a.columns[k])[j];
+            for (int j = 0; j < size; ++j) part[j] += Accumulator<T>{a.values[k]} * operands.x_at(a.columns[k])[j];
           }
           sum += part;
         }

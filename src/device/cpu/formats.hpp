@@ -42,9 +42,9 @@ template <Scalar T>
 std::unique_ptr<LocalMatrix<T>> make_ell(Device& device, const DeviceCsr<T>& a, Count width);
 
 template <Scalar T>
-sell::Plan plan_sell(Device& device, const DeviceCsr<T>& a);
+sell::Plan<T> plan_sell(Device& device, const DeviceCsr<T>& a);
 
 template <Scalar T>
-std::unique_ptr<LocalMatrix<T>> make_sell(Device& device, const DeviceCsr<T>& a, sell::Plan plan, Simd simd);
+std::unique_ptr<LocalMatrix<T>> make_sell(Device& device, const DeviceCsr<T>& a, sell::Plan<T> plan, Simd simd);
 
 }  // namespace dspmv::cpu

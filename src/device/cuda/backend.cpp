@@ -30,13 +30,13 @@ class CudaKernels final : public Kernels<T> {
   double sum_of_squares(View<const T> x, double scale) override { return cuda::sum_of_squares(queue_, x, scale); }
   DeviceCsr<T> compress(DeviceCoo<T> a) override { return cuda::compress(queue_, std::move(a)); }
   Count longest_row(const DeviceCsr<T>& a) override { return cuda::longest_row(queue_, a); }
-  sell::Plan plan_sell(const DeviceCsr<T>& a) override { return cuda::plan_sell(queue_, a); }
+  sell::Plan<T> plan_sell(const DeviceCsr<T>& a) override { return cuda::plan_sell(queue_, a); }
 
   std::unique_ptr<LocalMatrix<T>> make_csr(DeviceCsr<T> a) override { return cuda::make_csr(queue_, std::move(a)); }
   std::unique_ptr<LocalMatrix<T>> make_ell(const DeviceCsr<T>& a, Count width) override {
     return cuda::make_ell(queue_, a, width);
   }
-  std::unique_ptr<LocalMatrix<T>> make_sell(const DeviceCsr<T>& a, sell::Plan plan) override {
+  std::unique_ptr<LocalMatrix<T>> make_sell(const DeviceCsr<T>& a, sell::Plan<T> plan) override {
     return cuda::make_sell(queue_, a, std::move(plan));
   }
   bool is_small_for_slices(const DeviceCsr<T>& a) override { return cuda::is_small_for_slices(queue_, a); }

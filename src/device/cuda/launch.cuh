@@ -94,17 +94,66 @@ void with_workspace(Queue queue, const Algorithm& algorithm) {
   check(algorithm(workspace.data(), bytes), "scanning an array");
 }
 
+/// Applies a shuffle to a built-in number, or to each of those that a Complex or a Pack consists of.
+template <typename V>
+__device__ V shuffled(V value, const auto& shuffle) {
+  if constexpr (Arithmetic<V>) {
+    return shuffle(value);
+  } else if constexpr (Scalar<V>) {
+    return {shuffle(value.re), shuffle(value.im)};
+  } else {
+#pragma unroll
+    for (auto& element : value.elements) element = shuffled(element, shuffle);
+    return value;
+  }
+}
+
+/// The value that this `lane` has.
+template <typename V>
+__device__ V shuffle(V value, int lane) {
+  return shuffled(value, [=](auto number) { return __shfl_sync(whole_warp, number, lane); });
+}
+
+/// That of the lane whose number differs from this one's in the bits of `distance`.
+template <typename V>
+__device__ V shuffle_xor(V value, int distance) {
+  return shuffled(value, [=](auto number) { return __shfl_xor_sync(whole_warp, number, distance); });
+}
+
 /// Every lane gets the sum, added in a fixed order.
 template <typename T>
 __device__ T warp_sum(T value) {
-  for (int distance = warp_size / 2; distance > 0; distance /= 2) value += __shfl_xor_sync(whole_warp, value, distance);
+  for (int distance = warp_size / 2; distance > 0; distance /= 2) value += shuffle_xor(value, distance);
   return value;
+}
+
+/// Applies an intrinsic `load` to a built-in number, or to both parts of a Complex at once.
+template <typename T>
+__device__ T load_with(const T* address, const auto& load) {
+  if constexpr (Arithmetic<T>) {
+    return load(address);
+  } else {
+    const auto parts =
+        load(reinterpret_cast<const std::conditional_t<is_single_precision<T>, float2, double2>*>(address));
+    return {parts.x, parts.y};
+  }
 }
 
 /// Loads what a product reads only once, so that it does not push x out of the caches.
 template <typename T>
 __device__ T load_once(const T* address) {
-  return __ldcs(address);
+  return load_with(address, [](const auto* word) { return __ldcs(word); });
+}
+
+template <typename T>
+__device__ T load_read_only(const T* address) {
+  return load_with(address, [](const auto* word) { return __ldg(word); });
+}
+
+/// Loads what another block of the same kernel may have written.
+template <typename T>
+__device__ T load_from_l2(const T* address) {
+  return load_with(address, [](const auto* word) { return __ldcg(word); });
 }
 
 /// The widest word that the alignment of a V allows.
@@ -114,9 +163,14 @@ struct WordOf {
 };
 
 /// Doubles load as doubles. From words of int, a load under a condition would be followed by a move that waits for it.
-template <int size>
-struct WordOf<Pack<double, size>> {
-  using type = std::conditional_t<size == 1, double, double2>;
+template <WideScalar T, int size>
+struct WordOf<Pack<T, size>> {
+  using type = std::conditional_t<size * parts_in<T> == 1, double, double2>;
+};
+
+template <>
+struct WordOf<Complex<double>> {
+  using type = double2;
 };
 
 /// Loads what many threads read and none writes.
@@ -146,14 +200,6 @@ __device__ void prefetch([[maybe_unused]] const V* first, [[maybe_unused]] Count
     asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(begin), "r"(static_cast<unsigned>(end - begin)));
   }
 #endif
-}
-
-/// Applies a shuffle to each element.
-template <typename T, int size, typename Shuffle>
-__device__ Pack<T, size> shuffled(Pack<T, size> pack, const Shuffle& shuffle) {
-#pragma unroll
-  for (int i = 0; i < size; ++i) pack[i] = shuffle(pack[i]);
-  return pack;
 }
 
 }  // namespace dspmv::cuda

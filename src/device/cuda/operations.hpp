@@ -42,10 +42,10 @@ template <Scalar T>
 std::unique_ptr<LocalMatrix<T>> make_ell(Queue queue, const DeviceCsr<T>& a, Count width);
 
 template <Scalar T>
-sell::Plan plan_sell(Queue queue, const DeviceCsr<T>& a);
+sell::Plan<T> plan_sell(Queue queue, const DeviceCsr<T>& a);
 
 template <Scalar T>
-std::unique_ptr<LocalMatrix<T>> make_sell(Queue queue, const DeviceCsr<T>& a, sell::Plan plan);
+std::unique_ptr<LocalMatrix<T>> make_sell(Queue queue, const DeviceCsr<T>& a, sell::Plan<T> plan);
 
 template <Scalar T>
 bool is_small_for_slices(Queue queue, const DeviceCsr<T>& a);

@@ -14,6 +14,7 @@
 #include <climits>
 
 #include "core/bits.hpp"
+#include "core/random.hpp"
 #include "device/sell/layout.hpp"
 
 namespace dspmv::sell {
@@ -42,13 +43,33 @@ struct Table {
   T values[capacity];  // NOLINT(modernize-avoid-c-arrays): std::array is not for kernels
 };
 
+/// Finds values in the table that all slices share, by hashing.
+template <Scalar T>
+struct CommonCodes {
+  const T* table;        ///< Null if there is none.
+  const Code<T>* codes;  ///< By slot.
+  Count slots;           ///< A power of two.
+
+  [[nodiscard]] DSPMV_ON_DEVICE static Count slot_of(T value, int probe, Count slots) {
+    const std::uint64_t hash = Random(bits_of(real_part(value))).at(bits_of(imaginary_part(value))).bits();
+    return static_cast<Count>((hash + probe) & (slots - 1));
+  }
+
+  /// Of a value that is there.
+  [[nodiscard]] DSPMV_ON_DEVICE int code_of(T value) const {
+    for (int probe = 0;; ++probe) {
+      if (const int code = codes[slot_of(value, probe, slots)]; have_same_bits(table[code], value)) return code;
+    }
+  }
+};
+
 template <Scalar T, typename Lanes>
 class Encoder {
  public:
   /// `strand_of(lane)` has entries that lie `stride` apart.
   template <typename StrandOf>
-  DSPMV_ON_DEVICE Encoder(CsrView<T> a, int stride, const StrandOf& strand_of)
-      : a_(a), stride_(stride), table_(Lanes::template scratch<Table<T>>().values) {
+  DSPMV_ON_DEVICE Encoder(CsrView<T> a, CommonCodes<T> common, int stride, const StrandOf& strand_of)
+      : a_(a), common_(common), stride_(stride), table_(Lanes::template scratch<Table<T>>().values) {
     Lanes::each([&](int lane) { strands_[lane] = strand_of(lane); });
     longest_ = -Lanes::min([&](int lane) { return -strands_[lane].length; });
     entries_ = Lanes::sum([&](int lane) { return strands_[lane].length; });
@@ -94,7 +115,7 @@ class Encoder {
   DSPMV_ON_DEVICE void write(const Slice& slice, const Arrays<T>& out) {
     const Encoding encoding = Encoding::numbered(slice.encoding);
     if (encoding.value_encoding == ValueEncoding::coded && collect_values()) {
-      T* table = out.template section<T>(slice, Sections(slice, encoding).table);
+      T* table = out.template section<T>(slice, Sections<T>(slice, encoding).table);
       Lanes::each([&](int lane) {
         for (int code = lane; code < table_size_; code += lanes) table[code] = table_[code];
       });
@@ -156,7 +177,7 @@ class Encoder {
   DSPMV_ON_DEVICE void write_columns(const Step& step, int number, const Slice& slice, const Arrays<T>& out) const {
     const Encoding encoding = Encoding::numbered(slice.encoding);
     const Indexing indexing = encoding.indexing;
-    const Sections sections(slice, encoding);
+    const Sections<T> sections(slice, encoding);
     Lanes::once([&] {
       if (indexing == Indexing::run) {
         out.template section<Run>(slice, sections.bases)[number] = {step.base, step.mask};
@@ -177,14 +198,15 @@ class Encoder {
 
   DSPMV_ON_DEVICE void write_values(const Step& step, int number, const Slice& slice, const Arrays<T>& out) const {
     const Encoding encoding = Encoding::numbered(slice.encoding);
-    const Sections sections(slice, encoding);
+    const Sections<T> sections(slice, encoding);
     if (encoding.value_encoding == ValueEncoding::constant) {
       const T constant = first_value(step);
       Lanes::once([&] { out.template section<T>(slice, sections.table)[number] = constant; });
     } else if (encoding.value_encoding == ValueEncoding::coded) {
-      Code* codes = out.template section<Code>(slice, sections.codes + (number * lanes));
-      Lanes::each(
-          [&](int lane) { codes[lane] = static_cast<Code>(step.has(lane) ? code_of(value(lane, taken_[lane])) : 0); });
+      Code<T>* codes = out.template section<Code<T>>(slice, sections.codes) + (number * lanes);
+      Lanes::each([&](int lane) {
+        codes[lane] = static_cast<Code<T>>(step.has(lane) ? code_of(value(lane, taken_[lane])) : 0);
+      });
     } else {
       for (int j = 0; j < encoding.block; ++j) {
         T* values = out.values_of(slice) + (((Count{number} * encoding.block) + j) * lanes);
@@ -213,21 +235,22 @@ class Encoder {
   [[nodiscard]] DSPMV_ON_DEVICE bool is_constant(const Step& step) const {
     if (table_size_ == 1) return true;
     const T first = first_value(step);
-    return Lanes::ballot([&](int lane) { return step.has(lane) && !is_same(value(lane, taken_[lane]), first); }) == 0;
+    return Lanes::ballot(
+               [&](int lane) { return step.has(lane) && !have_same_bits(value(lane, taken_[lane]), first); }) == 0;
   }
 
-  DSPMV_ON_DEVICE static bool is_same(T a, T b) { return bits_of(a) == bits_of(b); }
-
-  /// The size of the table if it lacks the value.
+  /// The size of the slice's table if it lacks the value.
   [[nodiscard]] DSPMV_ON_DEVICE int code_of(T wanted) const {
+    if (common_.table != nullptr) return common_.code_of(wanted);
     int code = 0;
-    while (code < table_size_ && !is_same(table_[code], wanted)) ++code;
+    while (code < table_size_ && !have_same_bits(table_[code], wanted)) ++code;
     return code;
   }
 
-  /// Fills the table, unless it would take more than a value for every eight entries.
+  /// Fills the slice's table, unless it would take more than a value for every eight entries, or none is needed.
   DSPMV_ON_DEVICE bool collect_values() {
     table_size_ = 0;
+    if (common_.table != nullptr) return true;
     for (int j = 0; j < longest_; ++j) {
       Each<T> values;
       Lanes::each([&](int lane) { values[lane] = j < strands_[lane].length ? value(lane, j) : 0; });
@@ -237,7 +260,7 @@ class Encoder {
         if (table_size_ == Table<T>::capacity || 8 * table_size_ >= entries_) return false;
         const T found = Lanes::from(values, lowest_one(unknown));
         Lanes::once([&] { table_[table_size_] = found; });
-        unknown &= Lanes::ballot([&](int lane) { return !is_same(values[lane], found); });
+        unknown &= Lanes::ballot([&](int lane) { return !have_same_bits(values[lane], found); });
       }
     }
     return true;
@@ -265,7 +288,7 @@ class Encoder {
   DSPMV_ON_DEVICE static int step_cost(Encoding encoding) {
     int value_bytes = lanes * encoding.block * int{sizeof(T)};
     if (encoding.value_encoding != ValueEncoding::plain) {
-      value_bytes = encoding.value_encoding == ValueEncoding::coded ? lanes : sizeof(T);
+      value_bytes = encoding.value_encoding == ValueEncoding::coded ? lanes * sizeof(Code<T>) : sizeof(T);
     }
     return (lanes * encoding.index_bytes()) + encoding.base_bytes() + value_bytes + cost_of_instructions(encoding);
   }
@@ -277,7 +300,7 @@ class Encoder {
     if (encoding.value_encoding != ValueEncoding::plain) {
       table_size = encoding.value_encoding == ValueEncoding::coded ? table_size_ : slice.steps;
     }
-    const int record_bytes = Sections(slice, encoding).table + (table_size * int{sizeof(T)});
+    const int record_bytes = Sections<T>(slice, encoding).table + (table_size * int{sizeof(T)});
     const int bytes = record_bytes + (value_units * lanes * int{sizeof(T)});
     return {.slice = slice,
             .value_units = value_units,
@@ -288,6 +311,7 @@ class Encoder {
   }
 
   CsrView<T> a_;
+  CommonCodes<T> common_;
   int stride_;
   Each<LaneEntries> strands_{};
   int longest_ = 0;

@@ -21,12 +21,14 @@ struct LaneAssignment {
   int longest_whole_row;
   View<const LongRow> long_rows;
   const LocalIndex* sorted_rows;
+  CommonCodes<T> common;
 
-  LaneAssignment(const DeviceCsr<T>& csr, const Plan& plan)
+  LaneAssignment(const DeviceCsr<T>& csr, const Plan<T>& plan)
       : a(csr.view()),
         longest_whole_row(plan.longest_whole_row),
         long_rows(plan.long_rows.view()),
-        sorted_rows(plan.sorted_rows.data()) {
+        sorted_rows(plan.sorted_rows.data()),
+        common{plan.common_table.values.data(), plan.common_table.codes.data(), plan.common_table.codes.size()} {
     if (!plan.renumbering.entry_columns.empty()) a.columns = plan.renumbering.entry_columns.data();
   }
 
@@ -52,9 +54,11 @@ struct LaneAssignment {
   /// For a slice of whole rows, or for a piece, by its number among those.
   template <typename Lanes>
   [[nodiscard]] DSPMV_ON_DEVICE Encoder<T, Lanes> encoder(RowPlacement placement, Count number) const {
-    if (placement != RowPlacement::piece) return {a, 1, [&](int lane) { return whole(row(placement, number, lane)); }};
+    if (placement != RowPlacement::piece)
+      return {a, common, 1, [&](int lane) { return whole(row(placement, number, lane)); }};
     const LaneEntries all = piece(number);
-    return {a, lanes, [&](int lane) { return LaneEntries{all.first + lane, (all.length - lane + lanes - 1) / lanes}; }};
+    return {a, common, lanes,
+            [&](int lane) { return LaneEntries{all.first + lane, (all.length - lane + lanes - 1) / lanes}; }};
   }
 };
 

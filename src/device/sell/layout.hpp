@@ -28,7 +28,7 @@ enum class Indexing : std::uint8_t {
 /// How a step stores its values.
 enum class ValueEncoding : std::uint8_t {
   constant,  ///< one for all lanes
-  coded,     ///< 8-bit places in the slice's table
+  coded,     ///< places in the slice's table, or in one that all slices share
   plain,
 };
 
@@ -67,7 +67,10 @@ struct Encoding {
   }
 };
 
-using Code = std::uint8_t;
+/// Phases are more than 256 once rounding has set equal ones apart, and complex values leave room for a wider code.
+template <Scalar T>
+using Code = std::conditional_t<is_complex<T>, std::uint16_t, std::uint8_t>;
+
 using RowOffset = std::uint16_t;
 
 struct alignas(8) Run {
@@ -96,12 +99,16 @@ struct alignas(16) Slice {
 };
 
 /// Where the parts of a record start, in bytes. The RowOffsets of a sorted slice come first.
+template <Scalar T>
 struct Sections {
+  static constexpr int table_alignment = sizeof(T) > sizeof(Run) ? sizeof(T) : sizeof(Run);
+
   DSPMV_PORTABLE Sections(const Slice& slice, Encoding encoding)
       : indices(slice.placement == RowPlacement::sorted ? lanes * int{sizeof(RowOffset)} : 0),
         codes(indices + (slice.steps * lanes * encoding.index_bytes())),
-        bases(codes + (encoding.value_encoding == ValueEncoding::coded ? slice.steps * lanes : 0)),
-        table(bases + (((slice.steps * encoding.base_bytes()) + 7) & ~7)) {}
+        bases(codes +
+              (encoding.value_encoding == ValueEncoding::coded ? slice.steps * lanes * int{sizeof(Code<T>)} : 0)),
+        table(bases + (((slice.steps * encoding.base_bytes()) + table_alignment - 1) & -table_alignment)) {}
 
   int indices;
   int codes;
@@ -126,6 +133,7 @@ struct Arrays {
   const Slice* slices;
   std::byte* records;
   T* values;
+  const T* common_table;  ///< Null if each coded slice has a table of its own.
 
   template <typename Element>
   [[nodiscard]] DSPMV_PORTABLE Element* section(const Slice& slice, int start) const {
@@ -157,7 +165,7 @@ class Reader {
   };
 
   DSPMV_ON_DEVICE Reader(const Arrays<T>& a, const Slice& slice)
-      : Reader(a, slice, Sections(slice, Encoding::numbered(number))) {}
+      : Reader(a, slice, Sections<T>(slice, Encoding::numbered(number))) {}
 
   [[nodiscard]] DSPMV_ON_DEVICE Stored load(int lane, Count step = 0) const {
     Stored stored;
@@ -204,21 +212,23 @@ class Reader {
   // For a back end that takes all of a step at once.
   [[nodiscard]] const IndexOf<indexing>* indices() const { return indices_; }
   [[nodiscard]] const T* values() const { return values_; }
-  [[nodiscard]] const Code* codes() const { return codes_; }
+  [[nodiscard]] const Code<T>* codes() const { return codes_; }
   [[nodiscard]] const T* table() const { return table_; }
 
  private:
   static constexpr LocalIndex waiting = static_cast<IndexOf<indexing>>(no_column);
 
-  DSPMV_ON_DEVICE Reader(const Arrays<T>& a, const Slice& slice, Sections sections)
+  DSPMV_ON_DEVICE Reader(const Arrays<T>& a, const Slice& slice, Sections<T> sections)
       : indices_(a.template section<IndexOf<indexing>>(slice, sections.indices)),
-        codes_(a.template section<Code>(slice, sections.codes)),
+        codes_(a.template section<Code<T>>(slice, sections.codes)),
         bases_(a.template section<LocalIndex>(slice, sections.bases)),
-        table_(a.template section<T>(slice, sections.table)),
+        table_(value_encoding == ValueEncoding::coded && a.common_table != nullptr
+                   ? a.common_table
+                   : a.template section<T>(slice, sections.table)),
         values_(a.values_of(slice)) {}
 
   const IndexOf<indexing>* indices_;
-  const Code* codes_;
+  const Code<T>* codes_;
   const LocalIndex* bases_;
   const T* table_;
   const T* values_;

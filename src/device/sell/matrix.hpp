@@ -20,7 +20,7 @@ template <Scalar T>
 class Matrix : public LocalMatrix<T> {
  public:
   [[nodiscard]] std::string_view format() const final { return name_of(Format::sell); }
-  [[nodiscard]] Count bytes() const override { return plan_.bytes<T>(); }
+  [[nodiscard]] Count bytes() const override { return plan_.bytes(); }
 
   void reserve(int width) final {
     if (width <= width_) return;
@@ -42,7 +42,7 @@ class Matrix : public LocalMatrix<T> {
 
  protected:
   template <typename Executor>
-  Matrix(Executor executor, const DeviceCsr<T>& a, Plan plan)
+  Matrix(Executor executor, const DeviceCsr<T>& a, Plan<T> plan)
       : device_(executor.device()),
         rows_(a.rows),
         cols_(plan.renumbering.old_columns.empty() ? a.cols : plan.renumbering.old_columns.size()),
@@ -51,6 +51,7 @@ class Matrix : public LocalMatrix<T> {
         values_(device_, plan_.totals.value_units * lanes) {
     encode(executor, a, plan_, arrays());
     plan_.renumbering.entry_columns = {};
+    plan_.common_table.codes = {};
     plan_.sorted_rows = {};
     plan_.origins = {};
   }
@@ -62,7 +63,8 @@ class Matrix : public LocalMatrix<T> {
   [[nodiscard]] View<const LongRow> long_rows() const { return {plan_.long_rows.data(), plan_.long_rows.size() - 1}; }
 
   [[nodiscard]] Arrays<T> arrays() {
-    return {rows_, static_cast<int>(plan_.slices.size()), plan_.slices.data(), records_.data(), values_.data()};
+    return {rows_,          static_cast<int>(plan_.slices.size()), plan_.slices.data(), records_.data(),
+            values_.data(), plan_.common_table.values.data()};
   }
 
  private:
@@ -71,7 +73,7 @@ class Matrix : public LocalMatrix<T> {
   Device& device_;
   LocalIndex rows_;
   Count cols_;
-  Plan plan_;
+  Plan<T> plan_;
   Buffer<std::byte> records_;
   Buffer<T> values_;
 

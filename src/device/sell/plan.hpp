@@ -15,6 +15,8 @@ struct Totals {
   /// Whether most lanes of a step have a cache line of x to themselves. 32 random columns count as 20 lines.
   [[nodiscard]] bool is_scattered() const { return lines > 16 * slots; }
 
+  [[nodiscard]] bool has_many_plain_values() const { return 8 * value_units > slots; }
+
   DSPMV_PORTABLE Totals operator+(const Totals& other) const {
     return {value_units + other.value_units, record_units + other.record_units, slots + other.slots,
             lines + other.lines};
@@ -27,13 +29,22 @@ struct Renumbering {
   Buffer<LocalIndex> entry_columns{};  ///< The new one of each entry.
 };
 
+/// All the distinct values of a matrix. It is empty if slices have their own.
+template <Scalar T>
+struct CommonTable {
+  Buffer<T> values{};
+  Buffer<Code<T>> codes{};  ///< For encoding alone, as in CommonCodes.
+};
+
 /// What a matrix would look like, which is known before the memory for it is taken.
+template <Scalar T>
 struct Plan {
   Buffer<Slice> slices;
   Buffer<LongRow> long_rows;  ///< With one more for the end.
   Count pieces = 0;
   Totals totals{};
   Renumbering renumbering{};
+  CommonTable<T> common_table{};
 
   // For encoding alone.
   int longest_whole_row = 0;
@@ -45,9 +56,8 @@ struct Plan {
     return std::max(totals.value_units, totals.record_units) <= Count{UINT32_MAX};
   }
 
-  template <Scalar T>
   [[nodiscard]] Count bytes() const {
-    return slices.bytes() + long_rows.bytes() + renumbering.old_columns.bytes() +
+    return slices.bytes() + long_rows.bytes() + renumbering.old_columns.bytes() + common_table.values.bytes() +
            (totals.record_units * Slice::record_unit) + (totals.value_units * lanes * size_of<T>);
   }
 };

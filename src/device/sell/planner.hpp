@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "device/sell/common_table.hpp"
 #include "device/sell/hot_columns.hpp"
 #include "device/sell/lane_assignment.hpp"
 
@@ -21,7 +22,7 @@ struct LongRowCounts {
 };
 
 template <Scalar T, typename Executor>
-void cut_long_rows(Executor& executor, CsrView<T> a, Plan& plan) {
+void cut_long_rows(Executor& executor, CsrView<T> a, Plan<T>& plan) {
   Buffer<LongRowCounts> counts(executor.device(), Count{a.rows} + 1);
   LongRowCounts* before = counts.data();
   const int longest = plan.longest_whole_row;
@@ -58,7 +59,7 @@ struct WindowSurvey {
 
 /// Sorts the rows of a window by length where that saves more waiting than it costs in locality.
 template <Scalar T, typename Executor>
-void sort_uneven_windows(Executor& executor, const DeviceCsr<T>& csr, View<Survey> surveys, Plan& plan) {
+void sort_uneven_windows(Executor& executor, const DeviceCsr<T>& csr, View<Survey> surveys, Plan<T>& plan) {
   LaneAssignment<T> assignment(csr, plan);
   const Count windows = ceil_div(csr.rows, window_rows);
   const View<const Survey> unsorted = surveys;
@@ -102,7 +103,7 @@ void sort_uneven_windows(Executor& executor, const DeviceCsr<T>& csr, View<Surve
 
 /// Puts each piece beside the rows that are likely to use the same part of x, and gives every slice its place.
 template <Scalar T, typename Executor>
-void arrange_slices(Executor& executor, const DeviceCsr<T>& csr, View<const Survey> surveys, Plan& plan) {
+void arrange_slices(Executor& executor, const DeviceCsr<T>& csr, View<const Survey> surveys, Plan<T>& plan) {
   const LaneAssignment<T> assignment(csr, plan);
   const Count cols = csr.cols;
   Buffer<unsigned> keys(executor.device(), surveys.size);
@@ -135,7 +136,7 @@ void arrange_slices(Executor& executor, const DeviceCsr<T>& csr, View<const Surv
 }
 
 template <Scalar T, typename Executor>
-void plan_slices(Executor& executor, const DeviceCsr<T>& csr, Plan& plan) {
+void plan_slices(Executor& executor, const DeviceCsr<T>& csr, Plan<T>& plan) {
   const LaneAssignment<T> assignment(csr, plan);
   const Count whole_slices = ceil_div(csr.rows, lanes);
   Buffer<Survey> surveys(executor.device(), whole_slices + plan.pieces);
@@ -154,20 +155,19 @@ void plan_slices(Executor& executor, const DeviceCsr<T>& csr, Plan& plan) {
 
 /// It follows from the matrix alone, never from a timing, so that a rerun adds in the same order.
 template <Scalar T, typename Executor>
-Plan make_plan(Executor& executor, const DeviceCsr<T>& csr) {
-  Plan plan{.slices = {}, .long_rows = {}, .longest_whole_row = longest_whole_row(csr.rows, csr.entries())};
+Plan<T> make_plan(Executor& executor, const DeviceCsr<T>& csr) {
+  Plan<T> plan{.slices = {}, .long_rows = {}, .longest_whole_row = longest_whole_row(csr.rows, csr.entries())};
   cut_long_rows(executor, csr.view(), plan);
   plan_slices(executor, csr, plan);
-  if (plan.totals.is_scattered()) {
-    plan.renumbering = put_hot_columns_first(executor, csr);
-    if (!plan.renumbering.old_columns.empty()) plan_slices(executor, csr, plan);
-  }
+  if (plan.totals.is_scattered()) plan.renumbering = put_hot_columns_first(executor, csr);
+  if (plan.totals.has_many_plain_values()) plan.common_table = find_common_table(executor, csr);
+  if (!plan.renumbering.old_columns.empty() || !plan.common_table.values.empty()) plan_slices(executor, csr, plan);
   return plan;
 }
 
 /// Queues the filling of arrays that were sized by `plan`.
 template <Scalar T, typename Executor>
-void encode(Executor& executor, const DeviceCsr<T>& csr, const Plan& plan, const Arrays<T>& out) {
+void encode(Executor& executor, const DeviceCsr<T>& csr, const Plan<T>& plan, const Arrays<T>& out) {
   const LaneAssignment<T> assignment(csr, plan);
   executor.each_slice(out.slice_count, [=, origins = plan.origins.data()] DSPMV_ON_DEVICE(Count i) {
     using Lanes = Executor::Lanes;

@@ -41,7 +41,7 @@ using Handle = Owned<cusparseHandle_t, cusparseDestroy>;
 using SparseDescriptor = Owned<cusparseSpMatDescr_t, cusparseDestroySpMat>;
 
 template <Scalar T>
-inline constexpr cudaDataType data_type = by_type<T>(CUDA_R_32F, CUDA_R_64F);
+inline constexpr cudaDataType data_type = by_type<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F);
 
 inline void check_cusparse(cusparseStatus_t status) {
   if (status != CUSPARSE_STATUS_SUCCESS) throw failure("cuSPARSE failed: {}", cusparseGetErrorString(status));

@@ -30,6 +30,13 @@ BlockDescriptor describe(Block<const T> block, Spmv baseline) {
   return BlockDescriptor(descriptor);
 }
 
+template <Scalar T>
+cusparseOperation_t operation_for(Orientation orientation) {
+  if (orientation == Orientation::plain) return CUSPARSE_OPERATION_NON_TRANSPOSE;
+  return is_complex<T> && orientation == Orientation::adjoint ? CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE
+                                                              : CUSPARSE_OPERATION_TRANSPOSE;
+}
+
 cusparseSpMVAlg_t vector_algorithm(Spmv baseline) {
   if (baseline == Spmv::cusparse_sell) return CUSPARSE_SPMV_SELL_ALG1;
   return baseline == Spmv::cusparse_alg2 ? CUSPARSE_SPMV_CSR_ALG2 : CUSPARSE_SPMV_CSR_ALG1;
@@ -43,11 +50,12 @@ cusparseSpMMAlg_t block_algorithm(Spmv baseline) {
 template <Scalar T>
 class CusparseMatrix final : public LocalMatrix<T> {
  public:
-  CusparseMatrix(Queue queue, Spmv baseline, bool transposes, Shape shape, Count entries, CusparseArrays<T> arrays)
+  CusparseMatrix(Queue queue, Spmv baseline, Orientation orientation, Shape shape, Count entries,
+                 CusparseArrays<T> arrays)
       : device_(queue.device),
         baseline_(baseline),
-        operation_(transposes ? CUSPARSE_OPERATION_TRANSPOSE : CUSPARSE_OPERATION_NON_TRANSPOSE),
-        shape_(transposes ? shape.transposed() : shape),
+        operation_(operation_for<T>(orientation)),
+        shape_(orientation == Orientation::plain ? shape : shape.transposed()),
         arrays_(std::move(arrays)),
         handle_(make_handle(queue.stream)) {
     describe_matrix(shape, entries);
@@ -138,13 +146,13 @@ CusparseArrays<T> sliced_arrays(Queue queue, const DeviceCsr<T>& a) {
 }  // namespace
 
 template <Scalar T>
-std::unique_ptr<LocalMatrix<T>> make_cusparse(Device& device, DeviceCsr<T> a, Spmv baseline, bool transposes) {
+std::unique_ptr<LocalMatrix<T>> make_cusparse(Device& device, DeviceCsr<T> a, Spmv baseline, Orientation orientation) {
   const Queue queue{device, cuda::stream_of(device)};
   const Shape shape{a.rows, a.cols};
   const Count entries = a.entries();
   require_32_bits(baseline, entries);
   return std::make_unique<CusparseMatrix<T>>(
-      queue, baseline, transposes, shape, entries,
+      queue, baseline, orientation, shape, entries,
       baseline == Spmv::cusparse_sell ? sliced_arrays(queue, a) : cusparse_csr_arrays(queue, std::move(a)));
 }
 

@@ -9,7 +9,7 @@ namespace {
 template <Scalar T>
 class SellMatrix final : public sell::Matrix<T> {
  public:
-  SellMatrix(Device& device, const DeviceCsr<T>& a, sell::Plan plan, Simd simd)
+  SellMatrix(Device& device, const DeviceCsr<T>& a, sell::Plan<T> plan, Simd simd)
       : sell::Matrix<T>(Executor(device), a, std::move(plan)), simd_(simd) {}
 
  private:
@@ -29,7 +29,7 @@ class SellMatrix final : public sell::Matrix<T> {
     const Count width = product.y.width;
     for (Count i = 0; i < rows.size; ++i) {
       for (Count vector = 0; vector < width; ++vector) {
-        Total sum = 0;
+        Total<T> sum = 0;
         for (Count piece = rows.data[i].first_piece; piece < rows.data[i + 1].first_piece; ++piece) {
           sum += product.piece_sums[piece * width + vector];
         }
@@ -44,13 +44,13 @@ class SellMatrix final : public sell::Matrix<T> {
 }  // namespace
 
 template <Scalar T>
-sell::Plan plan_sell(Device& device, const DeviceCsr<T>& a) {
+sell::Plan<T> plan_sell(Device& device, const DeviceCsr<T>& a) {
   Executor executor(device);
   return sell::make_plan(executor, a);
 }
 
 template <Scalar T>
-std::unique_ptr<LocalMatrix<T>> make_sell(Device& device, const DeviceCsr<T>& a, sell::Plan plan, Simd simd) {
+std::unique_ptr<LocalMatrix<T>> make_sell(Device& device, const DeviceCsr<T>& a, sell::Plan<T> plan, Simd simd) {
   return std::make_unique<SellMatrix<T>>(device, a, std::move(plan), simd);
 }
 

@@ -95,11 +95,11 @@ void with_values(const Reader& reader, const auto& use) {
     use_one(*reader.table());
   } else {
     const T* table = reader.table();
-    const sell::Code* codes = reader.codes();
+    const Code* codes = reader.codes();
     if constexpr (Reader::indexing == sell::Indexing::run) {
       // In a lattice model, often only the main diagonal varies.
       const unsigned mask = reader.load(0).run.mask;
-      const sell::Code code = codes[lowest_one(mask)];
+      const Code code = codes[lowest_one(mask)];
       if ((mask & ~Fetch::lanes_with(codes, code)) == 0) return use_one(table[code]);
     }
     if constexpr (Fetch::has_permutation) {
@@ -144,14 +144,29 @@ void add_steps(Reader reader, int steps, View<const T> x, Lanewise<T>& result) {
   for (int lane = 0; lane < lanes; lane += width) Lanes::at(result[lane]) = sums[lane / width];
 }
 
-/// For a Pack of a block, its elements do.
+/// sum += value x, with the real numbers of a Pack side by side in registers.
+template <Scalar T, int size>
+void add_product(Pack<T, size>& sum, T value, const Pack<T, size>& x) {
+  using Parts = Register<Real<T>, size * parts_in<T>>;
+  auto& sums = Parts::at(reinterpret_cast<Real<T>&>(sum));
+  const auto& parts = Parts::at(reinterpret_cast<const Real<T>&>(x));
+  if constexpr (is_complex<T>) {
+    [&]<int... i>(std::integer_sequence<int, i...>) {
+      const typename Parts::Type signs{(i % 2 == 0 ? -1 : 1)...};
+      sums += (value.re * parts) + (value.im * signs * __builtin_shufflevector(parts, parts, (i ^ 1)...));
+    }(std::make_integer_sequence<int, 2 * size>());
+  } else {
+    sums += value * parts;
+  }
+}
+
+/// For a Pack of a block, or a complex number, its parts do.
 template <Scalar T, int size, typename Reader>
 void add_steps(Reader reader, int steps, const Operands<T, size> source, Lanewise<Pack<T, size>>& sums) {
-  using Vectors = Register<T, size>;
   const auto add = [&](int lane, LocalIndex column) {
     const auto stored = reader.load(lane);
     for (int j = 0; j < Reader::block; ++j) {
-      Vectors::at(sums[lane][0]) += reader.value(stored, j) * Vectors::at(source.x_at(column + j)[0]);
+      add_product(sums[lane], reader.value(stored, j), source.x_at(column + j));
     }
   };
   for (; steps > 0; --steps, reader.advance(1)) {
@@ -222,8 +237,11 @@ void multiply_block(const sell::Arrays<T>& a, const sell::Product<T>& product) {
 
 template <typename Fetch, Scalar T>
 void multiply(const sell::Arrays<T>& a, const sell::Product<T>& product) {
-  if (product.x.width == 1) return multiply_vector<Fetch>(a, product);
-  with_pack_size(product.x.width, [&](auto size) { multiply_block<size()>(a, product); });
+  if constexpr (RealScalar<T>) {
+    if (product.x.width == 1) return multiply_vector<Fetch>(a, product);
+    if (product.x.width == 2) return multiply_block<2>(a, product);  // a complex vector
+  }
+  with_pack_size<block_width / parts_in<T>>(product.x.width, [&](auto size) { multiply_block<size()>(a, product); });
 }
 
 #ifdef __x86_64__
@@ -244,8 +262,9 @@ template <Scalar T>
 template <Scalar T>
 void multiply_slices([[maybe_unused]] Simd simd, const sell::Arrays<T>& a, const sell::Product<T>& product) {
 #ifdef __x86_64__
-  // A Pack would not fill the wider registers.
-  if (simd == Simd::avx512 && product.x.width == 1) return multiply_vector_avx512(a, product);
+  if constexpr (RealScalar<T>) {  // a Pack would not fill the wider registers
+    if (simd == Simd::avx512 && product.x.width == 1) return multiply_vector_avx512(a, product);
+  }
   if (simd >= Simd::avx2) return multiply_avx2(a, product);
 #endif
   multiply<ScalarFetch>(a, product);

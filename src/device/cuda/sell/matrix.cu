@@ -8,7 +8,7 @@ namespace {
 template <Scalar T>
 class SellMatrix final : public sell::Matrix<T> {
  public:
-  SellMatrix(Queue queue, const DeviceCsr<T>& a, sell::Plan plan)
+  SellMatrix(Queue queue, const DeviceCsr<T>& a, sell::Plan<T> plan)
       : sell::Matrix<T>(Executor(queue), a, std::move(plan)),
         queue_(queue),
         groups_(make_groups(queue, this->arrays(), this->totals(), this->cols())) {}
@@ -40,13 +40,13 @@ bool is_small_for_slices(Queue queue, const DeviceCsr<T>& a) {
 }
 
 template <Scalar T>
-sell::Plan plan_sell(Queue queue, const DeviceCsr<T>& a) {
+sell::Plan<T> plan_sell(Queue queue, const DeviceCsr<T>& a) {
   Executor executor(queue);
   return sell::make_plan(executor, a);
 }
 
 template <Scalar T>
-std::unique_ptr<LocalMatrix<T>> make_sell(Queue queue, const DeviceCsr<T>& a, sell::Plan plan) {
+std::unique_ptr<LocalMatrix<T>> make_sell(Queue queue, const DeviceCsr<T>& a, sell::Plan<T> plan) {
   return std::make_unique<SellMatrix<T>>(queue, a, std::move(plan));
 }
 

@@ -19,6 +19,10 @@ constexpr int plain_block = 128;
 constexpr int plain_warps = plain_block / warp_size;
 constexpr int warps_of_a_gpu = 6000;  // about as many as a large one runs at once
 
+/// For one vector, with as many bytes on their way for a complex double as for a real one.
+template <Scalar T, int entries = 4 * std::min(2, in_widest_load<T>)>
+using VectorTiling = Tiling<Pack<T, 1>, 1, entries, entries>;
+
 /// By a shuffle, from which the compiler learns that the lanes agree.
 __device__ int warp_in_block() {
   return __shfl_sync(whole_warp, static_cast<int>(threadIdx.x / warp_size), 0);
@@ -52,7 +56,7 @@ template <Scalar T>
 __device__ void touch_record(const Arrays<T>& a, const Slice& slice) {
   constexpr int sector = 32;
   __shared__ unsigned unread[plain_block];
-  const int table = sell::Sections(slice, sell::Encoding::numbered(slice.encoding)).table;
+  const int table = sell::Sections<T>(slice, sell::Encoding::numbered(slice.encoding)).table;
   const int place = max(0, (table - 1) / sector - lane_index()) * sector;
   if (table > 4 * sector) {  // or it costs more than it saves
     __pipeline_memcpy_async(unread + threadIdx.x, a.template section<std::byte>(slice, place), sizeof(unsigned));
@@ -123,7 +127,7 @@ __global__ void __launch_bounds__(group_block, 1)
     if (lane_index() == 0) i = atomicAdd(&drawn, 1);
     i = __shfl_sync(whole_warp, i, 0);
     next = PendingSlice(a.slices + min(i, end - 1));
-    multiply_slice<Tiling<Value, 1, 8, 8>>(a, slice, x, operands, reinterpret_cast<Value*>(piece_sums), false);
+    multiply_slice<VectorTiling<T>>(a, slice, x, operands, reinterpret_cast<Value*>(piece_sums), false);
   }
 }
 
@@ -168,6 +172,20 @@ void launch_shares(Queue queue, const Arrays<T>& a, const Product<T>& product) {
 }
 
 template <Scalar T>
+void launch_for_block(Queue queue, const Arrays<T>& a, const Product<T>& product) {
+  constexpr int wide = in_widest_load<T>;
+  const int width = product.x.width;
+  if constexpr (RealScalar<T>) {
+    if (width == 2) return launch_shares<Tiling<Pack<T, 2>, 1, 4, 4>, 9>(queue, a, product);  // a complex vector
+    if (width % 8 == 0) return launch_shares<Tiling<Pack<T, wide>, 8 / wide, 3, 1>, 8>(queue, a, product);
+  }
+  if constexpr (wide > 1) {
+    if (width % 4 == 0) return launch_shares<Tiling<Pack<T, wide>, 4 / wide, 4, 4>, 8>(queue, a, product);
+  }
+  launch_shares<Tiling<Pack<T, 1>, 4, 2, 1>, wide == 1 ? 6 : 8>(queue, a, product);
+}
+
+template <Scalar T>
 void launch_groups(Queue queue, Arrays<T> a, const Groups& groups, const Product<T>& product) {
   a.slices = groups.slices.data();
   launch(queue, early(grid_of(groups.list.size() - 1, group_block, groups.held_bytes)), multiply_groups_kernel<T>, a,
@@ -179,16 +197,10 @@ void launch_groups(Queue queue, Arrays<T> a, const Groups& groups, const Product
 
 template <Scalar T>
 void multiply_slices(Queue queue, const Arrays<T>& a, const Groups& groups, const Product<T>& product) {
-  constexpr int wide = 16 / sizeof(T);
-  const int width = product.x.width;
-  if (width % 8 == 0) {
-    launch_shares<Tiling<Pack<T, wide>, 8 / wide, 3, 1>, 8>(queue, a, product);
-  } else if (width % 4 == 0) {
-    launch_shares<Tiling<Pack<T, wide>, 4 / wide, 4, 4>, 8>(queue, a, product);
-  } else if (width > 1) {
-    launch_shares<Tiling<Pack<T, 1>, 4, 2, 1>, 8>(queue, a, product);
+  if (product.x.width > 1) {
+    launch_for_block(queue, a, product);
   } else if (groups.list.empty()) {
-    launch_shares<Tiling<Pack<T, 1>, 1, 8, 8>, by_precision<T>(12, 9)>(queue, a, product);
+    launch_shares<VectorTiling<T>, sizeof(T) == sizeof(float) ? 12 : 9>(queue, a, product);
   } else {
     launch_groups(queue, a, groups, product);
   }

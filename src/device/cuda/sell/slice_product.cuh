@@ -28,7 +28,7 @@ struct Tiling {
 
   template <typename V>
   __device__ static V from_owner(V mine, int turn) {
-    return sharers == 1 ? mine : __shfl_sync(whole_warp, mine, owner(turn));
+    return sharers == 1 ? mine : shuffle(mine, owner(turn));
   }
 };
 
@@ -83,7 +83,7 @@ __device__ void add_slice(Reader reader, int steps, int lane, const Source& sour
   });
 }
 
-/// `operands` and `piece_sums` are narrowed to this lane's Pack, which is real unless the lane `is_spare`.
+/// `operands` and `piece_sums` are narrowed to this lane's Pack, which exists unless the lane `is_spare`.
 template <typename Tiling, Scalar T, int size, typename Source>
 __device__ void multiply_slice(const sell::Arrays<T>& a, const sell::Slice& slice, const Source& source,
                                const Operands<T, size>& operands, Pack<T, size>* piece_sums, bool is_spare) {
@@ -98,7 +98,7 @@ __device__ void multiply_slice(const sell::Arrays<T>& a, const sell::Slice& slic
     for (int turn = 1; turn < Tiling::sharers; ++turn) sums[0] += sums[turn];
 #pragma unroll
     for (int distance = Tiling::sharers; distance < warp_size; distance *= 2) {
-      sums[0] += shuffled(sums[0], [&](T element) { return __shfl_xor_sync(whole_warp, element, distance); });
+      sums[0] += shuffle_xor(sums[0], distance);
     }
     if (lane_index() < Tiling::sharers && !is_spare) piece_sums[Count{slice.target} * operands.packs] = sums[0];
     return;

@@ -56,6 +56,21 @@ inline constexpr int hash_bytes_to_fill = 32;
 inline constexpr int bitmap_bytes_to_count = 4;
 inline constexpr int bitmap_bytes_to_fill = 6;
 
+/// The tiers whose tables fill a row at once. With sums of 16 bytes, the last would outgrow shared memory.
+template <Scalar Sum>
+inline constexpr int table_tiers = sizeof(Sum) > sizeof(double) ? ranged_tier - 1 : ranged_tier;
+
+template <Scalar Sum>
+DSPMV_PORTABLE constexpr int table_capacity(int tier) {
+  return bytes_in(tier < table_tiers<Sum> ? tier : table_tiers<Sum> - 1) / hash_bytes_to_fill;
+}
+
+/// The bytes in which a bitmap fills. Sums of 16 bytes get more, so that their rows need no more threads than others.
+template <Scalar Sum>
+DSPMV_PORTABLE constexpr int arena_bytes(int tier) {
+  return sizeof(Sum) > sizeof(double) && tier < ranged_tier - 1 ? bytes_in(tier) * 3 / 2 : bytes_in(tier);
+}
+
 /// The columns from `lowest` to `highest`, both included.
 struct alignas(8) Span {
   LocalIndex lowest;
@@ -91,9 +106,11 @@ class Bin {
   std::uint8_t index_;
 };
 
-DSPMV_PORTABLE inline Bin smallest_bin(Method method, Count bytes) {
+/// The first whose tier has the `room` for this need.
+template <int (*room)(int tier) = bytes_in>
+DSPMV_PORTABLE Bin smallest_bin(Method method, Count need) {
   int tier = 0;
-  while (tier < ranged_tier && bytes > bytes_in(tier)) ++tier;
+  while (tier < ranged_tier && need > room(tier)) ++tier;
   return Bin(method, tier);
 }
 
@@ -125,21 +142,22 @@ DSPMV_PORTABLE inline Bin bin_to_count(Count ways, Count products, bool merges, 
   return smallest_bin(Method::bitmap, bytes > products / 2 ? bytes : products / 2);
 }
 
+template <Scalar Sum>
+DSPMV_PORTABLE Bin bin_for_sums(Method hash, Method bitmap, Count entries, Span span) {
+  if (is_too_wide_for_bits(entries, span)) return smallest_bin<table_capacity<Sum>>(hash, entries);
+  return smallest_bin<arena_bytes<Sum>>(bitmap,
+                                        Count{span.words()} * bitmap_bytes_to_fill + entries * entry_bytes<Sum>);
+}
+
 /// For a row that was `counted` in such a bin. A bitmap is taken where it is no larger than a table.
 template <Scalar T>
 DSPMV_PORTABLE Bin bin_to_fill(Bin counted, Count ways, Count entries, Span span) {
-  const bool is_wide = needs_wide_sums<T>(ways);
-  const Count words = span.words();
-  if (is_too_wide_for_bits(entries, span)) {
-    static_assert(bytes_in(0) == most_sorted_products * hash_bytes_to_count);
-    const bool can_be_sorted =
-        counted.index() == Bin(Method::hash).index() && ways <= most_sorted_ways && span.width() <= widest_sorted_span;
-    if (can_be_sorted && entries > most_sorted_products / 8) return Bin(Method::sort);  // or most products meet
-    return smallest_bin(is_wide ? Method::wide_hash : Method::hash, entries * hash_bytes_to_fill);
-  }
-  const Count bytes_per_entry = size_of<LocalIndex> + (is_wide ? size_of<Accumulator<T>> : size_of<T>);
-  return smallest_bin(is_wide ? Method::wide_bitmap : Method::bitmap,
-                      words * bitmap_bytes_to_fill + entries * bytes_per_entry);
+  static_assert(bytes_in(0) == most_sorted_products * hash_bytes_to_count);
+  const bool can_be_sorted = is_too_wide_for_bits(entries, span) && counted.index() == Bin(Method::hash).index() &&
+                             ways <= most_sorted_ways && span.width() <= widest_sorted_span;
+  if (can_be_sorted && entries > most_sorted_products / 8) return Bin(Method::sort);  // or most products meet
+  return needs_wide_sums<T>(ways) ? bin_for_sums<Accumulator<T>>(Method::wide_hash, Method::wide_bitmap, entries, span)
+                                  : bin_for_sums<T>(Method::hash, Method::bitmap, entries, span);
 }
 
 }  // namespace dspmv::cuda::spgemm

@@ -92,6 +92,16 @@ __device__ int last_not_above(const Number* list, int size, int limit) {
   return low;
 }
 
+template <Scalar Sum>
+__device__ void add_atomically(Sum& sum, Sum term) {
+  if constexpr (is_complex<Sum>) {
+    atomicAdd(&sum.re, term.re);
+    atomicAdd(&sum.im, term.im);
+  } else {
+    atomicAdd(&sum, term);
+  }
+}
+
 template <int tier>
 struct Counting {
   static constexpr int words = bytes_in(tier) / bitmap_bytes_to_count;
@@ -123,14 +133,14 @@ struct Filling {
   using Number = std::conditional_t<is_ranged, int, std::uint16_t>;
 
   /// Each window divides it between its bits, sums, columns and numbering. Aligning them takes up to 16 bytes more.
-  alignas(16) unsigned arena[(bytes_in(tier) + 16) / 4];
+  alignas(16) unsigned arena[(arena_bytes<Sum>(tier) + 16) / 4];
   Stage<size> staging;
   T factors[size];
 
   /// Stores the window's entries from `at` on, and moves that on.
   __device__ void form(Walk<size, is_ranged>& walk, Span window, const Fill<T>& fill, Count& at) {
     const int words = window.words();
-    const int room = (bytes_in(tier) - words * (4 + int{sizeof(Number)})) / int{entry_bytes<Sum>};
+    const int room = (arena_bytes<Sum>(tier) - words * (4 + int{sizeof(Number)})) / int{entry_bytes<Sum>};
     auto* sums = reinterpret_cast<Sum*>(arena + (words + 3) / 4 * 4);
     auto* columns = reinterpret_cast<LocalIndex*>(sums + room);
     auto* before = reinterpret_cast<Number*>(columns + room);
@@ -153,7 +163,7 @@ struct Filling {
             if (takes_turns) {
               sums[place] += product;
             } else {
-              atomicAdd(&sums[place], Sum{product});
+              add_atomically(sums[place], Sum{product});
             }
           });
       for (int i = Crew::rank(); i < length; i += size) {
@@ -179,7 +189,7 @@ __global__ void __launch_bounds__(Team<size>::block_size) fill_kernel(const __gr
   Count at = fill.starts[row];
   if constexpr (tier == ranged_tier) {
     // Bits and numbering take at most half of the arena.
-    for_each_window<bytes_in(tier) / 16>(task.spans[row], [&](Span window) {
+    for_each_window<arena_bytes<Sum>(tier) / 16>(task.spans[row], [&](Span window) {
       shared.form(walk, window, fill, at);
       Crew::sync();
     });

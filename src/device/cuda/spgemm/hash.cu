@@ -112,7 +112,7 @@ __global__ void __launch_bounds__(Team<size>::block_size)
 template <Scalar T, Scalar Sum, int tier>
 struct Filling {
   static constexpr int size = threads_in(tier);
-  static constexpr int capacity = bytes_in(tier) / hash_bytes_to_fill;
+  static constexpr int capacity = table_capacity<Sum>(tier);
   using Crew = Team<size>;
 
   ColumnSet<capacity> set;

@@ -6,12 +6,16 @@ namespace dspmv::cuda::spgemm {
 namespace {
 
 constexpr int merge_block = 64;
-constexpr int burst = 16;  // entries that each thread forms before its warp stores them together
-constexpr int batch = 2;   // entries whose values it loads together
+
+/// The entries whose values a thread loads together.
+template <Scalar T>
+constexpr int entries_in_a_batch = std::min(2, in_widest_load<T>);
 
 /// One warp's entries on their way out. A thread that stored its own would touch a sector for each.
 template <Scalar T>
 struct StagedEntries {
+  static constexpr int burst = 8 * entries_in_a_batch<T>;  ///< That each thread forms before its warp stores them.
+
   T values[warp_size][burst + 1];  // padded against bank conflicts
   LocalIndex columns[warp_size][burst + 1];
 
@@ -32,10 +36,11 @@ struct StagedEntries {
   }
 };
 
-/// Sums the products of the next `batch` columns, of which only so many are `left`.
+/// Sums the products of the next batch of columns, of which only so many are `left`.
 template <Scalar T, int ways>
 __device__ void merge_batch(Cursors<ways>& cursors, const T (&factors)[ways], const T* b_values, int left,
                             LocalIndex* columns, T* sums) {
+  constexpr int batch = entries_in_a_batch<T>;
   constexpr MergePlace nowhere = ~MergePlace{0};
   MergePlace places[batch][ways];
 #pragma unroll
@@ -51,7 +56,7 @@ __device__ void merge_batch(Cursors<ways>& cursors, const T (&factors)[ways], co
   for (int k = 0; k < batch; ++k) {
 #pragma unroll
     for (int way = 0; way < ways; ++way) {
-      values[k][way] = places[k][way] != nowhere ? __ldg(b_values + places[k][way]) : 0;
+      values[k][way] = places[k][way] != nowhere ? load_read_only(b_values + places[k][way]) : 0;
     }
   }
 #pragma unroll
@@ -65,6 +70,7 @@ __device__ void merge_batch(Cursors<ways>& cursors, const T (&factors)[ways], co
 
 template <Scalar T, int ways>
 __global__ void __launch_bounds__(merge_block) fill_kernel(Task task, Fill<T> fill) {
+  constexpr int burst = StagedEntries<T>::burst;
   __shared__ StagedEntries<T> outboxes[merge_block / warp_size];
   StagedEntries<T>& staged = outboxes[threadIdx.x / warp_size];
 
@@ -83,7 +89,7 @@ __global__ void __launch_bounds__(merge_block) fill_kernel(Task task, Fill<T> fi
 
   for (; __any_sync(whole_warp, static_cast<int>(left > 0)) != 0; first += burst, left -= burst) {
 #pragma unroll 1
-    for (int i = 0; i < min(left, burst); i += batch) {
+    for (int i = 0; i < min(left, burst); i += entries_in_a_batch<T>) {
       merge_batch(cursors, factors, fill.b_values, left - i, staged.columns[lane_index()] + i,
                   staged.values[lane_index()] + i);
     }

@@ -66,7 +66,8 @@ struct Sorting {
 };
 
 template <Scalar T>
-__global__ void __launch_bounds__(Crew::block_size, 12) sort_kernel(const __grid_constant__ Task task, Fill<T> fill) {
+__global__ void __launch_bounds__(Crew::block_size, sizeof(T) > sizeof(double) ? 9 : 12)
+    sort_kernel(const __grid_constant__ Task task, Fill<T> fill) {
   if (Crew::index() >= task.size) return;
   auto& shared = Crew::shared<Sorting<T>>();
   const LocalIndex row = task.row(Crew::index());

@@ -8,7 +8,7 @@
 
 namespace dspmv::cuda::spgemm {
 
-/// Where a matrix has entries. Counting needs no more, so one set of kernels serves both precisions.
+/// Where a matrix has entries. Counting needs no more, so one set of kernels serves all scalar types.
 struct Pattern {
   const Count* starts;
   const LocalIndex* columns;

@@ -23,6 +23,13 @@ __device__ inline double rounded_product(double a, double b) {
   return __dmul_rn(a, b);
 }
 
+/// Nor within, so that conj(a) a is real and A^H A is Hermitian to the last bit.
+template <typename Part>
+__device__ Complex<Part> rounded_product(Complex<Part> a, Complex<Part> b) {
+  return {rounded_product(a.re, b.re) - rounded_product(a.im, b.im),
+          rounded_product(a.re, b.im) + rounded_product(a.im, b.re)};
+}
+
 /// The staged entries of A whose rows of B have something in the window.
 template <int size>
 struct Stage {

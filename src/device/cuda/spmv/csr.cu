@@ -65,7 +65,7 @@ __device__ Pack<T, size> add_terms(const Pack<T, size>* terms, int begin, int en
 #pragma unroll 4
   for (int k = begin + (lane_index() & (lanes - 1)); k < end; k += lanes) sum += terms[k];
   for (int distance = lanes / 2; distance > 0; distance /= 2) {
-    sum += shuffled(sum, [&](T element) { return __shfl_xor_sync(whole_warp, element, distance); });
+    sum += shuffle_xor(sum, distance);
   }
   return sum;
 }
@@ -120,7 +120,7 @@ __device__ void store_rows(const Pack<T, size>* terms, const Start* starts, int 
 /// A block takes a tile for one Pack of X. Those with the same tile are neighbours, so that all but one find it in the
 /// cache.
 template <Scalar T, int size, bool is_block>
-__global__ void __launch_bounds__(block, size == 1 ? 12 : 1)
+__global__ void __launch_bounds__(block, size == 1 ? 6 * std::min(2, in_widest_load<T>) : 1)
     multiply_tiles_kernel(CsrView<T> a, View<const Tile> tiles, Operands<T, size> operands,
                           PieceSums<Pack<T, size>> pieces, Count all_entries) {
   __shared__ Pack<T, size> terms[tile_entries];
@@ -190,7 +190,8 @@ class CsrMatrix final : public LocalMatrix<T> {
 
   void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
     reserve(x.width);
-    with_operands<block_width>(x, y, epilogue, [&]<int size>(Operands<T, size> operands, auto is_block) {
+    constexpr int wide = std::min(block_width, 2 * in_widest_load<T>);  // or the terms would outgrow shared memory
+    with_operands<wide>(x, y, epilogue, [&]<int size>(Operands<T, size> operands, auto is_block) {
       const PieceSums<Pack<T, size>> pieces{reinterpret_cast<Pack<T, size>*>(piece_sums_.data()), arrivals_.data()};
       launch(queue_, early(grid_of(tiles().size * operands.packs, block)), multiply_tiles_kernel<T, size, is_block()>,
              a_.view(), tiles(), operands, pieces, a_.entries());

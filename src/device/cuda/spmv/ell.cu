@@ -11,10 +11,6 @@ namespace {
 
 constexpr int batch = 4;
 
-/// Neighbouring threads then read neighbouring 16 bytes of X.
-template <Scalar T>
-constexpr int row_pack = 16 / sizeof(T);
-
 /// This thread's row. `operands` are narrowed to its Pack.
 template <bool is_block, Scalar T, int size>
 __device__ Count take_row(Operands<T, size>& operands) {
@@ -71,7 +67,7 @@ class EllMatrix final : public ell::Matrix<T> {
   }
 
   void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
-    with_operands<row_pack<T>>(x, y, epilogue, [&]<int size>(Operands<T, size> operands, auto is_block) {
+    with_operands<in_widest_load<T>>(x, y, epilogue, [&]<int size>(Operands<T, size> operands, auto is_block) {
       launch(queue_, y.rows * operands.packs, multiply_kernel<T, size, is_block()>, this->arrays(), operands);
     });
   }

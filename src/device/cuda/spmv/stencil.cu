@@ -28,7 +28,7 @@ struct Terms {
 
   /// Values are told apart by their bits, which keeps -0 from turning into 0.
   [[nodiscard]] DSPMV_PORTABLE bool is(int term, Count diagonal, T value) const {
-    return diagonals[term] == diagonal && bits_of(values[term]) == bits_of(value);
+    return diagonals[term] == diagonal && have_same_bits(values[term], value);
   }
 
   /// Returns whether there was room for it.
@@ -160,8 +160,7 @@ class StencilMatrix final : public LocalMatrix<T> {
   [[nodiscard]] Count bytes() const override { return masks_.bytes(); }
 
   void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
-    constexpr int wide = 16 / sizeof(T);
-    with_operands<wide>(x, y, epilogue, [&]<int size>(Operands<T, size> operands, auto is_block) {
+    with_operands<in_widest_load<T>>(x, y, epilogue, [&]<int size>(Operands<T, size> operands, auto is_block) {
       launch(queue_, early(grid_of(ceil_div(masks_.size() * operands.packs, share), default_block)),
              multiply_stencil_kernel<T, size, is_block(), Mask>, terms_, std::as_const(masks_).view(), operands,
              x.rows);

@@ -61,11 +61,12 @@ constexpr int cost_of_a_step = 24;
 
 /// By a whole block, which gives each entry of a step with `no_turn` its turn. In each one, the first waiting entry of
 /// every row claims that row. Later `rounds` make higher claims, so that none needs clearing.
+template <int per_thread>
 __device__ void deal_turns(const Key (&keys)[per_thread], unsigned (&turns)[per_thread], unsigned* claims,
                            unsigned& rounds) {
   bool waits = true;
   for (unsigned turn = 0; waits && turn < no_turn; ++turn) {
-    const unsigned first_claim = ++rounds * step_entries - threadIdx.x;
+    const unsigned first_claim = ++rounds * per_thread * block - threadIdx.x;
 #pragma unroll
     for (int k = 0; k < per_thread; ++k) {
       if (turns[k] == no_turn) atomicMax(&claims[KeyFormat::row(keys[k])], first_claim - k * block);
@@ -82,6 +83,7 @@ __device__ void deal_turns(const Key (&keys)[per_thread], unsigned (&turns)[per_
 }
 
 /// A block for each tile. It sets `is_refused` if the tile costs too much, or an entry gets no turn.
+template <int per_thread>
 __global__ void __launch_bounds__(block, 1)
     encode_kernel(const Key* keys, KeyFormat format, const Count* tile_starts, unsigned most_cost, unsigned* columns,
                   RowInBand* rows, int* is_refused) {
@@ -93,7 +95,7 @@ __global__ void __launch_bounds__(block, 1)
   const Count end = tile_starts[blockIdx.x + 1];
   unsigned rounds = 0;
   unsigned steps = 0;
-  for (Count first = tile_starts[blockIdx.x]; first < end; first += step_entries) {
+  for (Count first = tile_starts[blockIdx.x]; first < end; first += per_thread * block) {
     const auto place = [&](int k) { return first + k * block + threadIdx.x; };
     Key mine[per_thread];
     unsigned turns[per_thread];
@@ -132,12 +134,12 @@ std::optional<Layout<T>> encode(Queue queue, const DeviceCsr<T>& a, Orientation 
                    {queue.device, a.entries()},
                    std::move(values)};
 
-  const Count even_steps = ceil_div(a.entries(), Count{tiling.tiles()} * step_entries);
-  const Count most_cost = std::min<Count>(2 * even_steps * cost_of_a_step, UINT_MAX / step_entries - no_turn);
+  const Count even_steps = ceil_div(a.entries(), Count{tiling.tiles()} * entries_per_step<T>);
+  const Count most_cost = std::min<Count>(2 * even_steps * cost_of_a_step, UINT_MAX / entries_per_step<T> - no_turn);
   Buffer<int> is_refused(queue.device, std::vector{0});
-  launch(queue, grid_of(tiling.tiles(), block, tiling.band_rows * int{sizeof(unsigned)}), encode_kernel, keys.data(),
-         format, layout.tile_starts.data(), static_cast<unsigned>(most_cost), layout.columns.data(), layout.rows.data(),
-         is_refused.data());
+  launch(queue, grid_of(tiling.tiles(), block, tiling.band_rows * int{sizeof(unsigned)}),
+         encode_kernel<entries_per_thread<T>>, keys.data(), format, layout.tile_starts.data(),
+         static_cast<unsigned>(most_cost), layout.columns.data(), layout.rows.data(), is_refused.data());
   if (download_one(queue.device, is_refused.data()) != 0) return std::nullopt;
   return layout;
 }

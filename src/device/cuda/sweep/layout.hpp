@@ -17,8 +17,13 @@
 namespace dspmv::cuda::sweep {
 
 inline constexpr int block = 1024;
-inline constexpr int per_thread = 4;
-inline constexpr int step_entries = per_thread * block;
+
+/// The entries of a step, for which a thread has the registers.
+template <Scalar T>
+inline constexpr int entries_per_thread = 4 / parts_in<T>;
+
+template <Scalar T>
+inline constexpr int entries_per_step = entries_per_thread<T> * block;
 
 using RowInBand = std::uint16_t;
 
@@ -60,7 +65,8 @@ struct Layout {
   }
 };
 
-/// For `a` or its transpose. Empty unless a sweep is likely to be the fastest product, and there is ample room.
+/// For `a` or its transpose, which is never conjugated. Empty unless a sweep is likely to be the fastest product, and
+/// there is ample room.
 template <Scalar T>
 std::optional<Tiling> choose_tiling(Queue queue, const DeviceCsr<T>& a, Orientation orientation);
 

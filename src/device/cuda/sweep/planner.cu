@@ -88,7 +88,7 @@ std::optional<Tiling> choose_tiling(Queue queue, const DeviceCsr<T>& a, Orientat
   if (!misses_l2 && !coalesces) return std::nullopt;
 
   constexpr Count most_turns_of_a_row = 8;  // on average
-  const Count longest = most_turns_of_a_row * band_entries / step_entries;
+  const Count longest = most_turns_of_a_row * band_entries / entries_per_step<T>;
   const bool has_longer_row = orientation == Orientation::plain ? longest_row(queue, a) > longest
                                                                 : has_longer_column(Executor(queue), a, longest);
   return has_longer_row ? std::nullopt : std::optional(tiling);

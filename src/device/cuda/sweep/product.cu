@@ -13,6 +13,8 @@ constexpr unsigned no_entry = UINT_MAX;
 /// A thread's products in a step.
 template <Scalar T>
 struct Terms {
+  static constexpr int per_thread = entries_per_thread<T>;
+
   T products[per_thread];
   unsigned places[per_thread];  ///< A row in the band, with a turn as a column has one.
 
@@ -77,6 +79,9 @@ class Pipeline {
   }
 
  private:
+  static constexpr int per_thread = entries_per_thread<T>;
+  static constexpr int step_entries = entries_per_step<T>;
+
   /// The loads of a step come in one burst, between which the memory would be idle.
   __device__ void prefetch_next() const {
     if (lane_index() != 0 || threadIdx.x >= per_thread * warp_size) return;
