@@ -73,7 +73,7 @@ class Subcommand {
 
  private:
   CLI::Option* add(const Option& option) {
-    const std::string name(option.name);
+    const std::string name = option.names(",");
     const std::string help = for_terminal(help_with_default(option), help_width - name_column_width);
     if (option.flag != nullptr) return app_->add_flag(name, *option.flag, help);
     return app_->add_option_function<std::string>(name, option.assign, help)

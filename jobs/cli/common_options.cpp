@@ -11,7 +11,8 @@ namespace {
 /// The widest first.
 std::vector<std::string_view> precision_names() {
   auto names = std::apply([]<typename... T>(T...) { return std::vector{precision_name<T>...}; }, ScalarTypes());
-  std::ranges::reverse(names);
+  std::ranges::sort(names, std::greater());
+  names.erase(std::unique(names.begin(), names.end()), names.end());
   return names;
 }
 
@@ -24,11 +25,16 @@ OptionGroup input_options(CommonOptions& common) {
   const Target<Count> seed(static_cast<Count>(common.seed), [&common](Count value) { common.seed = value; });
   return {"Input",
           {word_option("--precision", common.precision, precision_names(),
-                       "Holds the matrix, the vectors and the result in this floating-point type."),
-           flag_option("--transpose", common.transpose,
-                       "Uses the transpose of the first matrix. `--transpose=false` tells `svds --center` that a "
+                       "Holds the matrix, the vectors and the result in this floating-point type. A complex number is "
+                       "two of them.")
+               .see("#complex-numbers"),
+           flag_option("--transpose", common.transpose_flag,
+                       "Uses the transpose of the first matrix, without conjugating it. `--transpose=false` tells "
+                       "`svds --center` that a "
                        "genes-by-cells file is meant as it is stored.")
                .see("files.md#genes-by-cells"),
+           flag_option("--adjoint", common.adjoint_flag,
+                       "Uses the conjugate transpose of the first matrix. It excludes `--transpose`."),
            choice_option("--stored", common.stored,
                          {{"auto", StoredType::inferred},
                           {"f32", StoredType::f32},
@@ -37,8 +43,8 @@ OptionGroup input_options(CommonOptions& common) {
                           {"c128", StoredType::c128}},
                          "Names the type of the values in binary and PETSc files, which do not record it. `auto` "
                          "infers the type from the file's size, and refuses values that contradict it. A named type "
-                         "applies to the inputs whose size fits it, and is refused if there is none. Complex files "
-                         "are recognised, but refused.")
+                         "applies to the inputs whose size fits it, and is refused if there is none. `c64` and `c128` "
+                         "are pairs of `f32` and of `f64`.")
                .see("files.md#the-type-of-the-values"),
            integer_option("--seed", seed, {0, std::numeric_limits<Count>::max()},
                           "Seeds all that is random: generated matrices, random vectors, the solvers' start vectors "
@@ -106,6 +112,10 @@ std::vector<OptionGroup> CommonOptions::groups() {
 }
 
 void CommonOptions::settle() const {
+  // The parser's own exclusions would also refuse --transpose=false.
+  if (transpose_flag && adjoint_flag) {
+    throw bad_input("--transpose excludes --adjoint: the first gives A^T, and the second its conjugate, A^H");
+  }
   if (stall_timeout > 0 && stall_timeout < 1) {
     throw bad_input("--stall-timeout takes at least 1 second, or 0 for none, not {}", stall_timeout);
   }
@@ -118,6 +128,14 @@ void CommonOptions::settle_for_hosts() {
     throw bad_input("--partition graph would have no effect, since this job has no halos");
   }
   if (backend == Backend::automatic && transport != Link::nccl) backend = Backend::cpu;  // no reason to wake a GPU
+}
+
+Option output_option(std::string& target, std::string_view help) {
+  return file_option("-o", target, help).also("--output");
+}
+
+std::string_view option_for(Orientation orientation) {
+  return orientation == Orientation::adjoint ? "--adjoint" : "--transpose";
 }
 
 Option format_option(std::string_view& target) {

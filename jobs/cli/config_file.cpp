@@ -53,6 +53,12 @@ std::vector<CLI::ConfigItem> items_of(const std::string& path) {
   }
 }
 
+/// With its dashes. An option that has two names goes by its letter.
+std::string option_named(const std::string& key) {
+  if (key == "output") return "-o";
+  return (key == "k" || key == "o" ? "-" : "--") + key;
+}
+
 /// Those of the job's own section win over those before any section.
 Settings settings_of(const std::string& path, const std::string& job) {
   std::map<std::string, Settings> sections;
@@ -73,8 +79,8 @@ Settings settings_of(const std::string& path, const std::string& job) {
       throw refusal("takes one value, once; one with a space or a comma goes in quotes");
     }
     if (item.inputs[0].find_first_of("\"'") == 0) throw refusal("has no closing quote, or a #, which begins a comment");
-    const char* dashes = item.name == "k" || item.name == "o" ? "-" : "--";
-    if (!sections[section].emplace(dashes + item.name, item.inputs[0]).second) throw refusal("takes one value, once");
+    if (!sections[section].emplace(option_named(item.name), item.inputs[0]).second)
+      throw refusal("takes one value, once");
   }
   sections[job].merge(sections[""]);
   return sections[job];
@@ -99,7 +105,7 @@ Command with_configured_options(const Command& command) {
   Command added;
   const std::string job = job_in(command);
   for (const auto& [name, value] : settings_of(option[1], job)) {
-    if (has_option(command, name)) continue;
+    if (has_option(command, name) || (name == "-o" && has_option(command, "--output"))) continue;
     // Other flags that are false are left out, so that they exclude nothing.
     if (is_flag(job, name) && (value == "true" || (value == "false" && name != "--transpose"))) {
       if (value == "true") added.push_back(name);

@@ -55,6 +55,8 @@ binary CSR. FILE:/part picks one of several. A vector may also be a column of te
   gen:poisson9:NXxNY[,random]     gen:poisson27:NXxNYxNZ[,random]   gen:heisenberg:SITES
   gen:arrow:ROWS                  gen:rmat:SCALE[,edges=16][,ones]  gen:tile:FILE,copies=N
   gen:band:ROWS[,mean=24][,width=2000]        gen:uniform:ROWSxCOLS[,per_row=12]
+  gen:hofstadter:NXxNY[,flux=0.25]
+Values may be real or complex. With ,phases any generator multiplies each entry by a random phase.
 
 Example:
   {}

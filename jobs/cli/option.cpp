@@ -46,6 +46,20 @@ Option real_option(std::string_view name, const Target<double>& target, std::str
   return parsed_option({name, help, "NUMBER"}, target, "a finite number", &parse_finite);
 }
 
+Option complex_option(std::string_view name, const Target<Complex<double>>& target, std::string_view help) {
+  Option option = parsed_option({name, help, "NUMBER"}, target, "a finite number, such as 2, 1+2i or -i",
+                                [](const std::string& word) {
+                                  const std::optional<Complex<double>> number = parse_complex(word);
+                                  return number && is_finite(*number) ? number : std::nullopt;
+                                });
+  if (target.initial) option.default_value = as_typed(*target.initial);
+  return option;
+}
+
+std::string as_typed(Complex<double> number) {
+  return number.im == 0 ? fmt::format("{}", number.re) : fmt::format("{}", number);
+}
+
 // SLURM's ways of writing a time would be ambiguous here, since a plain number means minutes to it.
 Option seconds_option(std::string_view name, const Target<double>& target, std::string_view help) {
   return parsed_option({name, help, "SECONDS"}, target, "a number of seconds, such as 3600",

@@ -24,11 +24,18 @@ struct Option {
   bool* flag = nullptr;
   std::function<void(const std::string&)> assign{};
 
-  std::string_view link{};  ///< Into the manual, as "clusters.md#partitions".
+  std::string_view long_name{};  ///< Of one whose name is a letter.
+  std::string_view link{};       ///< Into the manual, as "clusters.md#partitions".
   std::string_view needed{};
   std::string_view excluded{};
   bool is_required = false;
 
+  /// With a comma between them, if it has two.
+  [[nodiscard]] std::string names(std::string_view comma) const {
+    return long_name.empty() ? std::string(name) : std::string(name).append(comma).append(long_name);
+  }
+
+  Option also(std::string_view other_name) && { return with(long_name, other_name); }
   Option takes(std::string_view values) && { return with(value_name, values); }
   Option defaults_to(std::string_view value) && { return with(default_value, value); }
   Option see(std::string_view page) && { return with(link, page); }
@@ -66,11 +73,15 @@ struct Target {
 Option flag_option(std::string_view name, bool& target, std::string_view help);
 Option integer_option(std::string_view name, const Target<Count>& target, Range allowed, std::string_view help);
 Option real_option(std::string_view name, const Target<double>& target, std::string_view help);
+Option complex_option(std::string_view name, const Target<Complex<double>>& target, std::string_view help);
 Option seconds_option(std::string_view name, const Target<double>& target, std::string_view help);
 Option size_option(std::string_view name, std::optional<Count>& target, std::string_view help);
 Option file_option(std::string_view name, std::string& target, std::string_view help);
 Option word_option(std::string_view name, const Target<std::string_view>& target,
                    const std::vector<std::string_view>& words, std::string_view help);
+
+/// Without an imaginary part of zero.
+std::string as_typed(Complex<double> number);
 
 template <typename Value>
 using Choices = std::vector<std::pair<std::string_view, Value>>;

@@ -51,8 +51,10 @@ std::vector<OptionGroup> SpectrumRequest::groups(std::string& output) {
                       "Holds this many basis vectors, which must be at least k + 3. By default the solver holds about "
                       "2k + 48, or as many as fit.")
            .see("solvers.md#memory"),
-       file_option("-o", output,
-                   "Writes the values and the vectors to this `.h5` file, or the vectors alone to a `.mtx` file.")}};
+       output_option(output,
+                     "Writes the values and the vectors to this `.h5`, `.mat` or `.npz` file, or the vectors alone to "
+                     "a `.mtx` or `.npy` file.")
+           .see("files.md#results")}};
   return {std::move(own), iteration.group(), iteration.checkpoint.group()};
 }
 

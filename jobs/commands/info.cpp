@@ -1,6 +1,7 @@
 #include "core/text.hpp"
 #include "dist/matrix/structure.hpp"
 #include "io/output/atomic_file.hpp"
+#include "io/sources/load.hpp"
 #include "jobs/checks/serial_check.hpp"
 #include "jobs/job.hpp"
 #include "jobs/reports/gpu_plan.hpp"
@@ -24,7 +25,7 @@ struct InfoJob final : Job {
                                        "Also plans a run on this many GPUs, up to 65,536. The plan needs no GPU, and "
                                        "works on matrices that the hosts could not hold.")
                             .see("scaling.md#planning"),
-                        file_option("-o", common.output, "Also draws the spy plot in this `.svg` file.")}};
+                        output_option(common.output, "Also draws the spy plot in this `.svg` file.")}};
   }
 
   Requirements settle(const Arguments& arguments) override {
@@ -44,14 +45,18 @@ struct InfoJob final : Job {
   void run(const Run& run) const override;
 };
 
-void describe_symmetry(const Run& run, const Symmetries& symmetries, Shape shape) {
+void describe_symmetry(const Run& run, const Symmetries& symmetries, Shape shape, Field field) {
   run.report["result"].update({{"symmetric", symmetries.values},
                                {"skew_symmetric", symmetries.skew},
+                               {"hermitian", symmetries.hermitian},
+                               {"skew_hermitian", symmetries.skew_hermitian},
                                {"pattern_symmetric", symmetries.pattern}});
   std::string_view words = shape.rows == shape.cols ? "none" : "none (not square)";
   if (symmetries.pattern) words = "of the pattern, but not of the values";
+  if (symmetries.skew_hermitian) words = "skew-Hermitian";
   if (symmetries.skew) words = "skew-symmetric";
-  if (symmetries.values) words = "symmetric";
+  if (symmetries.values) words = "complex symmetric, but not Hermitian";
+  if (symmetries.hermitian) words = field == Field::real ? "symmetric" : "Hermitian";
   run.say("symmetry", words);
 }
 
@@ -63,15 +68,18 @@ void describe_bandwidth(const Run& run, const Bandwidth& bandwidth) {
           fmt::format("{} below the diagonal, {} above", with_commas(bandwidth.lower), with_commas(bandwidth.upper)));
 }
 
-void describe_values(const Run& run, const ValueSummary& values) {
+void describe_values(const Run& run, const ValueSummary& values, Field field) {
+  const bool is_real = field == Field::real;
   const bool has_any = values.distinct > 0;
   run.report["result"]["values"] = {{"distinct", values.distinct},
                                     {"distinct_is_exact", values.is_exact},
-                                    {"min", has_any ? Json(values.least) : Json()},
-                                    {"max", has_any ? Json(values.greatest) : Json()},
+                                    {is_real ? "min" : "min_magnitude", has_any ? Json(values.least) : Json()},
+                                    {is_real ? "max" : "max_magnitude", has_any ? Json(values.greatest) : Json()},
                                     {"stored_zeros", values.zeros}};
   std::string line = fmt::format("{}{} distinct", values.is_exact ? "" : "about ", with_commas(values.distinct));
-  if (has_any) line += fmt::format(", from {:.6g} to {:.6g}", values.least, values.greatest);
+  if (has_any) {
+    line += fmt::format(", {}from {:.6g} to {:.6g}", is_real ? "" : "with magnitudes ", values.least, values.greatest);
+  }
   if (values.zeros > 0) line += fmt::format("; stored zeros: {}", with_commas(values.zeros));
   run.say("values", line);
 }
@@ -111,7 +119,7 @@ class MatrixSummary {
     if (!run.options.output.empty()) fine_.emplace(shape_, 256);
   }
 
-  void add(Index first_row, const GlobalCsr& rows) {
+  void add(Index first_row, const GlobalCsr<Wide<T>>& rows) {
     local_entries_ += rows.entries();
     structure_.add(first_row, rows);
     coarse_.add(first_row, rows);
@@ -121,10 +129,10 @@ class MatrixSummary {
 
   /// Collective, as are the members below.
   void describe() {
-    const Count entries = describe_rows(run_, source_, local_entries_);
-    describe_symmetry(run_, structure_.symmetries(), shape_);
+    const Count entries = describe_rows(run_, source_, scalar_field<T>, local_entries_);
+    describe_symmetry(run_, structure_.symmetries(), shape_, scalar_field<T>);
     describe_bandwidth(run_, structure_.bandwidth());
-    describe_values(run_, structure_.values());
+    describe_values(run_, structure_.values(), scalar_field<T>);
     describe_row_lengths(run_, structure_.row_lengths(), shape_.rows, entries);
     coarse_.merge(run_.comm());
     run_.say("pattern", legend_of(coarse_));
@@ -134,11 +142,11 @@ class MatrixSummary {
   /// The rows that the ranks have read are compared with a serial reading.
   void verify() const {
     if (coverage_) {
-      const Count held_entries = entries_to_hold(run_);
+      const Count held_entries = entries_to_hold(run_, scalar_field<T>);
       const Digest read = run_.comm().sum(digest_);
       check_on_root(run_, [&, coverage = *coverage_] {
         const auto again = reopen(run_, run_.options.matrices.front(), run_.orientation(), shape_);
-        record_verdict(run_, compare_digests(read, digest_of<T>(*again, selection_, Role::matrix, held_entries)),
+        record_verdict(run_, compare_digests(read, digest_of_source<T>(*again, selection_, Role::matrix, held_entries)),
                        coverage, "what the ranks read");
       });
     }
@@ -151,7 +159,7 @@ class MatrixSummary {
     run_.clock.enter(Phase::write);
     plot.merge(run_.comm());
     const std::vector<std::string> caption{
-        source_.name() + (run_.options.transpose ? ", transposed" : ""),
+        name_as_used(source_.name(), run_.orientation()),
         fmt::format("{} x {}, {}; {}", with_commas(shape_.rows), with_commas(shape_.cols),
                     count_entries(structure_.entries()), legend_of(plot))};
     on_root(run_.comm(), [&] { replace_file(run_.options.output, plot.svg(caption)); });
@@ -172,20 +180,19 @@ class MatrixSummary {
 };
 
 template <Scalar T>
-void run_info(const Run& run, const InfoJob& job) {
+void run_info(const Run& run, const InfoJob& job, const MatrixSource& source) {
   const Comm& comm = run.comm();
-  const std::unique_ptr<MatrixSource> source = open_as_used(run);
   std::optional<MatrixSummary<T>> summary;
   if (job.gpus) {
-    Plan<T> plan(run, *source, static_cast<int>(*job.gpus));
-    summary.emplace(run, *source, plan.entries());
-    plan.stream([&](Index first_row, const GlobalCsr& rows) { summary->add(first_row, rows); });
+    Plan<T> plan(run, source, static_cast<int>(*job.gpus));
+    summary.emplace(run, source, plan.entries());
+    plan.stream([&](Index first_row, const GlobalCsr<Wide<T>>& rows) { summary->add(first_row, rows); });
     summary->describe();
     plan.describe();
   } else {
-    const DistributedRows a = load_on_hosts<T>(run, *source);
+    const DistributedRows<Wide<T>> a = load_on_hosts<T>(run, source);
     run.clock.enter(Phase::compute);
-    summary.emplace(run, *source, comm.sum(a.local.entries()));
+    summary.emplace(run, source, comm.sum(a.local.entries()));
     summary->add(a.partition.range(comm.rank()).begin, a.local);
     summary->describe();
   }
@@ -194,7 +201,10 @@ void run_info(const Run& run, const InfoJob& job) {
 }
 
 void InfoJob::run(const Run& run) const {
-  with_scalar(common.precision, [&]<Scalar T> { run_info<T>(run, *this); });
+  const std::unique_ptr<MatrixSource> source = open_as_used(run);
+  if (!gpus) require_room_to_read(run, *source, Field::real);  // before a pass that looks for imaginary parts
+  with_scalar(common.precision, field_of_values(run.comm(), *source),
+              [&]<Scalar T> { run_info<T>(run, *this, *source); });
 }
 
 }  // namespace

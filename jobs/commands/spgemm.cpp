@@ -6,6 +6,7 @@
 #include "jobs/checks/spgemm_check.hpp"
 #include "jobs/job.hpp"
 #include "jobs/reports/input_summary.hpp"
+#include "jobs/reports/result_summary.hpp"
 
 namespace dspmv {
 namespace {
@@ -18,13 +19,15 @@ struct SpgemmJob final : Job {
   Usage usage() override {
     return {
         .operands = "A [B]",
-        .summary = "C = A B, A^2, A^T B or B^T A B, with all of them sparse",
+        .summary = "C = A B, A^2, A^T B or B^H A B, with all of them sparse",
         .description =
             "Computes the sparse product C = A B, times it, and checks it. Without B, the job takes A as it "
-            "is stored for B. `--transpose` puts A^T in the place of A.",
+            "is stored for B. `--transpose` puts A^T in the place of A, and `--adjoint` A^H. C is complex if A or B "
+            "is.",
         .example = "mpirun -np 4 dspmv spgemm a.h5 p.mtx --galerkin --memory 8G -o coarse.h5",
         .options = {
-            flag_option("--galerkin", product.galerkin, "Computes the Galerkin product B^T A B."),
+            flag_option("--galerkin", product.galerkin,
+                        "Computes the Galerkin product B^H A B, which for a real B is B^T A B."),
             flag_option("--count-only", count_only, "Counts the entries of C without forming it."),
             size_option("--memory", product.memory,
                         "Limits what a rank may hold beyond its operands. By default a rank may take nearly all its "
@@ -32,14 +35,15 @@ struct SpgemmJob final : Job {
                 .see("spgemm.md#memory-and-batches"),
             deterministic_option(product).excludes("--count-only"),
             integer_option("--repeat", repeat, any_repeats, "Times this many products, and reports the median."),
-            file_option("-o", common.output, "Writes C to this `.h5`, `.mtx`, `.petsc` or `.csr` file.")
+            output_option(common.output, "Writes C to this `.h5`, `.mtx`, `.mat`, `.npz`, `.petsc` or `.csr` file.")
+                .see("files.md#results")
                 .excludes("--count-only")}};
   }
 
   Requirements settle(const Arguments& arguments) override {
     common.matrices = arguments.matrices(2);
     if (product.galerkin && common.matrices.size() == 1) {
-      throw bad_input("--galerkin computes B^T A B, so it needs both A and B");
+      throw bad_input("--galerkin computes B^H A B, so it needs both A and B");
     }
     if (!common.output.empty()) require_extension(common.output, Role::matrix);
     return {.is_random = common.may_sample()};
@@ -48,16 +52,17 @@ struct SpgemmJob final : Job {
   void run(const Run& run) const override;
 };
 
+MatrixFacts facts_of(const Operand& operand) {
+  return {operand.name, operand.orientation, operand.field, operand.shape, operand.entries};
+}
+
 /// Collective.
 template <Scalar T>
 void describe_operands(const Run& run, const Formula& formula, const FetchedFactors<T>& product) {
-  const Operand& a = formula[formula.size() - 2];
-  const Operand& b = formula.back();
-  run.report["matrix"] = {{"rows", a.shape.rows}, {"cols", a.shape.cols}, {"nnz", a.entries}};
   run.report["partition"] = {{"halo_values", run.comm().sum(product.fetched_entries())},
                              {"imbalance", imbalance_of(run.comm(), product[0].entries())}};
-  say_matrix(run, "A", a.name, a.orientation, a.shape, a.entries);
-  say_matrix(run, "B", b.name, b.orientation, b.shape, b.entries);
+  describe_matrix(run, "A", facts_of(formula[formula.size() - 2]));
+  say_matrix(run, "B", facts_of(formula.back()));
   run.say_devices();
 }
 
@@ -70,19 +75,24 @@ void describe_result(const Run& run, const SpgemmJob& job, const SpgemmPlan<T>& 
   const Count products = comm.sum(plan.products());
   const double imbalance = imbalance_of(comm, plan.products());
   run.report["partition"]["product_imbalance"] = imbalance;
-  run.report["result"] = {
-      {"rows", shape.rows},   {"cols", shape.cols},
-      {"nnz", entries},       {"products", products},
-      {"frobenius", nullptr}, {"batches", std::max<Count>(1, comm.max(std::ssize(plan.batches())))}};
+  run.report["result"] = {{"rows", shape.rows},
+                          {"cols", shape.cols},
+                          {"nnz", entries},
+                          {"field", name_of(scalar_field<T>)},
+                          {"products", products},
+                          {"frobenius", nullptr},
+                          {"batches", std::max<Count>(1, comm.max(std::ssize(plan.batches())))}};
   if (comm.size() > 1) {
     run.say("partition", fmt::format("imbalance {:.2f} in products, {} entries fetched", imbalance,
                                      with_commas(run.report["partition"]["halo_values"])));
   }
+  const char* galerkin = is_complex<T> ? "B^H A B" : "B^T A B";
   run.say("C",
-          fmt::format("{}: {} x {}, {} from {} products", job.product.galerkin ? "B^T A B" : "A B",
+          fmt::format("{}: {} x {}, {} from {} products", job.product.galerkin ? galerkin : "A B",
                       with_commas(shape.rows), with_commas(shape.cols), count_entries(entries), with_commas(products)));
 }
 
+template <Scalar T>
 void describe_time(const Run& run, const SpgemmJob& job, const std::vector<double>& samples) {
   Json& result = run.report["result"];
   const double seconds = median(samples);
@@ -92,7 +102,7 @@ void describe_time(const Run& run, const SpgemmJob& job, const std::vector<doubl
   if (batches > 1) line += fmt::format(" in {} batches", with_commas(batches));
   result["ms"] = 1e3 * seconds;
   if (!job.count_only) {
-    result["gflops"] = seconds > 0 ? 2e-9 * result["products"].get<double>() / seconds : 0;
+    result["gflops"] = seconds > 0 ? 1e-9 * flops_per_product<T> * result["products"].get<double>() / seconds : 0;
     line += fmt::format(", {:.1f} GFLOP/s", result["gflops"].get<double>());
   }
   run.say(job.count_only ? "count" : "product", line);
@@ -116,7 +126,7 @@ void count(const Run& run, const SpgemmJob& job, SpgemmReference<T>& reference, 
     seconds = run.comm().max(watch.seconds());
   }
   describe_result(run, job, *plan);
-  describe_time(run, job, samples);
+  describe_time<T>(run, job, samples);
 
   SpgemmCheck<T> serial_check(run, reference, *plan);
   serial_check.judge_lengths();
@@ -132,7 +142,7 @@ class ResultFile {
     if (!order_) open(collectively(run.comm(), [&] { return plan.starts(); }));
   }
 
-  void append(const GlobalCsr& piece) {
+  void append(const GlobalCsr<Wide<T>>& piece) {
     run_.clock.enter(Phase::write);
     if (output_) {
       output_->append(piece);
@@ -160,7 +170,7 @@ class ResultFile {
 
   const Run& run_;
   std::optional<Layout> order_;
-  GlobalCsr waiting_;
+  GlobalCsr<Wide<T>> waiting_;
   std::unique_ptr<MatrixOutput<T>> output_;
 };
 
@@ -188,7 +198,7 @@ void form(const Run& run, const SpgemmJob& job, SpgemmReference<T>& reference, c
   serial_check.describe();
   std::optional<ResultFile<T>> output;
   if (!options.output.empty()) output.emplace(run, *plan, reference.formula().front().order);
-  const PieceVisitor consume = [&](Range rows, const GlobalCsr& piece) {
+  const PieceVisitor<Wide<T>> consume = [&](Range rows, const GlobalCsr<Wide<T>>& piece) {
     serial_check.judge(rows, piece);
     if (output) output->append(piece);
     run.clock.enter(Phase::compute);
@@ -196,22 +206,21 @@ void form(const Run& run, const SpgemmJob& job, SpgemmReference<T>& reference, c
   run.clock.enter(Phase::compute);
   const auto [seconds, frobenius] = evaluate(*plan, is_taken ? consume : nullptr);
   samples.push_back(seconds);
-  describe_time(run, job, samples);
+  describe_time<T>(run, job, samples);
 
   serial_check.conclude(frobenius, "the result");
   run.report["result"]["frobenius"] = frobenius;
-  run.say("result", fmt::format("Frobenius norm of C = {:.{}g}", frobenius, std::numeric_limits<T>::digits10));
+  run.say("result", fmt::format("Frobenius norm of C = {:.{}g}", frobenius, std::numeric_limits<Real<T>>::digits10));
   say_verdict(run, serial_check.scope());
 
   if (!output) return;
   output->finish();
-  run.say("output", options.output);
+  say_output<T>(run);
 }
 
 template <Scalar T>
-void run_spgemm(const Run& run, const SpgemmJob& job) {
-  Formula formula = open_formula(run, job.product, run.options.matrices.front(), run.options.matrices.back());
-  require_room_in_format(run.options.output, {formula.front().shape.rows, formula.back().shape.cols});
+void run_spgemm(const Run& run, const SpgemmJob& job, Formula& formula) {
+  require_room_in_format(run.options.output, {formula.front().shape.rows, formula.back().shape.cols}, scalar_field<T>);
   SpgemmReference<T> reference(run, formula);
   if (!job.count_only && job.repeat == 1) reference.begin_early();  // which would disturb a measurement
   const FetchedFactors<T> product = load_product<T>(run, job.product, formula);
@@ -220,7 +229,8 @@ void run_spgemm(const Run& run, const SpgemmJob& job) {
 }
 
 void SpgemmJob::run(const Run& run) const {
-  with_scalar(common.precision, [&]<Scalar T> { run_spgemm<T>(run, *this); });
+  Formula formula = open_formula(run, product, common.matrices.front(), common.matrices.back());
+  with_scalar(common.precision, field_of(formula), [&]<Scalar T> { run_spgemm<T>(run, *this, formula); });
 }
 
 }  // namespace

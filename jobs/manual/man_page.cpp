@@ -29,7 +29,7 @@ std::string tagged_paragraphs(const std::vector<Option>& options) {
   std::string roff;
   for (const Option& option : options) {
     if (option.help.empty()) continue;
-    roff += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", as_roff(option.name), option.value_name,
+    roff += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", as_roff(option.names(", ")), option.value_name,
                         as_roff(help_with_default(option)));
   }
   return roff;

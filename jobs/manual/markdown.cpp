@@ -29,7 +29,7 @@ std::string option_table(const std::vector<Option>& options, const std::vector<O
   std::string table = "| Option | Value | Default | Meaning |\n|---|---|---|---|\n";
   for (const Option& option : options) {
     if (option.help.empty()) continue;
-    table += fmt::format("| `{}` | {} | {} | {}{} |\n", option.name, values_cell(option.value_name),
+    table += fmt::format("| `{}` | {} | {} | {}{} |\n", option.names("`, `"), values_cell(option.value_name),
                          option.is_required ? "required" : option.default_value, option.help,
                          option.link.empty() ? "" : fmt::format(" [Details]({})", option.link));
   }

@@ -10,11 +10,10 @@
 namespace dspmv {
 namespace {
 
-constexpr Index most_columns = Index{1} << 59U;  // so that the bytes of x fit in a Count
-
 /// Collective. A file in no order is read again for each part of it that a rank can hold, so those are large.
+template <WideScalar V>
 Count choose_held_entries(const Comm& comm) {
-  const Count affordable = host_memory_bytes() / comm.place_on_host().count / (2 * held_entry_bytes);
+  const Count affordable = host_memory_bytes() / comm.place_on_host().count / (2 * held_entry_bytes<V>);
   return std::max(Count{1} << 22U, affordable);
 }
 
@@ -31,13 +30,14 @@ std::string size_of_bytes(Count bytes) {
 
 template <Scalar T>
 Plan<T>::Plan(const Run& run, const MatrixSource& source, int gpus)
-    : run_(run), source_(source), held_entries_(choose_held_entries(run.comm())), rows_(cut_rows(gpus)) {}
+    : run_(run), source_(source), held_entries_(choose_held_entries<Wide<T>>(run.comm())), rows_(cut_rows(gpus)) {}
 
 template <Scalar T>
 Partition Plan<T>::cut_rows(int gpus) {
   const Comm& comm = run_.comm();
-  if (source_.shape().cols > most_columns) {
-    throw SharedError(bad_input("{}: --gpus plans for up to 2^59 columns, and this has {}", source_.name(),
+  constexpr unsigned column_bits = is_complex<T> ? 58 : 59;  // so that the bytes of x fit in a Count
+  if (source_.shape().cols > Index{1} << column_bits) {
+    throw SharedError(bad_input("{}: --gpus plans for up to 2^{} columns, and this has {}", source_.name(), column_bits,
                                 with_commas(source_.shape().cols)));
   }
   run_.clock.enter(Phase::partition);
@@ -50,10 +50,10 @@ Partition Plan<T>::cut_rows(int gpus) {
   }
   const std::vector<Count> starts = collectively(comm, [&] {
     std::vector<Count> lengths(mine.size());
-    const auto keep = [&](const Task& /*task*/, Count first, const GlobalCsr& block) {
+    const auto keep = [&](const Task& /*task*/, Count first, const GlobalCsr<Wide<T>>& block) {
       std::ranges::copy(lengths_of(block.starts), lengths.begin() + first);
     };
-    scan_blocks(source_, RowSelection({mine}), keep, 0, held_entries_);
+    scan_blocks<Wide<T>>(source_, RowSelection({mine}), keep, 0, held_entries_);
     return starts_of(lengths);
   });
   entries_ = comm.sum(starts.back());
@@ -63,7 +63,7 @@ Partition Plan<T>::cut_rows(int gpus) {
 }
 
 template <Scalar T>
-void Plan<T>::stream(const ScanVisitor& visit) {
+void Plan<T>::stream(const ScanVisitor<Wide<T>>& visit) {
   const Comm& comm = run_.comm();
   run_.clock.enter(Phase::read);
   const Range parts = comm.share().of(rows_.ranks());
@@ -74,7 +74,7 @@ void Plan<T>::stream(const ScanVisitor& visit) {
     if (parts.size() == 0) return;
     const Range mine{rows_.range(static_cast<int>(parts.begin)).begin,
                      rows_.range(static_cast<int>(parts.end - 1)).end};
-    const auto take = [&](const Task& task, Count place, GlobalCsr& block) {
+    const auto take = [&](const Task& task, Count place, GlobalCsr<Wide<T>>& block) {
       const Count lost = round_values<T>(source_.name(), mine.begin + place, block);
       task.in_order([&] {
         vanished += lost;
@@ -83,10 +83,10 @@ void Plan<T>::stream(const ScanVisitor& visit) {
         visit(mine.begin + place, block);
       });
     };
-    scan_blocks(source_, RowSelection({mine}), take, 1, held_entries_);
+    scan_blocks<Wide<T>>(source_, RowSelection({mine}), take, 1, held_entries_);
   });
   note_vanished(run_, source_.name(), comm.sum(vanished));
-  for (const std::string& note : notes_on(source_)) run_.note(note);
+  note_on_source(run_, source_, scalar_field<T>);
   parts_ = halo_counter.finish(comm);
   cost_ = sample.mean();
   run_.clock.enter(Phase::compute);
@@ -158,9 +158,9 @@ void Plan<T>::describe() const {
   run_.say("host", fmt::format("about {} for each rank, and 0.5 GB for the program", size_of_bytes(host_bytes)));
   run_.say("product", fmt::format("about {:.3g} ms (kernels {:.3g}, links {:.3g}), by a model of H100s, {} to a node",
                                   ms, kernel_ms, link_ms, gpus_in_a_node));
-  if (run_.options.transpose) {
-    run_.note(
-        "this plan cuts the transpose, as the solvers do; that of spmv --transpose is the one without --transpose");
+  if (run_.is_transposed()) {
+    run_.note(fmt::format("this plan cuts the transpose, as the solvers do; that of spmv {0} is the one without {0}",
+                          option_for(run_.orientation())));
   }
   if (std::max(rows_.largest(), columns.largest()) > std::numeric_limits<LocalIndex>::max()) {
     run_.warn("a GPU would own 2^31 rows or columns or more, which a run refuses; plan for more GPUs");

@@ -18,7 +18,7 @@ class Plan {
   [[nodiscard]] Count entries() const { return entries_; }
 
   /// Reads the matrix, and shows `visit` each block of this rank's rows, rounded to T.
-  void stream(const ScanVisitor& visit);
+  void stream(const ScanVisitor<Wide<T>>& visit);
 
   /// Afterwards, in the report and the summary.
   void describe() const;

@@ -14,6 +14,12 @@ namespace dspmv {
 
 using Json = nlohmann::ordered_json;
 
+/// A number that can be complex is always [re, im].
+template <typename Part>
+void to_json(Json& json, Complex<Part> z) {
+  json = Json::array({z.re, z.im});
+}
+
 /// The JSON report. Every rank may fill it in; rank 0's is the one that is written. Until its outcome is set it
 /// describes a run that has died, so that even a kill leaves no stale report.
 class Report {

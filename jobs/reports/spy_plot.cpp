@@ -33,11 +33,6 @@ SpyPlot::SpyPlot(Shape shape, Count cells) {
   entries_.resize(grid_.rows * grid_.cols);
 }
 
-void SpyPlot::add(Index first_row, const GlobalCsr& rows) {
-  for_each_entry(first_row, rows,
-                 [&](const Entry& entry) { ++entries_[entry.row / cell_.rows * grid_.cols + entry.col / cell_.cols]; });
-}
-
 void SpyPlot::merge(const Comm& comm) {
   entries_ = comm.sum_each(std::move(entries_));
   if (!entries_.empty()) fullest_ = std::ranges::max(entries_);

@@ -13,7 +13,12 @@ class SpyPlot {
   /// The longer side gets at most `cells`, and the shorter is stretched to a quarter of that if need be.
   SpyPlot(Shape shape, Count cells);
 
-  void add(Index first_row, const GlobalCsr& rows);
+  template <WideScalar V>
+  void add(Index first_row, const GlobalCsr<V>& rows) {
+    for_each_entry(first_row, rows, [&](const Entry<V>& entry) {
+      ++entries_[(entry.row / cell_.rows * grid_.cols) + (entry.col / cell_.cols)];
+    });
+  }
 
   /// Collective, once the ranks have added all their rows.
   void merge(const Comm& comm);

@@ -28,6 +28,24 @@ void require_memory(const Run& run, const MatrixSource& source, double entry_byt
       byte_size(available)));
 }
 
+/// Collective. Refuses a matrix whose rows the ranks could not hold, as it is stored or transposed.
+void require_room_for_rows(const Run& run, const MatrixSource& source, Field field, Orientation orientation) {
+  const Shape shape = source.shape();
+  const bool is_transposed = orientation != Orientation::plain;
+  with_scalar(run.options.precision, field,
+              [&]<Scalar T> { require_memory(run, source, entry_bytes<T>, is_transposed ? shape.cols : 0, true); });
+  require_local_indices(Partition::even(shape.rows, run.comm().size()), "rows");
+  if (is_transposed) require_local_indices(Partition::even(shape.cols, run.comm().size()), "columns");
+}
+
+/// Collective. Finding the field may take a whole pass, which is not spent on what would not even fit as real numbers.
+Input admit(const Run& run, std::unique_ptr<MatrixSource> source, Orientation orientation) {
+  require_room_for_rows(run, *source, Field::real, orientation);
+  const Field field = field_of_values(run.comm(), *source);
+  if (field != Field::real) require_room_for_rows(run, *source, field, orientation);
+  return {std::move(source), field};
+}
+
 }  // namespace
 
 void require_stored_to_fit_an_input(const Comm& comm, const std::vector<std::pair<std::string, Role>>& inputs,
@@ -46,33 +64,42 @@ void require_stored_to_fit_an_input(const Comm& comm, const std::vector<std::pai
                               stored == StoredType::f64 ? ", which may have been cut short" : ""));
 }
 
-std::unique_ptr<MatrixSource> open_input(const Run& run, const std::string& name) {
+Input open_input(const Run& run, const std::string& name) {
   run.clock.enter(Phase::read);
   std::unique_ptr<MatrixSource> source = run.open(run.comm(), name);
   require_square_for_graph(run, source->name(), source->shape());
-  require_room_for_rows(run, *source, Orientation::transposed);  // vectors go with its columns too
-  return source;
+  return admit(run, std::move(source), Orientation::transposed);  // vectors go with its columns too
+}
+
+Input open_factor(const Run& run, const std::string& name, Orientation orientation) {
+  run.clock.enter(Phase::read);
+  return admit(run, run.open(run.comm(), name), orientation);
+}
+
+std::unique_ptr<MatrixSource> oriented(std::unique_ptr<MatrixSource> source, Orientation orientation) {
+  if (orientation == Orientation::plain) return source;
+  return orientation == Orientation::adjoint ? adjoint(std::move(source)) : transposed(std::move(source));
+}
+
+Field field_of_vectors(const Run& run, const std::vector<std::string>& names) {
+  Field field = Field::real;
+  for (const std::string& name : names) {
+    if (!name.empty()) field = std::max(field, field_of_vector(run.comm(), name, run.options.stored));
+  }
+  return field;
 }
 
 std::unique_ptr<MatrixSource> open_as_used(const Run& run, Role role) {
   run.context();  // which refuses a back end that is missing
   run.clock.enter(Phase::read);
-  std::unique_ptr<MatrixSource> source = run.open(run.comm(), run.options.matrices.front(), role);
-  return run.options.transpose ? transposed(std::move(source)) : std::move(source);
+  return oriented(run.open(run.comm(), run.options.matrices.front(), role), run.orientation());
 }
 
-void require_room_to_read(const Run& run, const MatrixSource& source) {
-  require_memory(run, source, source.by_rows() != nullptr ? 16 : 24, 0, false);
+void require_room_to_read(const Run& run, const MatrixSource& source, Field field) {
+  const Count index_bytes = (source.by_rows() != nullptr ? 1 : 2) * size_of<Index>;
+  const Count value_bytes = with_wide_scalar(field, []<WideScalar V> { return size_of<V>; });
+  require_memory(run, source, static_cast<double>(index_bytes + value_bytes), 0, false);
   require_local_indices(Partition::even(source.shape().rows, run.comm().size()), "rows");
-}
-
-void require_room_for_rows(const Run& run, const MatrixSource& source, Orientation orientation) {
-  const auto [rows, cols] = source.shape();
-  const bool is_transposed = orientation == Orientation::transposed;
-  with_scalar(run.options.precision,
-              [&]<Scalar T> { require_memory(run, source, entry_bytes<T>, is_transposed ? cols : 0, true); });
-  require_local_indices(Partition::even(rows, run.comm().size()), "rows");
-  if (is_transposed) require_local_indices(Partition::even(cols, run.comm().size()), "columns");
 }
 
 void require_square_for_graph(const Run& run, const std::string& name, Shape shape) {
@@ -80,6 +107,13 @@ void require_square_for_graph(const Run& run, const std::string& name, Shape sha
   throw SharedError(
       bad_input("{}: --partition graph needs a square matrix, and this one is rectangular, {} x {}; use nnz", name,
                 shape.rows, shape.cols));
+}
+
+void note_on_source(const Run& run, const MatrixSource& source, Field field) {
+  for (const std::string& note : notes_on(source)) run.note(note);
+  if (source.field() == Field::complex && field == Field::real) {
+    run.note(fmt::format("{}: its imaginary parts are all zero, so it is held as a real matrix", source.name()));
+  }
 }
 
 void note_vanished(const Run& run, const std::string& name, Count values) {

@@ -13,8 +13,8 @@ enum class SmallEntries : std::uint8_t { may_vanish, needed };
 
 /// For a job that changes or moves the rows there.
 template <Scalar T>
-DistributedRows load_on_hosts(const Run& run, const MatrixSource& source,
-                              SmallEntries small = SmallEntries::may_vanish);
+DistributedRows<Wide<T>> load_on_hosts(const Run& run, const MatrixSource& source,
+                                       SmallEntries small = SmallEntries::may_vanish);
 
 /// In the order of the file. Rows stream through the hosts, and entries in no order are sorted by the devices.
 template <Scalar T>
@@ -22,18 +22,19 @@ DistributedCsr<T> load_on_devices(const Run& run, const MatrixSource& source, Li
                                   SmallEntries small = SmallEntries::may_vanish);
 
 /// Where --partition graph wants the rows; empty if they are to stay.
-std::optional<Layout> graph_order(const Run& run, const DistributedRows& a);
+template <WideScalar V>
+std::optional<Layout> graph_order(const Run& run, const DistributedRows<V>& a);
 
 /// Brings both rows and columns into that order, and then to the devices.
 template <Scalar T>
-DistributedCsr<T> upload_input(const Run& run, DistributedRows a, Lifetime lifetime);
+DistributedCsr<T> upload_input(const Run& run, DistributedRows<Wide<T>> a, Lifetime lifetime);
 
 /// Whichever way --partition needs. `inspect` sees the rows in the order of the file, on the hosts or on the devices.
 template <Scalar T>
 DistributedCsr<T> load_input(const Run& run, const MatrixSource& source, Lifetime lifetime, SmallEntries small,
                              const auto& inspect) {
   if (run.options.partition == Partitioning::graph) {
-    DistributedRows rows = load_on_hosts<T>(run, source, small);
+    DistributedRows<Wide<T>> rows = load_on_hosts<T>(run, source, small);
     inspect(rows);
     return upload_input<T>(run, std::move(rows), lifetime);
   }

@@ -12,32 +12,46 @@ namespace dspmv {
 namespace {
 
 std::string title_of(const Operand& operand) {
-  return operand.orientation == Orientation::plain ? operand.name : "the transpose of " + operand.name;
+  if (operand.orientation == Orientation::plain) return operand.name;
+  return (operand.orientation == Orientation::adjoint ? "the adjoint of " : "the transpose of ") + operand.name;
+}
+
+/// Collective.
+Operand open_operand(const Run& run, const std::string& name, Orientation orientation) {
+  const auto [source, field] = open_factor(run, name, orientation);
+  return {name, orientation, field, orientation == Orientation::plain ? source->shape() : source->shape().transposed(),
+          static_cast<Count>(std::min(source->description().entries, 0x1p62))};
 }
 
 /// Collective. Reads matrices as they are asked for, and keeps them.
 template <Scalar T>
 class OperandCache {
  public:
+  using Rows = DistributedRows<Wide<T>>;
+
   explicit OperandCache(const Run& run) : run_(run) {}
 
-  const DistributedRows& get(const std::string& name, Orientation orientation) {
-    const DistributedRows& stored = keep(name, Orientation::plain, [&] {
+  const Rows& get(const std::string& name, Orientation orientation) {
+    const Rows& stored = keep(name, Orientation::plain, [&] {
       run_.clock.enter(Phase::read);
       return load_on_hosts<T>(run_, *run_.open(run_.comm(), name));
     });
-    return keep(name, orientation, [&] { return transpose(run_.comm(), stored, run_.options.balance()); });
+    return keep(name, orientation, [&] {
+      const Balance balance = run_.options.balance();
+      return orientation == Orientation::adjoint ? adjoint(run_.comm(), stored, balance)
+                                                 : transpose(run_.comm(), stored, balance);
+    });
   }
 
  private:
-  const DistributedRows& keep(const std::string& name, Orientation orientation, const auto& make) {
+  const Rows& keep(const std::string& name, Orientation orientation, const auto& make) {
     const std::pair key(name, orientation);
     if (!matrices_.contains(key)) matrices_.emplace(key, make());
     return matrices_.at(key);
   }
 
   const Run& run_;
-  std::map<std::pair<std::string, Orientation>, DistributedRows> matrices_;
+  std::map<std::pair<std::string, Orientation>, Rows> matrices_;
 };
 
 /// Collective. No host holds an operand whose rows lie in order.
@@ -51,7 +65,7 @@ FetchedFactors<T> stream_factors(const Run& run, Formula& formula, ProductSettin
       stored.emplace(operand.name, load_on_devices<T>(run, *run.open(run.comm(), operand.name), Lifetime::consumed));
     }
     const DistributedCsr<T>& a = stored.at(operand.name);
-    factors.push_back(operand.orientation == Orientation::plain ? a.share() : transposed_csr(a));
+    factors.push_back(oriented_csr(a, operand.orientation));
     operand.entries = run.comm().sum(a.local.entries());
   }
   stored.clear();
@@ -72,15 +86,17 @@ Option deterministic_option(ProductOptions& options) {
       "the same bits.");
 }
 
+Field field_of(const Formula& formula) {
+  return std::ranges::max(formula, {}, &Operand::field).field;
+}
+
 Formula open_formula(const Run& run, const ProductOptions& options, const std::string& a, const std::string& b) {
-  run.clock.enter(Phase::read);
-  Formula formula{{a, run.orientation()}, {b}};
-  if (options.galerkin) formula.insert(formula.begin(), {b, Orientation::transposed});
-  for (Operand& operand : formula) {
-    const std::unique_ptr<MatrixSource> source = run.open(run.comm(), operand.name);
-    require_room_for_rows(run, *source, operand.orientation);
-    operand.entries = static_cast<Count>(std::min(source->description().entries, 0x1p62));
-    operand.shape = operand.orientation == Orientation::plain ? source->shape() : source->shape().transposed();
+  Formula formula{open_operand(run, a, run.orientation())};
+  const bool is_same = b == a && !run.is_transposed();
+  formula.push_back(is_same ? formula.front() : open_operand(run, b, Orientation::plain));
+  if (options.galerkin) {
+    const bool is_real = formula.back().field == Field::real;
+    formula.insert(formula.begin(), open_operand(run, b, is_real ? Orientation::transposed : Orientation::adjoint));
   }
   collectively(run.comm(), [&] {
     for (std::size_t i = formula.size() - 1; i > 0; --i) {
@@ -99,7 +115,7 @@ FetchedFactors<T> load_product(const Run& run, const ProductOptions& options, Fo
   if (!cuts_graph && !options.memory) return stream_factors<T>(run, formula, settings);
 
   OperandCache<T> cache(run);
-  std::vector<const DistributedRows*> factors;
+  std::vector<const DistributedRows<Wide<T>>*> factors;
   for (Operand& operand : formula) {
     factors.push_back(&cache.get(operand.name, operand.orientation));
     operand.entries = run.comm().sum(factors.back()->local.entries());
@@ -107,7 +123,7 @@ FetchedFactors<T> load_product(const Run& run, const ProductOptions& options, Fo
   Balance balance = run.options.balance();
   // Only the first factor's rows move, so each entry of the result adds the same terms in the same order.
   std::optional<Layout>& order = formula.front().order = graph_order(run, *factors.front());
-  std::optional<DistributedRows> moved;
+  std::optional<DistributedRows<Wide<T>>> moved;
   if (order) {
     moved = with_rows_in(*order, collectively(run.comm(), [&] { return *factors.front(); }));
     factors.front() = &*moved;

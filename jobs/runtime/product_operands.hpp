@@ -22,6 +22,7 @@ Option deterministic_option(ProductOptions& options);
 struct Operand {
   std::string name;
   Orientation orientation = Orientation::plain;
+  Field field = Field::real;      ///< Of its own values.
   Shape shape{};                  ///< After any transposition.
   Count entries = 0;              ///< An estimate, until it has been read.
   std::optional<Layout> order{};  ///< Of its rows, if --partition graph has moved them.
@@ -29,6 +30,9 @@ struct Operand {
 
 /// The factors of a sparse product, from left to right.
 using Formula = std::vector<Operand>;
+
+/// Of the product, in which all its factors are held.
+Field field_of(const Formula& formula);
 
 /// Collective. What the options make of the matrices A and B. Refuses shapes that do not fit together, and matrices
 /// that are too large, before any is read.

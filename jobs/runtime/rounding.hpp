@@ -17,10 +17,10 @@ class Rounding {
       : run_(run), source_(source), small_(small) {}
 
   /// From any thread.
-  void round(Index first_row, GlobalCsr& rows) {
+  void round(Index first_row, GlobalCsr<Wide<T>>& rows) {
     double largest = 0;
     if constexpr (is_single_precision<T>) {
-      for (const double value : rows.values) largest = std::max(largest, std::abs(value));
+      for (const Wide<T> value : rows.values) largest = std::max(largest, magnitude(value));
     }
     const Count vanished = round_values<T>(source_.name(), first_row, rows);
     const std::scoped_lock lock(mutex_);
@@ -29,10 +29,10 @@ class Rounding {
   }
 
   /// Collective.
-  DistributedCsr<T> rounded(DistributedCsr<double> a) {
+  DistributedCsr<T> rounded(DistributedCsr<Wide<T>> a) {
     return collectively(run_.comm(), [&]() -> DistributedCsr<T> {
-      Kernels<double>& in_double = a.device().kernels<double>();
-      CsrKernels<T>& kernels = a.device().kernels<T>().csr();
+      Kernels<Wide<T>>& in_double = a.device().template kernels<Wide<T>>();
+      CsrKernels<T>& kernels = a.device().template kernels<T>().csr();
       Buffer<T> values;
       if constexpr (is_single_precision<T>) {
         largest_ = in_double.largest_magnitude(a.local.values.view());
@@ -62,15 +62,15 @@ class Rounding {
                                   source_.name(), count_entries(vanished)));
     }
     note_vanished(run_, source_.name(), vanished);
-    for (const std::string& note : notes_on(source_)) run_.note(note);
+    note_on_source(run_, source_, scalar_field<T>);
   }
 
  private:
   /// In the words that the host has for it.
-  void refuse_row_with(Count entry, const DistributedCsr<double>& a) {
+  void refuse_row_with(Count entry, const DistributedCsr<Wide<T>>& a) {
     const std::vector<Count> starts = download(a.device(), a.local.starts.view());
     const Index row = std::ranges::upper_bound(starts, entry) - starts.begin() - 1;
-    GlobalCsr faulty = download_rows(a.device(), a.local, *a.distribution, {row, row + 1});
+    GlobalCsr<Wide<T>> faulty = download_rows(a.device(), a.local, *a.distribution, {row, row + 1});
     round(a.rows().owned().begin + row, faulty);
   }
 

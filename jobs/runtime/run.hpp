@@ -34,12 +34,13 @@ struct Run {
   Console console;
 
   [[nodiscard]] const Comm& comm() const { return all_ranks; }
-  [[nodiscard]] Orientation orientation() const {
-    return options.transpose ? Orientation::transposed : Orientation::plain;
-  }
+  [[nodiscard]] Orientation orientation() const { return options.orientation(); }
 
-  /// Of the first matrix, after --transpose.
-  [[nodiscard]] Shape as_used(Shape stored) const { return options.transpose ? stored.transposed() : stored; }
+  /// Whether the rows of the first matrix are used as its columns, by --transpose or by --adjoint.
+  [[nodiscard]] bool is_transposed() const { return orientation() != Orientation::plain; }
+
+  /// Of the first matrix, after either.
+  [[nodiscard]] Shape as_used(Shape stored) const { return is_transposed() ? stored.transposed() : stored; }
 
   /// A line of output, from rank 0.
   void print(std::string_view line) const;

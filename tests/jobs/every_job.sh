@@ -24,5 +24,12 @@ passes eigs gen:rmat:8 --method power
 passes svds gen:uniform:300x24 -k 4 --center -o s.h5
 expect 75 'resumes' run_on_ranks "$DSPMV_TEST_RANKS" lsqr a.mtx y.h5 --checkpoint state.h5 --time-limit 0
 passes lsqr a.mtx y.h5 --checkpoint state.h5 -o x.h5
+passes convert gen:hofstadter:6x5,flux=0.2 -o h.npz
+passes info h.npz --gpus 4
+passes spmv gen:poisson5:3x3,phases --adjoint --alpha -i --repeat 2
+passes spmv a.mtx --alpha 1+2i --repeat 2 -o z.h5
+passes spgemm h.npz gen:uniform:30x7,per_row=2,phases --galerkin -o c.h5
+passes eigs h.npz -k 1 --method iterative
+passes lsqr a.mtx z.h5 --tol 1e-4
 passes bench spmv a.mtx --repeat 1
 passes bench spgemm a.mtx --repeat 1

@@ -40,6 +40,23 @@ TEST_CASE("A config file gives the options of one letter that have two dashes", 
   CHECK(configured.report["result"].at("norm") == typed.report["result"].at("norm"));
 }
 
+TEST_CASE("A config file gives complex numbers, the adjoint, and the output by either name", "[jobs]") {
+  const Folder folder;
+  const std::string text = "alpha = 1+2j\nbeta = -i\ny = ones\nadjoint = true\noutput = " + folder / "y.mtx";
+  const Command job{"gen:uniform:7x5,per_row=2,phases", "--config", folder.write("a.toml", text)};
+  const Json report = run(folder, job).report;
+  CHECK(report["matrix"]["rows"] == 5);
+  CHECK(report["result"]["alpha"] == Json::array({1, 2}));
+  CHECK(report["result"]["beta"] == Json::array({0, -1}));
+  for (const std::string option : {"-o", "--output"}) {
+    CHECK(run(folder, with(job, {option, folder / (option + ".mtx")})).exit == 0);
+    CHECK(folder.read(option + ".mtx") == folder.read("y.mtx"));
+  }
+  check_refused(run(folder, with(job, {"--transpose"})), "--transpose excludes --adjoint");
+  CHECK(run(folder, with(job, {"--transpose", "--adjoint=false"})).exit == 0);
+  CHECK(run(folder, with(job, {"--transpose=false"})).exit == 0);
+}
+
 TEST_CASE("A bad config file is refused by its cause", "[jobs]") {
   const Folder folder;
   const auto [text, cause] = GENERATE(table<std::string, std::string>({
@@ -53,6 +70,8 @@ TEST_CASE("A bad config file is refused by its cause", "[jobs]") {
       {"tol = 0,001", "takes one value"},
       {"tol =", "takes one value"},
       {"tol = 0.1\nk = 2\ntol = 0.2", "takes one value, once"},
+      {"o = a.h5\noutput = b.h5", "takes one value, once"},
+      {"transpose = true\nadjoint = true", "--transpose excludes --adjoint"},
       {"tol = true", "--tol"},
       {"verify = false", "--verify"},
       {"symetrize = false", "--symetrize"},

@@ -13,7 +13,7 @@
 namespace dspmv::test {
 namespace {
 
-Json info_of(const Folder& folder, Shape shape, const std::vector<Entry>& entries) {
+Json info_of(const Folder& folder, Shape shape, const std::vector<Entry<double>>& entries) {
   return run(folder, {"info", folder.write("a.mtx", matrix_market_text(shape, entries))}).report["result"];
 }
 
@@ -21,7 +21,7 @@ Json info_of(const Folder& folder, Shape shape, const std::vector<Entry>& entrie
 
 TEST_CASE("convert keeps every bit through every format", "[host]") {
   Random random(GENERATE(range(0, 3)));
-  GlobalCsr a = arbitrary_matrix(random, 200);
+  GlobalCsr<double> a = arbitrary_matrix(random, 200);
   const std::vector<double> edges{-0.0, 0, 5e-324, std::numeric_limits<double>::max(), -1e-300};
   for (double& value : a.values) value = random.below(9) == 0 ? edges[random.below(5)] : random.normal();
   const Folder folder;
@@ -51,7 +51,7 @@ TEST_CASE("convert and info refuse what cannot be written, before they read", "[
       folder.write("a.mtx", "%%MatrixMarket matrix coordinate real general\n2 5000000000 1\nbad line\n");
   const std::vector<std::pair<Command, std::string>> cases{
       {{"convert", wide}, "-o is required"},
-      {{"convert", wide, "-o", folder / "a.npz"}, "a matrix is written to .csr"},
+      {{"convert", wide, "-o", folder / "a.txt"}, "a matrix is written to .csr"},
       {{"convert", wide, "-o", folder / "a.csr"}, "has room for 2,147,483,647 rows and columns"},
       {{"convert", wide, "-o", folder / "a.vec"}, "one column or one row"},
       {{"convert", wide, "-o", folder / "a.vec", "--transpose"}, "no effect"},
@@ -66,7 +66,7 @@ TEST_CASE("convert and info refuse what cannot be written, before they read", "[
 
 TEST_CASE("the PCA of a genes-by-cells file needs its orientation", "[jobs]") {
   const Folder folder;
-  const GlobalCsr genes = load("gen:uniform:4x7,per_row=3");
+  const GlobalCsr<double> genes = load("gen:uniform:4x7,per_row=3");
   const std::string text = as_text(genes);
   const auto rows_of = [&](const std::string& path, const Command& more = {}) {
     const Outcome outcome = run(folder, with({"svds", path, "--center", "-k", "1"}, more));
@@ -137,11 +137,13 @@ TEST_CASE("an unconverged result says so, also as an input and after a conversio
 
 TEST_CASE("a digest tells one wrong bit, one moved entry and one that is missing", "[host]") {
   const Folder folder;
-  const GlobalCsr a{3, {0, 2, 3}, {0, 2, 1}, {1, 0, 3}};
+  const GlobalCsr<double> a{3, {0, 2, 3}, {0, 2, 1}, {1, 0, 3}};
   const RowSelection all({{0, 2}});
   const Digest expected =
-      digest_of<double>(*open_matrix(Comm::self(), folder.write("a", binary_csr<double>(a)), 1), all);
-  const auto passes = [&](const GlobalCsr& b) { return compare_digests(digest_of(b, 0, all), expected).passed(); };
+      digest_of_source<double>(*open_matrix(Comm::self(), folder.write("a", binary_csr<double>(a)), 1), all);
+  const auto passes = [&](const GlobalCsr<double>& b) {
+    return compare_digests(digest_of(b, 0, all), expected).passed();
+  };
   CHECK(passes(a));
   CHECK_FALSE(passes({3, a.starts, a.columns, {1, -0.0, 3}}));
   CHECK_FALSE(passes({3, a.starts, a.columns, {3, 0, 1}}));
@@ -151,11 +153,12 @@ TEST_CASE("a digest tells one wrong bit, one moved entry and one that is missing
 
 TEST_CASE("info describes a matrix", "[jobs]") {
   const Folder folder;
-  const std::vector<Entry> entries{{0, 0, 2}, {0, 1, -1}, {0, 2, 0}, {0, 3, 2}, {2, 1, 7}, {3, 1, -0.0}};
+  const std::vector<Entry<double>> entries{{0, 0, 2}, {0, 1, -1}, {0, 2, 0}, {0, 3, 2}, {2, 1, 7}, {3, 1, -0.0}};
   const Outcome outcome = run(folder, {"info", folder.write("a.mtx", matrix_market_text({4, 4}, entries))});
   CHECK(outcome.report["verification"]["status"] == "passed");
   CHECK(outcome.report["result"] == Json::parse(R"({
-      "symmetric": false, "skew_symmetric": false, "pattern_symmetric": false,
+      "symmetric": false, "skew_symmetric": false, "hermitian": false, "skew_hermitian": false,
+      "pattern_symmetric": false,
       "bandwidth": 3, "lower_bandwidth": 2, "upper_bandwidth": 3,
       "values": {"distinct": 4, "distinct_is_exact": true, "min": -1, "max": 7, "stored_zeros": 2},
       "row_lengths": {"min": 0, "max": 4, "mean": 1.5, "histogram": [
@@ -166,7 +169,7 @@ TEST_CASE("info describes a matrix", "[jobs]") {
 
 TEST_CASE("info tells the kinds of symmetry apart", "[host]") {
   const Folder folder;
-  const auto kinds = [&](const std::vector<Entry>& entries) {
+  const auto kinds = [&](const std::vector<Entry<double>>& entries) {
     const Json result = info_of(folder, {9, 9}, entries);
     return std::vector<bool>{result["symmetric"], result["skew_symmetric"], result["pattern_symmetric"]};
   };
@@ -186,7 +189,7 @@ TEST_CASE("info on matrices of no size, and of more than 2^32 columns", "[host]"
 
 TEST_CASE("distinct values are counted exactly up to a limit, and then closely", "[host]") {
   const Count distinct = GENERATE(65'536, 200'000);
-  GlobalCsr a{1};
+  GlobalCsr<double> a{1};
   for (Count k = 0; k < 250'000; ++k) append_rows(a, {1, {0, 1}, {0}, {static_cast<double>(k % distinct)}}, {0, 1});
   const Folder folder;
   const Json values = run(folder, {"info", folder.write("a", binary_csr<float>(a))}).report["result"]["values"];

@@ -19,7 +19,7 @@ struct Loader : DeviceRun {
   template <Scalar T>
   void check_streams_as_hosts_read(const std::string& name) const {
     const auto source = open_matrix(world(), name, 1);
-    const DistributedRows expected = load_on_hosts<T>(run, *source);
+    const DistributedRows<Wide<T>> expected = load_on_hosts<T>(run, *source);
     const DistributedCsr<T> a = load_on_devices<T>(run, *source, Lifetime::consumed);
     CHECK((a.rows().partition() == expected.partition));
     CHECK(have_same_pattern(a, dspmv::upload<T>(devices, expected)));
@@ -36,15 +36,18 @@ struct Loader : DeviceRun {
 
 }  // namespace
 
-TEMPLATE_TEST_CASE("the devices sort entries and merge repeats as the hosts do", "[distributed]", float, double) {
+TEMPLATE_TEST_CASE("the devices sort entries and merge repeats as the hosts do", "[distributed]", float, double, C64,
+                   C128) {
+  using V = Wide<TestType>;
   const int seed = GENERATE(range(0, 8));
   Random random(seed);
   const Folder folder;
-  const GlobalCsr a = arbitrary_matrix(random, 60);
-  std::vector<Entry> entries;
-  for (const Entry& entry : entries_of(a)) {
+  const GlobalCsr<double> a = arbitrary_matrix(random, 60);
+  std::vector<Entry<V>> entries;
+  for (const Entry<double>& entry : entries_of(a)) {
     for (Count copies = 1 + random.below(3); copies > 0; --copies) {
-      entries.push_back({entry.row, entry.col, random.normal()});
+      const double re = random.normal();
+      entries.push_back({entry.row, entry.col, number<V>(re, is_complex<V> ? random.normal() : 0)});
     }
   }
   Loader loader(seed < 7 ? Count{1} << 30U : 20'000);
@@ -57,8 +60,8 @@ TEST_CASE("the devices pass each other entries of any order, and leave the hosts
   constexpr Index rows = 400;
   constexpr Count size = 6000;
   Random random(1);
-  std::vector<Entry> entries(size);
-  for (Entry& entry : entries) entry = {random.below(rows / 4), random.below(30), random.normal()};
+  std::vector<Entry<double>> entries(size);
+  for (Entry<double>& entry : entries) entry = {random.below(rows / 4), random.below(30), random.normal()};
   const Folder folder;
   const std::string text = matrix_market_text({rows, 30}, entries);
   const int ranks = world().size();
@@ -68,7 +71,7 @@ TEST_CASE("the devices pass each other entries of any order, and leave the hosts
     CHECK(Loader().sorts_on_devices(folder.write("a.mtx.gz", packed_up({{"", text}}, "raw", "gzip"))));
   }
   SECTION("of a triangle, or none at all") {
-    for (Entry& entry : entries) entry.row += entry.col;
+    for (Entry<double>& entry : entries) entry.row += entry.col;
     std::string triangle = matrix_market_text({rows, rows}, entries);
     triangle.replace(triangle.find("general"), 7, "symmetric");
     CHECK(Loader().sorts_on_devices(folder.write("a.mtx", triangle)));
@@ -107,7 +110,7 @@ TEMPLATE_TEST_CASE("the devices sort the rows of a CSR file, and merge their rep
   const Count most_copies = GENERATE(1, 3);
   Random random(room);
   const Folder folder;
-  GlobalCsr a{3000};
+  GlobalCsr<double> a{3000};
   for (Index row = 0; row < 2000; ++row) {
     const Index length = row == 700 ? 2900 : random.below(200);
     for (Count copies = 1 + random.below(most_copies); copies > 0; --copies) {
@@ -124,7 +127,7 @@ TEMPLATE_TEST_CASE("the devices sort the rows of a CSR file, and merge their rep
 
 TEST_CASE("the values of a CSR file travel in its own type", "[distributed]") {
   const Folder folder;
-  const GlobalCsr a = load("gen:uniform:300x300,per_row=100");
+  const GlobalCsr<double> a = load("gen:uniform:300x300,per_row=100");
   const auto bytes_sent = [&](const std::string& content) {
     const Loader loader;
     const auto source = open_matrix(world(), folder.write("a.csr", content), 1);
@@ -132,6 +135,35 @@ TEST_CASE("the values of a CSR file travel in its own type", "[distributed]") {
     return world().sum(loader.devices.device->transferred_bytes());
   };
   CHECK(bytes_sent(binary_csr<double>(a)) - bytes_sent(binary_csr<float>(a)) == 4 * a.entries());
+}
+
+TEST_CASE("the arrays of a complex file go straight to the devices, as real ones if they are that", "[distributed]") {
+  const Folder folder;
+  Random random(1);
+  const GlobalCsr<double> a = load("gen:uniform:300x300,per_row=100");
+  const auto write = [&]<RealScalar Part>(const GlobalCsr<C128>& rows, Part /*type*/) {
+    const std::string type = fmt::format("<c{}", 2 * sizeof(Part));
+    const auto integers = [](const std::vector<Index>& numbers) {
+      return npy("<i8", fmt::format("{},", numbers.size()), bytes_of<Index>(numbers));
+    };
+    const std::string data = bytes_of<Complex<Part>>(rows.values);
+    return folder.write("a.npz", stored_zip({{"indices.npy", integers(rows.columns)},
+                                             {"indptr.npy", integers(rows.starts)},
+                                             {"format.npy", npy("|S3", "", "csr")},
+                                             {"shape.npy", integers({rows.rows(), rows.cols})},
+                                             {"data.npy", npy(type, fmt::format("{},", rows.entries()), data)}}));
+  };
+  const auto bytes_sent = [&]<Scalar T>(const std::string& path, T /*type*/) {
+    Loader().check_streams_as_hosts_read<T>(path);
+    const Loader loader;
+    std::ignore = load_on_devices<T>(loader.run, *open_matrix(world(), path, 1), Lifetime::consumed);
+    return world().sum(loader.devices.device->transferred_bytes());
+  };
+  const GlobalCsr<C128> z = with_phases<C128>(a, random);
+  const Count wide = bytes_sent(write(z, 0.0), C128());
+  CHECK(wide - bytes_sent(write(z, 0.0F), C128()) == 8 * a.entries());
+  CHECK(bytes_sent(write(z, 0.0F), C64()) < wide);
+  CHECK(bytes_sent(write(converted<C128>(a), 0.0), 0.0) < wide);
 }
 
 TEST_CASE("the devices refuse a CSR file in the hosts' words", "[distributed]") {
@@ -165,7 +197,7 @@ TEST_CASE("threads stream many blocks to a device", "[distributed][threads]") {
 TEST_CASE("the devices round to f32 with the hosts' complaints", "[distributed]") {
   const Folder folder;
   const Loader loader;
-  const auto load_floats = [&](const std::vector<Entry>& entries, SmallEntries small) {
+  const auto load_floats = [&](const std::vector<Entry<double>>& entries, SmallEntries small) {
     const auto source = open_matrix(world(), folder.write("a.mtx", matrix_market_text({5, 5}, entries)), 1);
     return refusal([&] { std::ignore = load_on_devices<float>(loader.run, *source, Lifetime::kept, small); });
   };
@@ -177,38 +209,38 @@ TEST_CASE("the devices round to f32 with the hosts' complaints", "[distributed]"
 }
 
 TEST_CASE("the devices tell rounding from asymmetry", "[distributed]") {
-  GlobalCsr a = load("gen:poisson5:40x40");
-  CHECK(equals_its_transpose(on_devices(a)));
+  GlobalCsr<double> a = load("gen:poisson5:40x40");
+  CHECK(equals_its_adjoint(on_devices(a)));
   a.values[a.starts[900]] *= 1 + 0x1p-52;
-  CHECK_FALSE(equals_its_transpose(on_devices(a)));
+  CHECK_FALSE(equals_its_adjoint(on_devices(a)));
   CHECK_FALSE(find_asymmetry(on_devices(a), false));
 
-  std::vector<Entry> entries = entries_of(a);
+  std::vector<Entry<double>> entries = entries_of(a);
   entries.insert(entries.end(), {{3, 1500, 1e-9}, {1599, 7, 1e-10}});
-  const Entry worst =
-      find_asymmetry(on_devices(assemble(entries, {0, 1600}, 1600, Repeats::sum)), false).value_or(Entry());
-  CHECK(std::tuple(worst.row, worst.col, worst.value) == std::tuple(1500, 3, 1e-9));
+  const Asymmetry worst =
+      find_asymmetry(on_devices(assemble<double>(entries, {0, 1600}, 1600, Repeats::sum)), false).value_or(Asymmetry());
+  CHECK(std::tuple(worst.row, worst.col, worst.difference) == std::tuple(1500, 3, 1e-9));
 }
 
 TEST_CASE("the devices' sums of columns lose no digits to an offset or a scale", "[distributed]") {
   constexpr Index rows = 1000;
-  std::vector<Entry> entries;
+  std::vector<Entry<double>> entries;
   for (Index row = 0; row < rows; ++row) {
     entries.push_back({row, 0, 1e12 + static_cast<double>(row % 2)});
     if (row % 10 == 0) entries.push_back({row, 1, 0x1p-1000});
   }
-  DistributedCsr<double> a = on_devices(assemble(entries, {0, rows}, 3, Repeats::sum));
+  DistributedCsr<double> a = on_devices(assemble<double>(entries, {0, rows}, 3, Repeats::sum));
   CHECK(world().concatenate(column_norms(a)).at(1) == 10 * 0x1p-1000L);
-  const Centering centering = center_full_columns(a);
+  const Centering<double> centering = center_full_columns(a);
   CHECK(world().concatenate(centering.means) == std::vector{1e12 + 0.5, 0.1 * 0x1p-1000, 0.0});
   CHECK(std::abs(centering.squares - (rows * 0.25)) < 1e-12);
 }
 
 TEST_CASE("the devices' means lose no digits to an outlier in the first row", "[distributed]") {
   constexpr Index rows = 256;
-  std::vector<Entry> entries(rows);
+  std::vector<Entry<double>> entries(rows);
   for (Index row = 0; row < rows; ++row) entries[row] = {row, 0, row == 0 ? 777.7 : 0.1};
-  DistributedCsr<double> a = on_devices(assemble(entries, {0, rows}, 1, Repeats::sum));
+  DistributedCsr<double> a = on_devices(assemble<double>(entries, {0, rows}, 1, Repeats::sum));
   const double mean = world().concatenate(center_full_columns(a).means).at(0);
   CHECK(std::abs(mean - ((777.7 + (255 * 0.1)) / rows)) < 3e-13);
 }

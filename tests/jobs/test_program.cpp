@@ -32,7 +32,7 @@ TEST_CASE("spmv from files to a file", "[jobs]") {
   CHECK(folder.read("y.mtx") == "%%MatrixMarket matrix array real general\n3 1\n3\n0\n4\n");
   CHECK_THAT(outcome.out, has("3 x 2, 3 entries") && has("GFLOP/s") && has("speed-up") && has("passed"));
   const Json& report = outcome.report;
-  CHECK(report["matrix"] == Json{{"rows", 3}, {"cols", 2}, {"nnz", 3}});
+  CHECK(report["matrix"] == Json{{"rows", 3}, {"cols", 2}, {"nnz", 3}, {"field", "real"}});
   CHECK(report["result"]["norm"] == 5.0);
   CHECK(report["precision"] == precision);
   CHECK(report["verification"] == Json{{"status", "passed"}, {"method", "full"}, {"error", 0.0}});
@@ -53,7 +53,7 @@ TEST_CASE("spmv with several columns", "[jobs]") {
   CHECK(dense(load(folder / name)) == Dense{{9, 6}, {-2, 11}});
   CHECK(run(folder, {a, "--transpose", "--x", folder / name, "-o", folder / "z.h5"}).exit == 0);
   CHECK(dense(load(folder / "z.h5")) == Dense{{9, 6}, {6, -33}, {18, 12}});
-  check_refused(run(folder, {a, "--x", x, "-o", folder / "y.vec"}), "several columns are written to .h5 or .mtx");
+  check_refused(run(folder, {a, "--x", x, "-o", folder / "y.vec"}), "several columns are written to .h5, ");
   check_refused(run(folder, {a, "--x", x, "--beta", "1", "--y", "ones"}), "equally many columns");
 }
 
@@ -178,7 +178,7 @@ TEST_CASE("bad usage gets one message, status 2 and a fresh report", "[host]") {
       {{a, "--format", "cusparse"}, "needs a GPU"},
       {{a, "--x", folder.write("x", binary_vector<double>({1, 2}))}, "has 2 values, but needs 3, one for each column"},
       {{a, "-o", ""}, "empty name"},
-      {{a, "-o", folder / "y.txt"}, ".h5 or .mtx"},
+      {{a, "-o", folder / "y.txt"}, ".npz or .mtx"},
       {{a, "-o", folder / "absent/y.h5"}, "cannot write in its folder"},
       {{a, "-o", folder / "link.mtx"}, "would overwrite"},
       {{"gen:tile:" + a + ",copies=2", "-o", a}, "would overwrite"},

@@ -8,11 +8,11 @@
 namespace dspmv::test {
 namespace {
 
-std::string write_matrix(const Folder& folder, const std::string& name, const GlobalCsr& a) {
+std::string write_matrix(const Folder& folder, const std::string& name, const GlobalCsr<double>& a) {
   return folder.write(name, as_text(a));
 }
 
-GlobalCsr single(double value) {
+GlobalCsr<double> single(double value) {
   return {1, {0, 1}, {0}, {value}};
 }
 
@@ -20,7 +20,7 @@ GlobalCsr single(double value) {
 
 TEST_CASE("the check may read HDF5 while C's file is made", "[jobs][threads]") {
   const Folder folder;
-  const GlobalCsr a = load("gen:poisson5:100x100");
+  const GlobalCsr<double> a = load("gen:poisson5:100x100");
   const std::string path = write_hdf5(folder / "a.h5", [&](const Hdf5Maker& file) {
     file.scipy_arrays("/X", a, {64});
     file.attribute("/X", "encoding-type", "csr_matrix");
@@ -37,11 +37,11 @@ TEST_CASE("each kind of product, to each kind of file, in batches", "[jobs]") {
                std::pair{"c.petsc", "f64"});
   const Folder folder;
   Random random(1);
-  const GlobalCsr a = whole_matrix({400, 400}, random, [](Index row) { return row % 17; });
-  const GlobalCsr b = whole_matrix({400, 150}, random, [](Index row) { return row % 9; });
+  const GlobalCsr<double> a = whole_matrix({400, 400}, random, [](Index row) { return row % 17; });
+  const GlobalCsr<double> b = whole_matrix({400, 150}, random, [](Index row) { return row % 9; });
   const std::string a_file = write_matrix(folder, "a.mtx", a);
   const std::string b_file = write_matrix(folder, "b.mtx", b);
-  const std::vector<std::pair<Command, GlobalCsr>> cases{
+  const std::vector<std::pair<Command, GlobalCsr<double>>> cases{
       {{a_file}, product(a, a)},
       {{a_file, b_file}, product(a, b)},
       {{b_file, "--transpose"}, product(transposed(b), b)},
@@ -76,7 +76,7 @@ TEST_CASE("a product's file and report, in full", "[jobs]") {
     CHECK(result[key] == value);
   }
   CHECK(result["ms"] > 0);
-  CHECK(outcome.report["matrix"] == Json{{"rows", 3}, {"cols", 2}, {"nnz", 3}});
+  CHECK(outcome.report["matrix"] == Json{{"rows", 3}, {"cols", 2}, {"nnz", 3}, {"field", "real"}});
 
   const Json counted = run(folder, {"spgemm", a, b, "--count-only"}).report;
   CHECK(counted["result"]["nnz"] == 3);
@@ -87,9 +87,9 @@ TEST_CASE("a product's file and report, in full", "[jobs]") {
 TEST_CASE("products with nothing in them, with the longest numbers, and with 64-bit columns", "[jobs]") {
   const std::string output = GENERATE("c.h5", "c.mtx");
   const Folder folder;
-  const GlobalCsr wide{
+  const GlobalCsr<double> wide{
       Index{1} << 40U, {0, 2}, {5, Index{1} << 39U}, {-2.2250738585072014e-308, -1.2345678901234567e-4}};
-  const std::vector<std::pair<GlobalCsr, GlobalCsr>> cases{
+  const std::vector<std::pair<GlobalCsr<double>, GlobalCsr<double>>> cases{
       {{1, {0, 0, 0}}, single(2)}, {{1}, single(2)}, {{0, {0, 0, 0}}, {4}}, {single(1), wide}};
   for (const auto& [a, b] : cases) {
     const Command command{"spgemm", write_matrix(folder, "a", a), write_matrix(folder, "b", b), "-o", folder / output};
@@ -101,8 +101,8 @@ TEST_CASE("products with nothing in them, with the longest numbers, and with 64-
 TEST_CASE("a sampled check says so, and allows for underflow in every step", "[jobs]") {
   const Folder folder;
   constexpr Index size = 70'000;
-  std::vector<Entry> small;
-  std::vector<Entry> mixed;
+  std::vector<Entry<double>> small;
+  std::vector<Entry<double>> mixed;
   for (Index row = 0; row < size; ++row) {
     small.push_back({row, row, 1.1e-30});
     mixed.insert(mixed.end(), {{row, row, 1.3e-12}, {row, (row + 1) % size, 1.7e15}});
@@ -145,7 +145,7 @@ TEST_CASE("bad usage of spgemm", "[host]") {
        "and forming it more, but the cap on a rank's memory is 1,024; allow more"},
       {{"spgemm", square, "--count-only", "-o", folder / "c.h5"}, "excludes"},
       {{"spgemm", square, "--format", "csr"}, "--format"},
-      {{"spgemm", square, "-o", folder / "c.txt"}, ".h5 or .mtx"},
+      {{"spgemm", square, "-o", folder / "c.txt"}, ".npz or .mtx"},
       {{"spgemm", square, a, "-o", a}, "would overwrite"},
       {{"spgemm", a, "--transpose", "--verify", "full", "--seed", "2"}, "no effect"},
       {{"spgemm", "gen:poisson7:9000x9000x9000"}, "of host memory"},
@@ -162,7 +162,7 @@ TEST_CASE("the benchmark of squares", "[jobs]") {
   CHECK(outcome.exit == 0);
   CHECK(outcome.report["verification"]["status"] == "passed");
   const Json& row = outcome.report["result"]["matrices"][0];
-  const GlobalCsr a = load("gen:poisson5:40x40");
+  const GlobalCsr<double> a = load("gen:poisson5:40x40");
   CHECK(row["products"] == products_in(a, a));
   CHECK(row["workspace_bytes"] > 0);
   CHECK(row["ratio"].is_number() == (context().backend == Backend::cuda));
@@ -172,7 +172,7 @@ TEST_CASE("the benchmark of squares", "[jobs]") {
 TEST_CASE("a long sum keeps its digits in f32", "[jobs]") {
   constexpr Index terms = 1'000'000;
   const Folder folder;
-  GlobalCsr column{1};
+  GlobalCsr<double> column{1};
   for (Index k = 1; k <= terms; ++k) column.starts.push_back(k);
   column.columns.assign(terms, 0);
   column.values.assign(terms, 0.1);

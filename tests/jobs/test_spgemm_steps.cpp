@@ -35,7 +35,7 @@ TEST_CASE("the check of spgemm finds a fault in the first or the last piece of a
   if (is_last) reference.begin_early();
   SpgemmCheck<double> check(job.run, reference, plan);
   check.begin();
-  const Evaluation c = evaluate(plan, [&](Range rows, GlobalCsr piece) {
+  const Evaluation c = evaluate(plan, [&](Range rows, GlobalCsr<double> piece) {
     const bool is_chosen = rows.contains(is_last ? owned.end - 1 : owned.begin);
     if (is_chosen && world().rank() == faulty_rank) piece.values.back() *= -1;  // which leaves the norm as it is
     check.judge(rows, piece);
@@ -54,7 +54,7 @@ TEST_CASE("a check that began early for every row can turn to a sample", "[distr
   SpgemmPlan plan(factors, Count{1} << 28U);
   SpgemmCheck<double> check(job.run, reference, plan);
   check.begin();
-  const Evaluation c = evaluate(plan, [&](Range rows, GlobalCsr piece) {
+  const Evaluation c = evaluate(plan, [&](Range rows, GlobalCsr<double> piece) {
     if (rows.contains(45'000)) piece.values[piece.starts[45'000 - rows.begin]] *= -1;
     check.judge(rows, piece);
   });
