@@ -70,9 +70,27 @@ def assert_eigenpairs(path, matrix, count):
     values, vectors = load(path, "values", "vectors")
     expected_values, expected_vectors = np.linalg.eigh(matrix)
     assert_allclose(values, expected_values[:count], rtol=0, atol=1e-7)
-    assert_allclose(vectors.T @ vectors, np.eye(count), rtol=0, atol=1e-7)
+    assert_allclose(vectors.conj().T @ vectors, np.eye(count), rtol=0, atol=1e-7)
     assert_allclose(matrix @ vectors, vectors * values, rtol=0, atol=1e-7)
     return expected_vectors
+
+
+def on_each_site(operator):
+    """Kronecker products of one spin's operator, where the page flips bits."""
+    eye, kron = scipy.sparse.identity, functools.partial(scipy.sparse.kron, format="csr")
+    return [kron(kron(eye(2 ** (SITES - 1 - i)), operator), eye(2**i)) for i in range(SITES)]
+
+
+SITES = 12
+SZ, UP = on_each_site(np.diag([-0.5, 0.5])), on_each_site(np.array([[0.0, 0.0], [1.0, 0.0]]))
+STATES = np.flatnonzero(sum(SZ).diagonal() == 0)
+
+
+def ring(step):
+    """The coupling of spins that are `step` sites apart, among the STATES."""
+    pairs = [(i, (i + step) % SITES) for i in range(SITES)]
+    whole = sum(SZ[i] @ SZ[j] + (UP[i] @ UP[j].T + UP[i].T @ UP[j]) / 2 for i, j in pairs)
+    return whole.tocsr()[STATES][:, STATES].toarray()
 
 
 def test_every_section_has_a_test():
@@ -83,28 +101,33 @@ def test_every_section_has_a_test():
 def test_a_spin_chain(follow):
     script = follow("A spin chain")
 
-    # Kronecker products of one spin's operators, where the page flips bits.
-    sites = 12
-
-    def on_each_site(operator):
-        eye, kron = scipy.sparse.identity, functools.partial(scipy.sparse.kron, format="csr")
-        return [kron(kron(eye(2 ** (sites - 1 - i)), operator), eye(2**i)) for i in range(sites)]
-
-    sz, up = on_each_site(np.diag([-0.5, 0.5])), on_each_site(np.array([[0.0, 0.0], [1.0, 0.0]]))
-    sector = np.flatnonzero(sum(sz).diagonal() == 0)
-
-    def ring(step):
-        pairs = [(i, (i + step) % sites) for i in range(sites)]
-        whole = sum(sz[i] @ sz[j] + (up[i] @ up[j].T + up[i].T @ up[j]) / 2 for i, j in pairs)
-        return whole.tocsr()[sector][:, sector].toarray()
-
     ground = assert_eigenpairs("levels.h5", ring(1) + 0.2 * ring(2), 5)[:, 0]
-    correlation = [ground**2 @ (sz[0] @ sz[r]).diagonal()[sector] for r in range(7)]
+    correlation = [ground**2 @ (SZ[0] @ SZ[r]).diagonal()[STATES] for r in range(7)]
     assert_allclose(script["correlation"], correlation, rtol=0, atol=1e-6)
 
     (command,) = (text for language, text in sections()["A spin chain"] if language == "sh")
     run("sh", command.replace("chain.npz", "gen:heisenberg:12"))
     assert_eigenpairs("levels.h5", ring(1), 5)
+
+
+def test_a_momentum_sector(follow):
+    script = follow("A momentum sector")
+    levels, h = script["levels"], ring(1)
+    assert abs(np.linalg.eigvalsh(h) - levels[:, None]).min(axis=1).max() < 1e-7
+
+    # The projector on the momentum. Every state of another momentum gets the level 0, far above these.
+    shifted = np.searchsorted(STATES, 2 * STATES % (2**SITES - 1))
+    projector, places = np.zeros(h.shape, complex), np.arange(len(h))
+    for r in range(SITES):
+        projector[places, np.arange(len(h))] += np.exp(-2j * np.pi * r / SITES) / SITES
+        places = shifted[places]
+    assert_allclose(levels, np.linalg.eigvalsh(projector @ h)[:4], rtol=0, atol=1e-7)
+
+    # The conjugate matrix has the same levels, but its vectors would fail here.
+    basis = projector[:, np.searchsorted(STATES, np.load("basis.npy"))]
+    states = basis / np.linalg.norm(basis, axis=0) @ script["vectors"]
+    assert_allclose(states.conj().T @ states, np.eye(4), rtol=0, atol=1e-7)
+    assert_allclose(h @ states, states * levels, rtol=0, atol=1e-7)
 
 
 def test_spectral_clustering(follow):
