@@ -14,7 +14,7 @@ template <typename T>
 concept Arithmetic = std::is_arithmetic_v<T>;
 
 template <std::floating_point Part>
-struct alignas(2 * sizeof(Part)) Complex {
+struct alignas(sizeof(Part) < 16 ? 2 * sizeof(Part) : 16) Complex {
   Complex() = default;
   DSPMV_PORTABLE constexpr Complex(Part real, Part imaginary) : re(real), im(imaginary) {}
 

@@ -1,5 +1,6 @@
 // The checks of products, norms and digests must fail on each fault that only complex data can have.
 
+#include "core/vectorized.hpp"
 #include "io/sources/open.hpp"
 #include "io/sources/views.hpp"
 #include "tests/support/catch.hpp"
