@@ -50,7 +50,7 @@ TEST_CASE("convert and info refuse what cannot be written, before they read", "[
   const std::string wide =
       folder.write("a.mtx", "%%MatrixMarket matrix coordinate real general\n2 5000000000 1\nbad line\n");
   const std::vector<std::pair<Command, std::string>> cases{
-      {{"convert", wide}, "-o is required"},
+      {{"convert", wide}, "--output is required"},
       {{"convert", wide, "-o", folder / "a.txt"}, "a matrix is written to .csr"},
       {{"convert", wide, "-o", folder / "a.csr"}, "has room for 2,147,483,647 rows and columns"},
       {{"convert", wide, "-o", folder / "a.vec"}, "one column or one row"},
