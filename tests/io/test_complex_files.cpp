@@ -224,16 +224,20 @@ TEST_CASE("the arrays of complex CSR can be read in any type that holds them", "
 TEST_CASE("a single imaginary part is found wherever it lies", "[host][threads]") {
   const ThreadPool pool(3);
   const Folder folder;
-  const Index rows = 10 * cached_entries;  // for more than one round on a single rank
-  GlobalCsr<C128> a{1, starts_of(std::vector<Count>(rows, 1)), std::vector<Index>(rows), std::vector<C128>(rows, 1)};
+  const auto ones = [](Index rows) {
+    return GlobalCsr<C128>{1, starts_of(std::vector<Count>(rows, 1)), std::vector<Index>(rows),
+                           std::vector<C128>(rows, 1)};
+  };
   const auto field_of = [&](const std::string& name) {
     return field_of_values(world(), *open_matrix(world(), name, 1));
   };
+  GlobalCsr<C128> a = ones(20'000);
   for (const std::string& name : complex_files_of(folder, a)) CHECK(field_of(name) == Field::real);
   a.values.back().im = 1e-30;
   for (const std::string& name : complex_files_of(folder, a)) CHECK(field_of(name) == Field::complex);
-  a.values.back().im = 0;
-  for (Index row = 0; row < rows; row += cached_entries - 1) {
+
+  a = ones(9 * cached_entries);  // for more than one round on a single rank
+  for (Index row = 0; row < a.rows(); row += (a.rows() / 10) + 1) {
     a.values[row].im = -1;
     CHECK(field_of(folder.write("a.csr", binary_csr<C128>(a))) == Field::complex);
     a.values[row].im = 0;

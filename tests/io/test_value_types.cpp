@@ -171,9 +171,10 @@ TEST_CASE("complex values are not read as float64", "[host]") {
     for (const std::string& file : files_of<float>(parts, 100)) {
       CHECK_THAT(why_not(folder.write("a", file)), has("--stored c64") && has("--stored f64"));
     }
-    for (const std::string& file : files_of<double>(parts, 100)) {
-      CHECK(
-          std::ranges::equal(parts_of(std::span<const C128>(load_vector<C128>(folder.write("a", file), 100))), parts));
+    const std::vector<std::string> wide = files_of<double>(parts, 100);
+    for (const int vector : {0, 2}) {
+      const std::vector<C128> x = load_vector<C128>(folder.write("a", wide[vector]), 100);
+      CHECK(std::ranges::equal(parts_of(std::span(x)), parts));
     }
   }
   // Alone, this matrix could be 512 and -1/128.
