@@ -136,7 +136,9 @@ std::vector<Border> borders_in_filling(Count ways) {
   std::vector<Border> borders{{{ways, 200, 50, width_of(150)}, {ways, 200, 50, width_of(150) + 1}}};
   for (int tier = 0; tier < ranged_tier; ++tier) {
     const Count hashed = table_capacity<Sum>(tier);
-    borders.push_back({{ways, 3 * hashed, hashed, widest}, {ways, 3 * hashed, hashed + 1, widest}});
+    if (tier < table_tiers<Sum>) {
+      borders.push_back({{ways, 3 * hashed, hashed, widest}, {ways, 3 * hashed, hashed + 1, widest}});
+    }
     // A bitmap's memory is full either of entries or of words.
     for (const Count words : {bytes_in(tier) / 200 + 1, bytes_in(tier) / 11}) {
       const Count entries = (arena_bytes<Sum>(tier) - words * bitmap_bytes_to_fill) / entry_bytes<Sum>;
