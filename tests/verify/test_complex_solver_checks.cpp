@@ -209,10 +209,11 @@ TEST_CASE("the check of least squares fails on the solution of the transposed no
     return fault_in(check_least_squares(reference, claim));
   };
   const std::vector<C128> x = product(adjoint(a), r);
+  const std::string cause = has_certificate ? "A^H r in column" : "the scaled residual is";
   CHECK(fault(x, adjoint(a)) == "none");
   CHECK_THAT(fault(x, transposed(a)), has("A^H b"));
-  CHECK_THAT(fault(product(transposed(a), r), adjoint(a)), has("A^H r"));
-  CHECK_THAT(fault(conjugated(x), adjoint(a)), has("A^H r"));
+  CHECK_THAT(fault(product(transposed(a), r), adjoint(a)), has(cause));
+  CHECK_THAT(fault(conjugated(x), adjoint(a)), has(cause));
 }
 
 }  // namespace dspmv::test
