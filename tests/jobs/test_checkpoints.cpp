@@ -156,9 +156,10 @@ TEST_CASE("stored checkpoints of every format resume, and lose no progress", "[r
   check_resumes_to_the_answer(folder, command, 1e-7);
 }
 
+// The phases of this lattice are exact, so its digest is the same with any library of mathematical functions.
 TEST_CASE("stored checkpoints of complex runs resume, and lose no progress", "[restarts]") {
-  const Command command = GENERATE(Command{"eigs", "gen:hofstadter:9x8,flux=0.125", "-k", "2", "--basis", "12"},
-                                   Command{"lsqr", complex_tall, "ones", "--damp", "0.1"});
+  const Command command = GENERATE(Command{"eigs", "gen:hofstadter:9x8", "-k", "2", "--basis", "12"},
+                                   Command{"lsqr", "gen:hofstadter:9x8", "index", "--damp", "0.1"});
   const Folder folder;
   const std::string stored = fmt::format("checkpoints/format-2-complex-{}.h5", command.front());
   on_root(world(), [&] { std::filesystem::copy(stored, folder / "state.h5"); });

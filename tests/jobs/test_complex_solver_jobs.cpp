@@ -151,7 +151,9 @@ TEST_CASE("a complex b or start makes x complex, and leaves a real matrix real",
   };
   check_solution({b}, {{2, -2}, 0});
   check_solution({b, "--scale-columns", "--damp", "2"}, {C128(2, -2) / 3, 0});
-  check_solution({"ones", "--x0", write_column(folder, "x0.mtx", {{0, 1}, {0, 5}})}, {1, {0, 5}});
+  check_solution({folder.write("b.vec", binary_vector<double>({1, 3, 0})), "--x0",
+                  write_column(folder, "x0.mtx", {{0, 1}, {0, 5}})},
+                 {2, {0, 5}});
   check_refused(run(folder, {"lsqr", a, b, "-o", folder / "x.vec"}), "complex");
 }
 

@@ -304,7 +304,7 @@ TEST_CASE("the solvers refuse what they cannot do, and what would have no effect
       {{"eigs", a, "--method", "iterative", "--max-sweeps", "3"}, "no effect"},
       {{"eigs", a, "--method", "power", "-k", "2"}, "finds one value"},
       {{"eigs", a, "--symmetrize", "--mirror", "lower"}, "excludes"},
-      {{"eigs", a, "-o", folder / "e.vec"}, ".h5 or .mtx"},
+      {{"eigs", a, "-o", folder / "e.vec"}, "eigenvectors are written to .h5"},
       {{"svds", "gen:uniform:1x4", "--center"}, "at least two rows"},
       {{"lsqr", a}, "a matrix and a right-hand side"},
       {{"lsqr", a, "ones", "--damp", "-1"}, "no negative"},
