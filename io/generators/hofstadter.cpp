@@ -42,25 +42,27 @@ class Flux {
   double period_ = 1;
 };
 
-class Hofstadter final : public RowGenerator<Complex<double>> {
+/// V is real only if all phases are.
+template <WideScalar V>
+class Hofstadter final : public RowGenerator<V> {
  public:
   Hofstadter(const Recipe& recipe, Index nx, Index ny, double flux)
-      : RowGenerator(describe(recipe, recipe.product({nx, ny}))), nx_(nx), flux_(flux) {}
+      : RowGenerator<V>(describe(recipe, recipe.product({nx, ny}))), nx_(nx), flux_(flux) {}
 
  private:
-  static Description describe(const Recipe& recipe, Index rows) {
+  static MatrixSource::Description describe(const Recipe& recipe, Index rows) {
     return recipe.describe({rows, rows}, 4 * static_cast<double>(rows), Repeats::sum);
   }
 
   /// Whether the site has a neighbour at y - 1, x - 1, x + 1 and y + 1.
   [[nodiscard]] std::array<bool, 4> neighbours(Index row) const {
     const Index x = row % nx_;
-    return {row >= nx_, x > 0, x + 1 < nx_, row + nx_ < shape().rows};
+    return {row >= nx_, x > 0, x + 1 < nx_, row + nx_ < this->shape().rows};
   }
 
   [[nodiscard]] Count length(Index row) const override { return std::ranges::count(neighbours(row), true); }
 
-  void fill(Index row, std::span<Index> columns, std::span<Complex<double>> values) const override {
+  void fill(Index row, std::span<Index> columns, std::span<V> values) const override {
     const Complex<double> phase = flux_.phase_at(row % nx_);
     const std::array<Complex<double>, 4> phases{phase, 1, 1, conj(phase)};
     const std::array<Index, 4> steps{-nx_, -1, 1, nx_};
@@ -68,7 +70,12 @@ class Hofstadter final : public RowGenerator<Complex<double>> {
     for (std::size_t way = 0, k = 0; way < steps.size(); ++way) {
       if (!is_there[way]) continue;
       columns[k] = row + steps[way];
-      values[k++] = map_parts(phases[way], [](double part) { return 0 - part; });  // which never gives -0
+      const Complex<double> hop = map_parts(phases[way], [](double part) { return 0 - part; });  // never -0
+      if constexpr (is_complex<V>) {
+        values[k++] = hop;
+      } else {
+        values[k++] = hop.re;
+      }
     }
   }
 
@@ -81,7 +88,8 @@ class Hofstadter final : public RowGenerator<Complex<double>> {
 std::unique_ptr<MatrixSource> hofstadter(Recipe& recipe) {
   const std::vector<Index> sizes = recipe.sizes("NXxNY");
   const double flux = recipe.take_real("flux", 0.25);
-  return std::make_unique<Hofstadter>(recipe, sizes[0], sizes[1], flux);
+  const Field field = std::fmod(flux, 0.5) == 0 ? Field::real : Field::complex;
+  return make_source<Hofstadter>(field, recipe, sizes[0], sizes[1], flux);
 }
 
 }  // namespace dspmv::gen

@@ -4,7 +4,6 @@
 #include <numbers>
 #include <set>
 
-#include "io/sources/load.hpp"
 #include "io/sources/open.hpp"
 #include "io/sources/scan.hpp"
 #include "io/sources/views.hpp"
@@ -119,7 +118,7 @@ TEST_CASE("equal phases of the magnetic lattice have equal bits", "[host]") {
   const std::string name = "gen:hofstadter:300x2,flux=" + flux;
   CAPTURE(name);
   CHECK(distinct_bit_patterns(load<C128>(name).values) == phases);
-  CHECK(field_of_values(world(), *open_matrix(world(), name, 1)) == (phases <= 2 ? Field::real : Field::complex));
+  CHECK(open_matrix(world(), name, 1)->field() == (phases <= 2 ? Field::real : Field::complex));
 }
 
 TEST_CASE("phases turn each entry, in the same way however it is read", "[host]") {
