@@ -55,6 +55,16 @@ auto matrix_of(Columns<T> v) {
   return Eigen::MatrixX<Element<T>>::Map(as_standard(v.data), v.rows, v.count, Eigen::OuterStride<>(v.stride));
 }
 
+/// y += factor x
+template <WideScalar Sum, typename Number>
+void add_multiple(Sum factor, const Number* x, Standard<Sum>* y, Count size) {
+  if constexpr (is_complex<Sum>) {  // for which Eigen takes up to eight times as long
+    for (Count i = 0; i < size; ++i) y[i] = to_standard(from_standard(y[i]) + (factor * from_standard(x[i])));
+  } else {
+    Eigen::VectorXd::Map(y, size) += factor * Eigen::VectorX<Number>::Map(x, size).template cast<double>();
+  }
+}
+
 template <Scalar T>
 class CpuDenseKernels final : public DenseKernels<T> {
  public:
@@ -98,7 +108,7 @@ class CpuDenseKernels final : public DenseKernels<T> {
     update(v, projection, -1, w, [&](Tile& tile, Count first) {
       // Eigen's triangular solver would divide by the pivot of a column of zeros.
       for (int j = 0; j < w.width; ++j) {
-        for (int k = 0; k < j; ++k) tile.col(j) -= to_standard(projection.r(k, j)) * tile.col(k);
+        for (int k = 0; k < j; ++k) add_multiple(-projection.r(k, j), &tile(0, k), &tile(0, j), tile.rows());
         tile.col(j) *= projection.inverse_pivot(j);
       }
       if (copy.count > 0) matrix_of(copy).middleRows(first, tile.rows()) = tile.template cast<Standard<T>>();
@@ -188,7 +198,7 @@ class CpuDenseKernels final : public DenseKernels<T> {
         // A column at a time: Eigen's general product reads so many at once that the prefetcher loses track.
         for (int i = 0; i < v.count; ++i) {
           for (int j = 0; j < w.width; ++j) {
-            tile.col(j) += to_standard(weight * projection.c(i, j)) * widened(vector_of(v[i]), first, rows);
+            add_multiple(weight * projection.c(i, j), as_standard(&v.at(first, i)), &tile(0, j), rows);
           }
         }
         finish(tile, first);
