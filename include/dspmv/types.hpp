@@ -31,6 +31,15 @@ concept OneOf = (std::same_as<T, Listed> || ...);
 template <typename T>
 concept Number = library::OneOf<T DSPMV_FOR_EACH_NUMBER(std::complex, DSPMV_AFTER_COMMA, )>;
 
+namespace library {
+template <typename T>
+inline constexpr bool is_scalar = Number<T>;
+}  // namespace library
+
+/// The same as Number in your code. In dspmv's own, which holds complex numbers in a type for kernels, it admits that.
+template <typename T>
+concept Scalar = library::is_scalar<T>;
+
 /// Where to compute. `automatic` takes GPUs if every rank sees one.
 enum class Backend : std::uint8_t { automatic, cuda, cpu };
 

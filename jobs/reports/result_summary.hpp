@@ -7,7 +7,7 @@ namespace dspmv {
 
 /// The real operations of multiplying an A by a B, and adding that to a sum.
 template <Scalar A, Scalar B = A>
-inline constexpr int flops_per_product = 2 * parts_in<A> * parts_in<B>;
+inline constexpr int flops_per_product = 2 * real_products<A, B>;
 
 /// Says that the file of -o is written, and what the user must know to read its values of T again.
 template <Scalar T>

@@ -107,13 +107,15 @@ class RowSorter {
 
 constexpr unsigned sign_bit = 63;
 
-bool are_finite(std::span<const double> values) {
+/// Only a part in the top binade, or beyond it, can make a complex magnitude overflow.
+template <WideScalar V>
+bool are_finite(const std::vector<V>& values) {
   constexpr std::uint64_t exponent_unit = std::uint64_t{1} << 52U;
   std::uint64_t carries = 0;
-  for (const double value : values) {
-    carries |= (std::bit_cast<std::uint64_t>(value) & (0x7ff * exponent_unit)) + exponent_unit;
+  for (const double part : parts_of(std::span(values))) {
+    carries |= (std::bit_cast<std::uint64_t>(part) & (0x7ff * exponent_unit)) + (parts_in<V> * exponent_unit);
   }
-  return carries >> sign_bit == 0;
+  return carries >> sign_bit == 0 || std::ranges::all_of(values, is_finite<V>);
 }
 
 /// Whether the columns ascend in each of these rows, which hold these `entries`.
@@ -167,7 +169,7 @@ bool has_valid_entries(const GlobalCsr<V>& a) {
     const auto last = static_cast<std::uint64_t>(a.cols - 1);
     std::uint64_t signs = 0;
     for (const std::uint64_t column : a.columns) signs |= column | (last - column);
-    return signs >> sign_bit == 0 && are_finite(parts_of(std::span(a.values)));
+    return signs >> sign_bit == 0 && are_finite(a.values);
   });
 }
 
@@ -269,14 +271,15 @@ void append_rows(GlobalCsr<V>& to, const GlobalCsr<V>& from, Range rows) {
 
 template <Scalar T>
 Count round_values(const std::string& name, Index first_row, GlobalCsr<Wide<T>>& rows) {
-  if (!is_single_precision<T> && vectorized([&] { return are_finite(parts_of(std::span(rows.values))); })) return 0;
+  if (!is_single_precision<T> && vectorized([&] { return are_finite(rows.values); })) return 0;
   Count vanished = 0;
   for (Count k = 0; k < rows.entries(); ++k) {
     const auto rounded = static_cast<T>(rows.values[k]);
     if (!is_finite(rounded)) {
       const Index row = std::ranges::upper_bound(rows.starts, k) - rows.starts.begin() - 1;
-      throw bad_input("{}: the entries in row {}, column {} (counted from 0) come to {}, too large for {}; {}", name,
-                      first_row + row, rows.columns[k], rows.values[k], precision_name<T>, overflow_advice<T>);
+      throw bad_input("{}: the entries in row {}, column {} (counted from 0) come to {}, too large{} for {}; {}", name,
+                      first_row + row, rows.columns[k], rows.values[k], is_complex<T> ? " in magnitude" : "",
+                      precision_name<T>, overflow_advice<T>);
     }
     if (rounded == rows.values[k]) continue;
     if (rounded == 0) ++vanished;

@@ -20,9 +20,13 @@ namespace dspmv {
 
 #define DSPMV_FOR_EACH_SCALAR(apply, argument) DSPMV_FOR_EACH_NUMBER(Complex, apply, argument)
 
-/// The library's Numbers as all other code holds them, with Complex in the place of std::complex.
-template <typename T>
-concept Scalar = library::OneOf<T DSPMV_FOR_EACH_SCALAR(DSPMV_AFTER_COMMA, )>;
+// Behind the public headers, a Scalar is a Number with Complex in the place of std::complex.
+namespace library {
+template <typename Part>
+inline constexpr bool is_scalar<Complex<Part>> = Number<Part>;
+template <typename Part>
+inline constexpr bool is_scalar<std::complex<Part>> = false;
+}  // namespace library
 
 enum class Field : std::uint8_t { real, complex };
 
@@ -58,9 +62,19 @@ inline constexpr Field scalar_field = ScalarTraits<T>::field;
 template <Scalar T>
 inline constexpr bool is_complex = scalar_field<T> == Field::complex;
 
+/// On a host, for sums that need more digits than a double has, or a range that no square of a double leaves.
+using Extended = long double;
+
+template <Scalar T>
+using ExtendedOf = std::conditional_t<is_complex<T>, Complex<Extended>, Extended>;
+
 /// How many real numbers a T consists of.
 template <Scalar T>
 inline constexpr int parts_in = is_complex<T> ? 2 : 1;
+
+/// How many real products an A times a B consists of.
+template <Scalar A, Scalar B = A>
+inline constexpr int real_products = parts_in<A> * parts_in<B>;
 
 /// Constrains what would be wrong for complex numbers, and might still compile with them.
 template <typename T>
@@ -127,9 +141,11 @@ DSPMV_PORTABLE Real<T> magnitude(T x) {
   }
 }
 
+/// Whether |x| is, which finite parts do not ensure. Every scale and every limit is made from magnitudes.
 template <Scalar T>
 DSPMV_PORTABLE bool is_finite(T x) {
-  return std::isfinite(real_part(x)) && std::isfinite(imaginary_part(x));
+  if (std::isfinite(std::abs(real_part(x)) + std::abs(imaginary_part(x)))) return true;  // without a square root
+  return std::isfinite(magnitude(x));
 }
 
 /// The real numbers that these consist of, in their order in memory.

@@ -9,9 +9,10 @@
 
 namespace dspmv {
 
-/// Of the power of two that brings this magnitude near 1.
+/// Of the power of two that brings this magnitude near 1. It stays in range for infinity, so that nothing scales to 0.
 inline int exponent_for(double largest) {
-  return largest == 0 ? 0 : std::max(std::ilogb(largest), std::numeric_limits<double>::min_exponent);
+  using Limits = std::numeric_limits<double>;
+  return largest == 0 ? 0 : std::clamp(std::ilogb(largest), Limits::min_exponent, Limits::max_exponent - 1);
 }
 
 template <RealScalar T>

@@ -26,6 +26,10 @@ template <Scalar T>
 inline constexpr std::string_view overflow_advice =
     is_single_precision<T> ? "use --precision f64, or scale the input down" : "scale the input down";
 
+/// For messages, which call the adjoint of a real matrix its transpose.
+template <Scalar T>
+inline constexpr std::string_view adjoint_symbol = is_complex<T> ? "A^H" : "A^T";
+
 template <typename T>
 inline constexpr Count size_of = sizeof(T);
 

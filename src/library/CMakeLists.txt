@@ -7,6 +7,9 @@ target_link_libraries(dspmv_library PUBLIC MPI::MPI_CXX PRIVATE dspmv_problems d
 
 # Only what the public headers name is exported, so a user's own fmt, Eigen or CUDA runtime cannot clash with ours.
 target_link_options(dspmv_library PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(dspmv_library PROPERTIES OUTPUT_NAME dspmv EXPORT_NAME dspmv CXX_VISIBILITY_PRESET hidden)
+
+# Raise it when the binary interface changes, as it does with the layout of a public struct. Release 0.1.0 had "0.1".
+set(binary_interface 1)
 set_target_properties(dspmv_library PROPERTIES
-  OUTPUT_NAME dspmv EXPORT_NAME dspmv CXX_VISIBILITY_PRESET hidden
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  SOVERSION ${binary_interface} VERSION ${binary_interface}.${PROJECT_VERSION})

@@ -39,8 +39,9 @@ template <Scalar T>
 void require_finite(const Context& context, std::string_view name, View<const T> values) {
   const std::optional<Count> bad = context.device->kernels<T>().csr().find_non_finite(values);
   if (!bad) return;
-  throw bad_input("rank {}: {}[{}] is {}", context.comm.rank(), name, *bad,
-                  download_one(*context.device, values.data + *bad));
+  const T value = download_one(*context.device, values.data + *bad);
+  throw bad_input("rank {}: {}[{}] is {}{}", context.comm.rank(), name, *bad, value,
+                  is_finite(value * 0.5F) ? fmt::format(", too large in magnitude for {}", precision_name<T>) : "");
 }
 
 DSPMV_INSTANTIATE(require_finite);

@@ -3,15 +3,10 @@
 #include <cmath>
 #include <memory>
 #include <optional>
-#include <string_view>
 
 #include "dist/operator.hpp"
 
 namespace dspmv {
-
-/// For messages, which call the adjoint of a real matrix its transpose.
-template <Scalar T>
-inline constexpr std::string_view adjoint_symbol = is_complex<T> ? "A^H" : "A^T";
 
 /// An operator times 2^-exponent.
 template <Scalar T>

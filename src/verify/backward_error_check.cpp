@@ -80,7 +80,7 @@ class BackwardErrorCheck {
       const Extended bound = certificate_.tolerance * scale_of(gradient_[j], unknowns_[j].length, r_size_) +
                              rounding_of(gradient_[j], a_.terms(j) + (claim_.damp == 0 ? 0 : 1));
       verdict_.compare(gradient_[j].sum.value(), 0, bound,
-                       [&] { return fmt::format("the scaled {} r in column {}", adjoint_name<T>, j); });
+                       [&] { return fmt::format("the scaled {} r in column {}", adjoint_symbol<T>, j); });
     }
   }
 

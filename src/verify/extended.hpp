@@ -9,11 +9,7 @@
 
 namespace dspmv {
 
-using Extended = long double;
 static_assert(std::numeric_limits<Extended>::digits >= 64 && std::numeric_limits<Extended>::max_exponent >= 16384);
-
-template <Scalar T>
-using ExtendedOf = std::conditional_t<is_complex<T>, Complex<Extended>, Extended>;
 
 template <typename T>
 concept ExtendedScalar = std::same_as<T, Extended> || std::same_as<T, Complex<Extended>>;

@@ -62,7 +62,7 @@ void check_optimality(const ReferenceOperator<T>& a, const LeastSquaresClaim<Wid
     verdict.compare(residual, 0, bound_if_solved, [] { return "the scaled residual"; });
   } else {
     verdict.compare(gradient, 0, bound_if_optimal,
-                    [] { return fmt::format("the scaled norm of {} r", adjoint_name<T>); });
+                    [] { return fmt::format("the scaled norm of {} r", adjoint_symbol<T>); });
   }
 }
 
@@ -91,7 +91,7 @@ Verdict check_least_squares(const ReferenceOperator<T>& a, const LeastSquaresCla
   compare(claim.residual_norm, norm_of_r, noise_of_r, "the scaled norm of the residual");
   compare(claim.first_alpha * rhs_norm, norm_of(products.adjoint.panel, of_b),
           products.adjoint.noise[of_b] + rhs_norm * std::sqrt(std::numeric_limits<Real<T>>::min()),
-          fmt::format("the scaled norm of {} b", adjoint_name<T>));
+          fmt::format("the scaled norm of {} b", adjoint_symbol<T>));
   if (claim.tolerance) check_optimality(a, claim, products, norm_of_r, noise_of_r, *claim.tolerance, verdict);
   if (claim.certificate) check_backward_errors(a, claim, *claim.certificate, verdict);
   return verdict;

@@ -33,10 +33,6 @@ struct LeastSquaresClaim {
   std::optional<ResidualCertificate<V>> certificate{};
 };
 
-/// As a verdict names it.
-template <Scalar T>
-inline constexpr std::string_view adjoint_name = is_complex<T> ? "A^H" : "A^T";
-
 /// Recomputes the norms, and that x passes one of Paige and Saunders' two tests, or those of its rows and columns.
 template <Scalar T>
 Verdict check_least_squares(const ReferenceOperator<T>& a, const LeastSquaresClaim<Wide<T>>& claim);

@@ -21,10 +21,6 @@ double rounding_growth(Count operations) {
   return first_order < 0.01 ? first_order / (1 - first_order) : std::expm1(first_order);
 }
 
-/// The real products in a product of two T, each of which may underflow.
-template <Scalar T>
-inline constexpr int real_products = parts_in<T> * parts_in<T>;
-
 /// The worst of the comparisons made so far.
 class Verdict {
  public:

@@ -42,6 +42,15 @@ TEST_CASE("neither part of a complex number is overlooked", "[host]") {
   CHECK(scaled_keeping_nonzero(C64(0, -1), 1e-60) == C64(0, -least_magnitude<float>));
 }
 
+TEST_CASE("a complex number is finite only if its magnitude is", "[host]") {
+  CHECK(is_finite(C64(2e38F, -2e38F)));
+  CHECK(!is_finite(C64(3e38F, -3e38F)));
+  const auto holding = [](C128 value) { return GlobalCsr<C128>{1, {0, 1}, {0}, {value}}; };
+  CHECK(has_valid_entries(holding({1.2e308, -1.2e308})));
+  CHECK(!has_valid_entries(holding({1.7e308, -8e307})));
+  CHECK(std::ldexp(1.0, -exponent_for(INFINITY)) > 0);
+}
+
 TEST_CASE("complex numbers are read and shown as people write them", "[host]") {
   const std::vector<std::pair<std::string, C128>> spellings{
       {"2", {2, 0}}, {"1+2i", {1, 2}}, {"-0.5i", {0, -0.5}}, {"-i", {0, -1}},

@@ -157,4 +157,16 @@ TEST_CASE("a complex b or start makes x complex, and leaves a real matrix real",
   check_refused(run(folder, {"lsqr", a, b, "-o", folder / "x.vec"}), "complex");
 }
 
+TEST_CASE("an entry is refused if only its magnitude overflows", "[jobs]") {
+  const Folder folder;
+  for (const auto& [precision, part] : {std::pair("f64", 1.5e308), std::pair("f32", 3e38)}) {
+    const std::string a = write_complex(folder, {2, 2}, {{0, 1, {part, part}}, {1, 0, {part, -part}}});
+    const std::string cause = fmt::format("too large in magnitude for {}", precision);
+    check_refused(run(folder, {"eigs", a, "-k", "1", "--precision", precision}), cause, 2);
+    check_refused(run(folder, {"eigs", a, "-k", "1", "--laplacian", "normalized", "--precision", precision}), cause, 2);
+    check_refused(run(folder, {"svds", a, "-k", "1", "--precision", precision}), cause, 2);
+    check_refused(run(folder, {"info", a, "--precision", precision}), cause, 2);
+  }
+}
+
 }  // namespace dspmv::test

@@ -211,4 +211,19 @@ TEST_CASE("A missing conjugate is refused, and so is an imaginary part that woul
   }
 }
 
+TEMPLATE_TEST_CASE("A value is refused if only its magnitude overflows", "[library]", float, double) {
+  using T = std::complex<TestType>;
+  const Session session(MPI_COMM_WORLD, under_test());
+  const TestType part = std::numeric_limits<TestType>::max() / 8 * 7;
+  const auto first_column = [&](const std::vector<T>& row) {
+    const std::vector<Index> starts{0, std::ssize(row)};
+    return SparseMatrix<T>(session, 1, starts, std::vector<Index>(row.size()), row);
+  };
+  const std::vector<T> huge{T(part, part)};
+  std::vector<T> x(first_column({}).local_cols());
+  CHECK_THAT(refusal([&] { first_column(huge); }), has("too large in magnitude"));
+  CHECK_THAT(refusal([&] { first_column({T(part, 0), T(0, part)}); }), has("the sum of the entries"));
+  CHECK_THAT(refusal([&] { static_cast<void>(lsqr(first_column({T(1)}), huge, x)); }), has("too large in magnitude"));
+}
+
 }  // namespace dspmv::test

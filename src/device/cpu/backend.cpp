@@ -13,7 +13,6 @@
 #include "device/cpu/executor.hpp"
 #include "device/cpu/formats.hpp"
 #include "device/cpu/product.hpp"
-#include "device/cpu/total.hpp"
 #include "device/csr/algorithms.hpp"
 #include "device/kernels.hpp"
 
@@ -51,7 +50,7 @@ class CpuKernels final : public Kernels<T> {
   double sum_of_squares(View<const T> x, double scale) override {
     // Adding in groups keeps the rounding error of a long vector small.
     constexpr Count group = 4096;
-    Total<double> sum = 0;
+    Extended sum = 0;
     for (Count first = 0; first < x.size; first += group) {
       double part = 0;
       for (Count i = first; i < std::min(first + group, x.size); ++i) part += squared_magnitude(scale * x.data[i]);

@@ -8,7 +8,6 @@
 
 #include "core/standard.hpp"
 #include "core/threads.hpp"
-#include "device/cpu/total.hpp"
 
 namespace dspmv::cpu {
 namespace {
@@ -28,12 +27,12 @@ void for_each_tile(Range rows, const auto& visit) {
 /// Adds up `part(first, rows)` over the tiles, on all threads.
 template <WideScalar Sum>
 Sum sum_over_tiles(Count size, const auto& part) {
-  const std::vector<Total<Sum>> sums = map_ranges(size, [&](Range range) {
-    Total<Sum> sum = 0;
+  const std::vector<ExtendedOf<Sum>> sums = map_ranges(size, [&](Range range) {
+    ExtendedOf<Sum> sum = 0;  // in a double, the roundings of many equal parts would all go one way
     for_each_tile(range, [&](Count first, Count rows) { sum += from_standard(part(first, rows)); });
     return sum;
   });
-  return static_cast<Sum>(std::accumulate(sums.begin(), sums.end(), Total<Sum>{0}));
+  return static_cast<Sum>(std::accumulate(sums.begin(), sums.end(), ExtendedOf<Sum>{0}));
 }
 
 template <typename T>
@@ -78,7 +77,7 @@ class CpuDenseKernels final : public DenseKernels<T> {
   void interleave(Columns<const T> v, Block<T> w) override { matrix_of(w) = matrix_of(v); }
 
   void project(Columns<const T> v, Block<const T> w, Block<const T> image, Projection<T> projection) override {
-    using Longer = std::conditional_t<is_complex<T>, std::complex<Total<double>>, Total<double>>;
+    using Longer = std::conditional_t<is_complex<T>, std::complex<Extended>, Extended>;
     const Eigen::MatrixX<Longer> zero = Eigen::MatrixX<Longer>::Zero(v.count + w.width, w.width);
     const auto project_rows = [&](Range range) {
       Eigen::MatrixX<Longer> sums = zero;

@@ -7,17 +7,12 @@
 namespace dspmv {
 namespace {
 
-using Sum = long double;  // no square of a double leaves its range
-
-template <Scalar T>
-using Mean = std::conditional_t<is_complex<T>, Complex<Sum>, Sum>;
-
 /// weight |x|^2
-Sum weighted_square(Sum weight, Sum x) {
+Extended weighted_square(Extended weight, Extended x) {
   return weight * x * x;
 }
 
-Sum weighted_square(Sum weight, Complex<Sum> x) {
+Extended weighted_square(Extended weight, Complex<Extended> x) {
   return weighted_square(weight, x.re) + weighted_square(weight, x.im);
 }
 
@@ -25,11 +20,13 @@ Sum weighted_square(Sum weight, Complex<Sum> x) {
 template <Scalar T>
 struct Stretch {
   Count column;
-  Sum size;
-  Mean<T> mean;
-  Sum spread;  ///< The sum of the squared distances from the mean.
+  Extended size;
+  ExtendedOf<T> mean;
+  Extended spread;  ///< The sum of the squared distances from the mean.
 
-  [[nodiscard]] Sum squares_about(Mean<T> centre) const { return spread + weighted_square(size, mean - centre); }
+  [[nodiscard]] Extended squares_about(ExtendedOf<T> centre) const {
+    return spread + weighted_square(size, mean - centre);
+  }
 };
 
 /// The part of a list by local column that this rank owns.
@@ -53,7 +50,7 @@ class ColumnMoments {
   }
 
   /// For each local column, the sum of `term` over its stretches on all ranks.
-  template <typename Term = Sum>
+  template <typename Term = Extended>
   [[nodiscard]] std::vector<Term> sum(const std::function<std::type_identity_t<Term>(const Stretch<T>&)>& term) const {
     const Comm& comm = distribution_->comm();
     const HaloPlan& halo = distribution_->halo();
@@ -62,9 +59,9 @@ class ColumnMoments {
     auto next = moments_.begin();
     for_each_stretch([&](Count column, Range entries) {
       const auto [scale, origin, offset, spread] = *next++;
-      const Sum unit = 1 / scale;
-      sums[column] +=
-          term({column, static_cast<Sum>(entries.size()), (Mean<T>{origin} + offset) * unit, spread * unit * unit});
+      const Extended unit = 1 / scale;
+      sums[column] += term({column, static_cast<Extended>(entries.size()), (ExtendedOf<T>{origin} + offset) * unit,
+                            spread * unit * unit});
     });
 
     Term* owned = sums.data() + map.owned_locally().begin;
@@ -78,9 +75,10 @@ class ColumnMoments {
     return sums;
   }
 
-  [[nodiscard]] std::vector<Mean<T>> means() const {
-    std::vector<Mean<T>> sums = sum<Mean<T>>([](const Stretch<T>& stretch) { return stretch.size * stretch.mean; });
-    for (Mean<T>& total : sums) total /= static_cast<Sum>(distribution_->shape().rows);
+  [[nodiscard]] std::vector<ExtendedOf<T>> means() const {
+    std::vector<ExtendedOf<T>> sums =
+        sum<ExtendedOf<T>>([](const Stretch<T>& stretch) { return stretch.size * stretch.mean; });
+    for (ExtendedOf<T>& total : sums) total /= static_cast<Extended>(distribution_->shape().rows);
     return sums;
   }
 
@@ -103,10 +101,10 @@ class ColumnMoments {
 template <Scalar T>
 Centering<Wide<T>> center_full_columns(DistributedCsr<T>& a) {
   const Comm& comm = a.context->comm;
-  const auto rows = static_cast<Sum>(a.shape().rows);
+  const auto rows = static_cast<Extended>(a.shape().rows);
   ColumnMoments<T> columns(a);
-  const std::vector<Sum> counts = columns.sum([](const Stretch<T>& stretch) { return stretch.size; });
-  const std::vector<Mean<T>> means = columns.means();
+  const std::vector<Extended> counts = columns.sum([](const Stretch<T>& stretch) { return stretch.size; });
+  const std::vector<ExtendedOf<T>> means = columns.means();
   if (comm.sum(std::ranges::count(counts, rows)) > 0) {
     collectively(comm, [&] {
       std::vector<T> shifts(means.size());
@@ -115,11 +113,11 @@ Centering<Wide<T>> center_full_columns(DistributedCsr<T>& a) {
     });
     columns = ColumnMoments<T>(a);
   }
-  const std::vector<Mean<T>> left = columns.means();
-  const std::vector<Sum> spreads =
+  const std::vector<ExtendedOf<T>> left = columns.means();
+  const std::vector<Extended> spreads =
       columns.sum([&](const Stretch<T>& stretch) { return stretch.squares_about(left[stretch.column]); });
 
-  Sum squares = 0;
+  Extended squares = 0;
   for (Count j = a.map().owned_locally().begin; j < a.map().owned_locally().end; ++j) {
     squares += spreads[j] + weighted_square(rows - counts[j], left[j]);
   }
@@ -128,9 +126,9 @@ Centering<Wide<T>> center_full_columns(DistributedCsr<T>& a) {
 
 template <Scalar T>
 std::vector<long double> column_norms(const DistributedCsr<T>& a) {
-  std::vector<Sum> norms = owned_part<Sum>(
+  std::vector<Extended> norms = owned_part<Extended>(
       ColumnMoments<T>(a).sum([](const Stretch<T>& stretch) { return stretch.squares_about(0); }), a.map());
-  for (Sum& norm : norms) norm = std::sqrt(norm);
+  for (Extended& norm : norms) norm = std::sqrt(norm);
   return norms;
 }
 

@@ -1,7 +1,6 @@
 #include "device/cpu/executor.hpp"
 #include "device/cpu/formats.hpp"
 #include "device/cpu/sell/product.hpp"
-#include "device/cpu/total.hpp"
 
 namespace dspmv::cpu {
 namespace {
@@ -29,7 +28,7 @@ class SellMatrix final : public sell::Matrix<T> {
     const Count width = product.y.width;
     for (Count i = 0; i < rows.size; ++i) {
       for (Count vector = 0; vector < width; ++vector) {
-        Total<T> sum = 0;
+        ExtendedOf<T> sum = 0;
         for (Count piece = rows.data[i].first_piece; piece < rows.data[i + 1].first_piece; ++piece) {
           sum += product.piece_sums[piece * width + vector];
         }
