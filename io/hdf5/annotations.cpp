@@ -1,10 +1,10 @@
 #include "io/hdf5/annotations.hpp"
 
-#include <cctype>
 #include <filesystem>
 
 #include "core/text.hpp"
 #include "io/hdf5/packing.hpp"
+#include "io/sources/names.hpp"
 
 namespace dspmv::hdf5 {
 namespace {
@@ -34,31 +34,6 @@ constexpr std::string_view arrangement_words = " order ordering layout storage f
 constexpr std::string_view rearranging_words =
     " fortran col column columns colmajor columnmajor transposed symmetric hermitian skew lower upper triangle "
     "triangular packed band banded diagonal sparse coo csr csc triplet triplets complex interleaved ";
-
-/// In lower case. The name may be in snake_case or CamelCase.
-std::vector<std::string> words_of(std::string_view name) {
-  std::vector<std::string> words;
-  for (unsigned char last = ' '; const unsigned char letter : name) {
-    if (std::isalpha(letter) != 0) {
-      if (std::isalpha(last) == 0 || (std::isupper(letter) != 0 && std::islower(last) != 0)) words.emplace_back();
-      words.back() += static_cast<char>(std::tolower(letter));
-    }
-    last = letter;
-  }
-  return words;
-}
-
-bool is_among(const std::string& word, std::string_view words) {
-  return words.find(" " + word + " ") != std::string_view::npos;
-}
-
-/// Whether one of `words` is a word of the name, or two in a row, as nodata is of no_data.
-bool mentions(std::string_view name, std::string_view words) {
-  std::string last;
-  return std::ranges::any_of(words_of(name), [&](const std::string& word) {
-    return is_among(word, words) || is_among(std::exchange(last, word) + word, words);
-  });
-}
 
 /// Whether its name or its text says that the numbers mean something else.
 bool states_an_encoding(const std::string& name, const std::optional<std::string>& text) {
@@ -115,6 +90,20 @@ std::optional<std::string> unknown_attribute(const Node& dataset) {
     if (states_an_encoding(name, text) || is_unknown_number(dataset, name, text)) return printable(name);
   }
   return std::nullopt;
+}
+
+void refuse_paired_parts(const Node& dataset) {
+  for (const auto& [name, text] : dataset.attributes()) {
+    if (name != "complex" && name != "__complex__") continue;
+    const bool is_false = dataset.has_numeric_attribute(name.c_str())
+                              ? dataset.numeric_attribute(name.c_str())->at<double>(0) == 0
+                              : is_among(lower_case(text.value_or("")), " 0 false no ");
+    if (is_false || dataset.grid().field == Field::complex) continue;
+    throw bad_input(
+        "{}: its attribute {} says that it holds real and imaginary parts side by side, a layout that dspmv does not "
+        "read; save it with a complex type, as h5py does for x[..., 0] + 1j * x[..., 1]",
+        dataset.name(), name);
+  }
 }
 
 std::optional<std::string> sign_of_an_encoding(const Node& dataset) {

@@ -9,6 +9,7 @@
 #include "io/hdf5/binsparse.hpp"
 #include "io/hdf5/fragments.hpp"
 #include "io/hdf5/packing.hpp"
+#include "io/sources/names.hpp"
 
 namespace dspmv::hdf5 {
 namespace {
@@ -82,11 +83,18 @@ bool is_one_of_several_blocks(const Node& dataset) {
   return frame.has_attribute("pandas_type") && frame.has("block1_values") && dataset.path().ends_with("_values");
 }
 
+std::unique_ptr<MatrixSource> open_group(const Node& group, Role role) {
+  if (group.has_attribute("binsparse")) return binsparse::open_matrix(group, role);
+  return group.has_attribute("MATLAB_sparse") ? open_matlab(group) : open_scipy_style(group);
+}
+
 std::unique_ptr<MatrixSource> open_node(const Node& node, Role role, bool is_named) {
   if (node.is_group()) {
-    if (node.has_attribute("binsparse")) return binsparse::open_matrix(node, role);
-    return node.has_attribute("MATLAB_sparse") ? open_matlab(node) : open_scipy_style(node);
+    std::unique_ptr<MatrixSource> source = open_group(node, role);
+    for (const Node& child : node.children()) refuse_separate_parts(*source, child.path());
+    return source;
   }
+  refuse_paired_parts(node);
   if (is_matlab_filler(node)) throw bad_input("{}: this MATLAB variable is empty, or holds no numbers", node.name());
   const bool is_matlab = node.has_attribute("MATLAB_class");
   auto source = dense_matrix(unpacked_grid(node, is_named), is_matlab ? Major::columns : Major::rows, role);
@@ -220,6 +228,7 @@ Node choose(const Node& root, const InputFile& file, Role role) {
   }
   Node node = root.at(paths.front());
   if (node.is_group()) return node;
+  refuse_paired_parts(node);  // since naming it would not help
   if (role == Role::matrix) require_whole_matrix(node, file);
   require_plain_numbers(node, file);
   return node;

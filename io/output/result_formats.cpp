@@ -67,9 +67,7 @@ void require_dense_extension(const std::string& path, std::string_view what) {
 }
 
 void require_room_in_format(const std::string& path, Shape shape, Field field) {
-  if (path.empty()) return;
-  const ResultFormat format = result_format(path);
-  if (format != ResultFormat::binary_csr && format != ResultFormat::binary_vector) return;
+  if (path.empty() || !is_plain_binary(path)) return;
   // The format has only real types, and its other readers would take complex64 for float64.
   if (field == Field::complex) {
     throw SharedError(bad_input("{}: this format holds only real values, and the result is complex; use .h5", path));
@@ -78,6 +76,11 @@ void require_room_in_format(const std::string& path, Shape shape, Field field) {
   throw SharedError(bad_input("{}: this format has room for {} rows and columns, and the result is {} x {}; use .h5",
                               path, with_commas(binary::largest_size), with_commas(shape.rows),
                               with_commas(shape.cols)));
+}
+
+bool is_plain_binary(const std::string& path) {
+  const ResultFormat format = result_format(path);
+  return format == ResultFormat::binary_csr || format == ResultFormat::binary_vector;
 }
 
 bool is_only_for_vectors(const std::string& path) {

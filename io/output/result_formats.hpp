@@ -25,6 +25,9 @@ void require_dense_extension(const std::string& path, std::string_view what);
 /// empty path takes any.
 void require_room_in_format(const std::string& path, Shape shape, Field field);
 
+/// Whether it names a .csr or .vec file, which holds only real values, and sizes of 32 bits.
+bool is_plain_binary(const std::string& path);
+
 /// Whether the format has no form for a sparse matrix.
 bool is_only_for_vectors(const std::string& path);
 

@@ -13,7 +13,7 @@ bool are_halves_of_float64(const WordSample& sample);
 /// Of values that have the size of float64.
 bool are_complex64(const WordSample& sample);
 
-/// Of values that have the size of complex128.
-bool are_float128(const WordSample& sample);
+/// Of values that have the size of complex128. This one is also true in doubt, since short values fit either type.
+bool may_be_float128(const WordSample& sample);
 
 }  // namespace dspmv

@@ -3,6 +3,7 @@
 #include "core/text.hpp"
 #include "io/packed/packed.hpp"
 #include "io/sources/layouts.hpp"
+#include "io/sources/names.hpp"
 
 namespace dspmv::numpy {
 namespace {
@@ -137,10 +138,12 @@ std::unique_ptr<MatrixSource> open_sparse(const InputFile& file) {
                     excerpt(format));
   }
   const Shape shape = shape_in(*array("shape"));
-  if (format == "coo") return coordinate_matrix(file.path, shape, array("row"), array("col"), array("data"));
-  return compressed_matrix(
-      file.path, shape,
-      {format == "csr" ? Major::rows : Major::columns, array("indptr"), array("indices"), array("data")});
+  const Major major = format == "csr" ? Major::rows : Major::columns;
+  std::unique_ptr<MatrixSource> source =
+      format == "coo" ? coordinate_matrix(file.path, shape, array("row"), array("col"), array("data"))
+                      : compressed_matrix(file.path, shape, {major, array("indptr"), array("indices"), array("data")});
+  for (const Member& member : members) refuse_separate_parts(*source, member.name);
+  return source;
 }
 
 }  // namespace dspmv::numpy

@@ -36,9 +36,9 @@ void require_plausible(const Bytes& file, const PackedValues& values, StoredType
         "they are complex64, {1} --stored c64, and if they are float64, {1} --stored f64",
         file.name(), remedy);
   }
-  if (values.bytes == complex128_bytes && are_float128({file, values})) {
+  if (values.bytes == complex128_bytes && may_be_float128({file, values})) {
     throw bad_input(
-        "{}: has the size for complex128 values, but they look like real ones of quadruple precision, which dspmv does "
+        "{}: has the size for complex128 values, but they could be real ones of quadruple precision, which dspmv does "
         "not read; if they are complex128, {} --stored c128",
         file.name(), remedy);
   }

@@ -3,7 +3,6 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <set>
 
 #include "core/random.hpp"
 
@@ -12,17 +11,25 @@ namespace dspmv {
 WordSample::WordSample(const Bytes& file, const PackedValues& values) : is_sparse(values.is_sparse) {
   constexpr Count stretches = 16;
   constexpr Count longest = 256;
+  const Count words_each = ceil_div(values.bytes, size_of<Word>);
+  const Count step = words_each * size_of<Word>;
   std::set<std::uint64_t> distinct;
   Random random(1);  // even steps could fall in with a period of the values
   for (Count i = 0; i < stretches; ++i) {
-    const Range part = Share{i, stretches}.of(values.count * values.bytes / size_of<Word>);
-    std::vector<std::uint64_t> stretch(std::min(longest, part.size()));
-    const Count first = part.begin + random.below(part.size() - std::ssize(stretch) + 1);
-    file.read(values.offset + first * size_of<Word>, std::as_writable_bytes(std::span(stretch)));
+    const Range part = Share{i, stretches}.of(values.count * values.bytes / step);
+    const Count length = std::min(longest / words_each, part.size());
+    std::vector<std::uint64_t> stretch(length * words_each);
+    const Count first = part.begin + random.below(part.size() - length + 1);
+    file.read(values.offset + (first * step), std::as_writable_bytes(std::span(stretch)));
     for (const std::uint64_t stored : stretch) {
       const Word word{in_order(stored, values.order)};
       ++(word.whole() == 0 ? zeros : nonzeros);
       if (word.whole() != 0) distinct.insert(word.bits);
+    }
+    for (Count k = 0; k < length && words_each == 2; ++k) {
+      const Word one{in_order(stretch[2 * k], values.order)};
+      const Word other{in_order(stretch[(2 * k) + 1], values.order)};
+      pairs.insert(values.order == std::endian::big ? std::pair(one, other) : std::pair(other, one));
     }
   }
   for (const std::uint64_t bits : distinct) words.push_back({bits});

@@ -3,6 +3,7 @@
 // A sample of the values of a binary or PETSc file, to be read in more than one way.
 
 #include <bit>
+#include <set>
 #include <vector>
 
 #include "io/packed/values.hpp"
@@ -13,6 +14,8 @@ namespace dspmv {
 /// the whole.
 struct Word {
   std::uint64_t bits;
+
+  auto operator<=>(const Word&) const = default;
 
   [[nodiscard]] double whole() const { return std::bit_cast<double>(bits); }
   [[nodiscard]] std::uint32_t high_bits() const { return static_cast<std::uint32_t>(bits >> 32U); }
@@ -25,7 +28,8 @@ struct Word {
 struct WordSample {
   WordSample(const Bytes& file, const PackedValues& values);
 
-  std::vector<Word> words;  ///< Each once, without zero, in the order of their bits.
+  std::vector<Word> words;                ///< Each once, without zero, in the order of their bits.
+  std::set<std::pair<Word, Word>> pairs;  ///< Values of 16 bytes, each once, with the more significant word first.
   Count zeros = 0;
   Count nonzeros = 0;  ///< With repeats.
   bool is_sparse = false;

@@ -45,9 +45,9 @@ class ComplexArray final : public Array {
   SharedArray parts_;
 };
 
-/// Into the other field. It goes through double precision, so that no imaginary part is rounded to zero on the way.
+/// It goes through double precision, so that no imaginary part is rounded to zero on the way.
 template <Scalar T>
-void read_converted(const Array& array, Count first, std::span<T> out) {  // NOLINT(misc-no-recursion)
+void read_into_other_field(const Array& array, Count first, std::span<T> out) {  // NOLINT(misc-no-recursion)
   using Stored = std::conditional_t<is_complex<T>, double, Complex<double>>;
   constexpr Count longest = Count{1} << 15U;
   thread_local std::vector<Stored> buffer;
@@ -65,7 +65,7 @@ template <Scalar T>
 void Array::read(Count first, std::span<T> out) const {  // NOLINT(misc-no-recursion): then in its own field
   if (out.empty()) return;
   if (field() != scalar_field<T>) {
-    read_converted(*this, first, out);
+    read_into_other_field(*this, first, out);
   } else if constexpr (is_single_precision<T>) {
     read_floats(first, parts_of(out));
   } else {

@@ -68,15 +68,14 @@ std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const std::string& n
 }
 
 std::unique_ptr<MatrixSource> open_vectors(const Comm& comm, const std::string& name, std::uint64_t seed, int most,
-                                           StoredType stored) {
+                                           StoredType stored, std::string_view advice) {
   std::unique_ptr<MatrixSource> source = open_any(comm, name, seed, Role::vector, stored);
   const auto [rows, cols] = source->shape();
   if (rows == 1 && cols != 1) return transposed(std::move(source));
   if (cols >= 1 && cols <= most) return source;
   const std::string rule = most == 1 ? "a vector must have one column or one row"
                                      : fmt::format("a block of vectors has 1 to {} columns", most);
-  throw SharedError(bad_input("{}: {}, but this is {} x {}. Is it the matrix, or an image that must be flattened?",
-                              source->name(), rule, rows, cols));
+  throw SharedError(bad_input("{}: {}, but this is {} x {}. {}", source->name(), rule, rows, cols, advice));
 }
 
 Field stored_field(const Comm& comm, const std::string& name, Role role, StoredType stored) {

@@ -16,8 +16,9 @@ std::unique_ptr<MatrixSource> open_matrix(const Comm& comm, const std::string& n
                                           Role role = Role::matrix, StoredType stored = StoredType::inferred);
 
 /// The same for up to `most` vectors, as columns. A single row is one vector.
-std::unique_ptr<MatrixSource> open_vectors(const Comm& comm, const std::string& name, std::uint64_t seed, int most,
-                                           StoredType stored);
+std::unique_ptr<MatrixSource> open_vectors(
+    const Comm& comm, const std::string& name, std::uint64_t seed, int most, StoredType stored,
+    std::string_view advice = "Is it the matrix, or an image that must be flattened?");
 
 /// Collective. The field of what those open. It reads no more of a text than its header.
 Field stored_field(const Comm& comm, const std::string& name, Role role, StoredType stored);

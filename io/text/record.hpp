@@ -65,6 +65,7 @@ class Record {
   [[nodiscard]] Error malformed() const {
     std::string_view advice;
     if (line_.find(',') != std::string_view::npos) advice = "; use a decimal point, and blanks between numbers";
+    if (line_.find("j)") != std::string_view::npos) advice = "; save a complex vector with numpy.save";
     if (line_.find('\r') < line_.size() - 1) advice = "; lines must end in LF or CRLF";
     return lines_.error(fmt::format("expected '{}', but found {}{}", form_, excerpt(line_), advice));
   }

@@ -1,3 +1,5 @@
+#include <map>
+
 #include "core/text.hpp"
 #include "jobs/bench/spmv_benchmark.hpp"
 #include "jobs/bench/spmv_groups.hpp"
@@ -133,7 +135,8 @@ void measure(const Run& run, const BenchSpmvJob& job, const std::string& name, c
 
 void run_bench_spmv(const Run& run, const BenchSpmvJob& job) {
   const std::vector<std::string>& names = run.options.matrices;
-  for (const std::string& name : names) open_input(run, name);  // a mistake in the last should not wait for the others
+  std::map<std::string, Field> fields;  // a mistake in the last should not wait for the others
+  for (const std::string& name : names) fields[name] = open_input(run, name).field;
 
   const std::vector<Baseline> libraries = baselines_in(run, job);
   std::vector<BenchTable::Column> columns{{"entries", 13}, {"format", 8}, {"set-up", 8}, {"ours", 8}};
@@ -152,7 +155,7 @@ void run_bench_spmv(const Run& run, const BenchSpmvJob& job) {
   for (const MatrixGroup& group : job.groups) {
     table.begin_group(group.name);
     for (const std::string& name : group.matrices) {
-      const Input input = open_input(run, name);
+      const Input input = open_input(run, name, fields.at(name));
       with_scalar(run.options.precision, input.field,
                   [&]<Scalar T> { measure<T>(run, job, name, *input.source, libraries, table); });
     }

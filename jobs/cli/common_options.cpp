@@ -30,8 +30,7 @@ OptionGroup input_options(CommonOptions& common) {
                .see("#complex-numbers"),
            flag_option("--transpose", common.transpose_flag,
                        "Uses the transpose of the first matrix, without conjugating it. `--transpose=false` tells "
-                       "`svds --center` that a "
-                       "genes-by-cells file is meant as it is stored.")
+                       "`svds --center` that a genes-by-cells file is meant as it is stored.")
                .see("files.md#genes-by-cells"),
            flag_option("--adjoint", common.adjoint_flag,
                        "Uses the conjugate transpose of the first matrix. It excludes `--transpose`."),

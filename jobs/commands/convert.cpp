@@ -18,8 +18,8 @@ struct ConvertJob final : Job {
         .summary = "write A in another format",
         .description =
             "Writes A in another format, after any `--transpose`, `--adjoint` and `--precision`, and reads the new "
-            "file "
-            "back to check it. Every bit of the values is kept, and a complex file stays complex.",
+            "file back to check it. Every bit of the values is kept, and a complex file stays complex, except in "
+            "`.csr` and `.vec`.",
         .example = "mpirun -np 4 dspmv convert cells.h5ad:/layers/counts -o counts.h5",
         .options = {
             output_option(
@@ -102,9 +102,19 @@ void run_convert(const Run& run, const MatrixSource& source, Role role) {
   say_output<T>(run);
 }
 
+/// Collective.
+std::unique_ptr<MatrixSource> open_single_vector(const Run& run) {
+  run.context();  // which refuses a back end that is missing
+  run.clock.enter(Phase::read);
+  return open_vectors(
+      run.comm(), run.options.matrices.front(), run.options.seed, 1, run.options.stored,
+      "To .npy and .vec, convert writes only a single vector; use .npz or .h5, which take any matrix as a sparse one");
+}
+
 void ConvertJob::run(const Run& run) const {
-  const std::unique_ptr<MatrixSource> source = open_as_used(run, role());
-  with_scalar(common.precision, source->field(), [&]<Scalar T> { run_convert<T>(run, *source, role()); });
+  const std::unique_ptr<MatrixSource> source = role() == Role::vector ? open_single_vector(run) : open_as_used(run);
+  const Field field = is_plain_binary(common.output) ? field_of_values(run.comm(), *source) : source->field();
+  with_scalar(common.precision, field, [&]<Scalar T> { run_convert<T>(run, *source, role()); });
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "core/text.hpp"
 #include "dist/matrix/row_transfer.hpp"
+#include "dist/matrix/structure.hpp"
 #include "dist/matrix/symmetry.hpp"
 #include "dist/matrix/transforms.hpp"
 #include "dist/vector/units.hpp"
@@ -57,7 +58,8 @@ struct EigsJob final : Job {
              integer_option("--max-sweeps", most_sweeps, {1, 10'001},
                             "Gives up after this many sweeps of the Jacobi method, with status 4."),
              flag_option("--symmetrize", symmetrize,
-                         "Uses (A + A^H) / 2 in the place of A. If A is real, A^H is its transpose."),
+                         "Uses (A + A^H) / 2 in the place of A. If A is real, A^H is its transpose. A complex "
+                         "symmetric A is refused, since only its real part would be left."),
              choice_option(
                  "--mirror", transforms.symmetrization, triangles(),
                  "Builds a symmetric or Hermitian matrix from this triangle of A, and ignores the other triangle.")
@@ -158,9 +160,22 @@ bool test_symmetry(const EigsJob& job, const DistributedCsr<T>& a, const std::st
   if (job.method == Method::power && suits_power) return equals_its_adjoint(a);
   const std::optional<Asymmetry> worst = find_asymmetry(a, is_graph);
   if (!worst) return true;
+  if (worst->is_complex_symmetric) {
+    throw SharedError(bad_input("{}: {}. {}", name, describe_asymmetry(*worst),
+                                job.symmetrize ? "--symmetrize would drop all its imaginary parts"
+                                               : "dspmv cannot find the eigenvalues of such a matrix"));
+  }
   throw SharedError(bad_input("{}: {}. Use --symmetrize for (A + {}) / 2, or --mirror if one triangle is stored{}",
                               name, describe_asymmetry(*worst), adjoint_symbol<T>,
                               suits_power ? ", or --method power for the dominant pair" : ""));
+}
+
+/// Collective.
+template <WideScalar V>
+bool equals_its_transpose(const Comm& comm, const DistributedRows<V>& a) {
+  SymmetryTally tally;
+  tally.add(a.partition.range(comm.rank()).begin, a.local);
+  return tally.of_all(comm, a.shape()).values;
 }
 
 /// Collective. Mirroring keeps only the real part of the diagonal, so the rest must be no more than rounding error.
@@ -219,9 +234,13 @@ DistributedCsr<T> load_changed(const Run& run, const EigsJob& job, const MatrixS
   checkpoints.identify(rows);
   if (symmetrization != Symmetrization::none) require_mirrored_triangle(run, job, rows, source.name());
   if (is_complex<T> && job.mirrors_diagonal()) require_real_diagonal<T>(comm, symmetrization, rows, source.name());
+  const auto test_rows = [&] {
+    return test_symmetry(job, upload<T>(run.context(), rows, Lifetime::consumed), source.name());
+  };
+  // The average would be the real part, which is right only if the rest is rounding error.
+  if (is_complex<T> && job.symmetrize && equals_its_transpose(comm, rows)) test_rows();
   rows = symmetrized(comm, std::move(rows), symmetrization, run.options.balance());
-  input.is_symmetric = symmetrization != Symmetrization::none ||
-                       test_symmetry(job, upload<T>(run.context(), rows, Lifetime::consumed), source.name());
+  input.is_symmetric = symmetrization != Symmetrization::none || test_rows();
   if (laplacian != Laplacian::none) rows = laplacian_of(comm, rows, laplacian, source.name());
   // A degree or a half may lie beyond the range of T.
   if (job.transforms != Transforms()) input.preprocessing.exponent = normalize(comm, rows.local.values);

@@ -52,7 +52,7 @@ void describe_symmetry(const Run& run, const Symmetries& symmetries, Shape shape
                                {"skew_hermitian", symmetries.skew_hermitian},
                                {"pattern_symmetric", symmetries.pattern}});
   std::string_view words = shape.rows == shape.cols ? "none" : "none (not square)";
-  if (symmetries.pattern) words = "of the pattern, but not of the values";
+  if (symmetries.pattern) words = "of the pattern, but not exactly of the values";
   if (symmetries.skew_hermitian) words = "skew-Hermitian";
   if (symmetries.skew) words = "skew-symmetric";
   if (symmetries.values) words = "complex symmetric, but not Hermitian";

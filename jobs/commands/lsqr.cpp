@@ -7,6 +7,7 @@
 #include "jobs/checks/solver_reference.hpp"
 #include "jobs/job.hpp"
 #include "jobs/reports/input_summary.hpp"
+#include "jobs/reports/result_summary.hpp"
 #include "jobs/runtime/checkpoints.hpp"
 #include "jobs/runtime/inputs.hpp"
 #include "jobs/runtime/solving.hpp"
@@ -280,8 +281,7 @@ class LeastSquaresRun {
   void write() const {
     run_.clock.enter(Phase::write);
     write_vector<T>(run_.comm(), options_.output, "x", x_, run_.report.provenance(result_.has_met_a_test()));
-    run_.say("output", options_.output);
-    if (const std::string caveat = caveat_on_result<T>(options_.output); !caveat.empty()) run_.note(caveat);
+    say_output<T>(run_);
   }
 
   const Run& run_;

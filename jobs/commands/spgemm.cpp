@@ -21,9 +21,8 @@ struct SpgemmJob final : Job {
         .operands = "A [B]",
         .summary = "C = A B, A^2, A^T B or B^H A B, with all of them sparse",
         .description =
-            "Computes the sparse product C = A B, times it, and checks it. Without B, the job takes A as it "
-            "is stored for B. `--transpose` puts A^T in the place of A, and `--adjoint` A^H. C is complex if A or B "
-            "is.",
+            "Computes the sparse product C = A B, times it, and checks it. Without B, the job takes A as it is stored "
+            "for B. `--transpose` puts A^T in the place of A, and `--adjoint` A^H. C is complex if A or B is.",
         .example = "mpirun -np 4 dspmv spgemm a.h5 p.mtx --galerkin --memory 8G -o coarse.h5",
         .options = {
             flag_option("--galerkin", product.galerkin,

@@ -39,9 +39,9 @@ void require_room_for_rows(const Run& run, const MatrixSource& source, Field fie
 }
 
 /// Collective. Finding the field may take a whole pass, which is not spent on what would not even fit as real numbers.
-Input admit(const Run& run, std::unique_ptr<MatrixSource> source, Orientation orientation) {
+Input admit(const Run& run, std::unique_ptr<MatrixSource> source, Orientation orientation, std::optional<Field> known) {
   require_room_for_rows(run, *source, Field::real, orientation);
-  const Field field = field_of_values(run.comm(), *source);
+  const Field field = known ? *known : field_of_values(run.comm(), *source);
   if (field != Field::real) require_room_for_rows(run, *source, field, orientation);
   return {std::move(source), field};
 }
@@ -64,16 +64,16 @@ void require_stored_to_fit_an_input(const Comm& comm, const std::vector<std::pai
                               stored == StoredType::f64 ? ", which may have been cut short" : ""));
 }
 
-Input open_input(const Run& run, const std::string& name) {
+Input open_input(const Run& run, const std::string& name, std::optional<Field> known) {
   run.clock.enter(Phase::read);
   std::unique_ptr<MatrixSource> source = run.open(run.comm(), name);
   require_square_for_graph(run, source->name(), source->shape());
-  return admit(run, std::move(source), Orientation::transposed);  // vectors go with its columns too
+  return admit(run, std::move(source), Orientation::transposed, known);  // vectors go with its columns too
 }
 
-Input open_factor(const Run& run, const std::string& name, Orientation orientation) {
+Input open_factor(const Run& run, const std::string& name, Orientation orientation, std::optional<Field> known) {
   run.clock.enter(Phase::read);
-  return admit(run, run.open(run.comm(), name), orientation);
+  return admit(run, run.open(run.comm(), name), orientation, known);
 }
 
 std::unique_ptr<MatrixSource> oriented(std::unique_ptr<MatrixSource> source, Orientation orientation) {
@@ -89,10 +89,10 @@ Field field_of_vectors(const Run& run, const std::vector<std::string>& names) {
   return field;
 }
 
-std::unique_ptr<MatrixSource> open_as_used(const Run& run, Role role) {
+std::unique_ptr<MatrixSource> open_as_used(const Run& run) {
   run.context();  // which refuses a back end that is missing
   run.clock.enter(Phase::read);
-  return oriented(run.open(run.comm(), run.options.matrices.front(), role), run.orientation());
+  return oriented(run.open(run.comm(), run.options.matrices.front()), run.orientation());
 }
 
 void require_room_to_read(const Run& run, const MatrixSource& source, Field field) {

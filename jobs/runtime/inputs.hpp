@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "io/sources/source.hpp"
@@ -19,11 +20,12 @@ struct Input {
   Field field;
 };
 
-/// Collective. Opens a matrix as it is stored, and refuses it at once if the ranks could not hold it.
-Input open_input(const Run& run, const std::string& name);
+/// Collective. Opens a matrix as it is stored, and refuses it at once if the ranks could not hold it. A field that is
+/// `known` from an earlier opening spares the search for imaginary parts.
+Input open_input(const Run& run, const std::string& name, std::optional<Field> known = std::nullopt);
 
 /// Collective. The same for a factor of a sparse product, which is to be used in this orientation.
-Input open_factor(const Run& run, const std::string& name, Orientation orientation);
+Input open_factor(const Run& run, const std::string& name, Orientation orientation, std::optional<Field> known);
 
 /// The source itself, or a view of it.
 std::unique_ptr<MatrixSource> oriented(std::unique_ptr<MatrixSource> source, Orientation orientation);
@@ -32,7 +34,7 @@ std::unique_ptr<MatrixSource> oriented(std::unique_ptr<MatrixSource> source, Ori
 Field field_of_vectors(const Run& run, const std::vector<std::string>& names);
 
 /// Collective. Opens the first matrix, after any --transpose or --adjoint, for a job that only reads its rows.
-std::unique_ptr<MatrixSource> open_as_used(const Run& run, Role role = Role::matrix);
+std::unique_ptr<MatrixSource> open_as_used(const Run& run);
 
 /// Collective. Refuses such a matrix if the ranks could not hold its rows.
 void require_room_to_read(const Run& run, const MatrixSource& source, Field field);

@@ -16,9 +16,11 @@ std::string title_of(const Operand& operand) {
   return (operand.orientation == Orientation::adjoint ? "the adjoint of " : "the transpose of ") + operand.name;
 }
 
-/// Collective.
-Operand open_operand(const Run& run, const std::string& name, Orientation orientation) {
-  const auto [source, field] = open_factor(run, name, orientation);
+/// Collective. One of the `earlier` operands may be the same matrix, whose field is then known.
+Operand open_operand(const Run& run, const std::string& name, Orientation orientation, const Formula& earlier) {
+  const auto same = std::ranges::find(earlier, name, &Operand::name);
+  const auto [source, field] =
+      open_factor(run, name, orientation, same == earlier.end() ? std::nullopt : std::optional(same->field));
   return {name, orientation, field, orientation == Orientation::plain ? source->shape() : source->shape().transposed(),
           static_cast<Count>(std::min(source->description().entries, 0x1p62))};
 }
@@ -80,10 +82,9 @@ FetchedFactors<T> stream_factors(const Run& run, Formula& formula, ProductSettin
 }  // namespace
 
 Option deterministic_option(ProductOptions& options) {
-  return flag_option(
-      "--deterministic", options.deterministic,
-      "Adds up the terms of each entry in a fixed order, even in the longest rows, so that a rerun gives "
-      "the same bits.");
+  return flag_option("--deterministic", options.deterministic,
+                     "Adds up the terms of each entry in a fixed order, even in the longest rows, so that a rerun "
+                     "gives the same bits.");
 }
 
 Field field_of(const Formula& formula) {
@@ -91,12 +92,13 @@ Field field_of(const Formula& formula) {
 }
 
 Formula open_formula(const Run& run, const ProductOptions& options, const std::string& a, const std::string& b) {
-  Formula formula{open_operand(run, a, run.orientation())};
+  Formula formula{open_operand(run, a, run.orientation(), {})};
   const bool is_same = b == a && !run.is_transposed();
-  formula.push_back(is_same ? formula.front() : open_operand(run, b, Orientation::plain));
+  formula.push_back(is_same ? formula.front() : open_operand(run, b, Orientation::plain, formula));
   if (options.galerkin) {
     const bool is_real = formula.back().field == Field::real;
-    formula.insert(formula.begin(), open_operand(run, b, is_real ? Orientation::transposed : Orientation::adjoint));
+    formula.insert(formula.begin(),
+                   open_operand(run, b, is_real ? Orientation::transposed : Orientation::adjoint, formula));
   }
   collectively(run.comm(), [&] {
     for (std::size_t i = formula.size() - 1; i > 0; --i) {

@@ -206,6 +206,34 @@ TEST_CASE("complex datasets that may mean something else are refused", "[host]")
   CHECK_THAT(why_not<C128>(triplets), has("triplets"));
 }
 
+TEST_CASE("imaginary parts in another array or column are refused", "[host]") {
+  const Folder folder;
+  const std::string path = write_hdf5(folder / "a.h5", [&](const Hdf5Maker& file) {
+    file.scipy_arrays("/csr", GlobalCsr<double>{2, {0, 1}, {0}, {1}});
+    file.dataset("/csr/data_imag", {2});
+    file.indices("/csr/shape", {1, 2});
+    for (const char* name : {"/petsc", "/triqs", "/real"}) file.dataset(name, {1, 2, 3, 4}, {}, {2, 2});
+    file.attribute("/petsc", "complex", std::vector<Index>{1});
+    file.attribute("/triqs", "__complex__", "1");
+    file.attribute("/real", "complex", std::vector<Index>{0});
+  });
+  for (const char* name : {"", ":/csr"}) CHECK_THAT(why_not(path + name), has("data_imag") && has("one complex array"));
+  for (const char* name : {":/petsc", ":/triqs"})
+    CHECK_THAT(why_not(path + name), has("layout that dspmv does not read"));
+  CHECK(dense_in(path + ":/real") == DenseOf<C128>{{1, 2}, {3, 4}});
+
+  Members members = complex_npz({2, {0, 1}, {0}, {1}});
+  members.back().second = npy("<f8", "1,", bytes_of<double>(std::vector{1}));
+  members.emplace_back("imag.npy", members.back().second);
+  CHECK_THAT(why_not(folder.write("a.npz", stored_zip(members))), has("imag.npy") && has("one complex array"));
+}
+
+TEST_CASE("a column of complex text is refused with advice", "[host]") {
+  const Folder folder;
+  const std::string path = folder.write("x.txt", " (1.0e+00+2.0e+00j)\n (3.0e+00-4.0e+00j)\n");
+  CHECK_THAT(refusal([&] { load_vector<C128>(path, 2); }), has("numpy.save"));
+}
+
 TEST_CASE("the arrays of complex CSR can be read in any type that holds them", "[serial]") {
   const Folder folder;
   const GlobalCsr<C128> a = complex_example();

@@ -192,6 +192,33 @@ TEST_CASE("quadruple precision is not read as complex128", "[host]") {
              has("quadruple") && has("--stored c128"));
 }
 
+TEST_CASE("a few distinct values of quadruple precision are told from complex ones, or refused", "[host]") {
+  const Folder folder;
+  const std::endian order = GENERATE(std::endian::big, std::endian::little);
+  const auto why = [&](std::vector<std::uint64_t> words) {
+    if (order == std::endian::little) std::ranges::reverse(words);
+    std::string bytes = bytes_of<std::int32_t>(std::vector{1211214, 100}, order);
+    for (int i = 0; i < 50; ++i) bytes += bytes_of<std::uint64_t>(words, order);
+    const std::string path = folder.write("a", bytes);
+    return shared_error_of([&] { open_matrix(world(), path, 1, Role::vector); }) ? why_not(path) : "";
+  };
+  const std::vector<std::vector<std::uint64_t>> quadruple{
+      {0x4000ULL << 48U, 0, 0xbfffULL << 48U, 0},                                         // 2, -1
+      {0x4000ULL << 48U, 0, 0, 0},                                                        // 2, 0
+      {0x4013ULL << 48U, 0, 0xc011ULL << 48U, 0},                                         // 2^20, -2^18
+      {0x4014e848ULL << 32U, 0, 0xc012e848ULL << 32U, 0},                                 // 4e6, -1e6
+      {0x3ffc999999999999, 0x999999999999999a, 0xbffb999999999999, 0x999999999999999a},   // 0.2, -0.1
+      {0x3ffe555555555555, 0x5555555555555555, 0x3ffc555555555555, 0x5555555555555555}};  // 2/3, 1/6
+  for (const auto& words : quadruple) CHECK_THAT(why(words), has("quadruple") && has("--stored c128"));
+  const std::vector<std::array<double, 4>> complex{{4, 0, -1, 0},     {2, 0, -1, 0},     {1, 0, 1, 0},
+                                                   {0, 0, 0, 0},      {2.1, 0, -1.7, 0}, {400, 0, -100, 0},
+                                                   {2, 1e-17, -2, 0}, {2, 1, -1.9375, 0}};
+  for (const auto& parts : complex) {
+    const auto words = std::bit_cast<std::array<std::uint64_t, 4>>(parts);
+    CHECK(why({words.begin(), words.end()}).empty());
+  }
+}
+
 TEST_CASE("--stored settles the type for every reading of a file", "[jobs]") {
   const Folder folder;
   const std::vector<double> values{0, 2.25, 0, 1.9375};                                        // the bits of 4 and 1.5

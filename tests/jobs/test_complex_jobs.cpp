@@ -146,6 +146,19 @@ TEST_CASE("convert keeps a file complex, and says how to read complex64 from PET
   CHECK(run(folder, {"info", folder / "b.mtx"}).report["matrix"]["field"] == "real");
 }
 
+TEST_CASE("convert writes a complex file to .csr or .vec if its imaginary parts are all zero", "[host]") {
+  const Folder folder;
+  const std::string path = write_columns(folder, "x.npy", {0.5, -3});
+  for (const char* name : {"x.csr", "x.vec"}) {
+    const Json report = run(folder, {"convert", path, "-o", folder / name}).report;
+    CHECK(report["verification"]["status"] == "passed");
+    CHECK(report["matrix"]["field"] == "real");
+    CHECK(elements_in(folder / name) == std::vector<C128>{0.5, -3});
+  }
+  check_refused(run(folder, {"convert", write_columns(folder, "z.npy", {1, {0, 1}}), "-o", folder / "z.vec"}),
+                "only real values");
+}
+
 TEST_CASE("info tells a Hermitian matrix from a complex symmetric one", "[host]") {
   const Folder folder;
   const auto [mirror, key, words] = GENERATE(table<C128, std::string, std::string>({
@@ -153,7 +166,7 @@ TEST_CASE("info tells a Hermitian matrix from a complex symmetric one", "[host]"
       {{3, 4}, "symmetric", "complex symmetric, but not Hermitian"},
       {{-3, 4}, "skew_hermitian", "skew-Hermitian"},
       {{-3, -4}, "skew_symmetric", "skew-symmetric"},
-      {{4, 3}, "", "but not of the values"},
+      {{4, 3}, "", "but not exactly of the values"},
   }));
   const GlobalCsr<C128> a{2, {0, 1, 2}, {1, 0}, {{3, 4}, mirror}};
   const Outcome outcome = run(folder, {"info", folder.write("a.mtx", as_text(a)), "--adjoint"});
@@ -188,6 +201,7 @@ TEST_CASE("bad usage with complex numbers", "[host]") {
       {{"spgemm", "gen:poisson5:2x2", a, "-o", folder / "c.csr"}, "complex"},
       {{"spgemm", "gen:uniform:3x2,per_row=1", a, "--adjoint"}, "the adjoint of"},
       {{"convert", a, "-o", folder / "a.csr"}, "complex"},
+      {{"convert", a, "-o", folder / "a.npy"}, "only a single vector; use .npz or .h5"},
       {{"convert", a, "--adjoint", "-o", folder / "a.npy"}, "tells a row from a column"},
   };
   for (const auto& [command, cause] : cases) check_refused(run(folder, command), cause);

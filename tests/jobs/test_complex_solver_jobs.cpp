@@ -79,12 +79,33 @@ TEST_CASE("eigs takes a complex matrix only if it is Hermitian, or is made so", 
   for (const char* method : {"iterative", "jacobi", "power"}) {
     check_refused(run(folder, {"eigs", a, "--method", method}), "not Hermitian");
   }
-  check_values(run(folder, {"eigs", a, "--symmetrize"}), {-2, 4}, 1e-12);
   check_values(run(folder, {"eigs", a, "--mirror", "lower", "--precision", "f32"}), {-4, 6}, 1e-5);
 
   const std::string lossy = write_complex(folder, {2, 2}, {{1, 0, {3, 4}}, {1, 1, {1, 1e-6}}});
   check_refused(run(folder, {"eigs", lossy, "--mirror", "lower"}), "entry (1, 1), counted from 0, is 1+1e-06i");
   check_values(run(folder, {"eigs", lossy, "--mirror", "lower", "--laplacian", "plain"}), {0, 10}, 1e-12);
+}
+
+TEST_CASE("eigs neither takes nor suggests the real part of a complex symmetric matrix", "[jobs]") {
+  const Folder folder;
+  const std::string a = write_complex(folder, {2, 2}, {{0, 1, {3, 4}}, {1, 0, {3, 4}}});
+  const Outcome outcome = run(folder, {"eigs", a});
+  check_refused(outcome, "complex symmetric");
+  CHECK_THAT(outcome.err, !has("--symmetrize") && !has("--mirror"));
+  check_refused(run(folder, {"eigs", a, "--symmetrize"}), "would drop all its imaginary parts");
+
+  const std::string general = write_complex(folder, {2, 2}, {{0, 1, {6, 8}}}, "general.mtx");
+  check_refused(run(folder, {"eigs", general}), "Use --symmetrize");
+  check_values(run(folder, {"eigs", general, "--symmetrize"}), {-5, 5}, 1e-12);
+  const std::string rounded = write_complex(folder, {2, 2}, {{0, 1, {3, 1e-17}}, {1, 0, {3, 1e-17}}}, "rounded.mtx");
+  check_values(run(folder, {"eigs", rounded, "--symmetrize"}), {-3, 3}, 1e-12);
+}
+
+TEST_CASE("eigs allows for rounding, and info does not", "[jobs]") {
+  const Folder folder;
+  const std::string a = write_complex(folder, {2, 2}, {{0, 1, {3, 4}}, {1, 0, {3, -4 - 1e-15}}});
+  CHECK_THAT(run(folder, {"info", a}).out, has("not exactly"));
+  check_values(run(folder, {"eigs", a}), {-5, 5}, 1e-12);
 }
 
 TEST_CASE("svds factors a complex matrix in each orientation, also about its means", "[jobs]") {

@@ -2,8 +2,10 @@
 
 #include "dist/spgemm/evaluate.hpp"
 #include "jobs/checks/spgemm_check.hpp"
+#include "jobs/runtime/inputs.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/device_run.hpp"
+#include "tests/support/file_makers.hpp"
 
 namespace dspmv::test {
 
@@ -21,6 +23,16 @@ TEST_CASE("the devices balance products as the hosts do", "[distributed]") {
   SpgemmPlan plan(by_devices, Count{1} << 28U);
   CHECK((gathered(plan.form_all()) == gathered(SpgemmPlan(by_hosts, Count{1} << 28U).form_all())));
   CHECK(world().max(plan.products()) * world().size() < 3 * world().sum(plan.products()) / 2);
+}
+
+TEST_CASE("a known field spares the search for imaginary parts", "[distributed]") {
+  const DeviceRun job;
+  const Folder folder;
+  const std::string text = matrix_market_text({1, 1}, std::vector<Entry<C128>>(100, {0, 0, 1})) + "1 1 x\n";
+  const std::string path = folder.write("a.mtx", text);  // with a fault that a search would meet
+  CHECK_THAT(refusal([&] { open_input(job.run, path); }), has("line 103"));
+  CHECK(open_input(job.run, path, Field::real).field == Field::real);
+  CHECK(open_factor(job.run, path, Orientation::adjoint, Field::real).field == Field::real);
 }
 
 TEST_CASE("the check of spgemm finds a fault in the first or the last piece of any rank", "[distributed][threads]") {
