@@ -9,6 +9,7 @@
 #include "jobs/checks/serial_check.hpp"
 #include "jobs/checks/spgemm_check.hpp"
 #include "jobs/job.hpp"
+#include "jobs/reports/result_summary.hpp"
 
 namespace dspmv {
 namespace {
@@ -42,8 +43,9 @@ struct BenchSpgemmJob final : Job {
   Requirements settle(const Arguments& arguments) override {
     common.matrices = arguments.operands;
     if (common.matrices.empty()) {
-      for (const std::string name : spgemm_suite)
+      for (const std::string name : spgemm_suite) {
         common.matrices.push_back(group == Field::real ? name : name + ",phases");
+      }
     } else {
       arguments.refuse_idle({"--group"}, "you have named the matrices");
     }
@@ -159,14 +161,16 @@ Json measure(const Run& run, const BenchSpgemmJob& job, Formula formula) {
            {"nnz", benchmark.entries()},
            {"products", benchmark.products()},
            {"ms", ours.ms},
-           {"gflops", 2e-6 * parts_in<T> * parts_in<T> * static_cast<double>(benchmark.products()) / ours.ms},
+           {"gflops", 1e-6 * flops_per_product<T> * static_cast<double>(benchmark.products()) / ours.ms},
            {"workspace_bytes", ours.workspace_bytes},
            {"peers", Json::object()},
            {"peer_workspace_bytes", Json::object()},
            {"best_peer", nullptr},
            {"ratio", nullptr}};
   for (const baselines::Spgemm peer : spgemm_algorithms) {
-    const std::optional<Cost> cost = benchmark.time_peer(peer);
+    // ALG3 is the slowest. In cuSPARSE 12.6 it writes out of bounds on some complex products, which ends the run.
+    const bool is_spared = is_complex<T> && peer == baselines::Spgemm::alg3 && !row["ratio"].is_null();
+    const std::optional<Cost> cost = is_spared ? std::nullopt : benchmark.time_peer(peer);
     row["peers"][key_of(peer)] = cost ? Json(cost->ms) : Json();
     row["peer_workspace_bytes"][key_of(peer)] = cost ? Json(cost->workspace_bytes) : Json();
     if (cost && (row["ratio"].is_null() || cost->ms / ours.ms < row["ratio"])) {

@@ -271,8 +271,8 @@ TEMPLATE_TEST_CASE("up to 256 values in a slice are coded", "[kernels][slices]",
 TEMPLATE_TEST_CASE("slices with too many values for tables of their own share one", "[kernels][slices]", float, double,
                    C64, C128) {
   using V = Wide<TestType>;
-  const Count capacity = is_complex<TestType> ? 16384 : 256;
-  const Count values = GENERATE_COPY(100, capacity, capacity + 1);
+  const Count capacity = sell::common_capacity<TestType>;
+  const Count values = GENERATE_COPY(256, 257, capacity, capacity + 1);
   Random random(values);
   GlobalCsr<V> a = converted<V>(load(is_complex<TestType> ? "gen:poisson5:500x450" : "gen:poisson5:70x70"));
   for (Count k = 0; k < a.entries(); ++k) {
@@ -291,7 +291,7 @@ TEMPLATE_TEST_CASE("slices with too many values for tables of their own share on
 TEST_CASE("the phases of a lattice are coded, and a conjugate is another value", "[kernels][slices]") {
   const sell::Plan<C128> plan = plan_of<C128>(load<C128>("gen:hofstadter:256x64,flux=0.015625"));
   CHECK(plan.totals.value_units == 0);
-  CHECK(plan.bytes() < 12 * 256 * 64);
+  CHECK(plan.bytes() < 6 * 256 * 64);
 
   GlobalCsr<C128> a = converted<C128>(staircase(std::vector<Count>(lanes, 4)));
   std::ranges::fill(a.values, C128(1, 2));

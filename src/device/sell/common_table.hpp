@@ -57,8 +57,7 @@ template <Scalar T, typename Executor>
 CommonTable<T> find_common_table(Executor& executor, const DeviceCsr<T>& a) {
   constexpr Count none = FirstUses<T>::none;
   Device& device = executor.device();
-  constexpr Count capacity = is_complex<T> ? 16384 : 256;  // as the caches and the codes allow
-  const Count most = std::min(capacity, a.entries() / 64);
+  const Count most = std::min(common_capacity<T>, a.entries() / 64);
   const auto size = static_cast<Count>(std::bit_ceil(static_cast<std::size_t>(4 * most)));
   Buffer<Count> slots(device, std::vector<Count>(size + 1, none));
   std::vector<Count> found;
@@ -70,9 +69,9 @@ CommonTable<T> find_common_table(Executor& executor, const DeviceCsr<T>& a) {
   std::vector<Count> firsts = found;
   std::erase(firsts, none);
   std::ranges::sort(firsts);
-  std::vector<Code<T>> codes(size);
+  std::vector<WideCode> codes(size);
   for (std::size_t slot = 0; slot < codes.size(); ++slot) {
-    codes[slot] = static_cast<Code<T>>(std::ranges::lower_bound(firsts, found[slot]) - firsts.begin());
+    codes[slot] = static_cast<WideCode>(std::ranges::lower_bound(firsts, found[slot]) - firsts.begin());
   }
   CommonTable<T> table{{device, std::ssize(firsts) + (record_margin / size_of<T>)}, {device, codes}};
   table.values.truncate(std::ssize(firsts));

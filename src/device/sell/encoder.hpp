@@ -38,7 +38,7 @@ struct Survey {
 /// The distinct values of a slice. They are told apart by their bits, which keeps -0 from turning into 0.
 template <Scalar T>
 struct Table {
-  static constexpr int capacity = 256;
+  static constexpr int capacity = narrow_codes;
 
   T values[capacity];  // NOLINT(modernize-avoid-c-arrays): std::array is not for kernels
 };
@@ -46,9 +46,9 @@ struct Table {
 /// Finds values in the table that all slices share, by hashing.
 template <Scalar T>
 struct CommonCodes {
-  const T* table;        ///< Null if there is none.
-  const Code<T>* codes;  ///< By slot.
-  Count slots;           ///< A power of two.
+  View<const T> table;    ///< Empty if there is none.
+  const WideCode* codes;  ///< By slot.
+  Count slots;            ///< A power of two.
 
   [[nodiscard]] DSPMV_ON_DEVICE static Count slot_of(T value, int probe, Count slots) {
     const std::uint64_t hash = Random(bits_of(real_part(value))).at(bits_of(imaginary_part(value))).bits();
@@ -58,7 +58,7 @@ struct CommonCodes {
   /// Of a value that is there.
   [[nodiscard]] DSPMV_ON_DEVICE int code_of(T value) const {
     for (int probe = 0;; ++probe) {
-      if (const int code = codes[slot_of(value, probe, slots)]; have_same_bits(table[code], value)) return code;
+      if (const int code = codes[slot_of(value, probe, slots)]; have_same_bits(table.data[code], value)) return code;
     }
   }
 };
@@ -115,7 +115,7 @@ class Encoder {
   DSPMV_ON_DEVICE void write(const Slice& slice, const Arrays<T>& out) {
     const Encoding encoding = Encoding::numbered(slice.encoding);
     if (encoding.value_encoding == ValueEncoding::coded && collect_values()) {
-      T* table = out.template section<T>(slice, Sections<T>(slice, encoding).table);
+      T* table = out.template section<T>(slice, Sections(slice, encoding, common_.table).table);
       Lanes::each([&](int lane) {
         for (int code = lane; code < table_size_; code += lanes) table[code] = table_[code];
       });
@@ -177,7 +177,7 @@ class Encoder {
   DSPMV_ON_DEVICE void write_columns(const Step& step, int number, const Slice& slice, const Arrays<T>& out) const {
     const Encoding encoding = Encoding::numbered(slice.encoding);
     const Indexing indexing = encoding.indexing;
-    const Sections<T> sections(slice, encoding);
+    const Sections sections(slice, encoding, common_.table);
     Lanes::once([&] {
       if (indexing == Indexing::run) {
         out.template section<Run>(slice, sections.bases)[number] = {step.base, step.mask};
@@ -198,14 +198,17 @@ class Encoder {
 
   DSPMV_ON_DEVICE void write_values(const Step& step, int number, const Slice& slice, const Arrays<T>& out) const {
     const Encoding encoding = Encoding::numbered(slice.encoding);
-    const Sections<T> sections(slice, encoding);
+    const Sections sections(slice, encoding, common_.table);
     if (encoding.value_encoding == ValueEncoding::constant) {
       const T constant = first_value(step);
       Lanes::once([&] { out.template section<T>(slice, sections.table)[number] = constant; });
     } else if (encoding.value_encoding == ValueEncoding::coded) {
-      Code<T>* codes = out.template section<Code<T>>(slice, sections.codes) + (number * lanes);
       Lanes::each([&](int lane) {
-        codes[lane] = static_cast<Code<T>>(step.has(lane) ? code_of(value(lane, taken_[lane])) : 0);
+        const auto store = [&]<typename Stored>(Stored code) {
+          out.template section<Stored>(slice, sections.codes)[(number * lanes) + lane] = code;
+        };
+        const int code = step.has(lane) ? code_of(value(lane, taken_[lane])) : 0;
+        code_bytes(common_.table) == 1 ? store(static_cast<Code>(code)) : store(static_cast<WideCode>(code));
       });
     } else {
       for (int j = 0; j < encoding.block; ++j) {
@@ -241,7 +244,7 @@ class Encoder {
 
   /// The size of the slice's table if it lacks the value.
   [[nodiscard]] DSPMV_ON_DEVICE int code_of(T wanted) const {
-    if (common_.table != nullptr) return common_.code_of(wanted);
+    if (common_.table.size > 0) return common_.code_of(wanted);
     int code = 0;
     while (code < table_size_ && !have_same_bits(table_[code], wanted)) ++code;
     return code;
@@ -250,7 +253,7 @@ class Encoder {
   /// Fills the slice's table, unless it would take more than a value for every eight entries, or none is needed.
   DSPMV_ON_DEVICE bool collect_values() {
     table_size_ = 0;
-    if (common_.table != nullptr) return true;
+    if (common_.table.size > 0) return true;
     for (int j = 0; j < longest_; ++j) {
       Each<T> values;
       Lanes::each([&](int lane) { values[lane] = j < strands_[lane].length ? value(lane, j) : 0; });
@@ -285,10 +288,10 @@ class Encoder {
     return encoding.block * (encoding.indexing == Indexing::run ? Lanes::cost_of_run : Lanes::cost_of_gather);
   }
 
-  DSPMV_ON_DEVICE static int step_cost(Encoding encoding) {
+  [[nodiscard]] DSPMV_ON_DEVICE int step_cost(Encoding encoding) const {
     int value_bytes = lanes * encoding.block * int{sizeof(T)};
     if (encoding.value_encoding != ValueEncoding::plain) {
-      value_bytes = encoding.value_encoding == ValueEncoding::coded ? lanes * sizeof(Code<T>) : sizeof(T);
+      value_bytes = encoding.value_encoding == ValueEncoding::coded ? lanes * code_bytes(common_.table) : sizeof(T);
     }
     return (lanes * encoding.index_bytes()) + encoding.base_bytes() + value_bytes + cost_of_instructions(encoding);
   }
@@ -300,7 +303,7 @@ class Encoder {
     if (encoding.value_encoding != ValueEncoding::plain) {
       table_size = encoding.value_encoding == ValueEncoding::coded ? table_size_ : slice.steps;
     }
-    const int record_bytes = Sections<T>(slice, encoding).table + (table_size * int{sizeof(T)});
+    const int record_bytes = Sections(slice, encoding, common_.table).table + (table_size * int{sizeof(T)});
     const int bytes = record_bytes + (value_units * lanes * int{sizeof(T)});
     return {.slice = slice,
             .value_units = value_units,

@@ -28,7 +28,7 @@ struct LaneAssignment {
         longest_whole_row(plan.longest_whole_row),
         long_rows(plan.long_rows.view()),
         sorted_rows(plan.sorted_rows.data()),
-        common{plan.common_table.values.data(), plan.common_table.codes.data(), plan.common_table.codes.size()} {
+        common{plan.common_table.values.view(), plan.common_table.codes.data(), plan.common_table.codes.size()} {
     if (!plan.renumbering.entry_columns.empty()) a.columns = plan.renumbering.entry_columns.data();
   }
 

@@ -67,11 +67,21 @@ struct Encoding {
   }
 };
 
-/// Phases are more than 256 once rounding has set equal ones apart, and complex values leave room for a wider code.
-template <Scalar T>
-using Code = std::conditional_t<is_complex<T>, std::uint16_t, std::uint8_t>;
-
+using Code = std::uint8_t;
+using WideCode = std::uint16_t;
 using RowOffset = std::uint16_t;
+
+inline constexpr int narrow_codes = 256;
+
+/// Of the table that all slices may share. Rounding sets equal phases apart, so complex values get a larger one, which
+/// still stays in the caches.
+template <Scalar T>
+inline constexpr Count common_capacity = is_complex<T> ? 16384 : narrow_codes;
+
+template <Scalar T>
+DSPMV_PORTABLE constexpr int code_bytes(View<const T> common_table) {
+  return common_capacity<T> > narrow_codes && common_table.size > narrow_codes ? sizeof(WideCode) : sizeof(Code);
+}
 
 struct alignas(8) Run {
   LocalIndex base;
@@ -103,11 +113,11 @@ template <Scalar T>
 struct Sections {
   static constexpr int table_alignment = sizeof(T) > sizeof(Run) ? sizeof(T) : sizeof(Run);
 
-  DSPMV_PORTABLE Sections(const Slice& slice, Encoding encoding)
+  DSPMV_PORTABLE Sections(const Slice& slice, Encoding encoding, View<const T> common_table)
       : indices(slice.placement == RowPlacement::sorted ? lanes * int{sizeof(RowOffset)} : 0),
         codes(indices + (slice.steps * lanes * encoding.index_bytes())),
         bases(codes +
-              (encoding.value_encoding == ValueEncoding::coded ? slice.steps * lanes * int{sizeof(Code<T>)} : 0)),
+              (encoding.value_encoding == ValueEncoding::coded ? slice.steps * lanes * code_bytes(common_table) : 0)),
         table(bases + (((slice.steps * encoding.base_bytes()) + table_alignment - 1) & -table_alignment)) {}
 
   int indices;
@@ -133,7 +143,7 @@ struct Arrays {
   const Slice* slices;
   std::byte* records;
   T* values;
-  const T* common_table;  ///< Null if each coded slice has a table of its own.
+  View<const T> common_table;  ///< Empty if each coded slice has a table of its own.
 
   template <typename Element>
   [[nodiscard]] DSPMV_PORTABLE Element* section(const Slice& slice, int start) const {
@@ -165,7 +175,7 @@ class Reader {
   };
 
   DSPMV_ON_DEVICE Reader(const Arrays<T>& a, const Slice& slice)
-      : Reader(a, slice, Sections<T>(slice, Encoding::numbered(number))) {}
+      : Reader(a, slice, Sections(slice, Encoding::numbered(number), a.common_table)) {}
 
   [[nodiscard]] DSPMV_ON_DEVICE Stored load(int lane, Count step = 0) const {
     Stored stored;
@@ -178,7 +188,8 @@ class Reader {
     if constexpr (value_encoding == ValueEncoding::constant) {
       stored.values[0] = Memory::shared(table_ + step);
     } else if constexpr (value_encoding == ValueEncoding::coded) {
-      stored.code = Memory::once(codes_ + lane + (step * lanes));
+      stored.code = code_bytes_ == 1 ? Memory::once(codes_ + lane + (step * lanes))
+                                     : Memory::once(reinterpret_cast<const WideCode*>(codes_) + lane + (step * lanes));
     } else {
       for (int j = 0; j < block; ++j) stored.values[j] = Memory::once(values_ + lane + (((step * block) + j) * lanes));
     }
@@ -188,7 +199,7 @@ class Reader {
   /// Steps count from here on.
   DSPMV_ON_DEVICE void advance(Count steps) {
     indices_ += steps * lanes;
-    codes_ += steps * lanes;
+    codes_ += steps * lanes * code_bytes_;
     bases_ += steps * (indexing == Indexing::run ? 2 : 1);
     values_ += steps * block * lanes;
     if (value_encoding == ValueEncoding::constant) table_ += steps;
@@ -212,7 +223,7 @@ class Reader {
   // For a back end that takes all of a step at once.
   [[nodiscard]] const IndexOf<indexing>* indices() const { return indices_; }
   [[nodiscard]] const T* values() const { return values_; }
-  [[nodiscard]] const Code<T>* codes() const { return codes_; }
+  [[nodiscard]] const Code* codes() const { return codes_; }
   [[nodiscard]] const T* table() const { return table_; }
 
  private:
@@ -220,18 +231,20 @@ class Reader {
 
   DSPMV_ON_DEVICE Reader(const Arrays<T>& a, const Slice& slice, Sections<T> sections)
       : indices_(a.template section<IndexOf<indexing>>(slice, sections.indices)),
-        codes_(a.template section<Code<T>>(slice, sections.codes)),
+        codes_(a.template section<Code>(slice, sections.codes)),
         bases_(a.template section<LocalIndex>(slice, sections.bases)),
-        table_(value_encoding == ValueEncoding::coded && a.common_table != nullptr
-                   ? a.common_table
+        table_(value_encoding == ValueEncoding::coded && a.common_table.size > 0
+                   ? a.common_table.data
                    : a.template section<T>(slice, sections.table)),
-        values_(a.values_of(slice)) {}
+        values_(a.values_of(slice)),
+        code_bytes_(code_bytes(a.common_table)) {}
 
   const IndexOf<indexing>* indices_;
-  const Code<T>* codes_;
+  const Code* codes_;
   const LocalIndex* bases_;
   const T* table_;
   const T* values_;
+  int code_bytes_;
 };
 
 /// Calls `use(reader)` with the Reader that suits a slice.

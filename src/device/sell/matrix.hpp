@@ -64,7 +64,7 @@ class Matrix : public LocalMatrix<T> {
 
   [[nodiscard]] Arrays<T> arrays() {
     return {rows_,          static_cast<int>(plan_.slices.size()), plan_.slices.data(), records_.data(),
-            values_.data(), plan_.common_table.values.data()};
+            values_.data(), plan_.common_table.values.view()};
   }
 
  private:

@@ -33,7 +33,7 @@ struct Renumbering {
 template <Scalar T>
 struct CommonTable {
   Buffer<T> values{};
-  Buffer<Code<T>> codes{};  ///< For encoding alone, as in CommonCodes.
+  Buffer<WideCode> codes{};  ///< For encoding alone, as in CommonCodes.
 };
 
 /// What a matrix would look like, which is known before the memory for it is taken.

@@ -19,8 +19,6 @@
 
 namespace dspmv::cpu {
 
-using Code = sell::Code<double>;  // only real values go side by side in registers
-
 /// Fills a register with element(0), element(1) and so on.
 template <typename Lanes>
 void load_singly(Lanes& out, const auto& element) {
@@ -39,7 +37,7 @@ struct ScalarFetch {
     return std::count(indices, indices + sell::lanes, static_cast<Stored>(no_column)) > 0;
   }
 
-  static unsigned lanes_with(const Code* codes, Code code) {
+  static unsigned lanes_with(const sell::Code* codes, sell::Code code) {
     unsigned found = 0;
     for (int lane = 0; lane < sell::lanes; ++lane) found |= (codes[lane] == code ? 1U : 0U) << lane;
     return found;
@@ -74,7 +72,7 @@ struct Avx2Fetch {
     return _mm256_movemask_epi8(found) != 0;
   }
 
-  [[DSPMV_AVX2]] static unsigned lanes_with(const Code* codes, Code code) {
+  [[DSPMV_AVX2]] static unsigned lanes_with(const sell::Code* codes, sell::Code code) {
     const __m256i all = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(codes));
     return _mm256_movemask_epi8(_mm256_cmpeq_epi8(all, _mm256_set1_epi8(static_cast<char>(code))));
   }
@@ -84,14 +82,14 @@ struct Avx2Fetch {
   static constexpr int near = sizeof(__m256) / sizeof(T);
 
   template <int limit>
-  [[DSPMV_AVX2]] static bool are_below(const Code* codes) {
+  [[DSPMV_AVX2]] static bool are_below(const sell::Code* codes) {
     static_assert(std::has_single_bit(unsigned{limit}));
     const __m256i all = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(codes));
     return _mm256_testz_si256(all, _mm256_set1_epi8(-limit)) != 0;
   }
 
   /// Only floats can be permuted across a register, so a double goes as two. The table's lower halves are put first.
-  [[DSPMV_AVX2]] static void look_up_near(const double* table, const Code* codes, auto& out) {
+  [[DSPMV_AVX2]] static void look_up_near(const double* table, const sell::Code* codes, auto& out) {
     const __m256 halves =
         _mm256_permutevar8x32_ps(_mm256_castpd_ps(_mm256_loadu_pd(table)), _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7));
     const __m256i twice =
@@ -99,7 +97,7 @@ struct Avx2Fetch {
     out = _mm256_castps_pd(_mm256_permutevar8x32_ps(halves, twice | _mm256_setr_epi32(0, 4, 0, 4, 0, 4, 0, 4)));
   }
 
-  [[DSPMV_AVX2]] static void look_up_near(const float* table, const Code* codes, auto& out) {
+  [[DSPMV_AVX2]] static void look_up_near(const float* table, const sell::Code* codes, auto& out) {
     out = _mm256_permutevar8x32_ps(_mm256_loadu_ps(table), _mm256_cvtepu8_epi32(_mm_loadu_si64(codes)));
   }
 
@@ -154,11 +152,11 @@ struct Avx512Fetch : Avx2Fetch {
     return _mm512_maskz_permutex2var_ps(mask, _mm512_loadu_ps(from), places, _mm512_loadu_ps(from + 16));
   }
 
-  [[DSPMV_AVX512]] static void look_up_near(const double* table, const Code* codes, auto& out) {
+  [[DSPMV_AVX512]] static void look_up_near(const double* table, const sell::Code* codes, auto& out) {
     out = pick(table, _mm256_cvtepu8_epi32(_mm_loadu_si64(codes)));
   }
 
-  [[DSPMV_AVX512]] static void look_up_near(const float* table, const Code* codes, auto& out) {
+  [[DSPMV_AVX512]] static void look_up_near(const float* table, const sell::Code* codes, auto& out) {
     out = pick(table, _mm512_maskz_cvtepu8_epi32(0xffff, _mm_loadu_epi8(codes)));
   }
 

@@ -95,11 +95,11 @@ void with_values(const Reader& reader, const auto& use) {
     use_one(*reader.table());
   } else {
     const T* table = reader.table();
-    const Code* codes = reader.codes();
+    const sell::Code* codes = reader.codes();
     if constexpr (Reader::indexing == sell::Indexing::run) {
       // In a lattice model, often only the main diagonal varies.
       const unsigned mask = reader.load(0).run.mask;
-      const Code code = codes[lowest_one(mask)];
+      const sell::Code code = codes[lowest_one(mask)];
       if ((mask & ~Fetch::lanes_with(codes, code)) == 0) return use_one(table[code]);
     }
     if constexpr (Fetch::has_permutation) {

@@ -95,11 +95,11 @@ Buffer<sell::Slice> longest_first(const Executor& executor, View<const sell::Sli
 
 template <Scalar T>
 Groups make_groups(Queue queue, const sell::Arrays<T>& a, const sell::Totals& totals, Count cols) {
-  constexpr Count slots_in_a_group = 6144;
+  constexpr Count slots_in_a_group = tuning_for<T>.group_slots;
   const Count wave = attribute_of_gpu(cudaDevAttrMultiProcessorCount);
   if (!totals.is_scattered() || 16 * totals.slots < wave * slots_in_a_group) return {};
 
-  const int held_bytes = shared_bytes_beside_cache(160);
+  const int held_bytes = shared_bytes_beside_cache(tuning_for<T>.held_kilobytes);
   const Count count = ceil_div(totals.slots, wave * slots_in_a_group) * wave;  // so that the last wave is full too
   Buffer<Group> groups(queue.device, count + 1);
   Buffer<int> hits(queue.device, 1);

@@ -14,13 +14,12 @@ using sell::Arrays;
 using sell::Product;
 using sell::Slice;
 
-constexpr int group_block = 1024;
 constexpr int plain_block = 128;
 constexpr int plain_warps = plain_block / warp_size;
 constexpr int warps_of_a_gpu = 6000;  // about as many as a large one runs at once
 
-/// For one vector, with as many bytes on their way for a complex double as for a real one.
-template <Scalar T, int entries = 4 * std::min(2, in_widest_load<T>)>
+/// For one vector, with so many entries on their way.
+template <Scalar T, int entries>
 using VectorTiling = Tiling<Pack<T, 1>, 1, entries, entries>;
 
 /// By a shuffle, from which the compiler learns that the lanes agree.
@@ -56,7 +55,7 @@ template <Scalar T>
 __device__ void touch_record(const Arrays<T>& a, const Slice& slice) {
   constexpr int sector = 32;
   __shared__ unsigned unread[plain_block];
-  const int table = sell::Sections<T>(slice, sell::Encoding::numbered(slice.encoding)).table;
+  const int table = sell::Sections(slice, sell::Encoding::numbered(slice.encoding), a.common_table).table;
   const int place = max(0, (table - 1) / sector - lane_index()) * sector;
   if (table > 4 * sector) {  // or it costs more than it saves
     __pipeline_memcpy_async(unread + threadIdx.x, a.template section<std::byte>(slice, place), sizeof(unsigned));
@@ -92,14 +91,14 @@ __global__ void __launch_bounds__(plain_block, resident)
     const Slice slice = next.get();
     i += plain_warps;
     next = PendingSlice(a.slices + min(i, end - 1));
-    touch_record(a, slice);
+    if (slice.slots() > Tiling::loaded) touch_record(a, slice);
     multiply_slice<Tiling>(a, slice, x, operands, reinterpret_cast<Value*>(piece_sums) + pack, wanted != pack);
     __pipeline_wait_prior(0);
   }
 }
 
 /// A block for each group, whose warps draw its slices as they come free.
-template <Scalar T>
+template <Scalar T, int group_block = tuning_for<T>.group_threads>
 __global__ void __launch_bounds__(group_block, 1)
     multiply_groups_kernel(Arrays<T> a, const Group* groups, const T* source, Operands<T, 1> operands, T* piece_sums) {
   using Value = Pack<T, 1>;
@@ -127,7 +126,8 @@ __global__ void __launch_bounds__(group_block, 1)
     if (lane_index() == 0) i = atomicAdd(&drawn, 1);
     i = __shfl_sync(whole_warp, i, 0);
     next = PendingSlice(a.slices + min(i, end - 1));
-    multiply_slice<VectorTiling<T>>(a, slice, x, operands, reinterpret_cast<Value*>(piece_sums), false);
+    multiply_slice<VectorTiling<T, tuning_for<T>.group_entries>>(a, slice, x, operands,
+                                                                 reinterpret_cast<Value*>(piece_sums), false);
   }
 }
 
@@ -188,9 +188,9 @@ void launch_for_block(Queue queue, const Arrays<T>& a, const Product<T>& product
 template <Scalar T>
 void launch_groups(Queue queue, Arrays<T> a, const Groups& groups, const Product<T>& product) {
   a.slices = groups.slices.data();
-  launch(queue, early(grid_of(groups.list.size() - 1, group_block, groups.held_bytes)), multiply_groups_kernel<T>, a,
-         groups.list.data(), product.source.data, Operands<T, 1>(product.x, product.y, product.epilogue),
-         product.piece_sums);
+  launch(queue, early(grid_of(groups.list.size() - 1, tuning_for<T>.group_threads, groups.held_bytes)),
+         multiply_groups_kernel<T>, a, groups.list.data(), product.source.data,
+         Operands<T, 1>(product.x, product.y, product.epilogue), product.piece_sums);
 }
 
 }  // namespace
@@ -200,7 +200,7 @@ void multiply_slices(Queue queue, const Arrays<T>& a, const Groups& groups, cons
   if (product.x.width > 1) {
     launch_for_block(queue, a, product);
   } else if (groups.list.empty()) {
-    launch_shares<VectorTiling<T>, sizeof(T) == sizeof(float) ? 12 : 9>(queue, a, product);
+    launch_shares<VectorTiling<T, tuning_for<T>.entries>, tuning_for<T>.resident_blocks>(queue, a, product);
   } else {
     launch_groups(queue, a, groups, product);
   }

@@ -5,6 +5,21 @@
 
 namespace dspmv::cuda {
 
+/// For the product with one vector. Wider values need more registers, and more of L1 while they are on their way.
+struct Tuning {
+  int entries;          ///< That a lane has on their way,
+  int resident_blocks;  ///< with so many blocks on a multiprocessor.
+  int group_entries;    ///< The same in a group,
+  int group_threads;    ///< which has so many threads,
+  int group_slots;      ///< takes so many slots of slices,
+  int held_kilobytes;   ///< and holds so much of x.
+};
+
+template <Scalar T>
+inline constexpr Tuning tuning_for = sizeof(T) > sizeof(double)
+                                         ? Tuning{4, 9, 6, 768, 3072, 96}
+                                         : Tuning{8, sizeof(T) == sizeof(float) ? 12 : 9, 8, 1024, 6144, 160};
+
 /// The slices of one thread block, and the stretch of x that it holds in shared memory.
 struct Group {
   int first_slice;
