@@ -213,7 +213,7 @@ class Node::Dataset final : public Array {
     read_part({first, first + (std::ssize(out) / numbers_.parts())}, {0, 1}, out);
   }
   void read_floats(Count first, std::span<float> out) const override {
-    direct_ ? direct_->read(first * numbers_.parts(), out) : Array::read_floats(first, out);
+    direct_ ? direct_->read(first * numbers_.parts(), out) : round_reals(first, out);
   }
   void read_integers(Count first, std::span<Index> out) const override {
     read_part({first, first + std::ssize(out)}, {0, 1}, out);

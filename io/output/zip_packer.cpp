@@ -31,8 +31,9 @@ class ZipPacker {
     check(archive_write_header(zip_.get(), entry.get()));
     for (Count at = member.bytes.begin; at < member.bytes.end;) {
       const Count got = pread(file_.get(), buffer_.data(), std::min(std::ssize(buffer_), member.bytes.end - at), at);
-      if (got <= 0)
+      if (got <= 0) {
         throw failure("reading {} back failed: {}", member.name, got < 0 ? system_message() : "it is cut short");
+      }
       check(archive_write_data(zip_.get(), buffer_.data(), got));
       at += got;
       meter.advance(got);

@@ -139,9 +139,12 @@ std::unique_ptr<MatrixSource> open_sparse(const InputFile& file) {
   }
   const Shape shape = shape_in(*array("shape"));
   const Major major = format == "csr" ? Major::rows : Major::columns;
-  std::unique_ptr<MatrixSource> source =
-      format == "coo" ? coordinate_matrix(file.path, shape, array("row"), array("col"), array("data"))
-                      : compressed_matrix(file.path, shape, {major, array("indptr"), array("indices"), array("data")});
+  std::unique_ptr<MatrixSource> source;
+  if (format == "coo") {
+    source = coordinate_matrix(file.path, shape, array("row"), array("col"), array("data"));
+  } else {
+    source = compressed_matrix(file.path, shape, {major, array("indptr"), array("indices"), array("data")});
+  }
   for (const Member& member : members) refuse_separate_parts(*source, member.name);
   return source;
 }

@@ -98,7 +98,7 @@ void Array::read(Count first, std::span<Index> out) const {
   }
 }
 
-void Array::read_floats(Count first, std::span<float> out) const {
+void Array::round_reals(Count first, std::span<float> out) const {
   std::vector<double> wide(out.size());
   read_reals(first, wide);
   std::ranges::transform(wide, out.begin(), [](double number) { return static_cast<float>(number); });

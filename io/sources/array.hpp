@@ -66,10 +66,13 @@ class Array {
   void require_size(Count expected, std::string_view reason) const;
 
  protected:
-  /// As `read_reals`, whose numbers it rounds.
-  virtual void read_floats(Count first, std::span<float> out) const;
+  /// What `read_floats` does by default.
+  void round_reals(Count first, std::span<float> out) const;
 
  private:
+  /// As `read_reals`, whose numbers it rounds.
+  virtual void read_floats(Count first, std::span<float> out) const { round_reals(first, out); }
+
   /// As `read_parts`.
   virtual void read_reals(Count first, std::span<double> out) const = 0;
 

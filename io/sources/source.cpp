@@ -102,8 +102,8 @@ std::vector<std::string> notes_on(const MatrixSource& source) {
 
 template <WideScalar V>
 Error not_finite(const std::string& name, const Entry<V>& entry) {
-  return bad_input("{}: the value in row {}, column {} (counted from 0) is {}, which is not finite", name, entry.row,
-                   entry.col, entry.value);
+  return bad_input("{}: the value in row {}, column {} (counted from 0) is {}, {} not finite", name, entry.row,
+                   entry.col, entry.value, is_complex<V> ? "whose magnitude is" : "which is");
 }
 
 Error changed_file(const std::string& name) {

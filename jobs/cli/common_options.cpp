@@ -12,7 +12,7 @@ namespace {
 std::vector<std::string_view> precision_names() {
   auto names = std::apply([]<typename... T>(T...) { return std::vector{precision_name<T>...}; }, ScalarTypes());
   std::ranges::sort(names, std::greater());
-  names.erase(std::unique(names.begin(), names.end()), names.end());
+  names.erase(std::ranges::unique(names).begin(), names.end());
   return names;
 }
 

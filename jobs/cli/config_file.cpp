@@ -79,8 +79,9 @@ Settings settings_of(const std::string& path, const std::string& job) {
       throw refusal("takes one value, once; one with a space or a comma goes in quotes");
     }
     if (item.inputs[0].find_first_of("\"'") == 0) throw refusal("has no closing quote, or a #, which begins a comment");
-    if (!sections[section].emplace(option_named(item.name), item.inputs[0]).second)
+    if (!sections[section].emplace(option_named(item.name), item.inputs[0]).second) {
       throw refusal("takes one value, once");
+    }
   }
   sections[job].merge(sections[""]);
   return sections[job];

@@ -122,8 +122,9 @@ void Checkpoints<T>::identify(const std::string& what, const Layout& layout, con
   std::uint64_t hash = 0;
   for (Index i = 0; i < std::ssize(local); ++i) {
     Random random(layout.file_index(i));
-    for (const double part : parts_of(std::span(&local[i], 1)))
+    for (const double part : parts_of(std::span(&local[i], 1))) {
       random = random.at(std::bit_cast<std::uint64_t>(part + 0.0));
+    }
     hash += random.bits();
   }
   identify(what, as_digest(run_.comm().sum(hash)));

@@ -135,8 +135,9 @@ DistributedRows<Wide<T>> read_on_hosts(const Run& run, const MatrixSource& sourc
 
 template <Scalar T>
 DistributedCsr<T> load_unordered(const Run& run, const MatrixSource& source, Lifetime lifetime, Rounding<T>& rounding) {
-  if (std::optional<DistributedCsr<Wide<T>>> a = stream_entries<Wide<T>>(run, source))
+  if (std::optional<DistributedCsr<Wide<T>>> a = stream_entries<Wide<T>>(run, source)) {
     return rounding.rounded(std::move(*a));
+  }
   const DistributedRows<Wide<T>> rows = read_on_hosts(run, source, rounding);
   run.clock.enter(Phase::upload);
   return upload<T>(run.context(), rows, lifetime);

@@ -11,7 +11,8 @@ namespace dspmv {
 
 /// Entries in any order. The arrays are apart so that they can move one at a time, and become CSR without a copy.
 template <WideScalar V>
-struct Coo {
+class Coo {
+ public:
   std::vector<Index> rows;
   std::vector<Index> columns;
   std::vector<V> values;

@@ -28,7 +28,7 @@ class ComplexifiedMap final : public LinearMap<Complex<R>> {
 template <Scalar T, Scalar Value>
 decltype(auto) for_vectors_of(StoredMatrix<Value>& a) {
   if constexpr (std::same_as<T, Value>) {
-    return (a);
+    return a;  // a reference, as it is declared
   } else {
     return ComplexifiedMap<Value>(a);
   }

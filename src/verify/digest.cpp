@@ -14,7 +14,7 @@ Digest digest_of_row(const GlobalCsr<Wide<T>>& rows, Index i, Index row, Role ro
   const Random of_row = Random(0).at(row);
   Digest digest;
   for (Count k = rows.starts[i]; k < rows.starts[i + 1]; ++k) {
-    const Wide<T> value = static_cast<T>(rows.values[k]);
+    const Wide<T> value{static_cast<T>(rows.values[k])};
     const auto real_bits = std::bit_cast<std::uint64_t>(real_part(value));
     const auto imaginary_bits = std::bit_cast<std::uint64_t>(imaginary_part(value));
     if (real_bits == 0 && imaginary_bits == 0 && role != Role::matrix) continue;

@@ -25,7 +25,7 @@ struct ReferenceFactors {
 
     /// Calls `work` with the rows of a factor of a product in T.
     template <Scalar T>
-    decltype(auto) visit(const auto& work) const {
+    decltype(auto) visit(const auto& work) const {  // NOLINT(modernize-use-nodiscard): it may be void
       if constexpr (is_complex<T>) {
         if (const auto* complex = std::get_if<GlobalCsr<Complex<double>>>(rows.get())) return work(*complex);
       }

@@ -56,8 +56,9 @@ TEST_CASE("complex numbers are read and shown as people write them", "[host]") {
       {"2", {2, 0}}, {"1+2i", {1, 2}}, {"-0.5i", {0, -0.5}}, {"-i", {0, -1}},
       {"j", {0, 1}}, {"3-j", {3, -1}}, {"1e-3i", {0, 1e-3}}, {"-1e+2-2E-1j", {-100, -0.2}}};
   for (const auto& [text, value] : spellings) CHECK(parse_complex(text) == value);
-  for (const char* text : {"", "1+", "i1", "1+2", "2i+1", "1+-2i", "1+2ii", "1 + 2i", "ei"})
+  for (const char* text : {"", "1+", "i1", "1+2", "2i+1", "1+-2i", "1+2ii", "1 + 2i", "ei"}) {
     CHECK(!parse_complex(text));
+  }
   CHECK(fmt::format("{} {:.2f}", C128(1, -2), C64(0.5, 3)) == "1-2i 0.50+3.00i");
 }
 

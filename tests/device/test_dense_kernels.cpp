@@ -50,7 +50,7 @@ Eigen::MatrixXcd strided_matrix(const std::vector<T>& elements, Count rows, Coun
 /// 3 + 2i or 3, in device memory. The parts are not neighbours, as those of a DeviceComplex need not be.
 template <Scalar T>
 struct StoredCoefficient {
-  static inline const auto value = number<Wide<T>>(3, 2);
+  Wide<T> value = number<Wide<T>>(3, 2);
   Buffer<double> parts{device(), std::vector<double>{2, NAN, 3}};
 
   [[nodiscard]] Coefficient<Wide<T>> coefficient() const {

@@ -172,8 +172,9 @@ TEMPLATE_TEST_CASE("a matrix with slices of every kind multiplies as plain CSR d
   Random random(seed);
   GlobalCsr<Wide<TestType>> a = with_imaginary_parts<Wide<TestType>>(mixture(random));
   // Too many values for a table that all slices share.
-  for (Wide<TestType>& value : std::span(a.values).last(30'000))
+  for (Wide<TestType>& value : std::span(a.values).last(30'000)) {
     value += number<TestType>(0, static_cast<double>(random.below(99)));
+  }
   std::set<int> encodings;
   std::set<RowPlacement> placings;
   for (const sell::Slice& slice : slices_of<TestType>(a)) {
@@ -291,7 +292,7 @@ TEMPLATE_TEST_CASE("slices with too many values for tables of their own share on
 TEST_CASE("the phases of a lattice are coded, and a conjugate is another value", "[kernels][slices]") {
   const sell::Plan<C128> plan = plan_of<C128>(load<C128>("gen:hofstadter:256x64,flux=0.015625"));
   CHECK(plan.totals.value_units == 0);
-  CHECK(plan.bytes() < 6 * 256 * 64);
+  CHECK(plan.bytes() < 6 * Count{256} * 64);
 
   GlobalCsr<C128> a = converted<C128>(staircase(std::vector<Count>(lanes, 4)));
   std::ranges::fill(a.values, C128(1, 2));

@@ -140,7 +140,7 @@ std::vector<Border> borders_in_filling(Count ways) {
       borders.push_back({{ways, 3 * hashed, hashed, widest}, {ways, 3 * hashed, hashed + 1, widest}});
     }
     // A bitmap's memory is full either of entries or of words.
-    for (const Count words : {bytes_in(tier) / 200 + 1, bytes_in(tier) / 11}) {
+    for (const Count words : {Count{bytes_in(tier) / 200 + 1}, arena_bytes<Sum>(tier) / (7 + entry_bytes<Sum> / 3)}) {
       const Count entries = (arena_bytes<Sum>(tier) - words * bitmap_bytes_to_fill) / entry_bytes<Sum>;
       borders.push_back(
           {{ways, 3 * entries, entries, width_of(words)}, {ways, 3 * entries, entries + 1, width_of(words)}});

@@ -11,8 +11,9 @@ TEST_CASE("the devices sort complex entries, and add up their repeats", "[distri
   Random random(1);
   const Shape shape{200, 150};
   std::vector<Entry<C128>> entries(9000);
-  for (Entry<C128>& entry : entries)
+  for (Entry<C128>& entry : entries) {
     entry = {random.below(shape.rows), random.below(shape.cols), whole_number<C128>(random, 50)};
+  }
   const std::vector<Entry<C128>> mine = part_of(entries, world().share().of(std::ssize(entries)));
   const Context where = context_with_room(Count{1} << 30U, context().backend);
   EntryUpload<C128> sorter(where, shape, std::ssize(entries));

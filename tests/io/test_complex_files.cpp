@@ -218,8 +218,9 @@ TEST_CASE("imaginary parts in another array or column are refused", "[host]") {
     file.attribute("/real", "complex", std::vector<Index>{0});
   });
   for (const char* name : {"", ":/csr"}) CHECK_THAT(why_not(path + name), has("data_imag") && has("one complex array"));
-  for (const char* name : {":/petsc", ":/triqs"})
+  for (const char* name : {":/petsc", ":/triqs"}) {
     CHECK_THAT(why_not(path + name), has("layout that dspmv does not read"));
+  }
   CHECK(dense_in(path + ":/real") == DenseOf<C128>{{1, 2}, {3, 4}});
 
   Members members = complex_npz({2, {0, 1}, {0}, {1}});

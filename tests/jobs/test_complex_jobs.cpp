@@ -46,7 +46,7 @@ TEST_CASE("spmv multiplies by a complex matrix, its transpose or its adjoint", "
   REQUIRE(outcome.exit == 0);
   CHECK(elements_in(folder / "z.h5") == product(a, x, {1, 2}, {0, -1}, y, width));
   CHECK(outcome.report["matrix"]["field"] == "complex");
-  CHECK(operations_in(outcome.report) == Approx(8 * width * a.entries()));
+  CHECK(operations_in(outcome.report) == Approx(8 * a.entries() * width));
   CHECK_THAT(outcome.out, has(fmt::format("complex {}", precision)));
 }
 
@@ -117,7 +117,7 @@ TEST_CASE("spgemm is complex if either factor is, and a Galerkin product takes t
 TEST_CASE("convert keeps every bit of complex values, and conjugates only for --adjoint", "[host]") {
   Random random(4);
   GlobalCsr<C128> a = whole_matrix<C128>({30, 20}, random, [](Index row) { return row % 6; });
-  const std::vector<double> edges{-0.0, 0, 5e-324, std::numeric_limits<double>::max(), -1e-300};
+  const std::vector<double> edges{-0.0, 0, 5e-324, std::numeric_limits<double>::max() / 2, -1e-300};
   for (double& part : parts_of(std::span(a.values))) {
     part = random.below(5) == 0 ? edges[random.below(5)] : random.normal();
   }

@@ -42,8 +42,9 @@ TEST_CASE("repeats in any order add up in the order of the ranks", "[host]") {
   const Shape shape{GENERATE(Index{3}, Index{5000}), GENERATE(Index{40}, Index{1} << 40U)};
   const Index reach = random.below(2) == 0 ? shape.rows : 2;
   std::vector<Entry<double>> entries(30'000);
-  for (Entry<double>& entry : entries)
+  for (Entry<double>& entry : entries) {
     entry = {random.below(reach), shape.cols - 1 - random.below(40), random.normal()};
+  }
   std::map<std::pair<Index, Index>, double> sums;
   for (const Entry<double>& entry : entries) sums[{entry.row, entry.col}] += entry.value;
 

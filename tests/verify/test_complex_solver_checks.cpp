@@ -107,7 +107,7 @@ TEST_CASE("the check's complex products agree with the plain way, at any width",
   const std::string name = GENERATE("gen:rmat:11,phases", "gen:uniform:6000x40,per_row=20,phases");
   const int width = GENERATE(1, 2, 7, 25);
   const GlobalCsr<C128> a = load<C128>(name);
-  const auto element = [&](Index row, int j) { return HoppingRing::phase((row * row) + (37 * j)); };
+  const auto element = [&](Index row, Index j) { return HoppingRing::phase((row * row) + (37 * j)); };
   const Panel<C128> v(a.cols, width, element);
   const Panel<C128> u(a.rows(), width, element);
   const auto apply = [&](int threads) {

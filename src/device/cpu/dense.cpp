@@ -173,8 +173,9 @@ class CpuDenseKernels final : public DenseKernels<T> {
 
   void keep_largest(Block<const T> x, View<T> y) override {
     for (Count i = 0; i < x.rows; ++i) {
-      for (int j = 0; j < x.width; ++j)
+      for (int j = 0; j < x.width; ++j) {
         y.data[i] = std::max(real_part(y.data[i]), magnitude(x.data[(i * x.width) + j]));
+      }
     }
   }
 

@@ -41,7 +41,7 @@ struct FirstUses {
 /// Notes the first so many entries, and returns the slots.
 template <Scalar T, typename Executor>
 std::vector<Count> note_first_uses(Executor& executor, FirstUses<T> uses, Count entries) {
-  constexpr Count stretch = 8 * lanes;
+  constexpr Count stretch = Count{8} * lanes;
   executor.each_slice(ceil_div(entries, stretch), [=] DSPMV_ON_DEVICE(Count i) {
     using Lanes = Executor::Lanes;
     if (uses.has_overflowed()) return;

@@ -203,13 +203,19 @@ class Encoder {
       const T constant = first_value(step);
       Lanes::once([&] { out.template section<T>(slice, sections.table)[number] = constant; });
     } else if (encoding.value_encoding == ValueEncoding::coded) {
-      Lanes::each([&](int lane) {
-        const auto store = [&]<typename Stored>(Stored code) {
-          out.template section<Stored>(slice, sections.codes)[(number * lanes) + lane] = code;
-        };
-        const int code = step.has(lane) ? code_of(value(lane, taken_[lane])) : 0;
-        code_bytes(common_.table) == 1 ? store(static_cast<Code>(code)) : store(static_cast<WideCode>(code));
-      });
+      const auto write_codes = [&]<typename Stored>(Stored* codes, const auto& table) {
+        Lanes::each([&](int lane) {
+          codes[(number * lanes) + lane] =
+              static_cast<Stored>(step.has(lane) ? table.code_of(value(lane, taken_[lane])) : 0);
+        });
+      };
+      if (common_.table.size == 0) {
+        write_codes(out.template section<Code>(slice, sections.codes), *this);
+      } else if (code_bytes(common_.table) == 1) {
+        write_codes(out.template section<Code>(slice, sections.codes), common_);
+      } else {
+        write_codes(out.template section<WideCode>(slice, sections.codes), common_);
+      }
     } else {
       for (int j = 0; j < encoding.block; ++j) {
         T* values = out.values_of(slice) + (((Count{number} * encoding.block) + j) * lanes);
@@ -244,7 +250,6 @@ class Encoder {
 
   /// The size of the slice's table if it lacks the value.
   [[nodiscard]] DSPMV_ON_DEVICE int code_of(T wanted) const {
-    if (common_.table.size > 0) return common_.code_of(wanted);
     int code = 0;
     while (code < table_size_ && !have_same_bits(table_[code], wanted)) ++code;
     return code;

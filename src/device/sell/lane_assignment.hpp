@@ -54,8 +54,9 @@ struct LaneAssignment {
   /// For a slice of whole rows, or for a piece, by its number among those.
   template <typename Lanes>
   [[nodiscard]] DSPMV_ON_DEVICE Encoder<T, Lanes> encoder(RowPlacement placement, Count number) const {
-    if (placement != RowPlacement::piece)
+    if (placement != RowPlacement::piece) {
       return {a, common, 1, [&](int lane) { return whole(row(placement, number, lane)); }};
+    }
     const LaneEntries all = piece(number);
     return {a, common, lanes,
             [&](int lane) { return LaneEntries{all.first + lane, (all.length - lane + lanes - 1) / lanes}; }};

@@ -9,7 +9,8 @@ namespace dspmv {
 
 /// W = P along + Q within, where P is some columns just before Q.
 template <WideScalar V>
-struct Expansion {
+class Expansion {
+ public:
   DenseMatrix<V> along;
   DenseMatrix<V> within;
   bool is_sound = false;  ///< The last pass cancelled little, so Q is orthonormal and orthogonal to P.

@@ -59,6 +59,8 @@ Buffer<Count> cut_bands(const Executor& executor, View<const Key> keys, KeyForma
 /// A tile's cost counts turns, and so many more for each step.
 constexpr int cost_of_a_step = 24;
 
+// NOLINTBEGIN(readability-non-const-parameter): it overlooks the stores in a template
+
 /// By a whole block, which gives each entry of a step with `no_turn` its turn. In each one, the first waiting entry of
 /// every row claims that row. Later `rounds` make higher claims, so that none needs clearing.
 template <int per_thread>
@@ -118,6 +120,8 @@ __global__ void __launch_bounds__(block, 1)
     }
   }
 }
+
+// NOLINTEND(readability-non-const-parameter)
 
 }  // namespace
 

@@ -23,16 +23,18 @@ struct Terms {
     bool waits = true;
     for (unsigned turn = 0; waits; ++turn) {
       waits = false;
+      bool is_due[per_thread];
       Accumulator<T> before[per_thread];
 #pragma unroll
       for (int k = 0; k < per_thread; ++k) {
         const unsigned mine = places[k] >> column_bits;
-        if (mine == turn) before[k] = sums[places[k] & column_mask];
+        is_due[k] = mine == turn;
+        if (is_due[k]) before[k] = sums[places[k] & column_mask];
         waits |= mine > turn && mine != no_turn;
       }
 #pragma unroll
       for (int k = 0; k < per_thread; ++k) {
-        if (places[k] >> column_bits == turn) sums[places[k] & column_mask] = before[k] + products[k];
+        if (is_due[k]) sums[places[k] & column_mask] = before[k] + products[k];
       }
       waits = __syncthreads_or(static_cast<int>(waits)) != 0;
     }
