@@ -51,9 +51,15 @@ struct Warp {
   }
 };
 
-template <int threads, typename Work>
+template <typename Work>
 __global__ void each_kernel(Count size, Work work) {
-  if (const Count i = thread_index() / threads; i < size) work(i);
+  if (const Count i = thread_index(); i < size) work(i);
+}
+
+/// Without the bounds, the compiler would save registers, and the rows of so many warps would no longer stay in L1.
+template <typename Work>
+__global__ void __launch_bounds__(slice_block, 9) each_slice_kernel(Count size, Work work) {
+  if (const Count i = warp_index(); i < size) work(i);
 }
 
 template <typename Work>
@@ -77,12 +83,12 @@ class Executor {
 
   template <typename Work>
   void each(Count size, Work work) const {
-    launch(queue_, size, each_kernel<1, Work>, size, work);
+    launch(queue_, size, each_kernel<Work>, size, work);
   }
 
   template <typename Work>
   void each_slice(Count size, Work work) const {
-    launch<slice_block>(queue_, size * warp_size, each_kernel<warp_size, Work>, size, work);
+    launch<slice_block>(queue_, size * warp_size, each_slice_kernel<Work>, size, work);
   }
 
   template <typename Rows, typename Work>

@@ -16,9 +16,8 @@ struct Tuning {
 };
 
 template <Scalar T>
-inline constexpr Tuning tuning_for = sizeof(T) > sizeof(double)
-                                         ? Tuning{4, 9, 6, 768, 2560, 96}
-                                         : Tuning{8, sizeof(T) == sizeof(float) ? 12 : 9, 8, 1024, 6144, 160};
+inline constexpr Tuning tuning_for = by_type<T>(Tuning{8, 12, 8, 1024, 6144, 160}, Tuning{8, 9, 8, 1024, 6144, 160},
+                                                Tuning{8, 9, 7, 1024, 6144, 160}, Tuning{4, 9, 6, 768, 2560, 96});
 
 /// The slices of one thread block, and the stretch of x that it holds in shared memory.
 struct Group {
