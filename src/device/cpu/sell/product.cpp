@@ -170,6 +170,9 @@ void add_steps(Reader reader, int steps, const Operands<T, size> source, Lanewis
     }
   };
   for (; steps > 0; --steps, reader.advance(1)) {
+    if constexpr (is_complex<T> && Reader::value_encoding == sell::ValueEncoding::plain) {
+      prefetch_after<Reader::block * lanes, 4096>(reader.values());
+    }
     if constexpr (Reader::indexing == sell::Indexing::run) {
       const sell::Run run = reader.load(0).run;
       for (unsigned left = run.mask; left != 0; left &= left - 1) add(lowest_one(left), run.base + lowest_one(left));
@@ -235,10 +238,10 @@ void multiply_block(const sell::Arrays<T>& a, const sell::Product<T>& product) {
   }
 }
 
-template <typename Fetch, Scalar T>
-void multiply(const sell::Arrays<T>& a, const sell::Product<T>& product) {
+/// For anything but one real vector.
+template <Scalar T>
+void multiply_packs(const sell::Arrays<T>& a, const sell::Product<T>& product) {
   if constexpr (RealScalar<T>) {
-    if (product.x.width == 1) return multiply_vector<Fetch>(a, product);
     if (product.x.width == 2) return multiply_block<2>(a, product);  // a complex vector
   }
   with_pack_size<block_width / parts_in<T>>(product.x.width, [&](auto size) { multiply_block<size()>(a, product); });
@@ -247,8 +250,13 @@ void multiply(const sell::Arrays<T>& a, const sell::Product<T>& product) {
 #ifdef __x86_64__
 // Flattened, so that all they call is compiled for their target, and no shared function is.
 template <Scalar T>
-[[DSPMV_AVX2, gnu::flatten]] void multiply_avx2(const sell::Arrays<T>& a, const sell::Product<T>& product) {
-  multiply<Avx2Fetch>(a, product);
+[[DSPMV_AVX2, gnu::flatten]] void multiply_packs_avx2(const sell::Arrays<T>& a, const sell::Product<T>& product) {
+  multiply_packs(a, product);  // which would not fill wider registers
+}
+
+template <Scalar T>
+[[DSPMV_AVX2, gnu::flatten]] void multiply_vector_avx2(const sell::Arrays<T>& a, const sell::Product<T>& product) {
+  multiply_vector<Avx2Fetch>(a, product);
 }
 
 template <Scalar T>
@@ -257,17 +265,26 @@ template <Scalar T>
 }
 #endif
 
+template <RealScalar T>
+void multiply_real_vector([[maybe_unused]] Simd simd, const sell::Arrays<T>& a, const sell::Product<T>& product) {
+#ifdef __x86_64__
+  if (simd == Simd::avx512) return multiply_vector_avx512(a, product);
+  if (simd == Simd::avx2) return multiply_vector_avx2(a, product);
+#endif
+  multiply_vector<ScalarFetch>(a, product);
+}
+
 }  // namespace
 
 template <Scalar T>
 void multiply_slices([[maybe_unused]] Simd simd, const sell::Arrays<T>& a, const sell::Product<T>& product) {
-#ifdef __x86_64__
-  if constexpr (RealScalar<T>) {  // a Pack would not fill the wider registers
-    if (simd == Simd::avx512 && product.x.width == 1) return multiply_vector_avx512(a, product);
+  if constexpr (RealScalar<T>) {
+    if (product.x.width == 1) return multiply_real_vector(simd, a, product);
   }
-  if (simd >= Simd::avx2) return multiply_avx2(a, product);
+#ifdef __x86_64__
+  if (simd >= Simd::avx2) return multiply_packs_avx2(a, product);
 #endif
-  multiply<ScalarFetch>(a, product);
+  multiply_packs(a, product);
 }
 
 DSPMV_INSTANTIATE(multiply_slices);
