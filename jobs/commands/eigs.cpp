@@ -1,6 +1,5 @@
 #include "core/text.hpp"
 #include "dist/matrix/row_transfer.hpp"
-#include "dist/matrix/structure.hpp"
 #include "dist/matrix/symmetry.hpp"
 #include "dist/matrix/transforms.hpp"
 #include "dist/vector/units.hpp"
@@ -161,21 +160,26 @@ bool test_symmetry(const EigsJob& job, const DistributedCsr<T>& a, const std::st
   const std::optional<Asymmetry> worst = find_asymmetry(a, is_graph);
   if (!worst) return true;
   if (worst->is_complex_symmetric) {
-    throw SharedError(bad_input("{}: {}. {}", name, describe_asymmetry(*worst),
-                                job.symmetrize ? "--symmetrize would drop all its imaginary parts"
-                                               : "dspmv cannot find the eigenvalues of such a matrix"));
+    throw SharedError(
+        bad_input("{}: {}. dspmv cannot find the eigenvalues of such a matrix", name, describe_asymmetry(*worst)));
   }
   throw SharedError(bad_input("{}: {}. Use --symmetrize for (A + {}) / 2, or --mirror if one triangle is stored{}",
                               name, describe_asymmetry(*worst), adjoint_symbol<T>,
                               suits_power ? ", or --method power for the dominant pair" : ""));
 }
 
-/// Collective.
-template <WideScalar V>
-bool equals_its_transpose(const Comm& comm, const DistributedRows<V>& a) {
-  SymmetryTally tally;
-  tally.add(a.partition.range(comm.rank()).begin, a.local);
-  return tally.of_all(comm, a.shape()).values;
+/// Collective. Whether any imaginary part is more than a rounding error of the largest entry.
+template <Scalar T>
+bool has_imaginary_parts(const Comm& comm, const DistributedRows<Wide<T>>& a, bool ignores_diagonal) {
+  double largest = 0;
+  double imaginary = 0;
+  for_each_entry(comm, a, [&](const Entry<Wide<T>>& entry) {
+    if (ignores_diagonal && entry.row == entry.col) return;
+    largest = std::max(largest, magnitude(entry.value));
+    imaginary = std::max(imaginary, std::abs(imaginary_part(entry.value)));
+  });
+  largest = comm.max(largest);
+  return comm.max(imaginary) > symmetry_tolerance<T> * largest;
 }
 
 /// Collective. Mirroring keeps only the real part of the diagonal, so the rest must be no more than rounding error.
@@ -234,13 +238,17 @@ DistributedCsr<T> load_changed(const Run& run, const EigsJob& job, const MatrixS
   checkpoints.identify(rows);
   if (symmetrization != Symmetrization::none) require_mirrored_triangle(run, job, rows, source.name());
   if (is_complex<T> && job.mirrors_diagonal()) require_real_diagonal<T>(comm, symmetrization, rows, source.name());
-  const auto test_rows = [&] {
-    return test_symmetry(job, upload<T>(run.context(), rows, Lifetime::consumed), source.name());
-  };
-  // The average would be the real part, which is right only if the rest is rounding error.
-  if (is_complex<T> && job.symmetrize && equals_its_transpose(comm, rows)) test_rows();
+  const auto is_complex_now = [&] { return has_imaginary_parts<T>(comm, rows, laplacian != Laplacian::none); };
+  const bool averages_complex = is_complex<T> && job.symmetrize && is_complex_now();
   rows = symmetrized(comm, std::move(rows), symmetrization, run.options.balance());
-  input.is_symmetric = symmetrization != Symmetrization::none || test_rows();
+  if (averages_complex && !is_complex_now()) {
+    throw SharedError(
+        bad_input("{}: its imaginary parts are symmetric, as those of a complex symmetric matrix are, so "
+                  "--symmetrize would drop all of them",
+                  source.name()));
+  }
+  input.is_symmetric = symmetrization != Symmetrization::none ||
+                       test_symmetry(job, upload<T>(run.context(), rows, Lifetime::consumed), source.name());
   if (laplacian != Laplacian::none) rows = laplacian_of(comm, rows, laplacian, source.name());
   // A degree or a half may lie beyond the range of T.
   if (job.transforms != Transforms()) input.preprocessing.exponent = normalize(comm, rows.local.values);
