@@ -1,6 +1,5 @@
 #include "io/sources/archive.hpp"
 
-#include <array>
 #include <filesystem>
 #include <map>
 
@@ -23,14 +22,11 @@ class Pass {
     if (!file_) throw bad_input("{}: cannot be read: {}", path, system_message());
     for (const auto support :
          {archive_read_support_filter_bzip2, archive_read_support_filter_xz, archive_read_support_filter_zstd,
-          archive_read_support_format_tar, archive_read_support_format_zip_streamable, archive_read_support_format_raw,
+          archive_read_support_format_tar, archive_read_support_format_zip, archive_read_support_format_raw,
           archive_read_support_format_empty}) {
       support(archive_.get());
     }
-    if (is_zip_with_late_sizes()) {
-      archive_read_support_format_zip_seekable(archive_.get());
-      archive_read_set_seek_callback(archive_.get(), seek);
-    }
+    if (gzdirect(file_.get()) != 0) archive_read_set_seek_callback(archive_.get(), seek);
     if (archive_read_open2(archive_.get(), this, nullptr, supply, skip, nullptr) != ARCHIVE_OK) throw damaged();
   }
   Pass(const Pass&) = delete;
@@ -99,22 +95,13 @@ class Pass {
     return gzdirect(file) != 0 && gzseek(file, bytes, SEEK_CUR) >= 0 ? bytes : 0;
   }
 
+  /// Only the directory at the end of a ZIP file is sure to give the sizes of its members.
   static la_int64_t seek(archive* /*reader*/, void* pass, la_int64_t offset, int whence) {
     const Pass& self = *static_cast<Pass*>(pass);
     std::error_code ignored;
     if (whence == SEEK_END) offset += static_cast<Count>(std::filesystem::file_size(self.path_, ignored));
     const Count place = gzseek(self.file_.get(), offset, whence == SEEK_CUR ? SEEK_CUR : SEEK_SET);
     return place < 0 ? ARCHIVE_FATAL : place;
-  }
-
-  /// As libarchive writes it. Only its directory tells for sure where a stored member ends.
-  bool is_zip_with_late_sizes() {
-    constexpr unsigned late_sizes_flag = 8;
-    std::array<unsigned char, 7> head{};
-    gzread(file_.get(), head.data(), head.size());
-    const bool is_zip = gzdirect(file_.get()) != 0 && head[0] == 'P' && head[1] == 'K' && head[2] == 3;
-    gzrewind(file_.get());
-    return is_zip && (head[6] & late_sizes_flag) != 0;
   }
 
   [[nodiscard]] bool is_plain() const {

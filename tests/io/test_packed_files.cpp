@@ -184,8 +184,9 @@ TEST_CASE("bad SciPy files are refused", "[host]") {
   CHECK_THAT(why_not(folder.write("a.npz", stored_zip(scipy_members("bsr", full_matrix())))), has("tocsr()"));
 
   std::string stored = stored_zip(scipy_members("csr", full_matrix()));
-  CHECK_THAT(why_not(folder.write("a.npz", stored.substr(0, stored.size() - 30))), has("cut short"));
-  stored[stored.size() - 25] ^= 1;
+  const std::size_t directory = stored.find("PK\1\2");
+  CHECK_THAT(why_not(folder.write("a.npz", stored.substr(0, directory - 8))), has("cut short"));
+  stored[directory - 3] ^= 1;
   const std::string flipped = folder.write("a.npz", stored);
   if (world().size() == 1) CHECK_THAT(why_not(flipped), has("CRC"));
 }

@@ -52,14 +52,19 @@ std::string packed_up(const Members& members, const char* format, const char* fi
 }
 
 std::string stored_zip(const Members& members) {
+  const auto shorts = [](const std::vector<Count>& numbers) { return bytes_of<std::uint16_t>(numbers); };
+  const auto words = [](const std::vector<Count>& numbers) { return bytes_of<std::uint32_t>(numbers); };
   std::string bytes;
+  std::string directory;
   for (const auto& [name, content] : members) {
     const auto sum = static_cast<Count>(crc32_z(0, reinterpret_cast<const Bytef*>(content.data()), content.size()));
-    bytes += "PK\3\4" + bytes_of<std::uint16_t>(std::vector{20, 0, 0, 0, 0x21});
-    bytes += bytes_of<std::uint32_t>(std::vector{sum, std::ssize(content), std::ssize(content), std::ssize(name)});
-    bytes += name + content;
+    const std::string header =
+        shorts({20, 0, 0, 0, 0x21}) + words({sum, std::ssize(content), std::ssize(content), std::ssize(name)});
+    directory += "PK\1\2" + shorts({20}) + header + shorts({0, 0, 0}) + words({0, std::ssize(bytes)}) + name;
+    bytes += "PK\3\4" + header + name + content;
   }
-  return bytes + "PK\5\6" + std::string(18, '\0');
+  return bytes + directory + "PK\5\6" + shorts({0, 0, std::ssize(members), std::ssize(members)}) +
+         words({std::ssize(directory), std::ssize(bytes)}) + shorts({0});
 }
 
 }  // namespace dspmv::test

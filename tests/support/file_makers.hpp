@@ -56,7 +56,7 @@ using Members = std::vector<std::pair<std::string, std::string>>;
 /// By libarchive's names for formats and filters. The format "raw" compresses its one member.
 std::string packed_up(const Members& members, const char* format, const char* filter = nullptr);
 
-/// With the sizes ahead of the members, as NumPy writes them, and an empty directory.
+/// With the sizes ahead of the members, as NumPy writes them.
 std::string stored_zip(const Members& members);
 
 }  // namespace dspmv::test
