@@ -123,11 +123,6 @@ struct EigsJob final : Job {
     return keys;
   }
 
-  /// A Laplacian ignores the diagonal.
-  [[nodiscard]] bool mirrors_diagonal() const {
-    return !symmetrize && transforms.symmetrization != Symmetrization::none && transforms.laplacian == Laplacian::none;
-  }
-
   [[nodiscard]] SmallEntries small_entries() const {
     const bool seeks_smallest = which == Which::smallest || all || transforms.laplacian != Laplacian::none;
     return seeks_smallest ? SmallEntries::needed : SmallEntries::may_vanish;
@@ -168,40 +163,6 @@ bool test_symmetry(const EigsJob& job, const DistributedCsr<T>& a, const std::st
                               suits_power ? ", or --method power for the dominant pair" : ""));
 }
 
-/// Collective. Whether any imaginary part is more than a rounding error of the largest entry.
-template <Scalar T>
-bool has_imaginary_parts(const Comm& comm, const DistributedRows<Wide<T>>& a, bool ignores_diagonal) {
-  double largest = 0;
-  double imaginary = 0;
-  for_each_entry(comm, a, [&](const Entry<Wide<T>>& entry) {
-    if (ignores_diagonal && entry.row == entry.col) return;
-    largest = std::max(largest, magnitude(entry.value));
-    imaginary = std::max(imaginary, std::abs(imaginary_part(entry.value)));
-  });
-  largest = comm.max(largest);
-  return comm.max(imaginary) > symmetry_tolerance<T> * largest;
-}
-
-/// Collective. Mirroring keeps only the real part of the diagonal, so the rest must be no more than rounding error.
-template <Scalar T>
-void require_real_diagonal(const Comm& comm, Symmetrization how, const DistributedRows<Wide<T>>& a,
-                           const std::string& name) {
-  double largest = 0;
-  for_each_entry(comm, a, [&](const Entry<Wide<T>>& entry) {
-    if (is_used(how, entry.row, entry.col)) largest = std::max(largest, magnitude(entry.value));
-  });
-  const double most = symmetry_tolerance<T> * comm.max(largest);
-  collectively(comm, [&] {
-    for_each_entry(comm, a, [&](const Entry<Wide<T>>& entry) {
-      if (entry.row != entry.col || std::abs(imaginary_part(entry.value)) <= most) return;
-      throw bad_input(
-          "{0}: --mirror cannot make the matrix Hermitian: entry ({1}, {1}), counted from 0, is {2:.6g}, and must be "
-          "real",
-          name, entry.row, entry.value);
-    });
-  });
-}
-
 /// Collective. A file that holds one triangle seldom says which, and may have a few strays in the other.
 template <WideScalar V>
 void require_mirrored_triangle(const Run& run, const EigsJob& job, const DistributedRows<V>& a,
@@ -237,16 +198,8 @@ DistributedCsr<T> load_changed(const Run& run, const EigsJob& job, const MatrixS
   DistributedRows<Wide<T>> rows = load_on_hosts<T>(run, source, job.small_entries());
   checkpoints.identify(rows);
   if (symmetrization != Symmetrization::none) require_mirrored_triangle(run, job, rows, source.name());
-  if (is_complex<T> && job.mirrors_diagonal()) require_real_diagonal<T>(comm, symmetrization, rows, source.name());
-  const auto is_complex_now = [&] { return has_imaginary_parts<T>(comm, rows, laplacian != Laplacian::none); };
-  const bool averages_complex = is_complex<T> && job.symmetrize && is_complex_now();
-  rows = symmetrized(comm, std::move(rows), symmetrization, run.options.balance());
-  if (averages_complex && !is_complex_now()) {
-    throw SharedError(
-        bad_input("{}: its imaginary parts are symmetric, as those of a complex symmetric matrix are, so "
-                  "--symmetrize would drop all of them",
-                  source.name()));
-  }
+  rows = symmetrized_unless_lossy(comm, std::move(rows), job.transforms, run.options.balance(), symmetry_tolerance<T>,
+                                  source.name());
   input.is_symmetric = symmetrization != Symmetrization::none ||
                        test_symmetry(job, upload<T>(run.context(), rows, Lifetime::consumed), source.name());
   if (laplacian != Laplacian::none) rows = laplacian_of(comm, rows, laplacian, source.name());

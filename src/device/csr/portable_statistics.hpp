@@ -5,8 +5,8 @@
 
 #include <numeric>
 
+#include "core/hash_key.hpp"
 #include "core/random.hpp"
-#include "device/csr/hash_key.hpp"
 #include "device/csr/statistics.hpp"
 #include "device/executor.hpp"
 
@@ -19,13 +19,13 @@ class PortableCsrStatistics final : public CsrStatistics<T> {
 
   explicit PortableCsrStatistics(Executor executor) : executor_(executor) {}
 
-  std::uint64_t asymmetry_hash(PlacedRows<T> a, Mirror mirror) override {
+  std::uint64_t asymmetry_hash(PlacedRows<T> a) override {
     Buffer<std::uint64_t> sums(device(), ceil_div(a.entries, stretch));
     executor_.each(sums.size(), [=, sum = sums.data()] DSPMV_ON_DEVICE(Count i) {
       std::uint64_t total = 0;
       walk(a, i, [&](Index row, Index col, Count k) {
         const V value = a.csr.values[k];
-        const V image = mirror == Mirror::conjugate ? conj(value) : value;
+        const V image = conj(value);
         if (value == 0 || (row == col && value == image)) return;
         // An entry below the diagonal takes away what its counterpart above adds.
         const bool is_below = row > col;
@@ -52,14 +52,14 @@ class PortableCsrStatistics final : public CsrStatistics<T> {
     return download(device(), maxima.view());
   }
 
-  std::vector<Entry<double>> asymmetries(PlacedRows<T> a, PlacedRows<T> adjoint, AsymmetryLimits limits) override {
+  std::vector<Entry<double>> asymmetries(PlacedRows<T> a, PlacedRows<T> image, AsymmetryLimits limits) override {
     Buffer<Entry<double>> found(device(), ceil_div(a.entries, stretch));
     executor_.each(found.size(), [=, worst = found.data()] DSPMV_ON_DEVICE(Count i) {
       worst[i] = {};
       walk(a, i, [&](Index row, Index col, Count k) {
         if (limits.ignores_diagonal && row == col) return;
         const Count own_row = row - a.first_row;
-        const double difference = magnitude(V(a.csr.values[k]) - value_at(adjoint, own_row, col));
+        const double difference = magnitude(V(a.csr.values[k]) - value_at(image, own_row, col));
         const double limit = limits.factor * (limits.row_roots[own_row] * limits.column_roots[a.csr.columns[k]]);
         if (difference > worst[i].value && difference > fmin(limit, limits.most)) worst[i] = {row, col, difference};
       });

@@ -16,9 +16,6 @@ struct PlacedRows {
   ColumnMapView map;
 };
 
-/// What stands opposite an entry in a symmetric matrix, and in a Hermitian one. They differ only if it is complex.
-enum class Mirror : std::uint8_t { plain, conjugate };
-
 /// How far an entry may lie from its mirror image: `factor` times the roots of its row and column, and up to `most`.
 struct AsymmetryLimits {
   const double* row_roots;
@@ -44,15 +41,15 @@ class CsrStatistics {
  public:
   virtual ~CsrStatistics() = default;
 
-  /// Over all ranks these add up to 0 if the matrix equals its mirror image, and else by a chance of 2^-64.
-  [[nodiscard]] virtual std::uint64_t asymmetry_hash(PlacedRows<T> a, Mirror mirror) = 0;
+  /// Over all ranks these add up to 0 if the matrix equals its adjoint, and else by a chance of 2^-64.
+  [[nodiscard]] virtual std::uint64_t asymmetry_hash(PlacedRows<T> a) = 0;
 
   /// The largest magnitude in each row.
   [[nodiscard]] virtual std::vector<double> row_maxima(PlacedRows<T> a, bool ignores_diagonal) = 0;
 
-  /// For each short stretch of entries, the one that exceeds its limit and differs most from its place in the adjoint,
+  /// For each short stretch of entries, the one that exceeds its limit and differs most from its place in the `image`,
   /// with the magnitude of that difference for its value; or else a zero.
-  [[nodiscard]] virtual std::vector<Entry<double>> asymmetries(PlacedRows<T> a, PlacedRows<T> adjoint,
+  [[nodiscard]] virtual std::vector<Entry<double>> asymmetries(PlacedRows<T> a, PlacedRows<T> image,
                                                                AsymmetryLimits limits) = 0;
 
   /// For each stretch between two bounds, of which none is empty.

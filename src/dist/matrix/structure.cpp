@@ -2,8 +2,8 @@
 
 #include <bit>
 
+#include "core/hash_key.hpp"
 #include "core/random.hpp"
-#include "device/csr/hash_key.hpp"
 
 namespace dspmv {
 namespace {

@@ -20,9 +20,9 @@ Entry<double> worst_of(std::vector<Entry<double>> differences) {
   return differences.empty() ? Entry<double>() : std::ranges::min(differences, {}, order);
 }
 
-/// Of a matrix whose columns are spread as its rows are.
+/// Between a matrix whose columns are spread as its rows are, and its transpose or adjoint.
 template <Scalar T>
-Entry<double> largest_asymmetry(const DistributedCsr<T>& a, bool ignores_diagonal) {
+Entry<double> largest_asymmetry(const DistributedCsr<T>& a, Orientation orientation, bool ignores_diagonal) {
   const Comm& comm = a.context->comm;
   Device& device = a.device();
   CsrStatistics<T>& statistics = a.kernels().statistics();
@@ -32,46 +32,41 @@ Entry<double> largest_asymmetry(const DistributedCsr<T>& a, bool ignores_diagona
   const double largest = comm.max(roots.empty() ? 0 : std::ranges::max(roots));
   for (double& root : roots) root = std::sqrt(root);
   std::vector<double> by_column = look_up<double>(comm, a.rows().partition(), roots, a.map().ghosts());
-  const DistributedCsr<T> adjoint = oriented_csr(a, Orientation::adjoint);
+  const DistributedCsr<T> image = oriented_csr(a, orientation);
 
   return worst_of(comm.all_gather(collectively(comm, [&] {
     const Index ghosts_below = a.map().owned_locally().begin;
     by_column.insert(by_column.begin() + ghosts_below, roots.begin(), roots.end());
     const Buffer<double> on_device(device, by_column);
-    const DeviceColumnMap adjoint_map(device, adjoint.map());
+    const DeviceColumnMap image_map(device, image.map());
     // Inverses and long sums leave more than rounding in their light rows, which is harmless up to a point.
     constexpr double harmless = 1e-10;
     const AsymmetryLimits limits{on_device.data() + ghosts_below, on_device.data(),
                                  std::max(symmetry_tolerance<T>, harmless), symmetry_tolerance<T> * largest,
                                  ignores_diagonal};
-    return worst_of(statistics.asymmetries(placed(a, map), placed(adjoint, adjoint_map), limits));
+    return worst_of(statistics.asymmetries(placed(a, map), placed(image, image_map), limits));
   })));
-}
-
-template <Scalar T>
-bool equals_its_image(const DistributedCsr<T>& a, Mirror mirror) {
-  const Comm& comm = a.context->comm;
-  return 0 == comm.sum(collectively(comm, [&] {
-    return a.kernels().statistics().asymmetry_hash(placed(a, DeviceColumnMap(a.device(), a.map())), mirror);
-  }));
 }
 
 }  // namespace
 
 template <Scalar T>
 bool equals_its_adjoint(const DistributedCsr<T>& a) {
-  return equals_its_image(a, Mirror::conjugate);
+  const Comm& comm = a.context->comm;
+  return 0 == comm.sum(collectively(comm, [&] {
+    return a.kernels().statistics().asymmetry_hash(placed(a, DeviceColumnMap(a.device(), a.map())));
+  }));
 }
 
 template <Scalar T>
 std::optional<Asymmetry> find_asymmetry(const DistributedCsr<T>& a, bool ignores_diagonal) {
   if (equals_its_adjoint(a)) return std::nullopt;
   const bool is_aligned = a.cols().partition() == a.rows().partition();
-  const Entry<double> worst =
-      largest_asymmetry(is_aligned ? a.share() : with_columns_in(a, a.rows()), ignores_diagonal);
+  const DistributedCsr<T> aligned = is_aligned ? a.share() : with_columns_in(a, a.rows());
+  const Entry<double> worst = largest_asymmetry(aligned, Orientation::adjoint, ignores_diagonal);
   if (worst.value == 0) return std::nullopt;
   return Asymmetry{worst.row, worst.col, worst.value, scalar_field<T>,
-                   is_complex<T> && equals_its_image(a, Mirror::plain)};
+                   is_complex<T> && largest_asymmetry(aligned, Orientation::transposed, ignores_diagonal).value == 0};
 }
 
 std::string describe_asymmetry(const Asymmetry& found) {

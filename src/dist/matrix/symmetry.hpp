@@ -23,7 +23,7 @@ struct Asymmetry {
   Index col = 0;
   double difference = 0;  ///< Its magnitude.
   Field field = Field::real;
-  bool is_complex_symmetric = false;  ///< A = A^T exactly.
+  bool is_complex_symmetric = false;  ///< A = A^T, within the same tolerance.
 };
 
 /// Where A differs most from its adjoint. A difference does not count if it is within the `symmetry_tolerance` of the

@@ -21,6 +21,42 @@ DistributedRows<V> rebuild(const Comm& comm, const DistributedRows<V>& a, Balanc
   return distribute(comm, std::move(entries), a.shape(), Repeats::sum, balance);
 }
 
+/// The largest `measure(entry)` on any rank.
+template <WideScalar V>
+double largest(const Comm& comm, const DistributedRows<V>& a, const auto& measure) {
+  double most = 0;
+  for_each_entry(comm, a, [&](const Entry<V>& entry) { most = std::max(most, measure(entry)); });
+  return comm.max(most);
+}
+
+template <WideScalar V>
+bool has_imaginary_parts(const Comm& comm, const DistributedRows<V>& a, bool ignores_diagonal, double tolerance) {
+  const auto counted = [&](const Entry<V>& entry) {
+    return ignores_diagonal && entry.row == entry.col ? V{0} : entry.value;
+  };
+  const double entries = largest(comm, a, [&](const Entry<V>& entry) { return magnitude(counted(entry)); });
+  const double parts =
+      largest(comm, a, [&](const Entry<V>& entry) { return std::abs(imaginary_part(counted(entry))); });
+  return parts > tolerance * entries;
+}
+
+template <WideScalar V>
+void require_real_diagonal(const Comm& comm, const DistributedRows<V>& a, Symmetrization how, double tolerance,
+                           const std::string& name) {
+  const double most = tolerance * largest(comm, a, [&](const Entry<V>& entry) {
+                        return is_used(how, entry.row, entry.col) ? magnitude(entry.value) : 0;
+                      });
+  collectively(comm, [&] {
+    for_each_entry(comm, a, [&](const Entry<V>& entry) {
+      if (entry.row != entry.col || std::abs(imaginary_part(entry.value)) <= most) return;
+      throw bad_input(
+          "{0}: --mirror cannot make the matrix Hermitian: entry ({1}, {1}), counted from 0, is {2:.6g}, and must be "
+          "real",
+          name, entry.row, entry.value);
+    });
+  });
+}
+
 /// Of this rank's vertices. Weights that a double holds may have a sum that it does not.
 template <WideScalar V>
 std::vector<long double> degrees_of(const Comm& comm, const DistributedRows<V>& w, const std::string& name) {
@@ -78,6 +114,27 @@ DistributedRows<V> symmetrized(const Comm& comm, DistributedRows<V> a, Symmetriz
 }
 
 template <WideScalar V>
+DistributedRows<V> symmetrized_unless_lossy(const Comm& comm, DistributedRows<V> a, Transforms transforms,
+                                            Balance balance, double tolerance, const std::string& name) {
+  const Symmetrization how = transforms.symmetrization;
+  if (!is_complex<V> || how == Symmetrization::none) return symmetrized(comm, std::move(a), how, balance);
+  const bool ignores_diagonal = transforms.laplacian != Laplacian::none;
+  if (how != Symmetrization::average) {
+    if (!ignores_diagonal) require_real_diagonal(comm, a, how, tolerance, name);
+    return symmetrized(comm, std::move(a), how, balance);
+  }
+  const bool was_complex = has_imaginary_parts(comm, a, ignores_diagonal, tolerance);
+  DistributedRows<V> average = symmetrized(comm, std::move(a), how, balance);
+  if (was_complex && !has_imaginary_parts(comm, average, ignores_diagonal, tolerance)) {
+    throw SharedError(
+        bad_input("{}: its imaginary parts are symmetric, as those of a complex symmetric matrix are, so "
+                  "--symmetrize would drop all of them",
+                  name));
+  }
+  return average;
+}
+
+template <WideScalar V>
 DistributedRows<V> laplacian_of(const Comm& comm, const DistributedRows<V>& w, Laplacian kind,
                                 const std::string& name) {
   const Index first = w.partition.range(comm.rank()).begin;
@@ -104,6 +161,7 @@ DistributedRows<V> laplacian_of(const Comm& comm, const DistributedRows<V>& w, L
 }
 
 DSPMV_INSTANTIATE_WIDE(symmetrized);
+DSPMV_INSTANTIATE_WIDE(symmetrized_unless_lossy);
 DSPMV_INSTANTIATE_WIDE(laplacian_of);
 
 }  // namespace dspmv
