@@ -8,6 +8,7 @@
 #include <functional>
 #include <numeric>
 
+#include "core/bits.hpp"
 #include "core/numbering.hpp"
 #include "core/threads.hpp"
 #include "core/vectorized.hpp"
@@ -42,6 +43,19 @@ struct LaneLoop {
   static V from(const Each<V>& each, int lane) {
     return each[lane];
   }
+
+  template <Scalar T>
+  static unsigned distinct(const Each<T>& each, unsigned mask) {
+    unsigned kept = 0;
+    while (mask != 0) {
+      const int first = lowest_one(mask);
+      kept |= 1U << first;
+      mask &= ballot([&](int lane) { return !have_same_bits(each[lane], each[first]); });
+    }
+    return kept;
+  }
+
+  static void synchronize() {}
 
   template <typename V>
   static V& scratch() {

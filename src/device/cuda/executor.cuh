@@ -8,6 +8,7 @@
 #include <cub/device/device_scan.cuh>
 
 #include "core/bisect.hpp"
+#include "core/bits.hpp"
 #include "device/cuda/launch.cuh"
 #include "device/executor.hpp"
 
@@ -43,6 +44,15 @@ struct Warp {
   __device__ static V from(const Each<V>& each, int lane) {
     return shuffle(each.mine, lane);
   }
+
+  template <Scalar T>
+  __device__ static unsigned distinct(const Each<T>& each, unsigned mask) {
+    unsigned alike = mask & __match_any_sync(whole_warp, bits_of(real_part(each.mine)));
+    if constexpr (is_complex<T>) alike &= __match_any_sync(whole_warp, bits_of(imaginary_part(each.mine)));
+    return __ballot_sync(whole_warp, lowest_one(alike) == lane_index());
+  }
+
+  __device__ static void synchronize() { __syncwarp(); }
 
   template <typename V>
   __device__ static V& scratch() {

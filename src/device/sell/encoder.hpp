@@ -2,19 +2,20 @@
 
 // Finds the cheapest encoding of one slice, and writes it. `Lanes` is a warp on a GPU and a loop on a CPU:
 //
-//   Each<V>             a V for each lane
-//   each(f)             f(lane) for each lane; once(f) is f() for all of them
-//   min, sum, bit_or    of f(lane) over the lanes
-//   ballot(f)           has a lane's bit set if f(lane)
-//   from(each, lane)    that lane's element
-//   scratch<V>()        a V that the lanes share
-//   cost_of_run         the bytes that would arrive while the lanes multiply a run
-//   cost_of_gather      the same for any other step
+//   Each<V>               a V for each lane
+//   each(f)               f(lane) for each lane; once(f) is f() for all of them
+//   min, sum, bit_or      of f(lane) over the lanes
+//   ballot(f)             has a lane's bit set if f(lane)
+//   from(each, lane)      that lane's element
+//   distinct(each, mask)  the mask without the lanes whose element has the same bits as a lower one's
+//   scratch<V>()          a V that the lanes share; after synchronize(), each sees what the others wrote there
+//   cost_of_run           the bytes that would arrive while the lanes multiply a run
+//   cost_of_gather        the same for any other step
 
 #include <climits>
 
 #include "core/bits.hpp"
-#include "core/random.hpp"
+#include "core/hash_key.hpp"
 #include "device/sell/layout.hpp"
 
 namespace dspmv::sell {
@@ -51,8 +52,7 @@ struct CommonCodes {
   Count slots;            ///< A power of two.
 
   [[nodiscard]] DSPMV_ON_DEVICE static Count slot_of(T value, int probe, Count slots) {
-    const std::uint64_t hash = Random(bits_of(real_part(value))).at(bits_of(imaginary_part(value))).bits();
-    return static_cast<Count>((hash + probe) & (slots - 1));
+    return static_cast<Count>((Random(hash_key(Wide<T>{value})).bits() + probe) & (slots - 1));
   }
 
   /// Of a value that is there.
@@ -94,18 +94,20 @@ class Encoder {
       int steps = 0;
       int lines = 0;
       int waits = 0;  // of the longest lane, each of which is sure to add a step
+      int cost = step_cost(encoding);
       const bool is_within_bound = walk(encoding, [&](const Step& step) {
         if (encoding.value_encoding == ValueEncoding::constant && !is_constant(step)) {
           encoding.value_encoding = ValueEncoding::coded;
+          cost = step_cost(encoding);
         }
         lines += lines_of(step);
         ++steps;
         if (!step.has(longest_lane)) ++waits;
-        return (fewest_steps + waits) * step_cost(encoding) <= bound;
+        return (fewest_steps + waits) * cost <= bound;
       });
       if (!is_within_bound) continue;
       if (const Survey survey = survey_of(encoding, steps, lines); survey.cost < best.cost) best = survey;
-      bound = steps * step_cost(encoding);
+      bound = steps * cost;
       if (steps == fewest_steps) break;
     }
     return best;
@@ -135,11 +137,13 @@ class Encoder {
   static constexpr LocalIndex exhausted = INT_MAX;
   static constexpr int cost_of_line = 6;
 
+  DSPMV_ON_DEVICE static bool has_lane(unsigned mask, int lane) { return ((mask >> lane) & 1U) != 0; }
+
   struct Step {
     LocalIndex base;
     unsigned mask;
 
-    [[nodiscard]] DSPMV_ON_DEVICE bool has(int lane) const { return ((mask >> lane) & 1U) != 0; }
+    [[nodiscard]] DSPMV_ON_DEVICE bool has(int lane) const { return has_lane(mask, lane); }
   };
 
   [[nodiscard]] DSPMV_ON_DEVICE LocalIndex column(int lane, int j) const {
@@ -232,20 +236,23 @@ class Encoder {
     }));
   }
 
+  /// Of the lanes in the mask.
+  [[nodiscard]] DSPMV_ON_DEVICE Each<T> next_values(unsigned mask) const {
+    Each<T> values;
+    Lanes::each([&](int lane) { values[lane] = has_lane(mask, lane) ? value(lane, taken_[lane]) : 0; });
+    return values;
+  }
+
   [[nodiscard]] DSPMV_ON_DEVICE T first_value(const Step& step) const {
-    Each<T> values{};
     const int first = lowest_one(step.mask);
-    Lanes::each([&](int lane) {
-      if (lane == first) values[lane] = value(lane, taken_[lane]);
-    });
-    return Lanes::from(values, first);
+    return Lanes::from(next_values(1U << first), first);
   }
 
   [[nodiscard]] DSPMV_ON_DEVICE bool is_constant(const Step& step) const {
     if (table_size_ == 1) return true;
-    const T first = first_value(step);
-    return Lanes::ballot(
-               [&](int lane) { return step.has(lane) && !have_same_bits(value(lane, taken_[lane]), first); }) == 0;
+    const Each<T> values = next_values(step.mask);
+    const T first = Lanes::from(values, lowest_one(step.mask));
+    return (step.mask & Lanes::ballot([&](int lane) { return !have_same_bits(values[lane], first); })) == 0;
   }
 
   /// The size of the slice's table if it lacks the value.
@@ -262,14 +269,17 @@ class Encoder {
     for (int j = 0; j < longest_; ++j) {
       Each<T> values;
       Lanes::each([&](int lane) { values[lane] = j < strands_[lane].length ? value(lane, j) : 0; });
-      unsigned unknown =
+      const unsigned unknown =
           Lanes::ballot([&](int lane) { return j < strands_[lane].length && code_of(values[lane]) == table_size_; });
-      for (; unknown != 0; ++table_size_) {
-        if (table_size_ == Table<T>::capacity || 8 * table_size_ >= entries_) return false;
-        const T found = Lanes::from(values, lowest_one(unknown));
-        Lanes::once([&] { table_[table_size_] = found; });
-        unknown &= Lanes::ballot([&](int lane) { return !have_same_bits(values[lane], found); });
-      }
+      if (unknown == 0) continue;
+      const unsigned adding = Lanes::distinct(values, unknown);
+      const int size = table_size_ + count_ones(adding);
+      if (size > Table<T>::capacity || 8 * (size - 1) >= entries_) return false;
+      Lanes::each([&](int lane) {
+        if (has_lane(adding, lane)) table_[table_size_ + count_ones(adding & ((1U << lane) - 1))] = values[lane];
+      });
+      Lanes::synchronize();
+      table_size_ = size;
     }
     return true;
   }

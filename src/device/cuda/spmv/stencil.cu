@@ -4,6 +4,7 @@
 // A product moves 1 or 4 bytes per row, x and y.
 
 #include <algorithm>
+#include <limits>
 
 #include "core/bits.hpp"
 #include "device/cuda/executor.cuh"
@@ -76,26 +77,25 @@ bool add_entries(Device& device, const DeviceCsr<T>& a, Count row, Terms<T>& ter
   return std::ranges::is_sorted(columns);
 }
 
-/// Each round adds the entries of a row that the terms so far do not cover. A sample of the rows goes first, and it
-/// rules out most matrices. `masks` gets those of all rows.
-template <Scalar T>
-std::optional<Terms<T>> find_terms(const Executor& executor, const DeviceCsr<T>& csr, unsigned* masks) {
+/// Adds terms until they cover all rows, and returns whether there was room for them. `masks` gets those of the rows.
+/// If it is null, a sample of the rows stands for all. Each round adds the entries of a row that is not yet covered.
+template <Scalar T, typename Mask>
+bool cover_rows(const Executor& executor, const DeviceCsr<T>& csr, Terms<T>& terms, Mask* masks) {
+  constexpr Count samples = 1024;
+  constexpr Count large_prime = 2'654'435'761;  // so that the sample has no period in common with a grid
   const CsrView<T> a = csr.view();
-  Terms<T> terms;
-  for (const bool is_sample : {true, false}) {
-    constexpr Count samples = 1024;
-    constexpr Count large_prime = 2'654'435'761;  // so that the sample has no period in common with a grid
-    const auto row_of = [=] DSPMV_PORTABLE(Count i) { return is_sample ? (i + 1) * large_prime % a.rows : i; };
-    while (const std::optional<Count> uncovered =
-               executor.find_first(is_sample ? samples : a.rows, [=] __device__(Count i) {
-                 const Count row = row_of(i);
-                 masks[row] = terms.mask_of(a, row);
-                 return count_ones(masks[row]) < a.length(row);
-               })) {
-      if (!add_entries(executor.device(), csr, row_of(*uncovered), terms)) return std::nullopt;
-    }
+  const bool is_sample = masks == nullptr;
+  const auto row_of = [=] DSPMV_PORTABLE(Count i) { return is_sample ? (i + 1) * large_prime % a.rows : i; };
+  while (const std::optional<Count> uncovered =
+             executor.find_first(is_sample ? samples : a.rows, [=] __device__(Count i) {
+               const Count row = row_of(i);
+               const unsigned mask = terms.mask_of(a, row);
+               if (!is_sample) masks[row] = static_cast<Mask>(mask);
+               return count_ones(mask) < a.length(row);
+             })) {
+    if (!add_entries(executor.device(), csr, row_of(*uncovered), terms)) return false;
   }
-  return terms;
+  return true;
 }
 
 /// The last term is the first to reach each part of x, so the block would wait for memory once more at its end.
@@ -173,12 +173,17 @@ class StencilMatrix final : public LocalMatrix<T> {
   Buffer<Mask> masks_;
 };
 
-Buffer<std::uint8_t> narrowed(const Executor& executor, const Buffer<unsigned>& masks) {
-  Buffer<std::uint8_t> bytes(executor.device(), masks.size());
-  executor.each(masks.size(), [from = masks.data(), to = bytes.data()] __device__(Count row) {
-    to[row] = static_cast<std::uint8_t>(from[row]);
-  });
-  return bytes;
+/// With the narrowest masks, from this kind on, that have a bit for every term.
+template <typename Mask, Scalar T>
+std::unique_ptr<LocalMatrix<T>> make_masked(Queue queue, const DeviceCsr<T>& a, Terms<T> terms) {
+  const auto has_bits = [&] { return terms.count <= std::numeric_limits<Mask>::digits; };
+  if (has_bits()) {
+    if (size_of<Mask> * a.rows > queue.device.room()) return nullptr;
+    Buffer<Mask> masks(queue.device, a.rows);
+    if (!cover_rows(Executor(queue), a, terms, masks.data())) return nullptr;
+    if (has_bits()) return std::make_unique<StencilMatrix<T, Mask>>(queue, terms, std::move(masks));
+  }
+  return make_masked<unsigned>(queue, a, terms);
 }
 
 }  // namespace
@@ -187,13 +192,9 @@ template <Scalar T>
 std::unique_ptr<LocalMatrix<T>> make_stencil(Queue queue, const DeviceCsr<T>& a) {
   constexpr Count least_entries = 250'000;  // below which any format takes no longer than its launch
   if (a.entries() < least_entries || a.entries() > most_terms * Count{a.rows}) return nullptr;
-  if ((size_of<unsigned> + 1) * a.rows > queue.device.room()) return nullptr;
-  const Executor executor(queue);
-  Buffer<unsigned> masks(queue.device, a.rows);
-  const std::optional<Terms<T>> terms = find_terms(executor, a, masks.data());
-  if (!terms) return nullptr;
-  if (terms->count > 8) return std::make_unique<StencilMatrix<T, unsigned>>(queue, *terms, std::move(masks));
-  return std::make_unique<StencilMatrix<T, std::uint8_t>>(queue, *terms, narrowed(executor, masks));
+  Terms<T> terms;
+  if (!cover_rows<T, std::uint8_t>(Executor(queue), a, terms, nullptr)) return nullptr;  // as with most matrices
+  return make_masked<std::uint8_t>(queue, a, terms);
 }
 
 DSPMV_INSTANTIATE(make_stencil);
