@@ -154,7 +154,7 @@ __device__ void update_panel(Panel<size, is_whole> panel, Count row, Columns<con
     for (int j = 0; j < size; ++j) {
       if (!panel.has(j)) break;
 #pragma unroll
-      for (int k = 0; k < j; ++k) sums[j] -= sums[k] * load_read_only(&projection.r(panel.first + k, panel.first + j));
+      for (int k = 0; k < j; ++k) sums[j] -= sums[k] * load_shared(projection.r(panel.first + k, panel.first + j));
       sums[j] *= projection.inverse_pivot(panel.first + j);
     }
   }

@@ -145,11 +145,6 @@ __device__ T load_once(const T* address) {
   return load_with(address, [](const auto* word) { return __ldcs(word); });
 }
 
-template <typename T>
-__device__ T load_read_only(const T* address) {
-  return load_with(address, [](const auto* word) { return __ldg(word); });
-}
-
 /// Loads what another block of the same kernel may have written.
 template <typename T>
 __device__ T load_from_l2(const T* address) {

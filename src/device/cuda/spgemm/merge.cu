@@ -51,12 +51,13 @@ __device__ void merge_batch(Cursors<ways>& cursors, const T (&factors)[ways], co
     cursors.pass(column, [&](int way, MergePlace at) { places[k][way] = at; });
     columns[k] = column;
   }
+  const auto* packs = reinterpret_cast<const Pack<T, 1>*>(b_values);  // which load without a move that waits
   T values[batch][ways];  // zeros change no finite sum, and let all the loads be issued first
 #pragma unroll
   for (int k = 0; k < batch; ++k) {
 #pragma unroll
     for (int way = 0; way < ways; ++way) {
-      values[k][way] = places[k][way] != nowhere ? load_read_only(b_values + places[k][way]) : 0;
+      values[k][way] = places[k][way] != nowhere ? load_shared(packs[places[k][way]])[0] : 0;
     }
   }
 #pragma unroll
