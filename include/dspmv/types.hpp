@@ -17,8 +17,11 @@ using Count = std::int64_t;  ///< A number of entries or bytes.
 
 /// The types of the values in matrices and vectors. Everything else that depends on them is made from this list.
 // NOLINTBEGIN(bugprone-macro-parentheses): Complex is a template
+#define DSPMV_FOR_EACH_REAL(Complex, apply, argument) apply(float, argument) apply(double, argument)
+#define DSPMV_FOR_EACH_COMPLEX(Complex, apply, argument) \
+  apply(Complex<float>, argument) apply(Complex<double>, argument)
 #define DSPMV_FOR_EACH_NUMBER(Complex, apply, argument) \
-  apply(float, argument) apply(double, argument) apply(Complex<float>, argument) apply(Complex<double>, argument)
+  DSPMV_FOR_EACH_REAL(Complex, apply, argument) DSPMV_FOR_EACH_COMPLEX(Complex, apply, argument)
 // NOLINTEND(bugprone-macro-parentheses)
 #define DSPMV_AFTER_COMMA(Listed, unused) , Listed
 

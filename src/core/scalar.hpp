@@ -195,9 +195,13 @@ decltype(auto) with_wide_scalar(Field field, const auto& work) {
 #define DSPMV_FUNCTION_FOR(T, function) template decltype(function<T>) function<T>;
 // NOLINTEND(bugprone-macro-parentheses)
 
+#ifndef DSPMV_COMPILED_TYPES  // The build compiles some kernels for one field at a time.
+#define DSPMV_COMPILED_TYPES DSPMV_FOR_EACH_NUMBER
+#endif
+
 // These compile a template for every scalar type. A function must be the only template of its name.
-#define DSPMV_INSTANTIATE_CLASS(Class) DSPMV_FOR_EACH_SCALAR(DSPMV_CLASS_FOR, Class) static_assert(true)
-#define DSPMV_INSTANTIATE(function) DSPMV_FOR_EACH_SCALAR(DSPMV_FUNCTION_FOR, function) static_assert(true)
+#define DSPMV_INSTANTIATE_CLASS(Class) DSPMV_COMPILED_TYPES(Complex, DSPMV_CLASS_FOR, Class) static_assert(true)
+#define DSPMV_INSTANTIATE(function) DSPMV_COMPILED_TYPES(Complex, DSPMV_FUNCTION_FOR, function) static_assert(true)
 
 // The same for every WideScalar.
 #define DSPMV_FOR_EACH_WIDE_SCALAR(apply, argument) apply(double, argument) apply(Complex<double>, argument)

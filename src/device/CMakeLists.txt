@@ -3,6 +3,19 @@ target_link_libraries(dspmv_device PRIVATE Eigen3::Eigen)
 
 if(DSPMV_HAS_CUDA)
   dspmv_sources(dspmv_device FOLDERS cuda cuda/sell cuda/spgemm cuda/spmv cuda/sweep EXCEPT "/(nccl|no)_")
+
+  # CUDA loads all of a file's kernels when the first one runs. The formats have the most, so they are compiled once for
+  # each field, and a job does not wait for those of the other.
+  file(GLOB formats RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cuda/sell/*.cu cuda/spmv/*.cu cuda/sweep/*.cu)
+  foreach(real IN LISTS formats)
+    set(complex ${CMAKE_CURRENT_BINARY_DIR}/complex/${real})
+    file(CONFIGURE OUTPUT ${complex} CONTENT "#include \"device/${real}\"\n")
+    target_sources(dspmv_device PRIVATE ${complex})
+    set_source_files_properties(${real} PROPERTIES COMPILE_DEFINITIONS DSPMV_COMPILED_TYPES=DSPMV_FOR_EACH_REAL)
+    set_source_files_properties(${complex} PROPERTIES COMPILE_DEFINITIONS DSPMV_COMPILED_TYPES=DSPMV_FOR_EACH_COMPLEX
+                                                      SKIP_UNITY_BUILD_INCLUSION ON)
+  endforeach()
+
   target_compile_options(dspmv_device PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>")
   # The driver and the other libraries are loaded when they are needed, so the program starts without them.
   target_link_libraries(dspmv_device PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
