@@ -18,15 +18,20 @@ constexpr Count buffer_bytes = Count{1} << 16U;
 /// One pass through a file. libarchive ignores gzip's checksum, so it reads through zlib, which passes on all else.
 class Pass {
  public:
-  explicit Pass(const std::string& path) : path_(path), file_(gzopen(path.c_str(), "rb"), gzclose) {
+  enum class Route : std::uint8_t { from_start, by_zip_directory };
+
+  Pass(const std::string& path, Route route) : path_(path), file_(gzopen(path.c_str(), "rb"), gzclose) {
     if (!file_) throw bad_input("{}: cannot be read: {}", path, system_message());
     for (const auto support :
          {archive_read_support_filter_bzip2, archive_read_support_filter_xz, archive_read_support_filter_zstd,
-          archive_read_support_format_tar, archive_read_support_format_zip, archive_read_support_format_raw,
+          archive_read_support_format_tar, archive_read_support_format_zip_streamable, archive_read_support_format_raw,
           archive_read_support_format_empty}) {
       support(archive_.get());
     }
-    if (gzdirect(file_.get()) != 0) archive_read_set_seek_callback(archive_.get(), seek);
+    if (route == Route::by_zip_directory) {
+      archive_read_support_format_zip_seekable(archive_.get());
+      archive_read_set_seek_callback(archive_.get(), seek);
+    }
     if (archive_read_open2(archive_.get(), this, nullptr, supply, skip, nullptr) != ARCHIVE_OK) throw damaged();
   }
   Pass(const Pass&) = delete;
@@ -35,9 +40,7 @@ class Pass {
 
   /// Goes to the next regular file.
   std::optional<Member> next() {
-    archive_entry* entry = nullptr;
-    for (int status = 0; (status = archive_read_next_header(archive_.get(), &entry)) != ARCHIVE_EOF;) {
-      if (status != ARCHIVE_OK && status != ARCHIVE_WARN) throw damaged();
+    while (archive_entry* entry = next_entry()) {
       if (archive_entry_filetype(entry) == AE_IFREG) {
         Member member{name_of(entry), {number_, stored_bytes(entry)}};
         ++number_;
@@ -45,6 +48,12 @@ class Pass {
       }
     }
     return std::nullopt;
+  }
+
+  /// Goes to the next entry of any kind.
+  std::optional<std::string> next_name() {
+    archive_entry* entry = next_entry();
+    return entry != nullptr ? std::optional(name_of(entry)) : std::nullopt;
   }
 
   /// Of the present member. Fills `out` unless that ends.
@@ -82,7 +91,19 @@ class Pass {
     return (archive_format(archive_.get()) & ARCHIVE_FORMAT_BASE_MASK) == format;
   }
 
+  [[nodiscard]] bool is_plain() const {
+    return gzdirect(file_.get()) != 0 && archive_filter_code(archive_.get(), 0) == ARCHIVE_FILTER_NONE;
+  }
+
  private:
+  /// Null at the end.
+  archive_entry* next_entry() {
+    archive_entry* entry = nullptr;
+    const int status = archive_read_next_header(archive_.get(), &entry);
+    if (status != ARCHIVE_OK && status != ARCHIVE_WARN && status != ARCHIVE_EOF) throw damaged();
+    return status == ARCHIVE_EOF ? nullptr : entry;
+  }
+
   static la_ssize_t supply(archive* /*reader*/, void* pass, const void** bytes) {
     Pass& self = *static_cast<Pass*>(pass);
     *bytes = self.buffer_.data();
@@ -95,17 +116,12 @@ class Pass {
     return gzdirect(file) != 0 && gzseek(file, bytes, SEEK_CUR) >= 0 ? bytes : 0;
   }
 
-  /// Only the directory at the end of a ZIP file is sure to give the sizes of its members.
   static la_int64_t seek(archive* /*reader*/, void* pass, la_int64_t offset, int whence) {
     const Pass& self = *static_cast<Pass*>(pass);
     std::error_code ignored;
     if (whence == SEEK_END) offset += static_cast<Count>(std::filesystem::file_size(self.path_, ignored));
     const Count place = gzseek(self.file_.get(), offset, whence == SEEK_CUR ? SEEK_CUR : SEEK_SET);
     return place < 0 ? ARCHIVE_FATAL : place;
-  }
-
-  [[nodiscard]] bool is_plain() const {
-    return gzdirect(file_.get()) != 0 && archive_filter_code(archive_.get(), 0) == ARCHIVE_FILTER_NONE;
   }
 
   [[nodiscard]] std::string name_of(archive_entry* entry) const {
@@ -153,6 +169,20 @@ class Pass {
   Count number_ = 0;
 };
 
+/// Only the directory at the end of a ZIP file is sure to give the sizes of its members. But libarchive would take any
+/// directory near the end of a file, even that of a .npz file within a damaged archive.
+std::unique_ptr<Pass> begin_pass(const std::string& path) {
+  using enum Pass::Route;
+  auto pass = std::make_unique<Pass>(path, from_start);
+  if (!pass->is_plain()) return pass;
+  const std::optional<std::string> first = pass->next_name();
+  if (!pass->is(ARCHIVE_FORMAT_ZIP)) return std::make_unique<Pass>(path, from_start);
+  if (Pass(path, by_zip_directory).next_name() != first) {
+    throw bad_input("{}: the ZIP directory at its end does not fit its start; it may be damaged or cut short", path);
+  }
+  return std::make_unique<Pass>(path, by_zip_directory);
+}
+
 class Stream final : public Bytes {
  public:
   Stream(std::string path, Count member, std::string name)
@@ -171,7 +201,7 @@ class Stream final : public Bytes {
 
  private:
   void restart() const {
-    pass_ = std::make_unique<Pass>(path_);
+    pass_ = begin_pass(path_);
     position_ = 0;
     has_ended_ = false;
     for (Count number = 0; number <= member_; ++number) {
@@ -189,16 +219,16 @@ class Stream final : public Bytes {
 }  // namespace
 
 std::vector<Member> members_of(const std::string& path, StoredChecksums checksums) {
-  Pass pass(path);
+  const std::unique_ptr<Pass> pass = begin_pass(path);
   std::vector<Member> members;
   std::map<std::string, std::size_t> places;
-  while (const std::optional<Member> member = pass.next()) {
+  while (const std::optional<Member> member = pass->next()) {
     const std::size_t place = places.try_emplace(member->name, members.size()).first->second;
     members.resize(places.size());
     members[place] = *member;
     const std::optional<Range>& stored = member->place.stored;
-    if (stored && pass.is(ARCHIVE_FORMAT_ZIP) && checksums == StoredChecksums::test) pass.discard(stored->size() + 1);
-    if (pass.is(ARCHIVE_FORMAT_RAW)) break;
+    if (stored && pass->is(ARCHIVE_FORMAT_ZIP) && checksums == StoredChecksums::test) pass->discard(stored->size() + 1);
+    if (pass->is(ARCHIVE_FORMAT_RAW)) break;
   }
   return members;
 }

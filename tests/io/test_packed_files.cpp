@@ -191,6 +191,22 @@ TEST_CASE("bad SciPy files are refused", "[host]") {
   if (world().size() == 1) CHECK_THAT(why_not(flipped), has("CRC"));
 }
 
+TEST_CASE("a file is never taken for a ZIP file that lies within it", "[host]") {
+  const Folder folder;
+  const std::string inner = stored_zip(scipy_members("csr", full_matrix()));
+  const Members members{{"a.mtx", "%%MatrixMarket matrix array real general\n1 1\n5\n"}, {"b.npz", inner}};
+  const std::string zip = stored_zip(members);
+  CHECK(load(folder.write("whole.zip", zip)).values == std::vector{5.0});
+  CHECK_THAT(why_not(folder.write("cut.zip", zip.substr(0, zip.size() - 10))), has("cut short"));
+
+  std::string tar = packed_up(members, "ustar");
+  tar[1] ^= 1;
+  CHECK_FALSE(why_not(folder.write("flipped.tar", tar)).empty());
+
+  const std::string bytes = npy("|u1", fmt::format("1, {}", inner.size()), inner);
+  CHECK(load(folder.write("bytes.npy", bytes)).cols == std::ssize(inner));
+}
+
 TEST_CASE("NumPy's dense arrays", "[host]") {
   const Folder folder;
   const std::string six = bytes_of<std::int8_t>(std::vector{1, 2, 3, 4, 0, -6});
