@@ -57,8 +57,8 @@ struct EigsJob final : Job {
              integer_option("--max-sweeps", most_sweeps, {1, 10'001},
                             "Gives up after this many sweeps of the Jacobi method, with status 4."),
              flag_option("--symmetrize", symmetrize,
-                         "Uses (A + A^H) / 2 in the place of A. If A is real, A^H is its transpose. A complex "
-                         "symmetric A is refused, since only its real part would be left."),
+                         "Uses (A + A^H) / 2 in the place of A. If A is real, A^H is its transpose. It refuses "
+                         "an A whose imaginary part is symmetric, since none of that would be left."),
              choice_option(
                  "--mirror", transforms.symmetrization, triangles(),
                  "Builds a symmetric or Hermitian matrix from this triangle of A, and ignores the other triangle.")
@@ -158,8 +158,11 @@ bool test_symmetry(const EigsJob& job, const DistributedCsr<T>& a, const std::st
     throw SharedError(
         bad_input("{}: {}. dspmv cannot find the eigenvalues of such a matrix", name, describe_asymmetry(*worst)));
   }
-  throw SharedError(bad_input("{}: {}. Use --symmetrize for (A + {}) / 2, or --mirror if one triangle is stored{}",
-                              name, describe_asymmetry(*worst), adjoint_symbol<T>,
+  const std::string_view advice =
+      is_complex<T> ? "--symmetrize for (A + A^H) / 2 unless the imaginary part is symmetric, or --mirror if one "
+                      "triangle is stored and the diagonal is real"
+                    : "--symmetrize for (A + A^T) / 2, or --mirror if one triangle is stored";
+  throw SharedError(bad_input("{}: {}. Use {}{}", name, describe_asymmetry(*worst), advice,
                               suits_power ? ", or --method power for the dominant pair" : ""));
 }
 

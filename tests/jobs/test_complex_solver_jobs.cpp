@@ -96,6 +96,8 @@ TEST_CASE("eigs neither takes nor suggests the real part of a complex symmetric 
   const std::string nearly = write_complex(folder, {2, 2}, {{0, 1, {3, 4}}, {1, 0, {3, 4 + 1e-15}}}, "nearly.mtx");
   CHECK_THAT(run(folder, {"eigs", nearly}).err, has("complex symmetric") && !has("--symmetrize"));
   check_refused(run(folder, {"eigs", nearly, "--symmetrize"}), "would drop all of them");
+  const std::string imaginary = write_complex(folder, {2, 2}, {{0, 1, {0, 4}}, {1, 0, {0, 4 + 1e-15}}}, "i.mtx");
+  check_refused(run(folder, {"eigs", imaginary, "--symmetrize"}), "would drop all of them");
 
   const std::string general = write_complex(folder, {2, 2}, {{0, 1, {6, 8}}}, "general.mtx");
   check_refused(run(folder, {"eigs", general}), "Use --symmetrize");

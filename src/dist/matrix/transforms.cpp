@@ -30,17 +30,6 @@ double largest(const Comm& comm, const DistributedRows<V>& a, const auto& measur
 }
 
 template <WideScalar V>
-bool has_imaginary_parts(const Comm& comm, const DistributedRows<V>& a, bool ignores_diagonal, double tolerance) {
-  const auto counted = [&](const Entry<V>& entry) {
-    return ignores_diagonal && entry.row == entry.col ? V{0} : entry.value;
-  };
-  const double entries = largest(comm, a, [&](const Entry<V>& entry) { return magnitude(counted(entry)); });
-  const double parts =
-      largest(comm, a, [&](const Entry<V>& entry) { return std::abs(imaginary_part(counted(entry))); });
-  return parts > tolerance * entries;
-}
-
-template <WideScalar V>
 void require_real_diagonal(const Comm& comm, const DistributedRows<V>& a, Symmetrization how, double tolerance,
                            const std::string& name) {
   const double most = tolerance * largest(comm, a, [&](const Entry<V>& entry) {
@@ -123,9 +112,18 @@ DistributedRows<V> symmetrized_unless_lossy(const Comm& comm, DistributedRows<V>
     if (!ignores_diagonal) require_real_diagonal(comm, a, how, tolerance, name);
     return symmetrized(comm, std::move(a), how, balance);
   }
-  const bool was_complex = has_imaginary_parts(comm, a, ignores_diagonal, tolerance);
+  const auto counted = [&](const Entry<V>& entry) {
+    return ignores_diagonal && entry.row == entry.col ? V{0} : entry.value;
+  };
+  const double rounding =
+      tolerance * largest(comm, a, [&](const Entry<V>& entry) { return magnitude(counted(entry)); });
+  const auto has_imaginary_parts = [&](const DistributedRows<V>& rows) {
+    return largest(comm, rows, [&](const Entry<V>& entry) { return std::abs(imaginary_part(counted(entry))); }) >
+           rounding;
+  };
+  const bool was_complex = has_imaginary_parts(a);
   DistributedRows<V> average = symmetrized(comm, std::move(a), how, balance);
-  if (was_complex && !has_imaginary_parts(comm, average, ignores_diagonal, tolerance)) {
+  if (was_complex && !has_imaginary_parts(average)) {
     throw SharedError(
         bad_input("{}: its imaginary parts are symmetric, as those of a complex symmetric matrix are, so "
                   "--symmetrize would drop all of them",

@@ -51,7 +51,7 @@ __device__ void merge_batch(Cursors<ways>& cursors, const T (&factors)[ways], co
     cursors.pass(column, [&](int way, MergePlace at) { places[k][way] = at; });
     columns[k] = column;
   }
-  const auto* packs = reinterpret_cast<const Pack<T, 1>*>(b_values);  // which load without a move that waits
+  const auto* packs = reinterpret_cast<const Pack<T, 1>*>(b_values);  // so that doubles load as doubles; see WordOf
   T values[batch][ways];  // zeros change no finite sum, and let all the loads be issued first
 #pragma unroll
   for (int k = 0; k < batch; ++k) {
