@@ -60,8 +60,9 @@ std::string stored_zip(const Members& members) {
     const auto sum = static_cast<Count>(crc32_z(0, reinterpret_cast<const Bytef*>(content.data()), content.size()));
     const std::string header =
         shorts({20, 0, 0, 0, 0x21}) + words({sum, std::ssize(content), std::ssize(content), std::ssize(name)});
-    directory += "PK\1\2" + shorts({20}) + header + shorts({0, 0, 0}) + words({0, std::ssize(bytes)}) + name;
-    bytes += "PK\3\4" + header + name + content;
+    directory += "PK\1\2" + shorts({20}) + header + shorts({0, 0, 0}) + words({0, std::ssize(bytes)});
+    directory += name;
+    bytes.append("PK\3\4").append(header).append(name).append(content);
   }
   return bytes + directory + "PK\5\6" + shorts({0, 0, std::ssize(members), std::ssize(members)}) +
          words({std::ssize(directory), std::ssize(bytes)}) + shorts({0});

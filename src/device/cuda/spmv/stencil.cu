@@ -173,17 +173,18 @@ class StencilMatrix final : public LocalMatrix<T> {
   Buffer<Mask> masks_;
 };
 
-/// With the narrowest masks, from this kind on, that have a bit for every term.
 template <typename Mask, Scalar T>
-std::unique_ptr<LocalMatrix<T>> make_masked(Queue queue, const DeviceCsr<T>& a, Terms<T> terms) {
-  const auto has_bits = [&] { return terms.count <= std::numeric_limits<Mask>::digits; };
-  if (has_bits()) {
-    if (size_of<Mask> * a.rows > queue.device.room()) return nullptr;
-    Buffer<Mask> masks(queue.device, a.rows);
-    if (!cover_rows(Executor(queue), a, terms, masks.data())) return nullptr;
-    if (has_bits()) return std::make_unique<StencilMatrix<T, Mask>>(queue, terms, std::move(masks));
-  }
-  return make_masked<unsigned>(queue, a, terms);
+bool has_bits_for(const Terms<T>& terms) {
+  return terms.count <= std::numeric_limits<Mask>::digits;
+}
+
+/// Null unless a Mask has a bit for each of the terms that all rows need.
+template <typename Mask, Scalar T>
+std::unique_ptr<LocalMatrix<T>> make_masked(Queue queue, const DeviceCsr<T>& a, Terms<T>& terms) {
+  if (!has_bits_for<Mask>(terms) || size_of<Mask> * a.rows > queue.device.room()) return nullptr;
+  Buffer<Mask> masks(queue.device, a.rows);
+  if (!cover_rows(Executor(queue), a, terms, masks.data()) || !has_bits_for<Mask>(terms)) return nullptr;
+  return std::make_unique<StencilMatrix<T, Mask>>(queue, terms, std::move(masks));
 }
 
 }  // namespace
@@ -194,7 +195,8 @@ std::unique_ptr<LocalMatrix<T>> make_stencil(Queue queue, const DeviceCsr<T>& a)
   if (a.entries() < least_entries || a.entries() > most_terms * Count{a.rows}) return nullptr;
   Terms<T> terms;
   if (!cover_rows<T, std::uint8_t>(Executor(queue), a, terms, nullptr)) return nullptr;  // as with most matrices
-  return make_masked<std::uint8_t>(queue, a, terms);
+  std::unique_ptr<LocalMatrix<T>> narrow = make_masked<std::uint8_t>(queue, a, terms);
+  return has_bits_for<std::uint8_t>(terms) ? std::move(narrow) : make_masked<unsigned>(queue, a, terms);
 }
 
 DSPMV_INSTANTIATE(make_stencil);
