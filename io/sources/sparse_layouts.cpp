@@ -38,15 +38,20 @@ struct EntryCheck {
   }
 };
 
+Error bad_pointer(const CompressedArrays& arrays, Count i, Count pointer) {
+  const Count entries = arrays.indices->size();
+  const bool may_have_wrapped = pointer < 0 || entries > std::numeric_limits<LocalIndex>::max();
+  return bad_input("{}: element {} is {}, but {} pointers must rise from 0 to the {} entries, and never fall{}",
+                   arrays.pointers->name(), i, pointer, arrays.major == Major::rows ? "row" : "column", entries,
+                   may_have_wrapped ? "; they may have overflowed the type that they were saved in" : "");
+}
+
 /// Returns `pointer`, which is element `i` and follows `previous`.
-Count checked_pointer(const CompressedArrays& arrays, Count i, Count previous, Count pointer) {
+inline Count checked_pointer(const CompressedArrays& arrays, Count i, Count previous, Count pointer) {
   const Count entries = arrays.indices->size();
   const Count least = i == arrays.pointers->size() - 1 ? entries : previous;
   if (least <= pointer && pointer <= (i == 0 ? 0 : entries)) return pointer;
-  const bool may_have_wrapped = pointer < 0 || entries > std::numeric_limits<LocalIndex>::max();
-  throw bad_input("{}: element {} is {}, but {} pointers must rise from 0 to the {} entries, and never fall{}",
-                  arrays.pointers->name(), i, pointer, arrays.major == Major::rows ? "row" : "column", entries,
-                  may_have_wrapped ? "; they may have overflowed the type that they were saved in" : "");
+  throw bad_pointer(arrays, i, pointer);
 }
 
 MatrixSource::Description describe(std::string name, Shape shape, std::initializer_list<SharedArray> arrays) {
