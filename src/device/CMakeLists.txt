@@ -1,5 +1,7 @@
 dspmv_layer(device EXCEPT "^(baselines|cuda)/" USES dspmv_partition)
 target_link_libraries(dspmv_device PRIVATE Eigen3::Eigen)
+# Otherwise the speed of the CPU's shortest loops varies by a third with where the linker happens to put them.
+target_compile_options(dspmv_device PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-falign-loops=64>")
 
 if(DSPMV_HAS_CUDA)
   dspmv_sources(dspmv_device FOLDERS cuda cuda/sell cuda/spgemm cuda/spmv cuda/sweep EXCEPT "/(nccl|no)_")
