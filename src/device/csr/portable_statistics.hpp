@@ -73,9 +73,7 @@ class PortableCsrStatistics final : public CsrStatistics<T> {
       const T* part = values + bounds.data[i];
       const Count size = bounds.data[i + 1] - bounds.data[i];
       double largest = 0x1p-1000;
-      for (Count k = 0; k < size; ++k) {
-        largest = fmax(largest, fmax(fabs(double{real_part(part[k])}), fabs(double{imaginary_part(part[k])})));
-      }
+      for (Count k = 0; k < size; ++k) largest = fmax(largest, magnitude(V(part[k])));
       const double scale = ldexp(1.0, -ilogb(largest));
       const auto mean_about = [&](V origin) {
         V sum = 0;
