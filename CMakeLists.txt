@@ -3,6 +3,7 @@ project(dspmv VERSION 0.1.0 DESCRIPTION "Sparse linear algebra on many GPUs" LAN
 
 include(CMakeDependentOption)
 option(DSPMV_CUDA "Build the CUDA back end if the toolkit is there" ON)
+option(DSPMV_OPENCL "Build the OpenCL back end if its headers and loader are there" ON)
 option(DSPMV_PROGRAM "Build the program too, which needs more libraries" ${PROJECT_IS_TOP_LEVEL})
 cmake_dependent_option(DSPMV_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL} DSPMV_PROGRAM OFF)
 option(DSPMV_WERROR "Treat compiler warnings as errors" OFF)
@@ -36,6 +37,7 @@ if(DSPMV_PROGRAM)
   include(cmake/Scotch.cmake)
 endif()
 include(cmake/Cuda.cmake)
+include(cmake/OpenCL.cmake)
 include(cmake/Layer.cmake)
 
 # Each layer uses only those above it.

@@ -19,6 +19,9 @@ dependencies:
   - fmt
   - cli11
   - nlohmann_json
+  - ocl-icd
+  - opencl-headers
+  - clhpp
   # For GPUs. Any driver from 580 on serves the cards that the build has machine code for, which are those up to
   # Blackwell. A newer card runs PTX, and needs a driver that is as new as this toolkit, in its minor version too.
   - cuda-version=13
@@ -31,6 +34,7 @@ dependencies:
   - nccl
   # For the tests and the worked examples.
   - catch2
+  - pocl
   - python
   - scipy
   - h5py

@@ -14,7 +14,7 @@ files() {
 
 check_formatting() {
   install_packages git clang-format-19
-  files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format-19 --dry-run --Werror
+  files '*.cpp' '*.hpp' '*.cu' '*.cuh' '*.cl' | xargs -0 clang-format-19 --dry-run --Werror
 }
 
 install_linters() {

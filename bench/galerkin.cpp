@@ -59,7 +59,7 @@ double median_ms(const Context& context, const std::function<void()>& work) {
 /// Of cuSPARSE's fastest algorithm, which must find as many entries as we do.
 double cusparse_ms(const Context& context, const DeviceCsr<double>& a, const DeviceCsr<double>& b) {
   double best = NAN;
-  if (context.backend != Backend::cuda) return best;
+  if (!baselines::can_run(baselines::Library::cusparse, context)) return best;
   const Count entries = kernel_product(*context.device, a, b).entries();
   const baselines::Product<double> product = baselines::prepare_product(context, a, b);
   for (const baselines::Spgemm algorithm : baselines::spgemm_algorithms) {
@@ -114,7 +114,7 @@ void measure(const Context& context, const Session& session, Index side) {
 int main(int argc, char** argv) {
   using namespace dspmv;
   const MpiRuntime mpi(argc, argv);
-  const Context context = open_context(Comm::self(), Backend::automatic, Link::mpi);
+  const Context context = open_context(Comm::self(), {Backend::automatic, Link::mpi});
   const Session session(MPI_COMM_SELF);
   std::vector<std::string> sides(argv + 1, argv + argc);
   if (sides.empty()) sides = {"64", "128", "256"};

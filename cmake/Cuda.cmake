@@ -6,11 +6,11 @@ if(DSPMV_CUDA)
   find_package(CUDAToolkit 12.4 QUIET) # the first with cusparseSpMV_preprocess
 endif()
 if(NOT DSPMV_CUDA)
-  message(NOTICE "dspmv: DSPMV_CUDA is off, so this build runs on CPUs only.")
+  message(NOTICE "dspmv: DSPMV_CUDA is off, so this build has no CUDA back end.")
   return()
 elseif(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
-  message(NOTICE "dspmv: no CUDA toolkit 12.4 or later was found, so this build runs on CPUs only.\n"
-                 "       For GPUs, install it, put nvcc on the PATH, and build again.")
+  message(NOTICE "dspmv: no CUDA toolkit 12.4 or later was found, so this build has no CUDA back end.\n"
+                 "       For NVIDIA GPUs, install it, put nvcc on the PATH, and build again.")
   return()
 endif()
 

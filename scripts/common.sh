@@ -30,12 +30,13 @@ install_packages() {
 
 install_build_packages() {
   install_packages g++ make cmake openmpi-bin libopenmpi-dev libhdf5-openmpi-dev libfmt-dev libcli11-dev \
-    nlohmann-json3-dev libarchive-dev zlib1g-dev liblzf-dev libeigen3-dev libptscotch-dev catch2
+    nlohmann-json3-dev libarchive-dev zlib1g-dev liblzf-dev libeigen3-dev libptscotch-dev catch2 \
+    ocl-icd-opencl-dev opencl-clhpp-headers libviennacl-dev
 }
 
 install_test_packages() {
   install_build_packages
-  install_packages dpkg-dev file python3-h5py python3-pytest python3-scipy
+  install_packages dpkg-dev file oclgrind pocl-opencl-icd python3-h5py python3-pytest python3-scipy
 }
 
 # configure CMAKE_OPTION...: the build folder remembers the options.

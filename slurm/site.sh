@@ -20,6 +20,6 @@ load_modules() {
 
 # The program of the checkout or the installation that holds this folder, or else the one on the job's PATH.
 program=${DSPMV:-$(PATH=$DSPMV_SLURM/..:$DSPMV_SLURM/../../../bin type -P dspmv || echo dspmv)}
-backend=cuda    # not auto, so that a job that got no GPU fails at once and does not spend its allocation on the CPU
+backend=cuda    # or opencl; with auto, a job that got no GPU would spend its allocation on the CPU
 python=python3  # 3.10 or later, with Matplotlib 3.6 or later, for the scaling plot
 max_restarts=20 # of one solve

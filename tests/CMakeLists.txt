@@ -1,12 +1,15 @@
 find_package(Catch2 REQUIRED)
 
 add_executable(dspmv_tests ../src/allocation.cpp)
-dspmv_sources(dspmv_tests EXCEPT "^(fuzz|preload)/|test_gpu_|test_nccl_faults")
+dspmv_sources(dspmv_tests EXCEPT "^(fuzz|preload)/|test_gpu_|test_nccl_faults|test_opencl_runtime")
 target_link_libraries(dspmv_tests PRIVATE
   dspmv::dspmv dspmv_jobs dspmv_warnings Catch2::Catch2 Eigen3::Eigen HDF5::HDF5 LibArchive::LibArchive ZLIB::ZLIB)
 if(DSPMV_HAS_NCCL)
   target_sources(dspmv_tests PRIVATE device/test_gpu_resources.cpp device/test_nccl_faults.cpp library/test_gpu_session.cpp)
   target_link_libraries(dspmv_tests PRIVATE CUDA::cudart_static NCCL::NCCL)
+endif()
+if(DSPMV_HAS_OPENCL)
+  target_sources(dspmv_tests PRIVATE device/test_opencl_runtime.cpp)
 endif()
 target_compile_options(dspmv_tests PRIVATE -O1) # Catch2 compiles slowly
 # These hold the runner of Catch2, and open a namespace.
@@ -40,7 +43,12 @@ function(configure_test name device ranks)
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "${environment};DSPMV_TEST_DEVICE=${device};DSPMV_TEST_RANKS=${ranks}"
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} SKIP_RETURN_CODE 77 TIMEOUT 1200 PROCESSORS ${ranks})
-  if(NOT device STREQUAL cpu)
+  if(device STREQUAL opencl)
+    # PoCL would otherwise compile each kernel a second time.
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
+      XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache POCL_WORK_GROUP_SPECIALIZATION=0)
+    set_tests_properties(${name} PROPERTIES LABELS opencl)
+  elseif(NOT device STREQUAL cpu)
     set_tests_properties(${name} PROPERTIES LABELS gpu)
   endif()
 endfunction()
@@ -136,6 +144,21 @@ if(DSPMV_HAS_NCCL)
   set_property(TEST lost_nccl.cuda-mpi.2 APPEND PROPERTY ENVIRONMENT LD_PRELOAD=$<TARGET_FILE:dspmv_cut_network>)
   set_tests_properties(lost_nccl.cuda-mpi.2 PROPERTIES TIMEOUT 60)
   add_script(jobs/every_job cuda-nccl 4)
+endif()
+
+if(DSPMV_HAS_OPENCL)
+  add_suite(kernels opencl 1 "[kernels]")
+  add_suite(runtime opencl 1 "[opencl]")
+  add_suite(library opencl 2 "[library]")
+  add_suite(spectra opencl 1 "[spectra]")
+  add_suite(least_squares opencl 1 "[least-squares]")
+  add_suite(restarts opencl 1 "[restarts]")
+  add_device_suites(opencl 1 3)
+  add_script(jobs/every_job opencl 2)
+  add_script(device/platforms opencl 3)
+  add_script(device/races opencl 2)
+  set_property(TEST library.opencl.2 spectra.opencl.1 least_squares.opencl.1 restarts.opencl.1 jobs.opencl.1 jobs.opencl.3
+               distributed.opencl.1 APPEND PROPERTY LABELS extended)
 endif()
 
 if(DSPMV_SANITIZED_LAYERS)

@@ -26,6 +26,9 @@ struct SessionOptions {
   /// they can, whatever is current. So set it if you have chosen a GPU, or if ranks of other communicators share a
   /// node.
   std::optional<int> gpu{};
+
+  /// Takes the OpenCL devices whose platform or name holds this text, in any case. It implies Backend::opencl.
+  std::string device{};
 };
 
 /// The ranks of a communicator, each with its device. Copies are the same session. One thread at a time may use it.
@@ -37,7 +40,8 @@ class DSPMV_EXPORT Session {
   /// Collective, after MPI_Init. It works on a duplicate of `comm`, and may be destroyed after MPI_Finalize.
   explicit Session(MPI_Comm comm, const SessionOptions& options = {});
 
-  /// This rank's GPU, or none on the CPU. Every collective call leaves it the current one.
+  /// This rank's GPU, as CUDA numbers them, or none on another back end. Every collective call leaves it the current
+  /// one.
   [[nodiscard]] std::optional<int> gpu() const;
 
   /// Why an automatic choice fell back, and which GPUs go unused, in words. The library prints nothing.
@@ -45,7 +49,8 @@ class DSPMV_EXPORT Session {
 
   /// Names the cudaStream_t of this rank's GPU on which your own work is queued. From now on a call comes after that
   /// stream's work, in the place of waiting for the whole GPU, and a product of vectors on the GPU returns as soon as
-  /// it is queued. Your later work on the stream comes after it. std::nullopt undoes this. On the CPU it has no effect.
+  /// it is queued. Your later work on the stream comes after it. std::nullopt undoes this. Without CUDA it has no
+  /// effect.
   void set_stream(std::optional<CUstream_st*> stream) const;
 
   /// Collective. Ends the connections between the ranks. Collective calls on the session are refused afterwards.

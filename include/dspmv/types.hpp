@@ -43,8 +43,8 @@ inline constexpr bool is_scalar = Number<T>;
 template <typename T>
 concept Scalar = library::is_scalar<T>;
 
-/// Where to compute. `automatic` takes GPUs if every rank sees one.
-enum class Backend : std::uint8_t { automatic, cuda, cpu };
+/// Where to compute. `automatic` takes GPUs if every rank sees one: with CUDA, or else discrete ones with OpenCL.
+enum class Backend : std::uint8_t { automatic, cuda, cpu, opencl };
 
 /// How values travel between ranks. `automatic` takes NCCL if every rank has its own GPU.
 enum class Link : std::uint8_t { automatic, nccl, mpi };

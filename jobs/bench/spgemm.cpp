@@ -186,7 +186,9 @@ void run_bench_spgemm(const Run& run, const BenchSpgemmJob& job) {
   std::ranges::transform(names, formulas.begin(),
                          [&](const std::string& name) { return open_formula(run, job.product, name, name); });
 
-  if (run.context().backend != Backend::cuda) run.note("cuSPARSE needs a GPU, so there is nothing to compare with");
+  if (!baselines::can_run(baselines::Library::cusparse, run.context())) {
+    run.note("cuSPARSE needs a GPU with CUDA, so there is nothing to compare with");
+  }
   BenchTable table(run, names,
                    fmt::format("ms per {} in {}, the median of {}; ALG1 to ALG3 are cuSPARSE's, and 'its' "
                                "workspace is that of the fastest",

@@ -29,7 +29,8 @@ struct BenchSpmvJob final : Job {
         .operands = "[MATRIX...]",
         .summary = "time the product with a vector beside cuSPARSE's",
         .description =
-            "Times our product with a vector beside cuSPARSE's fastest algorithm, or on a CPU beside "
+            "Times our product with a vector beside cuSPARSE's fastest algorithm, with OpenCL beside ViennaCL's "
+            "fastest format, or on a CPU beside "
             "Eigen's, and checks every result. Without matrices, the job runs its own groups of them.",
         .example = "dspmv bench spmv a.mtx gen:rmat:20 --report bench.json",
         .options = {format_option(format),
@@ -57,6 +58,7 @@ struct BenchSpmvJob final : Job {
   void run(const Run& run) const override;
 };
 
+using baselines::Library;
 using baselines::Spmv;
 using baselines::Transposition;
 
@@ -76,22 +78,34 @@ struct Baseline {
 
 /// cuSPARSE comes first, and is in the report even where it cannot run.
 std::vector<Baseline> baselines_in(const Run& run, const BenchSpmvJob& job) {
-  const bool has_gpu = run.context().backend == Backend::cuda;
+  const bool has_cusparse = can_run(Library::cusparse, run.context());
   std::vector<Peer> peers{{Spmv::cusparse, "ALG1"}, {Spmv::cusparse_alg2, "ALG2"}};
   peers.push_back(job.vectors == 1 ? Peer{Spmv::cusparse_sell, "SELL"} : Peer{Spmv::cusparse_alg3, "ALG3"});
   // Halos travel row by row.
   if (job.vectors > 1 && run.comm().size() == 1) peers.push_back({Spmv::cusparse_by_columns, "COLS"});
 
   const char* name = run.is_transposed() ? "cuSPARSE's best on a transposed copy" : "cuSPARSE's best";
-  std::vector<Baseline> libraries{{name, "", Transposition::copy, peers, has_gpu}};
-  if (!has_gpu) {
+  std::vector<Baseline> libraries{{name, "", Transposition::copy, peers, has_cusparse}};
+  if (can_run(Library::eigen, run.context())) {
     libraries.push_back({"Eigen", "_eigen", Transposition::copy, {{Spmv::eigen, "Eigen"}}, true});
-  } else if (run.is_transposed()) {
+  } else if (can_run(Library::viennacl, run.context()) && job.vectors == 1) {
+    const std::vector<Peer> formats{{Spmv::viennacl_csr, "CSR"},
+                                    {Spmv::viennacl_coo, "COO"},
+                                    {Spmv::viennacl_ell, "ELL"},
+                                    {Spmv::viennacl_sell, "SELL"},
+                                    {Spmv::viennacl_hyb, "HYB"}};
+    libraries.push_back({"ViennaCL's best", "_viennacl", Transposition::copy, formats, true});
+  } else if (has_cusparse && run.is_transposed()) {
     std::erase_if(peers, [](const Peer& peer) { return peer.format == Spmv::cusparse_alg3; });  // it cannot transpose
     for (Peer& peer : peers) peer.heading += run.orientation() == Orientation::adjoint ? "^H" : "^T";
     libraries.push_back({"cuSPARSE's best transposed product", "_in_place", Transposition::in_place, peers, true});
   }
   return libraries;
+}
+
+std::string beside(const std::vector<Baseline>& libraries) {
+  const auto first = std::ranges::find(libraries, true, &Baseline::can_run);
+  return first == libraries.end() ? "" : ", beside " + first->name;
 }
 
 /// Collective. One row of the report, and of the table.
@@ -145,12 +159,11 @@ void run_bench_spmv(const Run& run, const BenchSpmvJob& job) {
     for (const Peer& peer : baseline.peers) columns.push_back({peer.heading, 8});
     columns.push_back({"ratio", 6});
   }
-  BenchTable table(
-      run, names,
-      fmt::format("ms per product{} in {}, the median of {} batches of {}, beside {}",
-                  job.vectors == 1 ? "" : fmt::format(" with {} vectors", job.vectors), run.options.precision,
-                  timed_batches, job.repeat, libraries.front().can_run ? "cuSPARSE's algorithms" : "Eigen's"),
-      columns);
+  BenchTable table(run, names,
+                   fmt::format("ms per product{} in {}, the median of {} batches of {}{}",
+                               job.vectors == 1 ? "" : fmt::format(" with {} vectors", job.vectors),
+                               run.options.precision, timed_batches, job.repeat, beside(libraries)),
+                   columns);
   run.report["result"]["vectors"] = job.vectors;
   for (const MatrixGroup& group : job.groups) {
     table.begin_group(group.name);

@@ -118,6 +118,8 @@ class SpmvBenchmark {
   }
 
   [[nodiscard]] double median_ms(const auto& work) const {
+    // A format that gives a row of millions of entries to one thread would take hours over the batches.
+    if (const double once = median_seconds(run_.context(), 1, [] {}, work); once > 0.5) return 1e3 * once;
     const auto batch = [&] {
       for (Count i = 0; i < repeat_; ++i) work();
     };

@@ -51,31 +51,40 @@ OptionGroup input_options(CommonOptions& common) {
 }
 
 OptionGroup device_options(CommonOptions& common) {
-  return {"Devices",
-          {choice_option("--backend", common.backend,
-                         {{"auto", Backend::automatic}, {"cuda", Backend::cuda}, {"cpu", Backend::cpu}},
-                         "Chooses where to compute. `auto` uses GPUs if every rank sees one, and otherwise says that "
-                         "it uses the CPU. `cuda` never falls back."),
-           choice_option("--transport", common.transport,
-                         {{"auto", Link::automatic}, {"nccl", Link::nccl}, {"mpi", Link::mpi}},
-                         "Chooses how the ranks exchange halos, the vector elements that one rank needs from another. "
-                         "`auto` uses NCCL if every rank has its own GPU and none is a MIG slice, and otherwise MPI. "
-                         "Its messages go through host memory, unless `auto` has found all ranks on one GPU. `nccl` "
-                         "never falls back."),
-           choice_option("--partition", common.partition,
-                         {{"nnz", Partitioning::nnz}, {"rows", Partitioning::rows}, {"graph", Partitioning::graph}},
-                         "Chooses how the rows are divided among the ranks. `nnz` gives each rank equally many "
-                         "entries, or in `spgemm` equally many multiplications, and `rows` equally many rows. `graph` "
-                         "also reorders a square matrix to make the halos small.")
-               .see("clusters.md#partitions"),
-           integer_option("--threads", common.threads, {1, 65'537},
-                          "Limits the threads with which a rank reads, generates, checks and writes, and with which "
-                          "the CPU back end computes. No result depends on their number.")
-               .defaults_to("the rank's share of the cores that it may run on")
-               .see("clusters.md#threads"),
-           seconds_option("--stall-timeout", common.stall_timeout,
-                          "Ends the job if a rank has been dead or stuck for this long. With 0 the job waits for ever.")
-               .see("clusters.md#failures")}};
+  return {
+      "Devices",
+      {choice_option(
+           "--backend", common.backend,
+           {{"auto", Backend::automatic}, {"cuda", Backend::cuda}, {"opencl", Backend::opencl}, {"cpu", Backend::cpu}},
+           "Chooses where to compute. `auto` uses CUDA if every rank sees a GPU for it, or else OpenCL if every rank "
+           "sees a discrete GPU that passes a test product. Otherwise it says that "
+           "it uses the CPU. `cuda` and `opencl` never fall back."),
+       file_option("--device", common.device,
+                   "Uses OpenCL, on the devices whose platform or name holds this text, in any case. "
+                   "Without it, `--backend opencl` takes the GPUs if there are any, and otherwise the devices of the "
+                   "first platform.")
+           .takes("TEXT")
+           .see("opencl.md#choosing-devices"),
+       choice_option("--transport", common.transport,
+                     {{"auto", Link::automatic}, {"nccl", Link::nccl}, {"mpi", Link::mpi}},
+                     "Chooses how the ranks exchange halos, the vector elements that one rank needs from another. "
+                     "`auto` uses NCCL if every rank has its own GPU and none is a MIG slice, and otherwise MPI. "
+                     "Its messages go through host memory, unless `auto` has found all ranks on one GPU. `nccl` "
+                     "never falls back."),
+       choice_option("--partition", common.partition,
+                     {{"nnz", Partitioning::nnz}, {"rows", Partitioning::rows}, {"graph", Partitioning::graph}},
+                     "Chooses how the rows are divided among the ranks. `nnz` gives each rank equally many "
+                     "entries, or in `spgemm` equally many multiplications, and `rows` equally many rows. `graph` "
+                     "also reorders a square matrix to make the halos small.")
+           .see("clusters.md#partitions"),
+       integer_option("--threads", common.threads, {1, 65'537},
+                      "Limits the threads with which a rank reads, generates, checks and writes, and with which "
+                      "the CPU back end computes. No result depends on their number.")
+           .defaults_to("the rank's share of the cores that it may run on")
+           .see("clusters.md#threads"),
+       seconds_option("--stall-timeout", common.stall_timeout,
+                      "Ends the job if a rank has been dead or stuck for this long. With 0 the job waits for ever.")
+           .see("clusters.md#failures")}};
 }
 
 OptionGroup check_options(CommonOptions& common) {
@@ -126,7 +135,7 @@ void CommonOptions::settle_for_hosts() {
   if (partition == Partitioning::graph) {
     throw bad_input("--partition graph would have no effect, since this job has no halos");
   }
-  if (backend == Backend::automatic && transport != Link::nccl) backend = Backend::cpu;  // no reason to wake a GPU
+  if (!devices().is_demanding()) backend = Backend::cpu;  // no reason to wake a GPU
 }
 
 Option output_option(std::string& target, std::string_view help) {

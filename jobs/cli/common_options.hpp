@@ -29,6 +29,7 @@ struct CommonOptions {
   std::uint64_t seed = 1;
 
   Backend backend = Backend::automatic;
+  std::string device;
   Link transport = Link::automatic;
   Partitioning partition = Partitioning::nnz;
   std::optional<Count> threads;
@@ -44,6 +45,8 @@ struct CommonOptions {
 
   /// For a job that only reads rows, and neither splits them nor uses a device.
   void settle_for_hosts();
+
+  [[nodiscard]] DeviceRequest devices() const { return {backend, transport, std::nullopt, device}; }
 
   /// Of the first matrix.
   [[nodiscard]] Orientation orientation() const {

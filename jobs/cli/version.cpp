@@ -28,7 +28,7 @@ std::string describe_build() {
   add("mpi", mpi_version());
   add("hdf5", hdf5::library_version());
   add("scotch", scotch_version());
-  for (const auto& [name, number] : library_versions(Backend::cuda)) add(name, number);
+  for (const auto& [name, number] : linked_library_versions()) add(name, number);
   return text;
 }
 

@@ -181,7 +181,7 @@ void form(const Run& run, const SpgemmJob& job, SpgemmReference<T>& reference, c
   const Count cap = cap_of(run, job);
   // Only a GPU works on while the host takes a batch.
   const bool is_taken = options.verify != Verify::off || !options.output.empty();
-  const Goal goal = is_taken && run.context().backend != Backend::cpu ? Goal::overlap : Goal::form;
+  const Goal goal = is_taken && !run.context().device->is_host() ? Goal::overlap : Goal::form;
   std::optional<SpgemmPlan<T>> plan(std::in_place, product, cap, goal);
   describe_result(run, job, *plan);
 

@@ -61,10 +61,10 @@ Provenance Report::provenance(Remarks remarks) const {
 }
 
 void Report::describe(const Context& context, std::string_view precision) {
-  json_["backend"] = context.backend == Backend::cuda ? "cuda" : "cpu";
+  json_["backend"] = name_of(context.backend);
   json_["transport"] = context.transport->name();
   json_["precision"] = precision;
-  json_["libraries"].update(Json(library_versions(context.backend)));
+  json_["libraries"].update(Json(library_versions(context)));
 
   const std::vector<std::string> hosts = comm_.all_gather_text(host_name());
   const std::vector<std::string> devices = comm_.all_gather_text(context.device->name());

@@ -18,7 +18,7 @@ void require_memory(const Run& run, const MatrixSource& source, double entry_byt
   const double needed = entry_bytes * entries + 24 * static_cast<double>(rows) + 8 * static_cast<double>(vector_length);
   const Comm& comm = run.comm();
   auto available = static_cast<double>(comm.sum(host_memory_bytes() / comm.place_on_host().count));
-  const bool counts_gpus = needed > available && may_use_gpus && run.context().backend != Backend::cpu;
+  const bool counts_gpus = needed > available && may_use_gpus && !run.context().device->is_host();
   if (counts_gpus) available += static_cast<double>(comm.sum(run.context().device->room()));
   if (needed <= available) return;
   throw SharedError(bad_input(

@@ -14,8 +14,8 @@ namespace {
 
 /// The hosts read while the GPUs start, unless the lack of one would end the run.
 void prepare_to_hold(const Run& run, const MatrixSource& source, Field field) {
-  const bool needs_gpu = run.options.backend == Backend::cuda || run.options.transport == Link::nccl;
-  if (run.comm().max(needs_gpu ? 1 : 0) > 0) run.context();
+  const bool needs_device = run.options.devices().is_demanding();
+  if (run.comm().max(needs_device ? 1 : 0) > 0) run.context();
   require_room_to_read(run, source, field);
 }
 

@@ -95,7 +95,7 @@ void Program::execute() {
 
 void Program::run_job(const Job& job, double stall_timeout) {
   const CommonOptions& options = job.common;
-  std::future<void> warming = std::async(std::launch::async | std::launch::deferred, warm_up, options.backend);
+  std::future<void> warming = std::async(std::launch::async | std::launch::deferred, warm_up, options.devices());
   const HostThreads threads = plan_threads(comm_, options.threads);
   const ThreadPool pool(threads.own, threads.borrowed, threads.borrowed_cores);
   report_["threads"] = comm_.all_gather(threads.own);
@@ -127,7 +127,7 @@ void Program::run_job(const Job& job, double stall_timeout) {
 const Context& Program::open_devices(const Run& run, double stall_timeout) {
   const CommonOptions& options = run.options;
   const double nccl_patience = stall_timeout == 0 ? default_nccl_patience : std::max(30.0, stall_timeout / 2);
-  const Context& context = context_.emplace(open_context(comm_, options.backend, options.transport, nccl_patience));
+  const Context& context = context_.emplace(open_context(comm_, options.devices(), nccl_patience));
   report_.describe(context, options.precision);
   update_spare_report();
   for (const std::string& note : context.notes) run.note(note);
@@ -158,8 +158,8 @@ void Program::claim_report_path() {
 
 void Program::finish(const std::optional<Error>& error) {
   report_.set_outcome(error);
-  if (context_) report_["libraries"].update(Json(library_versions(context_->backend)));  // some are loaded by now
-  report_.add_costs(clock_, context_ && context_->backend == Backend::cuda ? context_->device->peak_bytes() : 0);
+  if (context_) report_["libraries"].update(Json(library_versions(*context_)));  // some are loaded by now
+  report_.add_costs(clock_, context_ && !context_->device->is_host() ? context_->device->peak_bytes() : 0);
   on_root(comm_, [&] { report_.save(); });
 }
 

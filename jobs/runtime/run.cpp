@@ -24,7 +24,7 @@ void Run::warn(std::string_view text) const {
 void Run::say_devices() const {
   const int ranks = comm().size();
   const std::string devices =
-      context().backend == Backend::cuda ? fmt::format("{} x {}", context().gpus, context().device->name()) : "the CPU";
+      context().device->is_host() ? "the CPU" : fmt::format("{} x {}", context().gpus, context().device->name());
   std::string transport(context().transport->name());
   for (char& letter : transport) letter = static_cast<char>(std::toupper(letter));
   say("devices", ranks == 1 ? fmt::format("1 rank on {}", devices)

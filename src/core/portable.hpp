@@ -1,6 +1,6 @@
 #pragma once
 
-// DSPMV_PORTABLE marks the small functions that the CPU and the CUDA back end share. DSPMV_ON_DEVICE marks code that
+// DSPMV_PORTABLE marks the small functions that the back ends share. DSPMV_ON_DEVICE marks code that
 // each compiles for its own processor alone.
 #ifdef __CUDACC__
 #define DSPMV_PORTABLE __host__ __device__

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <numbers>
 
-#include "core/portable.hpp"
+#include "core/splitmix.hpp"
 #include "core/types.hpp"
 
 namespace dspmv {
@@ -12,15 +12,19 @@ namespace dspmv {
 /// SplitMix64 streams that are addressed by keys, so that any rank can draw any row's numbers without the others.
 class Random {
  public:
-  DSPMV_PORTABLE explicit Random(std::uint64_t seed) : state_(mix(seed + increment)) {}
+  DSPMV_PORTABLE explicit Random(std::uint64_t seed) : state_(splitmix(seed)) {}
 
   /// An independent stream for each key.
-  [[nodiscard]] DSPMV_PORTABLE Random at(std::uint64_t key) const { return Random(state_ + (key * key_spacing)); }
+  [[nodiscard]] DSPMV_PORTABLE Random at(std::uint64_t key) const { return Random(seed_for_key(state_, key)); }
 
-  DSPMV_PORTABLE std::uint64_t bits() { return mix(state_ += increment); }
+  DSPMV_PORTABLE std::uint64_t bits() {
+    const std::uint64_t drawn = splitmix(state_);
+    state_ += splitmix_increment;
+    return drawn;
+  }
 
   /// In [0, 1).
-  DSPMV_PORTABLE double uniform() { return static_cast<double>(bits() >> 12U) * 0x1p-52; }
+  DSPMV_PORTABLE double uniform() { return fraction_from(bits()); }
 
   /// In [-1, 1).
   DSPMV_PORTABLE double signed_uniform() { return (2 * uniform()) - 1; }
@@ -36,18 +40,10 @@ class Random {
     return radius * std::cos(2 * std::numbers::pi * uniform());
   }
 
+  [[nodiscard]] std::uint64_t state() const { return state_; }
   void list_fields(auto& visit) { visit(state_); }
 
  private:
-  static constexpr std::uint64_t increment = 0x9e3779b97f4a7c15;
-  static constexpr std::uint64_t key_spacing = 0xd1342543de82ef95;
-
-  DSPMV_PORTABLE static std::uint64_t mix(std::uint64_t z) {
-    z = (z ^ (z >> 30U)) * 0xbf58476d1ce4e5b9;
-    z = (z ^ (z >> 27U)) * 0x94d049bb133111eb;
-    return z ^ (z >> 31U);
-  }
-
   std::uint64_t state_;
 };
 

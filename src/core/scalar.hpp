@@ -124,6 +124,18 @@ DSPMV_PORTABLE constexpr T conj(T x) {
   return x;
 }
 
+// For code that is OpenCL C too, where the operators would treat each part by itself.
+
+template <Scalar T>
+DSPMV_PORTABLE constexpr T product_of(T a, T b) {
+  return a * b;
+}
+
+template <Scalar T>
+DSPMV_PORTABLE constexpr bool is_zero(T x) {
+  return x == 0;
+}
+
 template <Scalar T>
 DSPMV_PORTABLE constexpr Real<T> squared_magnitude(T x) {
   return real_part(conj(x) * x);

@@ -1,160 +1,89 @@
 #include "device/context.hpp"
 
-#include <cstdlib>
-#include <tuple>
-
 #include "core/host_memory.hpp"
+#include "device/context_openers.hpp"
 #include "device/cpu/backend.hpp"
 #include "device/cuda/backend.hpp"
-#include "device/detached_calls.hpp"
-#include "device/gpu_environment.hpp"
-#include "device/gpu_memory.hpp"
 
 namespace dspmv {
 namespace {
 
-/// Collective. Those that this rank sees. None on any rank if the CPU is to be used instead.
-std::vector<cuda::Gpu> find_gpus(Context& context, Backend backend, Link link) {
-  if (backend == Backend::cpu) return {};
-  std::vector<cuda::Gpu> gpus;
-  try {
-    collectively(context.comm, [&] { gpus = cuda::find_gpus(); });
-  } catch (const SharedError& error) {
-    if (backend == Backend::cuda || link == Link::nccl) {
-      const char* option = backend == Backend::cuda ? "--backend cuda" : "--transport nccl";
-      throw SharedError(failure("{} needs a GPU on every rank: {}", option, error.what()));
-    }
-    const int without = context.comm.sum(gpus.empty() ? 1 : 0);
-    const std::string where =
-        without == context.comm.size() ? "" : fmt::format(" on {} of the {} ranks", without, context.comm.size());
-    context.notes.push_back(fmt::format("no GPU found to use{} ({}); running on the CPU", where, error.what()));
-    return {};
-  }
-  return gpus;
-}
-
-/// Collective.
-cuda::Gpu choose_gpu(const Comm& comm, std::vector<cuda::Gpu> gpus, std::optional<int> named) {
+/// Collective. A device that any rank names decides an automatic choice.
+Backend settle_backend(const Comm& comm, const DeviceRequest& request) {
+  const Backend first_backend = comm.broadcast(request.backend);
+  const Link first_link = comm.broadcast(request.link);
   collectively(comm, [&] {
-    if (!named) return;
-    std::erase_if(gpus, [&](const cuda::Gpu& gpu) { return gpu.ordinal != named; });
-    if (gpus.empty()) throw bad_input("rank {} sees no GPU {} of compute capability 8.0 or later", comm.rank(), *named);
+    if (request.backend == first_backend && request.link == first_link) return;
+    throw bad_input("ranks 0 and {} were given a different --backend or --transport", comm.rank());
   });
-  std::vector<std::vector<Uuid>> visible;
-  const std::vector<cuda::Gpu> all = comm.concatenate(gpus);
-  for (auto next = all.begin(); const Count count : comm.all_gather(std::ssize(gpus))) {
-    std::ranges::generate(visible.emplace_back(count), [&] { return next++->uuid; });
-  }
-  return gpus[bind_gpus(visible)[comm.rank()]];
-}
 
-/// Collective.
-bool choose_nccl(Context& context, Link link, bool has_slices) {
-  const bool gpus_are_shared = context.gpus < context.comm.size();
-  const bool has_nccl = context.comm.sum(cuda::nccl_version().empty() ? 1 : 0) == 0;
-  if (link == Link::automatic && !gpus_are_shared) {
-    if (context.comm.size() == 1 || (has_nccl && !has_slices)) return has_nccl;
-    context.notes.emplace_back(has_nccl ? "NCCL does not support MIG slices; using MPI"
-                                        : "this build has no NCCL; using MPI");
-    return false;
+  Backend backend = request.backend;
+  if (comm.sum(request.device.empty() ? 0 : 1) > 0) {
+    if (backend == Backend::automatic) backend = Backend::opencl;
+    if (backend != Backend::opencl) {
+      throw SharedError(
+          bad_input("--device picks OpenCL devices, so it cannot go with --backend {}", name_of(backend)));
+    }
   }
-  if (link != Link::nccl) return false;
-  collectively(context.comm, [&] {
-    if (!has_nccl) throw bad_input("--transport nccl: this build has no NCCL; install it and build again");
-    // NCCL accepts ranks on one GPU if it takes them for different hosts, which is how one GPU tests it.
-    if (gpus_are_shared && std::getenv("NCCL_HOSTID") == nullptr) {  // NOLINT(concurrency-mt-unsafe): none sets it
-      throw bad_input("--transport nccl needs a GPU for each rank, but {} ranks share {}; use --transport mpi",
-                      context.comm.size(), context.gpus);
+  if (request.link == Link::nccl && (backend == Backend::cpu || backend == Backend::opencl)) {
+    throw SharedError(
+        bad_input("--transport nccl needs GPUs with CUDA, so it cannot go with --backend {}", name_of(backend)));
+  }
+  if (comm.sum(request.gpu ? 1 : 0) > 0) {
+    if (backend == Backend::automatic) backend = Backend::cuda;
+    if (backend != Backend::cuda) {
+      throw SharedError(bad_input("a GPU was named, which cannot go with the {} back end",
+                                  backend == Backend::cpu ? "CPU" : "OpenCL"));
     }
-  });
-  return true;
-}
-
-/// Collective. After NCCL has failed for this `cause`, a kernel or a call of it may still hold a GPU, and then any
-/// wait for that GPU would last for ever.
-void require_idle_gpus(Context& context, const std::string& cause, double seconds) {
-  const auto wait = [device = context.device.get()](const std::stop_token& /*stop*/) { device->take_over(); };
-  const std::optional<Error> error = shared_error_of([&] {
-    if (const std::optional<int> late = DetachedCalls(context.comm).make(wait, seconds)) {
-      throw SharedError(failure("the GPU of rank {} is still busy", *late));
-    }
-  });
-  if (!error) return;
-  std::ignore = context.device.release();  // closing it may wait too, and the detached call still uses it
-  throw SharedError(
-      failure("{}. Nor can the run go on by MPI ({}), but --transport mpi does not start NCCL", cause, error->what()));
+  }
+  return backend;
 }
 
 }  // namespace
 
-void connect_gpus(Context& context, Link link, double nccl_patience) {
-  try {
-    context.transport = cuda::make_nccl_transport(context.comm, *context.device, nccl_patience);
-  } catch (const SharedError& error) {
-    require_idle_gpus(context, error.what(), nccl_patience);
-    if (link == Link::nccl) throw SharedError(failure("{}, and --transport mpi does without it", error.what()));
-    context.notes.push_back(fmt::format("halos go by MPI through the hosts, which is slower. {}", error.what()));
-    context.transport = collectively(context.comm, [&] { return make_mpi_transport(context.comm, *context.device); });
+int bind_rank(const Comm& comm, const std::vector<Uuid>& seen) {
+  std::vector<std::vector<Uuid>> visible;
+  const std::vector<Uuid> all = comm.concatenate(seen);
+  for (auto next = all.begin(); const Count count : comm.all_gather(std::ssize(seen))) {
+    visible.emplace_back(next, next + count);
+    next += count;
   }
+  return bind_gpus(visible)[comm.rank()];
 }
 
-void warm_up(Backend backend) noexcept {
-  if (backend != Backend::cpu) cuda::warm_up();
+void warm_up(const DeviceRequest& request) noexcept {
+  if (request.device.empty() && (request.backend == Backend::automatic || request.backend == Backend::cuda))
+    cuda::warm_up();
 }
 
-Context open_context(const Comm& comm, Backend backend, Link link, double nccl_patience, std::optional<int> gpu) {
-  const Backend first_backend = comm.broadcast(backend);
-  const Link first_link = comm.broadcast(link);
-  collectively(comm, [&] {
-    if (backend == first_backend && link == first_link) return;
-    throw bad_input("ranks 0 and {} were given a different --backend or --transport", comm.rank());
-  });
-  if (backend == Backend::cpu && link == Link::nccl) {
-    throw SharedError(bad_input("--transport nccl needs GPUs, so it cannot go with --backend cpu"));
-  }
+Context open_context(const Comm& comm, const DeviceRequest& request, double nccl_patience) {
+  DeviceRequest settled = request;
+  settled.backend = settle_backend(comm, request);
   Context context{comm};
-  if (comm.sum(gpu ? 1 : 0) > 0) {
-    if (backend == Backend::cpu) throw SharedError(bad_input("a GPU was named, which cannot go with the CPU back end"));
-    backend = Backend::cuda;
-  }
-  const std::vector<cuda::Gpu> gpus = find_gpus(context, backend, link);
-  if (gpus.empty()) {
-    context.device = cpu::open_device(host_memory_bytes() / comm.place_on_host().count);
-    context.transport = make_mpi_transport(comm, *context.device);
+  if (settled.backend == Backend::opencl) {
+    open_with_opencl(context, settled.device);
     return context;
   }
-
-  const cuda::Gpu mine = choose_gpu(comm, gpus, gpu);
-  const std::vector<Placement> ranks = comm.all_gather(Placement{mine.uuid, mine.is_slice, count_allocated_gpus()});
-  std::map<Uuid, Count> sharers;
-  for (const Placement& rank : ranks) ++sharers[rank.uuid];
-  context.backend = Backend::cuda;
-  context.gpu = mine.ordinal;
-  context.uuid = to_string(mine.uuid, mine.is_slice);
-  context.gpus = std::ssize(sharers);
-  if (auto note = find_needless_sharing(comm.all_gather_text(host_name()), ranks)) context.notes.push_back(*note);
-
-  const bool use_nccl = choose_nccl(context, link, std::ranges::any_of(ranks, &Placement::is_slice));
-  Count reserve = cuda_reserve_bytes;
-  if (use_nccl && comm.size() > 1) reserve += nccl_reserve_bytes(mine.capability, comm.place_on_host().count);
-  const bool shares_halos = link == Link::automatic && context.gpus == 1 && comm.size() > 1;
-  const Count halo_bytes = shares_halos ? shared_halo_bytes(mine.bytes) : 0;
-  const Count capacity = gpu_capacity(mine.bytes - halo_bytes, sharers[mine.uuid], reserve);
-  context.device = collectively(comm, [&] { return cuda::open_device(mine, capacity); });
-  if (use_nccl) {
-    connect_gpus(context, link, nccl_patience);
-    return context;
+  if (settled.backend != Backend::cpu) {
+    const std::optional<std::string> why_not = open_with_cuda(context, settled, nccl_patience);
+    if (!why_not) return context;
+    if (try_opencl_gpus(context)) {
+      context.notes.push_back(fmt::format("no GPU found for CUDA{}; using OpenCL", *why_not));
+      return context;
+    }
+    context.notes.push_back(fmt::format("no GPU found to use{}; running on the CPU", *why_not));
   }
-  const std::shared_ptr<std::byte> halos = shares_halos ? cuda::share_memory(comm, halo_bytes) : nullptr;
-  context.transport = collectively(comm, [&] {
-    return halos ? make_shared_gpu_transport(comm, *context.device, halos, halo_bytes)
-                 : make_mpi_transport(comm, *context.device);
-  });
+  context.device = cpu::open_device(host_memory_bytes() / comm.place_on_host().count);
+  context.transport = make_mpi_transport(comm, *context.device);
   return context;
 }
 
-std::map<std::string, std::string> library_versions(Backend backend) {
-  if (backend != Backend::cuda) return {};
+std::map<std::string, std::string> library_versions(const Context& context) {
+  if (context.backend == Backend::opencl) return {{"opencl", context.opencl_version}};
+  return context.backend == Backend::cuda ? linked_library_versions() : std::map<std::string, std::string>();
+}
+
+std::map<std::string, std::string> linked_library_versions() {
   std::map<std::string, std::string> versions = cuda::versions();
   if (const std::string nccl = cuda::nccl_version(); !nccl.empty()) versions["nccl"] = nccl;
   return versions;

@@ -10,6 +10,10 @@
 
 namespace dspmv {
 
+/// Of vectors of T.
+template <Scalar T>
+using Projection = BasicProjection<Accumulator<T>>;
+
 /// The eigenpairs of a dense matrix, on the host and in no order.
 template <WideScalar V>
 struct Diagonalization {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -66,6 +67,12 @@ class Device {
     work();
     return recent_peak_ - before;
   }
+
+  /// The most bytes of one Allocation, however much room there is.
+  [[nodiscard]] virtual Count largest_array() const { return std::numeric_limits<Count>::max(); }
+
+  /// Whether the host's own threads do the work, in the memory that also holds all else.
+  [[nodiscard]] virtual bool is_host() const { return false; }
 
   /// Whether the host has memory besides the device's own.
   [[nodiscard]] virtual bool can_spill() const { return true; }

@@ -1,8 +1,8 @@
 #pragma once
 
-// ELL, as both back ends store it: every row padded to the longest, and row r's j-th entry at j * stride + r.
+// ELL, as all back ends store it: every row padded to the longest, and row r's j-th entry at j * stride + r.
 
-#include "device/buffer.hpp"
+#include "device/executor.hpp"
 #include "device/local_matrix.hpp"
 
 namespace dspmv::ell {
@@ -20,16 +20,20 @@ struct Arrays {
   Count stride;
   LocalIndex* columns;
   T* values;
-
-  DSPMV_PORTABLE void copy_row(CsrView<T> a, Count row) const {
-    for (Count j = 0; j < width; ++j) {
-      columns[j * stride + row] = a.column(row, j);
-      values[j * stride + row] = a.value(row, j);
-    }
-  }
 };
 
-/// Owns the arrays; each back end fills them and multiplies.
+template <Scalar T, StepExecutor Executor>
+void convert(const Executor& executor, CsrView<T> a, Count width, CsrEntries<T> to) {
+  const Count stride = stride_for(a.rows);
+  const auto copy_row = DSPMV_STEP((a, width, stride, to), (Count row), {
+    for (Count j = 0; j < width; ++j) {
+      store_entry(to, (j * stride) + row, column_in_row(a, row, j), value_in_row(a, row, j));
+    }
+  });
+  executor.each(a.rows, copy_row);
+}
+
+/// Owns the arrays; each back end multiplies.
 template <Scalar T>
 class Matrix : public LocalMatrix<T> {
  public:
@@ -37,11 +41,13 @@ class Matrix : public LocalMatrix<T> {
   [[nodiscard]] Count bytes() const final { return columns_.bytes() + values_.bytes(); }
 
  protected:
-  Matrix(Device& device, LocalIndex rows, Count width)
-      : rows_(rows),
+  Matrix(const StepExecutor auto& executor, const DeviceCsr<T>& a, Count width)
+      : rows_(a.rows),
         width_(width),
-        columns_(device, width * stride_for(rows)),
-        values_(device, width * stride_for(rows)) {}
+        columns_(executor.device(), width * stride_for(a.rows)),
+        values_(executor.device(), width * stride_for(a.rows)) {
+    convert(executor, a.view(), width, {columns_.data(), values_.data()});
+  }
 
   [[nodiscard]] Arrays<T> arrays() { return {rows_, width_, stride_for(rows_), columns_.data(), values_.data()}; }
 

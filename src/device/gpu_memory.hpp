@@ -12,6 +12,11 @@ namespace dspmv {
 /// Each rank's context and kernels.
 inline constexpr Count cuda_reserve_bytes = Count{1} << 30U;
 
+/// The same for OpenCL, whose driver also keeps the private memory of as many work-items as the device can run.
+constexpr Count opencl_reserve_bytes(Count device_bytes) {
+  return (Count{1} << 29U) + (device_bytes / 32);
+}
+
 /// For a rank that has others to talk to. `capability` is as in sm_90.
 constexpr Count nccl_reserve_bytes(int capability, Count ranks_on_host) {
   constexpr Count shared_bytes = Count{1} << 30U;    // rings, trees, multicast, and the buffers of the network

@@ -12,12 +12,12 @@ constexpr Count least_entries_in_a_row = 4;      // of a panel, or else its pass
 template <Scalar T>
 bool is_scattered(Device& device, const DeviceCsr<T>& a) {
   constexpr Count stretches = 16;
-  constexpr Count stretch_entries = 1024;
+  constexpr Count sampled_entries = 1024;
   constexpr Count parts = 64;
   Count reached = 0;
   for (Count sample = 0; sample < stretches; ++sample) {
     Range stretch = Share{sample, stretches}.of(a.entries());
-    stretch.end = std::min(stretch.end, stretch.begin + stretch_entries);
+    stretch.end = std::min(stretch.end, stretch.begin + sampled_entries);
     std::bitset<parts> seen;
     for (const LocalIndex column : download(device, a.columns.view().slice(stretch))) seen.set(column * parts / a.cols);
     reached += static_cast<Count>(seen.count());

@@ -9,7 +9,7 @@ namespace {
 /// The first ones hold the sums while the ranks add them up.
 constexpr int most_cells = 4096;
 
-ScalarProgram::Instruction instruction_at(ScalarOp op, int place, int operand = 0, int level = 0) {
+ScalarInstruction instruction_at(ScalarOp op, int place, int operand = 0, int level = 0) {
   const auto a = static_cast<std::uint8_t>(operand);
   return {op, static_cast<std::uint8_t>(level), a, a, a, static_cast<std::uint16_t>(place)};
 }
@@ -88,7 +88,7 @@ void ScalarQueue::make_room(int sums) {
   }
 }
 
-int ScalarQueue::append(ScalarProgram::Instruction instruction) {
+int ScalarQueue::append(ScalarInstruction instruction) {
   program_.levels = std::max(program_.levels, instruction.level + 1);
   program_.instructions[program_.size] = instruction;
   return program_.size++;

@@ -66,7 +66,7 @@ class ScalarQueue {
   };
 
   void make_room(int sums = 1);
-  int append(ScalarProgram::Instruction instruction);
+  int append(ScalarInstruction instruction);
   int instruction_for(Operand operand);
   void bind(Cell target, int instruction);
   void note_sum(Cell target, int parts);

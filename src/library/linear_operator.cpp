@@ -20,7 +20,7 @@ class Callback final : public Operator<T> {
       : Operator<T>(context, domain, range), product_(std::move(product)), memory_(memory), result_(context, range) {
     collectively(context.comm, [&] {
       if (!product_) throw bad_input("an operator was given an empty function for a product");
-      if (memory == Memory::gpu && !context.gpu) throw bad_input("Memory::gpu needs a session on GPUs");
+      if (memory == Memory::gpu && !context.gpu) throw bad_input("Memory::gpu needs a session on GPUs, with CUDA");
     });
   }
 
@@ -43,7 +43,7 @@ class Callback final : public Operator<T> {
 
   void call(View<const T> x) {
     const View<T> result = result_.view();
-    if (memory_ == Memory::host && this->context().gpu) {
+    if (memory_ == Memory::host && !device().is_host()) {
       std::vector<Standard<T>> y(result.size);
       product_(std::span(as_standard(download(device(), x).data()), x.size), y);
       device().take_over();

@@ -8,7 +8,7 @@ namespace {
 /// Collective.
 Context open_context_on(Connection& connection, const SessionOptions& options) {
   try {
-    return open_context(Comm(connection.comm), options.backend, options.transport, default_nccl_patience, options.gpu);
+    return open_context(Comm(connection.comm), {options.backend, options.transport, options.gpu, options.device});
   } catch (const SharedError&) {
     close_connection(connection);
     throw;

@@ -9,13 +9,18 @@ namespace dspmv::test {
 namespace {
 
 template <Scalar T>
-std::unique_ptr<LocalMatrix<T>> check_choice(const GlobalCsr<double>& real, std::string_view on_a_gpu,
+std::unique_ptr<LocalMatrix<T>> check_choice(const GlobalCsr<double>& real, std::string_view with_cuda,
                                              Orientation orientation = Orientation::plain) {
   GlobalCsr<Wide<T>> a = converted<Wide<T>>(real);
   for (Wide<T>& value : a.values) value *= number<Wide<T>>(1, 2);
   auto matrix = make_local_matrix(device(), upload<T>(a), Format::automatic, orientation);
   CAPTURE(a.rows(), a.cols, a.entries(), orientation);
-  CHECK(matrix->format() == (context().backend == Backend::cuda ? on_a_gpu : "sell"));
+  if (context().backend == Backend::cuda) {
+    CHECK(matrix->format() == with_cuda);
+  } else {
+    const bool is_small = device().kernels<T>().is_small_for_slices(upload<T>(a));
+    CHECK(matrix->format() == (is_small && !device().is_host() ? "csr" : "sell"));
+  }
 
   Random random(a.entries());
   const GlobalCsr<Wide<T>> used = oriented(a, orientation);

@@ -98,13 +98,13 @@ TEST_CASE("NCCL still connects when every rank has filled its room", "[.][shared
 TEST_CASE("exchanges are recorded only if every rank has chosen about registration", "[.][shared-gpu]") {
   CHECK(context().transport->can_be_recorded());
   if (world().rank() == 1) unsetenv("NCCL_GRAPH_REGISTER");
-  CHECK_FALSE(open_context(world(), Backend::cuda, Link::nccl).transport->can_be_recorded());
+  CHECK_FALSE(open_context(world(), {Backend::cuda, Link::nccl}).transport->can_be_recorded());
 }
 
 TEST_CASE("ranks do not share a GPU in silence if the job was given more", "[.][shared-gpu]") {
   if (context().gpus == world().size()) return;
   setenv("SLURM_GPUS_ON_NODE", "99", 1);
-  CHECK_THAT(open_context(world(), Backend::cuda, Link::mpi).notes.at(0), has("ranks share one") && has("given 99"));
+  CHECK_THAT(open_context(world(), {Backend::cuda, Link::mpi}).notes.at(0), has("ranks share one") && has("given 99"));
   unsetenv("SLURM_GPUS_ON_NODE");
 }
 // NOLINTEND(concurrency-mt-unsafe)

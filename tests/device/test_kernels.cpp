@@ -17,7 +17,8 @@ TEMPLATE_TEST_CASE("every format multiplies arbitrary matrices exactly", "[kerne
 
 TEST_CASE("a device without room says so, and works on", "[kernels]") {
   const auto ask_for_too_much = [] { collectively(world(), [] { return Buffer<double>(device(), Count{1} << 47U); }); };
-  CHECK_THAT(refusal(ask_for_too_much, Status::failed), has("memory") && has("more, after a peak of"));
+  const char* cause = context().backend == Backend::opencl ? "in one allocation" : "more, after a peak of";
+  CHECK_THAT(refusal(ask_for_too_much, Status::failed), has("memory") && has(cause));
   check_products<double>(staircase({3, 0, 40}));
 }
 

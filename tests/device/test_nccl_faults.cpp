@@ -35,7 +35,7 @@ Context gpus_with(NcclFault fault, AbortFault in_abort = AbortFault::none) {
   is_faulty_rank = world().rank() == 1;
   nccl_fault = fault;
   abort_fault = in_abort;
-  return open_context(world(), Backend::cuda, Link::mpi);
+  return open_context(world(), {Backend::cuda, Link::mpi});
 }
 
 void check_gives_way(Context& gpus, const std::string& cause) {

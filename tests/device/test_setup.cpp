@@ -56,7 +56,10 @@ TEST_CASE("an empty panel adds nothing, and does not name the format", "[kernels
   Random random(1);
   const GlobalCsr<double> a = scattered_from(tall_shape.rows * 3 / 4, random);
   Matrix<double> matrix = transpose_on(context(), a);
-  CHECK(matrix.format() == (context().backend == Backend::cpu ? "sell" : "csr"));  // which a GPU finds small
+  // CUDA finds it small. With OpenCL that depends on the device.
+  const bool is_small = device().kernels<double>().is_small_for_slices(upload<double>(transposed(a)));
+  CHECK(matrix.format() == (is_small ? "csr" : "sell"));
+  if (context().backend != Backend::opencl) CHECK(is_small == (context().backend == Backend::cuda));
   check_transposed_product(matrix, a, 1, random);
 }
 

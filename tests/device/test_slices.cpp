@@ -70,7 +70,7 @@ void add_slice(Rows& rows, Encoding encoding, Random& random) {
 GlobalCsr<double> mixture(Random& random) {
   Rows rows;
   while (rows.a.rows() < 8192) {
-    add_slice(rows, Encoding::numbered(static_cast<int>(random.below(Encoding::count))), random);
+    add_slice(rows, sell::encoding_numbered(static_cast<int>(random.below(sell::encoding_count))), random);
   }
   for (Count left = 2500 + random.below(2000); left > 0; --left) {
     const Count draws = random.below(random.below(100) == 0 ? 4000 : 20);
@@ -116,7 +116,7 @@ Encoding encoding_of(const auto& a) {
   check_products<T>(a, {Format::sell});
   const std::vector<sell::Slice> slices = slices_of<T>(a);
   CHECK(slices.size() == 1);
-  return Encoding::numbered(slices.front().encoding);
+  return sell::encoding_numbered(slices.front().encoding);
 }
 
 /// With every kind of block, and every term of the epilogue that the shape allows.
@@ -181,7 +181,7 @@ TEMPLATE_TEST_CASE("a matrix with slices of every kind multiplies as plain CSR d
     encodings.insert(slice.encoding);
     placings.insert(slice.placement);
   }
-  CHECK(encodings.size() == Encoding::count);
+  CHECK(encodings.size() == sell::encoding_count);
   CHECK(placings.size() == 3);
 
   const auto matrix = make_local_matrix(device(), upload<TestType>(a), Format::sell);
@@ -196,14 +196,14 @@ TEMPLATE_TEST_CASE("every instruction set that the processor has gives the produ
 
 TEMPLATE_TEST_CASE("a run may end at the last element of x", "[serial][slices]", float, double) {
   const GlobalCsr<double> a = load(GENERATE("gen:poisson5:32x8", "gen:poisson5:37x9"));
-  CHECK(Encoding::numbered(slices_of<TestType>(a).back().encoding).indexing == Indexing::run);
+  CHECK(sell::encoding_numbered(slices_of<TestType>(a).back().encoding).indexing == Indexing::run);
   Random random(1);
   check_instruction_sets<TestType>(a, random);
 }
 
 TEMPLATE_TEST_CASE("coded runs in which only the main diagonal varies", "[serial][slices]", float, double) {
   const GlobalCsr<double> a = load("gen:heisenberg:12");
-  CHECK(std::ranges::count(slices_of<TestType>(a), Encoding{Indexing::run, ValueEncoding::coded}.number(),
+  CHECK(std::ranges::count(slices_of<TestType>(a), sell::number_of({Indexing::run, ValueEncoding::coded, 1}),
                            &sell::Slice::encoding) > 0);
   Random random(1);
   check_instruction_sets<TestType>(a, random);
@@ -227,7 +227,7 @@ TEMPLATE_TEST_CASE("columns and codes are found on both sides of a register's re
     rows.add(columns, [&](Index) { return 1 + random.below(spread); });
   }
   for (const sell::Slice& slice : slices_of<TestType>(rows.a)) {
-    CHECK(slice.encoding == Encoding{Indexing::offset8, ValueEncoding::coded}.number());
+    CHECK(slice.encoding == sell::number_of({Indexing::offset8, ValueEncoding::coded, 1}));
   }
   check_instruction_sets<TestType>(rows.a, random);
 }
@@ -252,7 +252,7 @@ TEMPLATE_TEST_CASE("the edges of a grid do not break its runs", "[kernels][slice
   const GlobalCsr<double> a = load("gen:poisson27:50x40x30");
   check_products<TestType>(a, {Format::sell});
   const auto is_constant_run = [](const sell::Slice& slice) {
-    return slice.encoding == Encoding{Indexing::run, ValueEncoding::constant}.number();
+    return slice.encoding == sell::number_of({Indexing::run, ValueEncoding::constant, 1});
   };
   CHECK(std::ranges::all_of(slices_of<TestType>(a), is_constant_run));
 }

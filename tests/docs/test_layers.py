@@ -28,6 +28,7 @@ USES = {
 }
 
 CUDA_FOLDERS = ("src/device/cuda/", "src/device/baselines/cuda/")
+OPENCL_FOLDERS = ("src/device/opencl/", "src/device/baselines/opencl/")
 
 # The only places that may include these.
 KEPT_TO = {
@@ -35,7 +36,9 @@ KEPT_TO = {
     r"hdf5\.h|H5.*": ("io/hdf5/", "io/prepare.cpp"),
     r"ptscotch\.h": ("partition/graph/graph.cpp",),
     r"CLI/.*": ("jobs/",),
-    r"device/cuda/.*": (*CUDA_FOLDERS, "src/device/context.cpp"),
+    r"device/cuda/.*": (*CUDA_FOLDERS, "src/device/context"),
+    r"CL/.*|viennacl/.*": OPENCL_FOLDERS,
+    r"device/opencl/.*": (*OPENCL_FOLDERS, "src/device/context_opencl.cpp"),
     r"device/cpu/(?!backend).*": ("src/device/cpu/",),
 }
 

@@ -107,6 +107,7 @@ TEST_CASE("bench times blocks and transposes beside every peer", "[jobs]") {
   CHECK(row["setup_ms"] > 0);
   CHECK(row["copy_ms"] > 0);
   CHECK(row["peers"].contains("cusparse-by-columns") == (vectors == "8" && world().size() == 1));
+  if (context().backend == Backend::opencl) return;  // whose peer has a test of its own
   const std::string suffix = has_gpu ? "_in_place" : "_eigen";
   const std::map<std::string, double> peers = row["peers" + suffix];
   CHECK(row["ratio" + suffix] == std::ranges::min(std::views::values(peers)) / row["ms"].get<double>());

@@ -29,7 +29,7 @@ Outcome run_exactly(Command command) {
 }
 
 Outcome run(const Folder& folder, Command command) {
-  command.insert(command.end(), {"--backend", context().backend == Backend::cuda ? "cuda" : "cpu", "--transport",
+  command.insert(command.end(), {"--backend", std::string(name_of(context().backend)), "--transport",
                                  context().transport->name() == "nccl" ? "nccl" : "mpi", "--report",
                                  folder.write("report.json", "stale")});
   Outcome outcome = run_exactly(command);

@@ -1,4 +1,4 @@
-// Runs the suites on all ranks. DSPMV_TEST_DEVICE is cpu (the default), cuda-auto, cuda-mpi or cuda-nccl.
+// Runs the suites on all ranks. DSPMV_TEST_DEVICE is cpu (the default), opencl, cuda-auto, cuda-mpi or cuda-nccl.
 
 #include <cstdlib>
 #include <iostream>
@@ -24,19 +24,20 @@ std::unique_ptr<Context>& the_context() {
 bool open_test_context() {
   const char* setting = std::getenv("DSPMV_TEST_DEVICE");
   const std::string device = setting != nullptr ? setting : "cpu";
-  if (device == "cpu") {
-    the_context() = std::make_unique<Context>(open_context(world(), Backend::cpu, Link::mpi));
+  if (device == "cpu" || device == "opencl") {
+    the_context() =
+        std::make_unique<Context>(open_context(world(), {device == "cpu" ? Backend::cpu : Backend::opencl, Link::mpi}));
     return true;
   }
-  if (const Context probe = open_context(world(), Backend::automatic, Link::mpi); probe.backend != Backend::cuda) {
-    if (world().is_root()) std::cout << "skipped: " << probe.notes.front() << '\n';
+  if (const Context probe = open_context(world(), {Backend::automatic, Link::mpi}); probe.backend != Backend::cuda) {
+    if (world().is_root()) std::cout << "skipped: " << probe.notes.back() << '\n';
     return false;
   }
   // NCCL lets ranks share a GPU only if it takes them for different hosts.
   setenv("NCCL_HOSTID", fmt::format("test-rank-{}", world().rank()).c_str(), 1);
   const std::map<std::string, Link> links{
       {"cuda-auto", Link::automatic}, {"cuda-mpi", Link::mpi}, {"cuda-nccl", Link::nccl}};
-  the_context() = std::make_unique<Context>(open_context(world(), Backend::cuda, links.at(device)));
+  the_context() = std::make_unique<Context>(open_context(world(), {Backend::cuda, links.at(device)}));
   return true;
 }
 // NOLINTEND(concurrency-mt-unsafe)

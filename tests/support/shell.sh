@@ -36,6 +36,8 @@ choose_device() {
   local device=${DSPMV_TEST_DEVICE:-cpu}
   on_device=(--backend cpu)
   [[ $device != cpu ]] || return 0
+  on_device=(--backend opencl)
+  [[ $device != opencl ]] || return 0
   "$program" gen:poisson5:2x2 --backend cuda >/dev/null || exit 77
   on_device=(--backend cuda --transport "${device#cuda-}")
 }

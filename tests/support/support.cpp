@@ -8,6 +8,7 @@
 
 #include "device/cpu/backend.hpp"
 #include "device/cuda/backend.hpp"
+#include "device/opencl/backend.hpp"
 #include "io/sources/load.hpp"
 #include "io/sources/open.hpp"
 #include "io/sources/scan.hpp"
@@ -17,9 +18,14 @@ namespace dspmv::test {
 namespace fs = std::filesystem;
 
 Context context_with_room(Count capacity, Backend backend) {
-  Context small{world(), backend,
-                backend == Backend::cuda ? cuda::open_device(cuda::find_gpus().front(), capacity)
-                                         : cpu::open_device(capacity, true)};
+  Context small{world(), backend};
+  if (backend == Backend::cuda) {
+    small.device = cuda::open_device(cuda::find_gpus().front(), capacity);
+  } else if (backend == Backend::opencl) {
+    small.device = opencl::open_device(opencl::select_devices(opencl::list_devices(), "").front(), capacity);
+  } else {
+    small.device = cpu::open_device(capacity, true);
+  }
   small.transport = make_mpi_transport(small.comm, *small.device);
   return small;
 }

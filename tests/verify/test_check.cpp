@@ -136,7 +136,7 @@ TEST_CASE("one stale halo value fails the job, which then writes nothing", "[sev
       parse_command({"dspmv", "gen:poisson5:30x40", transpose, "--verify-memory", memory, "-o", folder / "y.mtx"});
   const Job& spmv = *std::get<Request>(parsed).job;
   Context faulty =
-      open_context(world(), context().backend, context().transport->name() == "nccl" ? Link::nccl : Link::mpi);
+      open_context(world(), {context().backend, context().transport->name() == "nccl" ? Link::nccl : Link::mpi});
   faulty.transport = std::make_unique<StaleTransport>(faulty);
   Report report(world(), {"dspmv"});
   report.describe(faulty, spmv.common.precision);

@@ -2,14 +2,28 @@
 #include "device/csr/transpose.hpp"
 
 namespace dspmv::baselines {
+namespace {
+
+Library library_of(Spmv baseline) {
+  if (baseline == Spmv::eigen) return Library::eigen;
+  return baseline < Spmv::eigen ? Library::cusparse : Library::viennacl;
+}
+
+}  // namespace
+
+bool can_run(Library library, const Context& context) {
+  if (library == Library::viennacl) return DSPMV_HAS_VIENNACL && context.backend == Backend::opencl;
+  return context.backend == (library == Library::cusparse ? Backend::cuda : Backend::cpu);
+}
 
 template <Scalar T>
 BlockConverter<T> converter_for(const Context& context, Spmv baseline, Transposition transposition) {
   return [=, &context](DeviceCsr<T> a, Orientation orientation) -> std::unique_ptr<LocalMatrix<T>> {
     Device& device = *context.device;
-    if ((baseline == Spmv::eigen) == (context.backend == Backend::cuda)) {
-      if (baseline == Spmv::eigen) throw bad_input("Eigen runs on a CPU");
-      throw bad_input("--format {} needs a GPU, and this run is on the CPU; use --format auto", name_of(baseline));
+    const Library library = library_of(baseline);
+    if (!can_run(library, context)) {
+      throw bad_input("--format {} needs a GPU with CUDA, and this run has --backend {}; use --format auto",
+                      name_of(baseline), name_of(context.backend));
     }
     // cuSPARSE takes no matrix without entries, which a rank may well have.
     if (a.entries() == 0) return make_local_matrix(device, std::move(a), Format::csr, orientation);
@@ -19,8 +33,12 @@ BlockConverter<T> converter_for(const Context& context, Spmv baseline, Transposi
       orientation = Orientation::plain;
     }
     if constexpr (DSPMV_HAS_CUSPARSE) {
-      if (baseline != Spmv::eigen) return make_cusparse(device, std::move(a).exclusive(), baseline, orientation);
+      if (library == Library::cusparse) return make_cusparse(device, std::move(a).exclusive(), baseline, orientation);
     }
+    if constexpr (DSPMV_HAS_VIENNACL && RealScalar<T>) {
+      if (library == Library::viennacl) return make_viennacl(device, a, baseline);
+    }
+    if (library != Library::eigen) throw bad_input("ViennaCL takes no complex matrix");
     return make_eigen(device, std::move(a));
   };
 }
@@ -28,7 +46,7 @@ BlockConverter<T> converter_for(const Context& context, Spmv baseline, Transposi
 template <Scalar T>
 Product<T> prepare_product(const Context& context, const DeviceCsr<T>& a, const DeviceCsr<T>& b) {
   if constexpr (DSPMV_HAS_CUSPARSE) {
-    if (context.backend == Backend::cuda) return make_cusparse_product(*context.device, a, b);
+    if (can_run(Library::cusparse, context)) return make_cusparse_product(*context.device, a, b);
   }
   throw bad_input("cuSPARSE needs a GPU");
 }

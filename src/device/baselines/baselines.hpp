@@ -11,6 +11,11 @@
 
 namespace dspmv::baselines {
 
+enum class Library : std::uint8_t { cusparse, eigen, viennacl };
+
+/// Whether this build has it, and it runs on these devices.
+bool can_run(Library library, const Context& context);
+
 enum class Spmv : std::uint8_t {
   cusparse,  ///< CSR, with the first algorithm.
   cusparse_alg2,
@@ -18,14 +23,20 @@ enum class Spmv : std::uint8_t {
   cusparse_alg3,        ///< For a block.
   cusparse_by_columns,  ///< For a block whose memory holds one vector after another.
   eigen,
+  viennacl_csr,  ///< ViennaCL takes one real vector.
+  viennacl_coo,
+  viennacl_ell,
+  viennacl_sell,
+  viennacl_hyb,
 };
 
 enum class Spgemm : std::uint8_t { alg1, alg2, alg3 };
 inline constexpr std::array spgemm_algorithms{Spgemm::alg1, Spgemm::alg2, Spgemm::alg3};
 
 constexpr std::string_view name_of(Spmv baseline) {
-  constexpr std::array names{"cusparse",      "cusparse-alg2",       "cusparse-sell",
-                             "cusparse-alg3", "cusparse-by-columns", "eigen"};
+  constexpr std::array names{"cusparse",    "cusparse-alg2", "cusparse-sell", "cusparse-alg3", "cusparse-by-columns",
+                             "eigen",       "viennacl-csr",  "viennacl-coo",  "viennacl-ell",  "viennacl-sell",
+                             "viennacl-hyb"};
   return names.at(static_cast<std::size_t>(baseline));
 }
 

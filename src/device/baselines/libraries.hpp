@@ -1,6 +1,6 @@
 #pragma once
 
-// What each library contributes. A build without CUDA has no cuSPARSE.
+// What each library contributes. A build may lack cuSPARSE and ViennaCL.
 
 #include "device/baselines/baselines.hpp"
 
@@ -15,5 +15,8 @@ std::unique_ptr<LocalMatrix<T>> make_cusparse(Device& device, DeviceCsr<T> a, Sp
 
 template <Scalar T>
 Product<T> make_cusparse_product(Device& device, const DeviceCsr<T>& a, const DeviceCsr<T>& b);
+
+template <RealScalar T>
+std::unique_ptr<LocalMatrix<T>> make_viennacl(Device& device, const DeviceCsr<T>& a, Spmv baseline);
 
 }  // namespace dspmv::baselines

@@ -81,7 +81,7 @@ class CpuKernels final : public Kernels<T> {
 
   Count longest_row(const DeviceCsr<T>& a) override {
     Count longest = 0;
-    for (Count row = 0; row < a.rows; ++row) longest = std::max(longest, a.view().length(row));
+    for (Count row = 0; row < a.rows; ++row) longest = std::max(longest, row_length(a.view(), row));
     return longest;
   }
 
@@ -140,6 +140,7 @@ class CpuDevice final : public Device {
  public:
   CpuDevice(Count capacity, bool can_spill) : Device("CPU", capacity), can_spill_(can_spill) {}
 
+  [[nodiscard]] bool is_host() const override { return true; }
   [[nodiscard]] bool can_spill() const override { return can_spill_; }
   const AllKernels& all_kernels() override { return kernels_; }
   void copy(void* to, const void* from, Count bytes) override {

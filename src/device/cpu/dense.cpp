@@ -18,6 +18,10 @@ constexpr Count tile_rows = 256;
 /// The rows of a task that goes through a whole basis.
 constexpr Count basis_task_rows = 32 * tile_rows;
 
+struct OneThread {
+  static void synchronize() {}
+};
+
 void for_each_tile(Range rows, const auto& visit) {
   for (Count first = rows.begin; first < rows.end; first += tile_rows) {
     visit(first, std::min(tile_rows, rows.end - first));
@@ -103,7 +107,7 @@ class CpuDenseKernels final : public DenseKernels<T> {
   }
 
   void orthonormalize(Columns<const T> v, Projection<T> projection, Block<T> w, Columns<T> copy) override {
-    projection.factor(gram_noise<T>, 0, 1, [] {});
+    factor_projection<OneThread>(projection, gram_noise<T>, 0, 1);
     update(v, projection, -1, w, [&](Tile& tile, Count first) {
       // Eigen's triangular solver would divide by the pivot of a column of zeros.
       for (int j = 0; j < w.width; ++j) {
@@ -155,7 +159,7 @@ class CpuDenseKernels final : public DenseKernels<T> {
       parts += most_partial_sums;
     }
     for (int i = 0; i < program.size; ++i) {
-      const ScalarProgram::Instruction instruction = program.instructions[i];
+      const ScalarInstruction instruction = program.instructions[i];
       if (instruction.op != ScalarOp::sum) values[i] = program.execute(instruction, values.data(), cells);
     }
   }

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "device/cpu/executor.hpp"
 #include "device/cpu/formats.hpp"
 
 namespace dspmv::cpu {
@@ -10,10 +11,7 @@ namespace {
 template <Scalar T>
 class EllMatrix final : public ell::Matrix<T> {
  public:
-  EllMatrix(Device& device, const DeviceCsr<T>& a, Count width) : ell::Matrix<T>(device, a.rows, width) {
-    const ell::Arrays<T> arrays = this->arrays();
-    for (Count row = 0; row < a.rows; ++row) arrays.copy_row(a.view(), row);
-  }
+  EllMatrix(Device& device, const DeviceCsr<T>& a, Count width) : ell::Matrix<T>(Executor(device), a, width) {}
 
   void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
     const ell::Arrays<T> a = this->arrays();

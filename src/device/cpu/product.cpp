@@ -86,7 +86,7 @@ class WindowedProduct final : public CountedProduct<T> {
   void fill_rows(Filling& filling, bool are_wide) {
     Buffer<Sum> window;
     for (LocalIndex row = 0; row < filling.a.rows; ++row) {
-      if (needs_wide_sums<T>(filling.a.length(row)) != are_wide) continue;
+      if (needs_wide_sums<T>(row_length(filling.a, row)) != are_wide) continue;
       if (window.empty()) {
         window = Buffer<Sum>(device_, width_);
         std::fill_n(window.data(), width_, 0);
@@ -110,7 +110,7 @@ class WindowedProduct final : public CountedProduct<T> {
       const auto store_dense = [&](unsigned offset) { store(offset, static_cast<T>(std::exchange(sums[offset], 0))); };
       if (walk.is_narrow() && repeats_.data()[row]) {  // then the row before is as long in A, and has been filled
         walk.take_window(add);
-        const std::span<const LocalIndex> known(columns - filling.c.view().length(row), columns);
+        const std::span<const LocalIndex> known(columns - row_length(filling.c.view(), row), columns);
         for (const LocalIndex column : known) store_dense(column - known.front());
       } else if (walk.window_is_dense()) {
         walk.take_window([&](T factor, Count place, unsigned offset) {

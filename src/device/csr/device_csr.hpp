@@ -1,39 +1,10 @@
 #pragma once
 
 #include "core/csr.hpp"
-#include "core/portable.hpp"
 #include "device/buffer.hpp"
+#include "device/csr/view.hpp"
 
 namespace dspmv {
-
-/// Marks a slot of a padded format that holds no entry. It is never multiplied, so a NaN in x stays in its own rows.
-inline constexpr LocalIndex no_column = -1;
-
-/// A DeviceCsr as kernels take it.
-template <Scalar T>
-struct CsrView {
-  LocalIndex rows;
-  const Count* starts;
-  const LocalIndex* columns;
-  const T* values;
-
-  [[nodiscard]] CsrView slice(Range part) const {
-    return {static_cast<LocalIndex>(part.size()), starts + part.begin, columns, values};
-  }
-
-  /// Zero past the last row.
-  [[nodiscard]] DSPMV_PORTABLE Count length(Count row) const { return row < rows ? starts[row + 1] - starts[row] : 0; }
-
-  /// The column of a row's j-th entry, or no_column.
-  [[nodiscard]] DSPMV_PORTABLE LocalIndex column(Count row, Count j) const {
-    return j < length(row) ? columns[starts[row] + j] : no_column;
-  }
-
-  /// The value of a row's j-th entry, or zero.
-  [[nodiscard]] DSPMV_PORTABLE T value(Count row, Count j) const {
-    return j < length(row) ? values[starts[row] + j] : T{0};
-  }
-};
 
 /// CSR in device memory, from which every format is built. Rows hold no column twice.
 template <Scalar T>
@@ -72,6 +43,11 @@ struct DeviceCsr {
   Buffer<LocalIndex> columns;
   Buffer<T> values;
 };
+
+template <Scalar T>
+CsrEntries<T> entries_to_write(DeviceCsr<T>& a) {
+  return {a.columns.data(), a.values.data()};
+}
 
 template <Scalar T>
 constexpr Count csr_bytes(Count rows, Count entries) {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include "device/csr/device_column_map.hpp"
 #include "device/csr/device_csr.hpp"
-#include "device/csr/indices.hpp"
 #include "device/csr/statistics.hpp"
 
 namespace dspmv {

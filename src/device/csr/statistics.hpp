@@ -3,37 +3,9 @@
 #include <vector>
 
 #include "device/csr/device_csr.hpp"
-#include "device/csr/indices.hpp"
+#include "device/csr/stretches.hpp"
 
 namespace dspmv {
-
-/// A rank's rows, and what their numbers and those of their columns stand for.
-template <Scalar T>
-struct PlacedRows {
-  CsrView<T> csr;
-  Count entries;
-  Index first_row;
-  ColumnMapView map;
-};
-
-/// How far an entry may lie from its mirror image: `factor` times the roots of its row and column, and up to `most`.
-struct AsymmetryLimits {
-  const double* row_roots;
-  const double* column_roots;  ///< By local column.
-  double factor;
-  double most;
-  bool ignores_diagonal;
-};
-
-/// Of a stretch of values, each times `scale`, which is a power of two. They are taken about an origin near their mean,
-/// so that a large offset costs no digits.
-template <WideScalar V>
-struct Moments {
-  double scale = 1;
-  V origin = 0;
-  V offset = 0;       ///< Of their mean from the origin.
-  double spread = 0;  ///< The sum of their squared distances from their mean.
-};
 
 /// What a device finds out about the values of a matrix. The results have the same bits on a rerun.
 template <Scalar T>

@@ -2,7 +2,6 @@
 
 #include <bit>
 
-#include "core/bisect.hpp"
 #include "device/cuda/executor.cuh"
 #include "device/cuda/operations.hpp"
 
@@ -37,11 +36,6 @@ __global__ void fetch_kernel(const T* values, const Count* places, View<T> fetch
   if (const Count k = thread_index(); k < fetched.size) fetched.data[k] = values[places[k]];
 }
 
-__global__ void find_starts_kernel(const LocalIndex* sorted, Count entries, View<Count> starts) {
-  const Count row = thread_index();
-  if (row < starts.size) starts.data[row] = bisect(entries, [&](Count k) { return sorted[k] < row; });
-}
-
 /// Each entry carries a word along, whatever that means, so that two sorts serve all types.
 template <typename Word, Scalar T>
 void sort_by_row(Queue queue, DeviceCoo<T>& a, Word* words) {
@@ -69,8 +63,7 @@ DeviceCsr<T> compress(Queue queue, DeviceCoo<T> a) {
     a.values = std::move(sorted);
   }
 
-  Buffer<Count> starts(queue.device, a.shape.rows + 1);
-  launch(queue, starts.size(), find_starts_kernel, a.rows.data(), entries, starts.view());
+  Buffer<Count> starts = starts_of_runs(Executor(queue), std::as_const(a.rows).view(), a.shape.rows);
   return {static_cast<LocalIndex>(a.shape.cols), std::move(starts), std::move(a.columns), std::move(a.values)};
 }
 

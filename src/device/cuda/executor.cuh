@@ -28,6 +28,18 @@ struct Warp {
     __device__ const V& operator[](int /*lane*/) const { return mine; }
   };
 
+  template <typename V, int size>
+  struct Shared {
+    __device__ Shared() {
+      __shared__ V of_warps[slice_block / warp_size][size];
+      elements = of_warps[threadIdx.x / warp_size];
+    }
+
+    __device__ V& operator[](int i) const { return elements[i]; }
+
+    V* elements;
+  };
+
   __device__ static void each(const auto& f) { f(lane_index()); }
   __device__ static int min(const auto& f) { return __reduce_min_sync(whole_warp, f(lane_index())); }
   __device__ static int sum(const auto& f) { return __reduce_add_sync(whole_warp, f(lane_index())); }
@@ -53,12 +65,6 @@ struct Warp {
   }
 
   __device__ static void synchronize() { __syncwarp(); }
-
-  template <typename V>
-  __device__ static V& scratch() {
-    __shared__ V of_warps[slice_block / warp_size];
-    return of_warps[threadIdx.x / warp_size];
-  }
 };
 
 template <typename Work>
@@ -83,6 +89,9 @@ __global__ void find_first_kernel(Count size, Test test, long long* first) {
   if (const Count i = thread_index(); i < size && i < *first && test(i) && i < *first) atomicMin(first, i);
 }
 
+template <typename Step>
+using WorkOf = std::decay_t<decltype(work_of(std::declval<Step>()))>;
+
 class Executor {
  public:
   using Lanes = Warp;
@@ -91,19 +100,20 @@ class Executor {
 
   [[nodiscard]] Device& device() const { return queue_.device; }
 
-  template <typename Work>
-  void each(Count size, Work work) const {
-    launch(queue_, size, each_kernel<Work>, size, work);
+  template <typename Step>
+  void each(Count size, const Step& step) const {
+    launch(queue_, size, each_kernel<WorkOf<Step>>, size, work_of(step));
   }
 
-  template <typename Work>
-  void each_slice(Count size, Work work) const {
-    launch<slice_block>(queue_, size * warp_size, each_slice_kernel<Work>, size, work);
+  template <typename Step>
+  void each_slice(Count size, const Step& step) const {
+    launch<slice_block>(queue_, size * warp_size, each_slice_kernel<WorkOf<Step>>, size, work_of(step));
   }
 
-  template <typename Rows, typename Work>
-  void each_entry(const Rows& a, Range entries, Work work) const {
-    launch(queue_, entries.size(), each_entry_kernel<Work>, View<const Count>{a.starts, a.rows}, entries, work);
+  template <typename Rows, typename Step>
+  void each_entry(const Rows& a, Range entries, const Step& step) const {
+    launch(queue_, entries.size(), each_entry_kernel<WorkOf<Step>>, View<const Count>{a.starts, a.rows}, entries,
+           work_of(step));
   }
 
   __device__ static int increment(int& counter) { return atomicAdd(&counter, 1); }
@@ -112,9 +122,9 @@ class Executor {
   }
 
   template <typename Test>
-  [[nodiscard]] std::optional<Count> find_first(Count size, Test test) const {
+  [[nodiscard]] std::optional<Count> find_first(Count size, const Test& test) const {
     Buffer<long long> found(device(), std::vector<long long>{size});
-    launch(queue_, size, find_first_kernel<Test>, size, test, found.data());
+    launch(queue_, size, find_first_kernel<WorkOf<Test>>, size, work_of(test), found.data());
     const Count first = download_one(device(), found.data());
     return first < size ? std::optional(first) : std::nullopt;
   }

@@ -125,9 +125,13 @@ __global__ void add_chunks_kernel(const Sum* parts, Count chunks, View<Sum> sums
   if (lane_index() == 0) sums.data[warp_index()] = sum;
 }
 
+struct OneWarp {
+  __device__ static void synchronize() { __syncwarp(); }
+};
+
 template <Scalar Sum>
 __global__ void factor_kernel(BasicProjection<Sum> projection, double noise) {
-  projection.factor(noise, lane_index(), warp_size, [] { __syncwarp(); });
+  factor_projection<OneWarp>(projection, noise, lane_index(), warp_size);
 }
 
 /// W += weight V C in one row of a panel. If it `divides`, W /= R follows, for which the panels before must be done.

@@ -12,7 +12,7 @@ static_assert(interpreter_block % warp_size == 0);
 __global__ void interpret_kernel(const __grid_constant__ ScalarProgram program, double* cells, const double* parts) {
   __shared__ double values[interpreter_block];
   const auto mine = static_cast<int>(threadIdx.x);
-  const ScalarProgram::Instruction instruction = program.instructions[mine < program.size ? mine : 0];
+  const ScalarInstruction instruction = program.instructions[mine < program.size ? mine : 0];
   for (int k = mine / warp_size; k < program.sum_count; k += interpreter_block / warp_size) {
     const double sum = sum_of_chunks(parts + Count{k} * most_partial_sums, program.sums[k].parts, 1);
     if (lane_index() == 0) values[program.sums[k].instruction] = sum;

@@ -47,7 +47,7 @@ class Matrix : public LocalMatrix<T> {
         rows_(a.rows),
         cols_(plan.renumbering.old_columns.empty() ? a.cols : plan.renumbering.old_columns.size()),
         plan_(std::move(plan)),
-        records_(device_, (plan_.totals.record_units * Slice::record_unit) + record_margin),
+        records_(device_, (plan_.totals.record_units * record_unit) + record_margin),
         values_(device_, plan_.totals.value_units * lanes) {
     encode(executor, a, plan_, arrays());
     plan_.renumbering.entry_columns = {};

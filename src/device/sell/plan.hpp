@@ -1,27 +1,9 @@
 #pragma once
 
 #include "device/buffer.hpp"
-#include "device/sell/layout.hpp"
+#include "device/sell/totals.hpp"
 
 namespace dspmv::sell {
-
-/// Sums over slices.
-struct Totals {
-  Count value_units;
-  Count record_units;
-  Count slots;  ///< What one lane goes through, waits included.
-  Count lines;  ///< As in a Survey.
-
-  /// Whether most lanes of a step have a cache line of x to themselves. 32 random columns count as 20 lines.
-  [[nodiscard]] bool is_scattered() const { return lines > 16 * slots; }
-
-  [[nodiscard]] bool has_many_plain_values() const { return 8 * value_units > slots; }
-
-  DSPMV_PORTABLE Totals operator+(const Totals& other) const {
-    return {value_units + other.value_units, record_units + other.record_units, slots + other.slots,
-            lines + other.lines};
-  }
-};
 
 /// Columns in the order of their use, without those that are never used. Both are empty if the order is unchanged.
 struct Renumbering {
@@ -58,7 +40,7 @@ struct Plan {
 
   [[nodiscard]] Count bytes() const {
     return slices.bytes() + long_rows.bytes() + renumbering.old_columns.bytes() + common_table.values.bytes() +
-           (totals.record_units * Slice::record_unit) + (totals.value_units * lanes * size_of<T>);
+           (totals.record_units * record_unit) + (totals.value_units * lanes * size_of<T>);
   }
 };
 

@@ -8,14 +8,15 @@ namespace dspmv {
 Count default_cap(const Context& context) {
   const Count room = std::max<Count>(0, context.device->room());
   // Batches fill the cap, and on a card that is full to the brim one small process beside us would end the run.
-  return context.backend == Backend::cuda ? room - room / 16 : room / 2;
+  return context.device->is_host() ? room / 2 : room - room / 16;
 }
 
 /// The memory that the steps so far take.
 template <Scalar T>
 class SpgemmPlan<T>::Needs {
  public:
-  Needs(const FetchedFactors<T>& factors, Count cap) : factors_(factors), cap_(cap), rows_(factors[0].rows) {}
+  Needs(const FetchedFactors<T>& factors, Count cap)
+      : factors_(factors), cap_(std::min(cap, device().largest_array())), rows_(factors[0].rows) {}
 
   /// How many steps have their workspace in it.
   [[nodiscard]] std::size_t steps() const { return steps_; }

@@ -66,7 +66,7 @@ int steps_before_a_look(const OperatorPair<T>& operators, const KrylovState<T>& 
   const double step_bytes = (space.filter.degree() * product_bytes(operators, space.width)) +
                             (2 * (space.locked + space.size) * column_bytes(operators));
   const double look_on_a_gpu = 1e9 + (3e4 * real_products<T> * operators.count() * std::pow(space.size, 3));
-  const double look_bytes = look_on_a_gpu / (operators.context().backend == Backend::cpu ? 100 : 1);
+  const double look_bytes = look_on_a_gpu / (operators.context().device->is_host() ? 100 : 1);
   return static_cast<int>(
       std::clamp<double>(look_bytes * operators.context().comm.size() / step_bytes, 1, space.capacity));
 }

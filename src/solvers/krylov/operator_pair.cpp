@@ -46,8 +46,9 @@ Count OperatorPair<T>::room_for_columns() const {
   Count column_bytes = 1;
   for (const Operator<T>* product : operators_) column_bytes += Basis<T>::stride_for(product->domain()) * size_of<T>;
   // A host must also hold the result while it is checked and written.
-  const Count room = context().device->room() / (context().backend == Backend::cpu ? 2 : 1);
-  return -context().comm.max(-std::max<Count>(0, room - 2 * dense_workspace_bytes) / column_bytes);
+  const Device& device = *context().device;
+  const Count room = (device.room() / (device.is_host() ? 2 : 1)) - (2 * dense_workspace_bytes);
+  return -context().comm.max(-std::clamp<Count>(room, 0, device.largest_array()) / column_bytes);
 }
 
 template <Scalar T>

@@ -14,7 +14,7 @@ static_assert(cusparse_slice_rows == warp_size);
 
 template <Scalar T>
 __global__ void size_slices_kernel(CsrView<T> a, View<Count> sizes) {
-  const int longest = __reduce_max_sync(whole_warp, static_cast<int>(a.length(thread_index())));
+  const int longest = __reduce_max_sync(whole_warp, static_cast<int>(row_length(a, thread_index())));
   if (warp_index() < sizes.size && lane_index() == 0) sizes.data[warp_index()] = Count{longest} * warp_size;
 }
 
@@ -23,8 +23,8 @@ __global__ void fill_slices_kernel(CsrView<T> a, View<const Count> starts, Local
   const Count slice = warp_index();
   if (slice + 1 >= starts.size) return;
   for (Count j = 0, slot = starts.data[slice] + lane_index(); slot < starts.data[slice + 1]; ++j, slot += warp_size) {
-    columns[slot] = a.column(thread_index(), j);
-    values[slot] = a.value(thread_index(), j);
+    columns[slot] = column_in_row(a, thread_index(), j);
+    values[slot] = value_in_row(a, thread_index(), j);
   }
 }
 

@@ -12,7 +12,7 @@
 #include <immintrin.h>
 #endif
 
-#include "device/sell/layout.hpp"
+#include "device/sell/reader.hpp"
 
 #define DSPMV_AVX2 gnu::target("avx2,fma")
 #define DSPMV_AVX512 gnu::target("avx2,fma,avx512f,avx512bw,avx512vl")

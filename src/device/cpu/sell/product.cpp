@@ -202,7 +202,7 @@ void store(const sell::Arrays<T>& a, const sell::Slice& slice, const Operands<T,
     for (int lane = 0; lane < lanes; ++lane) operands.store(slice.target + lane, sum_of(lane));
   } else {
     for (int lane = 0; lane < lanes; ++lane) {
-      if (const Count row = Count{slice.target} + a.row_offset(slice, lane); row < a.rows) {
+      if (const Count row = Count{slice.target} + row_offset(a, slice, lane); row < a.rows) {
         operands.store(row, sum_of(lane));
       }
     }

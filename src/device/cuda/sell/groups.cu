@@ -15,7 +15,7 @@ constexpr int samples = 512;
 template <Scalar T>
 __device__ Count work_before(const sell::Arrays<T>& a, Count i) {
   const sell::Slice slice = a.slices[i];
-  return (slice.values + 2 * i) * sell::lanes * size_of<T> + Count{slice.record} * sell::Slice::record_unit;
+  return (slice.values + 2 * i) * sell::lanes * size_of<T> + Count{slice.record} * sell::record_unit;
 }
 
 /// The slice that holds a point of the work, which runs from 0 to 1.
@@ -81,7 +81,7 @@ Buffer<sell::Slice> longest_first(const Executor& executor, View<const sell::Sli
   Buffer<unsigned> keys(executor.device(), slices.size);
   executor.each(slices.size, [=, key = keys.data()] __device__(Count i) {
     const Count after = bisect(groups.size, [&](Count group) { return groups.data[group].first_slice <= i; });
-    key[i] = static_cast<unsigned>(after * lengths - 1 - min(slices.data[i].slots(), lengths - 1));
+    key[i] = static_cast<unsigned>(after * lengths - 1 - min(slots_of(slices.data[i]), lengths - 1));
   });
   const Buffer<LocalIndex> order =
       executor.order_by(std::move(keys), std::bit_width(static_cast<unsigned>(groups.size * lengths)));

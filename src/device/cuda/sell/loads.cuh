@@ -3,7 +3,7 @@
 // How the kernels of the sliced layout read memory.
 
 #include "device/cuda/launch.cuh"
-#include "device/sell/layout.hpp"
+#include "device/sell/reader.hpp"
 
 namespace dspmv::cuda {
 

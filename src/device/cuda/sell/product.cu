@@ -41,11 +41,11 @@ __device__ void prefetch_share(const Arrays<T>& a, const Slice& first, const Sli
     prefetch_rows(end.target, sell::window_rows);
   }
 
-  const sell::Indexing indexing = sell::Encoding::numbered(first.encoding).indexing;
+  const sell::Indexing indexing = sell::encoding_numbered(first.encoding).indexing;
   if (indexing == sell::Indexing::full) return;  // scattered gathers leave L2 no time to spare
-  prefetch(a.template section<std::byte>(first, 0), Count{end.record - first.record} * Slice::record_unit);
+  prefetch(record_of(a, first), Count{end.record - first.record} * sell::record_unit);
   if (first.placement != sell::RowPlacement::in_order) return;
-  if (indexing == sell::Indexing::run) prefetch(a.values_of(first), Count{end.values - first.values} * sell::lanes);
+  if (indexing == sell::Indexing::run) prefetch(values_of(a, first), Count{end.values - first.values} * sell::lanes);
   prefetch_rows(first.target, share * sell::lanes);
 }
 
@@ -55,10 +55,10 @@ template <Scalar T>
 __device__ void touch_record(const Arrays<T>& a, const Slice& slice) {
   constexpr int sector = 32;
   __shared__ unsigned unread[plain_block];
-  const int table = sell::Sections(slice, sell::Encoding::numbered(slice.encoding), a.common_table).table;
+  const int table = sections_of(slice, sell::encoding_numbered(slice.encoding), a.common_table).table;
   const int place = max(0, (table - 1) / sector - lane_index()) * sector;
   if (table > 4 * sector) {  // or it costs more than it saves
-    __pipeline_memcpy_async(unread + threadIdx.x, a.template section<std::byte>(slice, place), sizeof(unsigned));
+    __pipeline_memcpy_async(unread + threadIdx.x, record_of(a, slice) + place, sizeof(unsigned));
   }
   __pipeline_commit();
 }
@@ -91,7 +91,7 @@ __global__ void __launch_bounds__(plain_block, resident)
     const Slice slice = next.get();
     i += plain_warps;
     next = PendingSlice(a.slices + min(i, end - 1));
-    if (slice.slots() > Tiling::loaded) touch_record(a, slice);
+    if (slots_of(slice) > Tiling::loaded) touch_record(a, slice);
     multiply_slice<Tiling>(a, slice, x, operands, reinterpret_cast<Value*>(piece_sums) + pack, wanted != pack);
     __pipeline_wait_prior(0);
   }

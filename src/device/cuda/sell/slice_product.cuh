@@ -88,7 +88,7 @@ template <typename Tiling, Scalar T, int size, typename Source>
 __device__ void multiply_slice(const sell::Arrays<T>& a, const sell::Slice& slice, const Source& source,
                                const Operands<T, size>& operands, Pack<T, size>* piece_sums, bool is_spare) {
   const int lane = opaque(lane_index());
-  const int my_offset = a.row_offset(slice, lane);
+  const int my_offset = row_offset(a, slice, lane);
   Pack<T, size> sums[Tiling::sharers] = {};
   sell::with_reader<Caches>(a, slice,
                             [&](const auto& reader) { add_slice<Tiling>(reader, slice.steps, lane, source, sums); });

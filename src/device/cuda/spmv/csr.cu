@@ -31,8 +31,9 @@ struct alignas(16) Tile {
 /// How many tiles begin in a row. The end of the matrix gets one too.
 template <Scalar T>
 __device__ int tiles_of_row(CsrView<T> a, Count row) {
-  if (a.length(row) > longest_shared_row) return static_cast<int>((a.length(row) + tile_entries - 1) / tile_entries);
-  if (row == 0 || row == a.rows || a.length(row - 1) > longest_shared_row) return 1;
+  if (row_length(a, row) > longest_shared_row)
+    return static_cast<int>((row_length(a, row) + tile_entries - 1) / tile_entries);
+  if (row == 0 || row == a.rows || row_length(a, row - 1) > longest_shared_row) return 1;
   return (a.starts[row] + row) / stretch > (a.starts[row - 1] + row - 1) / stretch ? 1 : 0;
 }
 
@@ -165,7 +166,7 @@ __global__ void __launch_bounds__(block, size == 1 ? 6 * std::min(2, in_widest_l
   if (tile.piece == 0 && next.piece == 0) {
     store_rows(terms, starts, rows, tile.first_row, operands);
   } else if (threadIdx.x < warp_size) {
-    finish_piece(add_terms(terms, 0, entries, warp_size), number, tile, a.length(tile.first_row),
+    finish_piece(add_terms(terms, 0, entries, warp_size), number, tile, row_length(a, tile.first_row),
                  {pieces.sums + pack * tiles.size, pieces.arrivals + pack * tiles.size}, operands);
   }
 }

@@ -2,7 +2,7 @@
 //
 // A product moves sizeof(T) + 4 bytes per slot, padding included, and x and y.
 
-#include "device/cuda/launch.cuh"
+#include "device/cuda/executor.cuh"
 #include "device/cuda/operations.hpp"
 #include "device/ell.hpp"
 
@@ -44,11 +44,6 @@ __device__ Pack<T, size> row_product(int steps, const Column& column, const Valu
   return sum;
 }
 
-template <Scalar T>
-__global__ void fill_kernel(CsrView<T> csr, ell::Arrays<T> a) {
-  if (const Count row = thread_index(); row < a.rows) a.copy_row(csr, row);
-}
-
 template <Scalar T, int size, bool is_block>
 __global__ void multiply_kernel(ell::Arrays<T> a, Operands<T, size> operands) {
   const Count row = take_row<is_block>(operands);
@@ -62,9 +57,7 @@ template <Scalar T>
 class EllMatrix final : public ell::Matrix<T> {
  public:
   EllMatrix(Queue queue, const DeviceCsr<T>& a, Count width)
-      : ell::Matrix<T>(queue.device, a.rows, width), queue_(queue) {
-    launch(queue, a.rows, fill_kernel<T>, a.view(), this->arrays());
-  }
+      : ell::Matrix<T>(Executor(queue), a, width), queue_(queue) {}
 
   void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
     with_operands<in_widest_load<T>>(x, y, epilogue, [&]<int size>(Operands<T, size> operands, auto is_block) {

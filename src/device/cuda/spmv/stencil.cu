@@ -91,7 +91,7 @@ bool cover_rows(const Executor& executor, const DeviceCsr<T>& csr, Terms<T>& ter
                const Count row = row_of(i);
                const unsigned mask = terms.mask_of(a, row);
                if (!is_sample) masks[row] = static_cast<Mask>(mask);
-               return count_ones(mask) < a.length(row);
+               return count_ones(mask) < row_length(a, row);
              })) {
     if (!add_entries(executor.device(), csr, row_of(*uncovered), terms)) return false;
   }

@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# The program among OpenCL platforms, on PoCL: the choice of devices, the cache of programs, and signals.
+set -euo pipefail
+# shellcheck source=tests/support/shell.sh
+source "$(dirname "$0")/../support/shell.sh"
+cd "$work"
+unset XDG_CACHE_HOME POCL_CACHE_DIR
+export HOME=$work/home
+cache=$HOME/.cache/dspmv/opencl
+product=(gen:poisson5:9x9 --format ell --device portable)
+
+mkdir no-vendors
+no_platform="export OCL_ICD_VENDORS=$work/no-vendors OCL_ICD_FILENAMES="
+expect 1 'rank 1: no OpenCL platform is installed' with_rank_1 "$no_platform" "${product[@]}"
+expect 0 'check      passed' with_rank_1 "$no_platform" gen:poisson5:9x9
+expect 2 'no OpenCL platform or device has such a name; this rank sees' "$program" gen:poisson5:9x9 --device abacus
+expect 2 'cannot go with --backend cpu' "$program" "${product[@]}" --backend cpu
+expect 2 'cannot go with --backend opencl' "$program" "${product[@]}" --transport nccl
+
+# Ranks fill an empty cache side by side, and spread over the devices.
+POCL_DEVICES='pthread pthread' expect 0 '3 ranks on 2 x ' "${launcher[@]}" 3 "$program" "${product[@]}" --report r.json
+grep -q '"device": ".*(Portable Computing Language) with OpenCL"' r.json || fail "the report does not name the device"
+[[ -n $(ls "$cache") && -z $(find "$cache" -type f -name '*.*') ]] || fail "the cache holds no program, or a draft"
+
+touch compiled
+expect 0 'check      passed' "${launcher[@]}" 3 "$program" "${product[@]}"
+[[ -z $(find "$cache" -type f -newer compiled) ]] || fail "a program was compiled twice"
+truncate --size 100 "$cache"/*
+expect 0 'check      passed' "$program" "${product[@]}"
+
+# Even root cannot write below a file.
+mkdir tmp
+HOME=$work/compiled TMPDIR=$work/tmp expect 0 'check      passed' "$program" "${product[@]}"
+[[ -z $(find tmp -name 'dspmv-*') ]] || fail "a temporary cache was left behind"
+
+# PoCL's compiler installs handlers of its own. A solver must still stop with a checkpoint.
+solver=(lsqr gen:poisson5:300x300 ones --format ell --device portable --tol 1e-300 --max-iterations 100000000)
+"$program" "${solver[@]}" --checkpoint state.h5 --checkpoint-every 1 >log 2>&1 &
+until [[ -e state.h5 ]] || ! kill -0 $!; do sleep 0.1; done
+kill -USR1 $!
+status=0
+timeout 30 tail --pid $! -f /dev/null || kill -KILL $!
+wait $! || status=$?
+judge "$status" 75 resumes "a solver that got SIGUSR1"

@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Every OpenCL kernel at a small size, on Oclgrind's simulated GPU, which finds data races and stray accesses.
+set -euo pipefail
+# shellcheck source=tests/support/shell.sh
+source "$(dirname "$0")/../support/shell.sh"
+command -v oclgrind >/dev/null || exit 77
+cd "$work"
+export XDG_CACHE_HOME=$work/cache
+
+# is_clean RANKS ARGUMENT...
+is_clean() {
+  expect 0 'check      passed' "${launcher[@]}" "$1" oclgrind --data-races --check-api --inst-counts \
+    --global-mem-size 4000000000 --log findings "$program" "${@:2}" --backend opencl
+  [[ ! -s findings ]] || { head -n 60 findings && fail "Oclgrind has findings in: ${*:2}"; }
+  sed -n "s/^Instructions executed for kernel '\(.*\)_kernel'.*/\1/p" log >>ran
+  echo "clean after $SECONDS s: ${*:2}"
+}
+
+is_clean 2 spmv gen:arrow:2100 --format sell --repeat 1 --transpose
+is_clean 1 spmv gen:arrow:17500 --format csr --repeat 1
+is_clean 1 spmv gen:rmat:7 --format sell --repeat 1 --precision f32
+is_clean 1 spmv gen:hofstadter:20x10 --format sell --repeat 1 --adjoint
+is_clean 1 spmv gen:fem3:2x2x3 --format sell --repeat 1
+is_clean 1 spmv gen:poisson5:5x5 --format ell --repeat 1
+is_clean 2 spgemm gen:rmat:6
+is_clean 1 spgemm gen:uniform:2x300,per_row=280 gen:uniform:300x140000,per_row=10 --precision f32
+is_clean 1 eigs gen:hofstadter:3x3 --all
+is_clean 1 eigs gen:rmat:6 -k 1 --method iterative --basis 16 --tol 1e-2
+is_clean 1 svds gen:uniform:40x6,per_row=3 -k 1 --center
+is_clean 1 lsqr gen:uniform:20x4,per_row=2,phases ones
+sort -u ran | tr '\n' ' '
