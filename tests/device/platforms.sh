@@ -20,7 +20,7 @@ expect 2 'cannot go with --backend opencl' "$program" "${product[@]}" --transpor
 # Ranks fill an empty cache side by side, and spread over the devices.
 POCL_DEVICES='pthread pthread' expect 0 '3 ranks on 2 x ' "${launcher[@]}" 3 "$program" "${product[@]}" --report r.json
 grep -q '"device": ".*(Portable Computing Language) with OpenCL"' r.json || fail "the report does not name the device"
-[[ -n $(ls "$cache") && -z $(find "$cache" -type f -name '*.*') ]] || fail "the cache holds no program, or a draft"
+[[ -n $(ls "$cache") && -z $(find "$cache" -type f -name '*.*' ! -name '*.lock') ]] || fail "the cache holds no program, or a draft"
 
 touch compiled
 expect 0 'check      passed' "${launcher[@]}" 3 "$program" "${product[@]}"
@@ -34,7 +34,7 @@ HOME=$work/compiled TMPDIR=$work/tmp expect 0 'check      passed' "$program" "${
 [[ -z $(find tmp -name 'dspmv-*') ]] || fail "a temporary cache was left behind"
 
 # PoCL's compiler installs handlers of its own. A solver must still stop with a checkpoint.
-solver=(lsqr gen:poisson5:300x300 ones --format ell --device portable --tol 1e-300 --max-iterations 100000000)
+solver=(lsqr gen:poisson5:20x20 ones --device portable --tol 1e-300 --max-iterations 100000000)
 "$program" "${solver[@]}" --checkpoint state.h5 --checkpoint-every 1 >log 2>&1 &
 until [[ -e state.h5 ]] || ! kill -0 $!; do sleep 0.1; done
 kill -USR1 $!

@@ -9,10 +9,10 @@ export XDG_CACHE_HOME=$work/cache
 
 # is_clean RANKS ARGUMENT...
 is_clean() {
-  expect 0 'check      passed' "${launcher[@]}" "$1" oclgrind --data-races --check-api --inst-counts \
-    --global-mem-size 4000000000 --log findings "$program" "${@:2}" --backend opencl
-  [[ ! -s findings ]] || { head -n 60 findings && fail "Oclgrind has findings in: ${*:2}"; }
-  sed -n "s/^Instructions executed for kernel '\(.*\)_kernel'.*/\1/p" log >>ran
+  "${launcher[@]}" "$1" oclgrind --data-races --check-api --inst-counts --global-mem-size 4000000000 \
+    "$program" "${@:2}" --backend opencl >counts 2>log || fail "${*:2}"
+  ! grep -qE 'Kernel:|Oclgrind' log || fail "Oclgrind has findings in: ${*:2}"
+  sed -n "s/^Instructions executed for kernel '\(.*\)_kernel'.*/\1/p" counts >>ran
   echo "clean after $SECONDS s: ${*:2}"
 }
 

@@ -1,6 +1,7 @@
 // What only the OpenCL back end has. Its kernels are tested with those of the others.
 
 #include <filesystem>
+#include <future>
 #include <numeric>
 #include <ranges>
 
@@ -33,9 +34,9 @@ TEST_CASE("portable C++ becomes OpenCL C", "[opencl]") {
 TEST_CASE("a kernel that does not compile names itself, its device and the fault", "[opencl]") {
   opencl::Queue& queue = opencl::queue_of(device());
   Buffer<double> x(device(), std::vector{2.0});
-  const auto run_with = [&](const char* factor) {
-    const auto source = [] { return std::string("void twice(global T* x) { *x *= factor; }\n"); };
-    queue.run_from<double>({"test", "twice", opencl::define("factor", factor)}, source, {1, 1}, x.data());
+  const auto run_with = [&](const char* multiplier) {
+    const auto source = [] { return std::string("void twice(global T* x) { *x *= multiplier; }\n"); };
+    queue.run_from<double>({"test", "twice", opencl::define("multiplier", multiplier)}, source, {1, 1}, x.data());
   };
   CHECK_THROWS_WITH(run_with("unheard_of"),
                     has("twice_kernel does not compile") && has(queue.info().name) && has("unheard_of"));
@@ -46,20 +47,32 @@ TEST_CASE("a kernel that does not compile names itself, its device and the fault
 TEST_CASE("the cache of programs gives back only a whole binary, and only for its key", "[opencl]") {
   const Folder folder;
   const opencl::ProgramCache cache(folder / "");
-  const opencl::ProgramCache::Binary binary{1, '\n', 0, 255};
-  CHECK(cache.find("key").empty());
-  cache.store("key", binary);
-  CHECK(cache.find("key") == binary);
-  CHECK(cache.find("other").empty());
-  REQUIRE(folder.names().size() == 1);
-  const std::string file = folder / folder.names().front();
+  using Binary = opencl::ProgramCache::Binary;
+  unsigned char compilations = 0;
+  const auto compile = [&] { return Binary{++compilations, '\n', 0, 255}; };
+  const Binary first = cache.find_or_add("key", compile);
+  CHECK(cache.find_or_add("key", compile) == first);
+  const std::string file = folder / std::ranges::min(folder.names());  // the other is its lock
+  CHECK(cache.find_or_add("other", compile).front() == 2);
   std::filesystem::resize_file(file, std::filesystem::file_size(file) - 1);
-  CHECK(cache.find("key").empty());
+  CHECK(cache.find_or_add("key", compile).front() == 3);
+  CHECK(cache.find_or_add("key", compile).front() == 3);
+  CHECK(opencl::ProgramCache(file + "/below").find_or_add("key", compile).empty());
+}
 
-  const opencl::ProgramCache unwritable(file + "/below");
-  CHECK_FALSE(unwritable.is_writable());
-  unwritable.store("key", binary);
-  CHECK(unwritable.find("key").empty());
+TEST_CASE("of those that want one program at once, only the first compiles it", "[opencl]") {
+  const Folder folder;
+  std::atomic<int> compilations = 0;
+  const auto fetch = [&] {
+    return opencl::ProgramCache(folder / "").find_or_add("key", [&] {
+      ++compilations;
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+      return opencl::ProgramCache::Binary{7};
+    });
+  };
+  std::array all{std::async(std::launch::async, fetch), std::async(std::launch::async, fetch)};
+  for (auto& one : all) CHECK(one.get() == opencl::ProgramCache::Binary{7});
+  CHECK(compilations == 1);
 }
 
 TEST_CASE("a released buffer serves the next of its size, and a view finds its place in it", "[opencl]") {
@@ -113,7 +126,7 @@ TEST_CASE("scans and sorts work across the edges of their tiles", "[opencl]") {
 }
 
 TEST_CASE("distinct indices may need more than 32 bits", "[opencl]") {
-  const Index large = GENERATE(UINT32_MAX, Index{1} << 32U, Index{1} << 62U);
+  const Index large = GENERATE(Index{UINT32_MAX}, Index{1} << 32U, Index{1} << 62U);
   const opencl::Executor<double> executor(opencl::queue_of(device()));
   CHECK(executor.distinct({device(), std::vector<Index>{large, 7, 0, large, 7}}) == std::vector<Index>{0, 7, large});
 }

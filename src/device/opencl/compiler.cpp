@@ -35,12 +35,14 @@ Compiler::Compiler(cl::Context context, cl::Device device, const DeviceInfo& inf
 cl::Kernel Compiler::kernel(const std::string& name, const std::string& definitions, const std::string& source) const {
   const std::string text = definitions + shared_text() + source;
   const std::string key = fmt::format("{}\n{}\n{}\n{}", title_, version_, build_options, text);
-  cl::Program program = load(cache_.find(key));
-  if (program() == nullptr) {
+  cl::Program program;
+  const ProgramCache::Binary binary = cache_.find_or_add(key, [&] {
     program = compile(name, text);
     const cl::Program::Binaries binaries = program.getInfo<CL_PROGRAM_BINARIES>();
-    if (!binaries.empty()) cache_.store(key, binaries.front());
-  }
+    return binaries.empty() ? ProgramCache::Binary() : binaries.front();
+  });
+  if (program() == nullptr) program = load(binary);
+  if (program() == nullptr) program = compile(name, text);
   return create<cl::Kernel>("finding a kernel", program, name.c_str());
 }
 

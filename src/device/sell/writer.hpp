@@ -9,28 +9,22 @@ namespace dspmv::sell {
 template <Scalar T, typename Lanes>
 DSPMV_ON_DEVICE void write_columns(const Encoder<T, Lanes>& self, Step step, int number, Slice slice, Arrays<T> out) {
   const Encoding encoding = encoding_numbered(slice.encoding);
-  const Indexing indexing = encoding.indexing;
   const Sections sections = sections_of(slice, encoding, out.common_table);
   std::byte* bases = record_of(out, slice) + sections.bases;
   const Run run = {step.base, step.mask};
   Lanes::once([&] {
-    if (indexing == Indexing::run) {
-      reinterpret_cast<Run*>(bases)[number] = run;
-    } else if (indexing != Indexing::full) {
-      reinterpret_cast<LocalIndex*>(bases)[number] = step.base;
-    }
+    if (base_bytes(encoding.indexing) == sizeof(Run)) reinterpret_cast<Run*>(bases)[number] = run;
+    if (base_bytes(encoding.indexing) == sizeof(LocalIndex)) reinterpret_cast<LocalIndex*>(bases)[number] = step.base;
   });
   std::byte* indices = record_of(out, slice) + sections.indices;
+  const int bytes = index_bytes(encoding.indexing);
   Lanes::each([&](int lane) {
     const int cell = (number * lanes) + lane;
-    const LocalIndex base = indexing == Indexing::full ? -lane : step.base;
+    const LocalIndex base = bytes == 4 ? -lane : step.base;
     const unsigned index = has_lane(step.mask, lane) ? offset_from(self, base, lane) : UINT_MAX;
-    if (indexing == Indexing::offset8)
-      reinterpret_cast<std::uint8_t*>(indices)[cell] = static_cast<std::uint8_t>(index);
-    if (indexing == Indexing::offset16) {
-      reinterpret_cast<std::uint16_t*>(indices)[cell] = static_cast<std::uint16_t>(index);
-    }
-    if (indexing == Indexing::full) reinterpret_cast<LocalIndex*>(indices)[cell] = static_cast<LocalIndex>(index);
+    if (bytes == 1) reinterpret_cast<std::uint8_t*>(indices)[cell] = static_cast<std::uint8_t>(index);
+    if (bytes == 2) reinterpret_cast<std::uint16_t*>(indices)[cell] = static_cast<std::uint16_t>(index);
+    if (bytes == 4) reinterpret_cast<LocalIndex*>(indices)[cell] = static_cast<LocalIndex>(index);
   });
 }
 

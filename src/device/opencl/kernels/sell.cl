@@ -38,7 +38,9 @@ ALWAYS_INLINE void read_columns(global const byte* record, Sections sections, In
 /// A lane's sum over its steps. `value_encoding` and `block` are constants in each call.
 ALWAYS_INLINE Pack lane_product(Arrays a, Slice slice, int lane, ValueEncoding value_encoding, int block,
                                 Product product) {
-  const Encoding encoding = {encoding_numbered(slice.encoding).indexing, value_encoding, block};
+  // From encoding_numbered a compiler would make a switch on two bits, which Oclgrind simulates wrongly.
+  Encoding encoding = {Indexing_run, value_encoding, block};
+  encoding.indexing = slice.encoding - number_of(encoding);
   const Sections sections = sections_of(slice, encoding, a.common_table);
   global const byte* record = record_of(a, slice);
   global const byte* all_codes = record + sections.codes;
