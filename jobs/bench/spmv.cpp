@@ -160,7 +160,7 @@ void run_bench_spmv(const Run& run, const BenchSpmvJob& job) {
     columns.push_back({"ratio", 6});
   }
   BenchTable table(run, names,
-                   fmt::format("ms per product{} in {}, the median of {} batches of {}{}",
+                   fmt::format("ms per product{} in {}, the median of {} batches of {} unless one takes over 500{}",
                                job.vectors == 1 ? "" : fmt::format(" with {} vectors", job.vectors),
                                run.options.precision, timed_batches, job.repeat, beside(libraries)),
                    columns);

@@ -179,9 +179,9 @@ void form(const Run& run, const SpgemmJob& job, SpgemmReference<T>& reference, c
   const CommonOptions& options = run.options;
   run.clock.enter(Phase::setup);
   const Count cap = cap_of(run, job);
-  // Only a GPU works on while the host takes a batch.
+  // Not every device works on while the host takes a batch.
   const bool is_taken = options.verify != Verify::off || !options.output.empty();
-  const Goal goal = is_taken && !run.context().device->is_host() ? Goal::overlap : Goal::form;
+  const Goal goal = is_taken && run.context().device->overlaps_copies() ? Goal::overlap : Goal::form;
   std::optional<SpgemmPlan<T>> plan(std::in_place, product, cap, goal);
   describe_result(run, job, *plan);
 

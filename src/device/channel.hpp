@@ -8,8 +8,8 @@
 
 namespace dspmv {
 
-/// Carries arrays between one thread and a device through a pinned buffer, converting them on the way. Its copies run
-/// beside those of other channels, and take no notice of the work that the device has queued.
+/// Carries arrays between one thread and a device through a pinned buffer, converting them on the way. Its copies may
+/// run beside those of other channels, and beside the work that the device has queued.
 class Channel {
  public:
   Channel(const Channel&) = delete;

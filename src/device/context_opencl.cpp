@@ -29,11 +29,10 @@ void open_one_of(Context& context, const std::vector<opencl::DeviceInfo>& device
   context.transport = collectively(comm, [&] { return make_mpi_transport(comm, *context.device); });
 }
 
-/// Its answer needs every bit of a double's mantissa but a few.
-void require_right_product(Device& device) {
+/// Its answer needs double precision.
+void require_right_product(Device& device, Format format) {
   const double small = 0x1p-48;
-  const auto a =
-      make_local_matrix(device, DeviceCsr<double>(device, {2, {0, 2, 3}, {0, 1, 1}, {1, small, 3}}), Format::csr);
+  const auto a = make_local_matrix(device, DeviceCsr<double>(device, {2, {0, 2, 3}, {0, 1, 1}, {1, small, 3}}), format);
   const Buffer<double> x(device, std::vector{1.0, 2.0});
   Buffer<double> y(device, 2);
   a->multiply(x.view(), y.view(), {});
@@ -44,27 +43,24 @@ void require_right_product(Device& device) {
 }  // namespace
 
 void open_with_opencl(Context& context, std::string_view text) {
-  std::vector<opencl::DeviceInfo> devices;
-  const std::optional<Error> error = shared_error_of([&] {
-    collectively(context.comm, [&] {
-      opencl::prepare_platforms();
-      devices = opencl::select_devices(opencl::list_devices(), text);
-    });
+  const std::vector<opencl::DeviceInfo> devices = collectively(context.comm, [&] {
+    opencl::prepare_platforms();
+    return opencl::select_devices(opencl::list_devices(), text);
   });
-  if (error)
-    throw SharedError(
-        Error(error->status(), fmt::format("--backend opencl needs a device on every rank: {}", error->what())));
   open_one_of(context, devices);
 }
 
 bool try_opencl_gpus(Context& context) {
   std::vector<opencl::DeviceInfo> gpus;
-  std::ignore = error_of([&] { gpus = opencl::discrete_gpus(opencl::list_devices()); });  // most hosts have no platform
+  std::ignore = error_of([&] { gpus = opencl::list_devices(); });  // most hosts have no platform
+  std::erase_if(gpus, [](const opencl::DeviceInfo& one) { return one.kind != opencl::DeviceKind::discrete_gpu; });
   if (context.comm.sum(gpus.empty() ? 1 : 0) > 0) return false;
   Context trial{context.comm};
   const std::optional<Error> error = shared_error_of([&] {
-    open_one_of(trial, gpus);
-    collectively(trial.comm, [&] { require_right_product(*trial.device); });
+    open_one_of(trial, collectively(trial.comm, [&] { return opencl::select_devices(gpus, ""); }));
+    collectively(trial.comm, [&] {
+      for (const Format format : {Format::csr, Format::sell}) require_right_product(*trial.device, format);
+    });
   });
   if (error) {
     context.notes.push_back(fmt::format("the OpenCL GPUs go unused: {}", error->what()));

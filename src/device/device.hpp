@@ -74,6 +74,9 @@ class Device {
   /// Whether the host's own threads do the work, in the memory that also holds all else.
   [[nodiscard]] virtual bool is_host() const { return false; }
 
+  /// Whether a Channel's copies run beside the work that is queued. Otherwise they wait for it.
+  [[nodiscard]] virtual bool overlaps_copies() const { return false; }
+
   /// Whether the host has memory besides the device's own.
   [[nodiscard]] virtual bool can_spill() const { return true; }
 

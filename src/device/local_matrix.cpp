@@ -29,7 +29,8 @@ std::unique_ptr<LocalMatrix<T>> make_best_plain(Device& device, DeviceCsr<T> a) 
       sell::planning_bytes(a.rows, a.entries()) <= device.room()) {
     sell::Plan<T> plan = kernels.plan_sell(a);
     const bool is_small = 5 * plan.bytes() <= 6 * a.bytes();
-    if (is_small && plan.is_addressable() && plan.bytes() <= device.room()) {
+    const bool fits = plan.bytes() <= device.room() && plan.largest_array() <= device.largest_array();
+    if (is_small && plan.is_addressable() && fits) {
       return kernels.make_sell(a, std::move(plan));
     }
   }

@@ -22,6 +22,9 @@ POCL_DEVICES='pthread pthread' expect 0 '3 ranks on 2 x ' "${launcher[@]}" 3 "$p
 grep -q '"device": ".*(Portable Computing Language) with OpenCL"' r.json || fail "the report does not name the device"
 [[ -n $(ls "$cache") && -z $(find "$cache" -type f -name '*.*' ! -name '*.lock') ]] || fail "the cache holds no program, or a draft"
 
+# Each rank sees only one device, and they differ.
+POCL_DEVICES=pthread expect 0 '2 ranks on 2 x ' with_rank_1 'export POCL_DEVICES=basic' "${product[@]}"
+
 touch compiled
 expect 0 'check      passed' "${launcher[@]}" 3 "$program" "${product[@]}"
 [[ -z $(find "$cache" -type f -newer compiled) ]] || fail "a program was compiled twice"
@@ -33,12 +36,14 @@ mkdir tmp
 HOME=$work/compiled TMPDIR=$work/tmp expect 0 'check      passed' "$program" "${product[@]}"
 [[ -z $(find tmp -name 'dspmv-*') ]] || fail "a temporary cache was left behind"
 
-# PoCL's compiler installs handlers of its own. A solver must still stop with a checkpoint.
-solver=(lsqr gen:poisson5:20x20 ones --device portable --tol 1e-300 --max-iterations 100000000)
-"$program" "${solver[@]}" --checkpoint state.h5 --checkpoint-every 1 >log 2>&1 &
-until [[ -e state.h5 ]] || ! kill -0 $!; do sleep 0.1; done
-kill -USR1 $!
-status=0
-timeout 30 tail --pid $! -f /dev/null || kill -KILL $!
-wait $! || status=$?
-judge "$status" 75 resumes "a solver that got SIGUSR1"
+# PoCL installs signal handlers of its own, even in a run that only looks for a GPU. As under nohup, a solver must still
+# ignore SIGHUP, and then stop with a checkpoint.
+for backend in opencl auto; do
+  (trap '' HUP && exec "$program" lsqr gen:poisson5:500x500 ones --backend $backend --checkpoint $backend.h5 \
+    --checkpoint-every 1 >log 2>&1) &
+  until [[ -e $backend.h5 ]] || ! kill -0 $!; do sleep 0.1; done
+  kill -HUP $! && sleep 0.2 && kill -TERM $!
+  status=0
+  wait $! || status=$?
+  judge "$status" 75 resumes "a solver with --backend $backend that got SIGHUP and SIGTERM"
+done

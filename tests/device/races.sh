@@ -4,20 +4,27 @@ set -euo pipefail
 # shellcheck source=tests/support/shell.sh
 source "$(dirname "$0")/../support/shell.sh"
 command -v oclgrind >/dev/null || exit 77
+back_end=$(realpath "$(dirname "$0")/../../src/device/opencl")
 cd "$work"
 export XDG_CACHE_HOME=$work/cache
 
-# is_clean RANKS ARGUMENT...
-is_clean() {
-  "${launcher[@]}" "$1" oclgrind --data-races --check-api --inst-counts --global-mem-size 4000000000 \
-    "$program" "${@:2}" --backend opencl >counts 2>log || fail "${*:2}"
-  ! grep -qE 'Kernel:|Oclgrind' log || fail "Oclgrind has findings in: ${*:2}"
-  sed -n "s/^Instructions executed for kernel '\(.*\)_kernel'.*/\1/p" counts >>ran
-  echo "clean after $SECONDS s: ${*:2}"
+# simulate RANKS COMMAND...
+simulate() {
+  "${launcher[@]}" "$1" oclgrind --data-races --check-api --inst-counts --global-mem-size 4000000000 "${@:2}" \
+    >counts 2>log || fail "${*:2}"
+  ! grep -qE 'Kernel:|Oclgrind -|Oclgrind:|OCLGRIND' log || fail "Oclgrind has findings in: ${*:2}"
+  sed -n "s/.*Instructions executed for kernel '\(.*\)_kernel'.*/\1/p" counts >>ran
+  echo "clean after $SECONDS s: ${*:3}"
 }
 
-is_clean 2 spmv gen:arrow:2100 --format sell --repeat 1 --transpose
-is_clean 1 spmv gen:arrow:17500 --format csr --repeat 1
+# is_clean RANKS ARGUMENT...: the back end is found by --backend auto, where no GPU has CUDA.
+is_clean() {
+  CUDA_VISIBLE_DEVICES='' simulate "$1" "$program" "${@:2}"
+  grep -q 'using OpenCL' log || fail "the simulated GPU was not used"
+}
+
+is_clean 2 spmv gen:arrow:500 --format sell --repeat 1 --transpose
+is_clean 1 spmv gen:uniform:2x90000,per_row=18000 --format csr --repeat 1
 is_clean 1 spmv gen:rmat:7 --format sell --repeat 1 --precision f32
 is_clean 1 spmv gen:hofstadter:20x10 --format sell --repeat 1 --adjoint
 is_clean 1 spmv gen:fem3:2x2x3 --format sell --repeat 1
@@ -25,7 +32,14 @@ is_clean 1 spmv gen:poisson5:5x5 --format ell --repeat 1
 is_clean 2 spgemm gen:rmat:6
 is_clean 1 spgemm gen:uniform:2x300,per_row=280 gen:uniform:300x140000,per_row=10 --precision f32
 is_clean 1 eigs gen:hofstadter:3x3 --all
-is_clean 1 eigs gen:rmat:6 -k 1 --method iterative --basis 16 --tol 1e-2
+is_clean 1 eigs gen:heisenberg:8 -k 1 --method iterative --basis 16 --tol 1e-2
 is_clean 1 svds gen:uniform:40x6,per_row=3 -k 1 --center
 is_clean 1 lsqr gen:uniform:20x4,per_row=2,phases ones
-sort -u ran | tr '\n' ' '
+DSPMV_TEST_RANKS=1 simulate 1 "$(dirname "$program")/tests/dspmv_tests" 'a dot product conjugates its first vector'
+
+# The host names each function that it calls in quotes.
+sed -n 's/^static inline void \(\w*\)(.*/\1/p' "$back_end"/kernels/*.cl >defined
+while read -r name; do
+  ! grep -qr "\"$name\"" "$back_end/operations" || grep -qx "$name" ran || echo "$name"
+done <defined >log
+[[ -s defined && ! -s log ]] || fail "no job here runs these kernels"

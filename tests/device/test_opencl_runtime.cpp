@@ -131,6 +131,16 @@ TEST_CASE("distinct indices may need more than 32 bits", "[opencl]") {
   CHECK(executor.distinct({device(), std::vector<Index>{large, 7, 0, large, 7}}) == std::vector<Index>{0, 7, large});
 }
 
+// It is small enough for races.sh, where no job calls this kernel.
+TEST_CASE("a dot product conjugates its first vector", "[opencl]") {
+  const Buffer<C128> x(device(), std::vector{C128(1, 2), C128(0, 1)});
+  const Buffer<C128> y(device(), std::vector{C128(3, 0), C128(1, 1)});
+  Buffer<double> parts(device(), Count{2} * most_partial_sums);
+  REQUIRE(device().kernels<C128>().dense().dot(x.view(), y.view(), parts.data()) == 1);
+  CHECK(download_one(device(), parts.data()) == 4);
+  CHECK(download_one(device(), parts.data() + most_partial_sums) == -7);
+}
+
 TEST_CASE("bench checks and times each of ViennaCL's formats", "[opencl]") {
   if (!baselines::can_run(baselines::Library::viennacl, context())) return;
   const Folder folder;

@@ -42,10 +42,10 @@ Names selected(const std::vector<DeviceInfo>& devices, std::string_view text = "
 
 TEST_CASE("without a name, OpenCL takes discrete GPUs, or other GPUs, or the first platform", "[serial]") {
   std::vector<DeviceInfo> devices = workstation();
+  devices.push_back(fit_device("Mesa", "gfx90a again", DeviceKind::discrete_gpu));
   CHECK(selected(devices) == Names{"gfx90a", "gfx942"});
   devices.resize(2);
   CHECK(selected(devices) == Names{"Iris"});
-  CHECK(opencl::discrete_gpus(devices).empty());
   devices.back().kind = DeviceKind::other;
   CHECK(selected(devices) == Names{"cpu-zen"});
 }
@@ -63,7 +63,6 @@ TEST_CASE("an OpenCL device that cannot run the kernels is left out, or refused 
   std::vector<DeviceInfo> devices = workstation();
   devices[2].has_float64 = false;
   CHECK(selected(devices) == Names{"gfx942"});
-  CHECK(names_of(opencl::discrete_gpus(devices)) == Names{"gfx942"});
   CHECK_THROWS_WITH(selected(devices, "gfx90a"), has("gfx90a (AMD APP) has no float64"));
   devices[3].has_64_bit_atomics = false;
   CHECK(selected(devices) == Names{"Iris"});

@@ -111,6 +111,7 @@ class CudaDevice final : public Device {
       : Device(std::move(name), capacity), ordinal_(ordinal), pool_(make_pool(ordinal, capacity)) {}
 
   const AllKernels& all_kernels() override { return kernels_; }
+  [[nodiscard]] bool overlaps_copies() const override { return true; }
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
 
   void copy(void* to, const void* from, Count bytes) override {

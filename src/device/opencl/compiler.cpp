@@ -3,6 +3,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "device/opencl/dialect.hpp"
+#include "device/opencl/kept_signals.hpp"
 #include "device/opencl/sources.hpp"
 
 namespace dspmv::opencl {
@@ -35,6 +36,7 @@ Compiler::Compiler(cl::Context context, cl::Device device, const DeviceInfo& inf
 cl::Kernel Compiler::kernel(const std::string& name, const std::string& definitions, const std::string& source) const {
   const std::string text = definitions + shared_text() + source;
   const std::string key = fmt::format("{}\n{}\n{}\n{}", title_, version_, build_options, text);
+  const KeptSignals signals;
   cl::Program program;
   const ProgramCache::Binary binary = cache_.find_or_add(key, [&] {
     program = compile(name, text);

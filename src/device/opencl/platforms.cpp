@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "device/opencl/api.hpp"
 #include "device/opencl/backend.hpp"
+#include "device/opencl/kept_signals.hpp"
 #include "device/opencl/program_cache.hpp"
 
 namespace dspmv::opencl {
@@ -19,9 +20,29 @@ DeviceKind kind_of(const cl::Device& device) {
                                                                     : DeviceKind::discrete_gpu;
 }
 
+bool has_extension(const cl::Device& device, const char* name) {
+  return device.getInfo<CL_DEVICE_EXTENSIONS>().find(name) != std::string::npos;
+}
+
+/// Empty unless the device has the extension that defines the query.
+std::string ask(const cl::Device& device, const char* extension, cl_device_info query, std::size_t bytes) {
+  std::string answer(bytes, 0);
+  const bool has_answer =
+      has_extension(device, extension) && clGetDeviceInfo(device(), query, bytes, answer.data(), nullptr) == CL_SUCCESS;
+  return has_answer ? answer : "";
+}
+
+/// Tells the devices of a host apart. A launcher may show each rank its own one as the first, so the `place` in this
+/// rank's list is the last resort.
+std::string address_of(const cl::Device& device, Count place) {
+  constexpr cl_device_info pci_bus_info = 0x410F;  // which older headers lack
+  constexpr cl_device_info amd_topology = 0x4037;  // whose last three bytes are the bus, the device and the function
+  if (std::string pci = ask(device, "cl_khr_pci_bus_info", pci_bus_info, 16); !pci.empty()) return pci;
+  const std::string topology = ask(device, "cl_amd_device_attribute_query", amd_topology, 24);
+  return topology.empty() ? fmt::format("{} {}", device.getInfo<CL_DEVICE_NAME>(), place) : topology.substr(21);
+}
+
 DeviceInfo describe(const cl::Platform& platform, const cl::Device& device, Count place_on_host) {
-  const std::string extensions = device.getInfo<CL_DEVICE_EXTENSIONS>();
-  const auto has = [&](const char* extension) { return extensions.find(extension) != std::string::npos; };
   DeviceInfo info{.handle = device(),
                   .platform = platform.getInfo<CL_PLATFORM_NAME>(),
                   .name = device.getInfo<CL_DEVICE_NAME>(),
@@ -33,16 +54,15 @@ DeviceInfo describe(const cl::Platform& platform, const cl::Device& device, Coun
                   .local_bytes = static_cast<Count>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()),
                   .most_items_in_group = static_cast<Count>(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()),
                   .compute_units = static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
-                  .has_float64 = has("cl_khr_fp64"),
-                  .has_64_bit_atomics = has("cl_khr_int64_base_atomics")};
-  info.has_own_uuid =
-      has("cl_khr_device_uuid") &&
-      clGetDeviceInfo(device(), CL_DEVICE_UUID_KHR, sizeof(Uuid), info.uuid.data(), nullptr) == CL_SUCCESS &&
-      info.kind != DeviceKind::other;  // the CPUs of all hosts may have the same
-  if (!info.has_own_uuid) {
-    const std::array<std::uint64_t, 2> words{std::hash<std::string>()(host_name()),
-                                             static_cast<std::uint64_t>(place_on_host)};
-    info.uuid = std::bit_cast<Uuid>(words);
+                  .has_float64 = has_extension(device, "cl_khr_fp64"),
+                  .has_64_bit_atomics = has_extension(device, "cl_khr_int64_base_atomics")};
+  const std::string uuid = ask(device, "cl_khr_device_uuid", CL_DEVICE_UUID_KHR, sizeof(Uuid));
+  info.has_own_uuid = !uuid.empty() && info.kind != DeviceKind::other;  // the CPUs of all hosts may have the same
+  if (info.has_own_uuid) {
+    std::ranges::copy(uuid, info.uuid.begin());
+  } else {
+    const std::hash<std::string> hash;
+    info.uuid = std::bit_cast<Uuid>(std::array{hash(host_name()), hash(address_of(device, place_on_host))});
   }
   return info;
 }
@@ -69,6 +89,7 @@ class TemporaryFolder {
 }  // namespace
 
 std::vector<DeviceInfo> list_devices() {
+  const KeptSignals signals;
   std::vector<cl::Platform> platforms;
   cl::Platform::get(&platforms);
   if (platforms.empty())

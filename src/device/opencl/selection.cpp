@@ -53,12 +53,11 @@ std::vector<DeviceInfo> select_devices(std::vector<DeviceInfo> all, std::string_
                   titles.size() > all.size() ? "; --device picks another, and " + listing : "");
   }
   std::erase_if(all, is_unfit);
-  const std::vector<DeviceInfo> discrete = discrete_gpus(all);
-  return text.empty() && !discrete.empty() ? discrete : all;
-}
-
-std::vector<DeviceInfo> discrete_gpus(std::vector<DeviceInfo> all) {
-  std::erase_if(all, [](const DeviceInfo& one) { return one.kind != DeviceKind::discrete_gpu || is_unfit(one); });
+  if (text.empty()) {
+    // Two platforms may offer the same card.
+    const DeviceInfo best = *std::ranges::max_element(all, {}, &DeviceInfo::kind);
+    std::erase_if(all, [&](const DeviceInfo& one) { return one.kind != best.kind || one.platform != best.platform; });
+  }
   return all;
 }
 

@@ -23,7 +23,7 @@ struct DeviceInfo {
   std::string name{};
   std::string version{};  ///< Of its platform and its driver.
   DeviceKind kind = DeviceKind::other;
-  Uuid uuid{};  ///< Made from its host and its place there, unless it has one.
+  Uuid uuid{};  ///< Made from its host and its address there, unless it has one.
   bool has_own_uuid = false;
   Count bytes = 0;
   Count largest_allocation = 0;
@@ -36,12 +36,9 @@ struct DeviceInfo {
   [[nodiscard]] std::string title() const;
 };
 
-/// Those whose platform or name holds `text`, in any case. Without a text they are the discrete GPUs, or else the other
-/// GPUs, or else the first platform's devices. It leaves out those that cannot run the kernels, and throws, with the
-/// cause, if none remains.
+/// Those whose platform or name holds `text`, in any case. Without a text they are the first platform's among the
+/// discrete GPUs, or else among the other GPUs, or else among all. It leaves out those that cannot run the kernels, and
+/// throws, with the cause, if none remains.
 std::vector<DeviceInfo> select_devices(std::vector<DeviceInfo> all, std::string_view text);
-
-/// Those that can run the kernels. There may be none.
-std::vector<DeviceInfo> discrete_gpus(std::vector<DeviceInfo> all);
 
 }  // namespace dspmv::opencl

@@ -38,6 +38,10 @@ struct Plan {
     return std::max(totals.value_units, totals.record_units) <= Count{UINT32_MAX};
   }
 
+  [[nodiscard]] Count largest_array() const {
+    return std::max((totals.record_units * record_unit) + record_margin, totals.value_units * lanes * size_of<T>);
+  }
+
   [[nodiscard]] Count bytes() const {
     return slices.bytes() + long_rows.bytes() + renumbering.old_columns.bytes() + common_table.values.bytes() +
            (totals.record_units * record_unit) + (totals.value_units * lanes * size_of<T>);

@@ -16,7 +16,7 @@ template <Scalar T>
 class SpgemmPlan<T>::Needs {
  public:
   Needs(const FetchedFactors<T>& factors, Count cap)
-      : factors_(factors), cap_(std::min(cap, device().largest_array())), rows_(factors[0].rows) {}
+      : factors_(factors), cap_(std::min(cap, largest_cap())), rows_(factors[0].rows) {}
 
   /// How many steps have their workspace in it.
   [[nodiscard]] std::size_t steps() const { return steps_; }
@@ -57,13 +57,19 @@ class SpgemmPlan<T>::Needs {
     const std::string need =
         is_complete ? fmt::format("row {} of the product (counted from 0) needs {} bytes with its workspace", row, size)
                     : fmt::format("just counting a row of the product needs {} bytes, and forming it more", size);
-    throw bad_input(
-        "{}, but the cap on a rank's memory is {}; {}", need, with_commas(cap_),
-        fixed_ + *largest <= device().room() ? "allow more with --memory" : "use more GPUs or --precision f32");
+    throw bad_input("{}, but the cap on a rank's memory is {}; {}", need, with_commas(cap_),
+                    fixed_ + *largest <= std::min(device().room(), largest_cap()) ? "allow more with --memory"
+                                                                                  : "use more GPUs or --precision f32");
   }
 
  private:
   [[nodiscard]] Device& device() const { return *factors_.context().device; }
+
+  /// Under which the values of a batch fit in one array.
+  [[nodiscard]] Count largest_cap() const {
+    const Count values = device().largest_array() / size_of<T>;
+    return std::min(values, std::numeric_limits<Count>::max() / entry_bytes<T>) * entry_bytes<T>;
+  }
 
   const FetchedFactors<T>& factors_;
   Count cap_;
