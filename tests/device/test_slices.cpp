@@ -309,6 +309,12 @@ TEMPLATE_TEST_CASE("rows that end on every kind of boundary of a piece", "[kerne
   }
 }
 
+TEST_CASE("any one lane may have all the entries of a slice", "[kernels][slices]") {
+  std::vector<Count> lengths(GENERATE(range(1, sell::lanes + 1)));
+  lengths.back() = 5;
+  check_products<double>(staircase(lengths), {Format::sell});
+}
+
 // They are large enough for a GPU to hold x in shared memory, and reach beyond what it holds.
 TEMPLATE_TEST_CASE("scattered matrices with hot columns or a band", "[kernels][slices][large]", float, double, C64,
                    C128) {

@@ -42,6 +42,7 @@ struct Warp {
 
   __device__ static void each(const auto& f) { f(lane_index()); }
   __device__ static int min(const auto& f) { return __reduce_min_sync(whole_warp, f(lane_index())); }
+  __device__ static int max(const auto& f) { return __reduce_max_sync(whole_warp, f(lane_index())); }
   __device__ static int sum(const auto& f) { return __reduce_add_sync(whole_warp, f(lane_index())); }
   __device__ static unsigned bit_or(const auto& f) { return __reduce_or_sync(whole_warp, f(lane_index())); }
   __device__ static unsigned ballot(const auto& f) { return __ballot_sync(whole_warp, f(lane_index())); }

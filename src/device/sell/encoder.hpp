@@ -46,7 +46,8 @@ DSPMV_ON_DEVICE void open_slice(Encoder<T, Lanes>& self, LaneAssignment<T> assig
       self.strands[lane] = entries_of_row(assignment, row_in_lane(assignment, placement, number, lane));
     });
   }
-  self.longest = -Lanes::min([&](int lane) { return -self.strands[lane].length; });
+  // Not as a minimum of negated lengths: for sm_90, ptxas 13.0 drops the signs from a chain of those.
+  self.longest = Lanes::max([&](int lane) { return self.strands[lane].length; });
   self.entries = Lanes::sum([&](int lane) { return self.strands[lane].length; });
   self.table_size = 0;
 }

@@ -28,6 +28,9 @@ struct LaneLoop {
   static int min(const auto& f) {
     return fold(INT_MAX, [](int a, int b) { return std::min(a, b); }, f);
   }
+  static int max(const auto& f) {
+    return fold(INT_MIN, [](int a, int b) { return std::max(a, b); }, f);
+  }
   static int sum(const auto& f) { return fold(0, std::plus{}, f); }
   static unsigned bit_or(const auto& f) { return fold(0U, std::bit_or{}, f); }
   static unsigned ballot(const auto& f) {

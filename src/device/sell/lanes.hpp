@@ -3,7 +3,7 @@
 // The lanes of a slice, as its encoder sees them. `Lanes` is a warp with CUDA, and elsewhere a loop:
 //
 //   each(f)               f(lane) for each lane; once(f) is f() for all of them
-//   min, sum, bit_or      of f(lane) over the lanes
+//   min, max, sum, bit_or of f(lane) over the lanes
 //   ballot(f)             has a lane's bit set if f(lane)
 //   from(each, lane)      that lane's element
 //   distinct(each, mask)  the mask without the lanes whose element has the same bits as a lower one's

@@ -14,6 +14,7 @@
 #define Lanes_each(lane, body) for (int lane = 0; lane < lanes; ++lane) body
 #define Lanes_once(body) body
 #define Lanes_min(lane, value) ({ int all_ = INT_MAX; Lanes_each(lane, all_ = min(all_, value);) all_; })
+#define Lanes_max(lane, value) ({ int all_ = INT_MIN; Lanes_each(lane, all_ = max(all_, value);) all_; })
 #define Lanes_sum(lane, value) ({ int all_ = 0; Lanes_each(lane, all_ += value;) all_; })
 #define Lanes_bit_or(lane, value) ({ uint all_ = 0; Lanes_each(lane, all_ |= value;) all_; })
 #define Lanes_ballot(lane, holds) Lanes_bit_or(lane, (holds ? 1U : 0U) << lane)
