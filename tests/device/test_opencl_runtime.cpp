@@ -13,6 +13,7 @@
 #include "dist/spgemm/plan.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/commands.hpp"
+#include "tests/support/local_products.hpp"
 
 namespace dspmv::test {
 
@@ -139,6 +140,14 @@ TEST_CASE("a dot product conjugates its first vector", "[opencl]") {
   REQUIRE(device().kernels<C128>().dense().dot(x.view(), y.view(), parts.data()) == 1);
   CHECK(download_one(device(), parts.data()) == 4);
   CHECK(download_one(device(), parts.data() + most_partial_sums) == -7);
+}
+
+TEST_CASE("ViennaCL gets no array of 4 GiB", "[opencl]") {
+  if (!baselines::can_run(baselines::Library::viennacl, context())) return;
+  std::vector<Count> lengths(23'200);  // whose square is just past 2^29
+  lengths.front() = std::ssize(lengths);
+  const auto to_ell = baselines::converter_for<double>(context(), baselines::Spmv::viennacl_ell);
+  CHECK_THROWS_WITH(to_ell(upload<double>(staircase(lengths)), Orientation::plain), has("would not fit"));
 }
 
 TEST_CASE("bench checks and times each of ViennaCL's formats", "[opencl]") {

@@ -119,7 +119,10 @@ std::unique_ptr<LocalMatrix<T>> make_viennacl(Device& device, const DeviceCsr<T>
   Count slots = a.entries();
   if (baseline == Spmv::viennacl_ell) slots = padded_slots(host.csr.starts, a.rows);
   if (baseline == Spmv::viennacl_sell) slots = padded_slots(host.csr.starts, 32);
-  if (slots > std::min({Count{UINT32_MAX}, device.largest_array() / size_of<T>, device.room() / entry_bytes<T>})) {
+  // ViennaCL cuts the size of an array to 32 bits, and its kernel then faults. A value or a pair of indices has 8
+  // bytes.
+  const Count most_bytes = std::min(Count{UINT32_MAX}, device.largest_array());
+  if (slots > std::min(most_bytes / 8, device.room() / entry_bytes<T>)) {
     throw bad_input("{} would not fit", name_of(baseline));
   }
   opencl::Queue& queue = opencl::queue_of(device);
