@@ -147,7 +147,8 @@ if(DSPMV_HAS_NCCL)
 endif()
 
 if(DSPMV_HAS_OPENCL)
-  add_suite(kernels opencl 1 "[kernels]")
+  add_suite(kernels opencl 1 "[kernels]~[large]")
+  add_suite(large_kernels opencl 1 "[kernels][large]")
   add_suite(runtime opencl 1 "[opencl]")
   add_suite(library opencl 2 "[library]")
   add_suite(spectra opencl 1 "[spectra]")
@@ -158,7 +159,7 @@ if(DSPMV_HAS_OPENCL)
   add_script(device/platforms opencl 3)
   add_script(device/races opencl 2)
   set_property(TEST library.opencl.2 spectra.opencl.1 least_squares.opencl.1 restarts.opencl.1 jobs.opencl.1 jobs.opencl.3
-               distributed.opencl.1 APPEND PROPERTY LABELS extended)
+               distributed.opencl.1 distributed.opencl.3 large_kernels.opencl.1 APPEND PROPERTY LABELS extended)
 endif()
 
 if(DSPMV_SANITIZED_LAYERS)

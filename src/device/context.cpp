@@ -1,5 +1,7 @@
 #include "device/context.hpp"
 
+#include <unistd.h>
+
 #include "core/host_memory.hpp"
 #include "device/context_openers.hpp"
 #include "device/cpu/backend.hpp"
@@ -39,6 +41,12 @@ Backend settle_backend(const Comm& comm, const DeviceRequest& request) {
   return backend;
 }
 
+/// Looking for OpenCL GPUs loads every platform. PoCL alone takes 50 ms and hundreds of MB of address space.
+bool has_gpu_driver() {
+  constexpr std::array files{"/dev/dri", "/dev/kfd", "/dev/nvidiactl", "/dev/dxg"};
+  return std::ranges::any_of(files, [](const char* file) { return access(file, F_OK) == 0; });
+}
+
 }  // namespace
 
 int bind_rank(const Comm& comm, const std::vector<Uuid>& seen) {
@@ -67,7 +75,7 @@ Context open_context(const Comm& comm, const DeviceRequest& request, double nccl
   if (settled.backend != Backend::cpu) {
     const std::optional<std::string> why_not = open_with_cuda(context, settled, nccl_patience);
     if (!why_not) return context;
-    if (try_opencl_gpus(context)) {
+    if (comm.sum(has_gpu_driver() ? 0 : 1) == 0 && try_opencl_gpus(context)) {
       context.notes.push_back(fmt::format("no GPU found for CUDA{}; using OpenCL", *why_not));
       return context;
     }

@@ -36,7 +36,7 @@ mkdir tmp
 HOME=$work/compiled TMPDIR=$work/tmp expect 0 'check      passed' "$program" "${product[@]}"
 [[ -z $(find tmp -name 'dspmv-*') ]] || fail "a temporary cache was left behind"
 
-# PoCL installs signal handlers of its own, even in a run that only looks for a GPU. As under nohup, a solver must still
+# PoCL installs signal handlers of its own, even where a run only looks for a GPU. As under nohup, a solver must still
 # ignore SIGHUP, and then stop with a checkpoint.
 for backend in opencl auto; do
   (trap '' HUP && exec "$program" lsqr gen:poisson5:500x500 ones --backend $backend --checkpoint $backend.h5 \

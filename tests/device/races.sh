@@ -17,10 +17,9 @@ simulate() {
   echo "clean after $SECONDS s: ${*:3}"
 }
 
-# is_clean RANKS ARGUMENT...: the back end is found by --backend auto, where no GPU has CUDA.
+# is_clean RANKS ARGUMENT...
 is_clean() {
-  CUDA_VISIBLE_DEVICES='' simulate "$1" "$program" "${@:2}"
-  grep -q 'using OpenCL' log || fail "the simulated GPU was not used"
+  simulate "$1" "$program" "${@:2}" --backend opencl
 }
 
 is_clean 2 spmv gen:arrow:500 --format sell --repeat 1 --transpose
@@ -35,7 +34,7 @@ is_clean 1 eigs gen:hofstadter:3x3 --all
 is_clean 1 eigs gen:heisenberg:8 -k 1 --method iterative --basis 16 --tol 1e-2
 is_clean 1 svds gen:uniform:40x6,per_row=3 -k 1 --center
 is_clean 1 lsqr gen:uniform:20x4,per_row=2,phases ones
-DSPMV_TEST_RANKS=1 simulate 1 "$(dirname "$program")/tests/dspmv_tests" 'a dot product conjugates its first vector'
+DSPMV_TEST_RANKS=1 simulate 1 "$(dirname "$program")/tests/dspmv_tests" '[oclgrind]'
 
 # The host names each function that it calls in quotes.
 sed -n 's/^static inline void \(\w*\)(.*/\1/p' "$back_end"/kernels/*.cl >defined

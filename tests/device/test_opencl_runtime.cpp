@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "device/baselines/baselines.hpp"
+#include "device/context_openers.hpp"
 #include "device/opencl/backend.hpp"
 #include "device/opencl/dialect.hpp"
 #include "device/opencl/operations/executor.hpp"
@@ -133,13 +134,22 @@ TEST_CASE("distinct indices may need more than 32 bits", "[opencl]") {
 }
 
 // It is small enough for races.sh, where no job calls this kernel.
-TEST_CASE("a dot product conjugates its first vector", "[opencl]") {
+TEST_CASE("a dot product conjugates its first vector", "[opencl][oclgrind]") {
   const Buffer<C128> x(device(), std::vector{C128(1, 2), C128(0, 1)});
   const Buffer<C128> y(device(), std::vector{C128(3, 0), C128(1, 1)});
   Buffer<double> parts(device(), Count{2} * most_partial_sums);
   REQUIRE(device().kernels<C128>().dense().dot(x.view(), y.view(), parts.data()) == 1);
   CHECK(download_one(device(), parts.data()) == 4);
   CHECK(download_one(device(), parts.data() + most_partial_sums) == -7);
+}
+
+// Oclgrind's device is a discrete GPU, and PoCL's is not.
+TEST_CASE("an automatic choice takes a discrete GPU after its test product, and no other", "[opencl][oclgrind]") {
+  const bool is_discrete = opencl::queue_of(device()).info().kind == opencl::DeviceKind::discrete_gpu;
+  Context chosen{world()};
+  CHECK(try_opencl_gpus(chosen) == is_discrete);
+  CHECK(chosen.backend == (is_discrete ? Backend::opencl : Backend::cpu));
+  CHECK(chosen.notes.empty());
 }
 
 TEST_CASE("ViennaCL gets no array of 4 GiB", "[opencl]") {
