@@ -60,8 +60,9 @@ int bind_rank(const Comm& comm, const std::vector<Uuid>& seen) {
 }
 
 void warm_up(const DeviceRequest& request) noexcept {
-  if (request.device.empty() && (request.backend == Backend::automatic || request.backend == Backend::cuda))
+  if (request.device.empty() && (request.backend == Backend::automatic || request.backend == Backend::cuda)) {
     cuda::warm_up();
+  }
 }
 
 Context open_context(const Comm& comm, const DeviceRequest& request, double nccl_patience) {

@@ -36,8 +36,9 @@ void require_right_product(Device& device, Format format) {
   const Buffer<double> x(device, std::vector{1.0, 2.0});
   Buffer<double> y(device, 2);
   a->multiply(x.view(), y.view(), {});
-  if (download(device, y.view()) != std::vector{1 + (2 * small), 6.0})
+  if (download(device, y.view()) != std::vector{1 + (2 * small), 6.0}) {
     throw failure("{} gets a test product wrong", device.name());
+  }
 }
 
 }  // namespace

@@ -48,7 +48,7 @@ PortableStep(Work, std::tuple<Captures...>, const char*) -> PortableStep<Work, C
 /// A back end's own code may also give its executor a plain lambda.
 template <typename Work>
 const Work& work_of(const Work& work) {
-  return work;
+  return work;  // NOLINT(bugprone-return-const-ref-from-parameter): it is used within the call that got it
 }
 
 template <typename Work, typename... Captures>

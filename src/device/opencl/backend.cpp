@@ -32,11 +32,12 @@ class OpenclDevice final : public Device {
   }
   void clear(void* memory, Count bytes) override {
     if (bytes == 0) return;
-    const auto [buffer, offset] = queue_.memory().locate(memory);
+    const Location target = queue_.memory().locate(memory);
     const cl_uint zero = 0;
-    const std::size_t pattern_bytes = (offset | bytes) % sizeof(zero) == 0 ? sizeof(zero) : 1;
-    check(clEnqueueFillBuffer(commands(), buffer, &zero, pattern_bytes, offset, bytes, 0, nullptr, nullptr),
-          "clearing memory");
+    const std::size_t pattern_bytes = (target.offset | bytes) % sizeof(zero) == 0 ? sizeof(zero) : 1;
+    check(
+        clEnqueueFillBuffer(commands(), target.buffer, &zero, pattern_bytes, target.offset, bytes, 0, nullptr, nullptr),
+        "clearing memory");
   }
   void synchronize() override {
     const Waiting waiting(Wait::device);

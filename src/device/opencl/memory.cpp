@@ -58,7 +58,10 @@ void* Memory::acquire(Count bytes, bool on_host) {
 void Memory::release(void* memory, bool on_host) {
   const std::scoped_lock lock(mutex_);
   const std::size_t number = number_in(memory);
-  if (on_host) return drop(number);
+  if (on_host) {
+    drop(number);
+    return;
+  }
   const Count bytes = slots_[number].bytes;
   used_bytes_ -= bytes;
   spare_bytes_ += bytes;

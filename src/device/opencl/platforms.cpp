@@ -92,16 +92,18 @@ std::vector<DeviceInfo> list_devices() {
   const KeptSignals signals;
   std::vector<cl::Platform> platforms;
   cl::Platform::get(&platforms);
-  if (platforms.empty())
+  if (platforms.empty()) {
     throw failure("no OpenCL platform is installed; install the driver of a GPU, or PoCL for a CPU");
+  }
   std::vector<DeviceInfo> all;
   for (const cl::Platform& platform : platforms) {
     std::vector<cl::Device> devices;
     platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);  // one that fails has none to offer
     for (const cl::Device& device : devices) all.push_back(describe(platform, device, std::ssize(all)));
   }
-  if (all.empty())
+  if (all.empty()) {
     throw failure("the OpenCL platform {} offers no device", platforms.front().getInfo<CL_PLATFORM_NAME>());
+  }
   return all;
 }
 

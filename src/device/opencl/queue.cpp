@@ -16,12 +16,12 @@ Queue::Queue(Device& device, const DeviceInfo& info, Count capacity)
 cl::Event Queue::transfer(void* to, const void* from, Count bytes) {
   cl::Event event;
   if (is_on_device(to)) {
-    const auto [buffer, offset] = memory_.locate(to);
-    check(clEnqueueWriteBuffer(commands_(), buffer, CL_FALSE, offset, bytes, from, 0, nullptr, &event()),
+    const Location place = memory_.locate(to);
+    check(clEnqueueWriteBuffer(commands_(), place.buffer, CL_FALSE, place.offset, bytes, from, 0, nullptr, &event()),
           "copying to the device");
   } else {
-    const auto [buffer, offset] = memory_.locate(from);
-    check(clEnqueueReadBuffer(commands_(), buffer, CL_FALSE, offset, bytes, to, 0, nullptr, &event()),
+    const Location place = memory_.locate(from);
+    check(clEnqueueReadBuffer(commands_(), place.buffer, CL_FALSE, place.offset, bytes, to, 0, nullptr, &event()),
           "copying from the device");
   }
   check(commands_.flush(), "starting a copy");

@@ -46,8 +46,9 @@ std::vector<DeviceInfo> select_devices(std::vector<DeviceInfo> all, std::string_
     if (!text.empty()) return !holds_in_any_case(device.title(), text);
     return has_gpu ? device.kind == DeviceKind::other : device.platform != first_platform;
   });
-  if (all.empty())
+  if (all.empty()) {
     throw bad_input("--device {}: no OpenCL platform or device has such a name; {}", printable(text), listing);
+  }
   if (std::ranges::all_of(all, is_unfit)) {
     throw failure("the OpenCL device {} {}{}", all.front().title(), shortcoming_of(all.front()),
                   titles.size() > all.size() ? "; --device picks another, and " + listing : "");

@@ -60,8 +60,9 @@ Count padded_slots(const std::vector<Count>& starts, Count group) {
   const Count rows = std::ssize(starts) - 1;
   for (Count first = 0; first < rows; first += group) {
     Count longest = 0;
-    for (Count row = first; row < std::min(rows, first + group); ++row)
+    for (Count row = first; row < std::min(rows, first + group); ++row) {
       longest = std::max(longest, starts[row + 1] - starts[row]);
+    }
     slots += longest * group;
   }
   return slots;

@@ -31,8 +31,9 @@ struct alignas(16) Tile {
 /// How many tiles begin in a row. The end of the matrix gets one too.
 template <Scalar T>
 __device__ int tiles_of_row(CsrView<T> a, Count row) {
-  if (row_length(a, row) > longest_shared_row)
+  if (row_length(a, row) > longest_shared_row) {
     return static_cast<int>((row_length(a, row) + tile_entries - 1) / tile_entries);
+  }
   if (row == 0 || row == a.rows || row_length(a, row - 1) > longest_shared_row) return 1;
   return (a.starts[row] + row) / stretch > (a.starts[row - 1] + row - 1) / stretch ? 1 : 0;
 }

@@ -67,7 +67,7 @@ class Executor {
   [[nodiscard]] std::vector<Index> distinct(Buffer<Index> indices) const {
     const View<Index> unsorted = indices.view();
     const bool are_wide =
-        find_first(unsorted.size, DSPMV_STEP((unsorted), (Count i), { return unsorted.data[i] > UINT_MAX; }))
+        find_first(unsorted.size, DSPMV_STEP((unsorted), (Count i), { return unsorted.data[i] > Index{UINT_MAX}; }))
             .has_value();
     sort_keys<Count>(*queue_, indices, are_wide ? 64 : 32, false);
     const View<Index> sorted = indices.view();

@@ -31,13 +31,14 @@ Diagonalization<V> jacobi(Queue& queue, std::vector<V> a, int n, double toleranc
   const Count pairs = ceil_div(n, 2);
   Buffer<double> cosines(device, pairs);
   Buffer<V> sines(device, pairs);
-  for (; result.sweeps < most_sweeps && left > goal; ++result.sweeps, left = norm_off_diagonal()) {
+  for (; result.sweeps < most_sweeps && left > goal; ++result.sweeps) {
     for (int turn = 0; turn < (2 * pairs) - 1; ++turn) {
       queue.run<V>({"jacobi", "find_angles"}, grid_for(pairs), matrix.data(), n, turn, goal / n, cosines.data(),
                    sines.data());
       queue.run<V>({"jacobi", "rotate_pairs"}, grid_for(pairs * pairs), matrix.data(), vectors.data(), n, turn,
                    cosines.data(), sines.data());
     }
+    left = norm_off_diagonal();
   }
   result.is_converged = left <= goal;
   device.transfer(a.data(), vectors.data(), vectors.bytes());

@@ -10,7 +10,7 @@ template <typename Element>
 void exclusive_scan(Queue& queue, View<Element> elements) {  // NOLINT(misc-no-recursion): each level is far shorter
   static_assert(std::has_unique_object_representations_v<Element>);
   using Number = std::conditional_t<alignof(Element) == sizeof(int), int, Count>;
-  constexpr int numbers = sizeof(Element) / sizeof(Number);
+  constexpr int numbers = size_of<Element> / size_of<Number>;
   constexpr int per_item = 8;
   static const std::string definitions =
       define("Summand", type_name<Number>() + (numbers == 1 ? "" : std::to_string(numbers))) +
