@@ -26,16 +26,16 @@ template <Number T>
 class PlacedArray {
  public:
   PlacedArray(const std::vector<T>& values, int shift)
-      : parts_(device(), (2 * std::ssize(values)) + 1),
+      : parts_(users_device(), (2 * std::ssize(values)) + 1),
         span_(reinterpret_cast<T*>(parts_.data() + shift), values.size()) {
-    device().transfer(span_.data(), values.data(), std::ssize(values) * size_of<T>);
+    users_device().transfer(span_.data(), values.data(), std::ssize(values) * size_of<T>);
   }
 
   [[nodiscard]] std::span<T> span() const { return span_; }
 
   [[nodiscard]] std::vector<T> values() const {
     std::vector<T> values(span_.size());
-    device().transfer(values.data(), span_.data(), std::ssize(values) * size_of<T>);
+    users_device().transfer(values.data(), span_.data(), std::ssize(values) * size_of<T>);
     return values;
   }
 

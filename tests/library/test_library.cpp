@@ -44,9 +44,9 @@ TEMPLATE_TEST_CASE("A user's rows multiply vectors wherever those lie", "[librar
   for (const Shape shape : {Shape{300, 300}, Shape{5000, 70}, Shape{2, 900}, Shape{0, 3}}) {
     const GlobalCsr<double> whole = whole_matrix(shape, random, [&](Index) { return random.below(20); });
     const Arrays<T, int> mine(whole);
-    const Buffer<int> starts(device(), mine.starts);
-    const Buffer<int> columns(device(), mine.columns);
-    const Buffer<T> values(device(), mine.values);
+    const Buffer<int> starts(users_device(), mine.starts);
+    const Buffer<int> columns(users_device(), mine.columns);
+    const Buffer<T> values(users_device(), mine.values);
     const SparseMatrix<T> a(session, shape.cols, span_of(starts.view()), span_of(columns.view()),
                             span_of(values.view()));
     CHECK((Shape{a.rows(), a.cols()} == shape));
@@ -68,13 +68,13 @@ TEMPLATE_TEST_CASE("A user's rows multiply vectors wherever those lie", "[librar
         CHECK(on_host == part_of(product(used, x, 1, 0, {}, width), out));
 
         for (const Count offset : {0, 1}) {
-          Buffer<T> both(device(), offset + (ceil_div(in.size(), 64) * 64) + out.size());
+          Buffer<T> both(users_device(), offset + (ceil_div(in.size(), 64) * 64) + out.size());
           const View<T> its_x = both.view().slice({offset, offset + in.size()});
           const View<T> its_y = both.view().slice({both.size() - out.size(), both.size()});
-          device().transfer(its_x.data, x.data() + in.begin, its_x.bytes());
-          device().transfer(its_y.data, y.data() + out.begin, its_y.bytes());
+          users_device().transfer(its_x.data, x.data() + in.begin, its_x.bytes());
+          users_device().transfer(its_y.data, y.data() + out.begin, its_y.bytes());
           a.multiply(span_of(its_x), span_of(its_y), {2, -3, transpose, width});
-          CHECK(download(device(), its_y) == part_of(product(used, x, 2, -3, y, width), out));
+          CHECK(download(users_device(), its_y) == part_of(product(used, x, 2, -3, y, width), out));
         }
       }
     }
@@ -84,14 +84,14 @@ TEMPLATE_TEST_CASE("A user's rows multiply vectors wherever those lie", "[librar
 TEST_CASE("A call waits for the work that the user has queued", "[library]") {
   const Session session(MPI_COMM_WORLD, under_test());
   const auto a = matrix_from<double>(session, load("gen:poisson5:20x20"));
-  Buffer<double> x(device(), std::vector<double>(a.local_cols(), 1));
-  Buffer<double> y(device(), a.local_rows());
+  Buffer<double> x(users_device(), std::vector<double>(a.local_cols(), 1));
+  Buffer<double> y(users_device(), a.local_rows());
   a.multiply(span_of(x.view()), span_of(y.view()));
-  Buffer<double> ballast(device(), Count{1} << 22U);
-  for (int i = 0; i < 200; ++i) device().clear(ballast.data(), ballast.bytes());
-  device().clear(x.data(), x.bytes());
+  Buffer<double> ballast(users_device(), Count{1} << 22U);
+  for (int i = 0; i < 200; ++i) users_device().clear(ballast.data(), ballast.bytes());
+  users_device().clear(x.data(), x.bytes());
   a.multiply(span_of(x.view()), span_of(y.view()));
-  CHECK(download(device(), y.view()) == std::vector<double>(a.local_rows()));
+  CHECK(download(users_device(), y.view()) == std::vector<double>(a.local_rows()));
 }
 
 TEST_CASE("Columns may come in any order, and repeats add up", "[library]") {
@@ -239,10 +239,10 @@ TEMPLATE_TEST_CASE("svds and lsqr agree with dense methods", "[library]", float,
       CHECK(std::abs(whole_of(triplets.u[i]).dot(dense * whole_of(triplets.v[i])) - sigma[i]) < accuracy<T> * sigma[0]);
     }
 
-    Buffer<T> x(device(), std::vector<T>(a.local_cols(), static_cast<T>(1e-3)));
+    Buffer<T> x(users_device(), std::vector<T>(a.local_cols(), static_cast<T>(1e-3)));
     const LeastSquares fit = lsqr(a, b, span_of(x.view()), {.damp = damp});
     CHECK(fit.converged);
-    CHECK((whole_of(download(device(), x.view())) - solution).norm() < accuracy<T> * solution.norm());
+    CHECK((whole_of(download(users_device(), x.view())) - solution).norm() < accuracy<T> * solution.norm());
     CHECK(std::abs(fit.residual_norm / (whole_of(b) - dense * solution).norm() - 1) < 10 * accuracy<T>);
   }
 }

@@ -2,6 +2,7 @@
 
 // What a user of the library has at hand, made from the matrices of the tests. T is a Number throughout.
 
+#include "device/cpu/backend.hpp"
 #include "dspmv/dspmv.hpp"
 #include "library/numbers.hpp"
 #include "tests/support/support.hpp"
@@ -13,6 +14,12 @@ using WholeMatrix = GlobalCsr<Wide<library::ScalarOf<T>>>;
 
 inline SessionOptions under_test() {
   return {context().backend, context().transport->name() == "nccl" ? Link::nccl : Link::mpi};
+}
+
+/// Where a user's arrays lie. With OpenCL the library takes only those of the host.
+inline Device& users_device() {
+  static const std::unique_ptr<Device> host = cpu::open_device(0);
+  return context().backend == Backend::opencl ? *host : device();
 }
 
 /// Uneven, and with nothing on rank 1 of several.
