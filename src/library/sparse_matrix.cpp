@@ -9,7 +9,8 @@ namespace dspmv {
 namespace library {
 namespace {
 
-/// The user's array as a Block: in place if the kernels can use it there, and else a copy.
+/// The user's array as a Block: in place if the kernels can use it there, and else a copy. An empty one has no address,
+/// since OpenCL takes none of the host.
 template <typename Element>
 class Operand {
  public:
@@ -17,7 +18,7 @@ class Operand {
   using Value = std::conditional_t<std::is_const_v<Element>, const T, T>;
 
   Operand(Device& device, std::span<Element> array, int width, bool is_read)
-      : device_(device), array_(array), width_(width) {
+      : device_(device), array_(array.empty() ? std::span<Element>() : array), width_(width) {
     constexpr std::uintptr_t widest_load = 64;
     const bool is_aligned =
         reinterpret_cast<std::uintptr_t>(array.data()) % (width == 1 ? alignof(T) : widest_load) == 0;

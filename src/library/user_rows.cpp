@@ -12,7 +12,7 @@ class DeviceIntegers {
  public:
   DeviceIntegers(Device& device, Integers array) {
     const auto& [data, size, bytes_each, is_signed] = Access::state_of(array);
-    indices_.data = data;
+    indices_.data = size == 0 ? nullptr : data;
     indices_.size = static_cast<Count>(size);
     indices_.is_wide = bytes_each == sizeof(Index);
     indices_.is_signed = is_signed;
