@@ -10,6 +10,11 @@ set -uo pipefail # only now, because module systems read unset variables
 # Some versions of srun, from 22.05 on, do not inherit this from sbatch.
 ((${SLURM_CPUS_PER_TASK:-1} == 1)) || export SRUN_CPUS_PER_TASK=${SRUN_CPUS_PER_TASK:-$SLURM_CPUS_PER_TASK}
 
+# The default barrier of SLURM 22.05 does not hold on fewer nodes than TreeWidth, and an early message crashes MPI_Init.
+export SLURM_PMIX_FENCE=${SLURM_PMIX_FENCE:-ring}
+# The other ranks would wait for ever for one that died before the program's watchdog began.
+export SLURM_WAIT=${SLURM_WAIT:-120}
+
 fail() {
   echo "dspmv: error: $1" >&2
   exit "${2:-2}"

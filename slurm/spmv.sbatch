@@ -20,6 +20,8 @@ if [[ -n ${DSPMV_SLURM:-} ]]; then
   launch "$@"
 else
   program=${DSPMV:-$(PATH=. type -P dspmv || echo dspmv)}
-  export SRUN_CPUS_PER_TASK=${SRUN_CPUS_PER_TASK:-${SLURM_CPUS_PER_TASK:-1}} # some versions do not inherit it
+  # common.sh gives the reasons for these.
+  export SRUN_CPUS_PER_TASK=${SRUN_CPUS_PER_TASK:-${SLURM_CPUS_PER_TASK:-1}}
+  export SLURM_PMIX_FENCE=${SLURM_PMIX_FENCE:-ring} SLURM_WAIT=${SLURM_WAIT:-120}
   srun --mpi=pmix --gpu-bind=none "$program" "$@" --backend cuda --report "dspmv-${SLURM_JOB_ID:?}.json"
 fi

@@ -195,5 +195,7 @@ add_pytest(docs examples)
 add_pytest(docs layers)
 add_pytest(docs manual)
 
-add_test(NAME slurm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/slurm/run.sh $<TARGET_FILE:dspmv>)
+add_library(dspmv_late_rank MODULE preload/late_rank.cpp)
+target_link_libraries(dspmv_late_rank PRIVATE dspmv_warnings ${CMAKE_DL_LIBS})
+add_test(NAME slurm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/slurm/run.sh $<TARGET_FILE:dspmv> $<TARGET_FILE:dspmv_late_rank>)
 set_tests_properties(slurm PROPERTIES LABELS slurm SKIP_RETURN_CODE 77 TIMEOUT 600 RUN_SERIAL ON)

@@ -48,7 +48,7 @@ on_both_nodes() { check test "$(sort -u "ranks-$job" | cut -d ' ' -f 1 | uniq -d
 # step_cpus COUNT...: the steps of the job had so many CPUs each.
 step_cpus() { check test "$(sort -u "cpus-$job" | cut -d = -f 2 | xargs)" = "$*"; }
 
-# The program, behind a note of where each rank runs.
+# The program, behind a note of where each rank runs, and the faults that a case asks for.
 cat >"$checkout/witness" <<'END'
 #!/bin/sh
 [ "$MODULES" = loaded ] || exit 9
@@ -56,7 +56,9 @@ job=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TAS
 echo "$SLURM_STEP_ID $SLURMD_NODENAME" >>"ranks-$job"
 echo "$SLURM_STEP_ID $(scontrol show step "$SLURM_JOB_ID.$SLURM_STEP_ID" | grep -o ' CPUs=[0-9]*')" >>"cpus-$job"
 echo "$SLURM_JOB_END_TIME" >"end-$job"
-exec "${0%/*}/dspmv" "$@"
+echo "$SLURM_WAIT" >"wait-$job"
+[ "$DOOMED_RANK" != "$SLURM_PROCID" ] || kill -KILL $$
+LD_PRELOAD=$PRELOAD exec "${0%/*}/dspmv" "$@"
 END
 chmod +x "$checkout/witness"
 
@@ -84,10 +86,12 @@ check test -s 'y 1.mtx'
 start_case 'a lone copy of spmv.sbatch'
 cp "$slurm/spmv.sbatch" lone.sbatch
 export DSPMV=$checkout/witness
-job=$(MODULES=loaded sbatch --parsable --partition=cpus --nodes=2 --ntasks-per-node=1 --gpus-per-node=0 --exclusive \
-  lone.sbatch 'a & b.mtx')
+job=$(MODULES=loaded PRELOAD=../late_rank.so sbatch --parsable --partition=cpus --nodes=2 --ntasks-per-node=1 \
+  --gpus-per-node=0 --exclusive lone.sbatch 'a & b.mtx')
 ends_with 1
+logged 'rank 0 is late'
 logged 'needs a GPU'
+check test "$(<"wait-$job")" = 120
 reports "dspmv-$job.json" exit=1 ranks=2
 step_cpus 8
 
@@ -111,6 +115,12 @@ submit "$slurm/multinode.sbatch" spgemm gen:poisson5:40x40 --backend=cpu --repor
 ends_with 0
 reports 'my report.json' job=spgemm ranks=4 verification.status=passed
 on_both_nodes 0
+
+start_case 'a rank that is slow to start gets no message too early'
+PRELOAD=../late_rank.so submit --ntasks-per-node=1 "$slurm/multinode.sbatch" gen:poisson5:9x9
+ends_with 0
+logged 'rank 0 is late'
+check test "$(<"wait-$job")" = 120
 
 start_case 'an array, in which one task fails'
 printf '%s\n' 'a & b.mtx' gen:poisson5:9x9 >'my list'
@@ -184,6 +194,11 @@ check job_has Restarts=0
 start_case 'a solve that does not converge is not requeued'
 submit "${solve[@]}" --max-iterations 50
 ends_with 4
+check job_has Restarts=0
+
+start_case 'a solve that loses a rank before MPI has started ends, and is not requeued'
+DOOMED_RANK=1 SLURM_WAIT=1 submit "${solve[@]}"
+await job_has JobState=FAILED
 check job_has Restarts=0
 
 start_case 'a solve that uses up its restarts'

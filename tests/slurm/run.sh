@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
-# The batch scripts on a real SLURM of two nodes, all on this machine: run.sh PROGRAM. Status 77 means skipped.
+# The batch scripts on a real SLURM of two nodes, all on this machine: run.sh PROGRAM LATE_RANK_LIBRARY.
+# Status 77 means skipped.
 # Root only prepares the namespaces. SLURM, which here authenticates no one, runs as nobody and has no network.
 set -euo pipefail
-program=${1:?usage: run.sh PROGRAM}
+program=${1:?usage: run.sh PROGRAM LATE_RANK_LIBRARY}
+late_rank=${2:?usage: run.sh PROGRAM LATE_RANK_LIBRARY}
 here=$(dirname "$(realpath "$0")")
 export PATH=/usr/sbin:/usr/bin:/sbin:/bin # nobody may be unable to read the rest, such as a Python under /root
 
@@ -31,6 +33,7 @@ trap 'rm -rf "$scratch"' EXIT
 mkdir "$scratch/a checkout"
 cp -r "$here/../../slurm" "$scratch/a checkout"
 cp "$program" "$scratch/a checkout/dspmv"
+cp "$late_rank" "$scratch/late_rank.so"
 cp "$here/cluster.sh" "$here/cases.sh" "$scratch"
 chown -R nobody "$scratch"
 cd "$scratch"
