@@ -1,7 +1,7 @@
 find_package(Catch2 REQUIRED)
 
 add_executable(dspmv_tests ../src/allocation.cpp)
-dspmv_sources(dspmv_tests EXCEPT "^(fuzz|preload)/|test_gpu_|test_nccl_faults|test_opencl_runtime")
+dspmv_sources(dspmv_tests EXCEPT "^(fuzz|preload)/|test_gpu_|test_nccl_faults|test_opencl_runtime|test_viennacl")
 target_link_libraries(dspmv_tests PRIVATE
   dspmv::dspmv dspmv_jobs dspmv_warnings Catch2::Catch2 Eigen3::Eigen HDF5::HDF5 LibArchive::LibArchive ZLIB::ZLIB)
 if(DSPMV_HAS_NCCL)
@@ -10,6 +10,9 @@ if(DSPMV_HAS_NCCL)
 endif()
 if(DSPMV_HAS_OPENCL)
   target_sources(dspmv_tests PRIVATE device/test_opencl_runtime.cpp)
+  if(VIENNACL_INCLUDE_DIR)
+    target_sources(dspmv_tests PRIVATE device/test_viennacl.cpp)
+  endif()
 endif()
 target_compile_options(dspmv_tests PRIVATE -O1) # Catch2 compiles slowly
 # These hold the runner of Catch2, and open a namespace.

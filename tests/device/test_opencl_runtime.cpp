@@ -5,7 +5,6 @@
 #include <numeric>
 #include <ranges>
 
-#include "device/baselines/baselines.hpp"
 #include "device/context_openers.hpp"
 #include "device/opencl/backend.hpp"
 #include "device/opencl/dialect.hpp"
@@ -150,26 +149,6 @@ TEST_CASE("an automatic choice takes a discrete GPU after its test product, and 
   CHECK(try_opencl_gpus(chosen) == is_discrete);
   CHECK(chosen.backend == (is_discrete ? Backend::opencl : Backend::cpu));
   CHECK(chosen.notes.empty());
-}
-
-TEST_CASE("ViennaCL gets no array of 4 GiB", "[opencl]") {
-  if (!baselines::can_run(baselines::Library::viennacl, context())) return;
-  std::vector<Count> lengths(23'200);  // whose square is just past 2^29
-  lengths.front() = std::ssize(lengths);
-  const auto to_ell = baselines::converter_for<double>(context(), baselines::Spmv::viennacl_ell);
-  CHECK_THROWS_WITH(to_ell(upload<double>(staircase(lengths)), Orientation::plain), has("would not fit"));
-}
-
-TEST_CASE("bench checks and times each of ViennaCL's formats", "[opencl]") {
-  if (!baselines::can_run(baselines::Library::viennacl, context())) return;
-  const Folder folder;
-  const Json report = run(folder, {"bench", "spmv", "gen:rmat:7", "gen:hofstadter:5x5", "--repeat", "1"}).report;
-  CHECK(report["verification"]["status"] == "passed");
-  const Json& real = report["result"]["matrices"][0];
-  const std::map<std::string, double> peers = real["peers_viennacl"];
-  CHECK(peers.size() == 5);
-  CHECK(real["ratio_viennacl"] == std::ranges::min(std::views::values(peers)) / real["ms"].get<double>());
-  CHECK(report["result"]["matrices"][1]["ratio_viennacl"].is_null());
 }
 
 }  // namespace dspmv::test

@@ -68,6 +68,23 @@ Count padded_slots(const std::vector<Count>& starts, Count group) {
   return slots;
 }
 
+/// Gives each of the 64 work-groups whole rows with about equally many entries. ViennaCL 1.7.1 means to, but gives
+/// nearly all to one, and its kernel writes out of bounds for an empty group that does not lie at the very start.
+template <RealScalar T>
+void balance_groups(opencl::Queue& queue, const viennacl::coordinate_matrix<T>& a, const std::vector<Count>& starts) {
+  constexpr int groups = 64;
+  std::vector<cl_uint> bounds(groups + 1);
+  for (int group = 0; group <= groups; ++group) {
+    bounds[group] = static_cast<cl_uint>(*std::ranges::lower_bound(starts, starts.back() * group / groups));
+  }
+  const auto empty_groups = std::ranges::unique(bounds);
+  std::ranges::fill(empty_groups, 0);
+  std::ranges::rotate(bounds, empty_groups.begin());
+  opencl::check(clEnqueueWriteBuffer(queue.commands()(), a.handle3().opencl_handle().get(), CL_TRUE, 0,
+                                     std::span(bounds).size_bytes(), bounds.data(), 0, nullptr, nullptr),
+                "copying to the device");
+}
+
 void make_current(const opencl::Queue& queue) {
   const auto id = std::bit_cast<long>(queue.context()());  // ViennaCL keeps the context, so no other gets its address
   static std::set<long> known;
@@ -84,6 +101,7 @@ class ViennaclMatrix final : public LocalMatrix<T> {
   ViennaclMatrix(opencl::Queue& queue, const IterableCsr<T>& a, Spmv baseline, Count slots)
       : queue_(queue), baseline_(baseline), slots_(slots) {
     viennacl::copy(a, a_);
+    if constexpr (std::same_as<Matrix, viennacl::coordinate_matrix<T>>) balance_groups(queue, a_, a.csr.starts);
   }
 
   [[nodiscard]] std::string_view format() const override { return name_of(baseline_); }
@@ -120,8 +138,7 @@ std::unique_ptr<LocalMatrix<T>> make_viennacl(Device& device, const DeviceCsr<T>
   Count slots = a.entries();
   if (baseline == Spmv::viennacl_ell) slots = padded_slots(host.csr.starts, a.rows);
   if (baseline == Spmv::viennacl_sell) slots = padded_slots(host.csr.starts, 32);
-  // ViennaCL cuts the size of an array to 32 bits, and its kernel then faults. A value or a pair of indices has 8
-  // bytes.
+  // ViennaCL cuts the size of an array to 32 bits. A value or a pair of indices has 8 bytes.
   const Count most_bytes = std::min(Count{UINT32_MAX}, device.largest_array());
   if (slots > std::min(most_bytes / 8, device.room() / entry_bytes<T>)) {
     throw bad_input("{} would not fit", name_of(baseline));
