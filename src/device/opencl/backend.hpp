@@ -3,8 +3,6 @@
 // The way into the OpenCL back end. It names no OpenCL type, and a build without the headers has it too.
 
 #include <memory>
-#include <optional>
-#include <string>
 #include <vector>
 
 #include "device/device.hpp"

@@ -13,7 +13,7 @@
 
 namespace dspmv::opencl {
 
-inline constexpr int usual_group = 256;
+inline constexpr int usual_group = largest_group;
 
 /// One that each work-item calls.
 struct Function {

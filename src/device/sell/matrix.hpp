@@ -60,7 +60,7 @@ class Matrix : public LocalMatrix<T> {
   [[nodiscard]] const Totals& totals() const { return plan_.totals; }
 
   /// The element after the last has the end of its pieces.
-  [[nodiscard]] View<const LongRow> long_rows() const { return {plan_.long_rows.data(), plan_.long_rows.size() - 1}; }
+  [[nodiscard]] View<const LongRow> long_rows() const { return plan_.rows_in_pieces(); }
 
   [[nodiscard]] Arrays<T> arrays() {
     return {rows_,          static_cast<int>(plan_.slices.size()), plan_.slices.data(), records_.data(),

@@ -33,6 +33,9 @@ struct Plan {
   Buffer<LocalIndex> sorted_rows{};  ///< Each window's, from the longest down; empty if no window gains by that.
   Buffer<LocalIndex> origins{};      ///< The number of each slice before the pieces were mixed in.
 
+  /// The long rows, without the one for the end.
+  [[nodiscard]] View<const LongRow> rows_in_pieces() const { return {long_rows.data(), long_rows.size() - 1}; }
+
   /// Whether a Slice can say where its data start.
   [[nodiscard]] bool is_addressable() const {
     return std::max(totals.value_units, totals.record_units) <= Count{UINT32_MAX};

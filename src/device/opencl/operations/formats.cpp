@@ -43,12 +43,12 @@ class CsrMatrix final : public LocalMatrix<T> {
  public:
   CsrMatrix(Queue& queue, DeviceCsr<T> a) : queue_(queue), a_(std::move(a)), team_(team_for(a_)) {
     Executor<T> executor(queue);
-    plan_.longest_whole_row = std::min(team_ * most_terms_of_an_item, sell::piece_entries);
+    plan_.longest_whole_row = team_ * most_terms_of_an_item;
     sell::cut_long_rows(executor, a_.view(), plan_);
   }
 
   [[nodiscard]] std::string_view format() const override { return name_of(Format::csr); }
-  [[nodiscard]] Count bytes() const override { return a_.bytes() + long_rows().bytes(); }
+  [[nodiscard]] Count bytes() const override { return a_.bytes() + plan_.rows_in_pieces().bytes(); }
 
   void reserve(int width) override {
     if (piece_sums_.size() < plan_.pieces * width) piece_sums_ = {queue_.device(), plan_.pieces * width};
@@ -62,20 +62,16 @@ class CsrMatrix final : public LocalMatrix<T> {
                 Count{a_.rows}, team_);
     run_product(queue_, {"csr", "multiply_csr"}, grid_for(plan_.pieces * sell::lanes, product_group), product, a, true,
                 plan_.pieces, sell::lanes);
-    add_pieces(queue_, long_rows(), product);
+    add_pieces(queue_, plan_.rows_in_pieces(), product);
   }
 
  private:
-  static constexpr int most_terms_of_an_item = 32;
+  static constexpr int most_terms_of_an_item = sell::piece_entries / sell::lanes;
 
   /// So that each of its work-items has about three entries.
   static int team_for(const DeviceCsr<T>& a) {
     const Count mean_length = a.entries() / std::max(1, a.rows);
     return static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::clamp<Count>(mean_length / 3, 1, sell::lanes))));
-  }
-
-  [[nodiscard]] View<const sell::LongRow> long_rows() const {
-    return {plan_.long_rows.data(), plan_.long_rows.size() - 1};
   }
 
   Queue& queue_;

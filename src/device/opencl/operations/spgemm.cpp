@@ -16,7 +16,6 @@ constexpr int least_table_bin = 5;
 constexpr int long_bin = 15;
 
 constexpr int table_group = 128;
-constexpr int long_group = 256;
 
 /// The rows of a product, in the order of their bins.
 struct BinnedRows {
@@ -92,11 +91,11 @@ class BinnedProduct final : public CountedProduct<T> {
   /// Of the long rows. It writes them, or without `columns` their numbers to `starts`.
   void find_columns(CsrView<T> a, CsrView<T> b, Count* starts, LocalIndex* columns) {
     constexpr Count most_words = 4096;
-    const Count words = std::min(most_words, ceil_div(cols_, Count{32} * long_group) * long_group);
+    const Count words = std::min(most_words, ceil_div(cols_, Count{32} * usual_group) * usual_group);
     const View<const LocalIndex> rows = binned_.in(long_bin);
-    queue_.run<T>(long_function("find_columns"), {rows.size, long_group}, a, b, rows.data, static_cast<int>(words),
-                  starts, columns, LocalArray<unsigned>{words}, LocalArray<Count>{long_group},
-                  LocalArray<int>{(2 * long_group) + 2});
+    queue_.run<T>(long_function("find_columns"), {rows.size, usual_group}, a, b, rows.data, static_cast<int>(words),
+                  starts, columns, LocalArray<unsigned>{words}, LocalArray<Count>{usual_group},
+                  LocalArray<int>{(2 * usual_group) + 2});
   }
 
   void cut_into_stretches(const Count* starts) {
@@ -114,10 +113,10 @@ class BinnedProduct final : public CountedProduct<T> {
     });
     if (stretches_ == 0) return;
     find_columns(a, b, c.starts.data(), c.columns.data());
-    queue_.run<T>(long_function("add_up_stretch"), {stretches_, long_group}, a, b, binned_.in(long_bin),
+    queue_.run<T>(long_function("add_up_stretch"), {stretches_, usual_group}, a, b, binned_.in(long_bin),
                   first_stretches_.data(), c.starts.data(), entries_to_write(c), LocalArray<LocalIndex>{stretch_size},
-                  LocalArray<Wide<T>>{stretch_size}, LocalArray<Count>{long_group},
-                  LocalArray<int>{(2 * long_group) + 2});
+                  LocalArray<Wide<T>>{stretch_size}, LocalArray<Count>{usual_group},
+                  LocalArray<int>{(2 * usual_group) + 2});
   }
 
   Queue& queue_;
