@@ -29,6 +29,7 @@ launch() {
   for option in "${!defaults[@]}"; do
     for word; do
       [[ ${word%%=*} != "$option" ]] || continue 2
+      [[ ${word%%=*} != --device || $option != --backend ]] || continue 2 # it implies OpenCL
     done
     added+=("$option" "${defaults[$option]}")
   done

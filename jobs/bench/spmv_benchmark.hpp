@@ -71,9 +71,14 @@ class SpmvBenchmark {
     const Count moved = format_bytes + ((shape().rows + shape().cols) * width_ * size_of<T>);
     constexpr Count page = 4096;
     const Count half = ceil_div(moved / run_.comm().size(), 2 * page) * page;
-    auto memory = collectively(run_.comm(), [&] { return Buffer<std::byte>(device, 2 * half); });
+    const Count piece = std::min(half, device.largest_array() / 2);
+    auto memory = collectively(run_.comm(), [&] { return Buffer<std::byte>(device, 2 * piece); });
     device.clear(memory.data(), memory.bytes());
-    return median_ms([&] { device.copy(memory.data() + half, memory.data(), half); });
+    return median_ms([&] {
+      for (Count left = half; left > 0; left -= piece) {
+        device.copy(memory.data() + piece, memory.data(), std::min(left, piece));
+      }
+    });
   }
 
  private:

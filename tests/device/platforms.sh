@@ -21,6 +21,8 @@ expect 2 'cannot go with --backend opencl' "$program" "${product[@]}" --transpor
 POCL_DEVICES='pthread pthread' expect 0 '3 ranks on 2 x ' "${launcher[@]}" 3 "$program" "${product[@]}" --report r.json
 grep -q '"device": ".*(Portable Computing Language) with OpenCL"' r.json || fail "the report does not name the device"
 [[ -n $(ls "$cache") && -z $(find "$cache" -type f -name '*.*' ! -name '*.lock') ]] || fail "the cache holds no program, or a draft"
+expect 0 'check      passed' "$program" gen:poisson5:9x9 --format ell \
+  --device "$(sed -n 's/.*"device": "\(.*\)".*/\1/p;T;q' r.json)"
 
 # Each rank sees only one device, and they differ.
 POCL_DEVICES=pthread expect 0 '2 ranks on 2 x ' with_rank_1 'export POCL_DEVICES=basic' "${product[@]}"
@@ -35,9 +37,16 @@ expect 0 'check      passed' "$program" "${product[@]}"
 mkdir tmp
 HOME=$work/compiled TMPDIR=$work/tmp expect 0 'check      passed' "$program" "${product[@]}"
 [[ -z $(find tmp -name 'dspmv-*') ]] || fail "a temporary cache was left behind"
+POCL_CACHE_DIR=$work/compiled/below expect 1 'needs a cache that it can write to' "$program" "${product[@]}"
 
-# PoCL installs signal handlers of its own, even where a run only looks for a GPU. As under nohup, a solver must still
-# ignore SIGHUP, and then stop with a checkpoint.
+# PoCL then allows 256 MiB in one array. The matrix and each vector fit that, but not all of them together.
+POCL_MEMORY_LIMIT=1 expect 0 'check      passed' "$program" bench spmv gen:uniform:1000000x15500000,per_row=1 \
+  --repeat 1 --device portable --format ell --vectors 2 --verify sample
+POCL_MEMORY_LIMIT=1 expect 1 'use more ranks, which may share' "$program" eigs gen:poisson5:100x100 --basis 4000 \
+  --device portable
+
+# PoCL installs signal handlers of its own, even where auto only looks for a GPU, as it does on a host with a GPU driver.
+# As under nohup, a solver must still ignore SIGHUP, and then stop with a checkpoint.
 for backend in opencl auto; do
   (trap '' HUP && exec "$program" lsqr gen:poisson5:500x500 ones --backend $backend --checkpoint $backend.h5 \
     --checkpoint-every 1 >log 2>&1) &

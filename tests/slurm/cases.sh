@@ -83,6 +83,12 @@ logged passed
 check job_has CPUs/Task=1
 check test -s 'y 1.mtx'
 
+start_case "--device overrides the site's back end"
+submit "$slurm/spmv.sbatch" gen:poisson5:9x9 --device abacus
+await job_has JobState=FAILED
+check grep -qF '"abacus"' "dspmv-$job.json"
+grep -qF '"--backend"' "dspmv-$job.json" && fail 'it got both options'
+
 start_case 'a lone copy of spmv.sbatch'
 cp "$slurm/spmv.sbatch" lone.sbatch
 export DSPMV=$checkout/witness

@@ -102,7 +102,10 @@ std::vector<DeviceInfo> list_devices() {
     for (const cl::Device& device : devices) all.push_back(describe(platform, device, std::ssize(all)));
   }
   if (all.empty()) {
-    throw failure("the OpenCL platform {} offers no device", platforms.front().getInfo<CL_PLATFORM_NAME>());
+    const std::string name = platforms.front().getInfo<CL_PLATFORM_NAME>();
+    const bool is_pocl = name == "Portable Computing Language";
+    throw failure("the OpenCL platform {} offers no device{}", name,
+                  is_pocl ? "; it needs a cache that it can write to, which POCL_CACHE_DIR may name" : "");
   }
   return all;
 }

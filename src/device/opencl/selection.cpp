@@ -43,7 +43,8 @@ std::vector<DeviceInfo> select_devices(std::vector<DeviceInfo> all, std::string_
   const bool has_gpu = std::ranges::any_of(all, [](const DeviceInfo& one) { return one.kind != DeviceKind::other; });
   const std::string first_platform = all.front().platform;
   std::erase_if(all, [&](const DeviceInfo& device) {
-    if (!text.empty()) return !holds_in_any_case(device.title(), text);
+    // The summary gives more than the title.
+    if (!text.empty()) return !holds_in_any_case(device.title(), text) && !text.starts_with(device.title());
     return has_gpu ? device.kind == DeviceKind::other : device.platform != first_platform;
   });
   if (all.empty()) {
