@@ -15,6 +15,21 @@ TEST_CASE("ViennaCL gets no array of 4 GiB", "[opencl]") {
   CHECK_THROWS_WITH(to_ell(upload<double>(staircase(lengths)), Orientation::plain), has("would not fit"));
 }
 
+TEST_CASE("ViennaCL's CSR gets no empty rows after a long last one", "[opencl]") {
+  const auto to_csr = baselines::converter_for<double>(context(), baselines::Spmv::viennacl_csr);
+  CHECK_THROWS_WITH(to_csr(upload<double>(staircase({1, 1025, 0})), Orientation::plain), has("would skip"));
+  CHECK_NOTHROW(to_csr(upload<double>(staircase({1, 1024, 0})), Orientation::plain));
+  CHECK_NOTHROW(to_csr(upload<double>(staircase({1, 0, 1025})), Orientation::plain));
+}
+
+TEST_CASE("bench leaves out ViennaCL's HYB if most rows are empty", "[opencl]") {
+  const Folder folder;
+  const Json report =
+      run(folder, {"bench", "spmv", "gen:uniform:100x2000,per_row=1", "--transpose", "--repeat", "1"}).report;
+  CHECK(report["verification"]["status"] == "passed");
+  CHECK(report["result"]["matrices"][0]["peers_viennacl"].size() == 4);
+}
+
 // Under Oclgrind, a stray write fails this even if it leaves y alone.
 TEST_CASE("ViennaCL's COO takes a first row of one entry", "[opencl][oclgrind]") {
   const auto to_coo = baselines::converter_for<double>(context(), baselines::Spmv::viennacl_coo);

@@ -68,6 +68,14 @@ Count padded_slots(const std::vector<Count>& starts, Count group) {
   return slots;
 }
 
+/// ViennaCL's CSR leaves y alone in empty rows at the end if a row that outgrows its local memory precedes them.
+bool has_empty_tail_after_long_row(const std::vector<Count>& starts) {
+  constexpr Count longest_local_row = 1024;
+  const auto end_of_last_row = std::ranges::lower_bound(starts, starts.back());
+  if (end_of_last_row == starts.begin() || end_of_last_row + 1 == starts.end()) return false;
+  return *end_of_last_row - *(end_of_last_row - 1) > longest_local_row;
+}
+
 /// Gives each of the 64 work-groups whole rows with about equally many entries. ViennaCL 1.7.1 means to, but gives
 /// nearly all to one, and its kernel writes out of bounds for an empty group that does not lie at the very start.
 template <RealScalar T>
@@ -102,6 +110,9 @@ class ViennaclMatrix final : public LocalMatrix<T> {
       : queue_(queue), baseline_(baseline), slots_(slots) {
     viennacl::copy(a, a_);
     if constexpr (std::same_as<Matrix, viennacl::coordinate_matrix<T>>) balance_groups(queue, a_, a.csr.starts);
+    if constexpr (std::same_as<Matrix, viennacl::hyb_matrix<T>>) {
+      if (a_.ell_nnz() == 0) throw bad_input("{} cannot multiply when most rows are empty", name_of(baseline));
+    }
   }
 
   [[nodiscard]] std::string_view format() const override { return name_of(baseline_); }
@@ -142,6 +153,9 @@ std::unique_ptr<LocalMatrix<T>> make_viennacl(Device& device, const DeviceCsr<T>
   const Count most_bytes = std::min(Count{UINT32_MAX}, device.largest_array());
   if (slots > std::min(most_bytes / 8, device.room() / entry_bytes<T>)) {
     throw bad_input("{} would not fit", name_of(baseline));
+  }
+  if (baseline == Spmv::viennacl_csr && has_empty_tail_after_long_row(host.csr.starts)) {
+    throw bad_input("{} would skip the empty rows at the end", name_of(baseline));
   }
   opencl::Queue& queue = opencl::queue_of(device);
   make_current(queue);
