@@ -54,6 +54,7 @@ TEST_CASE("a text picks OpenCL devices by their platform or their name, in any c
   CHECK(selected(workstation(), "amd") == Names{"gfx90a", "gfx942"});
   CHECK(selected(workstation(), "GFX94") == Names{"gfx942"});
   CHECK(selected(workstation(), "pocl") == Names{"cpu-zen"});
+  CHECK(selected(workstation(), "1 x GFX942 (amd app) with OpenCL") == Names{"gfx942"});
   CHECK(selected(workstation(), "cl") == Names{"cpu-zen", "Iris"});
   CHECK_THROWS_WITH(selected(workstation(), "H100"),
                     has("--device H100") && has("Iris (Intel OpenCL), gfx90a (AMD APP)"));

@@ -44,7 +44,7 @@ std::vector<DeviceInfo> select_devices(std::vector<DeviceInfo> all, std::string_
   const std::string first_platform = all.front().platform;
   std::erase_if(all, [&](const DeviceInfo& device) {
     // The summary gives more than the title.
-    if (!text.empty()) return !holds_in_any_case(device.title(), text) && !text.starts_with(device.title());
+    if (!text.empty()) return !holds_in_any_case(device.title(), text) && !holds_in_any_case(text, device.title());
     return has_gpu ? device.kind == DeviceKind::other : device.platform != first_platform;
   });
   if (all.empty()) {
