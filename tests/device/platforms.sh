@@ -37,13 +37,17 @@ expect 0 'check      passed' "$program" "${product[@]}"
 mkdir tmp
 HOME=$work/compiled TMPDIR=$work/tmp expect 0 'check      passed' "$program" "${product[@]}"
 [[ -z $(find tmp -name 'dspmv-*') ]] || fail "a temporary cache was left behind"
-POCL_CACHE_DIR=$work/compiled/below expect 1 'needs a cache that it can write to' "$program" "${product[@]}"
+mkdir only-pocl
+cp "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}/pocl.icd" only-pocl
+OCL_ICD_VENDORS=$work/only-pocl OCL_ICD_FILENAMES='' POCL_CACHE_DIR=$work/compiled/below \
+  expect 1 'a cache that it cannot write to' "$program" "${product[@]}"
 
 # PoCL then allows 256 MiB in one array. The matrix and each vector fit that, but not all of them together.
 POCL_MEMORY_LIMIT=1 expect 0 'check      passed' "$program" bench spmv gen:uniform:1000000x15500000,per_row=1 \
   --repeat 1 --device portable --format ell --vectors 2 --verify sample
 POCL_MEMORY_LIMIT=1 expect 1 'use more ranks, which may share' "$program" eigs gen:poisson5:100x100 --basis 4000 \
   --device portable
+POCL_MEMORY_LIMIT=1 expect 1 'use more GPUs' "$program" eigs gen:poisson5:200x200 --basis 4000 --device portable
 
 # PoCL installs signal handlers of its own, even where auto only looks for a GPU, as it does on a host with a GPU driver.
 # As under nohup, a solver must still ignore SIGHUP, and then stop with a checkpoint.

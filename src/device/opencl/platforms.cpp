@@ -105,7 +105,7 @@ std::vector<DeviceInfo> list_devices() {
     const std::string name = platforms.front().getInfo<CL_PLATFORM_NAME>();
     const bool is_pocl = name == "Portable Computing Language";
     throw failure("the OpenCL platform {} offers no device{}", name,
-                  is_pocl ? "; it needs a cache that it can write to, which POCL_CACHE_DIR may name" : "");
+                  is_pocl ? "; one cause is a cache that it cannot write to, which POCL_CACHE_DIR moves" : "");
   }
   return all;
 }

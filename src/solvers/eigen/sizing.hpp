@@ -35,8 +35,8 @@ int choose_capacity(const OperatorPair<T>& operators, const SpectrumOptions& opt
   const Count ample = (2 * Count{options.count}) + (operators.widest() == 1 ? 28 : 12 * block_width);
   const Count capacity = std::min<Count>(n, options.basis.value_or(std::max(least, std::min(ample, room))));
   if (capacity <= room) return static_cast<int>(capacity);
-  const Device& device = *operators.context().device;
-  const char* more = device.largest_array() < device.room() ? "ranks, which may share a device" : "GPUs";
+  const bool fits_in_parts = capacity + operators.widest() <= operators.columns_in_memory();
+  const char* more = fits_in_parts ? "ranks, which may share a device" : "GPUs";
   throw SharedError(failure("a basis of {} vectors does not fit: the ranks have room for {}; use more {}, {}", capacity,
                             with_commas(std::max<Count>(0, room)), more,
                             options.basis ? "or a lower --basis" : "--precision f32 or a lower -k"));

@@ -42,13 +42,23 @@ std::vector<Basis<T>> OperatorPair<T>::make_bases(int capacity) const {
 }
 
 template <Scalar T>
-Count OperatorPair<T>::room_for_columns() const {
+Count OperatorPair<T>::columns_in(Count bytes) const {
   Count column_bytes = 1;
   for (const Operator<T>* product : operators_) column_bytes += Basis<T>::stride_for(product->domain()) * size_of<T>;
+  return -context().comm.max(-std::max<Count>(bytes, 0) / column_bytes);
+}
+
+template <Scalar T>
+Count OperatorPair<T>::columns_in_memory() const {
   // A host must also hold the result while it is checked and written.
   const Device& device = *context().device;
-  const Count room = (device.room() / (device.is_host() ? 2 : 1)) - (2 * dense_workspace_bytes);
-  return -context().comm.max(-std::clamp<Count>(room, 0, device.largest_array()) / column_bytes);
+  return columns_in((device.room() / (device.is_host() ? 2 : 1)) - (2 * dense_workspace_bytes));
+}
+
+template <Scalar T>
+Count OperatorPair<T>::room_for_columns() const {
+  const Count in_one_array = columns_in(context().device->largest_array());
+  return std::min(in_one_array, columns_in_memory());
 }
 
 template <Scalar T>

@@ -39,10 +39,15 @@ class OperatorPair {
   /// Collective. How many columns such bases can have. It follows from the ranks' shares, never from what is free.
   [[nodiscard]] Count room_for_columns() const;
 
+  /// Collective. The same if an array could have any size.
+  [[nodiscard]] Count columns_in_memory() const;
+
   /// Collective. With two sides, the lesser of those of the rows and of the columns.
   [[nodiscard]] LightRows light_rows();
 
  private:
+  [[nodiscard]] Count columns_in(Count bytes) const;
+
   std::vector<Operator<T>*> operators_;
   std::vector<Vector<T>> work_;
   std::optional<LightRows> light_rows_;
