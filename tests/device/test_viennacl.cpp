@@ -27,7 +27,9 @@ TEST_CASE("bench leaves out ViennaCL's HYB if most rows are empty", "[opencl]") 
   const Json report =
       run(folder, {"bench", "spmv", "gen:uniform:100x2000,per_row=1", "--transpose", "--repeat", "1"}).report;
   CHECK(report["verification"]["status"] == "passed");
-  CHECK(report["result"]["matrices"][0]["peers_viennacl"].size() == 4);
+  const Json& peers = report["result"]["matrices"][0]["peers_viennacl"];
+  CHECK(peers.at("viennacl-hyb").is_null());
+  CHECK(peers.at("viennacl-csr").is_number());
 }
 
 // Under Oclgrind, a stray write fails this even if it leaves y alone.
