@@ -31,11 +31,6 @@ __global__ void number_kernel(View<Count> places) {
   if (const Count k = thread_index(); k < places.size) places.data[k] = k;
 }
 
-template <Scalar T>
-__global__ void fetch_kernel(const T* values, const Count* places, View<T> fetched) {
-  if (const Count k = thread_index(); k < fetched.size) fetched.data[k] = values[places[k]];
-}
-
 /// Each entry carries a word along, whatever that means, so that two sorts serve all types.
 template <typename Word, Scalar T>
 void sort_by_row(Queue queue, DeviceCoo<T>& a, Word* words) {
@@ -58,9 +53,7 @@ DeviceCsr<T> compress(Queue queue, DeviceCoo<T> a) {
     Buffer<Count> places(queue.device, entries);
     launch(queue, entries, number_kernel, places.view());
     sort_by_row(queue, a, places.data());
-    Buffer<T> sorted(queue.device, entries);
-    launch(queue, entries, fetch_kernel<T>, a.values.data(), places.data(), sorted.view());
-    a.values = std::move(sorted);
+    permute(Executor(queue), a.values, places);
   }
 
   Buffer<Count> starts = starts_of_runs(Executor(queue), std::as_const(a.rows).view(), a.shape.rows);

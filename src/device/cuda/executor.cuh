@@ -7,8 +7,8 @@
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 
-#include "core/bisect.hpp"
 #include "core/bits.hpp"
+#include "device/csr/view.hpp"
 #include "device/cuda/launch.cuh"
 #include "device/executor.hpp"
 
@@ -79,10 +79,9 @@ __global__ void __launch_bounds__(slice_block, 9) each_slice_kernel(Count size, 
   if (const Count i = warp_index(); i < size) work(i);
 }
 
-template <typename Work>
-__global__ void each_entry_kernel(View<const Count> starts, Range entries, Work work) {
-  const Count k = entries.begin + thread_index();
-  if (k < entries.end) work(bisect(starts.size, [&](Count row) { return starts.data[row] <= k; }) - 1, k);
+template <Scalar T, typename Work>
+__global__ void each_entry_kernel(CsrView<T> a, Range entries, Work work) {
+  if (const Count k = entries.begin + thread_index(); k < entries.end) work(row_of_entry(a, k), k);
 }
 
 template <typename Test>
@@ -111,10 +110,9 @@ class Executor {
     launch<slice_block>(queue_, size * warp_size, each_slice_kernel<WorkOf<Step>>, size, work_of(step));
   }
 
-  template <typename Rows, typename Step>
-  void each_entry(const Rows& a, Range entries, const Step& step) const {
-    launch(queue_, entries.size(), each_entry_kernel<WorkOf<Step>>, View<const Count>{a.starts, a.rows}, entries,
-           work_of(step));
+  template <Scalar T, typename Step>
+  void each_entry(CsrView<T> a, Range entries, const Step& step) const {
+    launch(queue_, entries.size(), each_entry_kernel<T, WorkOf<Step>>, a, entries, work_of(step));
   }
 
   __device__ static int increment(int& counter) { return atomicAdd(&counter, 1); }

@@ -86,8 +86,7 @@ Buffer<sell::Slice> longest_first(const Executor& executor, View<const sell::Sli
   const Buffer<LocalIndex> order =
       executor.order_by(std::move(keys), std::bit_width(static_cast<unsigned>(groups.size * lengths)));
   Buffer<sell::Slice> sorted(executor.device(), slices.size);
-  executor.each(slices.size,
-                [=, from = order.data(), to = sorted.data()] __device__(Count i) { to[i] = slices.data[from[i]]; });
+  gather_into(executor, slices.data, order.view(), sorted.data());
   return sorted;
 }
 
