@@ -9,6 +9,10 @@ std::unique_ptr<MatrixSource> generate_kind(Recipe& recipe) {
   if (kind == "poisson9") return poisson(recipe, 2, Reach::box);
   if (kind == "poisson7") return poisson(recipe, 3, Reach::star);
   if (kind == "poisson27") return poisson(recipe, 3, Reach::box);
+  if (kind == "anisotropic") return anisotropic(recipe);
+  if (kind == "diffusion") return diffusion(recipe);
+  if (kind == "convection") return convection(recipe);
+  if (kind == "elasticity") return elasticity(recipe);
   if (kind == "fem3") return fem3(recipe);
   if (kind == "heisenberg") return heisenberg(recipe);
   if (kind == "hofstadter") return hofstadter(recipe);
@@ -17,8 +21,8 @@ std::unique_ptr<MatrixSource> generate_kind(Recipe& recipe) {
   if (kind == "arrow") return arrow(recipe);
   if (kind == "rmat") return rmat(recipe);
   throw recipe.error(
-      "no such generator; there are poisson5, poisson9, poisson7, poisson27, fem3, heisenberg, hofstadter, band, "
-      "arrow, rmat, uniform and tile");
+      "no such generator; there are poisson5, poisson9, poisson7, poisson27, anisotropic, diffusion, convection, "
+      "elasticity, fem3, heisenberg, hofstadter, band, arrow, rmat, uniform and tile");
 }
 
 }  // namespace

@@ -20,6 +20,10 @@ std::unique_ptr<MatrixSource> tile(Recipe& recipe, const MatrixSource& block);
 enum class Reach : std::uint8_t { star, box };
 
 std::unique_ptr<MatrixSource> poisson(Recipe& recipe, int dimensions, Reach reach);
+std::unique_ptr<MatrixSource> anisotropic(Recipe& recipe);
+std::unique_ptr<MatrixSource> diffusion(Recipe& recipe);
+std::unique_ptr<MatrixSource> convection(Recipe& recipe);
+std::unique_ptr<MatrixSource> elasticity(Recipe& recipe);
 std::unique_ptr<MatrixSource> fem3(Recipe& recipe);
 std::unique_ptr<MatrixSource> heisenberg(Recipe& recipe);
 std::unique_ptr<MatrixSource> hofstadter(Recipe& recipe);

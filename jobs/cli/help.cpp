@@ -55,7 +55,9 @@ binary CSR. FILE:/part picks one of several. A vector may also be a column of te
   gen:poisson9:NXxNY[,random]     gen:poisson27:NXxNYxNZ[,random]   gen:heisenberg:SITES
   gen:arrow:ROWS                  gen:rmat:SCALE[,edges=16][,ones]  gen:tile:FILE,copies=N
   gen:band:ROWS[,mean=24][,width=2000]        gen:uniform:ROWSxCOLS[,per_row=12]
-  gen:hofstadter:NXxNY[,flux=0.25]
+  gen:hofstadter:NXxNY[,flux=0.25]            gen:anisotropic:NXxNY[,angle=30][,epsilon=0.001]
+  gen:diffusion:NXxNYxNZ[,sigma=2]            gen:convection:NXxNYxNZ[,peclet=0.4]
+  gen:elasticity:NXxNYxNZ[,mass|,nodes]
 Values may be real or complex. With ,phases any generator multiplies each entry by a random phase.
 
 Example:

@@ -100,6 +100,67 @@ TEST_CASE("stencils and the spin ring match their definitions", "[host]") {
   }
 }
 
+TEST_CASE("anisotropic diffusion and convection act on polynomials as their equations do", "[host]") {
+  const auto at_centre = [](const std::string& name, auto polynomial) {
+    const Dense a = dense(load(name));
+    double sum = 0;
+    for (int p = 0; p < std::ssize(a); ++p) sum += a[a.size() / 2][p] * polynomial((p % 3) - 1, (p / 3 % 3) - 1, p / 9);
+    return sum;
+  };
+  const auto square_along = [](double degrees) {
+    const double angle = degrees * std::numbers::pi / 180;
+    return [=](int x, int y, int /*z*/) { return std::pow((x * std::cos(angle)) + (y * std::sin(angle)), 2) + x + 1; };
+  };
+  CHECK(std::abs(at_centre("gen:anisotropic:3x3", square_along(30)) + 4) < 1e-14);
+  CHECK(std::abs(at_centre("gen:anisotropic:3x3", square_along(120)) + 0.004) < 1e-14);
+  CHECK(std::abs(at_centre("gen:anisotropic:3x3,angle=70,epsilon=1/4", square_along(160)) + 1) < 1e-14);
+  CHECK(load("gen:anisotropic:5x4,angle=0").columns == load("gen:poisson5:5x4").columns);
+  CHECK(at_centre("gen:convection:3x3x3,peclet=0.5", [](int x, int y, int z) { return x + (2 * y) + (4 * z); }) == 3.5);
+  CHECK(load("gen:convection:4x3x2,peclet=0") == load("gen:poisson7:4x3x2"));
+}
+
+TEST_CASE("random diffusion links its cells by harmonic means", "[host]") {
+  CHECK(load("gen:diffusion:4x1x3,sigma=0") == load("gen:poisson7:4x1x3"));
+  const GlobalCsr<double> a = load("gen:diffusion:2000x1x1");
+  CHECK(transposed(a) == a);
+  CHECK(load("gen:diffusion:2000x1x1", 2).values != a.values);
+  std::vector<double> conductivities(a.rows());  // only the walls add to the sum of a row
+  for (const auto& [row, col, value] : entries_of(a)) conductivities[row] += value / (row % 1999 == 0 ? 5 : 4);
+  for (const auto& [row, col, value] : entries_of(a)) {
+    if (col > row) REQUIRE(std::abs((value * ((1 / conductivities[row]) + (1 / conductivities[col]))) + 2) < 1e-12);
+  }
+  double squares = 0;
+  for (const double conductivity : conductivities) squares += std::pow(std::log(conductivity), 2);
+  CHECK(std::abs(std::sqrt(squares / 2000) - 2) < 0.15);
+}
+
+TEST_CASE("the elastic block has the energies of uniform strains", "[host]") {
+  const GlobalCsr<double> stiffness = load("gen:elasticity:4x3x5");
+  const GlobalCsr<double> mass = load("gen:elasticity:4x3x5,mass");
+  const Dense nodes = dense(load("gen:elasticity:4x3x5,nodes"));
+  CHECK((transposed(stiffness) == stiffness && transposed(mass) == mass));
+  CHECK(std::ranges::count(stiffness.values, 0.0) == 0);
+  CHECK(nodes.back() == std::vector<double>{4, 2, 4});
+  const auto energy = [&](const GlobalCsr<double>& a, Index direction) {  // of a displacement that equals x
+    double sum = 0;
+    for (const auto& [row, col, value] : entries_of(a)) {
+      if (row % 3 == direction && col % 3 == direction) sum += nodes[row / 3][0] * value * nodes[col / 3][0];
+    }
+    return sum / (4 * 2 * 4);
+  };
+  CHECK(std::abs(energy(stiffness, 0) - (0.7 / 1.3 / 0.4)) < 1e-13);
+  CHECK(std::abs(energy(stiffness, 2) - (0.5 / 1.3)) < 1e-13);
+  CHECK(std::abs(energy(mass, 1) - (16.0 / 3)) < 1e-13);
+
+  std::vector<double> forces(stiffness.rows());  // of a rotation about the z axis
+  for (const auto& [row, col, value] : entries_of(stiffness)) {
+    forces[row] += value * std::array{-nodes[col / 3][1], nodes[col / 3][0], 0.0}[col % 3];
+  }
+  for (Index row = 0; row < stiffness.rows(); ++row) {
+    if (nodes[row / 3][0] > 1) REQUIRE(std::abs(forces[row]) < 1e-14);
+  }
+}
+
 TEST_CASE("the magnetic lattice matches its definition", "[host]") {
   const auto [option, flux] = GENERATE(table<std::string, double>(
       {{"", 0.25}, {",flux=-1.3", -1.3}, {",flux=1/3", 1.0 / 3}, {",flux=0.6180339887498949", 0.6180339887498949}}));
@@ -123,7 +184,7 @@ TEST_CASE("equal phases of the magnetic lattice have equal bits", "[host]") {
 
 TEST_CASE("phases turn each entry, in the same way however it is read", "[host]") {
   const std::string name = GENERATE("gen:poisson5:30x20", "gen:heisenberg:10", "gen:hofstadter:25x25",
-                                    "gen:band:300,mean=9,width=20", "gen:rmat:9,edges=4,ones");
+                                    "gen:band:300,mean=9,width=20", "gen:rmat:9,edges=4,ones", "gen:elasticity:3x3x3");
   CAPTURE(name);
   const GlobalCsr<C128> plain = load<C128>(name);
   const GlobalCsr<C128> a = load<C128>(name + ",phases");
@@ -215,6 +276,10 @@ TEST_CASE("a bad recipe is refused with its cause", "[host]") {
       {"gen:hofstadter:3x3,flux=1/2/3", "flux=X"},
       {"gen:hofstadter:3x3,flux", "flux=X"},
       {"gen:poisson5:3x3,phases=4", "takes no value"},
+      {"gen:convection:3x3x3,peclet=-1", "negative"},
+      {"gen:diffusion:3x3x3,sigma=90", "overflow"},
+      {"gen:elasticity:3x1x3", "at least 2"},
+      {"gen:elasticity:3x3x3,mass,nodes", "either"},
       {"gen:heisenberg:7", "even"},
       {"gen:rmat:1000", "at most 40"},
       {"gen:tile:absent.mtx,copies=2", "absent.mtx"},
