@@ -5,11 +5,15 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-    "Sparse products, norms, eigenpairs, singular values and least squares over MPI\n"
-    "and NCCL, as a batch program that checks its answers and as a C++ library.")
+    "Sparse products, norms, eigenpairs, singular values, linear systems and least\n"
+    "squares over MPI and NCCL, as a batch program that checks its answers and as a\n"
+    "C++ library.")
 string(JOIN "" CPACK_DEBIAN_PACKAGE_DESCRIPTION ${CPACK_DEBIAN_PACKAGE_DESCRIPTION})
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS openmpi-bin)
+if(DSPMV_HAS_MUMPS)
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libopenblas0-pthread) # or MUMPS gets the slow reference BLAS
+endif()
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libopenmpi-dev, python3-h5py, python3-matplotlib")
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON) # which runs ldconfig
 include(CPack)

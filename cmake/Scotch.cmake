@@ -9,4 +9,6 @@ foreach(part ptscotch scotch)
   find_library(SCOTCH_${part}_LIBRARY NAMES lib${part}.a ${part} PATH_SUFFIXES ${scotch_flavour} REQUIRED)
   target_link_libraries(dspmv_scotch INTERFACE ${SCOTCH_${part}_LIBRARY})
 endforeach()
+# MUMPS may load a Scotch with 32-bit numbers, whose calls must not reach this one.
+target_link_options(dspmv_scotch INTERFACE LINKER:--exclude-libs,libptscotch.a:libscotch.a)
 target_link_libraries(dspmv_scotch INTERFACE MPI::MPI_CXX Threads::Threads)

@@ -5,6 +5,7 @@
 #include "dspmv_commit.h"
 #include "io/hdf5/library.hpp"
 #include "partition/graph/graph.hpp"
+#include "solvers/direct/mumps.hpp"
 
 namespace dspmv {
 
@@ -28,6 +29,7 @@ std::string describe_build() {
   add("mpi", mpi_version());
   add("hdf5", hdf5::library_version());
   add("scotch", scotch_version());
+  add("mumps", mumps_version().empty() ? "none, so no direct method" : mumps_version());
   for (const auto& [name, number] : linked_library_versions()) add(name, number);
   return text;
 }

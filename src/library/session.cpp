@@ -1,4 +1,3 @@
-#include "library/connections.hpp"
 #include "library/session_state.hpp"
 
 namespace dspmv {
@@ -19,12 +18,11 @@ Context open_context_on(Connection& connection, const SessionOptions& options) {
 
 SessionState::SessionState(MPI_Comm comm, const SessionOptions& options)
     : connection_(open_connection(comm)), context_(open_context_on(*connection_, options)) {
-  connection_->of_transport = context_.transport->connection();
-  connection_->context = &context_;
+  connection_->on_closing = [this] { context_.transport.reset(); };
 }
 
 SessionState::~SessionState() {
-  connection_->context = nullptr;
+  if (context_.transport) connection_->on_closing = [held_until_then = context_.transport->connection()] {};
   connection_->is_abandoned = true;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/connections.hpp"
 #include "device/context.hpp"
 #include "dspmv/session.hpp"
 
@@ -14,8 +15,6 @@ struct Access {
     return Handle(std::move(state));
   }
 };
-
-struct Connection;
 
 /// What stands behind a Session, and keeps the device for all that was made from it.
 class SessionState {

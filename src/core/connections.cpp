@@ -1,8 +1,8 @@
-#include "library/connections.hpp"
+#include "core/connections.hpp"
 
 #include <mutex>
 
-namespace dspmv::library {
+namespace dspmv {
 namespace {
 
 /// The open connections, oldest first. Opening is collective, so all ranks have theirs in the same order.
@@ -88,10 +88,9 @@ std::shared_ptr<Connection> open_connection(MPI_Comm comm) {
 
 void close_connection(Connection& connection) {
   if (connection.comm == MPI_COMM_NULL) return;
-  if (connection.context != nullptr) connection.context->transport.reset();
-  connection.of_transport.reset();
+  if (connection.on_closing) std::exchange(connection.on_closing, {})();
   MPI_Comm_free(&connection.comm);
   Registry::instance().remove(connection);
 }
 
-}  // namespace dspmv::library
+}  // namespace dspmv
