@@ -18,6 +18,12 @@ DSPMV_PORTABLE auto bits_of(T value) {
   return bits;
 }
 
+DSPMV_PORTABLE inline double double_from_bits(std::uint64_t bits) {
+  double value = 0;
+  memcpy(&value, &bits, sizeof(value));
+  return value;
+}
+
 /// Unlike ==, it tells -0 from 0.
 template <Scalar T>
 DSPMV_PORTABLE bool have_same_bits(T a, T b) {

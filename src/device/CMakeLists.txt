@@ -41,7 +41,7 @@ if(DSPMV_HAS_OPENCL)
   # These headers are also compiled as OpenCL C, each after those that it needs. See opencl/dialect.hpp.
   set(portable ../core/splitmix.hpp ../core/hash_key.hpp projection.hpp scalar_instruction.hpp
       csr/view.hpp csr/indices.hpp csr/stretches.hpp sell/layout.hpp sell/totals.hpp sell/common_codes.hpp
-      sell/lane_assignment.hpp sell/encoder.hpp sell/survey.hpp sell/writer.hpp)
+      sell/lane_assignment.hpp sell/encoder.hpp sell/survey.hpp sell/writer.hpp multigrid/rows.hpp multigrid/scales.hpp)
   file(GLOB kernels CONFIGURE_DEPENDS opencl/kernels/*.cl)
   set(embed ${PROJECT_SOURCE_DIR}/cmake/EmbedSources.cmake)
   set(embedded ${CMAKE_CURRENT_BINARY_DIR}/opencl_sources.cpp)

@@ -10,6 +10,7 @@ namespace dspmv {
 /// Runs the steps of an algorithm that is written once for all back ends. Each back end has one, and f is a DSPMV_STEP:
 ///
 ///   each(n, f)                 f(i) for each i below n, in any order
+///   each_row(n, f)             the same for an f that increments nothing, so that a CPU's threads can share the calls
 ///   each_slice(n, f)           the same, with all of Executor::Lanes in each call
 ///   each_entry(a, entries, f)  f(row, k) for each of these entries of a CsrView, in any order
 ///   increment(counter)         from within f; it returns the value before

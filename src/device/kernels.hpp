@@ -15,6 +15,9 @@ template <Scalar T>
 struct Plan;
 }
 
+template <Scalar T>
+struct MultigridKernels;
+
 /// A maximum that a NaN on either side survives.
 DSPMV_PORTABLE inline double larger_or_nan(double a, double b) {
   return a > b || a != a ? a : b;
@@ -31,6 +34,7 @@ class Kernels {
 
   [[nodiscard]] virtual DenseKernels<T>& dense() = 0;
   [[nodiscard]] virtual CsrKernels<T>& csr() = 0;
+  [[nodiscard]] virtual const MultigridKernels<T>& multigrid() = 0;
 
   /// packed[i] = x[places[i]], row by row.
   virtual void gather(Block<const T> x, View<const LocalIndex> places, Block<T> packed) = 0;

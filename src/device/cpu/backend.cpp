@@ -15,6 +15,7 @@
 #include "device/cpu/product.hpp"
 #include "device/csr/algorithms.hpp"
 #include "device/kernels.hpp"
+#include "device/multigrid/steps.hpp"
 
 namespace dspmv::cpu {
 namespace {
@@ -26,6 +27,7 @@ class CpuKernels final : public Kernels<T> {
 
   DenseKernels<T>& dense() override { return *dense_; }
   CsrKernels<T>& csr() override { return csr_; }
+  const MultigridKernels<T>& multigrid() override { return multigrid_; }
 
   void gather(Block<const T> x, View<const LocalIndex> places, Block<T> packed) override {
     parallel_ranges(places.size, [&](Range part) {
@@ -107,6 +109,7 @@ class CpuKernels final : public Kernels<T> {
   Device& device_;
   std::unique_ptr<DenseKernels<T>> dense_ = make_dense_kernels<T>();
   PortableCsrKernels<T, Executor> csr_{Executor(device_)};
+  MultigridKernels<T> multigrid_ = multigrid_kernels_on<T>(Executor(device_));
 };
 
 class CpuTimer final : public DeviceTimer {

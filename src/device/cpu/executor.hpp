@@ -25,6 +25,15 @@ class Executor {
     for (Count i = 0; i < size; ++i) work_of(step)(i);
   }
 
+  static void each_row(Count size, const auto& step) {
+    constexpr Count task_rows = 8192;
+    const auto some = [&](Range rows) {
+      const auto work = step.work;  // a copy, which no store can change, so its captures stay in registers
+      for (Count row = rows.begin; row < rows.end; ++row) work(row);
+    };
+    parallel_ranges(size, some, task_rows);
+  }
+
   static void each_slice(Count size, const auto& step) {
     constexpr Count task_slices = 64;
     const auto some = [&](Range slices) {

@@ -7,6 +7,7 @@
 #include "device/cuda/libraries.hpp"
 #include "device/cuda/operations.hpp"
 #include "device/kernels.hpp"
+#include "device/multigrid/kernels.hpp"
 #include "device/sell/plan.hpp"
 
 namespace dspmv::cuda {
@@ -19,6 +20,7 @@ class CudaKernels final : public Kernels<T> {
 
   DenseKernels<T>& dense() override { return *dense_; }
   CsrKernels<T>& csr() override { return *csr_; }
+  const MultigridKernels<T>& multigrid() override { return multigrid_; }
 
   void gather(Block<const T> x, View<const LocalIndex> places, Block<T> packed) override {
     cuda::gather(queue_, x, places, packed);
@@ -55,6 +57,7 @@ class CudaKernels final : public Kernels<T> {
   SideStreams& sides_;
   std::unique_ptr<DenseKernels<T>> dense_ = make_dense_kernels<T>(queue_);
   std::unique_ptr<CsrKernels<T>> csr_ = make_csr_kernels<T>(queue_);
+  MultigridKernels<T> multigrid_ = make_multigrid_kernels<T>(queue_);
 };
 
 class CudaTimer final : public DeviceTimer {

@@ -105,6 +105,8 @@ class Executor {
     launch(queue_, size, each_kernel<WorkOf<Step>>, size, work_of(step));
   }
 
+  void each_row(Count size, const auto& step) const { each(size, step); }
+
   template <typename Step>
   void each_slice(Count size, const Step& step) const {
     launch<slice_block>(queue_, size * warp_size, each_slice_kernel<WorkOf<Step>>, size, work_of(step));

@@ -33,6 +33,9 @@ template <Scalar T>
 std::unique_ptr<CsrKernels<T>> make_csr_kernels(Queue queue);
 
 template <Scalar T>
+MultigridKernels<T> make_multigrid_kernels(Queue queue);
+
+template <Scalar T>
 Count longest_row(Queue queue, const DeviceCsr<T>& a);
 
 template <Scalar T>

@@ -19,6 +19,9 @@ struct MultigridSettings {
 
   /// A block of vectors that the matrix nearly annihilates. By default each unknown of a node has a constant one.
   const Vector<T>* near_null = nullptr;
+
+  /// Whether to keep the aggregates, which `set_values` needs.
+  bool takes_new_values = false;
 };
 
 struct LevelSummary {

@@ -101,6 +101,8 @@ OVERLOADED ulong bits_of(double x) {
   return as_ulong(x);
 }
 
+#define double_from_bits as_double
+
 static inline bool have_same_bits(T a, T b) {
   return bits_of(real_part(a)) == bits_of(real_part(b)) && bits_of(imaginary_part(a)) == bits_of(imaginary_part(b));
 }

@@ -33,6 +33,7 @@ class Executor {
   [[nodiscard]] Device& device() const { return queue_->device(); }
 
   void each(Count size, const auto& step) const { run(each_driver, grid_for(size), step, size); }
+  void each_row(Count size, const auto& step) const { each(size, step); }
 
   /// A work-item takes all the lanes of a slice, since no warp is there to share them.
   void each_slice(Count size, const auto& step) const { run(each_driver, grid_for(size, 64), step, size); }

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "device/csr/algorithms.hpp"
+#include "device/multigrid/steps.hpp"
 #include "device/opencl/operations/executor.hpp"
 #include "device/opencl/operations/operations.hpp"
 #include "device/sell/planner.hpp"
@@ -16,6 +17,7 @@ class OpenclKernels final : public Kernels<T> {
 
   DenseKernels<T>& dense() override { return *dense_; }
   CsrKernels<T>& csr() override { return csr_; }
+  const MultigridKernels<T>& multigrid() override { return multigrid_; }
 
   void gather(Block<const T> x, View<const LocalIndex> places, Block<T> packed) override {
     queue_.run<T>({"vectors", "gather"}, grid_for(places.size * x.width), x, places, packed.data);
@@ -76,6 +78,7 @@ class OpenclKernels final : public Kernels<T> {
   Executor<T> executor_{queue_};
   std::unique_ptr<DenseKernels<T>> dense_ = make_dense_kernels<T>(queue_);
   PortableCsrKernels<T, Executor<T>> csr_{executor_};
+  MultigridKernels<T> multigrid_ = multigrid_kernels_on<T>(executor_);
 };
 
 }  // namespace

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+#include <limits>
+#include <optional>
+
+#include "dist/spgemm/plan.hpp"
+
+namespace dspmv {
+
+/// Collective. A B, with the same bits on a rerun, or nothing if it would have more than `most` entries.
+template <Scalar T>
+std::optional<DistributedCsr<T>> sparse_product_within(Count most, const DistributedCsr<T>& a,
+                                                       const DistributedCsr<T>& b) {
+  const std::array both{a.share(), b.share()};
+  const FetchedFactors<T> factors(both, {SumOrder::fixed});
+  SpgemmPlan<T> plan(factors, default_cap(*a.context));
+  if (a.context->comm.sum(plan.entries()) > most) return std::nullopt;
+  return plan.form_all();
+}
+
+/// Collective. The same at any size.
+template <Scalar T>
+DistributedCsr<T> sparse_product(const DistributedCsr<T>& a, const DistributedCsr<T>& b) {
+  return sparse_product_within(std::numeric_limits<Count>::max(), a, b)
+      .value();  // NOLINT(bugprone-unchecked-optional-access)
+}
+
+}  // namespace dspmv
