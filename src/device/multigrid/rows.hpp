@@ -39,7 +39,7 @@ struct JacobiRows {
 /// How the smoothing of a restriction differs from that of a prolongation.
 struct JacobiSide {
   bool weighs_columns;  ///< I - A W in the place of I - W A.
-  bool tests_columns;   ///< An entry is a link if its mirror image is one.
+  bool is_adjoint;   ///< The result is the adjoint of I - W A, for a Hermitian A.
 };
 
 /// Unlike fmax, it is one instruction on a CPU.
@@ -116,13 +116,14 @@ DSPMV_ON_DEVICE Count write_jacobi_row(SquareRows<T> a, JacobiRows<T> jacobi, Ja
     if (!is_link) lumped += by_row;
     if (column == own) {
       diagonal_place = place + length;
-    } else if (side.tests_columns ? real_part(weighed) < jacobi.least[column] : !is_link) {
+    } else if (side.is_adjoint ? real_part(weighed) < jacobi.least[column] : !is_link) {
       continue;
     }
     if (to.columns != nullptr) to.columns[place + length] = column;
     if (to.values != nullptr) to.values[place + length] = weighed;
     ++length;
   }
+  if (side.is_adjoint) lumped = conj(lumped);
   if (to.values != nullptr && diagonal_place >= 0) to.values[diagonal_place] = static_cast<T>(1.0) + lumped;
   return length;
 }

@@ -37,8 +37,9 @@ struct Level {
   bool is_finest = false;
 };
 
-/// A row whose rounding errors have grown by more holds nothing else.
+/// A row whose rounding errors have grown by more is taken for a part of the null space. In single precision it holds
+/// nothing else. In double precision it would magnify the rounding errors of the cycle until they drown the rest.
 template <Scalar T>
-inline constexpr double most_growth = 1 / (8 * double{std::numeric_limits<Real<T>>::epsilon()});
+inline constexpr double most_growth = by_precision<T>(1e6, 1e11);
 
 }  // namespace dspmv
