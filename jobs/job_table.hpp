@@ -14,7 +14,7 @@ class Job;
 
 // Each is defined in its job's file, in commands/ or bench/.
 using MakeJob = std::unique_ptr<Job>();
-MakeJob spmv_job, spgemm_job, eigs_job, svds_job, lsqr_job, norm_job, info_job, convert_job, bench_spmv_job,
+MakeJob spmv_job, spgemm_job, eigs_job, svds_job, solve_job, lsqr_job, norm_job, info_job, convert_job, bench_spmv_job,
     bench_spgemm_job;
 
 struct JobEntry {
@@ -30,6 +30,7 @@ inline constexpr auto job_table = std::to_array<JobEntry>({
     {"spgemm", spgemm_job},
     {"eigs", eigs_job},
     {"svds", svds_job},
+    {"solve", solve_job},
     {"lsqr", lsqr_job},
     {"norm", norm_job},
     {"info", info_job},

@@ -2,42 +2,16 @@
 
 #include "core/scaling.hpp"
 #include "dist/vector/norms.hpp"
+#include "problems/rescaling.hpp"
 
 namespace dspmv {
-namespace {
-
-/// Collective. In two steps if the factor itself would leave the range of a double.
-template <Scalar T>
-void multiply_by_power_of_two(Vector<T>& x, int exponent) {
-  Device& device = *x.context().device;
-  collectively(x.context().comm, [&] {
-    while (exponent != 0) {
-      const int step = std::clamp(exponent, -1000, 1000);
-      const Buffer<T> scaled = device.kernels<T>().csr().scaled(x.view(), std::ldexp(1.0, step));
-      device.copy(x.view().data, scaled.data(), scaled.bytes());
-      exponent -= step;
-    }
-  });
-}
-
-template <Scalar T>
-void require_in_range(long double largest) {
-  if (largest > std::numeric_limits<Real<T>>::max()) {
-    throw SharedError(failure("x overflows {}; scale A up or b down", precision_name<T>));
-  }
-  if (largest > 0 && largest < std::numeric_limits<Real<T>>::min()) {
-    throw SharedError(failure("x underflows {}; scale A down or b up", precision_name<T>));
-  }
-}
-
-}  // namespace
 
 template <Scalar T>
 LeastSquaresProblem<T>::LeastSquaresProblem(LinearMap<T>& a, Vector<T> b, const LsqrRequest& request)
     : a_(a.normalized({true, !request.column_norms, request.damp, request.tolerance})),
       b_(std::move(b)),
       rhs_exponent_(exponent_for(max_norm(b_))) {
-  multiply_by_power_of_two(b_, -rhs_exponent_);
+  multiply_by_power_of_two(b_.context(), b_.view(), -rhs_exponent_);
   settings_.damp = std::ldexp(request.damp, -a_.exponent);
   settings_.condition_limit = request.condition_limit;
   if (request.iterations && !request.condition_limit) settings_.condition_limit = INFINITY;
@@ -70,10 +44,9 @@ LsqrResult<T> LeastSquaresProblem<T>::solve(Vector<T>& x, const Monitor<T>& moni
   const int exponent = rhs_exponent_ - a_.exponent;
   LsqrSettings<T> settings = settings_;
   if (column_scales_) settings.scales = &*column_scales_;
-  multiply_by_power_of_two(x, -exponent);
+  multiply_by_power_of_two(x.context(), x.view(), -exponent);
   LsqrResult<T> result = solve_by_lsqr(*a_.plain, *a_.adjoint, b_, x, settings, monitor);
-  require_in_range<T>(std::ldexp(static_cast<long double>(max_norm(x)), exponent));
-  multiply_by_power_of_two(x, exponent);
+  scale_solution_back(x.context(), x.view(), exponent);
   return result;
 }
 

@@ -69,8 +69,9 @@ template <Scalar T>
 NormalizedMap<T> OperatorMap<T>::normalized(const Normalization& needs) {
   const std::shared_ptr<Operator<T>>& back = needs.needs_adjoint ? adjoint_ : plain_;
   const int exponent = exponent_of(*plain_, needs.least_norm);
-  NormalizedMap<T> a{exponent, std::make_unique<ScaledOperator<T>>(plain_, exponent),
-                     std::make_unique<ScaledOperator<T>>(back, exponent)};
+  NormalizedMap<T> a{exponent, std::make_unique<ScaledOperator<T>>(plain_, exponent)};
+  if (!needs.needs_adjoint && !needs.needs_symmetry) return a;
+  a.adjoint = std::make_unique<ScaledOperator<T>>(back, exponent);
 
   Basis<T> u = random_vector<T>(plain_->context(), this->rows(), 1);
   Basis<T> v = random_vector<T>(plain_->context(), this->cols(), 2);

@@ -14,7 +14,7 @@ class OperatorMap final : public LinearMap<T> {
 
   [[nodiscard]] bool has_entries() const override { return false; }
 
-  /// Refuses products that are not each other's adjoints. If no adjoint is needed, the map must be Hermitian.
+  /// Refuses products that are not each other's adjoints. Where symmetry is needed, the map must be Hermitian.
   [[nodiscard]] NormalizedMap<T> normalized(const Normalization& needs) override;
 
  private:

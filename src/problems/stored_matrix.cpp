@@ -1,7 +1,7 @@
 #include "problems/stored_matrix.hpp"
 
-#include "core/scaling.hpp"
 #include "dist/vector/norms.hpp"
+#include "problems/rescaling.hpp"
 
 namespace dspmv {
 
@@ -58,16 +58,8 @@ NormalizedMap<T> StoredMatrix<T>::normalized(const Normalization& needs) {
     a.plain = std::make_unique<ScaledOperator<T>>(source.product(Orientation::plain), exponent);
     return std::move(a);
   };
-  // Scaling each product gives the same bits as scaling the entries, unless its terms leave the range of T.
-  if (std::abs(a.exponent) <= std::numeric_limits<Real<T>>::max_exponent / 8) return build_from(*this, a.exponent);
-
-  DistributedCsr<T> rows = take_rows();
-  collectively(context.comm, [&] {
-    Buffer<T>& values = rows.local.values;
-    values = rows.device().spilling_if(values.bytes() > rows.device().room(),
-                                       [&] { return rows.kernels().scaled(values.view(), factor); });
-  });
-  StoredMatrix scaled(std::move(rows), Lifetime::consumed);
+  if (!is_extreme<T>(a.exponent)) return build_from(*this, a.exponent);
+  StoredMatrix scaled(divided_by_power_of_two(take_rows(), a.exponent), Lifetime::consumed);
   return build_from(scaled, 0);
 }
 

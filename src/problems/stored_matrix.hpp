@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/scaling.hpp"
 #include "dist/matrix/matrix.hpp"
 #include "problems/linear_map.hpp"
 
@@ -20,6 +21,9 @@ class StoredMatrix final : public LinearMap<T> {
 
   /// It is not finite if an entry is not.
   [[nodiscard]] double largest_magnitude() const { return largest_; }
+
+  /// Of the power of two that brings that near 1.
+  [[nodiscard]] int exponent() const { return exponent_for(largest_); }
 
   /// Collective.
   [[nodiscard]] const std::shared_ptr<Operator<T>>& product(Orientation orientation);

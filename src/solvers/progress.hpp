@@ -11,17 +11,22 @@ namespace dspmv {
 inline constexpr Count default_most_iterations = 1'000'000;
 
 /// The stages of a search, and then the other methods. Checkpoints store the numbers, so a new one goes last.
-enum class Activity : std::uint8_t { survey, gather, probe, lsqr, power, jacobi };
+enum class Activity : std::uint8_t { survey, gather, probe, lsqr, power, jacobi, cg, minres, gmres, bicgstab, direct };
 
 constexpr std::string_view name_of(Activity activity) {
   // clang-format off
   switch (activity) {
-    case Activity::survey: return "survey";
-    case Activity::gather: return "gather";
-    case Activity::probe:  return "probe";
-    case Activity::lsqr:   return "lsqr";
-    case Activity::power:  return "power";
-    case Activity::jacobi: return "jacobi";
+    case Activity::survey:   return "survey";
+    case Activity::gather:   return "gather";
+    case Activity::probe:    return "probe";
+    case Activity::lsqr:     return "lsqr";
+    case Activity::power:    return "power";
+    case Activity::jacobi:   return "jacobi";
+    case Activity::cg:       return "cg";
+    case Activity::minres:   return "minres";
+    case Activity::gmres:    return "gmres";
+    case Activity::bicgstab: return "bicgstab";
+    case Activity::direct:   return "direct";
   }
   // clang-format on
   return "unknown";

@@ -225,6 +225,26 @@ class PortableCsrKernels final : public CsrKernels<T> {
     executor_.each(values.size, DSPMV_STEP((values), (Count k), { values.data[k] = conj(values.data[k]); }));
   }
 
+  void factors_to_reach(double target, View<const T> lengths, T* factors) override {
+    const double most = std::numeric_limits<Real<T>>::max();
+    const auto find_factor = DSPMV_STEP((target, most, lengths, factors), (Count i), {
+      const double length = real_part(lengths.data[i]);
+      factors[i] = static_cast<T>(length == 0 || length >= target ? 1.0 : fmin(target / length, most));
+    });
+    executor_.each(lengths.size, find_factor);
+  }
+
+  void deinterleave(Block<const T> w, Columns<T> v) override {
+    const T* from = w.data;
+    T* to = v.data;
+    const int width = w.width;
+    const Count stride = v.stride;
+    const auto spread_row = DSPMV_STEP((from, to, width, stride), (Count row), {
+      for (int j = 0; j < width; ++j) to[(j * stride) + row] = from[(row * width) + j];
+    });
+    executor_.each(w.rows, spread_row);
+  }
+
   Buffer<T> scaled(View<const T> values, double factor) override {
     Buffer<T> result(device(), values.size);
     T* to = result.data();

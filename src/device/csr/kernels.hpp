@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "device/block.hpp"
 #include "device/csr/device_column_map.hpp"
 #include "device/csr/device_csr.hpp"
 #include "device/csr/statistics.hpp"
@@ -78,6 +79,12 @@ class CsrKernels {
 
   /// As `scaled_keeping_nonzero` does it.
   [[nodiscard]] virtual Buffer<T> scaled(View<const T> values, double factor) = 0;
+
+  /// factors[i] = max(1, target / lengths[i]), or 1 for a length of 0. Both are real in value.
+  virtual void factors_to_reach(double target, View<const T> lengths, T* factors) = 0;
+
+  /// The reverse of DenseKernels::interleave.
+  virtual void deinterleave(Block<const T> w, Columns<T> v) = 0;
 
   [[nodiscard]] virtual Buffer<T> rounded(View<const Wide<T>> values) = 0;
   [[nodiscard]] virtual Buffer<double> magnitudes(View<const T> values) = 0;

@@ -7,6 +7,22 @@
 
 namespace dspmv {
 
+/// What decides how a square system is solved. Those of several ranks add up.
+struct RowTally {
+  // Rows that are not zero, by the real part of their diagonal entry.
+  double positive = 0;
+  double negative = 0;
+  double imaginary = 0;
+  double missing = 0;
+
+  double unbalanced = 0;  ///< Rows whose entries do not add up to 0, within their rounding.
+
+  // The parts of a random combination of the entries of A - A^H, and the sum of the squares of its terms.
+  double skew_re = 0;
+  double skew_im = 0;
+  double skew_squares = 0;
+};
+
 /// What a device finds out about the values of a matrix. The results have the same bits on a rerun.
 template <Scalar T>
 class CsrStatistics {
@@ -18,6 +34,12 @@ class CsrStatistics {
 
   /// The largest magnitude in each row.
   [[nodiscard]] virtual std::vector<double> row_maxima(PlacedRows<T> a, bool ignores_diagonal) = 0;
+
+  /// Of the matrix times `factor`, in one pass.
+  [[nodiscard]] virtual RowTally tally_rows(PlacedRows<T> a, double factor) = 0;
+
+  /// Queues the 2-norm of each row, times `factor`. Only a row of zeros gets 0.
+  virtual void row_norms(CsrView<T> a, double factor, T* norms) = 0;
 
   /// For each short stretch of entries, the one that exceeds its limit and differs most from its place in the `image`,
   /// with the magnitude of that difference for its value; or else a zero.

@@ -1,0 +1,41 @@
+#include "problems/matrix_survey.hpp"
+
+namespace dspmv {
+
+template <Scalar T>
+MatrixSurvey survey_matrix(const DistributedCsr<T>& a, int exponent) {
+  const Comm& comm = a.context->comm;
+  const std::vector<RowTally> tallies = comm.all_gather(collectively(comm, [&] {
+    const DeviceColumnMap map(a.device(), a.map());
+    return a.kernels().statistics().tally_rows({a.local.view(), a.local.entries(), a.rows().owned().begin, map.view()},
+                                               std::ldexp(1.0, -exponent));
+  }));
+  const auto total = [&](double RowTally::*member) {
+    return std::accumulate(tallies.begin(), tallies.end(), 0.0,
+                           [&](double sum, const RowTally& tally) { return sum + tally.*member; });
+  };
+
+  // A method converges as if the matrix were Hermitian long before that holds to the last bit.
+  constexpr double harmless = by_precision<T>(1e-6, 1e-12);
+  const double skew = std::hypot(total(&RowTally::skew_re), total(&RowTally::skew_im));
+  MatrixSurvey survey{.is_hermitian = skew <= harmless * std::sqrt(total(&RowTally::skew_squares)),
+                      .diagonal = Diagonal::one_sign,
+                      .annihilates_constants = total(&RowTally::unbalanced) == 0};
+  if (total(&RowTally::positive) * total(&RowTally::negative) > 0 || total(&RowTally::imaginary) > 0) {
+    survey.diagonal = Diagonal::mixed;
+  }
+  if (total(&RowTally::missing) > 0) survey.diagonal = Diagonal::with_zeros;
+  return survey;
+}
+
+template <Scalar T>
+Vector<T> row_lengths_of(const DistributedCsr<T>& a, int exponent) {
+  Vector<T> lengths(*a.context, a.rows());
+  a.kernels().statistics().row_norms(a.local.view(), std::ldexp(1.0, -exponent), lengths.view().data);
+  return lengths;
+}
+
+DSPMV_INSTANTIATE(survey_matrix);
+DSPMV_INSTANTIATE(row_lengths_of);
+
+}  // namespace dspmv

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "dist/matrix/distributed_csr.hpp"
+
+namespace dspmv {
+
+/// Of the rows that are not zero. The sign of a complex entry is that of its real part.
+enum class Diagonal : std::uint8_t {
+  one_sign,
+  mixed,
+  with_zeros,
+  unknown,  ///< Of a map without entries.
+};
+
+/// What decides how a square system is solved.
+struct MatrixSurvey {
+  bool is_hermitian = false;  ///< Up to rounding.
+  Diagonal diagonal = Diagonal::unknown;
+  bool annihilates_constants = false;
+
+  [[nodiscard]] bool may_be_definite() const {
+    return is_hermitian && (diagonal == Diagonal::one_sign || diagonal == Diagonal::unknown);
+  }
+};
+
+/// Collective. It takes one pass over the entries, which are below about 2^exponent.
+template <Scalar T>
+MatrixSurvey survey_matrix(const DistributedCsr<T>& a, int exponent);
+
+/// Collective. The 2-norms of the rows of A / 2^exponent.
+template <Scalar T>
+Vector<T> row_lengths_of(const DistributedCsr<T>& a, int exponent);
+
+}  // namespace dspmv
