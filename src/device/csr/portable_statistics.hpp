@@ -138,12 +138,10 @@ class PortableCsrStatistics final : public CsrStatistics<T> {
     return download_one(device(), count);
   }
 
- private:
-  [[nodiscard]] Device& device() const { return executor_.device(); }
-
   static constexpr int tally_size = sizeof(RowTally) / sizeof(double);
 
-  /// Of `tally_size` lists of this length, which lie one after another.
+  /// Of `tally_size` lists of this length, which lie one after another. It is public because nvcc lets no other member
+  /// hold a kernel's lambda.
   std::array<double, tally_size> sums_of_lists(const double* lists, Count length) {
     const Count parts = std::min<Count>(length, 1024);
     Buffer<double> sums(device(), parts * tally_size);
@@ -159,6 +157,9 @@ class PortableCsrStatistics final : public CsrStatistics<T> {
     for (Count i = 0; i < std::ssize(host); ++i) totals[i / parts] += host[i];
     return totals;
   }
+
+ private:
+  [[nodiscard]] Device& device() const { return executor_.device(); }
 
   Executor executor_;
 };
