@@ -15,6 +15,9 @@ target_link_libraries(own_operator PRIVATE dspmv::dspmv)
 add_executable(complex_rows complex_rows.cpp)
 target_link_libraries(complex_rows PRIVATE dspmv::dspmv)
 
+add_executable(heat_steps heat_steps.cpp)
+target_link_libraries(heat_steps PRIVATE dspmv::dspmv)
+
 find_package(CUDAToolkit QUIET)
 if(CUDAToolkit_FOUND)
   add_executable(rows_on_gpu rows_on_gpu.cpp)

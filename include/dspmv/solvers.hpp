@@ -1,11 +1,12 @@
 #pragma once
 
-// Every function here is collective, and takes the same options on all ranks. solvers.md in the manual says what a
-// result means. A solver that does not converge returns the best that it has, so look at `converged`.
+// Every function here is collective, and takes the same options on all ranks. solvers.md and linear-systems.md in the
+// manual say what a result means. A solver that does not converge returns the best that it has, so look at `converged`.
 
 #include <complex>
 #include <concepts>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <type_traits>
@@ -14,6 +15,11 @@
 #include "dspmv/operators.hpp"
 
 namespace dspmv {
+
+namespace library {
+template <Number T>
+struct PreconditionerState;
+}  // namespace library
 
 struct EigsOptions {
   int k = 6;
@@ -42,12 +48,45 @@ struct LsqrOptions {
   std::optional<double> condition_limit{};  ///< By default 1e17, or 1e12 with a tolerance; 1e8 in floats.
 };
 
+enum class SolveMethod : std::uint8_t { automatic, cg, minres, gmres, bicgstab, direct };
+
+/// `amg` is algebraic multigrid. `given` is only for results, where it stands for the operator that `solve` was given.
+enum class PreconditionerKind : std::uint8_t { automatic, amg, jacobi, none, given };
+
+/// What you may know of a matrix that multigrid cannot see in its entries. A node is a group of neighbouring rows.
+template <Number T>
+struct NodeHints {
+  std::optional<int> block_size{};  ///< The rows of a node, up to 16. By default it is detected.
+
+  /// For the rigid-body modes of an elastic body: `dimensions` numbers for each node. Each rank has consecutive nodes,
+  /// which need not be those of its rows.
+  std::span<const double> coordinates{};
+  int dimensions = 3;
+
+  /// In their place, this rank's rows of up to 16 vectors that the matrix nearly annihilates, side by side.
+  std::span<const T> near_null{};
+};
+
+/// A method or a preconditioner that is named is never replaced, and is refused where it does not apply.
+template <Number T>
+struct SolveOptions {
+  SolveMethod method = SolveMethod::automatic;
+  PreconditionerKind preconditioner = PreconditionerKind::automatic;
+  std::optional<double> tolerance{};      ///< Of the true residual, relative to b. By default 1e-8, or 1e-5 in floats.
+  std::optional<Count> max_iterations{};  ///< By default 10,000.
+  std::optional<int> restart{};           ///< Of GMRES, up to 1,000. By default 30.
+  int vectors = 1;                        ///< Right-hand sides, side by side as for `multiply`.
+  NodeHints<T> nodes{};
+};
+
 /// Why a solver has not converged.
 enum class Obstacle : std::uint8_t {
   none,
   iterations,  ///< `max_iterations` ran out, perhaps only in the search for missing values.
   rounding,    ///< The precision allows neither the tolerance nor, without one, a result that is known to be right.
   condition,   ///< `lsqr` met its `condition_limit`.
+  stalled,     ///< The last method that `solve` tried has stalled or broken down.
+  singular,    ///< `solve` found that the system has no solution. `lsqr` finds the nearest.
 };
 
 /// What is the same on all ranks.
@@ -81,6 +120,70 @@ struct LeastSquares {
   double residual_norm = 0;  ///< |b - A x|, measured with a product.
   double condition = 0;      ///< An estimate, in the Frobenius norm, or 0 if the steps were too few to show any.
 };
+
+/// The same on all ranks.
+struct LinearSolution {
+  bool converged = false;  ///< For every right-hand side.
+  Obstacle obstacle = Obstacle::none;
+  SolveMethod method = SolveMethod::automatic;  ///< The last that was used, as is the preconditioner.
+  PreconditionerKind preconditioner = PreconditionerKind::automatic;
+  Count iterations = 0;                  ///< Of the right-hand side that took most.
+  std::vector<double> residual_norms{};  ///< |b - A x| for each, measured with a product.
+  std::vector<double> rhs_norms{};
+  int levels = 0;         ///< Of multigrid, if that was used.
+  double complexity = 0;  ///< The entries of all those levels, over those of A.
+};
+
+/// About the inverse of a square matrix, kept for many solves. It is also an operator like any other. Copies are the
+/// same preconditioner.
+template <Number T>
+class DSPMV_EXPORT MatrixPreconditioner : public LinearOperator<T> {
+ public:
+  /// Collective. `kind` is `amg` or `jacobi`. It keeps the pattern of `a`, and needs neither `a` nor `nodes` later.
+  explicit MatrixPreconditioner(const SparseMatrix<T>& a, PreconditionerKind kind = PreconditionerKind::amg,
+                                const NodeHints<T>& nodes = {});
+
+  /// Collective. Adapts it to a matrix with new values, which is quicker than making another. It refuses a matrix whose
+  /// pattern or spread differs.
+  void set_values(const SparseMatrix<T>& a);
+
+  /// Collective. Sets x to about A^-1 b, for so many vectors side by side. They do not overlap.
+  void apply(std::span<const T> b, std::span<T> x, int vectors = 1) const;
+
+  // As in a LinearSolution.
+  [[nodiscard]] int levels() const;
+  [[nodiscard]] double complexity() const;
+
+ private:
+  explicit MatrixPreconditioner(std::shared_ptr<library::PreconditionerState<T>> state);
+  std::shared_ptr<library::PreconditionerState<T>> kept_;
+};
+
+/// Solves A x = b for a square A. It starts from the x given. An operator with a single product is taken to be
+/// Hermitian, unless the method is `gmres` or `bicgstab`. No adjoint is ever called.
+template <Number T>
+[[nodiscard]] DSPMV_EXPORT LinearSolution solve(const LinearOperator<T>& a, std::span<const std::type_identity_t<T>> b,
+                                                std::span<std::type_identity_t<T>> x,
+                                                const SolveOptions<std::type_identity_t<T>>& options = {});
+
+/// The same with an operator that is about the inverse of A: a MatrixPreconditioner, a matrix, or your own.
+template <Number T>
+[[nodiscard]] DSPMV_EXPORT LinearSolution solve(const LinearOperator<T>& a, const LinearOperator<T>& preconditioner,
+                                                std::span<const std::type_identity_t<T>> b,
+                                                std::span<std::type_identity_t<T>> x,
+                                                const SolveOptions<std::type_identity_t<T>>& options = {});
+
+/// The same two for a real operator and complex vectors. It solves for their two parts, each to the tolerance.
+template <std::floating_point T>
+[[nodiscard]] DSPMV_EXPORT LinearSolution solve(const LinearOperator<T>& a,
+                                                std::span<const std::complex<std::type_identity_t<T>>> b,
+                                                std::span<std::complex<std::type_identity_t<T>>> x,
+                                                const SolveOptions<std::type_identity_t<T>>& options = {});
+template <std::floating_point T>
+[[nodiscard]] DSPMV_EXPORT LinearSolution solve(const LinearOperator<T>& a, const LinearOperator<T>& preconditioner,
+                                                std::span<const std::complex<std::type_identity_t<T>>> b,
+                                                std::span<std::complex<std::type_identity_t<T>>> x,
+                                                const SolveOptions<std::type_identity_t<T>>& options = {});
 
 /// Eigenpairs of a Hermitian, or real symmetric, operator, with every copy of a repeated value.
 template <Number T>

@@ -19,6 +19,16 @@ void require_same(const Comm& comm, std::string_view what, std::initializer_list
   throw SharedError(bad_input("ranks 0 and {} were given different {}", other + 1 - all.begin(), what));
 }
 
+void require_limits(const Comm& comm, std::optional<double> tolerance, std::optional<Count> max_iterations) {
+  const Count most = max_iterations.value_or(1);
+  require_same(comm, "options",
+               {tolerance ? 1.0 : 0.0, tolerance.value_or(0), max_iterations ? 1.0 : 0.0, static_cast<double>(most)});
+  if (tolerance && (std::isnan(*tolerance) || *tolerance <= 0 || *tolerance >= 1)) {
+    throw SharedError(bad_input("the tolerance must lie between 0 and 1, and {} does not", *tolerance));
+  }
+  if (most < 1) throw SharedError(bad_input("max_iterations must be at least 1, not {}", most));
+}
+
 Layout layout_of(const Comm& comm, Count mine, std::string_view what) {
   collectively(comm, [&] {
     if (mine < 0) throw bad_input("rank {} cannot own {} {}", comm.rank(), mine, what);
@@ -26,6 +36,16 @@ Layout layout_of(const Comm& comm, Count mine, std::string_view what) {
   Layout layout(comm, Partition::of_sizes(comm, mine));
   require_local_indices(layout.partition(), what);
   return layout;
+}
+
+void require_square(std::string_view solver, const Layout& rows, const Layout& cols, std::string_view instead) {
+  if (rows.total() != cols.total()) {
+    throw SharedError(bad_input("{} needs a square operator, and this is {} x {}; {} takes any", solver, rows.total(),
+                                cols.total(), instead));
+  }
+  if (rows.partition() != cols.partition()) {
+    throw SharedError(bad_input("{} needs as many columns as rows on each rank", solver));
+  }
 }
 
 void require_length(std::string_view name, std::size_t length, const Layout& layout, int vectors) {

@@ -3,7 +3,6 @@
 #include "device/kernels.hpp"
 #include "library/arguments.hpp"
 #include "library/operator_state.hpp"
-#include "problems/operator_map.hpp"
 
 namespace dspmv {
 namespace library {
@@ -75,7 +74,7 @@ std::shared_ptr<OperatorState<T>> state_from(const Session& session, Shape local
   const auto forth = std::make_shared<Callback<ScalarOf<T>>>(context, cols, rows, std::move(product), memory);
   const auto back =
       adjoint ? std::make_shared<Callback<ScalarOf<T>>>(context, rows, cols, std::move(*adjoint), memory) : forth;
-  return make_state<T>(Access::state_of(session), std::make_unique<OperatorMap<ScalarOf<T>>>(forth, back));
+  return make_state<T>(Access::state_of(session), forth, back);
 }
 
 }  // namespace

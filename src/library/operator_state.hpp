@@ -5,6 +5,7 @@
 #include "dspmv/operators.hpp"
 #include "library/numbers.hpp"
 #include "library/session_state.hpp"
+#include "problems/operator_map.hpp"
 #include "problems/stored_matrix.hpp"
 
 namespace dspmv::library {
@@ -14,12 +15,25 @@ template <Number T>
 struct OperatorState {
   std::shared_ptr<SessionState> session;
   std::unique_ptr<LinearMap<ScalarOf<T>>> map;
+
+  // Of a map without entries.
+  std::shared_ptr<Operator<ScalarOf<T>>> product{};
+  bool has_one_product = false;  ///< Which also stands for the adjoint.
 };
 
 template <Number T>
 std::shared_ptr<OperatorState<T>> make_state(std::shared_ptr<SessionState> session,
                                              std::unique_ptr<LinearMap<ScalarOf<T>>> map) {
   return std::make_shared<OperatorState<T>>(OperatorState<T>{std::move(session), std::move(map)});
+}
+
+/// For a map of which only products are known. They may be one object.
+template <Number T>
+std::shared_ptr<OperatorState<T>> make_state(std::shared_ptr<SessionState> session,
+                                             const std::shared_ptr<Operator<ScalarOf<T>>>& plain,
+                                             const std::shared_ptr<Operator<ScalarOf<T>>>& adjoint) {
+  return std::make_shared<OperatorState<T>>(OperatorState<T>{
+      std::move(session), std::make_unique<OperatorMap<ScalarOf<T>>>(plain, adjoint), plain, plain == adjoint});
 }
 
 template <Number T>

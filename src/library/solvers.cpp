@@ -15,17 +15,6 @@ namespace dspmv {
 namespace library {
 namespace {
 
-/// Collective.
-void require_limits(const Comm& comm, std::optional<double> tolerance, std::optional<Count> max_iterations) {
-  const Count most = max_iterations.value_or(1);
-  require_same(comm, "options",
-               {tolerance ? 1.0 : 0.0, tolerance.value_or(0), max_iterations ? 1.0 : 0.0, static_cast<double>(most)});
-  if (tolerance && (std::isnan(*tolerance) || *tolerance <= 0 || *tolerance >= 1)) {
-    throw SharedError(bad_input("the tolerance must lie between 0 and 1, and {} does not", *tolerance));
-  }
-  if (most < 1) throw SharedError(bad_input("max_iterations must be at least 1, not {}", most));
-}
-
 /// Collective. For EigsOptions or SvdsOptions, and an operator that has `available` values.
 void require_spectrum_options(const Comm& comm, const auto& options, Which which, Index available) {
   require_limits(comm, options.tolerance, options.max_iterations);
@@ -70,7 +59,7 @@ Obstacle obstacle_of(LsqrStop stop) {
 
 /// Collective. The vectors are those of the domain, and then those of the range.
 template <Scalar T>
-std::pair<SpectralValues, std::vector<HostColumns<T>>> solve(SpectrumProblem<T> problem) {
+std::pair<SpectralValues, std::vector<HostColumns<T>>> find_spectrum(SpectrumProblem<T> problem) {
   Spectrum<T> spectrum = problem.solve();
   Results<T> results = take_results(spectrum, problem.exponent());
   return {{spectrum.ending == Ending::converged, obstacle_of(spectrum.ending), spectrum.splits_tie, spectrum.iterations,
@@ -87,19 +76,6 @@ std::vector<std::vector<Standard<T>>> for_user(const Comm& comm, HostColumns<T> 
     for (std::vector<T>& column : columns) vectors.push_back(to_numbers<Standard<T>>(std::move(column)));
     return vectors;
   });
-}
-
-/// Collective.
-template <Scalar T>
-Vector<T> vector_from(const Context& context, std::string_view name, std::span<const Standard<T>> array,
-                      const Layout& layout) {
-  Vector<T> vector(context, layout);
-  collectively(context.comm, [&] {
-    require_length(name, array.size(), layout);
-    copy_from_user(*context.device, array, vector.view());
-    require_finite<T>(context, name, vector.view());
-  });
-  return vector;
 }
 
 /// Collective.
@@ -125,16 +101,10 @@ template <Number T>
 Eigenpairs<T> eigs(const LinearOperator<T>& a, const EigsOptions& options) {
   const Comm& comm = library::session_of(a)->enter().comm;
   LinearMap<library::ScalarOf<T>>& map = library::map_of(a);
-  if (a.rows() != a.cols()) {
-    throw SharedError(
-        bad_input("eigs needs a square operator, and this is {} x {}; svds takes any", a.rows(), a.cols()));
-  }
-  if (map.rows().partition() != map.cols().partition()) {
-    throw SharedError(bad_input("eigs needs as many columns as rows on each rank"));
-  }
+  library::require_square("eigs", map.rows(), map.cols(), "svds");
   library::require_spectrum_options(comm, options, options.which, a.rows());
   if (map.has_entries()) library::require_hermitian(library::matrix_of(a).csr());
-  auto [values, vectors] = library::solve(SpectrumProblem(map, EigsRequest{options}));
+  auto [values, vectors] = library::find_spectrum(SpectrumProblem(map, EigsRequest{options}));
   return {std::move(values), library::for_user(comm, std::move(vectors[0]))};
 }
 
@@ -143,7 +113,7 @@ SingularTriplets<T> svds(const LinearOperator<T>& a, const SvdsOptions& options)
   const Comm& comm = library::session_of(a)->enter().comm;
   library::require_spectrum_options(comm, options, Which::largest, std::min(a.rows(), a.cols()));
   auto [values, vectors] =
-      library::solve(SpectrumProblem(library::map_of(a), SvdsRequest<Wide<library::ScalarOf<T>>>{options}));
+      library::find_spectrum(SpectrumProblem(library::map_of(a), SvdsRequest<Wide<library::ScalarOf<T>>>{options}));
   return {std::move(values), library::for_user(comm, std::move(vectors[1])),
           library::for_user(comm, std::move(vectors[0]))};
 }

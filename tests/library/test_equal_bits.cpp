@@ -18,7 +18,7 @@ SparseMatrix<T> as_the_program_has_it(const std::string& name) {
 
 /// With values of this scale.
 template <WideScalar V>
-std::string write_matrix(const Folder& folder, const std::string& name, double scale) {
+std::string write_matrix(const Folder& folder, const std::string& name, std::type_identity_t<V> scale) {
   GlobalCsr<V> a = load<V>(name);
   for (V& value : a.values) value *= scale;
   return folder.write("a.mtx", as_text(a));
@@ -48,6 +48,14 @@ TEMPLATE_TEST_CASE("Equal options give equal bits through the program and the li
     CHECK(result["residuals"] == Json(pairs.residuals));
     CHECK(result["iterations"] == pairs.iterations);
   }
+
+  const Wide<S> factor = number<Wide<S>>(scale, scale / 2);
+  const std::string square = write_matrix<Wide<S>>(folder, "gen:diffusion:12x11x10,sigma=1", factor);
+  const SparseMatrix<T> stiffness = as_the_program_has_it<T>(square);
+  std::vector<T> u(stiffness.local_rows());
+  const LinearSolution solution = solve(stiffness, std::vector<T>(u.size(), 1), u);
+  CHECK(result_of({"solve", square, "ones", "-o", folder / "u.h5"})["iterations"] == solution.iterations);
+  CHECK(library::to_numbers<T>(load_vector<S>(folder / "u.h5", 1320)) == world().concatenate(u));
 
   const std::string name = write_matrix<Wide<S>>(
       folder, fmt::format("gen:uniform:400x70,per_row=5{}", is_complex<S> ? ",phases" : ""), scale);
