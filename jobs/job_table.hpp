@@ -15,7 +15,7 @@ class Job;
 // Each is defined in its job's file, in commands/ or bench/.
 using MakeJob = std::unique_ptr<Job>();
 MakeJob spmv_job, spgemm_job, eigs_job, svds_job, solve_job, lsqr_job, norm_job, info_job, convert_job, bench_spmv_job,
-    bench_spgemm_job;
+    bench_spgemm_job, bench_solve_job;
 
 struct JobEntry {
   std::string_view name;  ///< A benchmark's has two words.
@@ -37,6 +37,7 @@ inline constexpr auto job_table = std::to_array<JobEntry>({
     {"convert", convert_job},
     {"bench spmv", bench_spmv_job},
     {"bench spgemm", bench_spgemm_job},
+    {"bench solve", bench_solve_job},
 });
 
 /// Whether the name of a job begins with this word.

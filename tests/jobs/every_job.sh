@@ -33,3 +33,4 @@ passes eigs h.npz -k 1 --method iterative
 passes lsqr a.mtx z.h5 --tol 1e-4
 passes bench spmv a.mtx --repeat 1
 passes bench spgemm a.mtx --repeat 1
+passes bench solve gen:poisson5:3x3 --repeat 1
