@@ -8,7 +8,7 @@
 #SBATCH --signal=USR1@300
 #
 # A solve that may outlast its allocation: it writes a checkpoint and requeues itself until it is done.
-#   slurm/submit [--nodes=N] [--time=T] slurm/solve.sbatch eigs|svds|lsqr MATRIX... [options]
+#   slurm/submit [--nodes=N] [--time=T] slurm/solve.sbatch solve|eigs|svds|lsqr MATRIX... [options]
 # The signal above, like `scancel --signal=USR1 JOBID`, goes to the ranks and not to this shell. T must be well over
 # its five minutes.
 

@@ -158,6 +158,7 @@ void Plan<T>::describe() const {
   run_.say("host", fmt::format("about {} for each rank, and 0.5 GB for the program", size_of_bytes(host_bytes)));
   run_.say("product", fmt::format("about {:.3g} ms (kernels {:.3g}, links {:.3g}), by a model of H100s, {} to a node",
                                   ms, kernel_ms, link_ms, gpus_in_a_node));
+  if (source_.shape().rows == source_.shape().cols) describe_solve();
   if (run_.is_transposed()) {
     run_.note(fmt::format("this plan cuts the transpose, as the solvers do; that of spmv {0} is the one without {0}",
                           option_for(run_.orientation())));
@@ -165,6 +166,17 @@ void Plan<T>::describe() const {
   if (std::max(rows_.largest(), columns.largest()) > std::numeric_limits<LocalIndex>::max()) {
     run_.warn("a GPU would own 2^31 rows or columns or more, which a run refuses; plan for more GPUs");
   }
+}
+
+template <Scalar T>
+void Plan<T>::describe_solve() const {
+  std::vector<SolveForecast> forecasts(parts_.size());
+  std::ranges::transform(parts_, forecasts.begin(), forecast_solve<T>);
+  const Count cg = largest(forecasts, &SolveForecast::cg_bytes);
+  const Count gmres = largest(forecasts, &SolveForecast::gmres_bytes);
+  run_.report["result"]["plan"]["solve_device_bytes"] = {{"cg", cg}, {"gmres", gmres}};
+  run_.say("solve", fmt::format("up to about {} on each GPU with multigrid and CG or BiCGStab, or {} with GMRES",
+                                size_of_bytes(cg), size_of_bytes(gmres)));
 }
 
 DSPMV_INSTANTIATE_CLASS(Plan);

@@ -6,8 +6,8 @@
 
 namespace dspmv {
 
-/// What a product with a vector would take on some number of GPUs. The ranks that work it out hold one block of the
-/// matrix each. Every member that is not trivial is collective.
+/// What a product with a vector, and a solve, would take on some number of GPUs. The ranks that work it out hold one
+/// block of the matrix each. Every member that is not trivial is collective.
 template <Scalar T>
 class Plan {
  public:
@@ -25,6 +25,7 @@ class Plan {
 
  private:
   Partition cut_rows(int gpus);
+  void describe_solve() const;
 
   const Run& run_;
   const MatrixSource& source_;

@@ -22,6 +22,11 @@ constexpr double miss_seconds = 27e-12;
 constexpr double cached_bytes = 28e6;
 constexpr double launch_seconds = 4e-6;
 
+// Of a solve. The matrix, its format and multigrid's levels peak at a multiple of the CSR.
+constexpr double solve_bytes_per_csr_byte = 4;
+constexpr Count cg_vectors = 11;  // of which CG spares two
+constexpr Count gmres_vectors = 68;
+
 // Public reports of NCCL, not measured here.
 constexpr double near_latency = 3e-6;
 constexpr double near_bytes_per_second = 476e9;
@@ -133,7 +138,17 @@ Forecast forecast(const PartCounts& part, const EntryCost& cost, int gpus, Count
           .seconds = packing + std::max(owned, links) + boundary};
 }
 
+template <Scalar T>
+SolveForecast forecast_solve(const PartCounts& part) {
+  const auto csr = static_cast<double>(csr_bytes<T>(part.rows, part.entries));
+  const Count halos = size_of<T> * (part.received.values + part.sent.values);
+  const Count matrices = static_cast<Count>(solve_bytes_per_csr_byte * csr) + halos;
+  const Count vector = size_of<T> * part.rows;
+  return {matrices + (cg_vectors * vector), matrices + (gmres_vectors * vector)};
+}
+
 DSPMV_INSTANTIATE_CLASS(FormatSample);
 DSPMV_INSTANTIATE(forecast);
+DSPMV_INSTANTIATE(forecast_solve);
 
 }  // namespace dspmv

@@ -1,6 +1,7 @@
 #pragma once
 
-// A model of one product on H100s. docs/scaling.md gives its figures, and says which of them are measured.
+// A model of one product on H100s, and of the memory of a solve. docs/scaling.md gives its figures, and says which of
+// them are measured.
 
 #include "model/halo_counter.hpp"
 
@@ -50,5 +51,14 @@ struct Forecast {
 /// For one part of `gpus`. `slot` is as in the HaloPlan.
 template <Scalar T>
 Forecast forecast(const PartCounts& part, const EntryCost& cost, int gpus, Count slot);
+
+/// The most that a GPU holds while `solve` runs with multigrid, for one right-hand side.
+struct SolveForecast {
+  Count cg_bytes = 0;     ///< Or with BiCGStab.
+  Count gmres_bytes = 0;  ///< At the default length of a cycle.
+};
+
+template <Scalar T>
+SolveForecast forecast_solve(const PartCounts& part);
 
 }  // namespace dspmv

@@ -88,6 +88,19 @@ TEST_CASE("a plan foresees the bytes of the format and the peak of memory", "[jo
   CHECK(std::abs(plan["device_bytes"].get<double>() / real["memory"]["device_peak_bytes"][0].get<double>() - 1) < 0.1);
 }
 
+TEST_CASE("a plan bounds the memory of a solve", "[jobs]") {
+  if (world().size() > 1) return;
+  const Folder folder;
+  const std::string matrix = GENERATE("gen:poisson7:40x40x40", "gen:convection:40x40x40");
+  const Json planned = run(folder, {"info", matrix, "--gpus", "1"}).report["result"]["plan"]["solve_device_bytes"];
+  const Json real = run(folder, {"bench", "solve", matrix, "--repeat", "1"}).report["result"]["matrices"][0];
+  const double share = real["peak_bytes"].get<double>() / planned["cg"].get<double>();
+  CHECK((share > 0.4 && share < 1.1));
+  CHECK(planned["gmres"] > planned["cg"].get<Count>() + (50 * size_of<double> * real["rows"].get<Count>()));
+  CHECK(
+      !run(folder, {"info", "gen:uniform:9x7", "--gpus", "1"}).report["result"]["plan"].contains("solve_device_bytes"));
+}
+
 TEST_CASE("a plan counts the bytes of complex values", "[serial]") {
   const PartCounts part{.rows = 1000, .columns = 1000, .entries = 50'000};
   const auto least = [&]<Scalar T>(T) { return forecast<T>(part, {}, 1, 0).least_device_bytes; };
