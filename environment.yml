@@ -39,4 +39,5 @@ dependencies:
   - python
   - scipy
   - h5py
+  - matplotlib-base
   - pytest

@@ -36,7 +36,7 @@ install_build_packages() {
 
 install_test_packages() {
   install_build_packages
-  install_packages dpkg-dev file oclgrind pocl-opencl-icd python3-h5py python3-pytest python3-scipy
+  install_packages dpkg-dev file oclgrind pocl-opencl-icd python3-h5py python3-matplotlib python3-pytest python3-scipy
 }
 
 # configure CMAKE_OPTION...: the build folder remembers the options.

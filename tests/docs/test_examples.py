@@ -15,6 +15,7 @@ import h5py
 import numpy as np
 import pytest
 import scipy.sparse
+import scipy.sparse.linalg
 from numpy.testing import assert_allclose
 
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "examples.md"
@@ -163,6 +164,19 @@ def test_principal_components(follow):
     plane, planted = script["scores"][:, :2], script["cell_type"]
     centres = np.array([plane[planted == t].mean(axis=0) for t in range(3)])
     assert (np.linalg.norm(plane[:, None] - centres, axis=2).argmin(axis=1) == planted).all()
+
+
+def test_a_plate_with_a_hole(follow):
+    script = follow("A plate with a hole")
+
+    k, f = scipy.sparse.load_npz("k.npz"), np.load("f.npy")
+    expected = scipy.sparse.linalg.spsolve(k.tocsc(), f)
+    assert_allclose(script["u"], expected, rtol=0, atol=1e-6 * abs(expected).max())
+    assert_allclose(f.sum(), 8)
+
+    # Heywood's formula for a strip whose hole takes a quarter of its width.
+    assert_allclose(script["stress"].max(), (2 + 0.75**3) / 0.75, rtol=0.03)
+    assert Path("plate.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_tomography(follow):
