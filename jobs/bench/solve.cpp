@@ -59,16 +59,15 @@ class SolveBenchmark {
     ReusableRows<T> stored(std::move(a), true);
     const std::vector<T> ones = collectively(run.comm(), [&] { return std::vector<T>(rows.local_size(), 1); });
 
-    std::optional<Vector<T>> x;
+    Vector<T> x(run.context(), rows);
     std::vector<double> setups;
     const Solve solve = [&](const Observer& /*observer*/) {
       run.clock.enter(Phase::upload);
-      x.reset();
+      x.clear();
       const double before = run.clock.seconds(Phase::setup);
-      peak_bytes_ = run.context().device->peak_during([&] {
-        x = Vector<T>::zeros(run.context(), rows);
+      peak_bytes_ = x.view().bytes() + run.context().device->peak_during([&] {
         StoredMatrix<T> matrix(stored.take(Lifetime::kept), Lifetime::kept);
-        result_ = solve_linear_system<T>(matrix, {run.context(), rows, ones}, *x, {}, run.clock);
+        result_ = solve_linear_system<T>(matrix, {run.context(), rows, ones}, x, {}, run.clock);
       });
       setups.push_back(run.comm().max(run.clock.seconds(Phase::setup) - before));
     };
@@ -76,7 +75,7 @@ class SolveBenchmark {
     setups.clear();
     seconds_.total = time_solves(run, repeat, 0, solve);
     seconds_.setup = std::min(median(setups), seconds_.total);
-    if (run.options.verify != Verify::off) check(rows.gather(x->local_part()));
+    if (run.options.verify != Verify::off) check(rows.gather(x.local_part()));
   }
 
   [[nodiscard]] const Attempt& attempt() const { return result_.attempt; }

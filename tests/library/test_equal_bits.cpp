@@ -49,7 +49,7 @@ TEMPLATE_TEST_CASE("Equal options give equal bits through the program and the li
     CHECK(result["iterations"] == pairs.iterations);
   }
 
-  const Wide<S> factor = number<Wide<S>>(scale, scale / 2);
+  const auto factor = number<Wide<S>>(scale, scale / 2);
   const std::string square = write_matrix<Wide<S>>(folder, "gen:diffusion:12x11x10,sigma=1", factor);
   const SparseMatrix<T> stiffness = as_the_program_has_it<T>(square);
   std::vector<T> u(stiffness.local_rows());

@@ -86,8 +86,8 @@ TEST_CASE("nested dissection orders a solid, and leaves a dense matrix alone", "
   const double flops = Factorization<double>(on_devices(solid), true).forecast().flops;
   CHECK((flops > 3e9 && flops < 6e9));  // minimum degree leaves 9e9
 
-  std::vector<Entry<double>> entries;
-  for (Index k = 0; k < 700 * Index{700}; ++k) entries.push_back({k / 700, k % 700, k % 701 == 0 ? 900.0 : 1.0});
+  std::vector<Entry<double>> entries(700 * Index{700});
+  for (Index k = 0; k < std::ssize(entries); ++k) entries[k] = {k / 700, k % 700, k % 701 == 0 ? 900.0 : 1.0};
   CHECK(check_solves(square_matrix(700, entries), false) == 0);
 }
 
@@ -153,8 +153,11 @@ TEST_CASE("a factorisation refuses what it cannot hold", "[direct]") {
 
 TEST_CASE("ranks may destroy factorisations in any order, and on any thread", "[direct]") {
   const GlobalCsr<double> a = load("gen:poisson5:9x8");
-  std::array<std::optional<Factorization<double>>, 3> inverses;
-  for (auto& inverse : inverses) inverse.emplace(on_devices(a), true).factorize();
+  std::array<std::unique_ptr<Factorization<double>>, 3> inverses;
+  for (auto& inverse : inverses) {
+    inverse = std::make_unique<Factorization<double>>(on_devices(a), true);
+    inverse->factorize();
+  }
   std::thread([&] { inverses[world().rank() % 2].reset(); }).join();
   CHECK(check_solves(a, true) == 0);
   inverses[1 - (world().rank() % 2)].reset();

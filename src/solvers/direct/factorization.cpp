@@ -109,10 +109,12 @@ double choose_ordering(Mumps<V>& mumps, double worth_dissecting) {
   return dissected <= flops ? dissected : mumps.analyze(Ordering::minimum_degree);
 }
 
+/// Of a dense block that is stored in lines of this `length`.
 template <WideScalar V>
-std::vector<V> transposed_block(const std::vector<V>& block, Count rows, Count columns) {
+std::vector<V> transposed_block(const std::vector<V>& block, Count length) {
+  const Count lines = std::ssize(block) / length;
   std::vector<V> result(block.size());
-  for (Count k = 0; k < std::ssize(block); ++k) result[(k % columns * rows) + (k / columns)] = block[k];
+  for (Count k = 0; k < std::ssize(block); ++k) result[(k % length * lines) + (k / length)] = block[k];
   return result;
 }
 
@@ -168,10 +170,10 @@ std::vector<Wide<T>> Factorization<T>::solve(const std::vector<T>& b, int width)
   const std::vector<Count> counts = comm.all_gather(std::ssize(b));
   std::vector<Wide<T>> x = collectively(comm, [&] { return std::vector<Wide<T>>(b.begin(), b.end()); });
   x = gather_stretches(comm, x);
-  collectively(comm, [&] { x = transposed_block(x, rows, width); });
+  collectively(comm, [&] { x = transposed_block(x, width); });
   const BlasThreads threads(1);
   mumps_->solve(x, width);
-  collectively(comm, [&] { x = transposed_block(x, width, rows); });
+  collectively(comm, [&] { x = transposed_block(x, rows); });
   comm.exchange_in_place(x, comm.is_root() ? counts : std::vector<Count>(comm.size()));
   return x;
 }

@@ -5,6 +5,7 @@
 namespace dspmv {
 
 template <WideScalar V>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the real one keeps it
 std::unique_ptr<Mumps<V>> open_mumps(const Comm& /*comm*/, MumpsMatrix<V> /*matrix*/) {
   throw SharedError(
       bad_input("the direct method needs MUMPS, and this dspmv was built without it; install libmumps-dev, or "
