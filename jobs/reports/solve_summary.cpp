@@ -120,8 +120,9 @@ std::string failure_of(const LinearResult& result, bool is_single_precision, boo
   const std::string_view wider = is_single_precision ? "try --precision f64, or " : "";
   if (result.stop == LinearStop::inconsistent) {
     const bool is_neumann = result.matrix.is_hermitian && result.matrix.annihilates_constants;
-    return fmt::format("the matrix is singular, and A x = b has no solution{}; lsqr finds the least-squares solution",
-                       is_neumann ? ": each column of A adds up to 0, so b must do so too" : "");
+    return fmt::format("the matrix is singular{}; lsqr finds the least-squares solution",
+                       is_neumann ? ", and A x = b has no solution: each column of A adds up to 0, so b must do so too"
+                                  : " to working precision, and A x = b has no solution within it");
   }
   if (result.stop == LinearStop::rounding) {
     return fmt::format("the matrix is singular to working precision, so x has no correct digit {}; {}use lsqr", after,

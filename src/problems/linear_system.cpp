@@ -186,7 +186,7 @@ class LinearSolve {
   [[nodiscard]] bool has_constant_part(int first, int count) {
     const double negligible = std::max<double>(request_.tolerance, std::sqrt(std::numeric_limits<Real<T>>::epsilon()));
     Vector<T> ones(context_, b_->layout());
-    test_->find_weights({}, ones.view());
+    test_->find_weights(0, ones.view());  // no row is shorter
     for (int j = first; j < first + count; ++j) {
       const double part = abs(dot<T>(context_, ones.view(), (*b_)[j])).value() / std::sqrt(b_->layout().total());
       if (part > negligible * root_of_squares<T>(context_, (*b_)[j])) return true;

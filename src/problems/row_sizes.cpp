@@ -18,9 +18,8 @@ RowSizes<T> measure_rows(const DistributedCsr<T>& a, int exponent) {
     Matrix<T> magnitudes(std::move(rows), Orientation::plain, Format::csr);
     Vector<T> column(x.context(), x.layout());
     for (int j = 0; j < x.width(); ++j) {
-      column.clear();
-      x.kernels().keep_largest(x[j], column.view());
-      magnitudes.multiply(column.block(), x[j], {});
+      magnitudes.multiply(x[j], column.block(), {});
+      x.assign(j, column.view());
     }
   };
   return {row_lengths_of(a, exponent), multiply_magnitudes};

@@ -4,8 +4,8 @@
 
 namespace dspmv {
 
-/// Van der Vorst's BiCGStab, preconditioned from the right. The shadow residual is random, because the usual choice of
-/// r itself breaks down on a b with few elements.
+/// Van der Vorst's BiCGStab, preconditioned from the right. The shadow residual is the first r with a little noise,
+/// without which it would break down on a b that has few elements.
 template <Scalar T>
 class Bicgstab {
  public:
@@ -15,6 +15,8 @@ class Bicgstab {
     for (int j = 0; j < shadow_.width(); ++j) {
       shadow_.kernels().randomize(shadow_[j], random_for(Purpose::probe, 0), shadow_.layout().owned().begin);
     }
+    const Reals share = sqrt(real_part(dot(e_.r, e_.r)) * (0.01 / static_cast<double>(shadow_.layout().total())));
+    xpay(e_.r, share, shadow_);
   }
 
   /// Collective.

@@ -3,6 +3,24 @@
 #include "dist/vector/norms.hpp"
 
 namespace dspmv {
+namespace {
+
+/// Collective. |X|
+template <Scalar T>
+MultiVector<T> magnitudes_in(const MultiVector<T>& x) {
+  MultiVector<T> magnitudes = x.zeros();
+  for (int j = 0; j < x.width(); ++j) x.kernels().keep_largest(x[j], magnitudes[j]);
+  return magnitudes;
+}
+
+}  // namespace
+
+template <Scalar T>
+ResidualTest<T>::ResidualTest(Operator<T>& a, RowSizes<T> sizes, double tolerance)
+    : a_(a),
+      sizes_(std::move(sizes)),
+      tolerance_(std::max(tolerance, rounding_share)),
+      longest_row_(max_norm(sizes_.lengths)) {}
 
 template <Scalar T>
 NormPair ResidualTest<T>::norms_of(View<const T> column) const {
@@ -25,14 +43,12 @@ template <Scalar T>
 void ResidualTest<T>::measure(const MultiVector<T>& b, const MultiVector<T>& x, std::span<Fit> fits) {
   MultiVector<T> work = residual(b, x);
   for (int j = 0; j < b.width(); ++j) fits[j] = {fits[j].rhs, norms_of(work[j])};
-  const auto meets_tolerance = [&](const Fit& fit) { return fit.excess(tolerance_) <= 1; };
+  const auto meets_tolerance = [&](const Fit& fit) { return fit.worst_excess(tolerance_) <= 1; };
   if (std::ranges::all_of(fits, meets_tolerance)) return;
 
-  work.assign(x);
+  work = magnitudes_in(x);
   sizes_.multiply_magnitudes(work);
-  MultiVector<T> magnitudes_of_b = b.zeros();
-  for (int j = 0; j < b.width(); ++j) b.kernels().keep_largest(b[j], magnitudes_of_b[j]);
-  axpy(1, magnitudes_of_b, work);
+  axpy(1, magnitudes_in(b), work);
   for (int j = 0; j < b.width(); ++j) {
     const auto [given, scaled] = norms_of(work[j]);
     if (meets_tolerance(fits[j]) || !std::isfinite(given + scaled)) continue;
@@ -41,9 +57,19 @@ void ResidualTest<T>::measure(const MultiVector<T>& b, const MultiVector<T>& x, 
 }
 
 template <Scalar T>
-double ResidualTest<T>::find_weights(NormPair allowed, View<T> weights) const {
+MultiVector<T> ResidualTest<T>::perturbation(const MultiVector<T>& x) {
+  MultiVector<T> signs = x.zeros();
+  MultiVector<T> result = magnitudes_in(x);
+  axpy(epsilon / 2, x, signs);
+  for (int j = 0; j < x.width(); ++j) x.kernels().divide(signs[j], result[j]);
+  sizes_.multiply_magnitudes(result);
+  multiply_each(signs, result, result);
+  return result;
+}
+
+template <Scalar T>
+double ResidualTest<T>::find_weights(double length, View<T> weights) const {
   const Context& context = a_.context();
-  const double length = allowed.scaled > 0 ? allowed.given / allowed.scaled : 0;
   context.device->template kernels<T>().csr().factors_to_reach(length, sizes_.lengths.view(), weights.data);
   return largest_magnitude<T>(context, weights);
 }
