@@ -22,6 +22,10 @@ passes eigs a.mtx -k 1 --partition graph -o e.h5
 passes eigs gen:poisson5:6x5 --all
 passes eigs gen:rmat:8 --method power
 passes svds gen:uniform:300x24 -k 4 --center -o s.h5
+passes solve a.mtx y.h5 --partition graph -o x.h5
+passes solve gen:poisson5:3x3 index --method minres --preconditioner jacobi
+expect 75 'resumes' run_on_ranks 1 solve gen:convection:12x11x10 ones --checkpoint solve.h5 --time-limit 0
+passes solve gen:convection:12x11x10 ones --checkpoint solve.h5
 expect 75 'resumes' run_on_ranks "$DSPMV_TEST_RANKS" lsqr a.mtx y.h5 --checkpoint state.h5 --time-limit 0
 passes lsqr a.mtx y.h5 --checkpoint state.h5 -o x.h5
 passes convert gen:hofstadter:6x5,flux=0.2 -o h.npz

@@ -1,0 +1,256 @@
+// What is chosen for a system, and when it counts as solved.
+
+#include "problems/operator_map.hpp"
+#include "problems/rigid_body_modes.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/systems.hpp"
+
+namespace dspmv::test {
+namespace {
+
+template <Scalar T = double>
+MatrixSurvey surveyed(const GlobalCsr<Wide<T>>& a) {
+  return survey_of(StoredMatrix<T>(on_devices<T>(a), Lifetime::kept));
+}
+
+/// With this in the place of one entry.
+template <WideScalar V>
+GlobalCsr<V> with_entry(const GlobalCsr<V>& a, Entry<V> entry) {
+  return changed(a, [&](Index row, Index column, V value) {
+    return row == entry.row && column == entry.col ? entry.value : value;
+  });
+}
+
+std::string plan_for(MatrixSurvey matrix, Attempt wanted = {}, bool can_factorize = true) {
+  std::string names;
+  for (const Attempt& attempt : plan_attempts(matrix, wanted, can_factorize)) {
+    names += fmt::format("{}{}+{}", names.empty() ? "" : " ", name_of(attempt.method), name_of(attempt.preconditioner));
+  }
+  return names;
+}
+
+/// Those that this build has.
+LinearRequest<double> each_kind_of_request() {
+  std::vector<LinearRequest<double>> requests{
+      {}, {LinearMethod::gmres, Preconditioning::amg}, {LinearMethod::bicgstab, Preconditioning::jacobi}};
+  if (has_direct_solver()) requests.push_back({LinearMethod::direct});
+  return requests[GENERATE_COPY(range<std::size_t>(0, requests.size()))];
+}
+
+double uneven_scale(Index row) {
+  return 1 + Random(5).at(row).value();
+}
+
+}  // namespace
+
+TEST_CASE("the survey finds symmetry up to rounding, and the signs of the diagonal", "[distributed]") {
+  const GlobalCsr<double> grid = grid_matrix(0, "40x30");
+  CHECK(surveyed(grid).may_be_definite());
+  CHECK(surveyed<float>(grid).may_be_definite());
+  CHECK(surveyed(with_entry(grid, {700, 701, -1 - 1e-15})).is_hermitian);
+  CHECK_FALSE(surveyed(with_entry(grid, {700, 701, -1 - 1e-7})).is_hermitian);
+  CHECK_FALSE(surveyed(with_entry(with_entry(grid, {700, 701, -1.001}), {3, 3, 1e30})).is_hermitian);
+  CHECK(surveyed(with_entry(grid, {1199, 1199, -4})).diagonal == Diagonal::mixed);
+  CHECK(surveyed(with_entry(grid, {1199, 1199, 0})).diagonal == Diagonal::with_zeros);
+  CHECK(surveyed(changed(grid, [](Index row, Index, double value) { return row == 9 ? 0 : -value; })).diagonal ==
+        Diagonal::one_sign);
+
+  CHECK(surveyed<C128>(grid_matrix<C128>()).is_hermitian);
+  CHECK_FALSE(surveyed<C128>(with_entry(grid_matrix<C128>(), {5, 5, {4, 0.01}})).is_hermitian);
+  CHECK_FALSE(surveyed(grid).annihilates_constants);
+  CHECK(surveyed(singular_grid([](Index) { return 0.1; })).annihilates_constants);
+}
+
+TEMPLATE_TEST_CASE("the lengths of rows are right over the whole range", "[distributed]", float, double, C128) {
+  using T = TestType;
+  const auto scale = [](Index row) {
+    return row == 1 ? 0 : std::ldexp(1.0, by_precision<T>(-20, -200) * static_cast<int>(row));
+  };
+  const auto a =
+      changed(grid_matrix<Wide<T>>(0, "5x1"), [&](Index row, Index, Wide<T> value) { return 8 * scale(row) * value; });
+  const std::vector<T> lengths = world().concatenate(row_lengths_of(on_devices<T>(a), 3).local_part());
+  for (Index row = 0; row < 5; ++row) {
+    const double expected = scale(row) * std::sqrt(row % 4 == 0 ? 17 : 18);
+    CHECK(magnitude(Wide<T>(lengths[row]) - expected) <= 1e-6 * expected);
+  }
+}
+
+TEST_CASE("the plan follows from the matrix, and keeps what is named", "[serial]") {
+  using enum LinearMethod;
+  constexpr MatrixSurvey definite{true, Diagonal::one_sign};
+  constexpr MatrixSurvey general{false, Diagonal::one_sign};
+  constexpr MatrixSurvey saddle{true, Diagonal::with_zeros};
+  constexpr MatrixSurvey mixed{true, Diagonal::mixed};
+  CHECK(plan_for(definite) == "cg+amg direct+none cg+amg gmres+amg cg+jacobi minres+jacobi");
+  CHECK(plan_for(general, {}, false) == "bicgstab+amg gmres+amg bicgstab+jacobi gmres+jacobi");
+  CHECK(plan_for(saddle) == "direct+none minres+jacobi");
+  CHECK(plan_for({true, Diagonal::unknown}) == "cg+none minres+none");
+  CHECK(plan_for(definite, {gmres}) == "gmres+amg gmres+jacobi");
+  CHECK(plan_for(mixed, {automatic, Preconditioning::amg}) == "gmres+amg");
+  CHECK(plan_for(saddle, {direct}, false) == "direct+none");
+
+  const auto why_refused = [](MatrixSurvey matrix, Attempt wanted) {
+    return refusal([&] { plan_for(matrix, wanted); });
+  };
+  CHECK_THAT(why_refused(general, {minres}), has("symmetric"));
+  CHECK_THAT(why_refused(mixed, {cg}), has("definite"));
+  CHECK_THAT(why_refused(mixed, {minres, Preconditioning::amg}), has("definite preconditioner"));
+  CHECK_THAT(why_refused(saddle, {gmres, Preconditioning::amg}), has("diagonal"));
+  CHECK_THAT(why_refused(saddle, {automatic, Preconditioning::jacobi}), has("diagonal"));
+  CHECK_THAT(why_refused(definite, {direct, Preconditioning::amg}), has("no preconditioner"));
+  CHECK_THAT(why_refused({}, {direct}), has("entries"));
+}
+
+TEST_CASE("auto moves on from a method that fails, and says so", "[distributed]") {
+  const GlobalCsr<double> a = grid_matrix(0.5, "30x29");
+  const std::vector<double> x = planted_solution<double>(a.cols);
+  const auto preconditioner = GENERATE(Preconditioning::automatic, Preconditioning::jacobi);
+  const Solved<double> found = solved(a, product(a, x), {.preconditioner = preconditioner, .tolerance = 1e-10});
+  CHECK(found.result.stop == LinearStop::solved);
+  CHECK(largest_distance(found.x, x) < 1e-5);
+  CHECK(found.result.setbacks.at(0).attempt.method == LinearMethod::cg);
+  CHECK(found.result.setbacks.at(0).stop == LinearStop::breakdown);
+  if (preconditioner == Preconditioning::jacobi) CHECK(found.result.attempt.method == LinearMethod::minres);
+}
+
+TEST_CASE("a matrix with zeros on its diagonal is solved", "[linear-systems]") {
+  const auto a = changed(
+      grid_matrix(), [](Index row, Index column, double value) { return row == column && row % 7 == 0 ? 0 : value; });
+  const std::vector<double> x = planted_solution<double>(a.cols);
+  const auto method = GENERATE(LinearMethod::automatic, LinearMethod::minres);
+  const Solved<double> found = solved(a, product(a, x), {.method = method, .tolerance = 1e-10});
+  CHECK(found.result.stop == LinearStop::solved);
+  CHECK(largest_distance(found.x, x) < 1e-6);
+}
+
+TEST_CASE("long rows do not hide the others", "[linear-systems]") {
+  const double penalty = GENERATE(1e5, 1e12, 1e30);
+  const bool is_only_on_diagonal = GENERATE(false, true);
+  const bool is_homogeneous = GENERATE(false, true);
+  const LinearRequest<double> request = each_kind_of_request();
+  CAPTURE(penalty, is_only_on_diagonal, is_homogeneous, name_of(request.method));
+  const GlobalCsr<double> grid = grid_matrix();
+  const auto a = changed(grid, [&](Index row, Index column, double value) {
+    return row < 17 && (row == column || !is_only_on_diagonal) ? penalty * value : value;
+  });
+  // The same system with rows of one size has no such pitfall.
+  const auto balanced = changed(a, [&](Index row, Index, double value) { return row < 17 ? value / penalty : value; });
+  std::vector<double> b = planted_solution<double>(a.cols);
+  if (is_homogeneous) std::fill_n(b.begin(), 17, 0);
+  const std::vector<double> x = solved(balanced, b, {LinearMethod::gmres, Preconditioning::none, 1e-12}).x;
+  for (Index row = 0; row < 17; ++row) b[row] *= penalty;
+
+  const Solved<double> found = solved(a, b, request);
+  CHECK(found.result.stop == LinearStop::solved);
+  CHECK(found.result.setbacks.empty());
+  CHECK(largest_distance(found.x, x) < 1e-5);
+}
+
+TEST_CASE("a singular system is solved if and only if it has a solution", "[linear-systems]") {
+  const bool is_scaled = GENERATE(false, true);
+  const double misfit = GENERATE(0, 1e-6, 1e-4, 1e-2, 1);
+  LinearRequest<double> request = each_kind_of_request();
+  request.most_iterations = 600;
+  CAPTURE(is_scaled, misfit, name_of(request.method));
+  const auto scale = [&](Index row) { return is_scaled ? uneven_scale(row) : 1; };
+  const GlobalCsr<double> a = singular_grid(scale);
+  std::vector<double> b = product(a, planted_solution<double>(a.cols));
+  for (Index row = 0; row < a.cols; ++row) b[row] += misfit / scale(row);
+
+  const Solved<double> found = solved(a, b, request);
+  CHECK((found.result.stop == LinearStop::solved) == (misfit == 0));
+  CHECK(std::ranges::all_of(found.x, is_finite<double>));
+  if (misfit == 0) CHECK(largest_distance(product(a, found.x), b) < 1e-6);
+  if (misfit > 0 && !is_scaled) CHECK(found.result.stop == LinearStop::inconsistent);
+}
+
+TEST_CASE("a first x that is a huge null vector excuses nothing", "[linear-systems]") {
+  LinearRequest<double> request = each_kind_of_request();
+  request.most_iterations = 600;
+  const GlobalCsr<double> a = singular_grid(uneven_scale);
+  std::vector<double> b = product(a, planted_solution<double>(a.cols));
+  std::vector<double> start(a.cols);
+  for (Index row = 0; row < a.cols; ++row) {
+    start[row] = 1e12 / uneven_scale(row);
+    b[row] += 1e-5 / uneven_scale(row);
+  }
+  CHECK(solved(a, b, request, start).result.stop != LinearStop::solved);
+}
+
+TEST_CASE("rounding excuses a residual only while x has correct digits", "[linear-systems]") {
+  // The least eigenvalue is `gap`, and b lies mostly along its vector.
+  const double gap = GENERATE(1e-4, 1e-11, 1e-16);
+  const auto method = GENERATE(LinearMethod::automatic, LinearMethod::cg, LinearMethod::gmres);
+  CAPTURE(gap, name_of(method));
+  const auto a = changed(singular_grid(uneven_scale),
+                         [&](Index row, Index column, double value) { return value + (row == column ? gap : 0); });
+  std::vector<double> b(a.cols);
+  for (Index row = 0; row < a.cols; ++row) b[row] = 1 / uneven_scale(row);
+
+  const Solved<double> found =
+      solved(a, b, {.method = method, .tolerance = 1e-17, .most_iterations = 2000, .restart = 100});
+  CHECK((found.result.stop == LinearStop::solved) == (gap > 1e-15));
+  for (double& element : b) element /= gap;
+  if (gap > 1e-15) CHECK(largest_distance(found.x, b) < 1e-14 / gap / gap);
+}
+
+TEMPLATE_TEST_CASE("the scale of a system makes no difference", "[linear-systems]", float, double) {
+  using T = TestType;
+  const int exponent = GENERATE(-1, 1) * by_precision<T>(110, 1000);
+  const auto method = GENERATE(LinearMethod::automatic, LinearMethod::direct);
+  if (method == LinearMethod::direct && !has_direct_solver()) return;
+  const auto a = changed(grid_matrix(), [&](Index, Index, double value) { return std::ldexp(value, exponent); });
+  const std::vector<T> x = planted_solution<T>(a.cols);
+  const Solved<T> found = solved<T>(a, product(a, x), {method});
+  CHECK(found.result.setbacks.empty());
+  CHECK(largest_distance(found.x, x) < by_precision<T>(2e-3, 2e-6));
+}
+
+TEST_CASE("a first x is used if it helps, and small or empty systems are solved", "[distributed]") {
+  const GlobalCsr<double> a = grid_matrix();
+  const std::vector<double> x = planted_solution<double>(a.cols);
+  CHECK(solved(a, product(a, x), {}, x).result.iterations == 0);
+  CHECK(largest_distance(solved(a, product(a, x), {}, std::vector(a.cols, 1e300)).x, x) < 1e-6);
+  CHECK(solved(a, std::vector(a.cols, 0.0), {}, x).x == std::vector(a.cols, 0.0));
+  CHECK(largest_distance(solved(grid_matrix(0, "1x1"), std::vector{2.0}).x, std::vector{0.5}) < 1e-8);
+  CHECK(solved(GlobalCsr<double>{}, std::vector<double>{}).result.stop == LinearStop::solved);
+}
+
+TEST_CASE("a map without entries is solved, with a preconditioner that is kept", "[distributed]") {
+  const bool is_hermitian = GENERATE(false, true);
+  const GlobalCsr<double> a = is_hermitian ? grid_matrix(0, "40x30") : load("gen:convection:11x10x9");
+  const std::vector<double> x = planted_solution<double>(a.cols);
+  StoredMatrix<double> stored(on_devices(a), Lifetime::kept);
+  OperatorMap<double> map(stored.product(Orientation::plain), stored.product(Orientation::plain));
+  const Solved<double> plain = solved<double>(map, product(a, x), {.is_hermitian = is_hermitian});
+  CHECK(plain.result.attempt.method == (is_hermitian ? LinearMethod::cg : LinearMethod::bicgstab));
+  CHECK(largest_distance(plain.x, x) < 1e-5);
+
+  const auto kept = std::make_shared<Preconditioner<double>>(stored, survey_of(stored), Preconditioning::amg);
+  const Solved<double> quick =
+      solved<double>(map, product(a, x), {.given_preconditioner = kept, .is_hermitian = is_hermitian});
+  CHECK(largest_distance(quick.x, x) < 1e-5);
+  CHECK(2 * quick.result.iterations < plain.result.iterations);
+}
+
+TEST_CASE("rigid-body modes bear no strain, wherever the body lies", "[distributed]") {
+  const GlobalCsr<double> a = load("gen:elasticity:4x3x2");
+  const Dense nodes = dense(load("gen:elasticity:4x3x2,nodes"));
+  HostColumns<double> coordinates(3);
+  for (std::size_t node = 0; node < nodes.size() && world().is_root(); ++node) {
+    for (int axis = 0; axis < 3; ++axis) coordinates[axis].push_back(1e9 + nodes[node][axis]);
+  }
+  const Layout rows(world(), Partition::even(a.cols, world().size()));
+  const std::vector<double> modes =
+      world().concatenate(rigid_body_modes<double>(context(), rows, coordinates).local_part());
+  const std::vector<double> forces = product(a, modes, 1, 0, {}, 6);
+  std::vector<double> squares(6);
+  for (Index i = 0; i < std::ssize(modes); ++i) {
+    squares[i % 6] += modes[i] * modes[i];
+    if (nodes[i / 18][0] > 1) CHECK(std::abs(forces[i]) < 1e-13);  // away from the clamped face
+  }
+  CHECK(std::ranges::min(squares) > 5);
+  CHECK(std::ranges::max(squares) < 50);
+}
+
+}  // namespace dspmv::test
