@@ -127,7 +127,7 @@ class SolveRun {
   [[nodiscard]] bool is_solved() const { return result_.stop == LinearStop::solved; }
 
   /// Calls `work.operator()<Number>()` with the type of the user's vectors.
-  decltype(auto) with_number(const auto& work) const {
+  decltype(auto) with_number(const auto& work) const {  // NOLINT(modernize-use-nodiscard): it may be void
     return field_ == Field::complex ? work.template operator()<Complex<Real<T>>>() : work.template operator()<T>();
   }
 

@@ -45,7 +45,7 @@ void NearNullInput<T>::read_coordinates(const std::string& name, Index rows) {
         "or 3 unknowns, or 3 coordinates and 3 or 6 unknowns",
         name, nodes, dimensions, rows));
   }
-  if (block_size_.value_or(rows / nodes) != rows / nodes) {
+  if (block_size_ && *block_size_ != rows / nodes) {
     throw SharedError(
         bad_input("--block-size is {}, but the coordinates give {} unknowns to a node", *block_size_, rows / nodes));
   }

@@ -3,8 +3,7 @@
 // A square system A X = B, as the program and the library pose it.
 
 #include "core/phases.hpp"
-#include "problems/inverses.hpp"
-#include "solvers/linear/refinement.hpp"
+#include "problems/attempts.hpp"
 #include "solvers/monitor.hpp"
 
 namespace dspmv {
@@ -29,16 +28,6 @@ struct LinearRequest {
 
   /// What is said of a map without entries. That is tested on random vectors.
   bool is_hermitian = false;
-};
-
-/// An attempt that failed, and gave way to the next.
-struct Setback {
-  Attempt attempt;
-  LinearStop stop = LinearStop::running;  ///< It stays so if the attempt never began.
-  Count iterations = 0;
-  std::string obstacle{};  ///< Why it never began. Checkpoints do not hold it.
-
-  void list_fields(auto& visit) { visit("attempt", attempt, "stop", stop, "iterations", iterations); }
 };
 
 struct ColumnResult {

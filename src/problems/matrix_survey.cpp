@@ -16,7 +16,7 @@ MatrixSurvey survey_matrix(const DistributedCsr<T>& a, int exponent) {
   };
 
   // A method converges as if the matrix were Hermitian long before that holds to the last bit.
-  constexpr double harmless = by_precision<T>(1e-6, 1e-12);
+  constexpr auto harmless = by_precision<T>(1e-6, 1e-12);
   const double skew = std::hypot(total(&RowTally::skew_re), total(&RowTally::skew_im));
   MatrixSurvey survey{.is_hermitian = skew <= harmless * std::sqrt(total(&RowTally::skew_squares)),
                       .diagonal = Diagonal::one_sign,

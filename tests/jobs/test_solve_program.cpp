@@ -13,6 +13,7 @@ constexpr int not_converged = 4;
 template <WideScalar V>
 std::string block_text(const std::vector<V>& rows, Index width) {
   std::vector<Entry<V>> entries;
+  entries.reserve(rows.size());
   for (Index i = 0; i < std::ssize(rows); ++i) entries.push_back({i / width, i % width, rows[i]});
   return matrix_market_text({std::ssize(rows) / width, width}, entries);
 }
@@ -115,16 +116,16 @@ TEST_CASE("solve refuses what does not apply", "[jobs]") {
   const auto refuses = [&](const Command& command, const std::string& cause) {
     check_refused(run(folder, with({"solve"}, command)), cause);
   };
-  const Command grid{"gen:poisson5:6x5", "ones"};
+  const Command small{"gen:poisson5:6x5", "ones"};
   refuses({"gen:poisson5:6x5"}, "right-hand side");
   refuses({"gen:uniform:9x4,per_row=2", "ones"}, "lsqr");
   refuses({"gen:convection:3x3x3", "ones", "--method", "minres"}, "not symmetric: entries");
-  refuses(with(grid, {"--method", "direct", "--preconditioner", "amg"}), "--preconditioner");
-  refuses(with(grid, {"--method", "cg", "--restart", "5"}), "--restart");
-  refuses(with(grid, {"--preconditioner", "jacobi", "--block-size", "2"}), "--block-size");
-  refuses(with(grid, {"--block-size", "4"}), "does not divide");
-  refuses(with(grid, {"--coordinates", folder.write("nodes.mtx", block_text(std::vector(21, 1.0), 3))}), "do not fit");
-  refuses(with(grid, {"--near-null", folder.write("null.mtx", block_text(std::vector(30, C128(1, 1)), 1))}),
+  refuses(with(small, {"--method", "direct", "--preconditioner", "amg"}), "--preconditioner");
+  refuses(with(small, {"--method", "cg", "--restart", "5"}), "--restart");
+  refuses(with(small, {"--preconditioner", "jacobi", "--block-size", "2"}), "--block-size");
+  refuses(with(small, {"--block-size", "4"}), "does not divide");
+  refuses(with(small, {"--coordinates", folder.write("nodes.mtx", block_text(std::vector(21, 1.0), 3))}), "do not fit");
+  refuses(with(small, {"--near-null", folder.write("null.mtx", block_text(std::vector(30, C128(1, 1)), 1))}),
           "must be real");
 }
 
@@ -150,7 +151,7 @@ TEST_CASE("each method resumes to the same bits", "[restarts]") {
   }
   check_solve_resumes({"gen:diffusion:9x8x7", "ones", "--method", "gmres", "--restart", "3", "--partition", "graph"});
   check_solve_resumes({"gen:diffusion:9x8x7", "ones", "--precision", "f32"});
-  check_solve_resumes({hermitian, folder.write("b.mtx", block_text(planted_solution<double>(221 * 10), 10)), "--tol",
+  check_solve_resumes({hermitian, folder.write("b.mtx", block_text(planted_solution<double>(2210), 10)), "--tol",
                        "1e-3", "--preconditioner", "none"},
                       true);
 }

@@ -44,20 +44,20 @@ double uneven_scale(Index row) {
 }  // namespace
 
 TEST_CASE("the survey finds symmetry up to rounding, and the signs of the diagonal", "[distributed]") {
-  const GlobalCsr<double> grid = grid_matrix(0, "40x30");
-  CHECK(surveyed(grid).may_be_definite());
-  CHECK(surveyed<float>(grid).may_be_definite());
-  CHECK(surveyed(with_entry(grid, {700, 701, -1 - 1e-15})).is_hermitian);
-  CHECK_FALSE(surveyed(with_entry(grid, {700, 701, -1 - 1e-7})).is_hermitian);
-  CHECK_FALSE(surveyed(with_entry(with_entry(grid, {700, 701, -1.001}), {3, 3, 1e30})).is_hermitian);
-  CHECK(surveyed(with_entry(grid, {1199, 1199, -4})).diagonal == Diagonal::mixed);
-  CHECK(surveyed(with_entry(grid, {1199, 1199, 0})).diagonal == Diagonal::with_zeros);
-  CHECK(surveyed(changed(grid, [](Index row, Index, double value) { return row == 9 ? 0 : -value; })).diagonal ==
+  const GlobalCsr<double> lattice = grid_matrix(0, "40x30");
+  CHECK(surveyed(lattice).may_be_definite());
+  CHECK(surveyed<float>(lattice).may_be_definite());
+  CHECK(surveyed(with_entry(lattice, {700, 701, -1 - 1e-15})).is_hermitian);
+  CHECK_FALSE(surveyed(with_entry(lattice, {700, 701, -1 - 1e-7})).is_hermitian);
+  CHECK_FALSE(surveyed(with_entry(with_entry(lattice, {700, 701, -1.001}), {3, 3, 1e30})).is_hermitian);
+  CHECK(surveyed(with_entry(lattice, {1199, 1199, -4})).diagonal == Diagonal::mixed);
+  CHECK(surveyed(with_entry(lattice, {1199, 1199, 0})).diagonal == Diagonal::with_zeros);
+  CHECK(surveyed(changed(lattice, [](Index row, Index, double value) { return row == 9 ? 0 : -value; })).diagonal ==
         Diagonal::one_sign);
 
   CHECK(surveyed<C128>(grid_matrix<C128>()).is_hermitian);
   CHECK_FALSE(surveyed<C128>(with_entry(grid_matrix<C128>(), {5, 5, {4, 0.01}})).is_hermitian);
-  CHECK_FALSE(surveyed(grid).annihilates_constants);
+  CHECK_FALSE(surveyed(lattice).annihilates_constants);
   CHECK(surveyed(singular_grid([](Index) { return 0.1; })).annihilates_constants);
 }
 
@@ -129,8 +129,8 @@ TEST_CASE("long rows do not hide the others", "[linear-systems]") {
   const bool is_homogeneous = GENERATE(false, true);
   const LinearRequest<double> request = each_kind_of_request();
   CAPTURE(penalty, is_only_on_diagonal, is_homogeneous, name_of(request.method));
-  const GlobalCsr<double> grid = grid_matrix();
-  const auto a = changed(grid, [&](Index row, Index column, double value) {
+  const GlobalCsr<double> lattice = grid_matrix();
+  const auto a = changed(lattice, [&](Index row, Index column, double value) {
     return row < 17 && (row == column || !is_only_on_diagonal) ? penalty * value : value;
   });
   // The same system with rows of one size has no such pitfall.

@@ -122,8 +122,9 @@ TEST_CASE("a method that cannot go on says so, and leaves a finite x", "[linear-
 }
 
 TEST_CASE("BiCGStab survives a residual that is orthogonal to the first", "[linear-systems]") {
-  const auto a = changed(grid_matrix(0, "30x1"),
-                         [](Index row, Index column, double) { return row == column ? 1 : (row > column ? -1 : 0); });
+  const auto a = changed(grid_matrix(0, "30x1"), [](Index row, Index column, double) {
+    return row < column ? 0 : 1 - (2 * static_cast<double>(row - column));
+  });
   const Solved<double> found = solved(a, first_unit_vector(30), {LinearMethod::bicgstab, Preconditioning::none});
   CHECK(found.result.stop == LinearStop::solved);
   CHECK(largest_distance(found.x, std::vector(30, 1.0)) < 1e-6);

@@ -26,9 +26,9 @@ GlobalCsr<V> grid_matrix(double shift = 0, const std::string& size = "17x13") {
 
 /// S (D - W) S for the links W of a grid, of which 1 / S is the null vector.
 inline GlobalCsr<double> singular_grid(const std::function<double(Index)>& scale) {
-  const GlobalCsr<double> grid = grid_matrix();
-  return changed(grid, [&](Index row, Index column, double value) {
-    const auto neighbours = static_cast<double>(grid.starts[row + 1] - grid.starts[row] - 1);
+  const GlobalCsr<double> lattice = grid_matrix();
+  return changed(lattice, [&](Index row, Index column, double value) {
+    const auto neighbours = static_cast<double>(lattice.starts[row + 1] - lattice.starts[row] - 1);
     return (row == column ? neighbours : value) * (scale(row) * scale(column));
   });
 }

@@ -88,7 +88,7 @@ TEST_CASE("the check of a linear system allows for rounding, unless x does no be
   for (double& element : x) element += offset;
   x[5] += 8 * offset * 1e-16;
   LinearSystemClaim<double> claim = honest_claim(a, b, x);
-  CHECK(claim.residual_norms[0] > 100 * *claim.tolerance * claim.rhs_norms[0]);
+  CHECK(claim.residual_norms[0] > 1e-6 * claim.rhs_norms[0]);
   CHECK_THAT(fault_of_claim(a, claim), has(offset < 1e15 ? "none" : "with rows of length 1"));
 }
 

@@ -3,7 +3,7 @@
 // Several vectors that go through one algorithm side by side, each with scalars of its own. The arithmetic is that of
 // arithmetic.hpp, column by column. A factor is a PerColumn or a double.
 
-#include <optional>
+#include <memory>
 
 #include "dist/operator.hpp"
 #include "dist/vector/basis.hpp"
@@ -141,8 +141,8 @@ class BlockProducts {
       return;
     }
     if (!in_ || in_->width() != x.width()) {
-      in_.emplace(x.context(), x.layout(), x.width());
-      out_.emplace(x.context(), x.layout(), x.width());
+      in_ = std::make_unique<Vector<T>>(x.context(), x.layout(), x.width());
+      out_ = std::make_unique<Vector<T>>(x.context(), x.layout(), x.width());
     }
     a.reserve(x.width());
     x.store_in(in_->block());
@@ -151,8 +151,8 @@ class BlockProducts {
   }
 
  private:
-  std::optional<Vector<T>> in_;
-  std::optional<Vector<T>> out_;
+  std::unique_ptr<Vector<T>> in_;
+  std::unique_ptr<Vector<T>> out_;
 };
 
 }  // namespace dspmv

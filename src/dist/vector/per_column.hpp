@@ -10,6 +10,16 @@
 
 namespace dspmv {
 
+/// 1 / x, or else 0 where that might not be finite.
+inline DeviceReal inverse_or_zero(const DeviceReal& x) {
+  return select(abs(x) > 0x1p-1000, 1 / x, 0);
+}
+
+inline DeviceComplex inverse_or_zero(const DeviceComplex& x) {
+  const DeviceReal inverse = inverse_or_zero(abs(x));
+  return conj(x) * inverse * inverse;
+}
+
 /// Of DeviceReal or DeviceComplex.
 template <typename Number>
 class PerColumn {
@@ -46,6 +56,39 @@ class PerColumn {
     }
   }
 
+  // clang-format off
+  friend auto operator-(const PerColumn& a)                { return by_column(std::negate(), a); }
+  friend auto operator+(const PerColumn& a, const auto& b) { return by_column(std::plus(), a, b); }
+  friend auto operator-(const PerColumn& a, const auto& b) { return by_column(std::minus(), a, b); }
+  friend auto operator*(const PerColumn& a, const auto& b) { return by_column(std::multiplies(), a, b); }
+
+  friend auto abs(const PerColumn& a)       { return by_column([](auto& x) { return abs(x); }, a); }
+  friend auto real_part(const PerColumn& a) { return by_column([](auto& x) { return real_part(x); }, a); }
+  friend auto sqrt(const PerColumn& a)      { return by_column([](auto& x) { return sqrt(x); }, a); }
+
+  // Conditions are 1 or 0, and no comparison with a NaN holds.
+  friend auto operator>(const PerColumn& a, const auto& b)       { return by_column(std::greater(), a, b); }
+  friend auto operator>=(const PerColumn& a, const auto& b)      { return by_column(std::greater_equal(), a, b); }
+  friend auto operator&&(const PerColumn& a, const PerColumn& b) { return a * b; }
+  // clang-format on
+
+  friend auto hypot(const PerColumn& a, const PerColumn& b) {
+    return by_column([](auto& x, auto& y) { return hypot(x, y); }, a, b);
+  }
+  friend auto fmin(const PerColumn& a, const PerColumn& b) {
+    return by_column([](auto& x, auto& y) { return fmin(x, y); }, a, b);
+  }
+
+  /// condition != 0 ? a : b
+  friend auto select(const PerColumn& condition, const auto& a, const auto& b) {
+    return by_column([](auto&&... x) { return select(x...); }, condition, a, b);
+  }
+
+  /// Division by zero gives zero, so a column that has come to its end stays finite while the others go on.
+  friend auto operator/(const PerColumn& a, const auto& b) {
+    return by_column([](auto& x, auto& y) { return x * inverse_or_zero(y); }, a, b);
+  }
+
  private:
   const Context* context_;
   std::vector<Number> numbers_;
@@ -70,46 +113,6 @@ template <typename Number>
 auto by_column(const auto& operation, const PerColumn<Number>& first, const auto&... others) {
   const auto result = [&](int j) { return operation(first[j], in_column(others, j)...); };
   return PerColumn<decltype(result(0))>(first.context(), first.width(), result);
-}
-
-// clang-format off
-template <typename N> auto operator-(const PerColumn<N>& a)                { return by_column(std::negate(), a); }
-template <typename N> auto operator+(const PerColumn<N>& a, const auto& b) { return by_column(std::plus(), a, b); }
-template <typename N> auto operator-(const PerColumn<N>& a, const auto& b) { return by_column(std::minus(), a, b); }
-template <typename N> auto operator*(const PerColumn<N>& a, const auto& b) { return by_column(std::multiplies(), a, b); }
-
-template <typename N> Reals abs(const PerColumn<N>& a)       { return by_column([](auto& x) { return abs(x); }, a); }
-template <typename N> Reals real_part(const PerColumn<N>& a) { return by_column([](auto& x) { return real_part(x); }, a); }
-
-inline Reals sqrt(const Reals& a)                  { return by_column([](auto& x) { return sqrt(x); }, a); }
-inline Reals hypot(const Reals& a, const Reals& b) { return by_column([](auto& x, auto& y) { return hypot(x, y); }, a, b); }
-inline Reals fmin(const Reals& a, const Reals& b)  { return by_column([](auto& x, auto& y) { return fmin(x, y); }, a, b); }
-
-// Conditions are 1 or 0, and no comparison with a NaN holds.
-Reals operator>(const Reals& a, const auto& b)          { return by_column([](auto& x, const auto& y) { return x > y; }, a, b); }
-Reals operator>=(const Reals& a, const auto& b)         { return by_column([](auto& x, const auto& y) { return x >= y; }, a, b); }
-inline Reals operator&&(const Reals& a, const Reals& b) { return fmin(a, b); }
-// clang-format on
-
-/// condition != 0 ? a : b
-Reals select(const Reals& condition, const auto& a, const auto& b) {
-  return by_column([](auto& holds, const auto& x, const auto& y) { return select(holds, x, y); }, condition, a, b);
-}
-
-/// 1 / x, or else 0 where that might not be finite.
-inline DeviceReal inverse_or_zero(const DeviceReal& x) {
-  return select(abs(x) > 0x1p-1000, 1 / x, 0);
-}
-
-inline DeviceComplex inverse_or_zero(const DeviceComplex& x) {
-  const DeviceReal inverse = inverse_or_zero(abs(x));
-  return conj(x) * inverse * inverse;
-}
-
-/// Division by zero gives zero, so a column that has come to its end stays finite while the others go on.
-template <typename A, typename B>
-auto operator/(const PerColumn<A>& a, const PerColumn<B>& b) {
-  return by_column([](auto& x, auto& y) { return x * inverse_or_zero(y); }, a, b);
 }
 
 }  // namespace dspmv

@@ -12,14 +12,14 @@ class Correction {
  public:
   /// The preconditioner M is about A^-1. Without it, M = I, and without `weights`, W = I.
   Correction(Operator<T>& a, Operator<T>* preconditioner, BlockProducts<T>& products, MultiVector<T> residual,
-             std::optional<MultiVector<T>> weights, const Convergence& start)
+             std::unique_ptr<MultiVector<T>> weights, Convergence start)
       : r(std::move(residual)),
-        convergence(start),
+        convergence(std::move(start)),
         a_(a),
         preconditioner_(preconditioner),
         products_(products),
         weights_(std::move(weights)) {
-    if (weights_) work_ = r.another();
+    if (weights_) work_ = std::make_unique<MultiVector<T>>(r.another());
   }
 
   /// y = A x
@@ -52,7 +52,7 @@ class Correction {
   /// For a method that needs no symmetry. From now on A, M and r stand for W A, M W^-1 and W r, so that the method
   /// minimises the norm that counts.
   void weigh_rows() {
-    has_weighted_rows_ = weights_.has_value();
+    has_weighted_rows_ = weights_ != nullptr;
     if (has_weighted_rows_) multiply_each(*weights_, r, r);
   }
 
@@ -72,8 +72,8 @@ class Correction {
   Operator<T>& a_;
   Operator<T>* preconditioner_;
   BlockProducts<T>& products_;
-  std::optional<MultiVector<T>> weights_;
-  std::optional<MultiVector<T>> work_;
+  std::unique_ptr<MultiVector<T>> weights_;
+  std::unique_ptr<MultiVector<T>> work_;
   bool has_weighted_rows_ = false;
 };
 

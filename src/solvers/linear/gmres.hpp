@@ -64,6 +64,7 @@ class Gmres {
     // v = r / beta
     MultiVector<T>& v = e_.r;
     std::vector<LeastSquares> problems;
+    problems.reserve(v.width());
     for (int j = 0; j < v.width(); ++j) problems.emplace_back(columns_[j].arnoldi.start(v[j]), restart_);
 
     for (int k = 0; k < std::min<Count>(restart_, most_steps); ++k) {

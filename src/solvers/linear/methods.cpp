@@ -36,7 +36,8 @@ template <Scalar T, typename Algorithm>
 class CorrectorBy final : public Corrector<T> {
  public:
   explicit CorrectorBy(Correction<T>& equation, auto... settings) : e_(equation), algorithm_(equation, settings...) {
-    if constexpr (has_steps) step_.emplace(e_.slowest_operator(), [this] { algorithm_.step(); });
+    if constexpr (has_steps)
+      step_ = std::make_unique<RecordedStep>(e_.slowest_operator(), [this] { algorithm_.step(); });
   }
 
   void advance(Count most_steps) override {
@@ -67,7 +68,7 @@ class CorrectorBy final : public Corrector<T> {
 
   Correction<T>& e_;
   Algorithm algorithm_;
-  std::optional<RecordedStep> step_;
+  std::unique_ptr<RecordedStep> step_;
 };
 
 }  // namespace

@@ -101,7 +101,7 @@ void Refinement<T>::begin_round() {
   const Context& context = b_.context();
   const auto weighting = [&](int j) { return columns_[j].weighting(most_imbalance_for<T>(settings_.method)); };
   MultiVector<T> r = right_hand_sides();
-  std::optional<MultiVector<T>> weights = r.another();
+  auto weights = std::make_unique<MultiVector<T>>(r.another());
   double largest_weight = 1;
   for (int j = 0; j < r.width(); ++j) {
     largest_weight = std::max(largest_weight, test_.find_weights(weighting(j).length, (*weights)[j]));

@@ -46,7 +46,7 @@ class ResidualTest {
 
   /// Finds the diagonal W that stretches each shorter row to this length, and returns its largest element. Then |W r|
   /// is at least |r|, and at least the length times the scaled norm of r.
-  double find_weights(double length, View<T> weights) const;
+  [[nodiscard]] double find_weights(double length, View<T> weights) const;
 
  private:
   Operator<T>& a_;

@@ -99,34 +99,34 @@ double Standing::gain_of(const Fit& trial) const {
   return std::max(1.0, fit_.worst_excess(rules_.tolerance)) / std::max(1.0, trial.worst_excess(rules_.tolerance));
 }
 
+/// Whether it is worth another round.
+bool Standing::is_progress(const Fit& trial) const {
+  const bool gains_scaled_test = fit_.excess(rules_.tolerance).scaled > 1 && trial.excess(rules_.tolerance).scaled <= 1;
+  return gain_of(trial) > (gains_scaled_test ? 1 : 2);
+}
+
 bool Standing::end_round(const Convergence::Column& seen, const Fit& trial, double change, bool is_cut_short) {
   const bool has_met_goal = std::exchange(retreat_, 0) == 0 && seen.has_met_goal();
   if (stop_ != LinearStop::running) return false;
-  const auto fail = [&] {
-    if (!seen.is_active || !is_cut_short) stop_ = seen.is_active ? LinearStop::stalled : LinearStop::breakdown;
-  };
+  const LinearStop if_slow = is_cut_short ? LinearStop::running : LinearStop::stalled;
+  const LinearStop if_goal_is_missed = seen.is_active ? if_slow : LinearStop::breakdown;
   if (is_probing()) {
-    if (has_met_goal) stop_ = change <= most_change_by_probe ? LinearStop::solved : LinearStop::rounding;
-    if (!has_met_goal) fail();
+    const LinearStop verdict = change <= most_change_by_probe ? LinearStop::solved : LinearStop::rounding;
+    stop_ = has_met_goal ? verdict : if_goal_is_missed;
     return false;
   }
 
-  const double gain = gain_of(trial);
-  const bool has_passed_scaled_test =
-      fit_.excess(rules_.tolerance).scaled > 1 && trial.excess(rules_.tolerance).scaled <= 1;
   const bool has_settled = has_met_goal && is_in_doubt() && change <= most_change_by_correction;
   if (passes(trial, trusted_residual())) {
     stop_ = LinearStop::solved;
   } else if (has_settled && passes(trial, most_excused_residual)) {
     is_probing_ = true;
-  } else if (seen.is_active) {
-    fail();
-  } else if (!(gain >= 2 || (gain > 1 && has_passed_scaled_test))) {
-    fail();
-    if (has_met_goal) stop_ = passes(trial, INFINITY) ? LinearStop::rounding : LinearStop::stagnation;
+  } else if (seen.is_active || !is_progress(trial)) {
+    const LinearStop if_in_vain = passes(trial, INFINITY) ? LinearStop::rounding : LinearStop::stagnation;
+    stop_ = has_met_goal ? if_in_vain : if_goal_is_missed;
   }
 
-  const bool is_better = gain > 1 || stop_ == LinearStop::solved || is_probing_;
+  const bool is_better = gain_of(trial) > 1 || stop_ == LinearStop::solved || is_probing_;
   if (is_better) fit_ = trial;
   is_zero_ &= !is_better;
   return is_better;

@@ -82,6 +82,7 @@ class Standing {
   [[nodiscard]] bool passes(const Fit& fit, double most_residual) const;
   [[nodiscard]] bool is_deep(const Convergence::Column& seen) const;
   [[nodiscard]] double gain_of(const Fit& trial) const;
+  [[nodiscard]] bool is_progress(const Fit& trial) const;
 
   Rules rules_;
   Fit fit_;
