@@ -17,6 +17,7 @@ LinearMethod each_krylov_method() {
 /// With 1 in row i and column i + 1, and from the last row to the first column.
 GlobalCsr<double> cyclic_shift(Index size) {
   std::vector<Entry<double>> entries;
+  entries.reserve(size);
   for (Index row = 0; row < size; ++row) entries.push_back({row, (row + 1) % size, 1});
   return assemble<double>(entries, {0, size}, size, Repeats::sum);
 }

@@ -36,8 +36,9 @@ template <Scalar T, typename Algorithm>
 class CorrectorBy final : public Corrector<T> {
  public:
   explicit CorrectorBy(Correction<T>& equation, auto... settings) : e_(equation), algorithm_(equation, settings...) {
-    if constexpr (has_steps)
+    if constexpr (has_steps) {
       step_ = std::make_unique<RecordedStep>(e_.slowest_operator(), [this] { algorithm_.step(); });
+    }
   }
 
   void advance(Count most_steps) override {
