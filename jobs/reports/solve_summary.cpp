@@ -27,7 +27,7 @@ NormPair worst_residual(const LinearResult& result) {
   return worst;
 }
 
-double norm_over_columns(const LinearResult& result, Extended ColumnResult::*norm, std::string_view what) {
+double norm_over_columns(const LinearResult& result, Extended ColumnResult::* norm, std::string_view what) {
   Extended total = 0;
   for (const ColumnResult& column : result.columns) total = std::hypot(total, column.*norm);
   if (total <= std::numeric_limits<double>::max()) return static_cast<double>(total);

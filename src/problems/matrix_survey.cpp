@@ -10,7 +10,7 @@ MatrixSurvey survey_matrix(const DistributedCsr<T>& a, int exponent) {
     return a.kernels().statistics().tally_rows({a.local.view(), a.local.entries(), a.rows().owned().begin, map.view()},
                                                std::ldexp(1.0, -exponent));
   }));
-  const auto total = [&](double RowTally::*member) {
+  const auto total = [&](double RowTally::* member) {
     return std::accumulate(tallies.begin(), tallies.end(), 0.0,
                            [&](double sum, const RowTally& tally) { return sum + tally.*member; });
   };
