@@ -3,6 +3,27 @@
 namespace dspmv::cpu {
 namespace {
 
+/// Four entries at a time, of which those past the end of the row count as zeros. Most short rows then take one turn,
+/// so their uneven lengths cost no mispredicted branch. The matrix must have three more entries after the row.
+template <RealScalar T>
+double sum_in_fours(CsrView<T> a, Count row, const Operands<T, 1>& operands) {
+  using Pair [[gnu::vector_size(16)]] = double;
+  const auto terms = [&](Count k) {
+    return Pair{a.values[k], a.values[k + 1]} *
+           Pair{operands.x_at(a.columns[k])[0], operands.x_at(a.columns[k + 1])[0]};
+  };
+  Pair front{};
+  Pair back{};
+  const Count end = a.starts[row + 1];
+  for (Count k = a.starts[row]; k < end; k += 4) {
+    const auto left = static_cast<double>(end - k);
+    front += Pair{0, 1} < left ? terms(k) : 0;
+    back += Pair{2, 3} < left ? terms(k + 2) : 0;
+  }
+  front += back;
+  return front[0] + front[1];
+}
+
 template <Scalar T>
 class CsrMatrix final : public LocalMatrix<T> {
  public:
@@ -16,6 +37,12 @@ class CsrMatrix final : public LocalMatrix<T> {
     constexpr Count stretch = 256;  // in one chain, the roundings of a long row of equal terms would all go one way
     multiply_in_groups(x, y, epilogue, a_.entries(), [&]<int size>(const Operands<T, size>& operands, Range group) {
       for (Count row = group.begin; row < group.end; ++row) {
+        if constexpr (size == 1 && !is_complex<T>) {
+          if (a.starts[row + 1] + 4 <= a_.entries() && row_length(a, row) <= stretch) {
+            operands.store(row, {static_cast<T>(sum_in_fours(a, row, operands))});
+            continue;
+          }
+        }
         Pack<Accumulator<T>, size> sum{};  // a float would stop growing in a row of millions
         for (Count first = a.starts[row]; first < a.starts[row + 1]; first += stretch) {
           Pack<Accumulator<T>, size> part{};

@@ -4,7 +4,7 @@
 #include "device/cpu/product.hpp"
 
 #include "core/long_sums.hpp"
-#include "device/cpu/accumulators.hpp"
+#include "device/cpu/flat_row.hpp"
 #include "device/cpu/repeats.hpp"
 
 namespace dspmv::cpu {
@@ -30,6 +30,7 @@ class WindowedProduct final : public CountedProduct<T> {
     SortedTerms<T> sorted(device, sorted_for(width_));
     const CsrView<T> right = b.view();
     RepeatFinder<T> finder(a, right);
+    FlatRow<T> flat(a, right, b.cols);
     bool* repeats = repeats_.data();
     Count* starts = this->starts_to_write();
     starts[0] = 0;
@@ -38,7 +39,10 @@ class WindowedProduct final : public CountedProduct<T> {
     Count length = 0;
     for (LocalIndex row = 0; row < a.rows; ++row) {
       repeats[row] = finder.repeats(row);
-      if (!repeats[row]) {
+      if (!repeats[row] && flat.template take<false>(row)) {
+        products = flat.products();
+        length = flat.count_columns(visits.next_round());
+      } else if (!repeats[row]) {
         RowWalk<T> walk(a, right, row);
         products = walk.products();
         length = count_columns(walk, visits, sorted);
@@ -72,11 +76,13 @@ class WindowedProduct final : public CountedProduct<T> {
     DeviceCsr<T>& c;
     BitTree seen;
     SortedTerms<T> sorted;
+    Visits visits;
+    FlatRow<T> flat{a, b, c.cols};
   };
 
   void fill(CsrView<T> a, CsrView<T> b, DeviceCsr<T>& c, SumOrder /*order*/) override {
     Buffer<Word> leaves(device_, ceil_div(width_, word_bits));
-    Filling filling{a, b, c, BitTree(leaves.view()), {device_, sorted_for(width_)}};
+    Filling filling{a, b, c, BitTree(leaves.view()), {device_, sorted_for(width_)}, {device_, width_}};
     fill_rows<T>(filling, false);
     if constexpr (is_single_precision<T>) fill_rows<Accumulator<T>>(filling, true);
   }
@@ -102,6 +108,10 @@ class WindowedProduct final : public CountedProduct<T> {
     const auto add = [=](T factor, Count place, unsigned offset) { sums[offset] += factor * b_values[place]; };
     LocalIndex* columns = filling.c.columns.data() + filling.c.starts.data()[row];
     T* values = filling.c.values.data() + filling.c.starts.data()[row];
+    if (FlatRow<T>& flat = filling.flat; !repeats_.data()[row] && flat.template take<true>(row)) {
+      flat.add_up(filling.visits.next_round(), sums, filling.seen, {columns, values});
+      return;
+    }
     for (RowWalk<T> walk(filling.a, filling.b, row); walk.has_window();) {
       const auto store = [&, first = walk.first_column()](unsigned offset, T sum) {
         *columns++ = static_cast<LocalIndex>(first + offset);
@@ -137,9 +147,10 @@ template <Scalar T>
 Workspace product_workspace(LocalIndex cols) {
   // Filling takes more than counting.
   const Count width = window_for(cols);
-  return {.fixed = width * size_of<Accumulator<T>> + ceil_div(width, word_bits) * size_of<Word> +
-                   sorted_for(width) * SortedTerms<T>::bytes_per_term,
-          .per_row = size_of<bool>};
+  return {
+      .fixed = width * (size_of<Accumulator<T>> + size_of<Visits::Stamp>)+ceil_div(width, word_bits) * size_of<Word> +
+               sorted_for(width) * SortedTerms<T>::bytes_per_term,
+      .per_row = size_of<bool>};
 }
 
 template <Scalar T>
