@@ -74,7 +74,7 @@ inline constexpr int parts_in = is_complex<T> ? 2 : 1;
 
 /// How many real products an A times a B consists of.
 template <Scalar A, Scalar B = A>
-inline constexpr int real_products = parts_in<A>* parts_in<B>;
+inline constexpr int real_products = parts_in<A> * parts_in<B>;
 
 /// Constrains what would be wrong for complex numbers, and might still compile with them.
 template <typename T>
@@ -172,7 +172,7 @@ DSPMV_PORTABLE bool is_finite(T x) {
 
 /// The real numbers that these consist of, in their order in memory.
 template <typename T>
-requires Scalar<std::remove_const_t<T>>
+  requires Scalar<std::remove_const_t<T>>
 auto parts_of(std::span<T> values) {
   using Value = std::remove_const_t<T>;
   using Part = std::conditional_t<std::is_const_v<T>, const Real<Value>, Real<Value>>;
@@ -199,7 +199,8 @@ constexpr std::size_t place_in(std::tuple<All...> /*list*/) {
 /// Chooses what another library calls T. It takes a value for each type in the list, so that a new type cannot fall
 /// through to the value of another.
 template <Scalar T, typename... Values>
-requires(sizeof...(Values) == std::tuple_size_v<ScalarTypes>) constexpr auto by_type(Values... values) {
+  requires(sizeof...(Values) == std::tuple_size_v<ScalarTypes>)
+constexpr auto by_type(Values... values) {
   return std::get<place_in<T>(ScalarTypes())>(std::tuple(values...));
 }
 

@@ -10,8 +10,9 @@ namespace dspmv {
 /// Runs the steps of an algorithm that is written once for all back ends. Each back end has one, and f is a DSPMV_STEP:
 ///
 ///   each(n, f)                 f(i) for each i below n, in any order
-///   each_row(n, f)             the same for an f that increments nothing, so that a CPU's threads can share the calls
-///   each_slice(n, f)           the same, with all of Executor::Lanes in each call
+///   each_apart(n, f)           the same for an f that increments nothing, so that a CPU's threads can share the calls
+///   each_row(a, f)             each_apart for the rows of a CsrView, if f goes through the entries of each
+///   each_slice(n, f)           each, with all of Executor::Lanes in each call
 ///   each_entry(a, entries, f)  f(row, k) for each of these entries of a CsrView, in any order
 ///   increment(counter)         from within f; it returns the value before
 ///   find_first(n, f)           the least i below n for which f(i) holds, if there is one

@@ -95,8 +95,8 @@ TEST_CASE("multigrid needs few steps on each kind of system", "[multigrid]") {
   CHECK(steps_with_multigrid<double>(load(name), {is_hermitian}) <= most);
 }
 
-TEMPLATE_TEST_CASE("multigrid takes every scalar type, and any factor in front of the matrix", "[multigrid]", float,
-                   double, Complex<float>, C128) {
+TEMPLATE_TEST_CASE("multigrid takes every scalar type, and any factor in front of the matrix", "[multigrid][all-types]",
+                   float, double, Complex<float>, C128) {
   using V = Wide<TestType>;
   const GlobalCsr<V> a = converted<V>(load("gen:poisson5:40x37"));
   const int steps = steps_with_multigrid<TestType>(a);
@@ -128,7 +128,7 @@ TEST_CASE("the levels and the cycle do not depend on the ranks", "[multigrid]") 
   CHECK(largest_distance(x, cycled(on_one_rank, b)) <= 1e-4 * largest_distance(x, std::vector<double>(a.cols)));
 }
 
-TEST_CASE("the cycle of a Hermitian matrix is Hermitian", "[multigrid]") {
+TEST_CASE("the cycle of a Hermitian matrix is Hermitian", "[multigrid][all-types]") {
   const GlobalCsr<C128> a =
       with_each_entry(converted<C128>(load("gen:diffusion:12x11x10")), [](Index row, Index col, C128 value) {
         const double angle = 0.01 * static_cast<double>((row % 7) - (col % 7));
@@ -254,11 +254,13 @@ TEST_CASE("new values keep the aggregates, and reach every level", "[multigrid]"
   CHECK(stale > 16);
 }
 
-TEST_CASE("multigrid holds at most three times the matrix beside it", "[multigrid]") {
+TEST_CASE("the set-up stays within four times the matrix, with b and x", "[multigrid]") {
   if (world().size() > 1) return;
-  const DistributedCsr<double> stored = on_devices(load(GENERATE("gen:poisson5:300x300", "gen:diffusion:40x40x40")));
+  const std::string large = context().backend == Backend::cuda ? "gen:diffusion:200x200x200" : "gen:diffusion:40x40x40";
+  const DistributedCsr<double> stored = on_devices(load(GENERATE(false, true) ? large : "gen:poisson5:300x300"));
   const Count peak = stored.device().peak_during([&] { Multigrid<double>(stored, {.is_hermitian = true}).reserve(1); });
-  CHECK(static_cast<double>(peak) / static_cast<double>(stored.local.bytes()) < 2.75);
+  const Count held = stored.local.bytes() + (2 * size_of<double> * stored.local.rows);
+  CHECK(static_cast<double>(held + peak) / static_cast<double>(stored.local.bytes()) <= 4);
 }
 
 }  // namespace dspmv::test

@@ -25,7 +25,7 @@ class Executor {
     for (Count i = 0; i < size; ++i) work_of(step)(i);
   }
 
-  static void each_row(Count size, const auto& step) {
+  static void each_apart(Count size, const auto& step) {
     constexpr Count task_rows = 8192;
     const auto some = [&](Range rows) {
       const auto work = step.work;  // a copy, which no store can change, so its captures stay in registers
@@ -33,6 +33,8 @@ class Executor {
     };
     parallel_ranges(size, some, task_rows);
   }
+
+  static void each_row(const auto& a, const auto& step) { each_apart(a.rows, step); }
 
   static void each_slice(Count size, const auto& step) {
     constexpr Count task_slices = 64;

@@ -107,7 +107,7 @@ class PortableCsrStatistics final : public CsrStatistics<T> {
       }
       norms[row] = static_cast<T>(largest == 0 ? largest : fmax(sqrt(squares) * (factor / scale), least));
     });
-    executor_.each(a.rows, measure);
+    executor_.each_row(a, measure);
   }
 
   std::vector<Entry<double>> asymmetries(PlacedRows<T> a, PlacedRows<T> image, AsymmetryLimits limits) override {

@@ -15,6 +15,9 @@
 namespace dspmv::cuda {
 
 inline constexpr int slice_block = 128;
+inline constexpr int row_block = 64;
+inline constexpr int most_row_blocks = 32;  ///< On a multiprocessor.
+inline constexpr int block_entries = 8 * default_block;
 
 struct Warp {
   static constexpr int cost_of_run = 48;
@@ -79,9 +82,46 @@ __global__ void __launch_bounds__(slice_block, 9) each_slice_kernel(Count size, 
   if (const Count i = warp_index(); i < size) work(i);
 }
 
+/// Threads that each walk a row use a little of many cache lines at a time, so only as many blocks work as have room
+/// for their rows in L1. With 27 entries in a row, that is four times as fast as a full multiprocessor.
+template <Scalar T, typename Work>
+__global__ void each_row_kernel(CsrView<T> a, int processors, Work work) {
+  constexpr Count cached_entries = 160 * 1024 / entry_bytes<T>;
+  const Count per_block = 1 + (a.starts[a.rows] - a.starts[0]) * row_block / a.rows;
+  const Count blocks = min(Count{gridDim.x}, processors * max(Count{4}, cached_entries / per_block));
+  if (blockIdx.x >= blocks) return;
+  for (Count row = thread_index(); row < a.rows; row += blocks * row_block) work(row);
+}
+
+/// By a warp, whose lanes each look at one place in each round.
+template <Scalar T>
+__device__ Count search_row_of_entry(CsrView<T> a, Count k) {
+  Count row = 0;
+  for (Count span = a.rows; span > 1;) {
+    span = (span + warp_size - 1) / warp_size;
+    const Count mine = row + lane_index() * span;
+    row += (count_ones(__ballot_sync(whole_warp, mine < a.rows && a.starts[mine] <= k)) - 1) * span;
+  }
+  return row;
+}
+
+/// A block first finds the rows that its entries lie in, so that each thread has only those to search.
 template <Scalar T, typename Work>
 __global__ void each_entry_kernel(CsrView<T> a, Range entries, Work work) {
-  if (const Count k = entries.begin + thread_index(); k < entries.end) work(row_of_entry(a, k), k);
+  __shared__ Count bounds[2];
+  const Count begin = entries.begin + Count{blockIdx.x} * block_entries;
+  const Count end = min(begin + block_entries, entries.end);
+  if (const unsigned warp = threadIdx.x / warp_size; warp < 2) {
+    const Count row = search_row_of_entry(a, warp == 0 ? begin : end - 1);
+    if (lane_index() == 0) bounds[warp] = row;
+  }
+  __syncthreads();
+  Count row = bounds[0];
+  for (Count k = begin + threadIdx.x; k < end; k += default_block) {
+    const Count* ends = a.starts + row + 1;
+    row += bisect(bounds[1] - row, [&](Count i) { return ends[i] <= k; });
+    work(row, k);
+  }
 }
 
 template <typename Test>
@@ -105,7 +145,14 @@ class Executor {
     launch(queue_, size, each_kernel<WorkOf<Step>>, size, work_of(step));
   }
 
-  void each_row(Count size, const auto& step) const { each(size, step); }
+  void each_apart(Count size, const auto& step) const { each(size, step); }
+
+  template <Scalar T, typename Step>
+  void each_row(CsrView<T> a, const Step& step) const {
+    const int processors = attribute_of_gpu(cudaDevAttrMultiProcessorCount);
+    const Count blocks = std::min<Count>(ceil_div(a.rows, row_block), Count{processors} * most_row_blocks);
+    launch(queue_, grid_of(blocks, row_block), each_row_kernel<T, WorkOf<Step>>, a, processors, work_of(step));
+  }
 
   template <typename Step>
   void each_slice(Count size, const Step& step) const {
@@ -114,7 +161,8 @@ class Executor {
 
   template <Scalar T, typename Step>
   void each_entry(CsrView<T> a, Range entries, const Step& step) const {
-    launch(queue_, entries.size(), each_entry_kernel<T, WorkOf<Step>>, a, entries, work_of(step));
+    launch(queue_, grid_of(ceil_div(entries.size(), block_entries), default_block), each_entry_kernel<T, WorkOf<Step>>,
+           a, entries, work_of(step));
   }
 
   __device__ static int increment(int& counter) { return atomicAdd(&counter, 1); }

@@ -15,16 +15,16 @@ class AggregationSteps final : public AggregationKernels<T> {
   Buffer<int> places_in_nodes(Range rows, int block_size) override {
     Buffer<int> places(device(), rows.size());
     int* place = places.data();
-    executor_.each_row(rows.size(), DSPMV_STEP((rows, block_size, place), (Count i),
-                                               { place[i] = static_cast<int>((rows.begin + i) % block_size); }));
+    executor_.each_apart(rows.size(), DSPMV_STEP((rows, block_size, place), (Count i),
+                                                 { place[i] = static_cast<int>((rows.begin + i) % block_size); }));
     return places;
   }
 
   Buffer<Index> first_rows_of_nodes(Range rows, int block_size) override {
     Buffer<Index> firsts(device(), rows.size());
     Index* first = firsts.data();
-    executor_.each_row(rows.size(), DSPMV_STEP((rows, block_size, first), (Count i),
-                                               { first[i] = (rows.begin + i) / block_size * block_size; }));
+    executor_.each_apart(rows.size(), DSPMV_STEP((rows, block_size, first), (Count i),
+                                                 { first[i] = (rows.begin + i) / block_size * block_size; }));
     return firsts;
   }
 
@@ -35,7 +35,7 @@ class AggregationSteps final : public AggregationKernels<T> {
       const auto priority = static_cast<std::uint32_t>(splitmix(seed_for_key(0, first_row + row)) >> 33U);
       mark[row] = row_length(graph.csr, row) > 1 ? priority + 1 : 0;
     });
-    executor_.each_row(marks.size(), draw);
+    executor_.each_apart(marks.size(), draw);
     return marks;
   }
 
@@ -43,19 +43,22 @@ class AggregationSteps final : public AggregationKernels<T> {
     const auto spread = DSPMV_STEP((graph, marks, nearby, is_first), (Count row), {
       if (is_first || is_undecided(nearby[row])) nearby[row] = largest_mark(graph, marks, row);
     });
-    executor_.each_row(graph.csr.rows, spread);
+    executor_.each_apart(graph.csr.rows, spread);
   }
 
-  bool decide_marks(SquareRows<T> graph, const Mark* nearby, Mark* marks) override {
+  void decide_marks(SquareRows<T> graph, const Mark* nearby, Mark* marks) override {
     const auto decide = DSPMV_STEP((graph, nearby, marks), (Count row), {
       if (!is_undecided(marks[row])) return;
       const std::uint32_t largest = largest_mark(graph, nearby, row);
       if (largest == marks[row]) marks[row] = root_mark;
       if (largest == root_mark) marks[row] = 0;
     });
-    executor_.each_row(graph.csr.rows, decide);
-    const auto is_open = DSPMV_STEP((marks), (Count row), { return is_undecided(marks[row]); });
-    return executor_.find_first(graph.csr.rows, is_open).has_value();
+    executor_.each_apart(graph.csr.rows, decide);
+  }
+
+  bool has_undecided(View<const Mark> marks) override {
+    return executor_.find_first(marks.size, DSPMV_STEP((marks), (Count i), { return is_undecided(marks.data[i]); }))
+        .has_value();
   }
 
   Buffer<Index> count_roots(View<const Mark> marks) override {
@@ -63,7 +66,7 @@ class AggregationSteps final : public AggregationKernels<T> {
     Index* count = counts.data();
     const auto note_root =
         DSPMV_STEP((marks, count), (Count i), { count[i] = i < marks.size && marks.data[i] == root_mark ? 1 : 0; });
-    executor_.each_row(counts.size(), note_root);
+    executor_.each_apart(counts.size(), note_root);
     executor_.scan(counts.view());
     return counts;
   }
@@ -74,7 +77,7 @@ class AggregationSteps final : public AggregationKernels<T> {
     const auto number_root = DSPMV_STEP((counts, first, number), (Count i), {
       number[i] = counts.data[i + 1] > counts.data[i] ? first + counts.data[i] : -1;
     });
-    executor_.each_row(numbers.size(), number_root);
+    executor_.each_apart(numbers.size(), number_root);
     return numbers;
   }
 
@@ -85,16 +88,16 @@ class AggregationSteps final : public AggregationKernels<T> {
       const Index own = aggregates[graph.first_own + row];
       to[row] = own >= 0 ? own : nearest_aggregate(graph, aggregates, row, first_row + row);
     });
-    executor_.each_row(joined.size(), join);
+    executor_.each_apart(joined.size(), join);
     return joined;
   }
 
-  Buffer<Index> join_nodes(CsrView<T> nodes, const Index* aggregates, const float* least) override {
+  Buffer<Index> join_nodes(CsrView<T> nodes, const Index* aggregates, CsrView<T> links) override {
     Buffer<Index> joined(device(), nodes.rows);
     Index* to = joined.data();
-    const auto join = DSPMV_STEP((nodes, aggregates, least, to), (Count row),
-                                 { to[row] = least[row] == INFINITY ? -1 : aggregates[nodes.columns[row]]; });
-    executor_.each_row(joined.size(), join);
+    const auto join = DSPMV_STEP((nodes, aggregates, links, to), (Count row),
+                                 { to[row] = row_length(links, row) > 1 ? aggregates[nodes.columns[row]] : -1; });
+    executor_.each_apart(joined.size(), join);
     return joined;
   }
 
@@ -105,7 +108,7 @@ class AggregationSteps final : public AggregationKernels<T> {
       const LocalIndex column = column_in_row(restriction, row, 0);
       to[row] = column == no_column ? 0 : kinds[column];
     });
-    executor_.each_row(inherited.size(), inherit);
+    executor_.each_apart(inherited.size(), inherit);
     return inherited;
   }
 

@@ -11,11 +11,11 @@ namespace dspmv {
 template <Scalar T>
 using Single = std::conditional_t<is_complex<T>, Complex<float>, float>;
 
-/// A JacobiRow for each of a rank's rows.
+/// I - W A, with only the links of A and its diagonal.
 template <Scalar T>
-struct JacobiWeights {
+struct JacobiMatrix {
+  DeviceCsr<T> csr;
   Buffer<T> weights;
-  Buffer<float> least;
 };
 
 /// Rows whose columns still have their global numbers.
@@ -46,8 +46,9 @@ class AggregationKernels {
   /// `nearby` becomes the largest mark within one link. After the first round, it skips what cannot change.
   virtual void spread_marks(SquareRows<T> graph, const Mark* marks, Mark* nearby, bool is_first) = 0;
 
-  /// Decides the rows that have the largest mark within two links, or a root. Returns whether any is undecided.
-  [[nodiscard]] virtual bool decide_marks(SquareRows<T> graph, const Mark* nearby, Mark* marks) = 0;
+  /// Decides the rows that have the largest mark within two links, or a root.
+  virtual void decide_marks(SquareRows<T> graph, const Mark* nearby, Mark* marks) = 0;
+  [[nodiscard]] virtual bool has_undecided(View<const Mark> marks) = 0;
 
   /// For each row, and for their end, the roots before it.
   [[nodiscard]] virtual Buffer<Index> count_roots(View<const Mark> marks) = 0;
@@ -59,8 +60,9 @@ class AggregationKernels {
   [[nodiscard]] virtual Buffer<Index> join_neighbours(SquareRows<T> graph, const Index* aggregates,
                                                       Index first_row) = 0;
 
-  /// The aggregate of each row's node, which is its one column in `nodes`, or -1 if the row has no links.
-  [[nodiscard]] virtual Buffer<Index> join_nodes(CsrView<T> nodes, const Index* aggregates, const float* least) = 0;
+  /// The aggregate of each row's node, which is its one column in `nodes`, or -1 if the row has no `links` beside its
+  /// diagonal.
+  [[nodiscard]] virtual Buffer<Index> join_nodes(CsrView<T> nodes, const Index* aggregates, CsrView<T> links) = 0;
 
   /// The kind of each row's first column.
   [[nodiscard]] virtual Buffer<int> inherit_kinds(CsrView<T> restriction, const int* kinds) = 0;
@@ -72,11 +74,8 @@ class TransferKernels {
  public:
   virtual ~TransferKernels() = default;
 
-  [[nodiscard]] virtual JacobiWeights<T> jacobi_weights(SquareRows<T> a, StrengthRule rule) = 0;
-
-  /// It shares the pattern of `csr`, whose rows `a` are, if it keeps every entry.
-  [[nodiscard]] virtual DeviceCsr<T> jacobi_matrix(const DeviceCsr<T>& csr, SquareRows<T> a, JacobiRows<T> jacobi,
-                                                   JacobiSide side) = 0;
+  /// It shares the pattern of `csr` if it keeps every entry. `a` describes the same rows.
+  [[nodiscard]] virtual JacobiMatrix<T> jacobi_matrix(const DeviceCsr<T>& csr, SquareRows<T> a, StrengthRule rule) = 0;
 
   /// Row i has `width` columns from stride * groups[i] on, or none if that is negative. It takes its values from row i
   /// of a block, or has ones if that is null.
@@ -96,13 +95,16 @@ class ScalingKernels {
   /// Each is a `scale_of_row`.
   [[nodiscard]] virtual Buffer<T> scales(SquareRows<T> a) = 0;
 
-  /// How many times larger the terms of each coarse row were than the row is, and so how its rounding errors have
-  /// grown. Null `growths` are ones. A row whose growth is beyond `most` is nothing but rounding, and its scale becomes
-  /// 0.
-  [[nodiscard]] virtual Buffer<double> inherit_growths(CsrView<T> restriction, const T* scales, const double* growths,
-                                                       double most, T* coarse_scales) = 0;
+  /// The size of all the terms that each row was summed from: its own size times its growth. Null `growths` are ones.
+  [[nodiscard]] virtual Buffer<double> masses(View<const T> scales, const double* growths) = 0;
+
+  /// How many times larger the mass of each coarse row is than the row, and so how its rounding errors have grown. A
+  /// row whose growth is beyond `most` gets a scale of 0.
+  [[nodiscard]] virtual Buffer<double> inherit_growths(CsrView<T> restriction, const double* masses, double most,
+                                                       T* scales) = 0;
 
   [[nodiscard]] virtual Buffer<Single<T>> scaled_values(const DeviceCsr<T>& a, Factors<T> rows, Factors<T> columns) = 0;
+  virtual void scale_in_place(DeviceCsr<T>& a, Factors<T> rows, Factors<T> columns) = 0;
   [[nodiscard]] virtual Buffer<T> scaled_magnitudes(const DeviceCsr<T>& a, Factors<T> rows, Factors<T> columns) = 0;
 
   /// What `measure` works in.

@@ -2,6 +2,7 @@
 
 // What one thread works out for one row while a level is coarsened.
 
+#include "core/bits.hpp"
 #include "core/splitmix.hpp"
 #include "device/csr/view.hpp"
 
@@ -23,24 +24,22 @@ struct StrengthRule {
 };
 
 /// A row of I - W A, where the weak entries of A have been moved to its diagonal.
-template <WideScalar V>
-struct JacobiRow {
-  V weight;
-  double least;  ///< The real part that a link has there. It is infinite in a row without any.
-};
-
-/// Such rows, by local column.
 template <Scalar T>
-struct JacobiRows {
-  const T* weights;
-  const float* least;
+struct JacobiRow {
+  T weight;
+  T diagonal;
+  T gauge;  ///< Times an entry, it has a real part of at least 1 if that is a link. It is 0 in a row without links.
 };
 
-/// How the smoothing of a restriction differs from that of a prolongation.
-struct JacobiSide {
-  bool weighs_columns;  ///< I - A W in the place of I - W A.
-  bool is_adjoint;   ///< The result is the adjoint of I - W A, for a Hermitian A.
+/// A byte for each entry of a matrix, which is 1 if the entry is kept, and how many are kept before each word of them.
+struct KeptEntries {
+  const std::uint32_t* flags;
+  const Count* before;
 };
+
+DSPMV_ON_DEVICE inline Count kept_before(KeptEntries kept, Count k) {
+  return kept.before[k / 4] + count_ones(kept.flags[k / 4] & ((1U << (8 * (k % 4))) - 1));
+}
 
 /// Unlike fmax, it is one instruction on a CPU.
 DSPMV_ON_DEVICE inline double larger_of(double a, double b) {
@@ -61,14 +60,20 @@ DSPMV_ON_DEVICE bool may_link(SquareRows<T> a, Count row, Count k) {
   return column != a.first_own + row && (a.kinds == nullptr || a.kinds[column] == a.kinds[a.first_own + row]);
 }
 
+template <Scalar T>
+DSPMV_ON_DEVICE bool is_link(StrengthRule rule, T gauge, T value) {
+  return rule.threshold == 0 ? !is_zero(gauge) : real_part(product_of(gauge, value)) >= 1;
+}
+
 /// What turns a number onto the positive axis.
 template <WideScalar V>
 DSPMV_ON_DEVICE V inverse_phase(V z) {
-  return is_zero(z) ? static_cast<V>(1.0) : conj(z) / magnitude(z);
+  if (imaginary_part(z) == 0) return static_cast<V>(real_part(z) < 0 ? -1.0 : 1.0);
+  return conj(z) / magnitude(z);
 }
 
 template <Scalar T>
-DSPMV_ON_DEVICE JacobiRow<Wide<T>> jacobi_row(SquareRows<T> a, StrengthRule rule, Count row) {
+DSPMV_ON_DEVICE JacobiRow<T> jacobi_row(SquareRows<T> a, StrengthRule rule, Count row) {
   const Wide<T> diagonal = diagonal_entry(a, row);
   const Wide<T> turn = rule.has_magnitudes ? static_cast<Wide<T>>(1.0) : -inverse_phase(diagonal);
   double length = 0;
@@ -76,56 +81,26 @@ DSPMV_ON_DEVICE JacobiRow<Wide<T>> jacobi_row(SquareRows<T> a, StrengthRule rule
   for (Count k = a.csr.starts[row]; k < a.csr.starts[row + 1]; ++k) {
     const auto value = static_cast<Wide<T>>(a.csr.values[k]);
     length += magnitude(value);
-    if (may_link(a, row, k)) strongest = larger_of(strongest, real_part(product_of(turn, value)));
+    strongest = larger_of(strongest, may_link(a, row, k) ? real_part(product_of(turn, value)) : 0);
   }
   // The smoother alone solves a row that its diagonal dominates, such as one with a penalty.
-  const bool is_alone = length <= 1.2 * magnitude(diagonal) || (rule.threshold > 0 && strongest == 0);
-  const double least = is_alone ? INFINITY : rule.threshold > 0 ? rule.threshold * strongest : -INFINITY;
+  const double least = rule.threshold == 0 ? 1 : rule.threshold * strongest;
+  const bool is_alone = length <= 1.2 * magnitude(diagonal) || least == 0;
+  const auto gauge = static_cast<T>((is_alone ? 0 : 1 / least) * turn);
 
   Wide<T> lumped = diagonal;
   double links = 0;
   for (Count k = a.csr.starts[row]; k < a.csr.starts[row + 1]; ++k) {
-    if (!may_link(a, row, k)) continue;
-    const auto value = static_cast<Wide<T>>(a.csr.values[k]);
-    const bool is_link = real_part(product_of(turn, value)) >= least;
-    links += is_link ? magnitude(value) : 0;
-    lumped += is_link ? static_cast<Wide<T>>(0.0) : value;
+    const Wide<T> value = (may_link(a, row, k) ? 1.0 : 0.0) * static_cast<Wide<T>>(a.csr.values[k]);
+    const double kept = is_link(rule, gauge, a.csr.values[k]) ? 1 : 0;
+    links += kept * magnitude(value);
+    lumped += (1 - kept) * value;
   }
   const double divisor = is_alone ? length : magnitude(lumped) + links;
-  const double step = divisor == 0 ? 0 : rule.damping / divisor;
-  const JacobiRow<Wide<T>> found = {-step * turn, is_alone ? least : least * step};
+  const Wide<T> weight = (divisor == 0 ? 0 : -rule.damping / divisor) * turn;
+  const JacobiRow<T> found = {static_cast<T>(weight),
+                              static_cast<T>(static_cast<Wide<T>>(1.0) - product_of(weight, lumped)), gauge};
   return found;
-}
-
-/// Returns the length of a row of the Jacobi matrix, and stores the row from `place` on in the arrays that are not
-/// null.
-template <Scalar T>
-DSPMV_ON_DEVICE Count write_jacobi_row(SquareRows<T> a, JacobiRows<T> jacobi, JacobiSide side, Count row,
-                                       CsrEntries<T> to, Count place) {
-  const Count own = a.first_own + row;
-  Count length = 0;
-  Count diagonal_place = -1;
-  auto lumped = static_cast<T>(0.0);
-  for (Count k = a.csr.starts[row]; k < a.csr.starts[row + 1]; ++k) {
-    const LocalIndex column = a.csr.columns[k];
-    if (column != own && !may_link(a, row, k)) continue;
-    const T value = a.csr.values[k];
-    const T by_row = -product_of(jacobi.weights[own], value);
-    const T weighed = side.weighs_columns ? -product_of(jacobi.weights[column], value) : by_row;
-    const bool is_link = column != own && real_part(by_row) >= jacobi.least[own];
-    if (!is_link) lumped += by_row;
-    if (column == own) {
-      diagonal_place = place + length;
-    } else if (side.is_adjoint ? real_part(weighed) < jacobi.least[column] : !is_link) {
-      continue;
-    }
-    if (to.columns != nullptr) to.columns[place + length] = column;
-    if (to.values != nullptr) to.values[place + length] = weighed;
-    ++length;
-  }
-  if (side.is_adjoint) lumped = conj(lumped);
-  if (to.values != nullptr && diagonal_place >= 0) to.values[diagonal_place] = static_cast<T>(1.0) + lumped;
-  return length;
 }
 
 /// In the search for roots, a row's mark is its priority, until it becomes this one or 0.

@@ -2,7 +2,6 @@
 
 // What one thread does to bring a level's numbers near 1 and into single precision.
 
-#include "core/bits.hpp"
 #include "device/multigrid/rows.hpp"
 
 namespace dspmv {
@@ -51,7 +50,7 @@ template <Scalar T>
 DSPMV_ON_DEVICE Wide<T> factor_at(Factors<T> factors, Count i) {
   const auto scale = static_cast<Wide<T>>(factors.scales[i]);
   const Wide<T> factor = factors.keeps_phase ? scale : static_cast<Wide<T>>(magnitude(scale));
-  return factors.inverts && !is_zero(factor) ? conj(factor) / squared_magnitude(factor) : factor;
+  return factors.inverts && !is_zero(factor) ? inverse_phase(factor) / magnitude(factor) : factor;
 }
 
 /// The two factors meet first, so that a Hermitian matrix stays one to the last bit.

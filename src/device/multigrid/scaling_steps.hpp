@@ -15,29 +15,35 @@ class ScalingSteps final : public ScalingKernels<T> {
   Buffer<T> scales(SquareRows<T> a) override {
     Buffer<T> found(device(), a.csr.rows);
     T* to = found.data();
-    executor_.each_row(found.size(),
-                       DSPMV_STEP((a, to), (Count row), { to[row] = static_cast<T>(scale_of_row(a, row)); }));
+    executor_.each_row(a.csr, DSPMV_STEP((a, to), (Count row), { to[row] = static_cast<T>(scale_of_row(a, row)); }));
     return found;
   }
 
-  Buffer<double> inherit_growths(CsrView<T> restriction, const T* scales, const double* growths, double most,
-                                 T* coarse_scales) override {
+  Buffer<double> masses(View<const T> scales, const double* growths) override {
+    Buffer<double> found(device(), scales.size);
+    double* to = found.data();
+    const auto weigh = DSPMV_STEP((scales, growths, to), (Count row), {
+      const double scale = magnitude(static_cast<Wide<T>>(scales.data[row]));
+      to[row] = scale == 0 ? 0 : (growths == nullptr ? 1 : growths[row]) / scale / scale;
+    });
+    executor_.each_apart(scales.size, weigh);
+    return found;
+  }
+
+  Buffer<double> inherit_growths(CsrView<T> restriction, const double* masses, double most, T* scales) override {
     Buffer<double> inherited(device(), restriction.rows);
     double* to = inherited.data();
-    const auto inherit = DSPMV_STEP((restriction, scales, growths, most, coarse_scales, to), (Count row), {
-      const double coarse = magnitude(static_cast<Wide<T>>(coarse_scales[row]));
-      double growth = 0;
+    const auto inherit = DSPMV_STEP((restriction, masses, most, scales, to), (Count row), {
+      double mass = 0;
       for (Count k = restriction.starts[row]; k < restriction.starts[row + 1]; ++k) {
-        const LocalIndex column = restriction.columns[k];
-        const double weight = magnitude(static_cast<Wide<T>>(restriction.values[k]));
-        const double fine = magnitude(static_cast<Wide<T>>(scales[column]));
-        const double term = fine == 0 ? 0 : (weight < 1 ? weight : 1) * coarse / fine;
-        growth += term * term * (growths == nullptr ? 1 : growths[column]);
+        const double share = squared_magnitude(static_cast<Wide<T>>(restriction.values[k]));
+        mass += (share < 1 ? share : 1) * masses[restriction.columns[k]];
       }
+      const double growth = mass * squared_magnitude(static_cast<Wide<T>>(scales[row]));
       to[row] = growth <= most ? growth : 0;
-      if (growth > most) coarse_scales[row] = static_cast<T>(0.0);
+      if (growth > most) scales[row] = static_cast<T>(0.0);
     });
-    executor_.each_row(inherited.size(), inherit);
+    executor_.each_row(restriction, inherit);
     return inherited;
   }
 
@@ -49,6 +55,14 @@ class ScalingSteps final : public ScalingKernels<T> {
                                   { store_single(to, k, scaled_entry(a, rows, columns, row, k)); });
     executor_.each_entry(a, {0, csr.entries()}, scale);
     return values;
+  }
+
+  void scale_in_place(DeviceCsr<T>& csr, Factors<T> rows, Factors<T> columns) override {
+    T* to = csr.values.data();
+    const CsrView<T> a = csr.view();
+    const auto scale = DSPMV_STEP((a, rows, columns, to), (Count row, Count k),
+                                  { to[k] = static_cast<T>(scaled_entry(a, rows, columns, row, k)); });
+    executor_.each_entry(a, {0, csr.entries()}, scale);
   }
 
   Buffer<T> scaled_magnitudes(const DeviceCsr<T>& csr, Factors<T> rows, Factors<T> columns) override {
@@ -76,7 +90,7 @@ class ScalingSteps final : public ScalingKernels<T> {
         sums[(i * b.width) + j] = sum;
       }
     });
-    executor_.each_row(fold.sums, add_up);
+    executor_.each_apart(fold.sums, add_up);
     while (fold.sums > 1) {
       const double* terms = sums;
       fold = fold_of(fold.sums);
@@ -88,7 +102,7 @@ class ScalingSteps final : public ScalingKernels<T> {
           sum += terms[(row * width) + (i % width)];
         sums[i] = sum;
       });
-      executor_.each_row(fold.sums * width, add_again);
+      executor_.each_apart(fold.sums * width, add_again);
     }
   }
 
@@ -101,7 +115,7 @@ class ScalingSteps final : public ScalingKernels<T> {
         store_single(to, i, element / unit_for(norms[j]));
       }
     });
-    executor_.each_row(b.rows, scale);
+    executor_.each_apart(b.rows, scale);
   }
 
   void leave(const Single<T>* scaled, const T* scales, const double* norms, Block<const T> b, Block<T> y,
@@ -117,7 +131,7 @@ class ScalingSteps final : public ScalingKernels<T> {
         y.data[i] = element;
       }
     });
-    executor_.each_row(y.rows, unscale);
+    executor_.each_apart(y.rows, unscale);
   }
 
  private:

@@ -12,29 +12,42 @@ class TransferSteps final : public TransferKernels<T> {
  public:
   explicit TransferSteps(Executor executor) : executor_(executor) {}
 
-  JacobiWeights<T> jacobi_weights(SquareRows<T> a, StrengthRule rule) override {
-    JacobiWeights<T> jacobi{{device(), a.csr.rows}, {device(), a.csr.rows}};
-    T* weights = jacobi.weights.data();
-    float* least = jacobi.least.data();
-    const auto weigh = DSPMV_STEP((a, rule, weights, least), (Count row), {
-      const JacobiRow<Wide<T>> found = jacobi_row(a, rule, row);
-      weights[row] = static_cast<T>(found.weight);
-      least[row] = static_cast<float>(found.least);
+  /// Only the weights are found row by row, since a GPU writes entries far faster if it has a thread for each.
+  JacobiMatrix<T> jacobi_matrix(const DeviceCsr<T>& csr, SquareRows<T> a, StrengthRule rule) override {
+    Buffer<JacobiRow<T>> found(device(), csr.rows);
+    Buffer<T> weights(device(), csr.rows);
+    JacobiRow<T>* rows = found.data();
+    T* weight = weights.data();
+    const auto weigh = DSPMV_STEP((a, rule, rows, weight), (Count row), {
+      const JacobiRow<T> mine = jacobi_row(a, rule, row);
+      rows[row] = mine;
+      weight[row] = mine.weight;
     });
-    executor_.each_row(a.csr.rows, weigh);
-    return jacobi;
-  }
+    executor_.each_row(a.csr, weigh);
 
-  DeviceCsr<T> jacobi_matrix(const DeviceCsr<T>& csr, SquareRows<T> a, JacobiRows<T> jacobi, JacobiSide side) override {
-    Buffer<Count> starts(device(), csr.starts.size());
-    walk_jacobi_rows(a, jacobi, side, {nullptr, nullptr}, starts.data());
-    const Count entries = total_after_scan(executor_, starts);
-    const bool keeps_all = entries == csr.entries();
-    Buffer<LocalIndex> columns(device(), keeps_all ? 0 : entries);
-    Buffer<T> values(device(), entries);
-    if (entries > 0) walk_jacobi_rows(a, jacobi, side, {columns.data(), values.data()}, starts.data());
-    if (keeps_all) return {csr.cols, csr.starts.share(), csr.columns.share(), std::move(values)};
-    return {csr.cols, std::move(starts), std::move(columns), std::move(values)};
+    Buffer<std::uint32_t> words(device(), (csr.entries() / 4) + 1);
+    device().clear(words.data() + words.size() - 1, size_of<std::uint32_t>);
+    auto* flags = reinterpret_cast<std::uint8_t*>(words.data());
+    const auto flag = DSPMV_STEP((a, rule, rows, flags), (Count row, Count k), {
+      const bool is_strong = is_link(rule, rows[row].gauge, a.csr.values[k]);
+      flags[k] = (may_link(a, row, k) ? is_strong : a.csr.columns[k] == a.first_own + row) ? 1 : 0;
+    });
+    executor_.each_entry(a.csr, {0, csr.entries()}, flag);
+    Buffer<Count> counts(device(), words.size() + 1);
+    const KeptEntries kept{words.data(), counts.data()};
+    DeviceCsr<T> jacobi = room_for_kept(csr, kept, counts);
+
+    const CsrEntries<T> to{jacobi.entries() == csr.entries() ? nullptr : jacobi.columns.data(), jacobi.values.data()};
+    const auto fill = DSPMV_STEP((a, rows, flags, kept, to), (Count row, Count k), {
+      if (flags[k] == 0) return;
+      const Count place = kept_before(kept, k);
+      const LocalIndex column = a.csr.columns[k];
+      if (to.columns != nullptr) to.columns[place] = column;
+      to.values[place] =
+          column == a.first_own + row ? rows[row].diagonal : -product_of(rows[row].weight, a.csr.values[k]);
+    });
+    executor_.each_entry(a.csr, {0, csr.entries()}, fill);
+    return {std::move(jacobi), std::move(weights)};
   }
 
   UnnumberedRows<T> grouped_rows(View<const Index> groups, int stride, int width, const T* block) override {
@@ -42,7 +55,7 @@ class TransferSteps final : public TransferKernels<T> {
     Count* start = starts.data();
     const auto measure = DSPMV_STEP((groups, width, start), (Count row),
                                     { start[row] = row < groups.size && groups.data[row] >= 0 ? width : 0; });
-    executor_.each_row(starts.size(), measure);
+    executor_.each_apart(starts.size(), measure);
     const Count entries = total_after_scan(executor_, starts);
     UnnumberedRows<T> rows{std::move(starts), {device(), entries}, {device(), entries}};
     Index* columns = rows.columns.data();
@@ -53,7 +66,7 @@ class TransferSteps final : public TransferKernels<T> {
         values[start[row] + j] = block == nullptr ? static_cast<T>(1.0) : block[(row * width) + j];
       }
     });
-    executor_.each_row(groups.size, fill);
+    executor_.each_apart(groups.size, fill);
     return rows;
   }
 
@@ -62,19 +75,23 @@ class TransferSteps final : public TransferKernels<T> {
     const auto factor = DSPMV_STEP((gram, size, noise, r, inverse), (Count i), {
       factor_gram_block(gram, i * size, size, noise, r + (i * size * size), inverse + (i * size * size));
     });
-    executor_.each_row(gram.rows / size, factor);
+    executor_.each_apart(gram.rows / size, factor);
   }
 
-  /// Measures the rows if there are no values to store. One kernel does both, so that no rounding can tell them apart.
-  /// It is public because nvcc lets no other member hold a kernel's lambda.
-  void walk_jacobi_rows(SquareRows<T> a, JacobiRows<T> jacobi, JacobiSide side, CsrEntries<T> to, Count* starts) {
-    const auto walk = DSPMV_STEP((a, jacobi, side, to, starts), (Count row), {
-      const bool measures = to.values == nullptr;
-      const Count length =
-          row < a.csr.rows ? write_jacobi_row(a, jacobi, side, row, to, measures ? 0 : starts[row]) : 0;
-      if (measures) starts[row] = length;
-    });
-    executor_.each_row(Count{a.csr.rows} + 1, walk);
+  /// Finds the `counts` of what is kept, and the row starts. It is public because nvcc lets no other member hold a
+  /// kernel's lambda.
+  DeviceCsr<T> room_for_kept(const DeviceCsr<T>& csr, KeptEntries kept, Buffer<Count>& counts) {
+    Count* count = counts.data();
+    executor_.each_apart(counts.size() - 1,
+                         DSPMV_STEP((kept, count), (Count i), { count[i] = count_ones(kept.flags[i]); }));
+    const Count entries = total_after_scan(executor_, counts);
+    if (entries == csr.entries()) return {csr.cols, csr.starts.share(), csr.columns.share(), {device(), entries}};
+    DeviceCsr<T> room(csr.cols, {device(), csr.starts.size()}, {device(), entries}, {device(), entries});
+    const Count* old = csr.starts.data();
+    Count* starts = room.starts.data();
+    executor_.each_apart(csr.starts.size(),
+                         DSPMV_STEP((kept, old, starts), (Count row), { starts[row] = kept_before(kept, old[row]); }));
+    return room;
   }
 
  private:

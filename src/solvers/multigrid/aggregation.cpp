@@ -12,12 +12,11 @@ Buffer<Mark> find_roots(const DistributedCsr<T>& graph) {
   const SquareRows<T> rows = square_rows(graph);
   Buffer<Mark> marks = collectively(comm, [&] { return kernels.first_marks(rows, graph.rows().owned().begin); });
   Buffer<Mark> nearby = collectively(comm, [&] { return Buffer<Mark>(graph.device(), marks.size()); });
-  for (bool is_first = true;; is_first = false) {
-    kernels.spread_marks(rows, by_column(graph, marks).data(), nearby.data(), is_first);
-    const Buffer<Mark> all_nearby = by_column(graph, nearby);
-    const bool is_open =
-        collectively(comm, [&] { return kernels.decide_marks(rows, all_nearby.data(), marks.data()); });
-    if (!comm.max(static_cast<int>(is_open))) return marks;
+  for (int round = 1;; ++round) {
+    kernels.spread_marks(rows, by_column(graph, marks).data(), nearby.data(), round == 1);
+    kernels.decide_marks(rows, by_column(graph, nearby).data(), marks.data());
+    if (round < 6 || round % 2 != 0) continue;  // a round too many costs less than waiting for the device
+    if (comm.max(collectively(comm, [&] { return kernels.has_undecided(marks.view()) ? 1 : 0; })) == 0) return marks;
   }
 }
 

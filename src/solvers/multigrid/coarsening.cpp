@@ -16,7 +16,8 @@ JacobiStep<T> jacobi_step_for(const Level<T>& level, bool is_hermitian) {
   const double damping = is_hermitian ? (has_nodes ? 2 : 1.5) : 1.2;
   // Moving weak entries to the diagonal keeps the constants, but no other near-null vector.
   const StrengthRule rule{errors.vectors > 0 ? 0 : threshold, damping, false};
-  return {level.a, rule, errors.has_kinds() ? by_column(level.a, errors.kinds) : Buffer<int>()};
+  const Buffer<int> kinds = errors.has_kinds() ? by_column(level.a, errors.kinds) : Buffer<int>();
+  return jacobi_step(level.a, rule, kinds.data());
 }
 
 template <Scalar T>
@@ -31,28 +32,32 @@ struct Transfers {
   Buffer<T> near_null;
 };
 
-/// P = (I - W A) T and R = T^H (I - A W), or T and T^H themselves unless it `smooths`. Each matrix goes as soon as it
-/// has served, since this is where the set-up holds most.
+/// P = (I - W A) T and R = T^H (I - A W), which for a Hermitian A is P^H. Unless it `smooths`, they are T and T^H. Each
+/// matrix goes as soon as it has served, since this is where the set-up holds most.
 template <Scalar T>
 std::optional<Transfers<T>> make_transfers(const Level<T>& level, bool is_hermitian, bool smooths,
                                            std::optional<Tentative<T>>* kept) {
-  const JacobiStep<T> jacobi = jacobi_step_for(level, is_hermitian);
-  std::optional<DistributedCsr<T>> step = jacobi.for_prolongation();
+  std::optional<JacobiStep<T>> step = jacobi_step_for(level, is_hermitian);
   std::optional<Tentative<T>> tentative = [&]() -> std::optional<Tentative<T>> {
     if (kept != nullptr && *kept) return shared(**kept);
-    return level.errors.vectors > 0 ? tentative_of_vectors(level, jacobi.least_links()) : tentative_of_constants(*step);
+    return level.errors.vectors > 0 ? tentative_of_vectors(level, step->matrix) : tentative_of_constants(step->matrix);
   }();
   if (!tentative) return std::nullopt;
   if (kept != nullptr) *kept = shared(*tentative);
-
-  DistributedCsr<T> prolongator =
-      smooths ? sparse_product(*step, tentative->prolongator) : tentative->prolongator.share();
-  step.reset();
-  DistributedCsr<T> restrictor = oriented_csr(tentative->prolongator, Orientation::adjoint);
   Buffer<T> near_null = std::move(tentative->near_null);
+
+  const auto smoothed = [&] { return sparse_product(step->matrix, tentative->prolongator); };
+  if (smooths && !is_hermitian) {
+    DistributedCsr<T> adjoint = oriented_csr(tentative->prolongator, Orientation::adjoint);
+    DistributedCsr<T> prolongator = smoothed();
+    tentative.reset();
+    return Transfers<T>{std::move(prolongator), sparse_product(adjoint, weighted_on_the_right(std::move(*step))),
+                        std::move(near_null)};
+  }
+  DistributedCsr<T> prolongator = smooths ? smoothed() : tentative->prolongator.share();
+  step.reset();
   tentative.reset();
-  if (smooths) restrictor = sparse_product(restrictor, jacobi.for_restriction(is_hermitian));
-  return Transfers<T>{std::move(prolongator), std::move(restrictor), std::move(near_null)};
+  return Transfers<T>{prolongator.share(), oriented_csr(prolongator, Orientation::adjoint), std::move(near_null)};
 }
 
 /// R A P, unless it or A P has more than `most` entries.
@@ -78,12 +83,13 @@ Level<T> next_level(const Level<T>& fine, Transfers<T>& transfers, DistributedCs
       std::move(a),
       std::move(coarse_scales),
       {errors.vectors > 0 ? errors.vectors : errors.block_size, errors.vectors, std::move(transfers.near_null)}};
-  const Buffer<T> scales = by_column(r, fine.scales);
-  const Buffer<double> growths = fine.is_finest ? Buffer<double>() : by_column(r, fine.growths);
+  const Buffer<double> masses = by_column(r, collectively(r.context->comm, [&] {
+                                            return kernels.scaling->masses(fine.scales.view(), fine.growths.data());
+                                          }));
   const Buffer<int> kinds = errors.has_kinds() ? by_column(r, errors.kinds) : Buffer<int>();
   collectively(r.context->comm, [&] {
-    coarse.growths = kernels.scaling->inherit_growths(r.local.view(), scales.data(), growths.data(), most_growth<T>,
-                                                      coarse.scales.data());
+    coarse.growths =
+        kernels.scaling->inherit_growths(r.local.view(), masses.data(), most_growth<T>, coarse.scales.data());
     if (errors.has_kinds()) coarse.errors.kinds = kernels.aggregation->inherit_kinds(r.local.view(), kinds.data());
   });
   return coarse;

@@ -125,7 +125,8 @@ class Multigrid<T>::Hierarchy {
     return coarsen(level, is_hermitian_, &tentatives_[depth]);
   }
 
-  /// It uses up the transfers. They are applied once in a cycle, which would not repay a conversion from CSR.
+  /// It uses up the transfers. Only the finest matrix is regular enough, and used enough, to repay a conversion from
+  /// CSR.
   static Stage stage_of(Level<T> level, std::optional<Coarsening<T>>& next) {
     const Buffer<T>& fine = level.scales;
     Stage stage{};
@@ -139,7 +140,7 @@ class Multigrid<T>::Hierarchy {
       stage.inverse = std::make_unique<Matrix<Single<T>>>(dense_inverse(level), Orientation::plain, Format::csr);
     }
     stage.a = scaled_operator<T>(std::move(level.a), {fine.data(), true, false}, fine, {nullptr, false, false},
-                                 Format::automatic);
+                                 level.is_finest ? Format::automatic : Format::csr);
     return stage;
   }
 

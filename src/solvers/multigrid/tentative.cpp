@@ -76,7 +76,7 @@ DistributedCsr<T> graph_of_nodes(const Level<T>& level, const DistributedCsr<T>&
   });
   sizes = sparse_product(sizes, nodes);
   sizes = sparse_product(transposed_csr(nodes), sizes);
-  return JacobiStep<T>(sizes, {.threshold = 0.1, .damping = 1, .has_magnitudes = true}).for_prolongation();
+  return jacobi_step(sizes, {.threshold = 0.1, .damping = 1, .has_magnitudes = true}).matrix;
 }
 
 /// Each aggregate's part of the vectors is Q R, by Cholesky's method. Q is the prolongator's, and R the next level's.
@@ -108,7 +108,7 @@ std::optional<Tentative<T>> tentative_of_constants(const DistributedCsr<T>& grap
 }
 
 template <Scalar T>
-std::optional<Tentative<T>> tentative_of_vectors(const Level<T>& level, const float* least_links) {
+std::optional<Tentative<T>> tentative_of_vectors(const Level<T>& level, const DistributedCsr<T>& links) {
   const Context& context = *level.a.context;
   const Layout& rows = level.a.rows();
   const auto& [block_size, vectors, near_null, kinds] = level.errors;
@@ -119,7 +119,7 @@ std::optional<Tentative<T>> tentative_of_vectors(const Level<T>& level, const fl
 
   const Buffer<Index> of_node = by_column(nodes, aggregates.of_row);
   const Buffer<Index> of_row = collectively(context.comm, [&] {
-    return multigrid_kernels_for(nodes).aggregation->join_nodes(nodes.local.view(), of_node.data(), least_links);
+    return multigrid_kernels_for(nodes).aggregation->join_nodes(nodes.local.view(), of_node.data(), links.local.view());
   });
   const Layout coarse = coarse_layout(context, aggregates.roots, vectors);
   return orthonormalized(grouped_matrix(context, rows, coarse, of_row, vectors, vectors, near_null.data()), vectors);

@@ -20,9 +20,9 @@ struct Tentative {
 template <Scalar T>
 std::optional<Tentative<T>> tentative_of_constants(const DistributedCsr<T>& graph);
 
-/// Orthonormal columns that span the near-null vectors on each aggregate of nodes. It leaves out the rows whose
-/// `least_links` are infinite.
+/// Orthonormal columns that span the near-null vectors on each aggregate of nodes. It leaves out the rows that have no
+/// `links`.
 template <Scalar T>
-std::optional<Tentative<T>> tentative_of_vectors(const Level<T>& level, const float* least_links);
+std::optional<Tentative<T>> tentative_of_vectors(const Level<T>& level, const DistributedCsr<T>& links);
 
 }  // namespace dspmv

@@ -77,23 +77,36 @@ bool add_entries(Device& device, const DeviceCsr<T>& a, Count row, Terms<T>& ter
   return std::ranges::is_sorted(columns);
 }
 
-/// Adds terms until they cover all rows, and returns whether there was room for them. `masks` gets those of the rows.
-/// If it is null, a sample of the rows stands for all. Each round adds the entries of a row that is not yet covered.
-template <Scalar T, typename Mask>
-bool cover_rows(const Executor& executor, const DeviceCsr<T>& csr, Terms<T>& terms, Mask* masks) {
+/// The first of a sample of the rows that the terms do not cover.
+template <Scalar T>
+std::optional<Count> uncovered_sample(const Executor& executor, CsrView<T> a, const Terms<T>& terms) {
   constexpr Count samples = 1024;
   constexpr Count large_prime = 2'654'435'761;  // so that the sample has no period in common with a grid
-  const CsrView<T> a = csr.view();
-  const bool is_sample = masks == nullptr;
-  const auto row_of = [=] DSPMV_PORTABLE(Count i) { return is_sample ? (i + 1) * large_prime % a.rows : i; };
-  while (const std::optional<Count> uncovered =
-             executor.find_first(is_sample ? samples : a.rows, [=] __device__(Count i) {
-               const Count row = row_of(i);
-               const unsigned mask = terms.mask_of(a, row);
-               if (!is_sample) masks[row] = static_cast<Mask>(mask);
-               return count_ones(mask) < row_length(a, row);
-             })) {
-    if (!add_entries(executor.device(), csr, row_of(*uncovered), terms)) return false;
+  const auto row_of = [=] DSPMV_PORTABLE(Count i) { return (i + 1) * large_prime % a.rows; };
+  const std::optional<Count> found = executor.find_first(
+      samples, [=] __device__(Count i) { return count_ones(terms.mask_of(a, row_of(i))) < row_length(a, row_of(i)); });
+  return found ? std::optional(row_of(*found)) : std::nullopt;
+}
+
+/// The first of all rows that they do not cover. If there is none, `masks` has those of all rows.
+template <Scalar T, typename Mask>
+std::optional<Count> uncovered_row(const Executor& executor, CsrView<T> a, const Terms<T>& terms, Mask* masks) {
+  Buffer<long long> found(executor.device(), std::vector<long long>{a.rows});
+  executor.each_row(a, [=, first = found.data()] __device__(Count row) {
+    if (row > *first) return;
+    const unsigned mask = terms.mask_of(a, row);
+    masks[row] = static_cast<Mask>(mask);
+    if (count_ones(mask) < row_length(a, row) && row < load_from_l2(first)) atomicMin(first, row);
+  });
+  const Count first = download_one(executor.device(), found.data());
+  return first < a.rows ? std::optional(first) : std::nullopt;
+}
+
+/// Adds the entries of each row that `uncovered()` finds to the terms. Returns whether there was room for them.
+template <Scalar T>
+bool cover_rows(Device& device, const DeviceCsr<T>& a, Terms<T>& terms, const auto& uncovered) {
+  while (const std::optional<Count> row = uncovered()) {
+    if (!add_entries(device, a, *row, terms)) return false;
   }
   return true;
 }
@@ -183,7 +196,8 @@ template <typename Mask, Scalar T>
 std::unique_ptr<LocalMatrix<T>> make_masked(Queue queue, const DeviceCsr<T>& a, Terms<T>& terms) {
   if (!has_bits_for<Mask>(terms) || size_of<Mask> * a.rows > queue.device.room()) return nullptr;
   Buffer<Mask> masks(queue.device, a.rows);
-  if (!cover_rows(Executor(queue), a, terms, masks.data()) || !has_bits_for<Mask>(terms)) return nullptr;
+  const auto uncovered = [&] { return uncovered_row(Executor(queue), a.view(), terms, masks.data()); };
+  if (!cover_rows(queue.device, a, terms, uncovered) || !has_bits_for<Mask>(terms)) return nullptr;
   return std::make_unique<StencilMatrix<T, Mask>>(queue, terms, std::move(masks));
 }
 
@@ -194,7 +208,8 @@ std::unique_ptr<LocalMatrix<T>> make_stencil(Queue queue, const DeviceCsr<T>& a)
   constexpr Count least_entries = 250'000;  // below which any format takes no longer than its launch
   if (a.entries() < least_entries || a.entries() > most_terms * Count{a.rows}) return nullptr;
   Terms<T> terms;
-  if (!cover_rows<T, std::uint8_t>(Executor(queue), a, terms, nullptr)) return nullptr;  // as with most matrices
+  const auto uncovered = [&] { return uncovered_sample(Executor(queue), a.view(), terms); };
+  if (!cover_rows(queue.device, a, terms, uncovered)) return nullptr;  // as with most matrices
   std::unique_ptr<LocalMatrix<T>> narrow = make_masked<std::uint8_t>(queue, a, terms);
   return has_bits_for<std::uint8_t>(terms) ? std::move(narrow) : make_masked<unsigned>(queue, a, terms);
 }

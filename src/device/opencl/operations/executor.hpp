@@ -33,7 +33,8 @@ class Executor {
   [[nodiscard]] Device& device() const { return queue_->device(); }
 
   void each(Count size, const auto& step) const { run(each_driver, grid_for(size), step, size); }
-  void each_row(Count size, const auto& step) const { each(size, step); }
+  void each_apart(Count size, const auto& step) const { each(size, step); }
+  void each_row(CsrView<T> a, const auto& step) const { each(a.rows, step); }
 
   /// A work-item takes all the lanes of a slice, since no warp is there to share them.
   void each_slice(Count size, const auto& step) const { run(each_driver, grid_for(size, 64), step, size); }
