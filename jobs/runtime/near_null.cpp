@@ -11,7 +11,7 @@ std::vector<Option> MultigridOptions::options() {
                   "Gives a row of two or three coordinates for each node, from which multigrid makes the rigid-body "
                   "modes of an elastic body.")
           .excludes("--near-null")
-          .see("linear-systems.md#what-multigrid-can-be-told"),
+          .see("multigrid.md#what-you-can-tell-it"),
       file_option("--near-null", near_null,
                   "Gives up to 16 vectors, as columns, that the matrix nearly annihilates. Multigrid keeps them on "
                   "its coarse levels."),
