@@ -24,6 +24,27 @@ double sum_in_fours(CsrView<T> a, Count row, const Operands<T, 1>& operands) {
   return front[0] + front[1];
 }
 
+template <Scalar T, int size>
+[[gnu::always_inline]] inline Pack<T, size> sum_of_row(CsrView<T> a, Count entries, Count row,
+                                                       const Operands<T, size>& operands) {
+  constexpr Count stretch = 256;  // in one chain, the roundings of a long row of equal terms would all go one way
+  if constexpr (size == 1 && !is_complex<T>) {
+    const Count end = a.starts[row + 1];
+    if (end + 3 <= entries && end - a.starts[row] <= stretch) return {static_cast<T>(sum_in_fours(a, row, operands))};
+  }
+  Pack<Accumulator<T>, size> sum{};  // a float would stop growing in a row of millions
+  for (Count first = a.starts[row]; first < a.starts[row + 1]; first += stretch) {
+    Pack<Accumulator<T>, size> part{};
+    for (Count k = first; k < std::min(first + stretch, a.starts[row + 1]); ++k) {
+      for (int j = 0; j < size; ++j) part[j] += Accumulator<T>{a.values[k]} * operands.x_at(a.columns[k])[j];
+    }
+    sum += part;
+  }
+  Pack<T, size> rounded{};
+  for (int j = 0; j < size; ++j) rounded[j] = static_cast<T>(sum[j]);
+  return rounded;
+}
+
 template <Scalar T>
 class CsrMatrix final : public LocalMatrix<T> {
  public:
@@ -34,27 +55,9 @@ class CsrMatrix final : public LocalMatrix<T> {
 
   void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override {
     const CsrView<T> a = a_.view();
-    constexpr Count stretch = 256;  // in one chain, the roundings of a long row of equal terms would all go one way
-    multiply_in_groups(x, y, epilogue, a_.entries(), [&]<int size>(const Operands<T, size>& operands, Range group) {
-      for (Count row = group.begin; row < group.end; ++row) {
-        if constexpr (size == 1 && !is_complex<T>) {
-          if (a.starts[row + 1] + 4 <= a_.entries() && row_length(a, row) <= stretch) {
-            operands.store(row, {static_cast<T>(sum_in_fours(a, row, operands))});
-            continue;
-          }
-        }
-        Pack<Accumulator<T>, size> sum{};  // a float would stop growing in a row of millions
-        for (Count first = a.starts[row]; first < a.starts[row + 1]; first += stretch) {
-          Pack<Accumulator<T>, size> part{};
-          for (Count k = first; k < std::min(first + stretch, a.starts[row + 1]); ++k) {
-            for (int j = 0; j < size; ++j) part[j] += Accumulator<T>{a.values[k]} * operands.x_at(a.columns[k])[j];
-          }
-          sum += part;
-        }
-        Pack<T, size> rounded{};
-        for (int j = 0; j < size; ++j) rounded[j] = static_cast<T>(sum[j]);
-        operands.store(row, rounded);
-      }
+    const Count entries = a_.entries();
+    multiply_in_groups(x, y, epilogue, entries, [&]<int size>(const Operands<T, size>& operands, Range group) {
+      for (Count row = group.begin; row < group.end; ++row) operands.store(row, sum_of_row(a, entries, row, operands));
     });
   }
 

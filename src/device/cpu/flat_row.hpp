@@ -87,8 +87,9 @@ class FlatRow {
       Count done = 0;
       do {
         std::memcpy(&columns_[size + done], b.columns + places.begin + done, chunk * sizeof(LocalIndex));
-        if constexpr (with_terms)
+        if constexpr (with_terms) {
           multiply_chunk<chunk>(a_.values[begin + i], b.values + places.begin + done, &terms_[size + done]);
+        }
         done += chunk;
       } while (done < places.size());
       size += places.size();

@@ -103,9 +103,11 @@ class ScalingKernels {
   [[nodiscard]] virtual Buffer<double> inherit_growths(CsrView<T> restriction, const double* masses, double most,
                                                        T* scales) = 0;
 
-  [[nodiscard]] virtual Buffer<Single<T>> scaled_values(const DeviceCsr<T>& a, Factors<T> rows, Factors<T> columns) = 0;
-  virtual void scale_in_place(DeviceCsr<T>& a, Factors<T> rows, Factors<T> columns) = 0;
-  [[nodiscard]] virtual Buffer<T> scaled_magnitudes(const DeviceCsr<T>& a, Factors<T> rows, Factors<T> columns) = 0;
+  [[nodiscard]] virtual Buffer<Single<T>> scaled_values(const DeviceCsr<T>& a, ScaleFactors<T> rows,
+                                                        ScaleFactors<T> columns) = 0;
+  virtual void scale_in_place(DeviceCsr<T>& a, ScaleFactors<T> rows, ScaleFactors<T> columns) = 0;
+  [[nodiscard]] virtual Buffer<T> scaled_magnitudes(const DeviceCsr<T>& a, ScaleFactors<T> rows,
+                                                    ScaleFactors<T> columns) = 0;
 
   /// What `measure` works in.
   [[nodiscard]] static Count workspace_for(Count rows, int width) { return ((rows / 16) + 256) * width; }

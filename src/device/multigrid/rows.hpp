@@ -148,15 +148,17 @@ DSPMV_ON_DEVICE void factor_gram_block(CsrView<T> gram, Count first, Count size,
     for (Count j = 0; j < size; ++j) {
       const auto entry = static_cast<Wide<T>>(value_in_row(gram, first + i, j));
       Wide<T> left = entry;
-      for (Count k = 0; k < i; ++k)
+      for (Count k = 0; k < i; ++k) {
         left -= static_cast<Wide<T>>(product_of(conj(r[(k * size) + i]), r[(k * size) + j]));
+      }
       if (j == i && real_part(left) > noise * real_part(entry)) inverse_pivot = 1 / sqrt(real_part(left));
       r[(i * size) + j] = static_cast<T>(inverse_pivot * left);
     }
     for (Count row = 0; row < size; ++row) {
       auto sum = static_cast<Wide<T>>(row == i ? 1.0 : 0.0);
-      for (Count k = row; k < i; ++k)
+      for (Count k = row; k < i; ++k) {
         sum -= static_cast<Wide<T>>(product_of(inverse[(row * size) + k], r[(k * size) + i]));
+      }
       inverse[(row * size) + i] = static_cast<T>(inverse_pivot * sum);
     }
   }

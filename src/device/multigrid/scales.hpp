@@ -8,7 +8,7 @@ namespace dspmv {
 
 /// Factors for the rows or the columns of a matrix, from a level's scales.
 template <Scalar T>
-struct Factors {
+struct ScaleFactors {
   const T* scales;
   bool keeps_phase;
   bool inverts;
@@ -47,7 +47,7 @@ DSPMV_ON_DEVICE Wide<T> scale_of_row(SquareRows<T> a, Count row) {
 }
 
 template <Scalar T>
-DSPMV_ON_DEVICE Wide<T> factor_at(Factors<T> factors, Count i) {
+DSPMV_ON_DEVICE Wide<T> factor_from(ScaleFactors<T> factors, Count i) {
   const auto scale = static_cast<Wide<T>>(factors.scales[i]);
   const Wide<T> factor = factors.keeps_phase ? scale : static_cast<Wide<T>>(magnitude(scale));
   return factors.inverts && !is_zero(factor) ? inverse_phase(factor) / magnitude(factor) : factor;
@@ -55,8 +55,8 @@ DSPMV_ON_DEVICE Wide<T> factor_at(Factors<T> factors, Count i) {
 
 /// The two factors meet first, so that a Hermitian matrix stays one to the last bit.
 template <Scalar T>
-DSPMV_ON_DEVICE Wide<T> scaled_entry(CsrView<T> a, Factors<T> rows, Factors<T> columns, Count row, Count k) {
-  const Wide<T> factor = product_of(factor_at(rows, row), factor_at(columns, a.columns[k]));
+DSPMV_ON_DEVICE Wide<T> scaled_entry(CsrView<T> a, ScaleFactors<T> rows, ScaleFactors<T> columns, Count row, Count k) {
+  const Wide<T> factor = product_of(factor_from(rows, row), factor_from(columns, a.columns[k]));
   return product_of(factor, static_cast<Wide<T>>(a.values[k]));
 }
 

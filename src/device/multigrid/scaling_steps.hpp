@@ -47,7 +47,7 @@ class ScalingSteps final : public ScalingKernels<T> {
     return inherited;
   }
 
-  Buffer<Single<T>> scaled_values(const DeviceCsr<T>& csr, Factors<T> rows, Factors<T> columns) override {
+  Buffer<Single<T>> scaled_values(const DeviceCsr<T>& csr, ScaleFactors<T> rows, ScaleFactors<T> columns) override {
     Buffer<Single<T>> values(device(), csr.entries());
     auto* to = reinterpret_cast<float*>(values.data());
     const CsrView<T> a = csr.view();
@@ -57,7 +57,7 @@ class ScalingSteps final : public ScalingKernels<T> {
     return values;
   }
 
-  void scale_in_place(DeviceCsr<T>& csr, Factors<T> rows, Factors<T> columns) override {
+  void scale_in_place(DeviceCsr<T>& csr, ScaleFactors<T> rows, ScaleFactors<T> columns) override {
     T* to = csr.values.data();
     const CsrView<T> a = csr.view();
     const auto scale = DSPMV_STEP((a, rows, columns, to), (Count row, Count k),
@@ -65,7 +65,7 @@ class ScalingSteps final : public ScalingKernels<T> {
     executor_.each_entry(a, {0, csr.entries()}, scale);
   }
 
-  Buffer<T> scaled_magnitudes(const DeviceCsr<T>& csr, Factors<T> rows, Factors<T> columns) override {
+  Buffer<T> scaled_magnitudes(const DeviceCsr<T>& csr, ScaleFactors<T> rows, ScaleFactors<T> columns) override {
     Buffer<T> values(device(), csr.entries());
     T* to = values.data();
     const CsrView<T> a = csr.view();
@@ -98,8 +98,9 @@ class ScalingSteps final : public ScalingKernels<T> {
       const auto add_again = DSPMV_STEP((terms, width, fold, sums), (Count i), {
         const Count first = first_in_fold(fold, i / width);
         double sum = 0;
-        for (Count row = first; row < end_in_fold(fold, first); row += fold.stride)
+        for (Count row = first; row < end_in_fold(fold, first); row += fold.stride) {
           sum += terms[(row * width) + (i % width)];
+        }
         sums[i] = sum;
       });
       executor_.each_apart(fold.sums * width, add_again);

@@ -71,7 +71,7 @@ class TransferSteps final : public TransferKernels<T> {
   }
 
   void factor_gram_blocks(CsrView<T> gram, int size, T* r, T* inverse) override {
-    const double noise = by_precision<T>(1e-6, 1e-12);
+    const auto noise = by_precision<T>(1e-6, 1e-12);
     const auto factor = DSPMV_STEP((gram, size, noise, r, inverse), (Count i), {
       factor_gram_block(gram, i * size, size, noise, r + (i * size * size), inverse + (i * size * size));
     });

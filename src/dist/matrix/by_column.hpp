@@ -19,7 +19,7 @@ Buffer<Item> by_column(const DistributedCsr<T>& a, const Buffer<Item>& owned) {
     ghosts = {device, halo.ghosts};
     // A gather only moves bits, so that of floats serves for any item.
     static_assert(sizeof(Item) % sizeof(float) == 0);
-    constexpr int words = sizeof(Item) / sizeof(float);
+    constexpr int words = size_of<Item> / size_of<float>;
     const Buffer<LocalIndex> places(device, halo.shared);
     device.kernels<float>().gather({reinterpret_cast<const float*>(owned.data()), owned.size(), words}, places.view(),
                                    {reinterpret_cast<float*>(outgoing.data()), outgoing.size(), words});

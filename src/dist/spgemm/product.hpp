@@ -22,8 +22,8 @@ std::optional<DistributedCsr<T>> sparse_product_within(Count most, const Distrib
 /// Collective. The same at any size.
 template <Scalar T>
 DistributedCsr<T> sparse_product(const DistributedCsr<T>& a, const DistributedCsr<T>& b) {
-  return sparse_product_within(std::numeric_limits<Count>::max(), a, b)
-      .value();  // NOLINT(bugprone-unchecked-optional-access)
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): no product is larger
+  return *sparse_product_within(std::numeric_limits<Count>::max(), a, b);
 }
 
 }  // namespace dspmv

@@ -11,9 +11,9 @@ JacobiStep<T> jacobi_step_for(const Level<T>& level, bool is_hermitian) {
   const SmoothErrors<T>& errors = level.errors;
   // Not a round number, or the entries of a stencil would tie with it, and rounding would decide.
   constexpr double threshold = 0.2517;
-  // A longer step makes the coarse levels of a convection unstable. The 1-norm of a row with nodes overstates it more.
-  const bool has_nodes = errors.vectors > 0 && errors.block_size > 1;
-  const double damping = is_hermitian ? (has_nodes ? 2 : 1.5) : 1.2;
+  // The 1-norm of a row overstates its effect more if it has whole nodes.
+  double damping = errors.vectors > 0 && errors.block_size > 1 ? 2 : 1.5;
+  if (!is_hermitian) damping = 1.2;  // a longer step makes the coarse levels of a convection unstable
   // Moving weak entries to the diagonal keeps the constants, but no other near-null vector.
   const StrengthRule rule{errors.vectors > 0 ? 0 : threshold, damping, false};
   const Buffer<int> kinds = errors.has_kinds() ? by_column(level.a, errors.kinds) : Buffer<int>();

@@ -34,10 +34,11 @@ SmoothErrors<T> smooth_errors_of(const DistributedCsr<T>& a, const MultigridSett
   return errors;
 }
 
-/// The matrix with the scales of its rows and of its columns, ready for the cycle. The `Factors` say how each applies.
+/// The matrix with the scales of its rows and of its columns, ready for the cycle. The `ScaleFactors` say how each
+/// applies.
 template <Scalar T>
-std::unique_ptr<Operator<Single<T>>> scaled_operator(DistributedCsr<T> a, Factors<T> rows,
-                                                     const Buffer<T>& column_scales, Factors<T> columns,
+std::unique_ptr<Operator<Single<T>>> scaled_operator(DistributedCsr<T> a, ScaleFactors<T> rows,
+                                                     const Buffer<T>& column_scales, ScaleFactors<T> columns,
                                                      Format format) {
   const Buffer<T> scales = by_column(a, column_scales);
   columns.scales = scales.data();
@@ -107,12 +108,12 @@ class Multigrid<T>::Hierarchy {
     width_ = 0;
     scales_ = level.scales.share();
     std::vector<Stage> stages;
-    for (bool has_next = true; has_next;) {
+    while (true) {
       levels_.push_back(summary_of(level.a));
       std::optional<Coarsening<T>> next = coarsening_of(level, stages.size(), is_repeated);
       stages.push_back(stage_of(std::move(level), next));
-      has_next = next.has_value();
-      if (next) level = std::move(next->coarse);
+      if (!next) break;
+      level = std::move(next->coarse);
     }
     cycle_ = std::make_unique<Cycle<Single<T>>>(std::move(stages), Smoother::of(is_hermitian_));
   }

@@ -21,8 +21,9 @@ Layout coarse_layout(const Context& context, const Partition& roots, int unknown
   std::vector<Index> starts = roots.starts();
   if (wanted < ranks) {
     // Those that keep some lie evenly among the others, and so on different nodes.
-    for (int rank = 0; rank <= ranks; ++rank)
+    for (int rank = 0; rank <= ranks; ++rank) {
       starts[rank] = Share{ceil_div(rank * wanted, ranks), wanted}.of(roots.total()).begin;
+    }
   }
   for (Index& start : starts) start *= unknowns_per_aggregate;
   return {context.comm, Partition(std::move(starts))};
