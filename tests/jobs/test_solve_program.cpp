@@ -147,7 +147,7 @@ TEST_CASE("each method resumes to the same bits", "[restarts]") {
   const Folder folder;
   const std::string hermitian = folder.write("h.mtx", as_text(grid_matrix<C128>(-4)));
   for (const char* method : {"cg", "minres", "bicgstab"}) {
-    check_solve_resumes({hermitian, "index", "--method", method, "--preconditioner", "jacobi", "--tol", "1e-4"});
+    check_solve_resumes({hermitian, "index", "--method", method, "--preconditioner", "jacobi", "--tol", "1e-7"});
   }
   check_solve_resumes({"gen:diffusion:9x8x7", "ones", "--method", "gmres", "--restart", "3", "--partition", "graph"});
   check_solve_resumes({"gen:diffusion:9x8x7", "ones", "--precision", "f32"});

@@ -67,6 +67,18 @@ std::vector<T> cycled(Multigrid<T>& multigrid, const std::vector<T>& whole, int 
   return world().concatenate(x.local_part());
 }
 
+/// Of 25 cycles by themselves, for a solution of ones. A residual would see only the largest rows.
+double error_after_cycles(const GlobalCsr<double>& a) {
+  Multigrid<double> multigrid(on_devices(a), {.is_hermitian = true});
+  const std::vector<double> solution(a.cols, 1);
+  const std::vector<double> b = product(a, solution);
+  std::vector<double> x(a.cols);
+  for (int step = 0; step < 25; ++step) {
+    std::ranges::transform(x, cycled(multigrid, product(a, x, -1, 1, b)), x.begin(), std::plus());
+  }
+  return largest_distance(x, solution);
+}
+
 /// Row by row, for nodes with these coordinates.
 std::vector<double> rigid_body_modes(const Dense& nodes) {
   std::vector<double> modes;
@@ -170,17 +182,9 @@ TEST_CASE("penalties and singular matrices do not slow multigrid", "[multigrid]"
   const GlobalCsr<double> free = with_free_boundary(load("gen:diffusion:40x37x2,sigma=1"));
   CHECK(steps_with_multigrid<double>(free) <= 16);
 
-  // The residual of the other rows must count, so the preconditioned one is measured.
   const GlobalCsr<double> held = with_each_entry(
       free, [](Index row, Index col, double value) { return row == col && row % 40 == 0 ? 1e30 : value; });
-  Multigrid<double> multigrid(on_devices(held), {.is_hermitian = true});
-  const std::vector<double> solution(held.cols, 1);
-  const std::vector<double> b = product(held, solution);
-  std::vector<double> x(held.cols);
-  for (int step = 0; step < 40; ++step) {
-    std::ranges::transform(x, cycled(multigrid, product(held, x, -1, 1, b)), x.begin(), std::plus());
-  }
-  CHECK(largest_distance(x, solution) < 1e-3);
+  CHECK(error_after_cycles(held) < 1e-3);
 
   // Each of many small free pieces becomes one unknown, whose diagonal is nothing but rounding.
   const GlobalCsr<double> pieces =
@@ -188,6 +192,23 @@ TEST_CASE("penalties and singular matrices do not slow multigrid", "[multigrid]"
         return row / 5 == col / 5 ? value : 0;
       }));
   CHECK(steps_with_multigrid<double>(pieces) <= 14);
+}
+
+TEST_CASE("stiff islands do not slow multigrid, whatever their contrast", "[multigrid]") {
+  const Index side = GENERATE(10, 64, 200);
+  const double contrast = GENERATE(1e5, 1e6, 1e8);
+  CAPTURE(side, contrast);
+  const auto is_stiff = [&](Index cell) {
+    const Index across = side > 10 ? 16 : 8;  // in quarters of an island's tile
+    const auto is_inside = [&](Index place) { return (place * across / side + 1) % 4 >= 2; };
+    return is_inside(cell % side) && is_inside(cell / side);
+  };
+  const GlobalCsr<double> grid = load(fmt::format("gen:poisson5:{0}x{0}", side));
+  const GlobalCsr<double> islands = with_free_boundary(with_each_entry(
+      grid, [&](Index row, Index col, double value) { return is_stiff(row) && is_stiff(col) ? contrast * value : 0; }));
+  GlobalCsr<double> a = grid;
+  std::ranges::transform(a.values, islands.values, a.values.begin(), std::plus());
+  CHECK(error_after_cycles(a) < 1e-3);
 }
 
 TEST_CASE("a matrix that does not coarsen gets one level", "[multigrid]") {

@@ -1,7 +1,5 @@
 #include "solvers/multigrid/coarsest.hpp"
 
-#include <Eigen/QR>
-
 #include "solvers/krylov/dense_matrix.hpp"
 
 namespace dspmv {
@@ -30,47 +28,53 @@ DenseMatrix<Wide<T>> scaled_matrix(const Level<T>& level) {
   return whole;
 }
 
-/// Of a matrix whose norm is near 1, or that is nothing but `noise`.
-template <WideScalar V>
-DenseMatrix<V> pseudo_inverse(const DenseMatrix<V>& a, double noise) {
-  const double largest = a.colwise().norm().maxCoeff();
-  if (!(largest > noise)) return DenseMatrix<V>::Zero(a.rows(), a.cols());
-  Eigen::CompleteOrthogonalDecomposition<DenseMatrix<V>> factors;
-  return factors.setThreshold(noise / largest).compute(a).pseudoInverse();
+/// A square matrix that every rank has, spread as `a` is.
+template <Scalar T>
+DistributedCsr<Single<T>> spread_like(const DistributedCsr<T>& a, const DenseMatrix<Wide<T>>& whole) {
+  const Range own = a.rows().owned();
+  const Index size = own.size() > 0 ? whole.cols() : 0;
+  Csr<Single<T>> rows{size};
+  for (Index row = own.begin; row < own.end; ++row) {
+    for (Index col = 0; col < size; ++col) {
+      rows.columns.push_back(static_cast<LocalIndex>(col));
+      rows.values.push_back(static_cast<Single<T>>(from_standard(whole(row, col))));
+    }
+    rows.starts.push_back(std::ssize(rows.columns));
+  }
+  std::vector<Index> ghosts;
+  for (Index col = 0; col < size; ++col) {
+    if (!own.contains(col)) ghosts.push_back(col);
+  }
+  return {a.context, std::make_shared<Distribution>(a.rows(), a.rows(), ColumnMap(own, std::move(ghosts))),
+          DeviceCsr<Single<T>>(a.device(), rows)};
 }
 
 }  // namespace
 
 template <Scalar T>
-DistributedCsr<Single<T>> dense_inverse(const Level<T>& level) {
+PseudoInverse<Single<T>> pseudo_inverse(const Level<T>& level) {
   const DistributedCsr<T>& a = level.a;
   const Comm& comm = a.context->comm;
   const DenseMatrix<Wide<T>> whole = scaled_matrix(level);
-  const std::vector<double> growths = download(a.device(), level.growths.view());
-  const double growth = comm.max(growths.empty() ? 1 : std::ranges::max(growths));
-  return collectively(comm, [&]() -> DistributedCsr<Single<T>> {
-    const Range own = a.rows().owned();
-    const Index size = own.size() > 0 ? whole.rows() : 0;
-    constexpr double single_noise = 1e-6;  // a larger inverse would drown the other directions in the cycle's rounding
-    const DenseMatrix<Wide<T>> inverse =
-        size > 0 ? pseudo_inverse<Wide<T>>(whole, std::max(single_noise, growth / most_growth<T>)) : whole;
-    Csr<Single<T>> rows{size};
-    for (Index row = own.begin; row < own.end; ++row) {
-      for (Index col = 0; col < size; ++col) {
-        rows.columns.push_back(static_cast<LocalIndex>(col));
-        rows.values.push_back(static_cast<Single<T>>(from_standard(inverse(row, col))));
-      }
-      rows.starts.push_back(std::ssize(rows.columns));
-    }
-    std::vector<Index> ghosts;
-    for (Index col = 0; col < size; ++col) {
-      if (!own.contains(col)) ghosts.push_back(col);
-    }
-    return {a.context, std::make_shared<Distribution>(a.rows(), a.rows(), ColumnMap(own, std::move(ghosts))),
-            DeviceCsr<Single<T>>(a.device(), rows)};
+  // The eigenvectors of a Hermitian matrix serve as well, and take a quarter of the time.
+  const bool is_hermitian = whole.isApprox(whole.adjoint(), 1 / most_growth<T>);
+  const Decomposition<Wide<T>> svd = decompose<Wide<T>>(comm, whole, comm.broadcast(is_hermitian ? 1 : 2));
+
+  // Each direction has the rounding errors of the rows that it lies in.
+  std::vector<double> growths = comm.concatenate(download(a.device(), level.growths.view()));
+  growths.resize(whole.rows());
+  const Eigen::ArrayXd noise =
+      (svd.right.cwiseAbs2().transpose() * Eigen::VectorXd::Map(growths.data(), whole.rows()).cwiseMax(1)) /
+      most_growth<T>;
+  const Eigen::ArrayXd sizes = svd.values.array().abs();
+  const Eigen::VectorXd roots = (sizes > noise).select(sizes.rsqrt(), 0);
+  const Eigen::VectorXd signed_roots = roots.array() * svd.values.array().sign();
+  return collectively(comm, [&]() -> PseudoInverse<Single<T>> {
+    return {spread_like(a, svd.right * signed_roots.asDiagonal()),
+            spread_like(a, roots.asDiagonal() * svd.left.adjoint())};
   });
 }
 
-DSPMV_INSTANTIATE(dense_inverse);
+DSPMV_INSTANTIATE(pseudo_inverse);
 
 }  // namespace dspmv

@@ -5,11 +5,19 @@
 namespace dspmv {
 
 /// A level with no more rows is solved by a dense inverse.
-inline constexpr Index most_dense_rows = 128;
+inline constexpr Index most_dense_rows = 100;
 
-/// Collective. The pseudo-inverse of such a level's scaled matrix. It leaves out the directions in which the matrix is
-/// singular, as far as rounding can tell.
+/// V S^-1 U^H, from a singular value decomposition, as two factors that each take a root of S. Rounded as one matrix, a
+/// nearly singular direction would drown all the others.
 template <Scalar T>
-DistributedCsr<Single<T>> dense_inverse(const Level<T>& level);
+struct PseudoInverse {
+  DistributedCsr<T> left;
+  DistributedCsr<T> right;
+};
+
+/// Collective. Of such a level's scaled matrix. It leaves out the directions in which the matrix is singular, as far as
+/// rounding can tell.
+template <Scalar T>
+PseudoInverse<Single<T>> pseudo_inverse(const Level<T>& level);
 
 }  // namespace dspmv

@@ -31,12 +31,11 @@ struct Smoother {
 template <Scalar T>
 class Cycle {
  public:
-  /// The last level has no transfers, and may have an inverse.
+  /// The transfers of the last level are the factors of its inverse, or are null.
   struct Stage {
     std::unique_ptr<Operator<T>> a;
     std::unique_ptr<Operator<T>> restrictor{};
     std::unique_ptr<Operator<T>> prolongator{};
-    std::unique_ptr<Operator<T>> inverse{};
   };
 
   Cycle(std::vector<Stage> stages, Smoother smoother) : stages_(std::move(stages)), smoother_(smoother) {}
@@ -50,10 +49,12 @@ class Cycle {
   void reserve(int width) {
     for_each_operator([&](Operator<T>& op) { op.reserve(width); });
     work_.clear();
-    for (const Stage& stage : stages_) {
-      const auto vector = [&] { return Vector<T>(stage.a->context(), stage.a->range(), width); };
+    const auto add_work = [&](const Operator<T>& op) {
+      const auto vector = [&] { return Vector<T>(op.context(), op.range(), width); };
       work_.push_back({vector(), vector(), vector()});
-    }
+    };
+    for (const Stage& stage : stages_) add_work(*stage.a);
+    if (stages_.back().restrictor) add_work(*stages_.back().restrictor);
   }
 
   /// Where the finest level has b, which a run overwrites, and x.
@@ -62,7 +63,7 @@ class Cycle {
 
   /// Queues it for a block of up to the reserved width.
   void run(int width, std::size_t level = 0) {  // NOLINT(misc-no-recursion): as deep as there are levels
-    const auto& [a, restrictor, prolongator, inverse] = stages_[level];
+    const auto& [a, restrictor, prolongator] = stages_[level];
     const auto block = [width](Vector<T>& v) { return Block<T>(v.view().data, v.layout().local_size(), width); };
     const Block<T> b = block(work_[level].b);
     const Block<T> x = block(work_[level].x);
@@ -71,16 +72,15 @@ class Cycle {
     const Epilogue<T> subtract{.alpha = -1, .beta = 1};
 
     a->multiply(b, x, smoother_.steps<T>(0));
-    if (restrictor || inverse) {
+    if (restrictor) {
       a->context().device->copy(r.data, b.data, b.elements().bytes());
       a->multiply(x, r, subtract);
+      Work& coarse = work_[level + 1];
+      restrictor->multiply(r, block(coarse.b), {});
+      const bool is_last = level + 1 == stages_.size();
+      if (!is_last) run(width, level + 1);
+      prolongator->multiply(block(is_last ? coarse.b : coarse.x), x, add);
     }
-    if (restrictor) {
-      restrictor->multiply(r, block(work_[level + 1].b), {});
-      run(width, level + 1);
-      prolongator->multiply(block(work_[level + 1].x), x, add);
-    }
-    if (inverse) inverse->multiply(r, x, add);
     a->multiply(x, b, subtract);
     a->multiply(b, x, smoother_.steps<T>(1));
   }
@@ -93,8 +93,8 @@ class Cycle {
   };
 
   void for_each_operator(const auto& visit) const {
-    for (const auto& [a, restrictor, prolongator, inverse] : stages_) {
-      for (Operator<T>* op : {a.get(), restrictor.get(), prolongator.get(), inverse.get()}) {
+    for (const auto& [a, restrictor, prolongator] : stages_) {
+      for (Operator<T>* op : {a.get(), restrictor.get(), prolongator.get()}) {
         if (op != nullptr) visit(*op);
       }
     }

@@ -137,8 +137,10 @@ class Multigrid<T>::Hierarchy {
                                              {nullptr, false, false}, Format::csr);
       stage.restrictor = scaled_operator<T>(std::move(next->restrictor), {coarse.data(), true, false}, fine,
                                             {nullptr, true, true}, Format::csr);
-    } else if (level.a.shape().rows <= most_dense_rows) {
-      stage.inverse = std::make_unique<Matrix<Single<T>>>(dense_inverse(level), Orientation::plain, Format::csr);
+    } else if (const Index rows = level.a.shape().rows; rows > 0 && rows <= most_dense_rows) {
+      auto [left, right] = pseudo_inverse(level);
+      stage.prolongator = std::make_unique<Matrix<Single<T>>>(std::move(left), Orientation::plain, Format::csr);
+      stage.restrictor = std::make_unique<Matrix<Single<T>>>(std::move(right), Orientation::plain, Format::csr);
     }
     stage.a = scaled_operator<T>(std::move(level.a), {fine.data(), true, false}, fine, {nullptr, false, false},
                                  level.is_finest ? Format::automatic : Format::csr);
