@@ -72,18 +72,21 @@ struct NormalizedSystem {
     x.store_in(given_x.block());
   }
 
-  /// Whether any of these columns of B has more of a constant in it than the tolerance or rounding would let pass.
-  [[nodiscard]] bool has_constant_part(Range columns) {
+  /// The largest share that a constant has in any of these columns of B.
+  [[nodiscard]] double constant_share(Range columns) {
     const Context& context = b.context();
-    const double negligible = std::max(test.tolerance(), std::sqrt(test.epsilon));
     Vector<T> ones(context, b.layout());
     std::ignore = test.find_weights(0, ones.view());  // no row is shorter
+    double share = 0;
     for (auto j = static_cast<int>(columns.begin); j < columns.end; ++j) {
       const double part = abs(dot<T>(context, ones.view(), b[j])).value() / std::sqrt(b.layout().total());
-      if (part > negligible * root_of_squares<T>(context, b[j])) return true;
+      if (part > 0) share = std::max(share, part / root_of_squares<T>(context, b[j]));
     }
-    return false;
+    return share;
   }
+
+  /// The share of b that neither the tolerance nor rounding would let pass.
+  [[nodiscard]] double most_misfit() const { return std::max(test.tolerance(), std::sqrt(test.epsilon)); }
 
   /// So many columns have room side by side, even for GMRES.
   [[nodiscard]] int widest_group_for(int restart) const {
@@ -177,8 +180,11 @@ class LinearSolve {
   void make_refinement() {
     const int first = group_.first;
     const int width = std::min(group_.width, system_.b.width() - first);
-    has_no_solution_ =
-        survey_.is_hermitian && survey_.annihilates_constants && system_.has_constant_part({first, first + width});
+    if (survey_.is_hermitian && survey_.annihilates_constants) {
+      const double misfit = system_.constant_share({first, first + width});
+      has_no_solution_ = misfit > system_.most_misfit();
+      is_free_of_constants_ = misfit <= system_.test.tolerance();
+    }
     refinement_ =
         std::make_unique<Refinement<T>>(system_.test, system_.b.part(first, width), system_.x.part(first, width));
   }
@@ -188,7 +194,8 @@ class LinearSolve {
     const Attempt& attempt = attempts_.present();
     if (attempts_.inverse()) inverse_ = std::make_unique<ScaledOperator<T>>(attempts_.inverse(), -system_.a.exponent);
     const Count patience = has_no_solution_ ? patience_without_solution : attempt.patience;
-    refinement_->use({attempt.method, inverse_.get(), patience, request_.restart, request_.most_iterations});
+    refinement_->use(
+        {attempt.method, inverse_.get(), patience, request_.restart, request_.most_iterations, is_free_of_constants_});
     attempt_start_ = refinement_->iterations();
     system_.b.context().synchronize();
     clock_.enter(Phase::compute);
@@ -254,6 +261,7 @@ class LinearSolve {
   Group group_;
   std::unique_ptr<Refinement<T>> refinement_;
   bool has_no_solution_ = false;
+  bool is_free_of_constants_ = false;
   Count attempt_start_ = 0;  ///< Among the iterations of the group.
 
   // Of the groups that have been finished.

@@ -194,6 +194,39 @@ TEST_CASE("rounding excuses a residual only while x has correct digits", "[linea
   if (gap > 1e-15) CHECK(largest_distance(found.x, b) < 1e-14 / gap / gap);
 }
 
+TEMPLATE_TEST_CASE("a stiff tie is solved only while x has correct digits", "[linear-systems]", float, double) {
+  using T = TestType;
+  const bool is_too_stiff = GENERATE(false, true);
+  const double tie = is_too_stiff ? by_precision<T>(1e8, 1e16) : by_precision<T>(1e4, 1e12);
+  const auto a = changed(grid_matrix(0, "50x50"), [&](Index row, Index column, double value) {
+    if (std::min(row, column) < 1275 || std::max(row, column) > 1276) return value;
+    return row == column ? value + tie : value - tie;
+  });
+  CHECK((solved<T>(a, std::vector<T>(a.cols, 1)).result.stop == LinearStop::solved) == !is_too_stiff);
+}
+
+TEMPLATE_TEST_CASE("rounding does not hide a load on a floating piece", "[linear-systems]", float, double) {
+  using T = TestType;
+  const bool is_stiff = GENERATE(false, true);
+  const double stiffness = is_stiff ? by_precision<T>(1e3, 1e12) : 1;
+  const auto a = changed(grid_matrix(0, "50x50"), [&](Index row, Index column, double value) {
+    if (std::min(row, column) >= 2) return value;
+    if (std::max(row, column) >= 2) return 0.0;
+    return row == column ? stiffness : -stiffness;
+  });
+  std::vector<T> b(a.cols, 1);
+  b[0] = static_cast<T>(is_stiff ? 1 : 5e-3);
+  b[1] = 0;
+  CHECK(solved<T>(a, b, {.most_iterations = 600}).result.stop != LinearStop::solved);
+}
+
+TEST_CASE("rounding excuses a small residual of a singular system in f32", "[linear-systems]") {
+  const GlobalCsr<double> a = singular_grid([](Index) { return 1; });
+  std::vector<float> b(a.cols);
+  for (Index row = 0; row < a.cols; ++row) b[row] = static_cast<float>(row - (a.cols / 2));
+  CHECK(solved<float>(a, b, {.tolerance = 1e-6}).result.stop == LinearStop::solved);
+}
+
 TEMPLATE_TEST_CASE("the scale of a system makes no difference", "[linear-systems]", float, double) {
   using T = TestType;
   const int exponent = GENERATE(-1, 1) * by_precision<T>(110, 1000);

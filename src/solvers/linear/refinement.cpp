@@ -8,6 +8,9 @@ namespace {
 /// Up to this, a tighter goal costs less than weighing the residual in each step.
 constexpr double most_ignored_weight = 2;
 
+/// How much more than rounding a solve with factors may leave of a residual.
+constexpr double most_growth_in_factors = 100;
+
 /// Beyond its least, at which a residual has diverged.
 template <Scalar T>
 constexpr double most_growth = by_precision<T>(1e5, 1e10);
@@ -73,6 +76,8 @@ LinearStop Refinement<T>::stop() const {
     return iterations_ < settings_.most_iterations ? LinearStop::running : LinearStop::iterations;
   }
   for (const Standing& column : columns_) {
+    // The column remembers its stall, so that a run with a higher limit moves on to the next method.
+    if (column.stop() == LinearStop::stalled && iterations_ >= settings_.most_iterations) return LinearStop::iterations;
     if (column.stop() != LinearStop::solved) return column.stop();
   }
   return LinearStop::solved;
@@ -85,9 +90,26 @@ std::vector<Fit> Refinement<T>::fits() const {
   return all;
 }
 
+/// Rounding has put them there, and no correction could remove them. A large residual keeps them, as they betray an x
+/// that is mostly a null vector.
+template <Scalar T>
+void Refinement<T>::remove_constants(MultiVector<T>& r) const {
+  std::vector<double> shares(r.width());
+  for (int j = 0; j < r.width(); ++j) {
+    const bool needs_it = columns_[j].stop() == LinearStop::running && columns_[j].is_nearly_trusted();
+    if (needs_it) shares[j] = -1 / static_cast<double>(r.layout().total());
+  }
+  if (std::ranges::min(shares) == 0) return;
+  MultiVector<T> ones = r.another();
+  for (int j = 0; j < r.width(); ++j) std::ignore = test_.find_weights(0, ones[j]);  // no row is shorter
+  const Scalars<T> amounts = dot(ones, r) * Reals(r.context(), shares);
+  axpy(amounts, ones, r);
+}
+
 template <Scalar T>
 MultiVector<T> Refinement<T>::right_hand_sides() {
   MultiVector<T> r = std::ranges::all_of(columns_, &Standing::is_zero) ? b_.copy() : test_.residual(b_, x_);
+  if (settings_.is_free_of_constants) remove_constants(r);
   if (std::ranges::none_of(columns_, &Standing::is_probing)) return r;
   const MultiVector<T> perturbation = test_.perturbation(x_);
   for (int j = 0; j < b_.width(); ++j) {
@@ -142,7 +164,7 @@ Progress Refinement<T>::advance() {
     if (std::isfinite(relative)) progress.residual = std::max(progress.residual, relative);
     is_advancing |= columns_[j].is_advancing(seen[j], settings_.patience);
   }
-  if (!is_advancing && !retreats(seen)) end_round(seen);
+  if (!is_advancing && !retreats(seen)) end_round(seen, false);
   return progress;
 }
 
@@ -156,8 +178,23 @@ bool Refinement<T>::retreats(const Seen& seen) {
   return true;
 }
 
+/// Factors claim every goal, but pass over what does not fit a singular matrix. Rounding in x could hide that part.
 template <Scalar T>
-void Refinement<T>::end_round(const Seen& seen) {
+void Refinement<T>::check_substitution(Seen& seen) {
+  const auto needs_check = [](const Standing& column) { return column.is_in_doubt() && !column.is_probing(); };
+  if (std::ranges::none_of(columns_, needs_check)) return;
+  std::vector<Fit> left = fits();
+  test_.measure(round_->equation.r, round_->equation.d, left);
+  for (int j = 0; j < b_.width(); ++j) {
+    left[j].rounding.given *= most_growth_in_factors;
+    left[j].rounding.scaled *= most_growth_in_factors;
+    if (needs_check(columns_[j]) && left[j].worst_excess(test_.tolerance()) > 1) seen[j].residual = INFINITY;
+  }
+}
+
+template <Scalar T>
+void Refinement<T>::end_round(Seen seen, bool is_cut_short) {
+  if (settings_.method == LinearMethod::direct) check_substitution(seen);
   MultiVector<T> trial = std::move(round_->equation.d);
   round_.reset();
 
@@ -168,15 +205,13 @@ void Refinement<T>::end_round(const Seen& seen) {
   std::vector<Fit> trial_fits = fits();
   test_.measure(b_, trial, trial_fits);
   for (int j = 0; j < b_.width(); ++j) {
-    if (columns_[j].end_round(seen[j], trial_fits[j], changes[j], iterations_ >= settings_.most_iterations)) {
-      x_.assign(j, trial[j]);
-    }
+    if (columns_[j].end_round(seen[j], trial_fits[j], changes[j], is_cut_short)) x_.assign(j, trial[j]);
   }
 }
 
 template <Scalar T>
 void Refinement<T>::finish() {
-  if (round_) end_round(round_->equation.convergence.look());
+  if (round_) end_round(round_->equation.convergence.look(), true);
 }
 
 template <Scalar T>

@@ -13,6 +13,7 @@ struct RefinementSettings {
   Count patience = 0;  ///< The iterations in which the residual must fall tenfold, or 0 for any number.
   int restart = 0;
   Count most_iterations = 0;
+  bool is_free_of_constants = false;  ///< Whether the columns of A and of B are known to add up to 0.
 };
 
 /// Solves A X = B for a few columns side by side, in rounds. In each, a method solves A d = b - A x by its recurrences.
@@ -55,10 +56,12 @@ class Refinement {
 
   void restart_from_zero(int column);
   void drop_doubtful_columns();
+  void remove_constants(MultiVector<T>& r) const;
   [[nodiscard]] MultiVector<T> right_hand_sides();
   void begin_round();
   [[nodiscard]] bool retreats(const Seen& seen);
-  void end_round(const Seen& seen);
+  void check_substitution(Seen& seen);
+  void end_round(Seen seen, bool is_cut_short);
 
   ResidualTest<T>& test_;
   MultiVector<T> b_;

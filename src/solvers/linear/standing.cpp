@@ -1,6 +1,7 @@
 #include "solvers/linear/standing.hpp"
 
 #include <cmath>
+#include <limits>
 
 namespace dspmv {
 namespace {
@@ -17,16 +18,28 @@ void Standing::start(const Fit& fit, bool is_zero) {
   fit_ = fit;
   is_zero_ = is_zero;
   is_probing_ = false;
-  if (passes(fit, trusted_residual())) stop_ = LinearStop::solved;
+  if (passes_both(fit, trusted_residual())) stop_ = LinearStop::solved;
 }
 
 void Standing::reopen() {
   if (stop_ != LinearStop::solved) stop_ = LinearStop::running;
 }
 
-/// Up to this share of b, rounding excuses a scaled residual without further proof.
+/// Up to this share of b, a residual needs no further proof. The band above the tolerance spares large grids two more
+/// solves. In single precision it would be wide enough to hide a b that does not fit.
 double Standing::trusted_residual() const {
-  return std::max(rules_.tolerance, std::sqrt(rules_.epsilon));
+  const bool is_single = rules_.epsilon > std::numeric_limits<double>::epsilon();
+  return is_single ? rules_.tolerance : std::max(rules_.tolerance, std::sqrt(rules_.epsilon));
+}
+
+/// Scaling a stiff row down also hides the forces that its rounding errors stand for, so both norms count.
+bool Standing::passes_both(const Fit& fit, double most_residual) const {
+  return passes(fit, most_residual) && fit.relative().given <= most_residual;
+}
+
+/// It is spared the probe, which a singular matrix fails even if b fits it.
+bool Standing::is_nearly_trusted() const {
+  return passes_both(fit_, std::sqrt(rules_.epsilon));
 }
 
 bool Standing::passes(const Fit& fit, double most_residual) const {
@@ -34,7 +47,9 @@ bool Standing::passes(const Fit& fit, double most_residual) const {
 }
 
 bool Standing::is_in_doubt() const {
-  return fit_.rounding.scaled > trusted_residual() * fit_.rhs.scaled;
+  const double trusted = trusted_residual();
+  return fit_.rounding.scaled > trusted * fit_.rhs.scaled ||
+         std::min(fit_.rounding.given, fit_.residual.given) > trusted * fit_.rhs.given;
 }
 
 Standing::Weighting Standing::weighting(double most_imbalance) const {
@@ -53,6 +68,9 @@ double Standing::begin_round(double first_residual, Weighting weighting, double 
   // The direction that A shrinks most may have only its even share of a residual, and must not be missed.
   const double deep_goal = first_residual / (10 * std::sqrt(rules_.rows));
   if (is_probing()) return deep_goal;
+  if (is_nearly_trusted()) {
+    return 0.95 * rules_.tolerance * std::min(fit_.rhs.given, weighting.length * fit_.rhs.scaled) / ignored_weight;
+  }
 
   // Without a proof, the scaled test comes first, and the residual then falls by what the other one lacks.
   const NormPair excess = fit_.excess(rules_.tolerance);
@@ -116,10 +134,11 @@ bool Standing::end_round(const Convergence::Column& seen, const Fit& trial, doub
     return false;
   }
 
-  const bool has_settled = has_met_goal && is_in_doubt() && change <= most_change_by_correction;
-  if (passes(trial, trusted_residual())) {
+  const bool has_settled =
+      has_met_goal && is_in_doubt() && change <= most_change_by_correction && passes(trial, most_excused_residual);
+  if (passes_both(trial, trusted_residual()) || (has_settled && is_nearly_trusted())) {
     stop_ = LinearStop::solved;
-  } else if (has_settled && passes(trial, most_excused_residual)) {
+  } else if (has_settled) {
     is_probing_ = true;
   } else if (seen.is_active || !is_progress(trial)) {
     const LinearStop if_in_vain = passes(trial, INFINITY) ? LinearStop::rounding : LinearStop::stagnation;

@@ -50,6 +50,9 @@ class Standing {
   /// Whether x is so large that rounding would excuse a residual which needs proof.
   [[nodiscard]] bool is_in_doubt() const;
 
+  /// Whether the residual is so small that a correction which meets the tolerance is proof enough.
+  [[nodiscard]] bool is_nearly_trusted() const;
+
   /// Whether the next round solves for what rounding the entries of A does to x, and not for a correction.
   [[nodiscard]] bool is_probing() const { return is_probing_ && stop_ == LinearStop::running; }
 
@@ -80,6 +83,7 @@ class Standing {
  private:
   [[nodiscard]] double trusted_residual() const;
   [[nodiscard]] bool passes(const Fit& fit, double most_residual) const;
+  [[nodiscard]] bool passes_both(const Fit& fit, double most_residual) const;
   [[nodiscard]] bool is_deep(const Convergence::Column& seen) const;
   [[nodiscard]] double gain_of(const Fit& trial) const;
   [[nodiscard]] bool is_progress(const Fit& trial) const;
