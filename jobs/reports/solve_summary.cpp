@@ -115,14 +115,31 @@ void describe_solution(const Run& run, const LinearResult& result, int columns, 
   }
 }
 
+void suggest_near_null_vectors(const Run& run, const LinearResult& result) {
+  constexpr Count many_iterations = 100;
+  const auto is_stall = [](const Attempt& attempt, LinearStop stop) {
+    return attempt.preconditioner == Preconditioning::amg && stop == LinearStop::stalled;
+  };
+  const bool was_slow =
+      result.iterations > many_iterations || is_stall(result.attempt, result.stop) ||
+      std::ranges::any_of(result.setbacks, [&](const Setback& tried) { return is_stall(tried.attempt, tried.stop); });
+  if (result.block_size == 1 || !was_slow) return;
+  run.note(
+      fmt::format("multigrid was slow, with {} unknowns at a node; give it --coordinates if this is an elastic body, "
+                  "or else --near-null",
+                  result.block_size));
+}
+
 std::string failure_of(const LinearResult& result, bool is_single_precision, bool has_named_choice) {
   const std::string after = "after " + count_of(result.iterations, "iteration");
   const std::string_view wider = is_single_precision ? "try --precision f64, or " : "";
   if (result.stop == LinearStop::inconsistent) {
-    const bool is_neumann = result.matrix.is_hermitian && result.matrix.annihilates_constants;
-    return fmt::format("the matrix is singular{}; lsqr finds the least-squares solution",
-                       is_neumann ? ", and A x = b has no solution: each column of A adds up to 0, so b must do so too"
-                                  : " to working precision, and A x = b has no solution within it");
+    return fmt::format("the matrix is singular{}; {}use lsqr for the least-squares solution",
+                       result.has_unbalanced_b
+                           ? ", and A x = b has no solution: each column of A adds up to 0, so b must do so too"
+                           : " to working precision, and A x = b has no solution within it. If the model has separate "
+                             "pieces, each must be held in place or have a load that adds up to 0",
+                       wider);
   }
   if (result.stop == LinearStop::rounding) {
     return fmt::format("the matrix is singular to working precision, so x has no correct digit {}; {}use lsqr", after,

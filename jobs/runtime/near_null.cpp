@@ -4,6 +4,16 @@
 #include "problems/rigid_body_modes.hpp"
 
 namespace dspmv {
+namespace {
+
+/// Collective.
+bool is_constant(const Comm& comm, const std::vector<double>& stretch) {
+  const double infinity = std::numeric_limits<double>::infinity();
+  const double least = -comm.max(stretch.empty() ? -infinity : -std::ranges::min(stretch));
+  return least == comm.max(stretch.empty() ? -infinity : std::ranges::max(stretch));
+}
+
+}  // namespace
 
 std::vector<Option> MultigridOptions::options() {
   return {
@@ -39,7 +49,9 @@ void NearNullInput<T>::read_coordinates(const std::string& name, Index rows) {
   const CommonOptions& options = run_.options;
   const auto [nodes, dimensions] =
       open_vectors(comm, name, options.seed, 3, options.stored, "Coordinates have a row for each node.")->shape();
-  if (nodes == 0 || rows % nodes != 0 || !fits_coordinates(rows / nodes, dimensions)) {
+  // Mesh generators write three coordinates even for a plane.
+  const bool has_idle_axis = dimensions == 3 && rows == 2 * nodes;
+  if (nodes == 0 || rows % nodes != 0 || !(has_idle_axis || fits_coordinates(rows / nodes, dimensions))) {
     throw SharedError(bad_input(
         "{}: has coordinates of {} x {}, which do not fit a matrix of {} rows. A node has 2 coordinates and 2 "
         "or 3 unknowns, or 3 coordinates and 3 or 6 unknowns",
@@ -56,6 +68,12 @@ void NearNullInput<T>::read_coordinates(const std::string& name, Index rows) {
   collectively(comm, [&] {
     for (Count i = 0; i < std::ssize(by_rows); ++i) coordinates_[i % std::ssize(coordinates_)].push_back(by_rows[i]);
   });
+  if (!has_idle_axis) return;
+  if (!is_constant(comm, coordinates_.back())) {
+    throw SharedError(
+        bad_input("{}: a node has 2 unknowns, so its third coordinate must be the same in every row", name));
+  }
+  coordinates_.pop_back();
 }
 
 template <Scalar T>

@@ -36,12 +36,14 @@ void require_to_apply(Attempt wanted, const MatrixSurvey& matrix) {
   require_to_apply(wanted.preconditioner, matrix);
 }
 
-std::vector<Preconditioning> preconditioners_for(const MatrixSurvey& matrix, Preconditioning wanted) {
-  if (wanted != Preconditioning::automatic) return {wanted};
+std::vector<Preconditioning> preconditioners_for(const MatrixSurvey& matrix, Attempt wanted) {
+  if (wanted.preconditioner != Preconditioning::automatic) return {wanted.preconditioner};
   if (matrix.diagonal == Diagonal::unknown) return {Preconditioning::none};
-  // Where the matrix is not Hermitian, a row with another sign is just a row with another scale.
+  // Where the matrix is not Hermitian, a row with another sign is just a row with another scale. So is a row that
+  // is coupled to no other, but it makes multigrid indefinite.
+  const bool is_sign_harmless = !matrix.is_hermitian || (matrix.is_mixed_by_lone_rows && wanted.method != minres);
   const bool suits_multigrid =
-      matrix.diagonal == Diagonal::one_sign || (matrix.diagonal == Diagonal::mixed && !matrix.is_hermitian);
+      matrix.diagonal == Diagonal::one_sign || (matrix.diagonal == Diagonal::mixed && is_sign_harmless);
   if (suits_multigrid) return {Preconditioning::amg, Preconditioning::jacobi};
   return {Preconditioning::jacobi};
 }
@@ -78,7 +80,7 @@ std::vector<Attempt> plan_attempts(const MatrixSurvey& matrix, Attempt wanted, b
   if (wanted.method == direct) return {factorization};
 
   std::vector<Attempt> plan;
-  for (const Preconditioning preconditioner : preconditioners_for(matrix, wanted.preconditioner)) {
+  for (const Preconditioning preconditioner : preconditioners_for(matrix, wanted)) {
     for (const LinearMethod method :
          wanted.method == automatic ? methods_for(matrix, preconditioner) : std::vector{wanted.method}) {
       plan.push_back({method, preconditioner, patience_for(method, preconditioner)});
@@ -89,7 +91,7 @@ std::vector<Attempt> plan_attempts(const MatrixSurvey& matrix, Attempt wanted, b
   const bool is_free = wanted.method == automatic && wanted.preconditioner == Preconditioning::automatic;
   if (!is_free || !can_factorize || matrix.diagonal == Diagonal::unknown) return plan;
   plan.insert(plan.begin(), factorization);
-  if (matrix.diagonal == Diagonal::one_sign) {
+  if (plan[1].preconditioner == Preconditioning::amg) {
     plan.insert(plan.begin(), {plan[1].method, plan[1].preconditioner, patience_before_direct});
   }
   return plan;

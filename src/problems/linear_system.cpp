@@ -137,6 +137,9 @@ class LinearSolve {
                         inverses.hierarchy(attempts_.present()),
                         inverses.factors(),
                         std::move(history)};
+    result.block_size = block_size_;
+    result.has_unbalanced_b = stop_ == LinearStop::inconsistent && is_neumann() &&
+                              system_.constant_share({0, system_.b.width()}) > system_.most_misfit();
     for (std::size_t j = 0; j < fits_.size(); ++j) {
       const Extended unit = std::ldexp(Extended{1}, system_.exponents[j]);
       result.columns.push_back({unit * fits_[j].rhs.given, unit * fits_[j].residual.given, fits_[j].relative()});
@@ -175,12 +178,13 @@ class LinearSolve {
   }
 
  private:
+  [[nodiscard]] bool is_neumann() const { return survey_.is_hermitian && survey_.annihilates_constants; }
   [[nodiscard]] bool has_next_group() const { return group_.first + group_.width < system_.b.width(); }
 
   void make_refinement() {
     const int first = group_.first;
     const int width = std::min(group_.width, system_.b.width() - first);
-    if (survey_.is_hermitian && survey_.annihilates_constants) {
+    if (is_neumann()) {
       const double misfit = system_.constant_share({first, first + width});
       has_no_solution_ = misfit > system_.most_misfit();
       is_free_of_constants_ = misfit <= system_.test.tolerance();
@@ -193,6 +197,7 @@ class LinearSolve {
   void use_attempt() {
     const Attempt& attempt = attempts_.present();
     if (attempts_.inverse()) inverse_ = std::make_unique<ScaledOperator<T>>(attempts_.inverse(), -system_.a.exponent);
+    if (const auto hierarchy = attempts_.inverses().hierarchy(attempt)) block_size_ = hierarchy->block_size;
     const Count patience = has_no_solution_ ? patience_without_solution : attempt.patience;
     refinement_->use(
         {attempt.method, inverse_.get(), patience, request_.restart, request_.most_iterations, is_free_of_constants_});
@@ -257,6 +262,7 @@ class LinearSolve {
   Driver<T> driver_;
   bool has_checkpoints_;
   std::unique_ptr<Operator<T>> inverse_;  ///< That of the present attempt, in the solver's units.
+  int block_size_ = 1;
 
   Group group_;
   std::unique_ptr<Refinement<T>> refinement_;

@@ -46,6 +46,8 @@ struct LinearResult {
   std::optional<FactorSummary> factors{};
   History history{};
   std::vector<ColumnResult> columns{};
+  int block_size = 1;             ///< That of multigrid, even if it gave way to another attempt.
+  bool has_unbalanced_b = false;  ///< Whether the columns of A add up to 0, and one of B does not.
 };
 
 /// Collective. Solves from the x that is given, which is a block as wide as b, and leaves the best x that it has found.

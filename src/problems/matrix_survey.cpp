@@ -1,6 +1,27 @@
 #include "problems/matrix_survey.hpp"
 
 namespace dspmv {
+namespace {
+
+/// Collective. Of the diagonal, in the rows that have other entries too.
+template <Scalar T>
+bool has_one_sign_where_coupled(const DistributedCsr<T>& a) {
+  const Comm& comm = a.context->comm;
+  const std::vector<T> diagonal = diagonal_of(a).local_part();
+  const std::vector<double> couplings = collectively(comm, [&] {
+    const DeviceColumnMap map(a.device(), a.map());
+    return a.kernels().statistics().row_maxima({a.local.view(), a.local.entries(), a.rows().owned().begin, map.view()},
+                                               true);
+  });
+  Count positive = 0;
+  Count others = 0;
+  for (std::size_t row = 0; row < diagonal.size(); ++row) {
+    if (couplings[row] > 0) ++(real_part(diagonal[row]) > 0 ? positive : others);
+  }
+  return std::min(comm.sum(positive), comm.sum(others)) == 0;
+}
+
+}  // namespace
 
 template <Scalar T>
 MatrixSurvey survey_matrix(const DistributedCsr<T>& a, int exponent) {
@@ -25,6 +46,8 @@ MatrixSurvey survey_matrix(const DistributedCsr<T>& a, int exponent) {
     survey.diagonal = Diagonal::mixed;
   }
   if (total(&RowTally::missing) > 0) survey.diagonal = Diagonal::with_zeros;
+  survey.is_mixed_by_lone_rows =
+      survey.is_hermitian && survey.diagonal == Diagonal::mixed && has_one_sign_where_coupled(a);
   return survey;
 }
 

@@ -18,12 +18,15 @@ struct MatrixSurvey {
   Diagonal diagonal = Diagonal::unknown;
   bool annihilates_constants = false;
 
+  /// Whether a Hermitian matrix has its second sign only in rows that hold nothing but their diagonal entry.
+  bool is_mixed_by_lone_rows = false;
+
   [[nodiscard]] bool may_be_definite() const {
     return is_hermitian && (diagonal == Diagonal::one_sign || diagonal == Diagonal::unknown);
   }
 };
 
-/// Collective. It takes one pass over the entries, which are below about 2^exponent.
+/// Collective. As a rule it takes one pass over the entries, which are below about 2^exponent.
 template <Scalar T>
 MatrixSurvey survey_matrix(const DistributedCsr<T>& a, int exponent);
 

@@ -111,6 +111,27 @@ TEST_CASE("coordinates speed up the solve of a beam", "[jobs]") {
   CHECK(2 * told["iterations"].get<int>() < misled["iterations"]);
 }
 
+TEST_CASE("a slow solve with several unknowns at a node suggests coordinates", "[jobs]") {
+  const Folder folder;
+  const Command beam{"solve", "gen:elasticity:60x2x2", "ones", "--method", "gmres", "--restart",
+                     "1",     "--max-iterations",      "110"};
+  CHECK_THAT(run(folder, beam).err, has("--coordinates"));
+  CHECK_THAT(run(folder, with(beam, {"--coordinates", "gen:elasticity:60x2x2,nodes"})).err, !has("--coordinates"));
+}
+
+TEST_CASE("the coordinates of a plane may have a constant third column", "[jobs]") {
+  const Folder folder;
+  std::vector<double> nodes;
+  for (const double y : {0, 1, 2, 3, 4}) {
+    for (const double x : {0, 1, 2}) nodes.insert(nodes.end(), {x, y, 7});
+  }
+  const Command command{"gen:poisson5:6x5", "ones", "--coordinates"};
+  CHECK(result_of_solve(folder, with(command, {folder.write("flat.mtx", block_text(nodes, 3))}))["converged"] == true);
+  nodes.back() = 8;
+  check_refused(run(folder, with(with({"solve"}, command), {folder.write("bent.mtx", block_text(nodes, 3))})),
+                "third coordinate");
+}
+
 TEST_CASE("solve refuses what does not apply", "[jobs]") {
   const Folder folder;
   const auto refuses = [&](const Command& command, const std::string& cause) {
@@ -143,6 +164,18 @@ TEST_CASE("solve says why it gave up, and writes its best x", "[jobs]") {
   check_refused(run(folder, {"solve", singular, "ones"}), "no solution", not_converged);
 }
 
+TEST_CASE("solve blames the sum of b only if that is not 0", "[jobs]") {
+  const Folder folder;
+  const std::vector<Entry<double>> entries{{0, 0, 1}, {0, 1, -1}, {1, 0, -1}, {1, 1, 1},
+                                           {2, 2, 1}, {2, 3, -1}, {3, 2, -1}, {3, 3, 1}};
+  const std::string pieces = folder.write("a.mtx", matrix_market_text({4, 4}, entries));
+  const Outcome unbalanced = run(folder, {"solve", pieces, "ones", "--precision", "f32"});
+  CHECK_THAT(unbalanced.err, has("b must do so too") && has("--precision f64"));
+  if (!has_direct_solver()) return;
+  const std::string b = folder.write("b.mtx", block_text(std::vector{1.0, 2.0, -1.0, -2.0}, 1));
+  check_refused(run(folder, {"solve", pieces, b}), "separate pieces", not_converged);
+}
+
 TEST_CASE("each method resumes to the same bits", "[restarts]") {
   const Folder folder;
   const std::string hermitian = folder.write("h.mtx", as_text(grid_matrix<C128>(-4)));
@@ -161,6 +194,26 @@ TEST_CASE("a solve resumes after it has changed its method", "[restarts]") {
   const std::string indefinite = folder.write("a.mtx", as_text(grid_matrix(1, "5x4")));
   check_solve_resumes({indefinite, "index", "--preconditioner", "jacobi"});
   if (has_direct_solver()) check_solve_resumes({folder.write("b.mtx", as_text(grid_matrix(0.5, "30x29"))), "index"});
+}
+
+TEST_CASE("a solve that stalls at its iteration limit resumes with the next method", "[restarts]") {
+  if (!has_direct_solver()) return;
+  const Folder folder;
+  // The biharmonic operator on a line is too much for multigrid.
+  constexpr Index rows = 2000;
+  std::vector<Entry<double>> entries;
+  for (Index row = 0; row < rows; ++row) {
+    for (Index col = std::max<Index>(row - 2, 0); col < std::min(row + 3, rows); ++col) {
+      entries.push_back({row, col, std::array{6.0, -4.0, 1.0}.at(std::abs(row - col))});
+    }
+  }
+  const Command command{folder.write("a.mtx", matrix_market_text({rows, rows}, entries)), "ones"};
+  const Json whole = result_of_solve(folder, command);
+  const Command saving = with(command, {"--checkpoint", folder / "state.h5"});
+  const Outcome cut =
+      run(folder, with(with({"solve"}, saving), {"--max-iterations", whole["tried"].at(0)["iterations"].dump()}));
+  check_refused(cut, "--max-iterations", not_converged);
+  CHECK(result_of_solve(folder, saving)["tried"] == whole["tried"]);
 }
 
 TEST_CASE("a stored checkpoint of solve resumes, and loses no progress", "[restarts]") {

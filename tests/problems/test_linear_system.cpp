@@ -83,6 +83,8 @@ TEST_CASE("the plan follows from the matrix, and keeps what is named", "[serial]
   constexpr MatrixSurvey mixed{true, Diagonal::mixed};
   CHECK(plan_for(definite) == "cg+amg direct+none cg+amg gmres+amg cg+jacobi minres+jacobi");
   CHECK(plan_for(general, {}, false) == "bicgstab+amg gmres+amg bicgstab+jacobi gmres+jacobi");
+  CHECK_THAT(plan_for({false, Diagonal::mixed}), has("bicgstab+amg direct+none"));
+  CHECK(plan_for(mixed) == "direct+none minres+jacobi");
   CHECK(plan_for(saddle) == "direct+none minres+jacobi");
   CHECK(plan_for({true, Diagonal::unknown}) == "cg+none minres+none");
   CHECK(plan_for(definite, {gmres}) == "gmres+amg gmres+jacobi");
@@ -111,6 +113,20 @@ TEST_CASE("auto moves on from a method that fails, and says so", "[distributed]"
   CHECK(found.result.setbacks.at(0).attempt.method == LinearMethod::cg);
   CHECK(found.result.setbacks.at(0).stop == LinearStop::breakdown);
   if (preconditioner == Preconditioning::jacobi) CHECK(found.result.attempt.method == LinearMethod::minres);
+}
+
+TEST_CASE("Dirichlet rows of the other sign do not rule out multigrid", "[distributed]") {
+  const auto a = changed(grid_matrix(0, "40x30"), [](Index row, Index column, double value) {
+    if (std::min(row, column) >= 40) return -value;
+    return row == column ? 1.0 : 0.0;
+  });
+  CHECK(plan_for(surveyed(a)) == "gmres+amg direct+none gmres+amg minres+jacobi");
+  CHECK(plan_for(surveyed(a), {LinearMethod::minres}) == "minres+jacobi");
+  CHECK_FALSE(surveyed(with_entry(a, {1199, 1199, 4})).is_mixed_by_lone_rows);
+  const std::vector<double> x = planted_solution<double>(a.cols);
+  const Solved<double> found = solved(a, product(a, x));
+  CHECK(found.result.setbacks.empty());
+  CHECK(largest_distance(found.x, x) < 1e-5);
 }
 
 TEST_CASE("a matrix with zeros on its diagonal is solved", "[linear-systems]") {
