@@ -7,6 +7,7 @@
 
 #include <sys/mman.h>
 
+#include "core/bits.hpp"
 #include "core/host_memory.hpp"
 #include "core/phases.hpp"
 #include "device/cpu/dense.hpp"
@@ -44,9 +45,10 @@ class CpuKernels final : public Kernels<T> {
   }
 
   double largest_magnitude(View<const T> x) override {
-    double largest = 0;
-    for (Count i = 0; i < x.size; ++i) largest = larger_or_nan(largest, magnitude(Wide<T>(x.data[i])));
-    return largest;
+    // The bits of magnitudes have their order, with a NaN above all, and compare without a branch.
+    std::uint64_t largest = 0;
+    for (Count i = 0; i < x.size; ++i) largest = std::max(largest, bits_of(std::abs(magnitude(Wide<T>(x.data[i])))));
+    return double_from_bits(largest);
   }
 
   double sum_of_squares(View<const T> x, double scale) override {

@@ -6,22 +6,25 @@ namespace {
 /// Four entries at a time, of which those past the end of the row count as zeros. Most short rows then take one turn,
 /// so their uneven lengths cost no mispredicted branch. The matrix must have three more entries after the row.
 template <RealScalar T>
-double sum_in_fours(CsrView<T> a, Count row, const Operands<T, 1>& operands) {
-  using Pair [[gnu::vector_size(16)]] = double;
-  const auto terms = [&](Count k) {
-    return Pair{a.values[k], a.values[k + 1]} *
-           Pair{operands.x_at(a.columns[k])[0], operands.x_at(a.columns[k + 1])[0]};
-  };
-  Pair front{};
-  Pair back{};
+T sum_in_fours(CsrView<T> a, Count row, const Operands<T, 1>& operands) {
+  using Lanes [[gnu::vector_size(16)]] = T;
+  const auto x = [&](Count k) { return operands.x_at(a.columns[k])[0]; };
   const Count end = a.starts[row + 1];
+  Lanes sums{};
+  Lanes more{};
   for (Count k = a.starts[row]; k < end; k += 4) {
-    const auto left = static_cast<double>(end - k);
-    front += Pair{0, 1} < left ? terms(k) : 0;
-    back += Pair{2, 3} < left ? terms(k + 2) : 0;
+    const T* v = a.values + k;
+    const auto left = static_cast<T>(end - k);
+    if constexpr (is_single_precision<T>) {
+      sums += Lanes{0, 1, 2, 3} < left ? Lanes{v[0], v[1], v[2], v[3]} * Lanes{x(k), x(k + 1), x(k + 2), x(k + 3)} : 0;
+    } else {
+      sums += Lanes{0, 1} < left ? Lanes{v[0], v[1]} * Lanes{x(k), x(k + 1)} : 0;
+      more += Lanes{2, 3} < left ? Lanes{v[2], v[3]} * Lanes{x(k + 2), x(k + 3)} : 0;
+    }
   }
-  front += back;
-  return front[0] + front[1];
+  if constexpr (is_single_precision<T>) more = Lanes{sums[2], sums[3]};
+  sums += more;
+  return sums[0] + sums[1];
 }
 
 template <Scalar T, int size>
@@ -30,7 +33,7 @@ template <Scalar T, int size>
   constexpr Count stretch = 256;  // in one chain, the roundings of a long row of equal terms would all go one way
   if constexpr (size == 1 && !is_complex<T>) {
     const Count end = a.starts[row + 1];
-    if (end + 3 <= entries && end - a.starts[row] <= stretch) return {static_cast<T>(sum_in_fours(a, row, operands))};
+    if (end + 3 <= entries && end - a.starts[row] <= stretch) return {sum_in_fours(a, row, operands)};
   }
   Pack<Accumulator<T>, size> sum{};  // a float would stop growing in a row of millions
   for (Count first = a.starts[row]; first < a.starts[row + 1]; first += stretch) {

@@ -98,7 +98,8 @@ class PortableCsrStatistics final : public CsrStatistics<T> {
     const auto measure = DSPMV_STEP((a, factor, least, norms), (Count row), {
       double largest = 0;
       for (Count k = a.starts[row]; k < a.starts[row + 1]; ++k) {
-        largest = fmax(largest, magnitude(static_cast<V>(a.values[k])));
+        const double size = magnitude(static_cast<V>(a.values[k]));
+        largest = size > largest ? size : largest;
       }
       const double scale = 1 / fmax(largest, 0x1p-1000);
       double squares = 0;

@@ -2,7 +2,6 @@
 
 // What one thread works out for one row while a level is coarsened.
 
-#include "core/bits.hpp"
 #include "core/splitmix.hpp"
 #include "device/csr/view.hpp"
 
@@ -37,8 +36,13 @@ struct KeptEntries {
   const Count* before;
 };
 
+/// The sum of a word's four flags gathers in its highest byte.
+DSPMV_ON_DEVICE inline Count kept_in(std::uint32_t word) {
+  return (word * 0x01010101U) >> 24U;
+}
+
 DSPMV_ON_DEVICE inline Count kept_before(KeptEntries kept, Count k) {
-  return kept.before[k / 4] + count_ones(kept.flags[k / 4] & ((1U << (8 * (k % 4))) - 1));
+  return kept.before[k >> 2U] + kept_in(kept.flags[k >> 2U] & ((1U << (8 * (k & 3))) - 1));
 }
 
 /// Unlike fmax, it is one instruction on a CPU.

@@ -2,6 +2,7 @@
 
 // What one thread does to bring a level's numbers near 1 and into single precision.
 
+#include "core/bits.hpp"
 #include "device/multigrid/rows.hpp"
 
 namespace dspmv {

@@ -83,7 +83,7 @@ class TransferSteps final : public TransferKernels<T> {
   DeviceCsr<T> room_for_kept(const DeviceCsr<T>& csr, KeptEntries kept, Buffer<Count>& counts) {
     Count* count = counts.data();
     executor_.each_apart(counts.size() - 1,
-                         DSPMV_STEP((kept, count), (Count i), { count[i] = count_ones(kept.flags[i]); }));
+                         DSPMV_STEP((kept, count), (Count i), { count[i] = kept_in(kept.flags[i]); }));
     const Count entries = total_after_scan(executor_, counts);
     if (entries == csr.entries()) return {csr.cols, csr.starts.share(), csr.columns.share(), {device(), entries}};
     DeviceCsr<T> room(csr.cols, {device(), csr.starts.size()}, {device(), entries}, {device(), entries});
