@@ -115,8 +115,9 @@ class SolveRun {
   void run(Input a) && {
     solve(load(a));
     describe_solution(run_, result_, columns_, tolerance_, seconds_);
-    if (job_.multigrid.coordinates.empty() && job_.multigrid.near_null.empty())
+    if (job_.multigrid.coordinates.empty() && job_.multigrid.near_null.empty()) {
       suggest_near_null_vectors(run_, result_);
+    }
     say_verdict(run_, options_.verify == Verify::off ? "" : check());
     if (!options_.output.empty()) write();
     if (is_solved()) return;

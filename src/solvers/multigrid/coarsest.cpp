@@ -7,11 +7,9 @@ namespace {
 
 /// On every rank.
 template <Scalar T>
-DenseMatrix<Wide<T>> scaled_matrix(const Level<T>& level) {
+DenseMatrix<Wide<T>> scaled_matrix(const DistributedCsr<T>& a, const std::vector<T>& scales) {
   using V = Wide<T>;
-  const DistributedCsr<T>& a = level.a;
   const Comm& comm = a.context->comm;
-  const std::vector<T> scales = comm.concatenate(download(a.device(), level.scales.view()));
   const std::vector<Count> starts = download(a.device(), a.local.starts.view());
   const std::vector<LocalIndex> columns = download(a.device(), a.local.columns.view());
   const std::vector<T> values = download(a.device(), a.local.values.view());
@@ -26,6 +24,17 @@ DenseMatrix<Wide<T>> scaled_matrix(const Level<T>& level) {
   DenseMatrix<V> whole = DenseMatrix<V>::Zero(a.shape().rows, a.shape().cols);
   for (const auto& [row, col, value] : comm.concatenate(mine)) whole(row, col) = *as_standard(&value);
   return whole;
+}
+
+/// A scaled matrix that is not Hermitian may have huge entries. The similarity with these factors moves all the scaling
+/// to its rows, whose lengths are then near 1.
+template <Scalar T>
+Eigen::VectorXd row_units(const std::vector<T>& scales) {
+  Eigen::ArrayXd units(scales.size());
+  std::ranges::transform(scales, units.begin(), [](T scale) { return magnitude(Wide<T>(scale)); });
+  const double largest = units.maxCoeff();
+  const double middle = std::sqrt(largest) * std::sqrt((units > 0).select(units, largest).minCoeff());
+  return (units > 0).select(units / middle, 1);
 }
 
 /// A square matrix that every rank has, spread as `a` is.
@@ -55,10 +64,14 @@ template <Scalar T>
 PseudoInverse<Single<T>> pseudo_inverse(const Level<T>& level) {
   const DistributedCsr<T>& a = level.a;
   const Comm& comm = a.context->comm;
-  const DenseMatrix<Wide<T>> whole = scaled_matrix(level);
+  const std::vector<T> scales = comm.concatenate(download(a.device(), level.scales.view()));
+  const DenseMatrix<Wide<T>> whole = scaled_matrix(a, scales);
   // The eigenvectors of a Hermitian matrix serve as well, and take a quarter of the time.
-  const bool is_hermitian = whole.isApprox(whole.adjoint(), 1 / most_growth<T>);
-  const Decomposition<Wide<T>> svd = decompose<Wide<T>>(comm, whole, comm.broadcast(is_hermitian ? 1 : 2));
+  const bool is_hermitian = comm.broadcast(whole.isApprox(whole.adjoint(), 1 / most_growth<T>));
+  const Eigen::VectorXd units = is_hermitian ? Eigen::VectorXd::Ones(whole.rows()) : row_units(scales);
+  const Eigen::VectorXd inverse_units = units.cwiseInverse();
+  const Decomposition<Wide<T>> svd =
+      decompose<Wide<T>>(comm, units.asDiagonal() * whole * inverse_units.asDiagonal(), is_hermitian ? 1 : 2);
 
   // Each direction has the rounding errors of the rows that it lies in.
   std::vector<double> growths = comm.concatenate(download(a.device(), level.growths.view()));
@@ -70,8 +83,8 @@ PseudoInverse<Single<T>> pseudo_inverse(const Level<T>& level) {
   const Eigen::VectorXd roots = (sizes > noise).select(sizes.rsqrt(), 0);
   const Eigen::VectorXd signed_roots = roots.array() * svd.values.array().sign();
   return collectively(comm, [&]() -> PseudoInverse<Single<T>> {
-    return {spread_like(a, svd.right * signed_roots.asDiagonal()),
-            spread_like(a, roots.asDiagonal() * svd.left.adjoint())};
+    return {spread_like(a, inverse_units.asDiagonal() * svd.right * signed_roots.asDiagonal()),
+            spread_like(a, roots.asDiagonal() * svd.left.adjoint() * units.asDiagonal())};
   });
 }
 
