@@ -1,5 +1,7 @@
 // What is chosen for a system, and when it counts as solved.
 
+#include <numbers>
+
 #include "problems/operator_map.hpp"
 #include "problems/rigid_body_modes.hpp"
 #include "tests/support/catch.hpp"
@@ -241,6 +243,21 @@ TEST_CASE("rounding excuses a small residual of a singular system in f32", "[lin
   std::vector<float> b(a.cols);
   for (Index row = 0; row < a.cols; ++row) b[row] = static_cast<float>(row - (a.cols / 2));
   CHECK(solved<float>(a, b, {.tolerance = 1e-6}).result.stop == LinearStop::solved);
+}
+
+TEST_CASE("the constant that rounding leaves in a residual does not derail cg", "[linear-systems]") {
+  constexpr Index side = 100;
+  const GlobalCsr<double> lattice = load("gen:poisson5:100x100");
+  const GlobalCsr<double> a = changed(lattice, [&](Index row, Index column, double value) {
+    return row == column ? static_cast<double>(lattice.starts[row + 1] - lattice.starts[row] - 1) : value;
+  });
+  std::vector<float> b(a.cols);
+  for (Index row = 0; row < a.cols; ++row) {
+    b[row] = static_cast<float>(std::cos(std::numbers::pi * (static_cast<double>(row % side) + 0.5) / side));
+  }
+  const LinearResult result = solved<float>(a, b, {}).result;
+  CHECK(result.stop == LinearStop::solved);
+  CHECK(result.setbacks.empty());
 }
 
 TEMPLATE_TEST_CASE("the scale of a system makes no difference", "[linear-systems]", float, double) {

@@ -5,6 +5,16 @@
 
 namespace dspmv {
 
+/// Takes the constants out of some columns.
+template <Scalar T>
+struct Centring {
+  MultiVector<T> ones;
+  Reals shares;  ///< -1 / rows, or 0 for a column that keeps its constant.
+
+  /// Collective.
+  void apply(MultiVector<T>& x) const { axpy(dot(ones, x) * shares, ones, x); }
+};
+
 /// A d = r, as a method solves it from d = 0. The method keeps r the residual of d, by a recurrence. Its size is
 /// |W r|, where W is diagonal and may differ between the columns. Every member is collective.
 template <Scalar T>
@@ -67,6 +77,7 @@ class Correction {
   MultiVector<T> r;
   MultiVector<T> d = r.zeros();
   Convergence convergence;
+  std::unique_ptr<Centring<T>> centring;  ///< If A annihilates the constants, and only rounding puts any into r.
 
  private:
   Operator<T>& a_;

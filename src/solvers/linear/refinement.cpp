@@ -90,26 +90,24 @@ std::vector<Fit> Refinement<T>::fits() const {
   return all;
 }
 
-/// Rounding has put them there, and no correction could remove them. A large residual keeps them, as they betray an x
-/// that is mostly a null vector.
+/// Null unless a column needs it. A large residual keeps its constant, which betrays an x that is mostly a null vector.
 template <Scalar T>
-void Refinement<T>::remove_constants(MultiVector<T>& r) const {
-  std::vector<double> shares(r.width());
-  for (int j = 0; j < r.width(); ++j) {
-    const bool needs_it = columns_[j].stop() == LinearStop::running && columns_[j].is_nearly_trusted();
-    if (needs_it) shares[j] = -1 / static_cast<double>(r.layout().total());
+std::unique_ptr<Centring<T>> Refinement<T>::make_centring() const {
+  std::vector<double> shares(b_.width());
+  for (int j = 0; j < b_.width(); ++j) {
+    const Standing& column = columns_[j];
+    const bool needs_it = column.stop() == LinearStop::running && (column.is_zero() || column.is_nearly_trusted());
+    if (needs_it && settings_.is_free_of_constants) shares[j] = -1 / static_cast<double>(b_.layout().total());
   }
-  if (std::ranges::min(shares) == 0) return;
-  MultiVector<T> ones = r.another();
-  for (int j = 0; j < r.width(); ++j) std::ignore = test_.find_weights(0, ones[j]);  // no row is shorter
-  const Scalars<T> amounts = dot(ones, r) * Reals(r.context(), shares);
-  axpy(amounts, ones, r);
+  if (std::ranges::min(shares) == 0) return nullptr;
+  MultiVector<T> ones = b_.another();
+  for (int j = 0; j < b_.width(); ++j) std::ignore = test_.find_weights(0, ones[j]);  // no row is shorter
+  return std::make_unique<Centring<T>>(Centring<T>{std::move(ones), Reals(b_.context(), shares)});
 }
 
 template <Scalar T>
 MultiVector<T> Refinement<T>::right_hand_sides() {
   MultiVector<T> r = std::ranges::all_of(columns_, &Standing::is_zero) ? b_.copy() : test_.residual(b_, x_);
-  if (settings_.is_free_of_constants) remove_constants(r);
   if (std::ranges::none_of(columns_, &Standing::is_probing)) return r;
   const MultiVector<T> perturbation = test_.perturbation(x_);
   for (int j = 0; j < b_.width(); ++j) {
@@ -123,6 +121,8 @@ void Refinement<T>::begin_round() {
   const Context& context = b_.context();
   const auto weighting = [&](int j) { return columns_[j].weighting(most_imbalance_for<T>(settings_.method)); };
   MultiVector<T> r = right_hand_sides();
+  std::unique_ptr<Centring<T>> centring = make_centring();
+  if (centring) centring->apply(r);
   auto weights = std::make_unique<MultiVector<T>>(r.another());
   double largest_weight = 1;
   for (int j = 0; j < r.width(); ++j) {
@@ -144,6 +144,7 @@ void Refinement<T>::begin_round() {
   round_ =
       std::make_unique<Round>(Correction<T>(test_.matrix(), settings_.preconditioner, test_.products(), std::move(r),
                                             std::move(weights), {context, residuals, goals, most_growth<T>}));
+  round_->equation.centring = std::move(centring);
   round_->corrector = make_corrector(settings_.method, round_->equation, settings_.restart);
 }
 
