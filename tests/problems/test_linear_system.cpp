@@ -1,6 +1,7 @@
 // What is chosen for a system, and when it counts as solved.
 
 #include <numbers>
+#include <numeric>
 
 #include "problems/operator_map.hpp"
 #include "problems/rigid_body_modes.hpp"
@@ -251,12 +252,18 @@ TEST_CASE("the constant that rounding leaves in a residual does not derail cg", 
   const GlobalCsr<double> a = changed(lattice, [&](Index row, Index column, double value) {
     return row == column ? static_cast<double>(lattice.starts[row + 1] - lattice.starts[row] - 1) : value;
   });
-  std::vector<float> b(a.cols);
+  const Index ripple = GENERATE(7, 8, 9);
+  std::vector<double> forces(a.cols);
   for (Index row = 0; row < a.cols; ++row) {
-    b[row] = static_cast<float>(std::cos(std::numbers::pi * (static_cast<double>(row % side) + 0.5) / side));
+    const double angle = std::numbers::pi * (static_cast<double>(row % side) + 0.5) / side;
+    forces[row] = std::cos(angle) + (0.02 * static_cast<double>(row * row * ripple % 17));
   }
+  const double mean = std::reduce(forces.begin(), forces.end()) / static_cast<double>(a.cols);
+  std::vector<float> b(a.cols);
+  std::ranges::transform(forces, b.begin(), [&](double element) { return static_cast<float>(element - mean); });
   const LinearResult result = solved<float>(a, b, {}).result;
   CHECK(result.stop == LinearStop::solved);
+  CHECK(result.iterations <= 20);
   CHECK(result.setbacks.empty());
 }
 
