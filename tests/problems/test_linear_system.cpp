@@ -242,7 +242,8 @@ TEMPLATE_TEST_CASE("rounding does not hide a load on a floating piece", "[linear
 TEST_CASE("rounding excuses a small residual of a singular system in f32", "[linear-systems]") {
   const GlobalCsr<double> a = singular_grid([](Index) { return 1; });
   std::vector<float> b(a.cols);
-  for (Index row = 0; row < a.cols; ++row) b[row] = static_cast<float>(row - (a.cols / 2));
+  const Index middle = a.cols / 2;
+  for (Index row = 0; row < a.cols; ++row) b[row] = static_cast<float>(row - middle);
   CHECK(solved<float>(a, b, {.tolerance = 1e-6}).result.stop == LinearStop::solved);
 }
 

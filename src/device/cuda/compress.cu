@@ -11,7 +11,7 @@ namespace {
 /// It has no padding, which the sort would move too.
 template <typename Word>
 struct Moved {
-  std::uint32_t word[sizeof(Word) / sizeof(std::uint32_t)];
+  std::uint32_t word[size_of<Word> / size_of<std::uint32_t>];
   LocalIndex column;
 };
 

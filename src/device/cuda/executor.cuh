@@ -89,7 +89,7 @@ __global__ void each_row_kernel(CsrView<T> a, int processors, Work work) {
   constexpr Count cached_entries = 160 * 1024 / entry_bytes<T>;
   const Count per_block = 1 + (a.starts[a.rows] - a.starts[0]) * row_block / a.rows;
   const Count blocks = min(Count{gridDim.x}, processors * max(Count{4}, cached_entries / per_block));
-  if (blockIdx.x >= blocks) return;
+  if (thread_index() >= blocks * row_block) return;
   for (Count row = thread_index(); row < a.rows; row += blocks * row_block) work(row);
 }
 
