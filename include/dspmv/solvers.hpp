@@ -59,7 +59,7 @@ struct NodeHints {
   std::optional<int> block_size{};  ///< The rows of a node, up to 16. By default it is detected.
 
   /// For the rigid-body modes of an elastic body: `dimensions` numbers for each node. Each rank has consecutive nodes,
-  /// which need not be those of its rows.
+  /// which need not be those of its rows. If a node has two unknowns, a third coordinate must be constant.
   std::span<const double> coordinates{};
   int dimensions = 3;
 

@@ -1,19 +1,8 @@
 #include "jobs/runtime/near_null.hpp"
 
 #include "io/sources/open.hpp"
-#include "problems/rigid_body_modes.hpp"
 
 namespace dspmv {
-namespace {
-
-/// Collective.
-bool is_constant(const Comm& comm, const std::vector<double>& stretch) {
-  const double infinity = std::numeric_limits<double>::infinity();
-  const double least = -comm.max(stretch.empty() ? -infinity : -std::ranges::min(stretch));
-  return least == comm.max(stretch.empty() ? -infinity : std::ranges::max(stretch));
-}
-
-}  // namespace
 
 std::vector<Option> MultigridOptions::options() {
   return {
@@ -49,36 +38,15 @@ void NearNullInput<T>::read_coordinates(const std::string& name, Index rows) {
   const CommonOptions& options = run_.options;
   const auto [nodes, dimensions] =
       open_vectors(comm, name, options.seed, 3, options.stored, "Coordinates have a row for each node.")->shape();
-  // Mesh generators write three coordinates even for a plane.
-  const bool has_idle_axis = dimensions == 3 && rows == 2 * nodes;
-  if (nodes == 0 || rows % nodes != 0 || !(has_idle_axis || fits_coordinates(rows / nodes, dimensions))) {
-    throw SharedError(bad_input(
-        "{}: has coordinates of {} x {}, which do not fit a matrix of {} rows. A node has 2 coordinates and 2 "
-        "or 3 unknowns, or 3 coordinates and 3 or 6 unknowns",
-        name, nodes, dimensions, rows));
-  }
-  if (block_size_ && *block_size_ != rows / nodes) {
-    throw SharedError(
-        bad_input("--block-size is {}, but the coordinates give {} unknowns to a node", *block_size_, rows / nodes));
-  }
-  block_size_ = static_cast<int>(rows / nodes);
   const VectorInput<double> input(comm, name, nodes, "one for each node", options.seed, 3, options.stored);
   const std::vector<double> by_rows = input.local_part({comm, Partition::even(nodes, comm.size())});
-  coordinates_.resize(dimensions);
-  collectively(comm, [&] {
-    for (Count i = 0; i < std::ssize(by_rows); ++i) coordinates_[i % std::ssize(coordinates_)].push_back(by_rows[i]);
-  });
-  if (!has_idle_axis) return;
-  if (!is_constant(comm, coordinates_.back())) {
-    throw SharedError(
-        bad_input("{}: a node has 2 unknowns, so its third coordinate must be the same in every row", name));
-  }
-  coordinates_.pop_back();
+  body_ = nodes_at(comm, name, by_rows, static_cast<int>(dimensions), rows, block_size_);
+  block_size_ = body_->unknowns;
 }
 
 template <Scalar T>
 MultigridHints<T> NearNullInput<T>::hints_for(const Layout& rows) {
-  if (!coordinates_.empty()) vectors_ = rigid_body_modes<T>(run_.context(), rows, coordinates_);
+  if (body_) vectors_ = rigid_body_modes<T>(run_.context(), rows, *body_);
   if (given_) vectors_.emplace(run_.context(), rows, given_->local_part(rows), given_->width());
   return {block_size_, vectors_ ? &*vectors_ : nullptr};
 }

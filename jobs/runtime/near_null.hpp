@@ -3,6 +3,7 @@
 #include "jobs/cli/option.hpp"
 #include "jobs/runtime/inputs.hpp"
 #include "problems/preconditioner.hpp"
+#include "problems/rigid_body_modes.hpp"
 
 namespace dspmv {
 
@@ -30,7 +31,7 @@ class NearNullInput {
 
   const Run& run_;
   std::optional<int> block_size_;
-  HostColumns<double> coordinates_;  ///< This rank's stretch.
+  std::optional<Nodes> body_;
   std::optional<VectorInput<T>> given_;
   std::optional<Vector<T>> vectors_;
 };

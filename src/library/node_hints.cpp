@@ -34,7 +34,7 @@ template <Number T>
 void AdoptedHints<T>::adopt_coordinates(const Context& context, const Layout& rows, std::span<const double> coordinates,
                                         int dimensions) {
   const Comm& comm = context.comm;
-  const HostColumns<double> axes = collectively(comm, [&] {
+  const std::vector<double> on_host = collectively(comm, [&] {
     if (dimensions != 2 && dimensions != 3) throw bad_input("dimensions must be 2 or 3, not {}", dimensions);
     if (coordinates.size() % dimensions != 0) {
       throw bad_input("rank {}: {} coordinates are not {} for each node", comm.rank(), coordinates.size(), dimensions);
@@ -42,25 +42,11 @@ void AdoptedHints<T>::adopt_coordinates(const Context& context, const Layout& ro
     Buffer<double> staged(*context.device, std::ssize(coordinates));  // they may lie on either side
     copy_from_user(*context.device, coordinates, staged.view());
     require_finite<double>(context, "coordinates", staged.view());
-    const std::vector<double> numbers = download(*context.device, staged.view());
-    HostColumns<double> columns(dimensions);
-    for (std::size_t k = 0; k < numbers.size(); ++k) columns[k % dimensions].push_back(numbers[k]);
-    return columns;
+    return download(*context.device, staged.view());
   });
-  const Count nodes = comm.sum(std::ssize(axes.front()));
-  const Count unknowns = rows.total() / nodes;
-  if (rows.total() % nodes != 0 || !fits_coordinates(unknowns, dimensions)) {
-    throw SharedError(
-        bad_input("the coordinates of {} nodes in {} dimensions do not fit a matrix of {} rows. A node has 2 or 3 "
-                  "unknowns in 2 dimensions, and 3 or 6 in 3",
-                  nodes, dimensions, rows.total()));
-  }
-  if (block_size_.value_or(unknowns) != unknowns) {
-    throw SharedError(bad_input("block_size is {}, but the coordinates give {} unknowns to a node",
-                                block_size_.value_or(0), unknowns));
-  }
-  block_size_ = static_cast<int>(unknowns);
-  vectors_ = rigid_body_modes<ScalarOf<T>>(context, rows, axes);
+  const Nodes body = nodes_at(comm, "coordinates", on_host, dimensions, rows.total(), block_size_);
+  block_size_ = body.unknowns;
+  vectors_ = rigid_body_modes<ScalarOf<T>>(context, rows, body);
 }
 
 DSPMV_INSTANTIATE_FOR_NUMBERS(AdoptedHints);

@@ -310,13 +310,13 @@ TEST_CASE("a map without entries is solved, with a preconditioner that is kept",
 TEST_CASE("rigid-body modes bear no strain, wherever the body lies", "[distributed]") {
   const GlobalCsr<double> a = load("gen:elasticity:4x3x2");
   const Dense nodes = dense(load("gen:elasticity:4x3x2,nodes"));
-  HostColumns<double> coordinates(3);
+  std::vector<double> coordinates;
   for (std::size_t node = 0; node < nodes.size() && world().is_root(); ++node) {
-    for (int axis = 0; axis < 3; ++axis) coordinates[axis].push_back(1e9 + nodes[node][axis]);
+    for (int axis = 0; axis < 3; ++axis) coordinates.push_back(1e9 + nodes[node][axis]);
   }
   const Layout rows(world(), Partition::even(a.cols, world().size()));
-  const std::vector<double> modes =
-      world().concatenate(rigid_body_modes<double>(context(), rows, coordinates).local_part());
+  const Nodes body = nodes_at(world(), "nodes", coordinates, 3, a.cols, {});
+  const std::vector<double> modes = world().concatenate(rigid_body_modes<double>(context(), rows, body).local_part());
   const std::vector<double> forces = product(a, modes, 1, 0, {}, 6);
   std::vector<double> squares(6);
   for (Index i = 0; i < std::ssize(modes); ++i) {
