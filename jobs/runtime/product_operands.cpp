@@ -76,7 +76,7 @@ FetchedFactors<T> stream_factors(const Run& run, Formula& formula, ProductSettin
     factors.front() = with_rows_under(owners, std::move(factors.front()));
   }
   run.clock.enter(Phase::upload);
-  return {factors, settings};
+  return {std::move(factors), settings};
 }
 
 }  // namespace

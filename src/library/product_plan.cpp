@@ -31,7 +31,7 @@ template <Number T>
 PlanState<T>::PlanState(const SparseMatrix<T>& a, const SparseMatrix<T>& b, const TimesOptions& options)
     : session_(session_of(a)),
       operands_(operands_in(*session_, a, b)),
-      factors_(operands_, settings_of(session_->context(), options)),
+      factors_(shares_of(operands_), settings_of(session_->context(), options)),
       plan_(factors_, options.memory.value_or(default_cap(session_->context()))) {}
 
 template <Number T>

@@ -8,11 +8,8 @@ template <Scalar T>
 bool has_one_sign_where_coupled(const DistributedCsr<T>& a) {
   const Comm& comm = a.context->comm;
   const std::vector<T> diagonal = diagonal_of(a).local_part();
-  const std::vector<double> couplings = collectively(comm, [&] {
-    const DeviceColumnMap map(a.device(), a.map());
-    return a.kernels().statistics().row_maxima({a.local.view(), a.local.entries(), a.rows().owned().begin, map.view()},
-                                               true);
-  });
+  const std::vector<double> couplings = collectively(
+      comm, [&] { return a.kernels().statistics().row_maxima(placed(a, DeviceColumnMap(a.device(), a.map())), true); });
   Count positive = 0;
   Count others = 0;
   for (std::size_t row = 0; row < diagonal.size(); ++row) {
@@ -28,8 +25,7 @@ MatrixSurvey survey_matrix(const DistributedCsr<T>& a, int exponent) {
   const Comm& comm = a.context->comm;
   const std::vector<RowTally> tallies = comm.all_gather(collectively(comm, [&] {
     const DeviceColumnMap map(a.device(), a.map());
-    return a.kernels().statistics().tally_rows({a.local.view(), a.local.entries(), a.rows().owned().begin, map.view()},
-                                               std::ldexp(1.0, -exponent));
+    return a.kernels().statistics().tally_rows(placed(a, map), std::ldexp(1.0, -exponent));
   }));
   const auto total = [&](double RowTally::* member) {
     return std::accumulate(tallies.begin(), tallies.end(), 0.0,

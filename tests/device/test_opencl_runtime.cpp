@@ -98,7 +98,7 @@ TEST_CASE("a product is cut into batches that fit the largest allocation", "[ope
   Random random(1);
   const GlobalCsr<double> a = whole_matrix<double>({500, 500}, random, [](Index /*row*/) { return 20; });
   const std::array square{on_devices(a, Balance::entries, small), on_devices(a, Balance::entries, small)};
-  FetchedFactors<double> factors(square, {});
+  FetchedFactors<double> factors(shares_of(square), {});
   SpgemmPlan<double> plan(factors, default_cap(small));
   CHECK(plan.entries() == product(a, a).entries());
   CHECK(plan.batches().size() > 1);

@@ -8,7 +8,7 @@ namespace {
 
 template <Scalar T>
 DistributedCsr<T> times(const DistributedCsr<T>& a, const DistributedCsr<T>& b) {
-  const FetchedFactors<T> factors(std::array{a.share(), b.share()}, {});
+  const FetchedFactors<T> factors(shares_of(std::array{a.share(), b.share()}), {});
   return SpgemmPlan<T>(factors, std::max<Count>(default_cap(*a.context), 5000 * size_of<T>)).form_all();
 }
 

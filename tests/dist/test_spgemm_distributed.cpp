@@ -77,7 +77,7 @@ TEST_CASE("a plan serves new values on the same patterns, whole or in batches", 
     return std::array{on_devices(transposed(p)), on_devices(a), on_devices(p, Balance::rows)};
   };
   const auto expected = [&] { return product(product(transposed(p), a), p); };
-  FetchedFactors<double> factors(galerkin(), {SumOrder::fixed, staging_bytes / 10});
+  FetchedFactors<double> factors(shares_of(galerkin()), {SumOrder::fixed, staging_bytes / 10});
   SpgemmPlan plan(factors, cap);
   CHECK((world().max(plan.batches().size()) == 1) == (cap == plenty));
   CHECK(world().sum(plan.products()) == products_in(transposed(p), a) + products_in(product(transposed(p), a), p));
@@ -154,7 +154,7 @@ TEST_CASE("fetching values holds no more than its staging beside them", "[distri
   const GlobalCsr<double> b = random_rows({300, 5000}, 200, random);
   const GlobalCsr<double> a = whole_matrix({8, 300}, random, [](Index /*row*/) { return 600; });
   const std::array operands{on_devices<float>(a), on_devices<float>(b)};
-  FetchedFactors<float> c(operands, {SumOrder::fixed, staging_bytes});
+  FetchedFactors<float> c(shares_of(operands), {SumOrder::fixed, staging_bytes});
   CHECK(device().peak_during([&] { c.set_values(operands); }) <= c[1].values.bytes() + staging_bytes);
   CHECK((gathered(SpgemmPlan(c, plenty).form_all()) == product(a, b)));
 }

@@ -39,16 +39,21 @@ std::pair<ColumnMap, Buffer<LocalIndex>> renumbered(Device& device, Indices colu
 }
 
 template <Scalar T>
-DistributedCsr<T> with_columns_in(const DistributedCsr<T>& a, const Layout& cols) {
+DistributedCsr<T> with_columns_in(DistributedCsr<T> a, const Layout& cols) {
   return collectively(cols.comm(), [&]() -> DistributedCsr<T> {
-    const Range owned = mappable_part(cols);
-    if (a.map().owned() == owned && a.map().ghosts().empty()) {
-      return {a.context, std::make_shared<Distribution>(a.rows(), cols, a.map()), a.local.share()};
+    ColumnMap map = a.map();
+    if (map.owned() != mappable_part(cols) || !map.ghosts().empty()) {
+      const DeviceColumnMap old_map(a.device(), map);
+      Buffer<LocalIndex>& columns = a.local.columns;
+      const Indices global(columns.view(), old_map.view());
+      if (columns.is_exclusive()) {
+        map = number_columns<T>(a.device(), global, cols, columns.data());
+      } else {
+        std::tie(map, columns) = renumbered<T>(a.device(), global, cols);
+      }
+      a.local.cols = map.size();
     }
-    const DeviceColumnMap old_map(a.device(), a.map());
-    auto [map, columns] = renumbered<T>(a.device(), Indices(a.local.columns.view(), old_map.view()), cols);
-    DeviceCsr<T> local(map.size(), a.local.starts.share(), std::move(columns), a.local.values.share());
-    return {a.context, std::make_shared<Distribution>(a.rows(), cols, std::move(map)), std::move(local)};
+    return {a.context, std::make_shared<Distribution>(a.rows(), cols, std::move(map)), std::move(a.local)};
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "device/context.hpp"
+#include "device/csr/device_column_map.hpp"
 #include "device/kernels.hpp"
 #include "dist/vector/vector.hpp"
 #include "partition/distribution.hpp"
@@ -26,6 +27,12 @@ struct DistributedCsr {
   [[nodiscard]] DistributedCsr share() const { return {context, distribution, local.share()}; }
 };
 
+/// This rank's rows, for kernels that need global numbers. `map` is a copy of that of `a`.
+template <Scalar T>
+PlacedRows<T> placed(const DistributedCsr<T>& a, const DeviceColumnMap& map) {
+  return {a.local.view(), a.local.entries(), a.rows().owned().begin, map.view()};
+}
+
 /// Whether a matrix is about to be turned into one format, or is to stay beside its formats.
 enum class Lifetime : std::uint8_t { consumed, kept };
 
@@ -46,9 +53,10 @@ ColumnMap number_columns(Device& device, Indices columns, const Layout& cols, Lo
 template <Scalar T>
 std::pair<ColumnMap, Buffer<LocalIndex>> renumbered(Device& device, Indices columns, const Layout& cols);
 
-/// Collective. The same matrix with its columns spread as `cols`, and with no ghost that it does not use.
+/// Collective. The same matrix with its columns spread as `cols`, and with no ghost that it does not use. It works
+/// in the arrays of `a` unless they are shared.
 template <Scalar T>
-DistributedCsr<T> with_columns_in(const DistributedCsr<T>& a, const Layout& cols);
+DistributedCsr<T> with_columns_in(DistributedCsr<T> a, const Layout& cols);
 
 /// Collective. Its rows are spread as the columns of `a` are, and its columns as the rows.
 template <Scalar T>

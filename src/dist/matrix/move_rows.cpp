@@ -33,14 +33,15 @@ DistributedCsr<T> with_rows_under(const Partition& owners, DistributedCsr<T> a) 
     }
     return ColumnMap(own, std::move(lacking));
   });
-  MappedRows<T> all = RowFetch<T>(a, wanted, usual_staging_bytes).rows(a);
+  MappedRows<T> all = RowFetch<T>(a, wanted, usual_staging_bytes).rows(a.share());
   a.distribution = std::make_shared<Distribution>(rows, a.cols(), std::move(all.map));
   a.local = std::move(all.csr);
   collectively(comm, [&] {
     const Index first = rows.local_size() == 0 ? 0 : std::clamp<Index>(rows.owned().begin - own.begin, 0, own.size());
     a.local = copy_of_rows(a.device(), a.local, {first, first + rows.local_size()});
   });
-  return with_columns_in(a, {comm, column_partition(owners, a.shape().cols)});
+  const Layout cols(comm, column_partition(owners, a.shape().cols));
+  return with_columns_in(std::move(a), cols);
 }
 
 DSPMV_INSTANTIATE(with_rows_under);

@@ -6,11 +6,6 @@
 namespace dspmv {
 namespace {
 
-template <Scalar T>
-PlacedRows<T> placed(const DistributedCsr<T>& a, const DeviceColumnMap& map) {
-  return {a.local.view(), a.local.entries(), a.rows().owned().begin, map.view()};
-}
-
 /// The largest, named by its place below the diagonal. Of equal ones it is the first, on any number of ranks.
 Entry<double> worst_of(std::vector<Entry<double>> differences) {
   for (Entry<double>& entry : differences) {
@@ -62,7 +57,7 @@ template <Scalar T>
 std::optional<Asymmetry> find_asymmetry(const DistributedCsr<T>& a, bool ignores_diagonal) {
   if (equals_its_adjoint(a)) return std::nullopt;
   const bool is_aligned = a.cols().partition() == a.rows().partition();
-  const DistributedCsr<T> aligned = is_aligned ? a.share() : with_columns_in(a, a.rows());
+  const DistributedCsr<T> aligned = is_aligned ? a.share() : with_columns_in(a.share(), a.rows());
   const Entry<double> worst = largest_asymmetry(aligned, Orientation::adjoint, ignores_diagonal);
   if (worst.value == 0) return std::nullopt;
   return Asymmetry{worst.row, worst.col, worst.value, scalar_field<T>,

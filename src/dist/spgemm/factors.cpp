@@ -9,28 +9,31 @@ void require_conforming(Shape left, std::string_view left_name, Shape right, std
 }
 
 template <Scalar T>
-FetchedFactors<T>::FetchedFactors(std::span<const DistributedCsr<T>> factors, ProductSettings settings)
+FetchedFactors<T>::FetchedFactors(std::vector<DistributedCsr<T>> factors, ProductSettings settings)
     : context_(factors.front().context), order_(settings.order) {
   collectively(context_->comm, [&] {
     for (std::size_t i = 1; i < factors.size(); ++i) {
       require_conforming(factors[i - 1].shape(), "a matrix", factors[i].shape(), "another");
     }
   });
+  const Layout rows = factors.front().rows();
+  const Layout cols = factors.back().cols();
   // A factor's own columns must be the next one's own rows.
   const auto aligned = [&](std::size_t i) {
     const bool fits = i + 1 == factors.size() || factors[i].cols().partition() == factors[i + 1].rows().partition();
-    return fits ? factors[i].share() : with_columns_in(factors[i], factors[i + 1].rows());
+    return fits ? std::move(factors[i]) : with_columns_in(std::move(factors[i]), factors[i + 1].rows());
   };
   DistributedCsr<T> first = aligned(0);
   ColumnMap map = first.map();
   blocks_.push_back(std::move(first.local));
   for (std::size_t i = 1; i < factors.size(); ++i) {
-    const DistributedCsr<T> next = aligned(i);
-    MappedRows<T> rows = fetches_.emplace_back(next, map, settings.staging_bytes).rows(next);
-    map = std::move(rows.map);
-    blocks_.push_back(std::move(rows.csr));
+    DistributedCsr<T> next = aligned(i);
+    const RowFetch<T>& fetch = fetches_.emplace_back(next, map, settings.staging_bytes);
+    MappedRows<T> fetched = fetch.rows(std::move(next));
+    map = std::move(fetched.map);
+    blocks_.push_back(std::move(fetched.csr));
   }
-  result_ = std::make_shared<Distribution>(factors.front().rows(), factors.back().cols(), std::move(map));
+  result_ = std::make_shared<Distribution>(rows, cols, std::move(map));
 }
 
 template <Scalar T>

@@ -25,8 +25,8 @@ struct ProductSettings {
 template <Scalar T>
 class FetchedFactors {
  public:
-  /// Collective. It shares what it can of the factors, so they may go afterwards.
-  FetchedFactors(std::span<const DistributedCsr<T>> factors, ProductSettings settings);
+  /// Collective. It keeps what it can of the factors' arrays, and lets go of the others as it replaces them.
+  FetchedFactors(std::vector<DistributedCsr<T>> factors, ProductSettings settings);
 
   /// Collective. Takes the values of factors that have the same patterns.
   void set_values(std::span<const DistributedCsr<T>> factors);
@@ -63,6 +63,15 @@ class FetchedFactors {
   std::vector<RowFetch<T>> fetches_;  ///< Of all but the first.
   std::shared_ptr<const Distribution> result_;
 };
+
+/// For a caller that goes on using the factors.
+template <std::ranges::range Factors>
+auto shares_of(const Factors& factors) {
+  std::vector<std::ranges::range_value_t<Factors>> shares;
+  shares.reserve(std::size(factors));
+  for (const auto& factor : factors) shares.push_back(factor.share());
+  return shares;
+}
 
 /// Refuses factors whose shapes do not fit together. The names are for the message.
 void require_conforming(Shape left, std::string_view left_name, Shape right, std::string_view right_name);

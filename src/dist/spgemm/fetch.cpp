@@ -41,7 +41,7 @@ Buffer<Count> RowFetch<T>::joined_starts(const DistributedCsr<T>& b) const {
 }
 
 template <Scalar T>
-MappedRows<T> RowFetch<T>::rows(const DistributedCsr<T>& b) const {
+MappedRows<T> RowFetch<T>::rows(DistributedCsr<T> b) const {
   const Comm& comm = b.context->comm;
   Device& device = b.device();
   CsrKernels<T>& kernels = b.kernels();
@@ -70,6 +70,7 @@ MappedRows<T> RowFetch<T>::rows(const DistributedCsr<T>& b) const {
     DeviceCsr<T> csr(map.size(), joined_starts(b), std::move(columns), {});
     return {std::move(map), std::move(csr)};
   });
+  b.local.columns = {};
   rows.csr.values = values(b);
   return rows;
 }

@@ -23,8 +23,8 @@ class RowFetch {
   /// The entries that come from other ranks.
   [[nodiscard]] Count received() const { return ghost_starts_.back(); }
 
-  /// A row for each local number of the map.
-  [[nodiscard]] MappedRows<T> rows(const DistributedCsr<T>& b) const;
+  /// A row for each local number of the map. It lets go of B's columns before it copies the values.
+  [[nodiscard]] MappedRows<T> rows(DistributedCsr<T> b) const;
 
   /// Those of `rows` alone.
   [[nodiscard]] Buffer<T> values(const DistributedCsr<T>& b) const;

@@ -173,10 +173,8 @@ DeviceCsr<T> SpgemmPlan<T>::join_batches() {
 template <Scalar T>
 DistributedCsr<T> SpgemmPlan<T>::form_all() {
   const Context& context = factors_->context();
-  const DistributedCsr<T> c{&context, factors_->result(), collectively(context.comm, [&] {
-                              return is_whole() ? form(batches_.front()) : join_batches();
-                            })};
-  return with_columns_in(c, c.cols());
+  DeviceCsr<T> rows = collectively(context.comm, [&] { return is_whole() ? form(batches_.front()) : join_batches(); });
+  return with_columns_in<T>({&context, factors_->result(), std::move(rows)}, factors_->result()->cols());
 }
 
 DSPMV_INSTANTIATE_CLASS(SpgemmPlan);

@@ -28,7 +28,7 @@ FetchedFactors<T> upload_factors(const Context& context, Factors<Wide<T>> factor
         repartition_rows(comm, collectively(comm, [&] { return factors.front()->local; }), owners);
     uploaded.insert(uploaded.begin(), upload_as(0, {owners, std::move(moved)}));
   }
-  return {uploaded, settings};
+  return {std::move(uploaded), settings};
 }
 
 DSPMV_INSTANTIATE(upload_factors);

@@ -90,10 +90,7 @@ MumpsMatrix<Wide<T>> matrix_for_mumps(const DistributedCsr<T>& a, bool is_hermit
 template <Scalar T>
 double flops_worth_dissecting(const DistributedCsr<T>& a) {
   const Comm& comm = a.context->comm;
-  const Count longest_here = collectively(comm, [&] {
-    const std::vector<Count> lengths = lengths_of(download(a.device(), a.local.starts.view()));
-    return lengths.empty() ? 0 : std::ranges::max(lengths);
-  });
+  const Count longest_here = collectively(comm, [&] { return a.device().template kernels<T>().longest_row(a.local); });
   const auto longest = static_cast<double>(comm.max(longest_here));
   const auto rows = static_cast<double>(a.rows().total());
   const bool may_be_complete = static_cast<double>(comm.sum(a.local.entries())) > rows * rows / 16;

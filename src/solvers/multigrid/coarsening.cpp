@@ -64,8 +64,8 @@ std::optional<Transfers<T>> make_transfers(const Level<T>& level, bool is_hermit
 template <Scalar T>
 std::optional<DistributedCsr<T>> galerkin_product(const DistributedCsr<T>& a, const Transfers<T>& transfers,
                                                   Count most) {
-  const std::optional<DistributedCsr<T>> half = sparse_product_within(most, a, transfers.prolongator);
-  return half ? sparse_product_within(most, transfers.restrictor, *half) : std::nullopt;
+  std::optional<DistributedCsr<T>> half = sparse_product_within(most, a, transfers.prolongator.share());
+  return half ? sparse_product_within(most, transfers.restrictor, std::move(*half)) : std::nullopt;
 }
 
 template <Scalar T>
@@ -89,7 +89,7 @@ Level<T> next_level(const Level<T>& fine, Transfers<T>& transfers, DistributedCs
   const Buffer<int> kinds = errors.has_kinds() ? by_column(r, errors.kinds) : Buffer<int>();
   collectively(r.context->comm, [&] {
     coarse.growths =
-        kernels.scaling->inherit_growths(r.local.view(), masses.data(), most_growth<T>, coarse.scales.data());
+        kernels.scaling->inherit_growths(r.local.view(), masses.data(), most_rounding_growth<T>, coarse.scales.data());
     if (errors.has_kinds()) coarse.errors.kinds = kernels.aggregation->inherit_kinds(r.local.view(), kinds.data());
   });
   return coarse;

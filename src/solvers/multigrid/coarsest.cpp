@@ -67,7 +67,7 @@ PseudoInverse<Single<T>> pseudo_inverse(const Level<T>& level) {
   const std::vector<T> scales = comm.concatenate(download(a.device(), level.scales.view()));
   const DenseMatrix<Wide<T>> whole = scaled_matrix(a, scales);
   // The eigenvectors of a Hermitian matrix serve as well, and take a quarter of the time.
-  const bool is_hermitian = comm.broadcast(whole.isApprox(whole.adjoint(), 1 / most_growth<T>));
+  const bool is_hermitian = comm.broadcast(whole.isApprox(whole.adjoint(), 1 / most_rounding_growth<T>));
   const Eigen::VectorXd units = is_hermitian ? Eigen::VectorXd::Ones(whole.rows()) : row_units(scales);
   const Eigen::VectorXd inverse_units = units.cwiseInverse();
   const Decomposition<Wide<T>> svd =
@@ -78,7 +78,7 @@ PseudoInverse<Single<T>> pseudo_inverse(const Level<T>& level) {
   growths.resize(whole.rows());
   const Eigen::ArrayXd noise =
       (svd.right.cwiseAbs2().transpose() * Eigen::VectorXd::Map(growths.data(), whole.rows()).cwiseMax(1)) /
-      most_growth<T>;
+      most_rounding_growth<T>;
   const Eigen::ArrayXd sizes = svd.values.array().abs();
   const Eigen::VectorXd roots = (sizes > noise).select(sizes.rsqrt(), 0);
   const Eigen::VectorXd signed_roots = roots.array() * svd.values.array().sign();

@@ -40,6 +40,6 @@ struct Level {
 /// A row whose rounding errors have grown by more is taken for a part of the null space. In single precision it holds
 /// nothing else. In double precision it would magnify the rounding errors of the cycle until they drown the rest.
 template <Scalar T>
-inline constexpr double most_growth = by_precision<T>(1e6, 1e11);
+inline constexpr double most_rounding_growth = by_precision<T>(1e6, 1e11);
 
 }  // namespace dspmv
