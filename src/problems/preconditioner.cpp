@@ -42,7 +42,8 @@ void Preconditioner<T>::set_values(const StoredMatrix<T>& a, const MatrixSurvey&
     return;
   }
   exponent_ = exponent_to_remove<T>(a.exponent());
-  static_cast<Multigrid<T>&>(*inverse_).set_values(divided_by_power_of_two(a.csr().share(), exponent_));
+  static_cast<Multigrid<T>&>(*inverse_).set_values(divided_by_power_of_two(a.csr().share(), exponent_),
+                                                   survey.is_hermitian);
 }
 
 template <Scalar T>

@@ -258,7 +258,7 @@ TEST_CASE("rigid-body modes halve the steps for a beam", "[multigrid]") {
 
   const DistributedCsr<double> stiffer =
       on_devices(with_each_entry(beam, [](Index, Index, double value) { return 4 * value; }));
-  multigrid.set_values(stiffer);
+  multigrid.set_values(stiffer, true);
   CHECK(steps_to_solve(stiffer, multigrid) == steps);
 }
 
@@ -269,10 +269,23 @@ TEST_CASE("new values keep the aggregates, and reach every level", "[multigrid]"
   const std::vector<LevelSummary> levels = multigrid.levels();
   const DistributedCsr<double> stored = on_devices(second);
   const int stale = steps_to_solve(stored, multigrid);
-  multigrid.set_values(stored);
+  multigrid.set_values(stored, true);
   CHECK(std::ranges::equal(levels, multigrid.levels(), {}, &LevelSummary::rows, &LevelSummary::rows));
   CHECK(steps_to_solve(stored, multigrid) <= 12);
   CHECK(stale > 16);
+}
+
+TEST_CASE("new values may lose the symmetry of the first, or gain it", "[multigrid]") {
+  const DistributedCsr<double> diffusion = on_devices(load("gen:poisson7:16x15x14"));
+  const DistributedCsr<double> convection = on_devices(load("gen:convection:16x15x14,peclet=5"));
+  Multigrid<double> multigrid(diffusion, {.is_hermitian = true, .takes_new_values = true});
+  const int first = steps_to_solve(diffusion, multigrid);
+  multigrid.set_values(convection, true);
+  const int misled = steps_to_solve(convection, multigrid);
+  multigrid.set_values(convection, false);
+  CHECK(steps_to_solve(convection, multigrid) < misled);
+  multigrid.set_values(diffusion, true);
+  CHECK(steps_to_solve(diffusion, multigrid) == first);
 }
 
 TEST_CASE("the set-up stays within four times the matrix, with b and x", "[multigrid]") {

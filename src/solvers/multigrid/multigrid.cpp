@@ -71,8 +71,9 @@ class Multigrid<T>::Hierarchy {
     build(finest_level(a, std::move(errors)));
   }
 
-  void set_values(const DistributedCsr<T>& a) {
+  void set_values(const DistributedCsr<T>& a, bool is_hermitian) {
     if (!keeps_aggregates_) throw SharedError(failure("this multigrid has not kept what new values need"));
+    is_hermitian_ = is_hermitian;
     build(finest_level(a, {errors_.block_size, errors_.vectors, {}, errors_.kinds.share()}));
   }
 
@@ -168,8 +169,8 @@ template <Scalar T>
 Multigrid<T>::~Multigrid() = default;
 
 template <Scalar T>
-void Multigrid<T>::set_values(const DistributedCsr<T>& a) {
-  hierarchy_->set_values(a);
+void Multigrid<T>::set_values(const DistributedCsr<T>& a, bool is_hermitian) {
+  hierarchy_->set_values(a, is_hermitian);
 }
 
 template <Scalar T>

@@ -17,7 +17,7 @@ class Multigrid final : public Operator<T> {
   ~Multigrid() override;
 
   /// For a matrix with the same pattern, if the settings allowed for that. It keeps the aggregates.
-  void set_values(const DistributedCsr<T>& a);
+  void set_values(const DistributedCsr<T>& a, bool is_hermitian);
 
   [[nodiscard]] const std::vector<LevelSummary>& levels() const;
   [[nodiscard]] int block_size() const;
