@@ -19,16 +19,19 @@ void require_room(const Device& device, Format format, double bytes, const std::
                   why);
 }
 
+/// Of the bytes of the CSR. Slices that are padded beyond it are slower.
+constexpr double most_padded_size = 1.2;
+
 /// A stencil if the matrix is one. Otherwise slices, unless they would leave the device idle, would not fit beside the
-/// CSR, or would be padded so much that it is faster. ELL is never chosen, since slices pad no more than it does.
+/// CSR, or would exceed `most_size` times its bytes. ELL is never chosen, since slices pad no more than it does.
 template <Scalar T>
-std::unique_ptr<LocalMatrix<T>> make_best_plain(Device& device, DeviceCsr<T> a) {
+std::unique_ptr<LocalMatrix<T>> make_best_plain(Device& device, DeviceCsr<T> a, double most_size = most_padded_size) {
   Kernels<T>& kernels = device.kernels<T>();
   if (std::unique_ptr<LocalMatrix<T>> stencil = kernels.make_stencil(a)) return stencil;
   if (a.entries() > 0 && !kernels.is_small_for_slices(a) &&
       sell::planning_bytes(a.rows, a.entries()) <= device.room()) {
     sell::Plan<T> plan = kernels.plan_sell(a);
-    const bool is_small = 5 * plan.bytes() <= 6 * a.bytes();
+    const bool is_small = static_cast<double>(plan.bytes()) <= most_size * static_cast<double>(a.bytes());
     const bool fits = plan.bytes() <= device.room() && plan.largest_array() <= device.largest_array();
     if (is_small && plan.is_addressable() && fits) {
       return kernels.make_sell(a, std::move(plan));
@@ -88,6 +91,12 @@ std::unique_ptr<LocalMatrix<T>> make_local_matrix(Device& device, DeviceCsr<T> a
   return kernels.make_csr(std::move(a));
 }
 
+template <Scalar T>
+std::unique_ptr<LocalMatrix<T>> make_compact_matrix(Device& device, DeviceCsr<T> a) {
+  return make_best_plain(device, std::move(a), 0.5);
+}
+
 DSPMV_INSTANTIATE(make_local_matrix);
+DSPMV_INSTANTIATE(make_compact_matrix);
 
 }  // namespace dspmv

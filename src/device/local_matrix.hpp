@@ -45,6 +45,10 @@ template <Scalar T>
 std::unique_ptr<LocalMatrix<T>> make_local_matrix(Device& device, DeviceCsr<T> a, Format format,
                                                   Orientation orientation = Orientation::plain);
 
+/// For a matrix whose products are too few to repay a second copy. It is converted only if that at least halves it.
+template <Scalar T>
+std::unique_ptr<LocalMatrix<T>> make_compact_matrix(Device& device, DeviceCsr<T> a);
+
 /// Makes a block, or its transpose, ready for products in some way.
 template <Scalar T>
 using BlockConverter = std::function<std::unique_ptr<LocalMatrix<T>>(DeviceCsr<T>, Orientation)>;

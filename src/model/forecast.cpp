@@ -22,8 +22,10 @@ constexpr double miss_seconds = 27e-12;
 constexpr double cached_bytes = 28e6;
 constexpr double launch_seconds = 4e-6;
 
-// Of a solve. The matrix, its format and multigrid's levels peak at a multiple of the CSR.
+// Of a solve. The matrix, its format and multigrid's levels peak at a multiple of the CSR. A part with a halo copies
+// some of them, to join other parts' rows to its own or to set their columns apart.
 constexpr double solve_bytes_per_csr_byte = 4;
+constexpr double copied_bytes_per_csr_byte = 0.75;
 constexpr Count cg_vectors = 11;  // of which CG spares two
 constexpr Count gmres_vectors = 68;
 
@@ -142,7 +144,8 @@ template <Scalar T>
 SolveForecast forecast_solve(const PartCounts& part) {
   const auto csr = static_cast<double>(csr_bytes<T>(part.rows, part.entries));
   const Count halos = size_of<T> * (part.received.values + part.sent.values);
-  const Count matrices = static_cast<Count>(solve_bytes_per_csr_byte * csr) + halos;
+  const double multiple = solve_bytes_per_csr_byte + (halos > 0 ? copied_bytes_per_csr_byte : 0);
+  const Count matrices = static_cast<Count>(multiple * csr) + halos;
   const Count vector = size_of<T> * part.rows;
   return {matrices + (cg_vectors * vector), matrices + (gmres_vectors * vector)};
 }

@@ -36,6 +36,7 @@ struct Normalization {
   double least_norm = 0;              ///< It stands for the norm if it is larger.
   std::optional<double> tolerance{};  ///< A caller's own products need be no more exact than that.
   bool needs_symmetry = true;         ///< Unless it needs the adjoint.
+  bool has_few_products = false;      ///< Then their memory matters more than their speed.
 };
 
 /// A / 2^exponent, whose norm is near 1, as the solvers expect it.

@@ -52,8 +52,10 @@ template <Scalar T>
 struct NormalizedSystem {
   /// It may work in the given blocks.
   NormalizedSystem(LinearMap<T>& map, const StoredMatrix<T>* stored, Vector<T>& given_b, Vector<T>& given_x,
-                   const LinearRequest<T>& request)
-      : a(map.normalized({.tolerance = request.tolerance, .needs_symmetry = request.is_hermitian})),
+                   const LinearRequest<T>& request, const Attempt& first_attempt)
+      : a(map.normalized({.tolerance = request.tolerance,
+                          .needs_symmetry = request.is_hermitian,
+                          .has_few_products = first_attempt.preconditioner == Preconditioning::amg})),
         test(*a.plain, stored != nullptr ? measure_rows(stored->csr(), a.exponent) : estimate_rows(*a.plain),
              request.tolerance),
         b(given_b),
@@ -130,7 +132,6 @@ class LinearSolve {
     }
     const Inverses<T>& inverses = attempts_.inverses();
     LinearResult result{stop_,
-                        survey_,
                         attempts_.present(),
                         attempts_.setbacks(),
                         most_iterations_,
@@ -288,14 +289,14 @@ LinearResult solve_linear_system(LinearMap<T>& a, Vector<T> b, Vector<T>& x, con
   const std::vector<Attempt> plan = plan_attempts(survey, wanted, has_direct_solver());
   if (max_norm(b) == 0) {
     x.clear();
-    return {.matrix = survey, .attempt = plan.front(), .columns = std::vector<ColumnResult>(b.width())};
+    return {.attempt = plan.front(), .columns = std::vector<ColumnResult>(b.width())};
   }
 
   // The preconditioner comes first, since its set-up needs the room that the formats and the vectors will take.
   const std::optional<Bookmark> saved = Driver<T>(monitor).template peek<Bookmark>();
   Attempts<T> attempts(plan, {stored, survey, request.hints, request.given_preconditioner},
                        saved ? std::optional(saved->plan) : std::nullopt);
-  NormalizedSystem<T> system(a, stored, b, x, request);
+  NormalizedSystem<T> system(a, stored, b, x, request, plan.front());
   const Group group = saved ? saved->group : Group{0, system.widest_group_for(request.restart)};
   LinearResult result = LinearSolve<T>(system, attempts, survey, request, clock, monitor, group).run();
   system.store_solution(x);

@@ -38,8 +38,7 @@ struct ColumnResult {
 
 struct LinearResult {
   LinearStop stop = LinearStop::solved;  ///< Of the first column that was not solved, if there is one.
-  MatrixSurvey matrix{};
-  Attempt attempt{};  ///< The last.
+  Attempt attempt{};                     ///< The last.
   std::vector<Setback> setbacks{};
   Count iterations = 0;  ///< Over all attempts, for the column that took most.
   std::optional<HierarchySummary> hierarchy{};

@@ -1,6 +1,7 @@
 #include "problems/row_sizes.hpp"
 
-#include "dist/matrix/matrix.hpp"
+#include "device/local_matrix.hpp"
+#include "dist/matrix/by_column.hpp"
 #include "problems/matrix_survey.hpp"
 #include "problems/rescaling.hpp"
 #include "solvers/row_lengths.hpp"
@@ -9,17 +10,18 @@ namespace dspmv {
 
 template <Scalar T>
 RowSizes<T> measure_rows(const DistributedCsr<T>& a, int exponent) {
-  // Few solves need |A|, so it is not kept.
+  // Few solves need |A|, so it is not kept. As a Matrix, it would be copied to set its ghost columns apart.
   const auto multiply_magnitudes = [&a, exponent](MultiVector<T>& x) {
-    DistributedCsr<T> rows = divided_by_power_of_two(a.share(), exponent);
-    Buffer<T>& values = rows.local.values;
-    if (exponent == 0) collectively(x.context().comm, [&] { values = std::move(values).exclusive(); });
-    x.kernels().keep_largest(values.view(), values.view());
-    Matrix<T> magnitudes(std::move(rows), Orientation::plain, Format::csr);
-    Vector<T> column(x.context(), x.layout());
+    const Comm& comm = x.context().comm;
+    DeviceCsr<T> rows = divided_by_power_of_two(a.share(), exponent).local;
+    const std::unique_ptr<LocalMatrix<T>> magnitudes = collectively(comm, [&] {
+      if (exponent == 0) rows.values = std::move(rows.values).exclusive();
+      x.kernels().keep_largest(rows.values.view(), rows.values.view());
+      return make_local_matrix(a.device(), std::move(rows), Format::csr);
+    });
     for (int j = 0; j < x.width(); ++j) {
-      magnitudes.multiply(x[j], column.block(), {});
-      x.assign(j, column.view());
+      const Buffer<T> column = by_column(a, collectively(comm, [&] { return Buffer<T>::copy_of(a.device(), x[j]); }));
+      collectively(comm, [&] { magnitudes->multiply(column.view(), x[j], {}); });
     }
   };
   return {row_lengths_of(a, exponent), multiply_magnitudes};

@@ -43,6 +43,14 @@ const std::shared_ptr<Operator<T>>& StoredMatrix<T>::product(Orientation orienta
 }
 
 template <Scalar T>
+std::shared_ptr<Operator<T>> StoredMatrix<T>::compact_product() {
+  const auto convert = [&device = csr_.device()](DeviceCsr<T> block, Orientation /*plain*/) {
+    return make_compact_matrix(device, std::move(block));
+  };
+  return std::make_shared<Matrix<T>>(take_rows(), Orientation::plain, convert);
+}
+
+template <Scalar T>
 NormalizedMap<T> StoredMatrix<T>::normalized(const Normalization& needs) {
   const Context& context = *csr_.context;
   NormalizedMap<T> a{exponent_for(std::max(largest_, needs.least_norm)), nullptr};
@@ -55,7 +63,8 @@ NormalizedMap<T> StoredMatrix<T>::normalized(const Normalization& needs) {
     if (needs.needs_adjoint) {
       a.adjoint = std::make_unique<ScaledOperator<T>>(source.product(Orientation::adjoint), exponent);
     }
-    a.plain = std::make_unique<ScaledOperator<T>>(source.product(Orientation::plain), exponent);
+    a.plain = std::make_unique<ScaledOperator<T>>(
+        needs.has_few_products ? source.compact_product() : source.product(Orientation::plain), exponent);
     return std::move(a);
   };
   if (!is_extreme<T>(a.exponent)) return build_from(*this, a.exponent);

@@ -32,6 +32,9 @@ class StoredMatrix final : public LinearMap<T> {
   [[nodiscard]] NormalizedMap<T> normalized(const Normalization& needs) override;
 
  private:
+  /// Collective. It is not kept, and shares the arrays of the rows if it can.
+  [[nodiscard]] std::shared_ptr<Operator<T>> compact_product();
+
   /// Collective. First moves them to the host's memory, if another format would not fit beside them.
   [[nodiscard]] DistributedCsr<T> share_rows();
 

@@ -22,6 +22,12 @@ TEST_CASE("the benchmark of solves does what the solve job does", "[jobs]") {
   }
 }
 
+TEST_CASE("a solve peaks at four times the matrix, or at five on several ranks", "[jobs]") {
+  const Folder folder;
+  const Json result = run(folder, {"bench", "solve", "gen:diffusion:30x30x90", "--repeat", "1"}).report["result"];
+  CHECK(result["matrices"][0]["peak_over_csr"] <= (world().size() == 1 ? 4 : 5));
+}
+
 TEST_CASE("the benchmark of solves hides no failure", "[jobs]") {
   const Folder folder;
   const std::string singular = folder.write("a.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 1\n");

@@ -89,14 +89,15 @@ TEST_CASE("a plan foresees the bytes of the format and the peak of memory", "[jo
 }
 
 TEST_CASE("a plan bounds the memory of a solve", "[jobs]") {
-  if (world().size() > 1) return;
   const Folder folder;
-  const std::string matrix = GENERATE("gen:poisson7:40x40x40", "gen:convection:40x40x40");
-  const Json planned = run(folder, {"info", matrix, "--gpus", "1"}).report["result"]["plan"]["solve_device_bytes"];
+  const std::string matrix = GENERATE("gen:diffusion:30x30x90,sigma=4", "gen:convection:30x30x90,peclet=5");
+  const std::string gpus = std::to_string(world().size());
+  const Json planned = run(folder, {"info", matrix, "--gpus", gpus}).report["result"]["plan"]["solve_device_bytes"];
   const Json real = run(folder, {"bench", "solve", matrix, "--repeat", "1"}).report["result"]["matrices"][0];
-  const double share = real["peak_bytes"].get<double>() / planned["cg"].get<double>();
-  CHECK((share > 0.4 && share < 1.1));
-  CHECK(planned["gmres"] > planned["cg"].get<Count>() + (50 * size_of<double> * real["rows"].get<Count>()));
+  const double share = real["peak_bytes"].get<double>() / planned["cg"].get<double>() / world().size();
+  CHECK((share > 0.7 && share < 1));
+  CHECK(planned["gmres"] >
+        planned["cg"].get<Count>() + (50 * size_of<double> * real["rows"].get<Count>() / world().size()));
   CHECK(
       !run(folder, {"info", "gen:uniform:9x7", "--gpus", "1"}).report["result"]["plan"].contains("solve_device_bytes"));
 }
