@@ -22,7 +22,7 @@ Nodes nodes_at(const Comm& comm, std::string_view name, std::span<const double> 
   const bool is_solid = dimensions == 3 && (unknowns == 3 || unknowns == 6);
   if (dimensions < 2 || !(is_plane || is_solid)) {
     throw SharedError(
-        bad_input("{}: {} nodes in {} dimensions do not fit a matrix of {} rows. A node has 2 or 3 unknowns in a "
+        bad_input("{}: coordinates of {} x {} do not fit a matrix of {} rows. A node has 2 or 3 unknowns in a "
                   "plane, and 3 or 6 in space",
                   name, nodes, dimensions, rows));
   }
@@ -35,7 +35,10 @@ Nodes nodes_at(const Comm& comm, std::string_view name, std::span<const double> 
   });
   // Mesh generators write three coordinates even for a plane.
   if (is_plane && dimensions == 3) {
-    if (middle_and_radius(comm, body.axes.back()).second != 0) {
+    const auto radius = [&](int axis) { return middle_and_radius(comm, body.axes[axis]).second; };
+    const double thickness = radius(2);
+    const double length = radius(0);
+    if (thickness > 1e-6 * std::max(length, radius(1))) {  // which allows for their rounding
       throw SharedError(
           bad_input("{}: a node has 2 unknowns, so its third coordinate must be the same in every row", name));
     }

@@ -123,7 +123,7 @@ TEST_CASE("the coordinates of a plane may have a constant third column", "[jobs]
   const Folder folder;
   std::vector<double> nodes;
   for (const double y : {0, 1, 2, 3, 4}) {
-    for (const double x : {0, 1, 2}) nodes.insert(nodes.end(), {x, y, 7});
+    for (const double x : {0, 1, 2}) nodes.insert(nodes.end(), {x, y, 7 + (1e-15 * x)});
   }
   const Command command{"gen:poisson5:6x5", "ones", "--coordinates"};
   CHECK(result_of_solve(folder, with(command, {folder.write("flat.mtx", block_text(nodes, 3))}))["converged"] == true);
