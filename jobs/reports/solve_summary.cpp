@@ -142,8 +142,9 @@ std::string failure_of(const LinearResult& result, bool is_single_precision, boo
                        wider);
   }
   if (result.stop == LinearStop::rounding) {
-    return fmt::format("the matrix is singular to working precision, so x has no correct digit {}; {}use lsqr", after,
-                       wider);
+    return fmt::format(
+        "the matrix is singular to working precision, so no digit of x could be confirmed {}; {}use lsqr", after,
+        wider);
   }
   const std::string_view cures = has_named_choice ? "leave the method and the preconditioner to auto" : "raise --tol";
   const std::string cause =

@@ -52,12 +52,12 @@ template <Scalar T>
 struct NormalizedSystem {
   /// It may work in the given blocks.
   NormalizedSystem(LinearMap<T>& map, const StoredMatrix<T>* stored, Vector<T>& given_b, Vector<T>& given_x,
-                   const LinearRequest<T>& request, const Attempt& first_attempt)
+                   const LinearRequest<T>& request, const Attempt& first_attempt, double contrast)
       : a(map.normalized({.tolerance = request.tolerance,
                           .needs_symmetry = request.is_hermitian,
                           .has_few_products = first_attempt.preconditioner == Preconditioning::amg})),
         test(*a.plain, stored != nullptr ? measure_rows(stored->csr(), a.exponent) : estimate_rows(*a.plain),
-             request.tolerance),
+             request.tolerance, request.tolerance <= default_linear_tolerance<T> ? contrast : 1),
         b(given_b),
         x(given_x) {
     const Context& context = b.context();
@@ -78,7 +78,7 @@ struct NormalizedSystem {
   [[nodiscard]] double constant_share(Range columns) {
     const Context& context = b.context();
     Vector<T> ones(context, b.layout());
-    std::ignore = test.find_weights(0, ones.view());  // no row is shorter
+    test.fill_with_ones(ones.view());
     double share = 0;
     for (auto j = static_cast<int>(columns.begin); j < columns.end; ++j) {
       const double part = abs(dot<T>(context, ones.view(), b[j])).value() / std::sqrt(b.layout().total());
@@ -143,7 +143,7 @@ class LinearSolve {
                               system_.constant_share({0, system_.b.width()}) > system_.most_misfit();
     for (std::size_t j = 0; j < fits_.size(); ++j) {
       const Extended unit = std::ldexp(Extended{1}, system_.exponents[j]);
-      result.columns.push_back({unit * fits_[j].rhs.given, unit * fits_[j].residual.given, fits_[j].relative()});
+      result.columns.push_back({unit * fits_[j].rhs.given, unit * fits_[j].residual.given, fits_[j].relative_to_rhs()});
     }
     return result;
   }
@@ -296,7 +296,7 @@ LinearResult solve_linear_system(LinearMap<T>& a, Vector<T> b, Vector<T>& x, con
   const std::optional<Bookmark> saved = Driver<T>(monitor).template peek<Bookmark>();
   Attempts<T> attempts(plan, {stored, survey, request.hints, request.given_preconditioner},
                        saved ? std::optional(saved->plan) : std::nullopt);
-  NormalizedSystem<T> system(a, stored, b, x, request, plan.front());
+  NormalizedSystem<T> system(a, stored, b, x, request, plan.front(), survey.contrast);
   const Group group = saved ? saved->group : Group{0, system.widest_group_for(request.restart)};
   LinearResult result = LinearSolve<T>(system, attempts, survey, request, clock, monitor, group).run();
   system.store_solution(x);

@@ -44,6 +44,10 @@ MatrixSurvey survey_matrix(const DistributedCsr<T>& a, int exponent) {
   if (total(&RowTally::missing) > 0) survey.diagonal = Diagonal::with_zeros;
   survey.is_mixed_by_lone_rows =
       survey.is_hermitian && survey.diagonal == Diagonal::mixed && has_one_sign_where_coupled(a);
+  // The root mean square of the couplings is led by the stiff rows, and that of the inverse sizes by the soft ones.
+  if (const double couplings = total(&RowTally::coupling_squares); couplings > 0) {
+    survey.contrast = std::sqrt(couplings * total(&RowTally::inverse_squares)) / total(&RowTally::coupled);
+  }
   return survey;
 }
 

@@ -21,6 +21,10 @@ struct MatrixSurvey {
   /// Whether a Hermitian matrix has its second sign only in rows that hold nothing but their diagonal entry.
   bool is_mixed_by_lone_rows = false;
 
+  /// About the stiffness of the stiff parts of a model over that of its soft parts. Penalties on the diagonal and rows
+  /// of the identity do not count.
+  double contrast = 1;
+
   [[nodiscard]] bool may_be_definite() const {
     return is_hermitian && (diagonal == Diagonal::one_sign || diagonal == Diagonal::unknown);
   }

@@ -40,6 +40,20 @@ LinearRequest<double> each_kind_of_request() {
   return requests[GENERATE_COPY(range<std::size_t>(0, requests.size()))];
 }
 
+/// Diffusion on a square grid, each line of which has its own conductivity. The two outer lines are tied to the ground,
+/// by `grounding` times that.
+GlobalCsr<double> layered_grid(Index side, const std::function<double(Index)>& conductivity, double grounding) {
+  const GlobalCsr<double> lattice = grid_matrix(0, fmt::format("{0}x{0}", side));
+  const auto links = changed(lattice, [&](Index row, Index column, double /*value*/) {
+    return row == column ? 0 : -std::min(conductivity(row / side), conductivity(column / side));
+  });
+  const std::vector<double> sums = product(links, std::vector<double>(links.cols, 1));
+  return changed(links, [&](Index row, Index column, double value) {
+    const bool is_outer = row < side || row >= links.cols - side;
+    return row == column ? (is_outer ? grounding * conductivity(row / side) : 0) - sums[row] : value;
+  });
+}
+
 double uneven_scale(Index row) {
   return 1 + Random(5).at(row).value();
 }
@@ -62,6 +76,18 @@ TEST_CASE("the survey finds symmetry up to rounding, and the signs of the diagon
   CHECK_FALSE(surveyed<C128>(with_entry(grid_matrix<C128>(), {5, 5, {4, 0.01}})).is_hermitian);
   CHECK_FALSE(surveyed(lattice).annihilates_constants);
   CHECK(surveyed(singular_grid([](Index) { return 0.1; })).annihilates_constants);
+}
+
+TEST_CASE("the contrast is that of the coefficients, and not of the boundary conditions", "[distributed]") {
+  const auto uniform = [](Index /*line*/) { return 1e11; };
+  const GlobalCsr<double> penalized = layered_grid(20, uniform, 1e20);
+  const auto fixed = changed(penalized, [](Index row, Index column, double value) {
+    return row < 20 ? static_cast<double>(row == column) : value;
+  });
+  CHECK(surveyed(penalized).contrast < 1);
+  CHECK(surveyed(fixed).contrast < 1);
+  const double contrast = surveyed(layered_grid(20, [](Index line) { return line < 10 ? 1e7 : 1; }, 1)).contrast;
+  CHECK((contrast > 1e6 && contrast < 1e7));
 }
 
 TEMPLATE_TEST_CASE("the lengths of rows are right over the whole range", "[distributed]", float, double, C128) {
@@ -224,6 +250,47 @@ TEMPLATE_TEST_CASE("a stiff tie is solved only while x has correct digits", "[li
   CHECK((solved<T>(a, std::vector<T>(a.cols, 1)).result.stop == LinearStop::solved) == !is_too_stiff);
 }
 
+TEMPLATE_TEST_CASE("stiff layers that float between soft ones find their levels", "[linear-systems]", float, double) {
+  using T = TestType;
+  constexpr Index side = 64;
+  const double stiffness = by_precision<T>(3e3, 1e9) * GENERATE(1, 10);
+  const double grounding = GENERATE(1, 1e10);
+  const auto conductivity = [&](Index line) { return (line / 8) % 2 == 0 ? stiffness : 1; };
+  std::vector<T> b(side * side);
+  std::fill_n(b.begin(), side, static_cast<T>(grounding * stiffness));
+  const Solved<T> found = solved<T>(layered_grid(side, conductivity, grounding), b);
+  CHECK(found.result.stop == LinearStop::solved);
+
+  // Nine soft links lead from one stiff layer to the next, and eight and the tie from the last to the ground.
+  const double resistance = 35 + (1 / grounding);
+  for (const Index layer : {0, 1, 2, 3}) {
+    const double level = 1 - (9 * static_cast<double>(layer) / resistance);
+    CHECK(std::abs(found.x[((16 * layer) + 4) * side] - level) < by_precision<T>(0.05, 1e-3));
+  }
+}
+
+TEMPLATE_TEST_CASE("layers that rounding has cut apart are not solved", "[linear-systems]", float, double) {
+  using T = TestType;
+  const double stiffness = by_precision<T>(1e7, 1e15) * GENERATE(1, 1000);
+  const auto conductivity = [&](Index line) { return (line / 8) % 2 == 0 ? stiffness : 1; };
+  const GlobalCsr<double> a = layered_grid(48, conductivity, 1);
+  std::vector<T> b(a.cols);
+  std::fill_n(b.begin(), 48, static_cast<T>(stiffness));
+  CHECK(solved<T>(a, b, {.most_iterations = 600}).result.stop != LinearStop::solved);
+}
+
+TEST_CASE("a Neumann problem with a stiff part is solved", "[linear-systems]") {
+  constexpr Index side = 48;
+  const double stiffness = GENERATE(1e6, 1e8, 1e10);
+  const GlobalCsr<double> a = layered_grid(side, [&](Index line) { return line / 16 == 1 ? stiffness : 1; }, 0);
+  std::vector<double> b(a.cols);
+  std::fill_n(b.begin(), side, 1);
+  std::fill_n(b.rbegin(), side, -1);
+  const Solved<double> found = solved(a, b, {LinearMethod::cg});
+  CHECK(found.result.stop == LinearStop::solved);
+  CHECK(std::abs(found.x.front() - found.x.back() - 32) < 1e-4);  // a unit flux through 32 soft links
+}
+
 TEMPLATE_TEST_CASE("rounding does not hide a load on a floating piece", "[linear-systems]", float, double) {
   using T = TestType;
   const bool is_stiff = GENERATE(false, true);
@@ -249,10 +316,7 @@ TEST_CASE("rounding excuses a small residual of a singular system in f32", "[lin
 
 TEST_CASE("the constant that rounding leaves in a residual does not derail cg", "[linear-systems]") {
   constexpr Index side = 100;
-  const GlobalCsr<double> lattice = load("gen:poisson5:100x100");
-  const GlobalCsr<double> a = changed(lattice, [&](Index row, Index column, double value) {
-    return row == column ? static_cast<double>(lattice.starts[row + 1] - lattice.starts[row] - 1) : value;
-  });
+  const GlobalCsr<double> a = layered_grid(side, [](Index /*line*/) { return 1; }, 0);
   const Index ripple = GENERATE(7, 8, 9);
   std::vector<double> forces(a.cols);
   for (Index row = 0; row < a.cols; ++row) {
@@ -266,6 +330,25 @@ TEST_CASE("the constant that rounding leaves in a residual does not derail cg", 
   CHECK(result.stop == LinearStop::solved);
   CHECK(result.iterations <= 20);
   CHECK(result.setbacks.empty());
+}
+
+TEMPLATE_TEST_CASE("a Neumann problem is solved from any first x", "[linear-systems]", float, double) {
+  using T = TestType;
+  constexpr Index side = 150;
+  const GlobalCsr<double> a = layered_grid(side, [](Index /*line*/) { return 1; }, 0);
+  const double share = GENERATE(0, 0.9);
+  const double offset = GENERATE(0, 1e5);
+  std::vector<double> x(a.cols);
+  std::vector<T> start(a.cols);
+  for (Index row = 0; row < a.cols; ++row) {
+    x[row] = std::cos(std::numbers::pi * (static_cast<double>(row % side) + 0.5) / side);
+    start[row] = static_cast<T>((share * x[row]) + offset);
+  }
+  const std::vector<double> b = product(a, x);
+  const Solved<T> found = solved<T>(a, {b.begin(), b.end()}, {LinearMethod::cg}, start);
+  CHECK(found.result.stop == LinearStop::solved);
+  CHECK(found.result.setbacks.empty());
+  CHECK(largest_distance(std::vector<double>(found.x.begin(), found.x.end()), x) < by_precision<T>(1e-3, 1e-7));
 }
 
 TEMPLATE_TEST_CASE("the scale of a system makes no difference", "[linear-systems]", float, double) {

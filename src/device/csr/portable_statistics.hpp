@@ -56,17 +56,23 @@ class PortableCsrStatistics final : public CsrStatistics<T> {
       double unbalanced = 0;
       V skew = 0;
       double squares = 0;
+      double coupled = 0;
+      double coupling_squares = 0;
+      double inverse_squares = 0;
       const Count tile = 512 * (i / 32);
       for (Count own_row = tile + (i % 32); own_row < tile + 512 && own_row < a.csr.rows; own_row += 32) {
         const Index row = a.first_row + own_row;
         V diagonal = 0;
         V sum = 0;
         double size = 0;
+        double coupling = 0;
         for (Count k = a.csr.starts[own_row]; k < a.csr.starts[own_row + 1]; ++k) {
           const Index col = global_number(a.map, a.csr.columns[k]);
           const V value = factor * static_cast<V>(a.csr.values[k]);
           sum += value;
-          size += magnitude(value);
+          const double length = magnitude(value);
+          size += length;
+          coupling += row == col ? 0 : length;
           if (row == col) diagonal = static_cast<V>(a.csr.values[k]);
           // An entry below the diagonal takes away what its counterpart above adds.
           const V term = row < col ? value : (row > col ? -conj(value) : value - conj(value));
@@ -79,6 +85,9 @@ class PortableCsrStatistics final : public CsrStatistics<T> {
         imaginary += real_part(diagonal) == 0 && !is_zero(diagonal) ? 1 : 0;
         missing += is_zero(diagonal) && size > 0 ? 1 : 0;
         unbalanced += magnitude(sum) > rounding * size ? 1 : 0;
+        coupled += coupling > 0 ? 1 : 0;
+        coupling_squares += coupling * coupling;
+        inverse_squares += coupling > 0 ? 1 / (size * size) : 0;
       }
       tally[i] = positive;
       tally[calls + i] = negative;
@@ -88,6 +97,9 @@ class PortableCsrStatistics final : public CsrStatistics<T> {
       tally[(5 * calls) + i] = real_part(skew);
       tally[(6 * calls) + i] = imaginary_part(skew);
       tally[(7 * calls) + i] = squares;
+      tally[(8 * calls) + i] = coupled;
+      tally[(9 * calls) + i] = coupling_squares;
+      tally[(10 * calls) + i] = inverse_squares;
     });
     executor_.each(calls, tally_some);
     return std::bit_cast<RowTally>(sums_of_lists(tally, calls));

@@ -21,6 +21,12 @@ struct RowTally {
   double skew_re = 0;
   double skew_im = 0;
   double skew_squares = 0;
+
+  // Rows with entries off the diagonal. The squares of the 1-norms of those entries, and the inverse squares of the
+  // 1-norms of the whole rows.
+  double coupled = 0;
+  double coupling_squares = 0;
+  double inverse_squares = 0;
 };
 
 /// What a device finds out about the values of a matrix. The results have the same bits on a rerun.

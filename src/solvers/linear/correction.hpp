@@ -5,14 +5,19 @@
 
 namespace dspmv {
 
-/// Takes the constants out of some columns.
+/// For a matrix that annihilates the constants. Each row counts by its length, since rounding errors arise in the long
+/// rows, and would drown the short ones. Every member is collective.
 template <Scalar T>
 struct Centring {
   MultiVector<T> ones;
-  Reals shares;  ///< -1 / rows, or 0 for a column that keeps its constant.
+  MultiVector<T> lengths;
+  Reals shares;  ///< -1 over the sum of the lengths.
 
-  /// Collective.
-  void apply(MultiVector<T>& x) const { axpy(dot(ones, x) * shares, ones, x); }
+  /// Makes its sum 0.
+  void balance(MultiVector<T>& r) const { axpy(dot(ones, r) * shares, lengths, r); }
+
+  /// Shifts it so that its weighted mean is 0.
+  void shift(MultiVector<T>& x) const { axpy(dot(lengths, x) * shares, ones, x); }
 };
 
 /// A d = r, as a method solves it from d = 0. The method keeps r the residual of d, by a recurrence. Its size is

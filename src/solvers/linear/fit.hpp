@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 #include "device/kernels.hpp"
 
@@ -18,12 +19,18 @@ struct NormPair {
 struct Fit {
   NormPair rhs;
   NormPair residual;
-  NormPair rounding{};  ///< What that may leave of the residual. It is 0 if the tolerance is met without it.
+  NormPair rounding{};            ///< What that may leave of the residual. It is 0 if the tolerance is met without it.
+  double soft_forces = INFINITY;  ///< What the soft rows of a model exert, scaled as its stiff rows are.
 
-  [[nodiscard]] NormPair relative() const { return residual_over(rhs); }
+  /// What a residual is held against. Beside b alone, one that moves a whole stiff part may seem small.
+  [[nodiscard]] NormPair yardstick() const { return {rhs.given, std::min(rhs.scaled, soft_forces)}; }
+
+  [[nodiscard]] NormPair relative() const { return residual_over(yardstick()); }
+  [[nodiscard]] NormPair relative_to_rhs() const { return residual_over(rhs); }
 
   [[nodiscard]] NormPair allowed(double tolerance) const {
-    return {std::max(tolerance * rhs.given, rounding.given), std::max(tolerance * rhs.scaled, rounding.scaled)};
+    const auto [given, scaled] = yardstick();
+    return {std::max(tolerance * given, rounding.given), std::max(tolerance * scaled, rounding.scaled)};
   }
 
   /// The residual over what is allowed.
@@ -34,7 +41,9 @@ struct Fit {
     return larger_or_nan(given, scaled);
   }
 
-  void list_fields(auto& visit) { visit("rhs", rhs, "residual", residual, "rounding", rounding); }
+  void list_fields(auto& visit) {
+    visit("rhs", rhs, "residual", residual, "rounding", rounding, "soft_forces", soft_forces);
+  }
 
  private:
   [[nodiscard]] NormPair residual_over(NormPair whole) const {

@@ -32,6 +32,7 @@ Refinement<T>::Refinement(ResidualTest<T>& test, MultiVector<T> b, MultiVector<T
 
 template <Scalar T>
 void Refinement<T>::start() {
+  if (const auto centring = make_centring()) centring->shift(x_);
   for (int j = 0; j < b_.width(); ++j) {
     const NormPair rhs = test_.norms_of(b_[j]);
     columns_[j].start({rhs, rhs}, largest_magnitude<T>(x_.context(), x_[j]) == 0);
@@ -90,19 +91,19 @@ std::vector<Fit> Refinement<T>::fits() const {
   return all;
 }
 
-/// Null unless a column needs it. A large residual keeps its constant, which betrays an x that is mostly a null vector.
+/// Null unless A annihilates the constants. One in r would derail a method, and one in x would only add to its
+/// rounding.
 template <Scalar T>
 std::unique_ptr<Centring<T>> Refinement<T>::make_centring() const {
-  std::vector<double> shares(b_.width());
-  for (int j = 0; j < b_.width(); ++j) {
-    const Standing& column = columns_[j];
-    const bool needs_it = column.stop() == LinearStop::running && (column.is_zero() || column.is_nearly_trusted());
-    if (needs_it && settings_.is_free_of_constants) shares[j] = -1 / static_cast<double>(b_.layout().total());
-  }
-  if (std::ranges::min(shares) == 0) return nullptr;
+  if (!settings_.is_free_of_constants || test_.longest_row() == 0) return nullptr;
   MultiVector<T> ones = b_.another();
-  for (int j = 0; j < b_.width(); ++j) std::ignore = test_.find_weights(0, ones[j]);  // no row is shorter
-  return std::make_unique<Centring<T>>(Centring<T>{std::move(ones), Reals(b_.context(), shares)});
+  MultiVector<T> lengths = b_.another();
+  for (int j = 0; j < b_.width(); ++j) {
+    test_.fill_with_ones(ones[j]);
+    lengths.assign(j, test_.row_lengths());
+  }
+  Reals shares = Reals(b_.context(), b_.width(), -1) / real_part(dot(ones, lengths));
+  return std::make_unique<Centring<T>>(Centring<T>{std::move(ones), std::move(lengths), std::move(shares)});
 }
 
 template <Scalar T>
@@ -122,7 +123,7 @@ void Refinement<T>::begin_round() {
   const auto weighting = [&](int j) { return columns_[j].weighting(most_imbalance_for<T>(settings_.method)); };
   MultiVector<T> r = right_hand_sides();
   std::unique_ptr<Centring<T>> centring = make_centring();
-  if (centring) centring->apply(r);
+  if (centring) centring->balance(r);
   auto weights = std::make_unique<MultiVector<T>>(r.another());
   double largest_weight = 1;
   for (int j = 0; j < r.width(); ++j) {
@@ -197,6 +198,7 @@ template <Scalar T>
 void Refinement<T>::end_round(Seen seen, bool is_cut_short) {
   if (settings_.method == LinearMethod::direct) check_substitution(seen);
   MultiVector<T> trial = std::move(round_->equation.d);
+  if (round_->equation.centring) round_->equation.centring->shift(trial);
   round_.reset();
 
   const auto largest = [&](View<const T> column) { return largest_magnitude(x_.context(), column); };

@@ -5,6 +5,9 @@
 namespace dspmv {
 namespace {
 
+/// Up to this, the tolerance leaves x enough digits.
+constexpr double harmless_contrast = 100;
+
 /// Collective. |X|
 template <Scalar T>
 MultiVector<T> magnitudes_in(const MultiVector<T>& x) {
@@ -16,10 +19,11 @@ MultiVector<T> magnitudes_in(const MultiVector<T>& x) {
 }  // namespace
 
 template <Scalar T>
-ResidualTest<T>::ResidualTest(Operator<T>& a, RowSizes<T> sizes, double tolerance)
+ResidualTest<T>::ResidualTest(Operator<T>& a, RowSizes<T> sizes, double tolerance, double contrast)
     : a_(a),
       sizes_(std::move(sizes)),
       tolerance_(std::max(tolerance, rounding_share)),
+      contrast_(std::min(contrast, 1 / epsilon)),  // beyond which no residual could meet it
       longest_row_(max_norm(sizes_.lengths)) {}
 
 template <Scalar T>
@@ -42,7 +46,12 @@ MultiVector<T> ResidualTest<T>::residual(const MultiVector<T>& b, const MultiVec
 template <Scalar T>
 void ResidualTest<T>::measure(const MultiVector<T>& b, const MultiVector<T>& x, std::span<Fit> fits) {
   MultiVector<T> work = residual(b, x);
-  for (int j = 0; j < b.width(); ++j) fits[j] = {fits[j].rhs, norms_of(work[j])};
+  for (int j = 0; j < b.width(); ++j) {
+    fits[j] = {fits[j].rhs, norms_of(work[j])};
+    if (contrast_ <= harmless_contrast) continue;
+    const double size = std::max(fits[j].rhs.scaled, root_of_squares(a_.context(), x[j]));
+    fits[j].soft_forces = size * harmless_contrast / contrast_;
+  }
   const auto meets_tolerance = [&](const Fit& fit) { return fit.worst_excess(tolerance_) <= 1; };
   if (std::ranges::all_of(fits, meets_tolerance)) return;
 
@@ -57,7 +66,23 @@ void ResidualTest<T>::measure(const MultiVector<T>& b, const MultiVector<T>& x, 
 }
 
 template <Scalar T>
-MultiVector<T> ResidualTest<T>::perturbation(const MultiVector<T>& x) {
+MultiVector<T> ResidualTest<T>::probed_for(const MultiVector<T>& x) const {
+  MultiVector<T> probed = x.copy();
+  if (contrast_ * epsilon < 1e-3) return probed;
+  // Rounding may have cut a stiff part off. It then stays near 0, where no rounding moves it, so all of x is lifted.
+  MultiVector<T> ones = x.another();
+  std::vector<double> lifts;
+  for (int j = 0; j < x.width(); ++j) {
+    fill_with_ones(ones[j]);
+    lifts.push_back(largest_magnitude(a_.context(), x[j]) / 2);
+  }
+  axpy(Reals(a_.context(), lifts), ones, probed);
+  return probed;
+}
+
+template <Scalar T>
+MultiVector<T> ResidualTest<T>::perturbation(const MultiVector<T>& solution) {
+  const MultiVector<T> x = probed_for(solution);
   MultiVector<T> signs = x.zeros();
   MultiVector<T> result = magnitudes_in(x);
   axpy(epsilon / 2, x, signs);

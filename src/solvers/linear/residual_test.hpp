@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <limits>
+#include <tuple>
 
 #include "dist/vector/multi_vector.hpp"
 #include "solvers/linear/fit.hpp"
@@ -26,12 +27,14 @@ class ResidualTest {
   /// A residual is as small as rounding allows if it is at most this times the norm of |A| |x| + |b|.
   static constexpr double rounding_share = 4 * epsilon;
 
-  ResidualTest(Operator<T>& a, RowSizes<T> sizes, double tolerance);
+  /// `contrast` is that between the stiff and the soft rows.
+  ResidualTest(Operator<T>& a, RowSizes<T> sizes, double tolerance, double contrast);
 
   [[nodiscard]] Operator<T>& matrix() const { return a_; }
   [[nodiscard]] BlockProducts<T>& products() { return products_; }
   [[nodiscard]] double tolerance() const { return tolerance_; }
   [[nodiscard]] double longest_row() const { return longest_row_; }
+  [[nodiscard]] View<const T> row_lengths() const { return sizes_.lengths.view(); }
 
   [[nodiscard]] NormPair norms_of(View<const T> column) const;
 
@@ -42,16 +45,23 @@ class ResidualTest {
   void measure(const MultiVector<T>& b, const MultiVector<T>& x, std::span<Fit> fits);
 
   /// What A x gains if each entry of A is rounded in the way that goes with the signs of x.
-  [[nodiscard]] MultiVector<T> perturbation(const MultiVector<T>& x);
+  [[nodiscard]] MultiVector<T> perturbation(const MultiVector<T>& solution);
 
   /// Finds the diagonal W that stretches each shorter row to this length, and returns its largest element. Then |W r|
   /// is at least |r|, and at least the length times the scaled norm of r.
   [[nodiscard]] double find_weights(double length, View<T> weights) const;
 
+  /// They are the weights for a length that no row falls short of.
+  void fill_with_ones(View<T> column) const { std::ignore = find_weights(0, column); }
+
  private:
+  /// The x whose sensitivity to rounding stands for that of this one.
+  [[nodiscard]] MultiVector<T> probed_for(const MultiVector<T>& x) const;
+
   Operator<T>& a_;
   RowSizes<T> sizes_;
   double tolerance_;
+  double contrast_;
   double longest_row_;
   BlockProducts<T> products_;
 };

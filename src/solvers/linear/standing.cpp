@@ -48,7 +48,7 @@ bool Standing::passes(const Fit& fit, double most_residual) const {
 
 bool Standing::is_in_doubt() const {
   const double trusted = trusted_residual();
-  return fit_.rounding.scaled > trusted * fit_.rhs.scaled ||
+  return fit_.rounding.scaled > trusted * fit_.yardstick().scaled ||
          std::min(fit_.rounding.given, fit_.residual.given) > trusted * fit_.rhs.given;
 }
 
@@ -69,7 +69,8 @@ double Standing::begin_round(double first_residual, Weighting weighting, double 
   const double deep_goal = first_residual / (10 * std::sqrt(rules_.rows));
   if (is_probing()) return deep_goal;
   if (is_nearly_trusted()) {
-    return 0.95 * rules_.tolerance * std::min(fit_.rhs.given, weighting.length * fit_.rhs.scaled) / ignored_weight;
+    return 0.95 * rules_.tolerance * std::min(fit_.rhs.given, weighting.length * fit_.yardstick().scaled) /
+           ignored_weight;
   }
 
   // Without a proof, the scaled test comes first, and the residual then falls by what the other one lacks.
@@ -86,7 +87,7 @@ double Standing::begin_round(double first_residual, Weighting weighting, double 
 }
 
 double Standing::relative_estimate(const Convergence::Column& seen) const {
-  const auto [given, scaled] = fit_.relative();
+  const auto [given, scaled] = fit_.relative_to_rhs();
   return std::max(given, scaled) * (is_probing() ? 1 : seen.residual / first_residual_);
 }
 

@@ -13,7 +13,7 @@ enum class LinearStop : std::uint8_t {
   stalled,       ///< The residual fell too slowly.
   breakdown,     ///< The method could not go on, or its residual grew.
   stagnation,    ///< The method met its goal, and the true residual did not follow.
-  rounding,      ///< The residual is as small as rounding allows, but that leaves x without a correct digit.
+  rounding,      ///< The residual is as small as rounding allows, but no digit of x could be confirmed.
   inconsistent,  ///< There is no solution.
 };
 
