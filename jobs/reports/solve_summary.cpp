@@ -133,6 +133,13 @@ void suggest_near_null_vectors(const Run& run, const LinearResult& result) {
 std::string failure_of(const LinearResult& result, bool is_single_precision, bool has_named_choice) {
   const std::string after = "after " + count_of(result.iterations, "iteration");
   const std::string_view wider = is_single_precision ? "try --precision f64, or " : "";
+  if (result.doubtful_contrast) {
+    return fmt::format(
+        "the residual is within the tolerance {}, but the stiff rows of the matrix are about {:.0e} times the soft "
+        "ones, and the level of a stiff part could not be confirmed; {}{}give a --tol above the default to accept x",
+        after, *result.doubtful_contrast, result.stop == LinearStop::iterations ? "raise --max-iterations, or " : "",
+        wider);
+  }
   if (result.stop == LinearStop::inconsistent) {
     return fmt::format("the matrix is singular{}; {}use lsqr for the least-squares solution",
                        result.has_unbalanced_b

@@ -77,11 +77,10 @@ struct NormalizedSystem {
   /// The largest share that a constant has in any of these columns of B.
   [[nodiscard]] double constant_share(Range columns) {
     const Context& context = b.context();
-    Vector<T> ones(context, b.layout());
-    test.fill_with_ones(ones.view());
+    const MultiVector<T> ones = test.ones_like(b.part(0, 1));
     double share = 0;
     for (auto j = static_cast<int>(columns.begin); j < columns.end; ++j) {
-      const double part = abs(dot<T>(context, ones.view(), b[j])).value() / std::sqrt(b.layout().total());
+      const double part = abs(dot<T>(context, ones[0], b[j])).value() / std::sqrt(b.layout().total());
       if (part > 0) share = std::max(share, part / root_of_squares<T>(context, b[j]));
     }
     return share;
@@ -139,7 +138,14 @@ class LinearSolve {
                         inverses.factors(),
                         std::move(history)};
     result.block_size = block_size_;
-    result.has_unbalanced_b = stop_ == LinearStop::inconsistent && is_neumann() &&
+    const auto meets_tolerance = [&](const Fit& fit) {
+      return larger_or_nan(fit.relative_to_rhs().given, fit.relative_to_rhs().scaled) <= system_.test.tolerance();
+    };
+    if (stop_ != LinearStop::solved && std::ranges::all_of(fits_, meets_tolerance)) {
+      result.doubtful_contrast = survey_.contrast;
+      if (stop_ != LinearStop::iterations) result.stop = LinearStop::rounding;
+    }
+    result.has_unbalanced_b = result.stop == LinearStop::inconsistent && is_neumann() &&
                               system_.constant_share({0, system_.b.width()}) > system_.most_misfit();
     for (std::size_t j = 0; j < fits_.size(); ++j) {
       const Extended unit = std::ldexp(Extended{1}, system_.exponents[j]);

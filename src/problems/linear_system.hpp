@@ -47,6 +47,9 @@ struct LinearResult {
   std::vector<ColumnResult> columns{};
   int block_size = 1;             ///< That of multigrid, even if it gave way to another attempt.
   bool has_unbalanced_b = false;  ///< Whether the columns of A add up to 0, and one of B does not.
+
+  /// That of the matrix, if every residual is within the tolerance and only the contrast leaves x in doubt.
+  std::optional<double> doubtful_contrast{};
 };
 
 /// Collective. Solves from the x that is given, which is a block as wide as b, and leaves the best x that it has found.

@@ -276,7 +276,22 @@ TEMPLATE_TEST_CASE("layers that rounding has cut apart are not solved", "[linear
   const GlobalCsr<double> a = layered_grid(48, conductivity, 1);
   std::vector<T> b(a.cols);
   std::fill_n(b.begin(), 48, static_cast<T>(stiffness));
-  CHECK(solved<T>(a, b, {.most_iterations = 600}).result.stop != LinearStop::solved);
+  const LinearResult result = solved<T>(a, b, {.most_iterations = 600}).result;
+  CHECK(result.stop != LinearStop::solved);
+  CHECK(result.doubtful_contrast > stiffness / 10);
+  CHECK(solved<T>(a, b, {.tolerance = 2 * default_linear_tolerance<T>}).result.stop == LinearStop::solved);
+}
+
+TEST_CASE("a Neumann problem is solved if b is in balance within the tolerance", "[linear-systems]") {
+  const double stiffness = GENERATE(1e2, 1e4);
+  const auto method = GENERATE(LinearMethod::cg, LinearMethod::gmres);
+  const GlobalCsr<double> a = layered_grid(48, [&](Index line) { return line / 2 == 10 ? stiffness : 1; }, 0);
+  std::vector<double> b = planted_solution<double>(a.cols);
+  const double mean = std::reduce(b.begin(), b.end()) / static_cast<double>(a.cols);
+  for (double& element : b) element += 3e-9 - mean;  // which is half of the tolerance
+  const LinearResult result = solved(a, b, {method}).result;
+  CHECK(result.stop == LinearStop::solved);
+  CHECK(result.setbacks.empty());
 }
 
 TEST_CASE("a Neumann problem with a stiff part is solved", "[linear-systems]") {

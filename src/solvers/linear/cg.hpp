@@ -14,7 +14,7 @@ class ConjugateGradients {
   /// Collective.
   void step() {
     // z = M r. If A annihilates the constants, no step could remove one from r, and steps that try diverge.
-    if (e_.centring) e_.centring->balance(e_.r);
+    if (e_.centring) e_.centring->apply(e_.r);
     e_.precondition(e_.r, z_);
 
     // p = z + beta p, where beta = -(A p)^H z / p^H A p

@@ -5,19 +5,18 @@
 
 namespace dspmv {
 
-/// For a matrix that annihilates the constants. Each row counts by its length, since rounding errors arise in the long
-/// rows, and would drown the short ones. Every member is collective.
+/// The projection x -= along (measure^H x) / (measure^H along), for each column. Every member is collective.
 template <Scalar T>
-struct Centring {
-  MultiVector<T> ones;
-  MultiVector<T> lengths;
-  Reals shares;  ///< -1 over the sum of the lengths.
+class Centring {
+ public:
+  Centring(MultiVector<T> measure, MultiVector<T> along) : measure_(std::move(measure)), along_(std::move(along)) {}
 
-  /// Makes its sum 0.
-  void balance(MultiVector<T>& r) const { axpy(dot(ones, r) * shares, lengths, r); }
+  void apply(MultiVector<T>& x) const { axpy(dot(measure_, x) * factors_, along_, x); }
 
-  /// Shifts it so that its weighted mean is 0.
-  void shift(MultiVector<T>& x) const { axpy(dot(lengths, x) * shares, ones, x); }
+ private:
+  MultiVector<T> measure_;
+  MultiVector<T> along_;
+  Reals factors_ = Reals(along_.context(), along_.width(), -1) / real_part(dot(measure_, along_));
 };
 
 /// A d = r, as a method solves it from d = 0. The method keeps r the residual of d, by a recurrence. Its size is
@@ -82,7 +81,7 @@ class Correction {
   MultiVector<T> r;
   MultiVector<T> d = r.zeros();
   Convergence convergence;
-  std::unique_ptr<Centring<T>> centring;  ///< If A annihilates the constants, and only rounding puts any into r.
+  std::unique_ptr<Centring<T>> centring;  ///< Makes the sum of r 0, if A annihilates the constants.
 
  private:
   Operator<T>& a_;

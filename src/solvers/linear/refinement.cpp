@@ -32,7 +32,7 @@ Refinement<T>::Refinement(ResidualTest<T>& test, MultiVector<T> b, MultiVector<T
 
 template <Scalar T>
 void Refinement<T>::start() {
-  if (const auto centring = make_centring()) centring->shift(x_);
+  remove_constants(x_);
   for (int j = 0; j < b_.width(); ++j) {
     const NormPair rhs = test_.norms_of(b_[j]);
     columns_[j].start({rhs, rhs}, largest_magnitude<T>(x_.context(), x_[j]) == 0);
@@ -91,19 +91,29 @@ std::vector<Fit> Refinement<T>::fits() const {
   return all;
 }
 
-/// Null unless A annihilates the constants. One in r would derail a method, and one in x would only add to its
-/// rounding.
+/// If A annihilates them. The long rows count most, so that x is small where its rounding errors would do most harm.
+template <Scalar T>
+void Refinement<T>::remove_constants(MultiVector<T>& x) const {
+  if (!settings_.is_free_of_constants || test_.longest_row() == 0) return;
+  MultiVector<T> lengths = x.another();
+  for (int j = 0; j < x.width(); ++j) lengths.assign(j, test_.row_lengths());
+  Centring<T>(std::move(lengths), test_.ones_like(x)).apply(x);
+}
+
+/// Null unless A annihilates the constants. No x changes the sum of r, so it is spread where both tests mind it least.
 template <Scalar T>
 std::unique_ptr<Centring<T>> Refinement<T>::make_centring() const {
-  if (!settings_.is_free_of_constants || test_.longest_row() == 0) return nullptr;
-  MultiVector<T> ones = b_.another();
-  MultiVector<T> lengths = b_.another();
+  if (!settings_.is_free_of_constants) return nullptr;
+  MultiVector<T> spread = test_.ones_like(b_);
+  MultiVector<T> weights = b_.another();
   for (int j = 0; j < b_.width(); ++j) {
-    test_.fill_with_ones(ones[j]);
-    lengths.assign(j, test_.row_lengths());
+    // The sum of a probe comes from the long rows, and goes back to them.
+    const double length = columns_[j].is_probing() ? test_.longest_row() : columns_[j].break_even_length();
+    if (test_.find_weights(length, weights[j]) <= most_ignored_weight) continue;
+    spread.kernels().divide(spread[j], weights[j]);
+    spread.kernels().divide(spread[j], weights[j]);
   }
-  Reals shares = Reals(b_.context(), b_.width(), -1) / real_part(dot(ones, lengths));
-  return std::make_unique<Centring<T>>(Centring<T>{std::move(ones), std::move(lengths), std::move(shares)});
+  return std::make_unique<Centring<T>>(test_.ones_like(b_), std::move(spread));
 }
 
 template <Scalar T>
@@ -123,7 +133,7 @@ void Refinement<T>::begin_round() {
   const auto weighting = [&](int j) { return columns_[j].weighting(most_imbalance_for<T>(settings_.method)); };
   MultiVector<T> r = right_hand_sides();
   std::unique_ptr<Centring<T>> centring = make_centring();
-  if (centring) centring->balance(r);
+  if (centring) centring->apply(r);
   auto weights = std::make_unique<MultiVector<T>>(r.another());
   double largest_weight = 1;
   for (int j = 0; j < r.width(); ++j) {
@@ -198,8 +208,8 @@ template <Scalar T>
 void Refinement<T>::end_round(Seen seen, bool is_cut_short) {
   if (settings_.method == LinearMethod::direct) check_substitution(seen);
   MultiVector<T> trial = std::move(round_->equation.d);
-  if (round_->equation.centring) round_->equation.centring->shift(trial);
   round_.reset();
+  remove_constants(trial);
 
   const auto largest = [&](View<const T> column) { return largest_magnitude(x_.context(), column); };
   std::vector<double> changes(b_.width());

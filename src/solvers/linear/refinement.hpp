@@ -56,6 +56,7 @@ class Refinement {
 
   void restart_from_zero(int column);
   void drop_doubtful_columns();
+  void remove_constants(MultiVector<T>& x) const;
   [[nodiscard]] std::unique_ptr<Centring<T>> make_centring() const;
   [[nodiscard]] MultiVector<T> right_hand_sides();
   void begin_round();

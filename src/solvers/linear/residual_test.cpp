@@ -70,13 +70,9 @@ MultiVector<T> ResidualTest<T>::probed_for(const MultiVector<T>& x) const {
   MultiVector<T> probed = x.copy();
   if (contrast_ * epsilon < 1e-3) return probed;
   // Rounding may have cut a stiff part off. It then stays near 0, where no rounding moves it, so all of x is lifted.
-  MultiVector<T> ones = x.another();
-  std::vector<double> lifts;
-  for (int j = 0; j < x.width(); ++j) {
-    fill_with_ones(ones[j]);
-    lifts.push_back(largest_magnitude(a_.context(), x[j]) / 2);
-  }
-  axpy(Reals(a_.context(), lifts), ones, probed);
+  std::vector<double> lifts(x.width());
+  for (int j = 0; j < x.width(); ++j) lifts[j] = largest_magnitude(a_.context(), x[j]) / 2;
+  axpy(Reals(a_.context(), lifts), ones_like(x), probed);
   return probed;
 }
 
@@ -97,6 +93,13 @@ double ResidualTest<T>::find_weights(double length, View<T> weights) const {
   const Context& context = a_.context();
   context.device->template kernels<T>().csr().factors_to_reach(length, sizes_.lengths.view(), weights.data);
   return largest_magnitude<T>(context, weights);
+}
+
+template <Scalar T>
+MultiVector<T> ResidualTest<T>::ones_like(const MultiVector<T>& x) const {
+  MultiVector<T> ones = x.another();
+  for (int j = 0; j < x.width(); ++j) std::ignore = find_weights(0, ones[j]);  // no row is shorter
+  return ones;
 }
 
 DSPMV_INSTANTIATE_CLASS(ResidualTest);

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <limits>
-#include <tuple>
 
 #include "dist/vector/multi_vector.hpp"
 #include "solvers/linear/fit.hpp"
@@ -51,8 +50,7 @@ class ResidualTest {
   /// is at least |r|, and at least the length times the scaled norm of r.
   [[nodiscard]] double find_weights(double length, View<T> weights) const;
 
-  /// They are the weights for a length that no row falls short of.
-  void fill_with_ones(View<T> column) const { std::ignore = find_weights(0, column); }
+  [[nodiscard]] MultiVector<T> ones_like(const MultiVector<T>& x) const;
 
  private:
   /// The x whose sensitivity to rounding stands for that of this one.

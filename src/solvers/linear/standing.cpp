@@ -52,9 +52,13 @@ bool Standing::is_in_doubt() const {
          std::min(fit_.rounding.given, fit_.residual.given) > trusted * fit_.rhs.given;
 }
 
-Standing::Weighting Standing::weighting(double most_imbalance) const {
+double Standing::break_even_length() const {
   const auto [given, scaled] = fit_.allowed(rules_.tolerance);
-  const double length = scaled > 0 ? given / scaled : 0;
+  return scaled > 0 ? given / scaled : 0;
+}
+
+Standing::Weighting Standing::weighting(double most_imbalance) const {
+  const double length = break_even_length();
   if (is_probing() || (length > 0 && most_imbalance * length < rules_.longest_row)) return {rules_.longest_row, false};
   return {length, true};
 }

@@ -56,6 +56,9 @@ class Standing {
   /// Whether the next round solves for what rounding the entries of A does to x, and not for a correction.
   [[nodiscard]] bool is_probing() const { return is_probing_ && stop_ == LinearStop::running; }
 
+  /// In a row of this length, a residual counts equally in both tests.
+  [[nodiscard]] double break_even_length() const;
+
   /// The weighted rows may still differ in length by `most_imbalance`.
   [[nodiscard]] Weighting weighting(double most_imbalance) const;
 
