@@ -1,5 +1,6 @@
 #include "tests/support/catch.hpp"
 #include "tests/support/commands.hpp"
+#include "tests/support/systems.hpp"
 
 namespace dspmv::test {
 
@@ -24,7 +25,8 @@ TEST_CASE("the benchmark of solves does what the solve job does", "[jobs]") {
 
 TEST_CASE("a solve peaks at four times the matrix, or at five on several ranks", "[jobs]") {
   const Folder folder;
-  const Json result = run(folder, {"bench", "solve", "gen:diffusion:30x30x90", "--repeat", "1"}).report["result"];
+  const std::string matrix = "gen:diffusion:" + grid_for_memory();
+  const Json result = run(folder, {"bench", "solve", matrix, "--repeat", "1"}).report["result"];
   CHECK(result["matrices"][0]["peak_over_csr"] <= (world().size() == 1 ? 4 : 5));
 }
 

@@ -4,6 +4,7 @@
 #include "tests/support/catch.hpp"
 #include "tests/support/commands.hpp"
 #include "tests/support/file_makers.hpp"
+#include "tests/support/systems.hpp"
 
 namespace dspmv::test {
 
@@ -90,12 +91,14 @@ TEST_CASE("a plan foresees the bytes of the format and the peak of memory", "[jo
 
 TEST_CASE("a plan bounds the memory of a solve", "[jobs]") {
   const Folder folder;
-  const std::string matrix = GENERATE("gen:diffusion:30x30x90,sigma=4", "gen:convection:30x30x90,peclet=5");
+  const std::string matrix =
+      GENERATE("gen:diffusion:" + grid_for_memory() + ",sigma=4", "gen:convection:" + grid_for_memory() + ",peclet=5");
   const std::string gpus = std::to_string(world().size());
   const Json planned = run(folder, {"info", matrix, "--gpus", gpus}).report["result"]["plan"]["solve_device_bytes"];
   const Json real = run(folder, {"bench", "solve", matrix, "--repeat", "1"}).report["result"]["matrices"][0];
   const double share = real["peak_bytes"].get<double>() / planned["cg"].get<double>() / world().size();
-  CHECK((share > 0.7 && share < 1));
+  CHECK(share > 0.7);
+  CHECK(share < 1);
   CHECK(planned["gmres"] >
         planned["cg"].get<Count>() + (50 * size_of<double> * real["rows"].get<Count>() / world().size()));
   CHECK(

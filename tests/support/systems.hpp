@@ -24,6 +24,11 @@ GlobalCsr<V> grid_matrix(double shift = 0, const std::string& size = "17x13") {
   });
 }
 
+/// A size at which a solve's memory dwarfs the fixed buffers of the back end and the transport.
+inline std::string grid_for_memory() {
+  return context().backend == Backend::cuda ? "100x100x300" : "30x30x90";
+}
+
 /// S (D - W) S for the links W of a grid, of which 1 / S is the null vector.
 inline GlobalCsr<double> singular_grid(const std::function<double(Index)>& scale) {
   const GlobalCsr<double> lattice = grid_matrix();
