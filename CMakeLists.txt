@@ -39,6 +39,7 @@ if(DSPMV_PROGRAM)
 endif()
 include(cmake/Cuda.cmake)
 include(cmake/OpenCL.cmake)
+include(cmake/Lapack.cmake)
 include(cmake/Mumps.cmake)
 include(cmake/Layer.cmake)
 

@@ -12,6 +12,7 @@ dependencies:
   - openmpi
   - hdf5=*=mpi_openmpi_*
   - ptscotch
+  - liblapacke
   - mumps-mpi
   - libarchive
   - zlib

@@ -11,9 +11,7 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 string(JOIN "" CPACK_DEBIAN_PACKAGE_DESCRIPTION ${CPACK_DEBIAN_PACKAGE_DESCRIPTION})
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS openmpi-bin)
-if(DSPMV_HAS_MUMPS)
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libopenblas0-pthread) # or MUMPS gets the slow reference BLAS
-endif()
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libopenblas0-pthread) # or LAPACK and MUMPS get the slow reference BLAS
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libopenmpi-dev, python3-h5py, python3-matplotlib")
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON) # which runs ldconfig
 include(CPack)

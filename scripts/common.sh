@@ -31,7 +31,7 @@ install_packages() {
 install_build_packages() {
   install_packages g++ make cmake openmpi-bin libopenmpi-dev libhdf5-openmpi-dev libfmt-dev libcli11-dev \
     nlohmann-json3-dev libarchive-dev zlib1g-dev liblzf-dev libeigen3-dev libptscotch-dev catch2 \
-    ocl-icd-opencl-dev opencl-clhpp-headers libviennacl-dev libmumps-dev libopenblas0-pthread
+    ocl-icd-opencl-dev opencl-clhpp-headers libviennacl-dev liblapacke-dev libmumps-dev libopenblas0-pthread
 }
 
 install_test_packages() {

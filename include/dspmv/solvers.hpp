@@ -21,6 +21,10 @@ template <Number T>
 struct PreconditionerState;
 }  // namespace library
 
+/// eigenvalues.md in the manual describes them. One that is named is never replaced, and is refused where it does not
+/// apply.
+enum class EigsMethod : std::uint8_t { automatic, iterative, dense, preconditioned, shift_invert, jacobi, power };
+
 struct EigsOptions {
   int k = 6;
   Which which = Which::largest;
@@ -28,6 +32,8 @@ struct EigsOptions {
   std::optional<Count> max_iterations{};  ///< By default a million.
   std::optional<int> basis{};             ///< Vectors to hold; at least k + 3.
   std::uint64_t seed = 1;
+  std::optional<std::complex<double>> near{};  ///< Asks for the values nearest to it, in the place of `which`.
+  EigsMethod method = EigsMethod::automatic;
 };
 
 /// As for `eigs`.
@@ -84,8 +90,8 @@ enum class Obstacle : std::uint8_t {
   none,
   iterations,  ///< `max_iterations` ran out, perhaps only in the search for missing values.
   rounding,    ///< The precision allows neither the tolerance nor, without one, a result that is known to be right.
-  condition,   ///< `lsqr` met its `condition_limit`.
-  stalled,     ///< The last method that `solve` tried has stalled or broken down.
+  condition,   ///< `lsqr` met its `condition_limit`, or `general_eigs` found a value too sensitive to be trusted.
+  stalled,     ///< The last method that was tried has stalled or broken down.
   singular,    ///< `solve` found that the system has no solution. `lsqr` finds the nearest.
 };
 
@@ -104,6 +110,24 @@ template <Number T>
 struct Eigenpairs : SpectralValues {
   std::vector<std::vector<T>> vectors{};  ///< This rank's part of each, on the host.
 };
+
+/// Without symmetry. The values ascend by their real parts, and then by their imaginary ones. A real matrix may have
+/// k + 1 of them, so that no conjugate pair is split.
+template <std::floating_point Part>
+struct GeneralEigenpairs {
+  bool converged = false;  ///< Every value has three correct digits, and a second search has found no other.
+  Obstacle obstacle = Obstacle::none;
+  bool splits_tie = false;
+  Count iterations = 0;
+  std::vector<std::complex<double>> values{};
+  std::vector<double> residuals{};
+  std::vector<double> conditions{};  ///< A value's error is about that times its residual.
+  std::vector<std::vector<std::complex<Part>>>
+      vectors{};  ///< This rank's part of each, on the host. They have length 1.
+};
+
+template <Number T>
+using GeneralEigenpairsOf = GeneralEigenpairs<decltype(std::real(T()))>;
 
 /// The values descend. A v = value u, and A^H u = value v.
 template <Number T>
@@ -185,9 +209,26 @@ template <std::floating_point T>
                                                 std::span<std::complex<std::type_identity_t<T>>> x,
                                                 const SolveOptions<std::type_identity_t<T>>& options = {});
 
-/// Eigenpairs of a Hermitian, or real symmetric, operator, with every copy of a repeated value.
+/// Eigenpairs of a Hermitian, or real symmetric, operator, with every copy of a repeated value. `nodes` are for the
+/// preconditioned method.
 template <Number T>
-[[nodiscard]] DSPMV_EXPORT Eigenpairs<T> eigs(const LinearOperator<T>& a, const EigsOptions& options = {});
+[[nodiscard]] DSPMV_EXPORT Eigenpairs<T> eigs(const LinearOperator<T>& a, const EigsOptions& options = {},
+                                              const NodeHints<std::type_identity_t<T>>& nodes = {});
+
+/// The same for the finite values of A x = value M x, where M is positive semidefinite and has the rows and columns of
+/// A on each rank. The vectors are M-orthonormal.
+template <Number T>
+[[nodiscard]] DSPMV_EXPORT Eigenpairs<T> eigs(const LinearOperator<T>& a, const SparseMatrix<T>& mass,
+                                              const EigsOptions& options = {},
+                                              const NodeHints<std::type_identity_t<T>>& nodes = {});
+
+/// The same two for any square A. `largest` and `smallest` go by the real part. An operator needs its adjoint.
+template <Number T>
+[[nodiscard]] DSPMV_EXPORT GeneralEigenpairsOf<T> general_eigs(const LinearOperator<T>& a,
+                                                               const EigsOptions& options = {});
+template <Number T>
+[[nodiscard]] DSPMV_EXPORT GeneralEigenpairsOf<T> general_eigs(const LinearOperator<T>& a, const SparseMatrix<T>& mass,
+                                                               const EigsOptions& options = {});
 
 /// The largest singular values, complete in the same way.
 template <Number T>

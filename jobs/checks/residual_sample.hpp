@@ -32,6 +32,12 @@ class ResidualSample {
     return widened(stretch, reference_ ? reference_->columns() : rows_);
   }
 
+  /// On rank 0, the same rows of another matrix times such a vector. Only rank 0 has the `other`.
+  [[nodiscard]] std::vector<Wide<T>> image_under(const SampledRows<T>* other, const std::vector<T>& stretch) const {
+    const std::vector<Wide<T>> x = widened(stretch, other != nullptr ? other->columns() : rows_);
+    return other != nullptr ? other->times(x) : x;
+  }
+
   /// On rank 0 alone.
   void judge(const ResidualClaim<Wide<T>>& claim, std::string_view name, Verdict& verdict) const {
     reference_->judge(claim, name, verdict);

@@ -86,6 +86,13 @@ std::string as_typed(Complex<double> number);
 template <typename Value>
 using Choices = std::vector<std::pair<std::string_view, Value>>;
 
+template <typename Choice>
+Choices<Choice> by_their_names(std::initializer_list<Choice> values) {
+  Choices<Choice> choices;
+  for (const Choice value : values) choices.emplace_back(name_of(value), value);
+  return choices;
+}
+
 /// A value that is none of the choices is "none".
 template <typename Value>
 std::string_view word_for(Value value, const Choices<Value>& choices) {

@@ -2,7 +2,7 @@
 #include "jobs/checks/serial_check.hpp"
 #include "jobs/job.hpp"
 #include "jobs/reports/input_summary.hpp"
-#include "jobs/runtime/find_spectrum.hpp"
+#include "jobs/runtime/find_singular_values.hpp"
 #include "jobs/runtime/inputs.hpp"
 #include "verify/norm_check.hpp"
 
@@ -55,8 +55,8 @@ void run_norm(const Run& run, const NormJob& job, const MatrixSource& source) {
     if (max > 0) {
       Checkpoints<T> none(run, {}, {});
       const SpectrumInput<T> input{for_two->distribution->shape(), entries};
-      largest.emplace(
-          find_spectrum(run, std::move(*for_two), input, SvdsRequest<Wide<T>>{{.k = 1, .seed = options.seed}}, none));
+      largest.emplace(find_singular_values(run, std::move(*for_two), input,
+                                           SvdsRequest<Wide<T>>{{.k = 1, .seed = options.seed}}, none));
     }
     const double two = largest ? largest->values().front() : 0;
     run.report["result"]["two"] = two;

@@ -13,13 +13,6 @@
 namespace dspmv {
 namespace {
 
-template <typename Choice>
-Choices<Choice> by_their_names(std::initializer_list<Choice> values) {
-  Choices<Choice> choices;
-  for (const Choice value : values) choices.emplace_back(name_of(value), value);
-  return choices;
-}
-
 struct SolveJob final : Job {
   std::string b;
   std::string x0;

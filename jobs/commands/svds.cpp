@@ -2,7 +2,7 @@
 #include "io/output/output.hpp"
 #include "jobs/job.hpp"
 #include "jobs/reports/input_summary.hpp"
-#include "jobs/runtime/find_spectrum.hpp"
+#include "jobs/runtime/find_singular_values.hpp"
 #include "jobs/runtime/inputs.hpp"
 
 namespace dspmv {
@@ -99,7 +99,7 @@ void run_svds(const Run& run, const SvdsJob& job, const MatrixSource& source) {
   }
 
   const SpectrumReport<T> spectrum_report =
-      find_spectrum(run, std::move(a), std::move(input), request, checkpoints, job.spectrum.iteration.repeat);
+      find_singular_values(run, std::move(a), std::move(input), request, checkpoints, job.spectrum.iteration.repeat);
   if (job.center) {
     conclude_pca(run, spectrum_report, reference);
   } else {

@@ -1,15 +1,10 @@
 #include "jobs/reports/spectrum_report.hpp"
 
-#include <numeric>
 #include <ranges>
 
 #include "core/text.hpp"
 #include "io/output/output.hpp"
-#include "jobs/checks/gathering.hpp"
-#include "jobs/checks/residual_sample.hpp"
-#include "jobs/checks/serial_check.hpp"
 #include "jobs/runtime/solving.hpp"
-#include "verify/spectrum_check.hpp"
 
 namespace dspmv {
 
@@ -20,6 +15,7 @@ SpectrumReport<T>::SpectrumReport(const Run& run, SpectrumInput<T> input, const 
       input_(std::move(input)),
       tolerance_(options.tolerance),
       most_iterations_(options.most_iterations),
+      is_near_(options.near.has_value()),
       spectrum_(std::move(spectrum)),
       seconds_(seconds) {
   run.clock.enter(Phase::write);
@@ -27,41 +23,92 @@ SpectrumReport<T>::SpectrumReport(const Run& run, SpectrumInput<T> input, const 
 }
 
 template <Scalar T>
-std::string SpectrumReport<T>::with_bound(int i) const {
+std::string SpectrumReport<T>::in_words(int i) const {
   constexpr int digits = std::numeric_limits<Real<T>>::digits10;
-  const std::string value = fmt::format("{:<{}.{}g}", results_.values[i], digits + 6, digits);
+  if (!is_general()) return fmt::format("{:.{}g}", results_.values[i], digits);
+  return fmt::format("{:.{}g}{:+.{}g}i", results_.values[i], digits, results_.imaginary_parts[i] + 0.0, digits);
+}
+
+template <Scalar T>
+std::string SpectrumReport<T>::with_bound(int i) const {
+  constexpr int room = std::numeric_limits<Real<T>>::digits10 + 6;
+  const std::string value = fmt::format("{:<{}}", in_words(i), is_general() ? 2 * room : room);
   // Without symmetry a residual bounds nothing.
   if (spectrum_.algorithm == Algorithm::power) return fmt::format("{} residual {:.1e}", value, results_.residuals[i]);
-  return fmt::format("{} +- {:.1e}", value, bound_of(i));
+  if (!is_general()) return fmt::format("{} +- {:.1e}", value, bound_of(i));
+  if (results_.conditions[i] >= unknown_condition) return fmt::format("{} condition unknown", value);
+  return fmt::format("{} +- {:.1e}, condition {:.2g}", value, bound_of(i), results_.conditions[i]);
 }
 
 template <Scalar T>
 double SpectrumReport<T>::bound_of(int i) const {
-  const double bound = error_bound<T>(spectrum_.residuals[results_.order[i]], spectrum_.norm);
+  const int place = results_.order[i];
+  const double bound =
+      spectrum_.bounds.empty() ? error_bound<T>(spectrum_.residuals[place], spectrum_.norm) : spectrum_.bounds[place];
   return std::ldexp(bound, input_.preprocessing.exponent);
 }
 
 template <Scalar T>
-std::string SpectrumReport<T>::method() const {
-  if (spectrum_.algorithm == Algorithm::jacobi) return "dense Jacobi";
-  if (spectrum_.algorithm == Algorithm::power) return "power iteration";
-  return fmt::format("{}{}, a basis of {}{}", spectrum_.width > 1 ? "block " : "",
-                     is_singular() ? "Golub-Kahan" : "Lanczos", spectrum_.basis,
-                     spectrum_.degree > 1 ? fmt::format(", a Chebyshev filter of degree {}", spectrum_.degree) : "");
+std::vector<Complex<double>> SpectrumReport<T>::complex_values() const {
+  std::vector<Complex<double>> values(results_.values.size());
+  std::ranges::transform(results_.values, results_.imaginary_parts, values.begin(),
+                         [](double re, double im) { return Complex<double>(re, im + 0.0); });
+  return values;
+}
+
+template <Scalar T>
+std::pair<std::string, std::string> SpectrumReport<T>::method() const {
+  const std::string basis = fmt::format(", a basis of {}", spectrum_.basis);
+  switch (spectrum_.algorithm) {
+    case Algorithm::jacobi:
+      return {"dense Jacobi", ""};
+    case Algorithm::power:
+      return {"power iteration", ""};
+    case Algorithm::dense:
+      return {"dense", ", by LAPACK"};
+    case Algorithm::preconditioned:
+      return {"preconditioned", fmt::format(", by LOBPCG with multigrid, a block of {}", spectrum_.width)};
+    case Algorithm::shift_invert:
+      return {"shift-invert", fmt::format("{}, {}", basis, count_of(spectrum_.factorizations, "factorisation"))};
+    case Algorithm::schur:
+      return {"Krylov-Schur", basis};
+    default:
+      return {
+          fmt::format("{}{}{}{}{}", spectrum_.width > 1 ? "block " : "", is_singular() ? "Golub-Kahan" : "Lanczos",
+                      spectrum_.algorithm == Algorithm::folded ? " on the squared distance" : "", basis,
+                      spectrum_.degree > 1 ? fmt::format(", a Chebyshev filter of degree {}", spectrum_.degree) : ""),
+          ""};
+  }
+}
+
+template <Scalar T>
+std::string SpectrumReport<T>::check(SolverReference<T>& reference, Coverage coverage) const {
+  return SpectrumChecker<T>(run_, input_, spectrum_, results_, tolerance_).check(reference, coverage);
 }
 
 template <Scalar T>
 void SpectrumReport<T>::describe(const std::function<std::string(int)>& remark) const {
+  const auto [name, details] = method();
   Json& result = run_.report["result"];
-  result = {{"values", results_.values}, {"residuals", results_.residuals},      {"iterations", spectrum_.iterations},
-            {"method", method()},        {"converged", is_converged()},          {"splits_tie", spectrum_.splits_tie},
-            {"ms", 1e3 * seconds_},      {"history", json_of(spectrum_.history)}};
-  const bool is_dense = spectrum_.algorithm == Algorithm::jacobi;
-  if (is_dense) result["sweeps"] = spectrum_.sweeps;
-  run_.say("method", method());
+  result = {{"values", results_.values},
+            {"residuals", results_.residuals},
+            {"iterations", spectrum_.iterations},
+            {"method", name},
+            {"converged", is_converged()},
+            {"splits_tie", spectrum_.splits_tie},
+            {"ms", 1e3 * seconds_},
+            {"history", json_of(spectrum_.history)}};
+  if (is_general()) {
+    result["values"] = complex_values();
+    result["conditions"] = results_.conditions;
+  }
+  const bool has_sweeps = spectrum_.algorithm == Algorithm::jacobi;
+  if (has_sweeps) result["sweeps"] = spectrum_.sweeps;
+  if (spectrum_.factorizations > 0) result["factorizations"] = spectrum_.factorizations;
+  run_.say("method", name + details);
   const std::string effort =
-      is_dense ? count_of(spectrum_.sweeps, "sweep") : count_of(spectrum_.iterations, "iteration");
-  run_.say("solve", fmt::format("{}, {}", effort, duration(seconds_)));
+      has_sweeps ? count_of(spectrum_.sweeps, "sweep") : count_of(spectrum_.iterations, "iteration");
+  run_.say("solve", (spectrum_.algorithm == Algorithm::dense ? "" : effort + ", ") + duration(seconds_));
   for (int i = 0; i < std::ssize(results_.values); ++i) {
     run_.say(i == 0 ? "values" : "", with_bound(i) + (remark ? remark(i) : ""));
   }
@@ -71,91 +118,39 @@ void SpectrumReport<T>::describe(const std::function<std::string(int)>& remark) 
         "the norm of the matrix dwarfs this value, so it is sensitive, and a larger one may have stayed hidden; leave "
         "out --tol to have that tested");
   }
-  if (spectrum_.splits_tie) {
-    run_.warn(fmt::format(
-        "-k {} splits a repeated value: {:.{}g} occurs again beyond the list, to within the "
-        "tolerance, so its vectors are an arbitrary choice; raise -k to get them all, or lower --tol to "
-        "tell near values apart{}",
-        results_.values.size(), std::ldexp(spectrum_.values.back(), input_.preprocessing.exponent),
-        std::numeric_limits<Real<T>>::digits10,
-        input_.preprocessing.transforms.laplacian == Laplacian::none ? ""
-                                                                     : ". A graph has a 0 for each of its components"));
-  }
+  if (spectrum_.splits_tie) warn_of_tie();
 }
 
 template <Scalar T>
-std::string SpectrumReport<T>::check(SolverReference<T>& reference, Coverage coverage) const {
-  run_.clock.enter(Phase::verify);
-  const auto fits = [&](std::string_view what, Count pairs) {
-    return has_room_to_check(run_, what,
-                             spectrum_check_bytes<T>(input_.shape, pairs, is_singular()) +
-                                 scanning_bytes<Wide<T>>(input_.shape.rows, input_.entries));
+void SpectrumReport<T>::warn_of_tie() const {
+  const auto count = static_cast<int>(results_.values.size());
+  const std::string last =
+      in_words(static_cast<int>(std::ranges::find(results_.order, count - 1) - results_.order.begin()));
+  if (is_near_ || is_general()) {
+    run_.warn(
+        fmt::format("the list ends in a tie: a value that is left out is as good as {}, so the choice is arbitrary; "
+                    "raise -k to get them all",
+                    last));
+    return;
+  }
+  run_.warn(fmt::format(
+      "-k {} splits a repeated value: {} occurs again beyond the list, to within the "
+      "tolerance, so its vectors are an arbitrary choice; raise -k to get them all, or lower --tol to "
+      "tell near values apart{}",
+      count, last,
+      input_.preprocessing.transforms.laplacian == Laplacian::none ? ""
+                                                                   : ". A graph has a 0 for each of its components"));
+}
+
+template <Scalar T>
+int SpectrumReport<T>::least_known() const {
+  // The largest of those that are not known, since the least may be a true zero. If all are, the widest bound counts.
+  const auto rank = [&](int i) {
+    const double size = std::hypot(results_.values[i], is_general() ? results_.imaginary_parts[i] : 0);
+    const bool is_unknown = bound_of(i) > (is_general() ? 1e-3 : widest_bound) * size;
+    return std::pair(is_unknown, is_unknown ? size : bound_of(i));
   };
-  std::vector<int> pairs(results_.values.size());
-  std::iota(pairs.begin(), pairs.end(), 0);
-  if (pairs.size() > 2 && (coverage == Coverage::sample || !fits("every pair", std::ssize(pairs)))) {
-    pairs = {pairs.front(), pairs.back()};
-  }
-  if (pairs.size() <= 2 && !fits("whole vectors", std::ssize(pairs))) {
-    reference.discard();
-    return check_sampled_rows(pairs);
-  }
-  const bool is_full = pairs.size() == results_.values.size();
-  check_whole(reference, pairs, is_full ? Coverage::full : Coverage::sample);
-  return is_full ? "the residuals as reported, and orthogonality" : "the first pair and the last";
-}
-
-template <Scalar T>
-std::string SpectrumReport<T>::check_sampled_rows(const std::vector<int>& pairs) const {
-  const Comm& comm = run_.comm();
-  const ResidualSample<T> sample(run_, input_.orientation, input_.shape, input_.entries, input_.preprocessing);
-  const std::vector<Wide<T>>& means = input_.centering.means;
-  Verdict verdict;
-  for (const int i : pairs) {
-    ResidualClaim<Wide<T>> claim{sample.at_columns(results_.sides.front()[i]),
-                                 sample.at_rows(results_.sides.back()[i])};
-    for (Wide<T>& element : claim.target) element *= spectrum_.values[results_.order[i]];
-    for (std::size_t j = 0; j < means.size(); ++j) {
-      const ExtendedOf<T> term = ExtendedOf<T>(means[j]) * results_.sides.front()[i][j];
-      claim.shift += term;
-      claim.shift_magnitude += taxicab(term);
-    }
-    claim.shift = comm.sum(claim.shift) * input_.preprocessing.unit();
-    claim.shift_magnitude = comm.sum(claim.shift_magnitude) * input_.preprocessing.unit();
-    claim.residual = spectrum_.residuals[results_.order[i]];
-    on_root(comm, [&] { sample.judge(claim, fmt::format("the scaled residual of pair {} in a sample", i), verdict); });
-  }
-  check_solution(run_, is_converged(), [&] { record_verdict(run_, verdict, Coverage::sample, what_is_found()); });
-  return sample.scope() + ", of the first pair and the last";
-}
-
-template <Scalar T>
-void SpectrumReport<T>::check_whole(SolverReference<T>& reference, const std::vector<int>& pairs,
-                                    Coverage coverage) const {
-  const Preprocessing& preprocessing = input_.preprocessing;
-  SpectrumClaim<T> claim{.norm = spectrum_.norm};
-  if (is_converged()) claim.tolerance = tolerance_.value_or(default_tolerance<T>);
-  for (const int i : pairs) {
-    claim.values.push_back(spectrum_.values[results_.order[i]]);
-    claim.residuals.push_back(spectrum_.residuals[results_.order[i]]);
-    claim.v.push_back(results_.sides[0][i]);
-    if (is_singular()) claim.u.push_back(results_.sides[1][i]);
-  }
-  HostColumns<T> v;
-  HostColumns<T> u;
-  if (run_.comm().size() > 1) {
-    v = gather_columns(run_, claim.v);
-    u = gather_columns(run_, claim.u);
-    claim.v.assign(v.begin(), v.end());
-    claim.u.assign(u.begin(), u.end());
-  }
-  const std::vector<Wide<T>> means = gather_stretches(run_.comm(), input_.centering.means);
-  check_solution(run_, is_converged(), [&] {
-    const ReferenceOperator<T>& a = reference.divided_by(preprocessing.exponent);
-    Verdict verdict = check_spectrum(a, claim);
-    if (preprocessing.is_centered) check_centering(a, means, input_.centering.squares, verdict);
-    record_verdict(run_, verdict, coverage, what_is_found());
-  });
+  return std::ranges::max(std::views::iota(0, static_cast<int>(results_.values.size())), {}, rank);
 }
 
 template <Scalar T>
@@ -166,12 +161,13 @@ std::string SpectrumReport<T>::why_unknown() const {
         "however small the residual. {} the matrix by a diagonal similarity; or give --tol to accept a small residual",
         precision_name<T>, is_single_precision<T> ? "Use --precision f64, or balance" : "Balance");
   }
-  // The largest of those that are not known, since the least may be a true zero.
-  const auto size_if_unknown = [&](int i) {
-    return bound_of(i) > widest_bound * std::abs(results_.values[i]) ? std::abs(results_.values[i]) : -1;
-  };
-  const int worst =
-      std::ranges::max(std::views::iota(0, static_cast<int>(results_.values.size())), {}, size_if_unknown);
+  const int worst = least_known();
+  if (!spectrum_.bounds.empty()) {
+    return fmt::format(
+        "the value {} is known only to within {:.1e}, and rounding in {} allows this method no better. {} another "
+        "--method, or give --tol to accept such bounds",
+        in_words(worst), bound_of(worst), precision_name<T>, is_single_precision<T> ? "Use --precision f64 or" : "Try");
+  }
   return fmt::format(
       "the value {:.3g} is known only to within {:.1e}, since rounding in {} goes with the norm of the matrix, {:.1e}. "
       "{} any huge entries, such as penalties; or give --tol to accept such bounds",
@@ -207,6 +203,22 @@ void SpectrumReport<T>::require_convergence() const {
     case Ending::at_rounding:
       if (!tolerance_) give_up(run_, why_unknown());
       give_up(run_, fmt::format("{}, and rounding in {} allows no less; raise --tol", worst, precision_name<T>));
+    case Ending::stalled:
+      give_up(run_, fmt::format("the {} method has stalled, and {}; try another --method", method().first, worst));
+    case Ending::indefinite:
+      give_up(run_,
+              "the matrix has a negative eigenvalue, which the preconditioned method does not allow for; try another "
+              "--method");
+    case Ending::miscounted:
+      give_up(run_,
+              "the factors count other eigenvalues than the search finds, so the list may be incomplete; change -k, or "
+              "raise --basis");
+    case Ending::ill_conditioned:
+      give_up(run_, fmt::format("the value {} has the condition number {:.1e}, which leaves it uncertain by {:.1e}. "
+                                "The matrix is far from normal, "
+                                "or the value is defective; a diagonal similarity that balances the matrix may help{}",
+                                in_words(least_known()), results_.conditions[least_known()], bound_of(least_known()),
+                                tolerance_ ? ", and so may a lower --tol" : ""));
   }
 }
 
@@ -221,9 +233,12 @@ void SpectrumReport<T>::conclude(SolverReference<T>& reference,
     run_.clock.enter(Phase::write);
     DenseResults<T> results{{{is_singular() ? "v" : "vectors", results_.sides.data()}}, std::move(extras)};
     if (is_singular()) results.tables.push_back({"u", &results_.sides[1]});
-    const std::vector<double> none;
-    results.lists.push_back({"values", run_.comm().is_root() ? results_.values : none});
-    results.lists.push_back({"residuals", run_.comm().is_root() ? results_.residuals : none});
+    const auto add_list = [&]<typename Number>(const char* name, const std::vector<Number>& list) {
+      results.lists.push_back({name, run_.comm().is_root() ? list : std::vector<Number>()});
+    };
+    is_general() ? add_list("values", complex_values()) : add_list("values", results_.values);
+    add_list("residuals", results_.residuals);
+    if (is_general()) add_list("conditions", results_.conditions);
     write_dense(run_.comm(), path, results, run_.report.provenance(is_converged()));
     run_.say("output", path);
   }

@@ -2,25 +2,10 @@
 
 #include <string>
 
-#include "dist/matrix/column_statistics.hpp"
 #include "io/output/dense_results.hpp"
-#include "jobs/checks/solver_reference.hpp"
-#include "solvers/eigen/results.hpp"
-#include "verify/coverage.hpp"
-#include "verify/preprocessing.hpp"
+#include "jobs/checks/spectrum_checker.hpp"
 
 namespace dspmv {
-
-/// The matrix whose spectrum was sought.
-template <Scalar T>
-struct SpectrumInput {
-  Shape shape;
-  Count entries = 0;
-  Orientation orientation = Orientation::plain;
-  Preprocessing preprocessing{};
-  Centering<Wide<T>> centering{};  ///< In the source's units.
-  bool is_symmetric = false;       ///< Or Hermitian.
-};
 
 /// Eigenpairs or singular triplets on their way to the user. Every member that takes no index is collective.
 template <Scalar T>
@@ -38,7 +23,7 @@ class SpectrumReport {
   /// In the report and the summary. `remark(i)`, if there is one, follows each value.
   void describe(const std::function<std::string(int)>& remark = nullptr) const;
 
-  /// The serial check, of all pairs or of the first and the last, or of less if those do not fit. Returns its scope.
+  /// Returns the scope of the serial check.
   [[nodiscard]] std::string check(SolverReference<T>& reference, Coverage coverage) const;
 
   void require_convergence() const;
@@ -49,21 +34,24 @@ class SpectrumReport {
  private:
   [[nodiscard]] bool is_converged() const { return spectrum_.ending == Ending::converged; }
   [[nodiscard]] bool is_singular() const { return results_.sides.size() == 2; }
-  [[nodiscard]] const char* what_is_found() const { return is_singular() ? "the singular triplets" : "the eigenpairs"; }
-  [[nodiscard]] std::string method() const;
+  [[nodiscard]] bool is_general() const { return !results_.conditions.empty(); }
+  [[nodiscard]] std::vector<Complex<double>> complex_values() const;
+
+  /// Its name in the report, and what the summary adds to that.
+  [[nodiscard]] std::pair<std::string, std::string> method() const;
+  [[nodiscard]] std::string in_words(int i) const;
   [[nodiscard]] double bound_of(int i) const;
+  [[nodiscard]] int least_known() const;
+  void warn_of_tie() const;
 
   /// For a run without a tolerance that rounding has stopped.
   [[nodiscard]] std::string why_unknown() const;
-
-  /// Each checks the pairs at these places.
-  void check_whole(SolverReference<T>& reference, const std::vector<int>& pairs, Coverage coverage) const;
-  [[nodiscard]] std::string check_sampled_rows(const std::vector<int>& pairs) const;
 
   const Run& run_;
   SpectrumInput<T> input_;
   std::optional<double> tolerance_;
   Count most_iterations_;
+  bool is_near_;
   Spectrum<T> spectrum_;  ///< Without its bases.
   double seconds_;
   Results<T> results_;

@@ -131,6 +131,11 @@ void Checkpoints<T>::identify(const std::string& what, const Layout& layout, con
 }
 
 template <Scalar T>
+void Checkpoints<T>::identify_mass(const std::optional<Digest>& mine) {
+  identify("--mass", mine ? as_digest(run_.comm().sum(*mine).hash) : "none", "none");
+}
+
+template <Scalar T>
 const FieldValues* Checkpoints<T>::saved_fields() const {
   return saved_ ? &saved_->fields() : nullptr;
 }

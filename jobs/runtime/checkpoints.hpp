@@ -47,6 +47,9 @@ class Checkpoints final : public CheckpointStore<T> {
     if (!path_.empty()) identify(matrix.shape(), digest_on_devices(matrix));
   }
 
+  /// By this rank's part of its digest, or as absent.
+  void identify_mass(const std::optional<Digest>& mine);
+
   /// For the solver; null if idle.
   [[nodiscard]] CheckpointStore<T>* store() { return path_.empty() ? nullptr : this; }
 

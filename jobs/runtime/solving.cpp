@@ -14,8 +14,8 @@ double solving_seconds(const PhaseClock& clock) {
 
 }  // namespace
 
-Input open_for_solver(const Run& run) {
-  Input input = open_input(run, run.options.matrices.front());
+Input open_for_solver(const Run& run, const std::string& name) {
+  Input input = open_input(run, name.empty() ? run.options.matrices.front() : name);
   input.source = oriented(std::move(input.source), run.orientation());
   return input;
 }

@@ -11,8 +11,8 @@
 
 namespace dspmv {
 
-/// The first matrix, after any --transpose or --adjoint.
-Input open_for_solver(const Run& run);
+/// A matrix after any --transpose or --adjoint. By default it is the job's first.
+Input open_for_solver(const Run& run, const std::string& name = "");
 
 /// Loads that matrix, and identifies it to the checkpoints.
 template <Scalar T>

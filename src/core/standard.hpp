@@ -13,6 +13,10 @@ namespace dspmv {
 template <Scalar T>
 using Standard = std::conditional_t<is_complex<T>, std::complex<Real<T>>, T>;
 
+/// The complex type of the same precision.
+template <Scalar T>
+using ComplexOf = Complex<Real<T>>;
+
 template <Scalar T>
 constexpr Standard<T> to_standard(T x) {
   if constexpr (is_complex<T>) {

@@ -46,6 +46,18 @@ LinearMap<ScalarOf<T>>& map_of(const LinearOperator<T>& a) {
   return *Access::state_of(a)->map;
 }
 
+/// On all ranks alike. Refuses an `other` operator, in this `role`, that does not go with a square one.
+template <Number T>
+void require_spread_alike(const LinearOperator<T>& a, const LinearOperator<T>& other, std::string_view role) {
+  if (session_of(other) != session_of(a)) {
+    throw SharedError(bad_input("the operator and the {} belong to different sessions", role));
+  }
+  const Partition& rows = map_of(a).rows().partition();
+  if (map_of(other).rows().partition() != rows || map_of(other).cols().partition() != rows) {
+    throw SharedError(bad_input("the {} must have the rows and columns of the operator on each rank", role));
+  }
+}
+
 /// Of an operator that has entries.
 template <Number T>
 StoredMatrix<ScalarOf<T>>& matrix_of(const LinearOperator<T>& a) {

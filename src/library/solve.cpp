@@ -36,13 +36,7 @@ void require_solve_options(const Comm& comm, const SolveOptions<T>& options, boo
 /// Collective.
 template <Number T>
 std::shared_ptr<Operator<ScalarOf<T>>> as_preconditioner_of(const LinearOperator<T>& a, const LinearOperator<T>& m) {
-  if (session_of(m) != session_of(a)) {
-    throw SharedError(bad_input("the operator and the preconditioner belong to different sessions"));
-  }
-  const Partition& rows = map_of(a).rows().partition();
-  if (map_of(m).rows().partition() != rows || map_of(m).cols().partition() != rows) {
-    throw SharedError(bad_input("the preconditioner must have the rows and columns of the operator on each rank"));
-  }
+  require_spread_alike(a, m, "preconditioner");
   return map_of(m).has_entries() ? matrix_of(m).product(Orientation::plain) : Access::state_of(m)->product;
 }
 

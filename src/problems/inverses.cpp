@@ -6,9 +6,6 @@
 namespace dspmv {
 namespace {
 
-/// A few minutes of a core.
-constexpr double most_optional_flops = 3e12;
-
 /// A^-1, from the factors of A / 2^exponent. Unlike those, it says that it takes blocks, so no step may record it.
 template <Scalar T>
 class FactoredInverse final : public Operator<T> {
@@ -50,7 +47,7 @@ std::shared_ptr<Operator<T>> Inverses<T>::factorize(bool is_optional) {
   const bool is_hermitian = survey_.is_hermitian && !find_asymmetry(a_->csr(), false);
   auto inverse = std::make_shared<FactoredInverse<T>>(a_->csr(), exponent_to_remove<T>(a_->exponent()), is_hermitian);
   const FactorForecast& forecast = inverse->factors.forecast();
-  if (is_optional && forecast.fits() && forecast.flops > most_optional_flops * a_->rows().comm().size()) {
+  if (is_optional && forecast.fits() && !forecast.is_affordable(a_->rows().comm().size())) {
     throw SharedError(bad_input("the factors would take {:.1e} operations; --method direct insists", forecast.flops));
   }
   inverse->factors.factorize();

@@ -8,8 +8,7 @@ template <Scalar T>
 bool has_one_sign_where_coupled(const DistributedCsr<T>& a) {
   const Comm& comm = a.context->comm;
   const std::vector<T> diagonal = diagonal_of(a).local_part();
-  const std::vector<double> couplings = collectively(
-      comm, [&] { return a.kernels().statistics().row_maxima(placed(a, DeviceColumnMap(a.device(), a.map())), true); });
+  const std::vector<double> couplings = couplings_of(a);
   Count positive = 0;
   Count others = 0;
   for (std::size_t row = 0; row < diagonal.size(); ++row) {
@@ -58,6 +57,14 @@ Vector<T> row_lengths_of(const DistributedCsr<T>& a, int exponent) {
   return lengths;
 }
 
+template <Scalar T>
+std::vector<double> couplings_of(const DistributedCsr<T>& a) {
+  return collectively(a.context->comm, [&] {
+    return a.kernels().statistics().row_maxima(placed(a, DeviceColumnMap(a.device(), a.map())), true);
+  });
+}
+
+DSPMV_INSTANTIATE(couplings_of);
 DSPMV_INSTANTIATE(survey_matrix);
 DSPMV_INSTANTIATE(row_lengths_of);
 

@@ -34,6 +34,10 @@ struct MatrixSurvey {
 template <Scalar T>
 MatrixSurvey survey_matrix(const DistributedCsr<T>& a, int exponent);
 
+/// Collective. The largest magnitude off the diagonal in each of this rank's rows.
+template <Scalar T>
+std::vector<double> couplings_of(const DistributedCsr<T>& a);
+
 /// Collective. The 2-norms of the rows of A / 2^exponent.
 template <Scalar T>
 Vector<T> row_lengths_of(const DistributedCsr<T>& a, int exponent);

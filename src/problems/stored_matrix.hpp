@@ -17,6 +17,11 @@ class StoredMatrix final : public LinearMap<T> {
   StoredMatrix(DistributedCsr<T> a, Lifetime lifetime, std::optional<double> largest = {});
 
   [[nodiscard]] const DistributedCsr<T>& csr() const { return csr_; }
+
+  /// Before `normalized`, for a solver that turns out to need them.
+  void keep_rows() { lifetime_ = Lifetime::kept; }
+  [[nodiscard]] bool keeps_rows() const { return lifetime_ == Lifetime::kept; }
+
   [[nodiscard]] Count entries() const { return entries_; }
 
   /// It is not finite if an entry is not.

@@ -5,8 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "device/view.hpp"
-#include "partition/layout.hpp"
+#include "dist/vector/basis.hpp"
 #include "solvers/fields.hpp"
 
 namespace dspmv {
@@ -18,6 +17,14 @@ struct SavedVectors {
   Layout layout;
   std::vector<View<T>> columns;
 };
+
+/// The first `count` columns of a basis.
+template <Scalar T>
+SavedVectors<T> saved_columns(std::string name, Basis<T>& basis, int count) {
+  SavedVectors<T> saved{std::move(name), basis.layout(), {}};
+  for (int i = 0; i < count; ++i) saved.columns.push_back(basis[i]);
+  return saved;
+}
 
 /// All that a solver needs to go on.
 template <Scalar T>

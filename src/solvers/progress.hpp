@@ -11,7 +11,24 @@ namespace dspmv {
 inline constexpr Count default_most_iterations = 1'000'000;
 
 /// The stages of a search, and then the other methods. Checkpoints store the numbers, so a new one goes last.
-enum class Activity : std::uint8_t { survey, gather, probe, lsqr, power, jacobi, cg, minres, gmres, bicgstab, direct };
+enum class Activity : std::uint8_t {
+  survey,
+  gather,
+  probe,
+  lsqr,
+  power,
+  jacobi,
+  cg,
+  minres,
+  gmres,
+  bicgstab,
+  direct,
+  dense,
+  lobpcg,
+  schur,
+  inertia,
+  adjoint
+};
 
 constexpr std::string_view name_of(Activity activity) {
   // clang-format off
@@ -27,6 +44,11 @@ constexpr std::string_view name_of(Activity activity) {
     case Activity::gmres:    return "gmres";
     case Activity::bicgstab: return "bicgstab";
     case Activity::direct:   return "direct";
+    case Activity::dense:    return "dense";
+    case Activity::lobpcg:   return "lobpcg";
+    case Activity::schur:    return "schur";
+    case Activity::inertia:  return "inertia";
+    case Activity::adjoint:  return "adjoint";
   }
   // clang-format on
   return "unknown";

@@ -77,6 +77,15 @@ void SampledRows<T>::make_laplacian(CheckedMatrix matrix, const Preprocessing& p
 }
 
 template <Scalar T>
+std::vector<Wide<T>> SampledRows<T>::times(const std::vector<Wide<T>>& x) const {
+  std::vector<ExtendedOf<T>> sums(rows_.size());
+  for (const auto& [place, column, value] : terms_) sums[place] += value * x[columns_.at(column)];
+  std::vector<Wide<T>> product(sums.size());
+  std::ranges::transform(sums, product.begin(), [](ExtendedOf<T> sum) { return static_cast<Wide<T>>(sum); });
+  return product;
+}
+
+template <Scalar T>
 void SampledRows<T>::judge(const ResidualClaim<Wide<T>>& claim, std::string_view name, Verdict& verdict) const {
   struct Row {
     ExtendedOf<T> sum = 0;

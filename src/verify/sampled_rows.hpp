@@ -25,6 +25,9 @@ class SampledRows {
 
   [[nodiscard]] const RowSelection& columns() const { return columns_; }
 
+  /// These rows times a vector, which is given by its elements at their columns.
+  [[nodiscard]] std::vector<Wide<T>> times(const std::vector<Wide<T>>& x) const;
+
   /// A part of a residual cannot be larger than the whole.
   void judge(const ResidualClaim<Wide<T>>& claim, std::string_view name, Verdict& verdict) const;
 

@@ -16,11 +16,20 @@ struct SpectrumClaim {
   std::vector<std::span<const T>> u{};  ///< None for eigenpairs.
   double norm = 0;
   std::optional<double> tolerance{};  ///< Unless it has not converged.
+
+  // Only from a method that judges each pair on its own scale.
+  std::vector<double> bounds{};           ///< On the errors of the values.
+  std::vector<double> imaginary_parts{};  ///< Of the values. If there are any, the vectors need only have length 1.
+  double mass_norm = 0;
 };
 
 /// Recomputes the residuals and the inner products of the vectors.
 template <Scalar T>
 Verdict check_spectrum(const ReferenceOperator<T>& a, const SpectrumClaim<T>& claim);
+
+/// The same for a claim that has `bounds`, on A x = value M x. `mass` is null for the identity.
+template <Scalar T>
+Verdict check_pencil(const ReferenceOperator<T>& a, const ReferenceOperator<T>* mass, const SpectrumClaim<T>& claim);
 
 /// Adds the means of the columns, and the sum of the squares about them, to a verdict. Both are in the source's units.
 template <Scalar T>

@@ -50,13 +50,20 @@ class Basis {
   /// W = the columns from `first` on.
   void load(int first, Block<T> w) { kernels().interleave(columns(first, w.width), w); }
 
+  /// The reverse.
+  void store(int first, Block<const T> w) {
+    context_->device->template kernels<T>().csr().deinterleave(w, columns(first, w.width));
+  }
+
+  void scale(int column, double factor) { kernels().axpby(0, (*this)[column], factor, (*this)[column], nullptr); }
+
   /// Collective. C = V^H W and W^H W, in one reduction.
   void project(int first, Block<const T> w, Projection<T> projection) {
-    const Block<const T> image = inner_product_ == nullptr ? w : inner_product_->image_of(w);
-    kernels().project(columns(first, projection.count), w, image, projection);
-    const View<Accumulator<T>> sums = projection.sums();
-    context_->transport->sum({reinterpret_cast<double*>(sums.data), sums.size * parts_in<T>});
+    project(first, w, inner_product_ == nullptr ? w : inner_product_->image_of(w), projection);
   }
+
+  /// Collective. The same without the inner product.
+  void project_plainly(int first, Block<const T> w, Projection<T> projection) { project(first, w, w, projection); }
 
   /// W += weight V C
   void add_combination(int first, Projection<T> projection, Accumulator<T> weight, Block<T> w) {
@@ -93,6 +100,12 @@ class Basis {
 
  private:
   [[nodiscard]] DenseKernels<T>& kernels() const { return context_->device->kernels<T>().dense(); }
+
+  void project(int first, Block<const T> w, Block<const T> image, Projection<T> projection) {
+    kernels().project(columns(first, projection.count), w, image, projection);
+    const View<Accumulator<T>> sums = projection.sums();
+    context_->transport->sum({reinterpret_cast<double*>(sums.data), sums.size * parts_in<T>});
+  }
 
   [[nodiscard]] Columns<T> columns(int first, int count) {
     return {values_.data() + (first * stride_for(layout_)), layout_.local_size(), stride_for(layout_), count};

@@ -53,6 +53,7 @@ class MumpsInstance final : public Mumps<V> {
     mumps_->control(13) = 1;                          // no ScaLAPACK for the last front, since it finds no null pivots
     mumps_->control(24) = 1;                          // find null pivots, and go on
     mumps_->control(28) = 1;                          // order on rank 0
+    if (matrix_.takes_new_values) mumps_->control(8) = 8;  // scale each set of values by iterating
     show_matrix();
   }
 
@@ -77,7 +78,10 @@ class MumpsInstance final : public Mumps<V> {
 
   [[nodiscard]] double bytes() const override { return bytes_; }
 
-  std::optional<Count> try_to_factorize() override {
+  [[nodiscard]] bool has_workspace() const override { return !workspace_.empty(); }
+  void set_values(std::span<const V> values) override { std::ranges::copy(values, matrix_.entries.values.begin()); }
+
+  std::optional<Pivots> try_to_factorize() override {
     provide_workspace();
     const int status = mumps_->run(MumpsJob::factorize);
     if (is_short_of_workspace(status) && mumps_->control(14) < million) {
@@ -88,12 +92,13 @@ class MumpsInstance final : public Mumps<V> {
       return std::nullopt;
     }
     require_success(status, "factorise the matrix");
-    matrix_.entries = {};
+    if (!matrix_.takes_new_values) matrix_.entries = {};
     show_matrix();
-    return mumps_->global_info(28);
+    return Pivots{mumps_->global_info(28), mumps_->global_info(12)};
   }
 
-  void solve(std::span<V> columns, int width) override {
+  void solve(std::span<V> columns, int width, bool transposes) override {
+    mumps_->control(9) = transposes ? 0 : 1;
     mumps_->rhs = mumps_->as_own(columns.data());
     mumps_->nrhs = width;
     mumps_->lrhs = matrix_.order;

@@ -24,7 +24,21 @@ struct MumpsMatrix {
   int order = 0;
   bool is_symmetric = false;  ///< Then only its lower triangle is given. MUMPS knows no Hermitian matrices.
   bool is_on_root = false;    ///< Only then can MUMPS match rows with columns, to bring large entries to the diagonal.
-  Triplets<V> entries{};
+  bool takes_new_values = false;
+  Triplets<V> entries{};  ///< Those in one place add up.
+
+  /// Its row and its column count from 0.
+  void add(Index row, Index column, V value) {
+    if (is_symmetric && column > row) return;
+    entries.rows.push_back(static_cast<int>(row + 1));
+    entries.columns.push_back(static_cast<int>(column + 1));
+    entries.values.push_back(value);
+  }
+};
+
+struct Pivots {
+  Count null = 0;
+  Count negative = 0;  ///< Of a real symmetric matrix.
 };
 
 enum class Ordering : std::uint8_t { minimum_degree, nested_dissection };
@@ -41,11 +55,17 @@ class Mumps {
   /// Rank-local. What the next attempt to factorise will take on this rank.
   [[nodiscard]] virtual double bytes() const = 0;
 
-  /// Returns the number of null pivots. If pivoting outgrows the workspace, it returns nothing, and asks for more.
-  virtual std::optional<Count> try_to_factorize() = 0;
+  /// Rank-local. Whether it holds those bytes already.
+  [[nodiscard]] virtual bool has_workspace() const = 0;
+
+  /// Rank-local. For the entries of a matrix that `takes_new_values`.
+  virtual void set_values(std::span<const V> values) = 0;
+
+  /// If pivoting outgrows the workspace, it returns nothing, and asks for more.
+  virtual std::optional<Pivots> try_to_factorize() = 0;
 
   /// In place, for right-hand sides that lie on rank 0, one after another.
-  virtual void solve(std::span<V> columns, int width) = 0;
+  virtual void solve(std::span<V> columns, int width, bool transposes) = 0;
 };
 
 /// Collective.

@@ -29,10 +29,9 @@ struct Accuracy {
   /// Collective. Whether the bound of a value says anything about it, which a tolerance does not ask. A huge entry can
   /// make every bound exceed the values of the other rows, so a zero is measured against those.
   [[nodiscard]] bool is_known(double value, double residual) const {
-    constexpr auto zero = by_precision<T>(1e-5, 1e-10);
     const double bound = error_bound<T>(residual, norm);
     if (tolerance || bound <= widest_bound * std::abs(value)) return true;
-    return std::abs(value) <= zero * light_rows().octile && bound <= widest_bound * light_rows().octile;
+    return std::abs(value) <= zero_share<T> * light_rows().octile && bound <= widest_bound * light_rows().octile;
   }
 
   /// Collective. Whether a list, best first, begins with values that seem to be zeros, but are only the end of a

@@ -1,34 +1,10 @@
 #include <ranges>
 
+#include "solvers/dense/gathering.hpp"
 #include "solvers/eigen/accuracy.hpp"
 #include "solvers/eigen/ritz_pairs.hpp"
 
 namespace dspmv {
-namespace {
-
-/// Collective. All of the operator on rank 0, column by column, as its products with the columns of the identity.
-template <Scalar T>
-std::vector<Wide<T>> dense_on_root(Operator<T>& a) {
-  constexpr Index batch = 256;
-  const Layout& layout = a.domain();
-  std::vector<Wide<T>> dense;
-  for (Index first = 0; first < layout.total(); first += batch) {
-    const auto width = static_cast<int>(std::min(batch, layout.total() - first));
-    std::vector<T> units(layout.local_size() * width);
-    for (Index row = 0; row < layout.local_size(); ++row) {
-      const Index column = layout.file_index(row) - first;
-      if (Range{0, width}.contains(column)) units[row * width + column] = 1;
-    }
-    Vector<T> images(a.context(), a.range(), width);
-    a.apply(Vector<T>(a.context(), layout, units, width), images);
-    for (const std::vector<T>& local : images.local_columns()) {
-      std::ranges::copy(layout.gather(local), std::back_inserter(dense));
-    }
-  }
-  return dense;
-}
-
-}  // namespace
 
 template <Scalar T>
 Spectrum<T> jacobi(Operator<T>& a, const SpectrumOptions& options) {
@@ -50,11 +26,8 @@ Spectrum<T> jacobi(Operator<T>& a, const SpectrumOptions& options) {
                      .sweeps = comm.broadcast(all.sweeps),
                      .basis = n};
   const std::vector<int> order = best_first(all.values, options.which);
-  for (int i = 0; i < options.count; ++i) {
-    std::span<const Wide<T>> vector;
-    if (comm.is_root()) vector = std::span(all.vectors).subspan(Count{order[i]} * n, n);
-    result.bases[0].assign(i, a.domain().from_file_order(std::vector<T>(vector.begin(), vector.end())));
-  }
+  scatter_columns(result.bases[0], options.count,
+                  [&](int i) { return DenseVector<Wide<T>>::Map(as_standard(&all.vectors[Count{order[i]} * n]), n); });
   const RitzPairs<Wide<T>> pairs = measure(operators, result.bases, options.count);
   result.values = pairs.values;
   result.residuals = pairs.residuals;

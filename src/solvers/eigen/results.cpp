@@ -75,11 +75,15 @@ Results<T> take_results(Spectrum<T>& spectrum, int exponent) {
   Results<T> results;
   results.order.resize(spectrum.values.size());
   std::iota(results.order.begin(), results.order.end(), 0);
-  std::ranges::stable_sort(results.order, {},
-                           [&](int i) { return is_singular ? -spectrum.values[i] : spectrum.values[i]; });
+  std::ranges::stable_sort(results.order, {}, [&](int i) {
+    return std::pair(is_singular ? -spectrum.values[i] : spectrum.values[i], spectrum.value(i).imag());
+  });
   for (const int i : results.order) {
     results.values.push_back(scaled_back(spectrum.values[i], exponent, "a value"));
     results.residuals.push_back(scaled_back(spectrum.residuals[i], exponent, "a residual"));
+    if (spectrum.conditions.empty()) continue;
+    results.imaginary_parts.push_back(scaled_back(spectrum.imaginary_parts[i], exponent, "a value"));
+    results.conditions.push_back(spectrum.conditions[i]);
   }
   for (Basis<T>& basis : spectrum.bases) results.sides.push_back(columns_of(basis, results.order));
   for (std::size_t i = 0; i < results.order.size(); ++i) fix_phase(comm, results.sides, i);

@@ -7,14 +7,16 @@
 
 namespace dspmv {
 
-/// A Spectrum as the user gets it: on the hosts and in the source's units, with eigenvalues ascending, singular values
-/// descending, and the signs or phases of the vectors fixed.
+/// A Spectrum as the user gets it: on the hosts and in the source's units, with eigenvalues ascending by their real and
+/// then their imaginary parts, singular values descending, and the signs or phases of the vectors fixed.
 template <Scalar T>
 struct Results {
   std::vector<int> order;  ///< Their places in the Spectrum.
   std::vector<double> values;
   std::vector<double> residuals;
-  std::vector<HostColumns<T>> sides;  ///< This rank's stretch of the eigenvectors, or of V and then U.
+  std::vector<double> imaginary_parts;  ///< Of the values, without symmetry.
+  std::vector<double> conditions;       ///< Likewise.
+  std::vector<HostColumns<T>> sides;    ///< This rank's stretch of the eigenvectors, or of V and then U.
 };
 
 /// Collective. Frees the bases of `spectrum`, which was found for an operator divided by 2^exponent.

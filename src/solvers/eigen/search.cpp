@@ -43,7 +43,8 @@ class Search {
 
   Spectrum<T> run() && {
     History history = driver_.run(*this);
-    const Ending ending = state_.ending ? *state_.ending : give_up();
+    Ending ending = state_.ending ? *state_.ending : give_up();
+    if (!state_.ending && is_too_slow()) ending = Ending::stalled;
     return {.bases = std::move(space_.bases),
             .values = pairs_.values,
             .residuals = pairs_.residuals,
@@ -75,7 +76,7 @@ class Search {
 
   [[nodiscard]] bool is_running() const {
     const Count least = state_.current_stage == Stage::probe ? filter_.degree() : krylov_.products_per_step();
-    return !state_.ending && iterations_left() >= least;
+    return !state_.ending && iterations_left() >= least && !is_too_slow();
   }
 
   bool conclude() {
@@ -115,6 +116,12 @@ class Search {
   }
 
   [[nodiscard]] Count iterations_left() const { return options_.most_iterations - space_.products; }
+
+  /// Beyond what the Laplacian of a large grid takes.
+  [[nodiscard]] bool is_too_slow() const {
+    const Count patience = std::clamp<Count>(state_.dimension(), 2000, 20'000) + (Count{200} * options_.count);
+    return options_.may_give_way && space_.products > patience;
+  }
 
   void begin(Stage stage, int seeds) {
     state_.current_stage = stage;

@@ -41,8 +41,7 @@ struct SearchState {
       const int working = current_stage == Stage::probe ? probe.guards + probe.columns(sides)
                                                         : space.size + (side == 0 ? space.width : 0);
       const int used = space.locked + (ending ? 0 : working);
-      kept.push_back({side == 0 ? "v" : "u", space.bases[side].layout(), {}});
-      for (int i = 0; i < used; ++i) kept.back().columns.push_back(space.bases[side][i]);
+      kept.push_back(saved_columns(side == 0 ? "v" : "u", space.bases[side], used));
     }
     return kept;
   }

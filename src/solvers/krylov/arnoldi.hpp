@@ -12,7 +12,7 @@ class Arnoldi {
   Arnoldi(const Context& context, const Layout& layout, int most_steps)
       : context_(&context),
         basis_(context, layout, most_steps + 1),
-        hessenberg_(most_steps + 1, most_steps),
+        hessenberg_(DenseMatrix<Wide<T>>::Zero(most_steps + 1, most_steps)),
         record_(collectively(context.comm,
                              [&] { return Buffer<Wide<T>>(*context.device, passes_at(most_steps).size()); })) {}
 
@@ -30,6 +30,31 @@ class Arnoldi {
     const Expansion<Wide<T>> expansion = append(steps_ + 1, w);
     hessenberg_.col(steps_).head(steps_ + 2) << expansion.along, expansion.within;
     ++steps_;
+  }
+
+  /// Replaces the columns of V from `first` on, but for the last, by their product with Z. Z has orthonormal columns
+  /// that span an invariant subspace of that part of H, which they turn into `projected`. H is then full.
+  void compress(int first, const DenseMatrix<Wide<T>>& z, const DenseMatrix<Wide<T>>& projected) {
+    const auto kept = static_cast<int>(z.cols());
+    basis_.rotate(first, steps_ - first, elements_of<T>(z));
+    basis_.copy(steps_, first + kept);
+    const DenseMatrix<Wide<T>> turned = hessenberg().rightCols(steps_ - first).lazyProduct(z);
+    hessenberg_.rightCols(hessenberg_.cols() - first).setZero();
+    hessenberg_.block(0, first, first + kept + 1, kept) << turned.topRows(first), projected, turned.bottomRows(1);
+    steps_ = first + kept;
+  }
+
+  /// Takes the first `kept` columns of V for an invariant subspace, and goes on from what v has outside it.
+  void branch_off(int kept, View<T> v) {
+    steps_ = kept;
+    hessenberg_.rightCols(hessenberg_.cols() - kept).setZero();
+    hessenberg_.bottomRows(hessenberg_.rows() - kept).setZero();
+    append(kept, v);
+  }
+
+  void list_fields(auto& visit) {
+    visit("steps", steps_, "random", random_);
+    for (auto& element : hessenberg_.topLeftCorner(steps_ + 1, steps_).reshaped()) visit("hessenberg", element);
   }
 
   [[nodiscard]] int steps() const { return steps_; }

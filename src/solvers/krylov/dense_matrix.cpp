@@ -49,9 +49,7 @@ Decomposition<V> decompose(const Comm& comm, const DenseMatrix<V>& a, int sides)
     result = sides == 1 ? eigenpairs<V>(a) : singular_triplets<V>(a);
   });
   comm.broadcast_each(std::span(result.values.data(), n));
-  for (DenseMatrix<V>* vectors : {&result.right, &result.left}) {
-    comm.broadcast_each(std::span(reinterpret_cast<double*>(vectors->data()), n * n * parts_in<V>));
-  }
+  for (DenseMatrix<V>* vectors : {&result.right, &result.left}) share_from_root(comm, *vectors);
   return result;
 }
 

@@ -33,6 +33,12 @@ auto row_by_row(const V* elements, Count rows, Count cols) {
   return RowByRow::Map(as_standard(elements), rows, cols);
 }
 
+/// Collective. Rank 0's elements overwrite those of the others, which have the same shape.
+template <typename Number>
+void share_from_root(const Comm& comm, Eigen::MatrixX<Number>& a) {
+  comm.broadcast_each(std::span(reinterpret_cast<double*>(a.data()), a.size() * sizeof(Number) / sizeof(double)));
+}
+
 /// x / |x|, which for a zero is 1 or -1.
 inline double phase_of(double x) {
   return std::copysign(1.0, x);

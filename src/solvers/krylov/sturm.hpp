@@ -28,6 +28,9 @@ class SturmSequence {
     if (!is_passed()) growth_left_ -= std::log(pivot_ / beta);
   }
 
+  /// The last of the LDL^T factors of bar - T, where T is the tridiagonal matrix of the coefficients.
+  [[nodiscard]] double pivot() const { return pivot_; }
+
   [[nodiscard]] bool is_passed() const { return pivot_ <= 0; }
   [[nodiscard]] bool is_ruled_out() const { return growth_left_ <= 0; }
 

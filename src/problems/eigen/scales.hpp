@@ -1,0 +1,22 @@
+#pragma once
+
+// Everything here is collective.
+
+#include "problems/eigen/mass_matrix.hpp"
+#include "problems/eigen/plan.hpp"
+#include "solvers/pencil/pencil.hpp"
+
+namespace dspmv {
+
+template <Scalar T>
+DiagonalSurvey survey_diagonal(const DistributedCsr<T>& a);
+
+/// For A / 2^exponent. `mass` may be null.
+template <Scalar T>
+PencilScales scales_of(const DistributedCsr<T>& a, int exponent, const MassMatrix<T>* mass);
+
+/// The same from products alone, which estimate the lengths of the rows and show no penalty.
+template <Scalar T>
+PencilScales estimate_scales(Operator<T>& a, const MassMatrix<T>* mass);
+
+}  // namespace dspmv
