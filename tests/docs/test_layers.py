@@ -36,6 +36,7 @@ KEPT_TO = {
     r"hdf5\.h|H5.*": ("io/hdf5/", "io/prepare.cpp"),
     r"ptscotch\.h": ("partition/graph/graph.cpp",),
     r".mumps_c\.h": ("src/solvers/direct/mumps.cpp",),
+    r"lapacke\.h": ("src/solvers/dense/lapack.cpp",),
     r"CLI/.*": ("jobs/",),
     r"device/cuda/.*": (*CUDA_FOLDERS, "src/device/context"),
     r"CL/.*|viennacl/.*": OPENCL_FOLDERS,

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "jobs/runtime/stop_signals.hpp"
+#include "solvers/direct/factorization.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/commands.hpp"
 #include "tests/support/file_makers.hpp"
@@ -83,6 +84,19 @@ std::vector<Command> one_of_each() {
           {"lsqr", tall, "random", "--damp", "0.1", "--scale-columns"}};
 }
 
+std::vector<Command> pencil_solves() {
+  const std::string beam = "gen:elasticity:8x3x3";
+  std::vector<Command> commands{{"eigs", beam, "--mass", beam + ",mass", "-k", "3", "--which", "smallest"},
+                                {"eigs", "gen:poisson5:9x8", "--near", "1", "-k", "2", "--method", "iterative"},
+                                {"eigs", "gen:uniform:90x90,per_row=5", "--general", "-k", "2"}};
+  if (!has_direct_solver()) return commands;
+  commands.push_back({"eigs", "gen:hofstadter:14x13,flux=0.125", "--near", "0", "-k", "4"});
+  commands.push_back({"eigs", "gen:uniform:90x90,per_row=5", "--general", "--near", "0.1+i", "-k", "2"});
+  // The preconditioned method gives way, since this matrix is indefinite.
+  commands.push_back({"eigs", "gen:anisotropic:12x12,epsilon=-0.5", "--mass", "gen:poisson5:12x12", "--which", "smallest"});
+  return commands;
+}
+
 std::vector<Command> complex_solves() {
   return {{"eigs", "gen:hofstadter:14x13,flux=0.125", "-k", "4"},
           {"eigs", "gen:rmat:6,phases", "--method", "power", "--symmetrize", "--laplacian", "plain"},
@@ -106,6 +120,17 @@ TEST_CASE("a solve that stops at every chance ends in the same bits", "[restarts
   check_same_bits({"eigs", "gen:uniform:90x90,per_row=5", "--method", "power"});
   check_same_bits({"eigs", grid, "-k", "5", "--which", "smallest", "--max-iterations", "150"}, 4);
   check_same_bits({"eigs", "gen:poisson5:12x11", "-k", "2", "--tol", "1e-18"}, 4);
+}
+
+TEST_CASE("each method of eigs resumes to the same bits, and only its own problem", "[restarts]") {
+  for (const Command& command : pencil_solves()) check_same_bits(command);
+  const Folder folder;
+  const Command lowest{"eigs", grid, "--which", "smallest"};
+  CHECK(interrupt(folder, with(lowest, {"--method", "preconditioned"})).exit == interrupted);
+  check_left_alone(folder, with(lowest, {"--mass", grid}), "--mass");
+  check_left_alone(folder, with(lowest, {"--general"}), "--general");
+  check_refused(run(folder, kept(folder, with(lowest, {"--method", "iterative"}))), "of the preconditioned method");
+  CHECK(run(folder, kept(folder, lowest)).report["result"]["method"] == "preconditioned");
 }
 
 TEST_CASE("lsqr resumes in its probe, its search and its corrections, also with a tolerance", "[restarts]") {

@@ -69,7 +69,7 @@ TEST_CASE("eigs gives the same bits again, and writes them with fixed signs", "[
 }
 
 TEST_CASE("eigs on the identity, zero, low rank and extreme scales", "[jobs]") {
-  const std::string method = GENERATE("iterative", "jacobi");
+  const std::string method = GENERATE("iterative", "jacobi", "dense");
   const Folder folder;
   const auto largest = [&](const std::vector<double>& diagonal, const char* k) {
     return run(folder, {"eigs", write_diagonal(folder, diagonal), "-k", k, "--method", method});
@@ -175,7 +175,9 @@ TEST_CASE("the levels of a narrow well are not taken for zeros beside its walls"
 TEST_CASE("nor is the end of a spectrum that runs on beneath the rounding", "[serial]") {
   const Folder folder;
   const Command command{"eigs", write_chain(folder, std::vector<double>(3000, 2)), "--which", "smallest", "-k", "2"};
-  check_refused(run(folder, with(command, {"--precision", "f32"})), "--precision f64", 4);
+  for (const char* method : {"iterative", "auto"}) {
+    check_refused(run(folder, with(command, {"--precision", "f32", "--method", method})), "--precision f64", 4);
+  }
 }
 
 TEST_CASE("the zeros of a graph with hubs succeed", "[jobs]") {
@@ -201,7 +203,7 @@ TEST_CASE("a penalty on the diagonal does not slow the search at the other end",
   const Folder folder;
   GlobalCsr<double> a = load("gen:poisson5:40x40");
   a.values.front() = 1e10;
-  const Outcome outcome = run(folder, {"eigs", folder.write("a.csr", binary_csr<double>(a)), "--which", "smallest"});
+  const Outcome outcome = run(folder, {"eigs", folder.write("a.csr", binary_csr<double>(a)), "--which", "smallest", "--method", "iterative"});
   CHECK(outcome.exit == 0);
   CHECK(outcome.report["result"]["iterations"] < 3000);
 }
@@ -249,9 +251,12 @@ TEST_CASE("a limit just after the survey keeps what that has found", "[serial]")
 
 TEST_CASE("the Jacobi method finds all values, and reports its sweeps", "[jobs]") {
   const Folder folder;
-  const Outcome outcome = run(folder, {"eigs", "gen:poisson7:4x4x4", "--all"});
+  const Outcome outcome = run(folder, {"eigs", "gen:poisson7:4x4x4", "--all", "--method", "jacobi"});
   check_values(outcome, spectrum_of_a_cube(4), 1e-12);
   CHECK(outcome.report["result"]["sweeps"] > 1);
+  const Outcome by_default = run(folder, {"eigs", "gen:poisson7:4x4x4", "--all"});
+  check_values(by_default, spectrum_of_a_cube(4), 1e-12);
+  CHECK(by_default.report["result"]["method"] == "dense");
 }
 
 TEST_CASE("a run that has not converged says so, and is still checked and written", "[jobs]") {

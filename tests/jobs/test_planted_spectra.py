@@ -165,7 +165,7 @@ def try_seed(seed, folder):
     options, level = choose_target(rng, problem, wanted, kind == "general")
     k = int(rng.integers(1, 15))
     is_single = rng.random() < 0.1 and kind != "mesh" and (wanted, method) != ("near", "iterative")
-    options += ["-k", str(k), "--method", method, "--seed", str(seed), "--precision", "f32" if is_single else "f64"]
+    options += ["-k", str(k), "--method", method, "--precision", "f32" if is_single else "f64"]
     options += ["--general"] if kind == "general" else ["--symmetrize"]
     matrix, report = folder / f"{seed}.npz", folder / f"{seed}.json"
     sp.save_npz(matrix, problem.a.tocsr())
@@ -179,7 +179,9 @@ def try_seed(seed, folder):
         return path, done.returncode, None if done.returncode == 4 else done.stderr
     found = np.array(json.loads(report.read_text())["result"]["values"])
     fault = fault_in(found @ [1, 1j] if kind == "general" else found, problem.values, level, k, 2e-4 if is_single else 1e-7)
-    return path, 0, fault and f"{shlex.join(command)}: {fault}"
+    if fault:
+        print(f"seed {seed}: {shlex.join(command)}\n  {fault}")
+    return path, 0, fault
 
 
 def test_no_value_is_wrong_or_missing(tmp_path):

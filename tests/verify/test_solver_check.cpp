@@ -35,6 +35,46 @@ SpectrumClaim<T> modes_of_a_chain(bool is_singular, HostColumns<T>& v, HostColum
 
 }  // namespace
 
+TEST_CASE("the check of a pencil's pairs takes the mass into account", "[serial]") {
+  // With the chain for its own mass, every value is 1.
+  const auto source = open_serially("gen:poisson5:50x1");
+  const ReferenceOperator<double> a(*source, {}, Sides::one);
+  HostColumns<double> v;
+  HostColumns<double> u;
+  SpectrumClaim<double> claim = modes_of_a_chain(false, v, u);
+  claim.bounds = {1e-15, 1e-15, 1e-15};
+  REQUIRE(fault_in(check_pencil<double>(a, nullptr, claim)) == "none");
+  for (std::size_t i = 0; i < v.size(); ++i) {
+    for (double& element : v[i]) element /= std::sqrt(claim.values[i]);
+  }
+  claim.values = {1, 1, 1};
+  const auto fault = [&] { return fault_in(check_pencil(a, &a, claim)); };
+  REQUIRE(fault() == "none");
+
+  SECTION("a value that is off by more than its bound, with a true residual") {
+    claim.values[1] += 1e-9;
+    claim.residuals[1] = 1e-9 * std::sqrt(4 - (2 * std::cos(2 * std::numbers::pi / (length + 1))));
+    CHECK_THAT(fault(), has("value of pair 1"));
+  }
+  SECTION("a residual that is reported too low") {
+    claim.values[2] += 1e-9;
+    claim.bounds[2] = 1;
+    CHECK_THAT(fault(), has("residual of pair 2"));
+  }
+  SECTION("a vector twice") {
+    claim.v[1] = claim.v[0];
+    CHECK_THAT(fault(), has("the product of v[0] and v[1]"));
+  }
+  SECTION("a mass whose norm makes the tolerance lax") {
+    claim.mass_norm = 7;
+    CHECK_THAT(fault(), has("the mass's norm"));
+  }
+  SECTION("without symmetry, a vector must have length 1") {
+    claim.imaginary_parts = {0, 0, 0};
+    CHECK_THAT(fault(), has("the length of pair"));
+  }
+}
+
 TEMPLATE_TEST_CASE("the check of pairs fails on a perturbed vector", "[serial]", float, double) {
   const auto source = open_matrix(Comm::self(), "gen:poisson5:50x1", 1);
   const ReferenceOperator<TestType> a(*source, {});
