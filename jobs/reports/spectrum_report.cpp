@@ -104,7 +104,6 @@ void SpectrumReport<T>::describe(const std::function<std::string(int)>& remark) 
   }
   const bool has_sweeps = spectrum_.algorithm == Algorithm::jacobi;
   if (has_sweeps) result["sweeps"] = spectrum_.sweeps;
-  if (spectrum_.factorizations > 0) result["factorizations"] = spectrum_.factorizations;
   run_.say("method", name + details);
   const std::string effort =
       has_sweeps ? count_of(spectrum_.sweeps, "sweep") : count_of(spectrum_.iterations, "iteration");

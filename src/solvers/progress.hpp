@@ -84,6 +84,11 @@ class History {
     ++seen_;
   }
 
+  /// For a run that followed so many iterations of another method.
+  void postpone(Count iterations) {
+    for (Progress& point : points_) point.iterations += iterations;
+  }
+
   [[nodiscard]] const std::vector<Progress>& points() const { return points_; }
 
   void list_fields(auto& visit) {

@@ -84,16 +84,19 @@ std::vector<Command> one_of_each() {
           {"lsqr", tall, "random", "--damp", "0.1", "--scale-columns"}};
 }
 
-std::vector<Command> pencil_solves() {
+std::vector<Command> pencil_solves(const Folder& folder) {
   const std::string beam = "gen:elasticity:8x3x3";
   std::vector<Command> commands{{"eigs", beam, "--mass", beam + ",mass", "-k", "3", "--which", "smallest"},
                                 {"eigs", "gen:poisson5:9x8", "--near", "1", "-k", "2", "--method", "iterative"},
-                                {"eigs", "gen:uniform:90x90,per_row=5", "--general", "-k", "2"}};
+                                {"eigs", "gen:uniform:140x140,per_row=5", "--general", "-k", "2"}};
   if (!has_direct_solver()) return commands;
   commands.push_back({"eigs", "gen:hofstadter:14x13,flux=0.125", "--near", "0", "-k", "4"});
-  commands.push_back({"eigs", "gen:uniform:90x90,per_row=5", "--general", "--near", "0.1+i", "-k", "2"});
+  commands.push_back({"eigs", "gen:uniform:140x140,per_row=5", "--general", "--near", "0.1+i", "-k", "2"});
   // The preconditioned method gives way, since this matrix is indefinite.
-  commands.push_back({"eigs", "gen:anisotropic:12x12,epsilon=-0.5", "--mass", "gen:poisson5:12x12", "--which", "smallest"});
+  GlobalCsr<double> indefinite = load("gen:poisson5:12x12");
+  std::ranges::replace(indefinite.values, 4.0, 3.0);
+  commands.push_back({"eigs", folder.write("a.csr", binary_csr<double>(indefinite)), "--mass", "gen:poisson5:12x12",
+                      "--which", "smallest"});
   return commands;
 }
 
@@ -123,8 +126,8 @@ TEST_CASE("a solve that stops at every chance ends in the same bits", "[restarts
 }
 
 TEST_CASE("each method of eigs resumes to the same bits, and only its own problem", "[restarts]") {
-  for (const Command& command : pencil_solves()) check_same_bits(command);
   const Folder folder;
+  for (const Command& command : pencil_solves(folder)) check_same_bits(command);
   const Command lowest{"eigs", grid, "--which", "smallest"};
   CHECK(interrupt(folder, with(lowest, {"--method", "preconditioned"})).exit == interrupted);
   check_left_alone(folder, with(lowest, {"--mass", grid}), "--mass");

@@ -100,7 +100,7 @@ TEST_CASE("eigs neither takes nor suggests the real part of a complex symmetric 
   check_refused(run(folder, {"eigs", imaginary, "--symmetrize"}), "would drop all of them");
 
   const std::string general = write_complex(folder, {2, 2}, {{0, 1, {6, 8}}}, "general.mtx");
-  check_refused(run(folder, {"eigs", general}), "Use --symmetrize");
+  check_refused(run(folder, {"eigs", general}), "Use --general for the matrix as it is, --symmetrize");
   check_values(run(folder, {"eigs", general, "--symmetrize"}), {-5, 5}, 1e-12);
   const std::string rounded = write_complex(folder, {2, 2}, {{0, 1, {3, 1e-17}}, {1, 0, {3, 1e-17}}}, "rounded.mtx");
   check_values(run(folder, {"eigs", rounded, "--symmetrize"}), {-3, 3}, 1e-12);

@@ -77,8 +77,8 @@ TEST_CASE("only the finite values of a pencil count", "[eigenproblems]") {
   constexpr Index length = (2 * masses) + 1;
   Entries lumped;
   for (Index i = 1; i < length; i += 2) lumped.push_back({i, i, 0.5});
-  const Command command{"eigs",   write_square(folder, "k.mtx", length, band_of(length, -1, 2, -1)),
-                        "--mass", write_square(folder, "m.mtx", length, lumped),
+  const Command command{"eigs",     write_square(folder, "k.mtx", length, band_of(length, -1, 2, -1)),
+                        "--mass",   write_square(folder, "m.mtx", length, lumped),
                         "--method", method};
   const auto value = [&](int mode) { return chain_value(mode, masses); };
   CAPTURE(method);
@@ -97,7 +97,8 @@ TEST_CASE("penalties and free ends do not hide the lowest modes", "[eigenproblem
   const auto solve = [&](double at_ends) {
     Entries entries = band_of(length, -1, 2, -1);
     entries.insert(entries.end(), {{0, 0, at_ends}, {length - 1, length - 1, at_ends}});
-    return run(folder, {"eigs", write_square(folder, "k.mtx", length, entries), "--which", "smallest", "--method", method});
+    return run(folder,
+               {"eigs", write_square(folder, "k.mtx", length, entries), "--which", "smallest", "--method", method});
   };
   CAPTURE(method);
   check_values(solve(1e30), modes_in({1, 7}, [&](int mode) { return chain_value(mode, length - 2); }), 1e-10);
@@ -108,7 +109,8 @@ TEST_CASE("the modes of an elastic beam come in pairs, with any hint on its node
   const Folder folder;
   const std::string beam = "gen:elasticity:14x4x4";
   const Command command{"eigs", beam, "--mass", beam + ",mass", "--which", "smallest", "-k", "5"};
-  const auto expected = run(folder, with(command, {"--method", "dense"})).report["result"]["values"].get<std::vector<double>>();
+  const auto expected =
+      run(folder, with(command, {"--method", "dense"})).report["result"]["values"].get<std::vector<double>>();
   CHECK(expected[1] - expected[0] < 1e-12);
   for (const Command& hint : {Command{}, Command{"--coordinates", beam + ",nodes"}, Command{"--block-size", "3"}}) {
     const Outcome outcome = run(folder, with(command, hint));
@@ -149,8 +151,9 @@ TEST_CASE("a conjugate pair is not split, and each value has its condition", "[e
   check_close(outcome.report["result"]["conditions"], {1, 1, 1.25}, 1e-8);
   check_close(load_vector(folder / "e.h5:/conditions", 3), {1, 1, 1.25}, 1e-8);
   if (method == "iterative") return;
-  check_close(parts_of_values(run(folder, {"eigs", command[1], "--general", "-k", "1", "--method", method, "--near", "3+i"})),
-              {3, 2}, 1e-10);
+  check_close(
+      parts_of_values(run(folder, {"eigs", command[1], "--general", "-k", "1", "--method", method, "--near", "3+i"})),
+      {3, 2}, 1e-10);
 }
 
 TEST_CASE("values that rounding could move far are not called converged", "[eigenproblems]") {
@@ -175,14 +178,14 @@ TEST_CASE("auto moves on from a method that does not apply, and says so", "[eige
 TEST_CASE("each method that runs out of iterations still offers a checked list", "[eigenproblems]") {
   const Folder folder;
   const Command limit{"eigs", "gen:poisson5:30x20", "--max-iterations", "3"};
-  std::vector<Command> commands{{"--which", "smallest", "--method", "preconditioned"},
-                                {"--near", "1", "--method", "iterative"},
-                                {"--general"}};
+  std::vector<Command> commands{
+      {"--which", "smallest", "--method", "preconditioned"}, {"--near", "1", "--method", "iterative"}, {"--general"}};
   if (has_direct_solver()) commands.insert(commands.end(), {{"--near", "1"}, {"--near", "1", "--general"}});
   for (const Command& command : commands) {
     CAPTURE(command);
     const Outcome outcome = run(folder, with(limit, command));
-    check_refused(outcome, "raise --max-iterations", 4);
+    CHECK(outcome.exit == 4);
+    CHECK_THAT(outcome.err, has("raise --max-iterations"));
     CHECK(outcome.report["verification"]["status"] == "passed");
     CHECK(outcome.report["result"]["values"].size() >= 6);
   }

@@ -176,7 +176,9 @@ TEST_CASE("nor is the end of a spectrum that runs on beneath the rounding", "[se
   const Folder folder;
   const Command command{"eigs", write_chain(folder, std::vector<double>(3000, 2)), "--which", "smallest", "-k", "2"};
   for (const char* method : {"iterative", "auto"}) {
-    check_refused(run(folder, with(command, {"--precision", "f32", "--method", method})), "--precision f64", 4);
+    const Outcome outcome = run(folder, with(command, {"--precision", "f32", "--method", method}));
+    CHECK(outcome.exit == 4);
+    CHECK_THAT(outcome.err, has("--precision f64"));
   }
 }
 
@@ -203,7 +205,8 @@ TEST_CASE("a penalty on the diagonal does not slow the search at the other end",
   const Folder folder;
   GlobalCsr<double> a = load("gen:poisson5:40x40");
   a.values.front() = 1e10;
-  const Outcome outcome = run(folder, {"eigs", folder.write("a.csr", binary_csr<double>(a)), "--which", "smallest", "--method", "iterative"});
+  const Outcome outcome = run(
+      folder, {"eigs", folder.write("a.csr", binary_csr<double>(a)), "--which", "smallest", "--method", "iterative"});
   CHECK(outcome.exit == 0);
   CHECK(outcome.report["result"]["iterations"] < 3000);
 }

@@ -4,6 +4,7 @@
 #include "problems/eigen/attempt_store.hpp"
 #include "problems/eigen/scales.hpp"
 #include "problems/rescaling.hpp"
+#include "solvers/direct/blas_threads.hpp"
 #include "solvers/pencil/methods.hpp"
 
 namespace dspmv {
@@ -117,6 +118,7 @@ void Eigenproblem<T>::tell(const std::string& sentence) const {
 template <Scalar T>
 template <Scalar Result>
 Spectrum<Result> Eigenproblem<T>::follow_plan(const Monitor<T>& monitor, const auto& attempt) {
+  const BlasThreads for_small_problems(1);
   AttemptStore<T> store(monitor.store);
   const std::optional<PlanProgress> saved = store.saved_progress();
   const std::vector<EigenAttempt> plan = saved ? plan_from(saved->attempt, plan_, request_.method) : plan_;
@@ -137,6 +139,7 @@ Spectrum<Result> Eigenproblem<T>::follow_plan(const Monitor<T>& monitor, const a
     const std::optional<Error> error = shared_error_of([&] { best = attempt(present.method, options, of_attempt); });
     if (error && (store.is_at_fault() || store.is_unrestored() || (is_last && !best))) throw SharedError(*error);
     if (!error) {
+      best->history.postpone(earlier);
       earlier += best->iterations;
       best->iterations = earlier;
       if (!gives_way(present.method, best->ending)) break;

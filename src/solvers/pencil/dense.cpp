@@ -59,7 +59,7 @@ void solve_on_root(const Pencil<T>& pencil, const SpectrumOptions& options, cons
   };
   StandardForm<V> form{gathered(pencil.a)};
   const DenseMatrix<V> m = pencil.mass != nullptr ? gathered(*pencil.mass) : DenseMatrix<V>();
-  const BlasThreads threads(threads_for_blas(comm));
+  const BlasThreads threads(n > 512 ? threads_for_blas(comm) : 1);
   on_root(comm, [&] {
     if (pencil.mass != nullptr) form = condensed<V>(form.c, m, std::numeric_limits<Real<T>>::epsilon());
     solve(form, options.count_among(form.c.rows()));

@@ -96,8 +96,9 @@ class ShiftInvert {
 
   /// The eigenvalues within this radius of the target.
   Count count_within(double radius, double tie) {
+    const double scale = std::max(pencil_.scales.norm, std::numeric_limits<double>::min());
     const auto pivots_at = [&](double direction) {
-      driver_.report({Activity::inertia, iterations(), options_.count, search_.residual()});
+      driver_.report({Activity::inertia, iterations(), options_.count, std::ranges::max(result_.residuals) / scale});
       inverse_.shift_beside(end_.shift + (direction * radius), direction * tie / 64);
       return inverse_.negative_pivots();
     };
