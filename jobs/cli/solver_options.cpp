@@ -48,8 +48,8 @@ std::vector<OptionGroup> SpectrumRequest::groups(std::string& output) {
            .defaults_to("1e-8, or 1e-4 in f32")
            .see("solvers.md#what-a-result-means"),
        integer_option("--basis", basis, {1, (3 * most_values) + 1},
-                      "Holds this many basis vectors, which must be at least k + 3. By default the solver holds about "
-                      "2k + 48, or as many as fit.")
+                      "Holds this many basis vectors, which must be at least k + 3, or k + 6 for shift-invert and "
+                      "`--general`. By default the solver holds about 2k + 48.")
            .see("solvers.md#memory"),
        output_option(output,
                      "Writes the values and the vectors to this `.h5`, `.mat` or `.npz` file, or the vectors alone to "

@@ -212,12 +212,18 @@ void SpectrumReport<T>::require_convergence() const {
       give_up(run_,
               "the factors count other eigenvalues than the search finds, so the list may be incomplete; change -k, or "
               "raise --basis");
+    case Ending::only_zeros:
+      give_up(run_, fmt::format("every value lies within the rounding of 0, and may be a true zero or only too small "
+                                "to see. {} -k until the list holds another value, or give --tol to accept them",
+                                is_single_precision<T> ? "Use --precision f64, raise" : "Raise"));
     case Ending::ill_conditioned:
-      give_up(run_, fmt::format("the value {} has the condition number {:.1e}, which leaves it uncertain by {:.1e}. "
-                                "The matrix is far from normal, "
-                                "or the value is defective; a diagonal similarity that balances the matrix may help{}",
-                                in_words(least_known()), results_.conditions[least_known()], bound_of(least_known()),
-                                tolerance_ ? ", and so may a lower --tol" : ""));
+      give_up(
+          run_,
+          fmt::format(
+              "the value {} has the condition number {:.1e}, and is uncertain by {:.1e}. The matrix is far from normal "
+              "or badly scaled, or the value is defective; {}balancing the matrix by a diagonal similarity may help{}",
+              in_words(least_known()), results_.conditions[least_known()], bound_of(least_known()),
+              is_near_ ? "" : "--near or ", tolerance_ ? ", and so may a lower --tol" : ""));
   }
 }
 

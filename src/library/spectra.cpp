@@ -50,7 +50,7 @@ StoredMatrix<ScalarOf<T>>* require_eigenproblem(const LinearOperator<T>& a, cons
 
 Obstacle obstacle_of(Ending ending) {
   if (ending == Ending::converged) return Obstacle::none;
-  if (ending == Ending::at_rounding) return Obstacle::rounding;
+  if (ending == Ending::at_rounding || ending == Ending::only_zeros) return Obstacle::rounding;
   if (ending == Ending::ill_conditioned) return Obstacle::condition;
   return ending < Ending::at_rounding ? Obstacle::iterations : Obstacle::stalled;
 }

@@ -89,7 +89,7 @@ std::vector<Command> pencil_solves(const Folder& folder) {
   std::vector<Command> commands{{"eigs", beam, "--mass", beam + ",mass", "-k", "3", "--which", "smallest"},
                                 {"eigs", "gen:poisson5:9x8", "--near", "1", "-k", "2", "--method", "iterative"},
                                 {"eigs", "gen:uniform:140x140,per_row=5", "--general", "-k", "2"}};
-  if (!has_direct_solver()) return commands;
+  if (!has_direct_solver() || world().size() > 1) return commands;  // the bits of MUMPS vary on several ranks
   commands.push_back({"eigs", "gen:hofstadter:14x13,flux=0.125", "--near", "0", "-k", "4"});
   commands.push_back({"eigs", "gen:uniform:140x140,per_row=5", "--general", "--near", "0.1+i", "-k", "2"});
   // The preconditioned method gives way, since this matrix is indefinite.
@@ -134,6 +134,11 @@ TEST_CASE("each method of eigs resumes to the same bits, and only its own proble
   check_left_alone(folder, with(lowest, {"--general"}), "--general");
   check_refused(run(folder, kept(folder, with(lowest, {"--method", "iterative"}))), "of the preconditioned method");
   CHECK(run(folder, kept(folder, lowest)).report["result"]["method"] == "preconditioned");
+
+  const Folder other;
+  const Command inside{"eigs", "gen:poisson5:20x15", "--near", "1"};
+  CHECK(interrupt(other, inside).exit == interrupted);
+  check_resumes_to_the_answer(other, with(inside, {"--partition", "graph"}), 1e-10);
 }
 
 TEST_CASE("lsqr resumes in its probe, its search and its corrections, also with a tolerance", "[restarts]") {

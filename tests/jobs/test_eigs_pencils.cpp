@@ -105,6 +105,44 @@ TEST_CASE("penalties and free ends do not hide the lowest modes", "[eigenproblem
   check_values(solve(-1), modes_in({0, 6}, [&](int mode) { return chain_value(mode, length - 1); }), 1e-10);
 }
 
+TEST_CASE("values beneath the rounding do not pass for zeros, and true zeros do", "[eigenproblems]") {
+  const std::string method = GENERATE("auto", "preconditioned", "shift-invert");
+  if (lacks(method)) return;
+  const Folder folder;
+  constexpr Index length = 200;
+  const auto solve = [&](Entries entries, double link, Index stride) {
+    for (Index i = 1; i < length; ++i) {
+      if (i % stride == 0) continue;
+      entries.insert(entries.end(), {{i, i, link}, {i - 1, i - 1, link}, {i, i - 1, -link}, {i - 1, i, -link}});
+    }
+    return run(folder, {"eigs", write_square(folder, "k.mtx", length, entries), "--which", "smallest", "-k", "3",
+                        "--method", method});
+  };
+  CAPTURE(method);
+  CHECK(solve(band_of(length, -1, 2, -1), 1e14, 2).exit == 4);
+  check_values(solve({}, 1, 40), {0, 0, 0}, 1e-12);
+  if (method != "preconditioned") check_values(solve({}, 1, 5), {0, 0, 0}, 1e-12);
+}
+
+TEST_CASE("Lagrange multipliers may have any unit, and a soft one has a finite value", "[eigenproblems]") {
+  if (!has_direct_solver()) return;
+  const Folder folder;
+  constexpr Index length = 150;
+  const auto solve = [&](double stiffness, double compliance, const char* which, const char* k) {
+    Entries entries = band_of(length, -stiffness, 2 * stiffness, -stiffness);
+    entries.insert(entries.end(), {{length, 0, 1}, {0, length, 1}, {length, length, -compliance}});
+    return run(folder,
+               {"eigs", write_square(folder, "k.mtx", length + 1, entries), "--mass",
+                write_square(folder, "m.mtx", length + 1, band_of(length, 0, 1, 0)), "--which", which, "-k", k});
+  };
+  for (const double stiffness : {1e-6, 1.0, 1e13}) {
+    check_values(solve(stiffness, 0, "smallest", "3"),
+                 modes_in({1, 4}, [&](int mode) { return stiffness * chain_value(mode, length - 1); }),
+                 1e-10 * stiffness);
+  }
+  check_values(solve(1, 1e-10, "largest", "1"), {1e10}, 10);
+}
+
 TEST_CASE("the modes of an elastic beam come in pairs, with any hint on its nodes", "[eigenproblems]") {
   const Folder folder;
   const std::string beam = "gen:elasticity:14x4x4";
@@ -156,11 +194,20 @@ TEST_CASE("a conjugate pair is not split, and each value has its condition", "[e
       {3, 2}, 1e-10);
 }
 
+TEST_CASE("the dense method balances an oscillator in its own units", "[eigenproblems]") {
+  const Folder folder;
+  const std::string a = write_square(folder, "a.mtx", 2, {{0, 1, 1}, {1, 0, -1e16}, {1, 1, -2}});
+  check_close(parts_of_values(run(folder, {"eigs", a, "--general", "--all"})), {-1, -1e8, -1, 1e8}, 1e-6);
+}
+
 TEST_CASE("values that rounding could move far are not called converged", "[eigenproblems]") {
   const std::string method = GENERATE("iterative", "dense");
   const Folder folder;
   const std::string drift = write_square(folder, "a.mtx", 100, band_of(100, 0.1, 0.2, 0.7));
   check_refused(run(folder, {"eigs", drift, "--general", "--method", method}), "far from normal", 4);
+  if (!has_direct_solver()) return;
+  const std::string upwind = write_square(folder, "b.mtx", 300, band_of(300, -1.9, 2, -0.1));
+  CHECK(run(folder, {"eigs", upwind, "--general", "-k", "3", "--near", "1"}).exit == 4);
 }
 
 TEST_CASE("auto moves on from a method that does not apply, and says so", "[eigenproblems]") {

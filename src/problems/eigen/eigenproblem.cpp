@@ -18,14 +18,20 @@ bool needs_left_vectors(const EigsRequest& request) {
 
 /// Whether another method might do better.
 bool gives_way(EigsMethod method, Ending ending) {
-  if (ending == Ending::at_rounding) return method != EigsMethod::shift_invert;
+  if (ending == Ending::at_rounding || ending == Ending::only_zeros) return method != EigsMethod::shift_invert;
   return ending == Ending::stalled || ending == Ending::indefinite || ending == Ending::miscounted;
 }
 
 std::string_view setback_of(Ending ending) {
+  if (ending == Ending::only_zeros) return "it has found nothing but zeros";
   if (ending == Ending::at_rounding) return "rounding hides the values from it";
   if (ending == Ending::indefinite) return "the matrix has a negative eigenvalue";
   return ending == Ending::stalled ? "it converges too slowly" : "it misses values";
+}
+
+Error refusal_of_all(const Error& last, const std::vector<std::string>& refusals) {
+  if (refusals.size() == 1) return last;
+  return {last.status(), fmt::format("no method can solve this problem. {}", fmt::join(refusals, ". "))};
 }
 
 /// A run that resumes goes on with the method that wrote its checkpoint.
@@ -103,10 +109,12 @@ std::vector<EigenAttempt> Eigenproblem<T>::make_plan(const LinearMap<T>& a) {
 
 template <Scalar T>
 Pencil<T> Eigenproblem<T>::pencil() {
-  if (!scales_) {
-    scales_ = stored_ != nullptr && stored_->keeps_rows() ? scales_of(stored_->csr(), a_.exponent, mass_.get())
-                                                          : estimate_scales(*a_.plain, mass_.get());
-  }
+  const auto find_scales = [&] {
+    if (stored_ == nullptr || !stored_->keeps_rows()) return estimate_scales(*a_.plain, mass_.get());
+    return request_.is_general ? general_scales(stored_->csr(), a_.exponent, mass_.get())
+                               : hermitian_scales(stored_->csr(), a_, mass_.get());
+  };
+  if (!scales_) scales_ = find_scales();
   return {*a_.plain, mass_ ? &mass_->product() : nullptr, *scales_};
 }
 
@@ -121,7 +129,7 @@ Spectrum<Result> Eigenproblem<T>::follow_plan(const Monitor<T>& monitor, const a
   const BlasThreads for_small_problems(1);
   AttemptStore<T> store(monitor.store);
   const std::optional<PlanProgress> saved = store.saved_progress();
-  const std::vector<EigenAttempt> plan = saved ? plan_from(saved->attempt, plan_, request_.method) : plan_;
+  std::vector<EigenAttempt> plan = saved ? plan_from(saved->attempt, plan_, request_.method) : plan_;
   Count earlier = saved ? saved->earlier_iterations : 0;
   const Observer observer = [&](Progress progress) {
     progress.iterations += earlier;
@@ -129,23 +137,29 @@ Spectrum<Result> Eigenproblem<T>::follow_plan(const Monitor<T>& monitor, const a
   };
 
   std::optional<Spectrum<Result>> best;
-  for (const EigenAttempt& present : plan) {
-    const bool is_last = &present == &plan.back();
+  std::vector<std::string> refusals;
+  while (true) {
+    const EigenAttempt present = plan.front();
+    plan.erase(plan.begin());
     SpectrumOptions options = options_;
-    options.may_give_way = present.may_give_way && !is_last;
+    options.may_give_way = present.may_give_way && !plan.empty();
     options.most_iterations = std::max<Count>(1, options.most_iterations - earlier);
     const Monitor<T> of_attempt{observer,
                                 store.follow({present, earlier}, !options.may_give_way, options.most_iterations)};
     const std::optional<Error> error = shared_error_of([&] { best = attempt(present.method, options, of_attempt); });
-    if (error && (store.is_at_fault() || store.is_unrestored() || (is_last && !best))) throw SharedError(*error);
-    if (!error) {
+    if (error) {
+      if (store.is_at_fault() || store.is_unrestored()) throw SharedError(*error);
+      refusals.push_back(fmt::format("{}: {}", name_of(present.method), error->what()));
+    } else {
       best->history.postpone(earlier);
-      earlier += best->iterations;
-      best->iterations = earlier;
+      best->iterations = earlier += best->iterations;
       if (!gives_way(present.method, best->ending)) break;
+      // Only a method that was slow deserves another try.
+      if (best->ending != Ending::stalled) std::erase(plan, EigenAttempt{present.method});
     }
-    if (is_last) break;
-    tell(fmt::format("the {} method gives way to {}: {}", name_of(present.method), name_of((&present + 1)->method),
+    if (plan.empty() && !best) throw SharedError(refusal_of_all(*error, refusals));
+    if (plan.empty()) break;
+    tell(fmt::format("the {} method gives way to {}: {}", name_of(present.method), name_of(plan.front().method),
                      error ? error->what() : setback_of(best->ending)));
   }
   restore_mass(a_.plain->context(), best.value(), mass_exponent());

@@ -20,6 +20,7 @@ class MassMatrix {
   [[nodiscard]] const std::vector<double>& diagonal() const { return diagonal_; }
   [[nodiscard]] double longest_row() const { return longest_row_; }
   [[nodiscard]] Index rows_with_mass() const { return rows_with_mass_; }
+  [[nodiscard]] bool is_diagonal() const { return is_diagonal_; }
   [[nodiscard]] bool is_invertible_at_once() const { return is_diagonal_ && rows_with_mass_ == stored_.rows().total(); }
 
   /// It refuses a singular M.

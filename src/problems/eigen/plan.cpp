@@ -58,7 +58,7 @@ Plan plan_for_low_end(const EigenFacts& facts, const EigsRequest& request) {
 Plan plan_for_large(const EigenFacts& facts, const EigsRequest& request) {
   using enum EigsMethod;
   if (request.is_general) {
-    if (request.near) return {{shift_invert}, {dense}};
+    if (request.near) return {{shift_invert, true}, {dense}, {shift_invert}};
     return {{iterative, true}, {dense}, {iterative}};
   }
   if (request.near) return {{shift_invert, true}, {dense}, {iterative}, {shift_invert}};

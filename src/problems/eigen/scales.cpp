@@ -29,21 +29,44 @@ void find_stiffnesses(const Comm& comm, const std::vector<double>& masses, Penci
 }
 
 template <Scalar T>
-PencilScales scales_from(const Vector<T>& lengths, double norm, const MassMatrix<T>* mass, const auto& is_penalty) {
-  PencilScales scales{.norm = norm, .rows_with_mass = lengths.layout().total()};
-  for (const T length : lengths.local_part()) scales.lengths.push_back(real_part(length));
-  scales.weights = mass != nullptr ? mass->diagonal() : std::vector<double>(scales.lengths.size(), 1);
+std::vector<double> on_host(const Vector<T>& x) {
+  std::vector<double> elements;
+  for (const T element : x.local_part()) elements.push_back(real_part(element));
+  return elements;
+}
+
+/// With the masses for weights.
+template <Scalar T>
+PencilScales plain_scales(const Vector<T>& lengths, double norm, const MassMatrix<T>* mass) {
+  PencilScales scales{.lengths = on_host(lengths), .norm = norm, .rows_with_mass = lengths.layout().total()};
   if (mass != nullptr) {
+    scales.masses = mass->diagonal();
     scales.mass_norm = mass->longest_row();
     scales.rows_with_mass = mass->rows_with_mass();
   }
+  scales.weights = mass != nullptr ? scales.masses : std::vector<double>(scales.lengths.size(), 1);
   find_stiffnesses(lengths.context().comm, scales.weights, scales);
-  for (std::size_t i = 0; i < scales.weights.size(); ++i) {
-    double& weight = scales.weights[i];
-    if (weight > 0 && !is_penalty(i, scales.lengths[i])) continue;
-    weight = std::max(weight, scales.lengths[i] / (PencilScales::held_stiffness * scales.typical));
-  }
+  const bool is_exact = mass == nullptr || mass->is_diagonal();
+  scales.infinity = scales.stiffest * (is_exact ? 1e20 : 0.01 / std::numeric_limits<Real<T>>::epsilon());
   return scales;
+}
+
+/// A Lagrange multiplier may have any unit, so the length of its row says nothing. What counts is its stiffness through
+/// its neighbours, which is the sum of |a[i][j]|^2 / length[j].
+template <Scalar T>
+void rescale_multipliers(const DistributedCsr<T>& a, int exponent, Operator<T>& product, PencilScales& scales) {
+  const Pencil<T> pencil{product, nullptr, scales};
+  const Vector<T> roots = pencil.vector_of([&](auto i) { return std::sqrt(scales.lengths[i]); });
+  const std::vector<double> through =
+      on_host(estimate_row_lengths<T>(*a.context, a.rows(), a.rows(), 1, [&](Vector<T>& x, Vector<T>& y) {
+        divide_each(x, roots);
+        product.apply(x, y);
+      }));
+  const std::vector<double> diagonal = on_host(diagonal_of(a));
+  for (std::size_t i = 0; i < through.size(); ++i) {
+    const double own = std::ldexp(std::abs(diagonal[i]), -exponent);
+    if (scales.masses[i] == 0 && own < 1e-3 * scales.lengths[i]) scales.lengths[i] = own + (through[i] * through[i]);
+  }
 }
 
 }  // namespace
@@ -62,11 +85,25 @@ DiagonalSurvey survey_diagonal(const DistributedCsr<T>& a) {
 }
 
 template <Scalar T>
-PencilScales scales_of(const DistributedCsr<T>& a, int exponent, const MassMatrix<T>* mass) {
-  const Vector<T> lengths = row_lengths_of(a, exponent);
+PencilScales hermitian_scales(const DistributedCsr<T>& a, const NormalizedMap<T>& scaled, const MassMatrix<T>* mass) {
+  const Vector<T> lengths = row_lengths_of(a, scaled.exponent);
+  PencilScales scales = plain_scales(lengths, max_norm(lengths), mass);
+  if (scales.rows_with_mass < a.rows().total()) rescale_multipliers(a, scaled.exponent, *scaled.plain, scales);
   const std::vector<double> couplings = couplings_of(a);
-  return scales_from(lengths, max_norm(lengths), mass,
-                     [&](std::size_t i, double length) { return length > 1e3 * std::ldexp(couplings[i], -exponent); });
+  for (std::size_t i = 0; i < couplings.size(); ++i) {
+    double& weight = scales.weights[i];
+    const bool is_held = weight == 0 || scales.lengths[i] > 1e3 * std::ldexp(couplings[i], -scaled.exponent);
+    if (is_held) weight = std::max(weight, scales.lengths[i] / (PencilScales::held_stiffness * scales.typical));
+  }
+  return scales;
+}
+
+template <Scalar T>
+PencilScales general_scales(const DistributedCsr<T>& a, int exponent, const MassMatrix<T>* mass) {
+  const Vector<T> lengths = row_lengths_of(transposed_csr(a), exponent);
+  PencilScales scales = plain_scales(lengths, max_norm(lengths), mass);
+  std::ranges::fill(scales.weights, 1);  // a condition number accounts for the mass
+  return scales;
 }
 
 template <Scalar T>
@@ -77,11 +114,12 @@ PencilScales estimate_scales(Operator<T>& a, const MassMatrix<T>* mass) {
     norm = std::max(norm, two_norm(y) / two_norm(x));
   };
   const Vector<T> lengths = estimate_row_lengths<T>(a.context(), a.domain(), a.range(), 1, multiply);
-  return scales_from(lengths, norm, mass, [](std::size_t /*row*/, double /*length*/) { return false; });
+  return plain_scales(lengths, norm, mass);
 }
 
 DSPMV_INSTANTIATE(survey_diagonal);
-DSPMV_INSTANTIATE(scales_of);
+DSPMV_INSTANTIATE(hermitian_scales);
+DSPMV_INSTANTIATE(general_scales);
 DSPMV_INSTANTIATE(estimate_scales);
 
 }  // namespace dspmv

@@ -11,11 +11,15 @@ namespace dspmv {
 template <Scalar T>
 DiagonalSurvey survey_diagonal(const DistributedCsr<T>& a);
 
-/// For A / 2^exponent. `mass` may be null.
+/// For A as it is `scaled`. Here and below, `mass` may be null.
 template <Scalar T>
-PencilScales scales_of(const DistributedCsr<T>& a, int exponent, const MassMatrix<T>* mass);
+PencilScales hermitian_scales(const DistributedCsr<T>& a, const NormalizedMap<T>& scaled, const MassMatrix<T>* mass);
 
-/// The same from products alone, which estimate the lengths of the rows and show no penalty.
+/// For A / 2^exponent, without symmetry.
+template <Scalar T>
+PencilScales general_scales(const DistributedCsr<T>& a, int exponent, const MassMatrix<T>* mass);
+
+/// From products alone, which estimate the lengths of the rows and show no penalty.
 template <Scalar T>
 PencilScales estimate_scales(Operator<T>& a, const MassMatrix<T>* mass);
 

@@ -38,6 +38,10 @@ std::vector<double> condition_numbers(const ComplexValues& values, const Complex
   std::vector<int> last_cluster;
   for (const std::complex<double> value : values) {
     const std::vector<int> cluster = places_within(tie(value), value, values);
+    if (cluster.empty()) {  // its tie is not a number
+      conditions.push_back(unknown_condition);
+      continue;
+    }
     if (std::exchange(last_cluster, cluster) == cluster) {
       conditions.push_back(conditions.back());
       continue;
@@ -49,7 +53,8 @@ std::vector<double> condition_numbers(const ComplexValues& values, const Complex
     double overlap = 0;
     if (cluster.size() <= distances.size()) {
       const std::vector<int> partners = places_within(distances[cluster.size() - 1] + tie(value), value, left_values);
-      overlap = least_singular_value(overlaps(partners, cluster));
+      const ComplexMatrix block = overlaps(partners, cluster);
+      if (partners.size() >= cluster.size() && block.allFinite()) overlap = least_singular_value(block);
     }
     conditions.push_back(std::min(1 / overlap, unknown_condition));
   }

@@ -105,6 +105,17 @@ std::optional<HermitianPairs<V>> definite_pairs(DenseMatrix<V> a, DenseMatrix<V>
 }
 
 template <WideScalar V>
+Eigen::VectorXd balance_rows_and_columns(DenseMatrix<V>& a) {
+  Eigen::VectorXd scales(a.rows());
+  int first = 0;
+  int last = 0;
+  require_success(routine_for<V>(LAPACKE_dgebal, LAPACKE_zgebal)(LAPACK_COL_MAJOR, 'S', rows_of(a), a.data(),
+                                                                 stride_of(a), &first, &last, scales.data()),
+                  "a balance");
+  return scales;
+}
+
+template <WideScalar V>
 Schur<V> Schur<V>::of(DenseMatrix<V> a, const ByValue& negligible) {
   const int n = rows_of(a);
   DenseMatrix<V> z(n, n);
@@ -119,7 +130,9 @@ Schur<V> Schur<V>::of(DenseMatrix<V> a, const ByValue& negligible) {
   }
   require_success(status, "the Schur form");
   for (int i = 1; i < n; ++i) {
-    if (std::abs(a(i, i - 1)) <= negligible(a(i, i))) a(i, i - 1) = 0;
+    const double below = std::abs(a(i, i - 1));
+    const double imaginary = std::sqrt(below) * std::sqrt(std::abs(a(i - 1, i)));
+    if (std::max(below, imaginary) <= negligible(a(i, i))) a(i, i - 1) = 0;
   }
   return {std::move(a), std::move(z)};
 }
@@ -185,6 +198,7 @@ DSPMV_INSTANTIATE_WIDE(dense_solution);
 DSPMV_INSTANTIATE_WIDE(orthonormalized);
 DSPMV_INSTANTIATE_WIDE(hermitian_pairs);
 DSPMV_INSTANTIATE_WIDE(definite_pairs);
+DSPMV_INSTANTIATE_WIDE(balance_rows_and_columns);
 DSPMV_INSTANTIATE_WIDE_CLASS(Schur);
 
 }  // namespace dspmv

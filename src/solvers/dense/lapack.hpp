@@ -37,6 +37,10 @@ HermitianPairs<V> hermitian_pairs(DenseMatrix<V> a);
 template <WideScalar V>
 std::optional<HermitianPairs<V>> definite_pairs(DenseMatrix<V> a, DenseMatrix<V> m);
 
+/// Replaces A by D^-1 A D, in which each row is about as long as its column. Returns the diagonal of D.
+template <WideScalar V>
+Eigen::VectorXd balance_rows_and_columns(DenseMatrix<V>& a);
+
 /// A number for each eigenvalue.
 using ByValue = std::function<double(std::complex<double>)>;
 
@@ -50,7 +54,8 @@ class Schur {
   DenseMatrix<V> form;
   DenseMatrix<V> vectors;
 
-  /// A repeated real value often comes out as a pair. It is split if the entry that joins it is `negligible`.
+  /// A repeated real value often comes out as a pair. It is split if it hardly differs from that, by what is
+  /// `negligible`.
   static Schur of(DenseMatrix<V> a, const ByValue& negligible);
 
   [[nodiscard]] std::complex<double> value(Count i) const;

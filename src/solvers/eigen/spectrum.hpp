@@ -84,6 +84,7 @@ enum class Ending : std::uint8_t {
   indefinite,       ///< The preconditioned method has met a negative value.
   miscounted,       ///< The inertia of the factors shows values that the search does not find.
   ill_conditioned,  ///< Without symmetry, a small residual leaves a value uncertain.
+  only_zeros,       ///< All values that are known lie within rounding of 0, and nothing shows that a gap follows.
 };
 
 /// The values come best first, in the sense of `which`, and the vectors in their order.

@@ -3,30 +3,43 @@
 namespace dspmv {
 namespace {
 
-/// Whether each value is known to `widest` of itself, or is a zero on its own scale that stands apart from the rest.
-/// Zeros that do not are only the end of a spectrum that runs on beneath the rounding.
+/// Of the values that are not known to a share of themselves.
+struct Zeros {
+  bool are_tiny = true;    ///< On their own scale.
+  double reach = 0;        ///< Of their bounds.
+  double noise = 0;        ///< Rounding alone may make a value so large.
+  double next = INFINITY;  ///< The least size of a value that is none of them.
+};
+
+/// A pair's scale counts as `softest` at least, and for its error as `typical`.
 template <Scalar T>
-bool are_known(std::span<const PairMeasure> pairs, std::span<const double> others, double widest, double softest) {
-  constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
-  double zeros = 0;  // how far they reach
-  double scale = 0;
-  double next = INFINITY;
+Zeros find_zeros(std::span<const PairMeasure> pairs, std::span<const double> others, double widest, double softest,
+                 double typical) {
+  Zeros zeros;
   for (const PairMeasure& pair : pairs) {
     const double size = std::abs(pair.value);
-    if (pair.error <= widest * size) {
-      next = std::min(next, size);
+    if (pair.is_known_to(widest)) {
+      zeros.next = std::min(zeros.next, size);
       continue;
     }
-    const double own_scale = std::max(pair.scale, softest);
-    const bool is_zero = size <= zero_share<T> * own_scale && pair.error <= 10 * zero_share<T> * own_scale;
-    if (!is_zero) return false;
-    zeros = std::max({zeros, size, pair.error});
-    scale = std::max(scale, own_scale);
+    const double scale = std::max(pair.scale, typical);
+    zeros.are_tiny = zeros.are_tiny && size <= zero_share<T> * std::max(pair.scale, softest) &&
+                     pair.error <= 10 * zero_share<T> * scale;
+    zeros.reach = std::max({zeros.reach, size, pair.error});
+    zeros.noise = std::max(zeros.noise, 16 * std::numeric_limits<Real<T>>::epsilon() * scale);
   }
   for (const double size : others) {
-    if (size > 16 * epsilon * scale) next = std::min(next, size);
+    if (size > zeros.noise) zeros.next = std::min(zeros.next, size);
   }
-  return zeros <= widest_bound * next;
+  return zeros;
+}
+
+/// Zeros that do not stand apart from the rest are only the end of a spectrum that runs on beneath the rounding.
+Ending ending_for(const Zeros& zeros, const GapTest& has_gap, Ending if_unknown) {
+  if (!zeros.are_tiny || zeros.reach > widest_bound * zeros.next) return if_unknown;
+  const bool stand_apart =
+      zeros.reach == 0 || std::isfinite(zeros.next) || (has_gap && has_gap(zeros.reach, zeros.noise));
+  return stand_apart ? Ending::converged : Ending::only_zeros;
 }
 
 template <Scalar T>
@@ -92,7 +105,7 @@ void rayleigh_ritz(const Pencil<T>& pencil, Basis<T>& basis, int count, const Sp
     const DenseMatrix<V> m = projected(pencil, pencil.mass, basis, count, basis, count);
     on_root(comm, [&] {
       const std::optional<HermitianPairs<V>> pairs = definite_pairs<V>(a, m);
-      if (!pairs) throw bad_input("the mass matrix leaves fewer than {} finite eigenvalues; lower -k", count);
+      if (!pairs) throw bad_input("the mass matrix leaves fewer than {} finite eigenvalues; lower -k", options.count);
       a = pairs->vectors(Eigen::indexing::all, options.best_first(std::span(pairs->values.data(), count)));
     });
     share_from_root(comm, a);
@@ -102,11 +115,12 @@ void rayleigh_ritz(const Pencil<T>& pencil, Basis<T>& basis, int count, const Sp
 
 template <Scalar T>
 Spectrum<T> judged(const Pencil<T>& pencil, Basis<T> vectors, std::span<const PairMeasure> pairs,
-                   std::span<const double> others, const SpectrumOptions& options) {
+                   std::span<const double> others, const SpectrumOptions& options, const GapTest& has_gap) {
   Spectrum<T> spectrum = spectrum_of(pencil.scales, std::move(vectors), pairs, options);
-  if (!options.tolerance && !are_known<T>(pairs, others, widest_bound, pencil.scales.softest)) {
-    spectrum.ending = Ending::at_rounding;
-  }
+  if (options.tolerance || spectrum.ending != Ending::converged) return spectrum;
+  const double softest = pencil.scales.softest;
+  spectrum.ending =
+      ending_for(find_zeros<T>(pairs, others, widest_bound, softest, softest), has_gap, Ending::at_rounding);
   return spectrum;
 }
 
@@ -123,9 +137,9 @@ Spectrum<ComplexOf<T>> judged_general(const Pencil<T>& pencil, Basis<ComplexOf<T
   Spectrum<ComplexOf<T>> spectrum = spectrum_of(pencil.scales, std::move(vectors), pairs, options);
   for (const std::complex<double> value : values) spectrum.imaginary_parts.push_back(value.imag());
   spectrum.conditions = std::move(conditions);
-  if (spectrum.ending == Ending::converged && !are_known<T>(pairs, others, 1e-3, pencil.scales.typical)) {
-    spectrum.ending = Ending::ill_conditioned;
-  }
+  const Zeros zeros = find_zeros<T>(pairs, others, 1e-3, pencil.scales.softest, pencil.scales.typical);
+  const GapTest is_waived = [&](double /*reach*/, double /*noise*/) { return options.tolerance.has_value(); };
+  if (spectrum.ending == Ending::converged) spectrum.ending = ending_for(zeros, is_waived, Ending::ill_conditioned);
   return spectrum;
 }
 

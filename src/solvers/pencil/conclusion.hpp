@@ -33,11 +33,15 @@ Basis<To> copy_columns(const Context& context, Basis<T>& basis, int count) {
   return copy;
 }
 
+/// For a list of nothing but zeros, beside which no other value is known. It is told how far their bounds reach, and
+/// how large rounding may make a value, and says whether a gap follows.
+using GapTest = std::function<bool(double reach, double noise)>;
+
 /// Of the first columns of `vectors`, which these `pairs` describe. It has converged if they are accurate, which says
 /// nothing of completeness. `others` are the sizes of some values that come next.
 template <Scalar T>
 Spectrum<T> judged(const Pencil<T>& pencil, Basis<T> vectors, std::span<const PairMeasure> pairs,
-                   std::span<const double> others, const SpectrumOptions& options);
+                   std::span<const double> others, const SpectrumOptions& options, const GapTest& has_gap = nullptr);
 
 /// The same without symmetry. It measures the vectors, and gives them length 1.
 template <Scalar T>

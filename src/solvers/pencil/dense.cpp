@@ -150,6 +150,7 @@ Spectrum<ComplexOf<T>> dense_general(const Pencil<T>& pencil, const SpectrumOpti
   std::vector<double> conditions;
   solve_on_root(pencil, options, [&](StandardForm<V>& form, int count) {
     const auto n = static_cast<int>(form.c.rows());
+    const Eigen::VectorXd balance = balance_rows_and_columns<V>(form.c);
     const double rounding = rounding_of(form.c);
     const ByValue tie = [&](std::complex<double> /*value*/) { return rounding; };
     Schur<V> schur = Schur<V>::of(std::move(form.c), tie);
@@ -160,8 +161,11 @@ Spectrum<ComplexOf<T>> dense_general(const Pencil<T>& pencil, const SpectrumOpti
     // Vectors of the form, scaled so that those of the pencil have length 1.
     const auto find = [&](Hand hand, int columns) {
       const ComplexMatrix small = independent_eigenvectors(schur, columns, hand, tie);
-      vectors = mapped<V>(
-          [&](const DenseMatrix<V>& x) { return form.expanded(dense_product<V>(schur.vectors, x), hand); }, small);
+      const Eigen::VectorXd factors = hand == Hand::right ? balance : balance.cwiseInverse();
+      const auto expand = [&](const DenseMatrix<V>& x) {
+        return form.expanded(factors.asDiagonal() * dense_product<V>(schur.vectors, x), hand);
+      };
+      vectors = mapped<V>(expand, small);
       const Eigen::VectorXd scales = vectors.colwise().norm().cwiseInverse();
       return ComplexMatrix(small * scales.asDiagonal());
     };

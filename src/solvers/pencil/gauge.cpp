@@ -111,8 +111,9 @@ std::vector<PairMeasure> PairGauge<T>::measure_block(Basis<T>& basis, int first,
     const double looseness = std::max(1.0, size / scales.typical);
     const double weighted = std::sqrt(square(2, j) * looseness);
     const double plain = pencil_.mass == nullptr ? residual : INFINITY;
-    pair.error = ((is_hermitian ? std::min(weighted, plain) : residual) / pair.unit) + (4 * epsilon * pair.scale);
     pair.noise = epsilon * std::max(pair.scale, std::sqrt(square(4, j)) / pair.unit);
+    pair.error = is_hermitian ? (std::min(weighted, plain) / pair.unit) + (4 * epsilon * pair.scale)
+                              : pair.residual + (4 * pair.noise);
   }
   return pairs;
 }

@@ -17,6 +17,8 @@ struct PairMeasure {
   double scale = 0;     ///< About |x|^H |A| |x|, the pair's own norm of A.
   double error = 0;     ///< Of the value. Without symmetry, it must still be multiplied by the condition number.
   double noise = 0;     ///< About what rounding leaves of that error.
+
+  [[nodiscard]] bool is_known_to(double share) const { return error <= share * std::abs(value); }
 };
 
 /// Measures columns of a basis as eigenvectors, each with fresh products. Every member is collective.

@@ -48,7 +48,7 @@ class Lobpcg {
   void advance() {
     std::vector<PairMeasure> pairs;
     std::vector<int> moving;
-    const auto is_done = [&] { return count_accepted(pairs) >= options_.count; };
+    const auto is_done = [&] { return count_accepted(pairs) >= count_needed(pairs); };
     for (int first = 0; first < block_; first += block_width) {
       const std::vector<PairMeasure> block = gauge_.measure_block(basis_, first, block_width);
       pairs.insert(pairs.end(), block.begin(), block.end());
@@ -107,6 +107,14 @@ class Lobpcg {
     return static_cast<int>(std::ranges::find_if_not(pairs, is_accepted) - pairs.begin());
   }
 
+  /// A list that ends in zeros must be followed up to the first value that is none.
+  [[nodiscard]] int count_needed(const std::vector<PairMeasure>& pairs) const {
+    const int most = options_.tolerance ? 0 : std::min(count_accepted(pairs) + 1, block_ - 1);
+    int count = options_.count;
+    while (count < most && !pairs[count - 1].is_known_to(widest_bound)) ++count;
+    return count;
+  }
+
   void report(Activity activity, const std::vector<PairMeasure>& pairs) {
     const double worst = std::ranges::max(std::span(pairs).first(options_.count), {}, &PairMeasure::relative).relative;
     driver_.report({activity, iterations_, std::min(options_.count, count_accepted(pairs)), worst});
@@ -156,16 +164,16 @@ class Lobpcg {
   /// The worst pair must gain a digit every so often. If it is near the rounding, it has done what it can.
   void watch_progress(const std::vector<PairMeasure>& pairs) {
     double worst = 0;
-    for (int i = 0; i < options_.count; ++i) worst = std::max(worst, excess(pairs[i]));
+    const std::span needed = std::span(pairs).first(count_needed(pairs));
+    for (const PairMeasure& pair : needed) worst = std::max(worst, excess(pair));
     if (worst < best_excess_ / 10) {
       best_excess_ = worst;
       best_at_ = iterations_;
     }
     const Count waited = iterations_ - best_at_;
     if (waited > 20) leniency_ = 1000;
-    const bool is_at_rounding = std::ranges::all_of(std::span(pairs).first(options_.count), [&](const auto& pair) {
-      return excess(pair) <= 1 || pair.error <= leniency_ * pair.noise;
-    });
+    const bool is_at_rounding = std::ranges::all_of(
+        needed, [&](const auto& pair) { return excess(pair) <= 1 || pair.error <= leniency_ * pair.noise; });
     if (waited > (is_at_rounding || options_.may_give_way ? 50 : 2000)) {
       ending_ = is_at_rounding ? Ending::at_rounding : Ending::stalled;
     }
@@ -173,13 +181,17 @@ class Lobpcg {
 
   /// The list is complete if no value lies below its last but those that have been accepted.
   void probe(const std::vector<PairMeasure>& pairs) {
-    const int count = options_.count;
+    const int count = count_needed(pairs);
     const int accepted = std::min(count_accepted(pairs), block_ - 1);
     const double last = pairs[count - 1].value.real();
     const double tie = 2 * std::ranges::max(std::span(pairs).first(count), {}, &PairMeasure::error).error;
     const auto ties = [&](int i) { return pairs[i].value.real() <= last + (2 * tie); };
-    splits_tie_ = ties(count);
+    splits_tie_ = pairs[options_.count].value.real() <= pairs[options_.count - 1].value.real() + (2 * tie);
     const double bar = ties(accepted) ? last - tie : last + tie;
+    if (!options_.tolerance && !pairs[count - 1].is_known_to(widest_bound)) {
+      ending_ = Ending::only_zeros;
+      return;
+    }
     if (bar <= 0) {  // and A has no negative values
       ending_ = Ending::converged;
       return;

@@ -9,7 +9,8 @@ namespace dspmv {
 /// The sizes by which the pairs of a pencil are judged. A row's stiffness is the length of its row of A over its mass.
 struct PencilScales {
   // Of this rank's rows.
-  std::vector<double> lengths{};  ///< In A.
+  std::vector<double> lengths{};  ///< In A, or without symmetry those of its columns.
+  std::vector<double> masses{};   ///< The diagonal of M, if there is one.
   std::vector<double> weights{};  ///< The masses. A row that a penalty holds, or that has no mass, gets more.
 
   // Lower bounds on the 2-norms. That of M is 0 if there is none.
@@ -19,6 +20,7 @@ struct PencilScales {
   double softest = 1;  ///< Only a few rows are less stiff.
   double typical = 1;  ///< The median.
   double stiffest = 1;
+  double infinity = 1;       ///< Beyond it, rounding in M could make an infinite eigenvalue look finite.
   Index rows_with_mass = 0;  ///< There are no more finite eigenvalues.
 
   /// A penalty or a row without mass weighs as one that is so many times as stiff as a typical row.

@@ -20,7 +20,12 @@ double forecast_iterations(Operator<T>& shifted, int count) {
   const double width = spectrum.nodes.cwiseAbs().maxCoeff();
   const double share = (2.0 * count + 8) / static_cast<double>(shifted.domain().total());
   double radius = width;
-  while (radius > 1e-12 * width && spectrum.share_below(radius) - spectrum.share_below(-radius) > share) radius *= 0.9;
+  const double least = 1e-10 * width;
+  while (radius > least && spectrum.share_below(radius) - spectrum.share_below(-radius) > share) radius *= 0.9;
+  if (radius <= least) {  // S itself is a value with many copies, which need only be told from the next
+    const Eigen::ArrayXd distances = spectrum.nodes.cwiseAbs();
+    radius = (distances > 1e4 * least).select(distances, width).minCoeff();
+  }
   return (40 + (2.0 * count)) * (width == 0 ? 1 : width / radius);
 }
 
@@ -94,7 +99,13 @@ Spectrum<T> reduced_lanczos(const Pencil<T>& pencil, MassPower<T>* root, const S
   rayleigh_ritz(pencil, vectors, count, options);
 
   const std::vector<PairMeasure> pairs = PairGauge<T>(pencil).measure(vectors, count);
-  Spectrum<T> spectrum = judged(pencil, std::move(vectors), pairs, {}, options);
+  // The search mixes all values within its tolerance, which in double precision is far above the noise. So a spectrum
+  // that ran on from the zeros would show in their values.
+  const GapTest has_gap = [&](double /*reach*/, double noise) {
+    return !is_single_precision<T> &&
+           std::ranges::all_of(pairs, [&](const PairMeasure& pair) { return std::abs(pair.value) <= noise; });
+  };
+  Spectrum<T> spectrum = judged(pencil, std::move(vectors), pairs, {}, options, has_gap);
   // The search takes values within its tolerance for equal.
   double tie = 2 * reduced_tolerance<T> * found.norm;
   if (options.near) {

@@ -4,6 +4,7 @@
 #include "solvers/driver.hpp"
 #include "solvers/pencil/conclusion.hpp"
 #include "solvers/pencil/methods.hpp"
+#include "solvers/schur/inverted_pencil.hpp"
 #include "solvers/schur/pole.hpp"
 
 namespace dspmv {
@@ -13,20 +14,36 @@ namespace {
 template <Scalar T>
 struct SidePairs {
   Basis<T> basis;
-  ComplexMatrix coefficients;  ///< Of each eigenvector in the basis.
+  ComplexMatrix coefficients;  ///< Of each eigenvector in the basis, which give it length 1.
   ComplexValues values;
 };
 
+/// What a search works on.
 template <Scalar T>
-SidePairs<T> pairs_of(const Context& context, KrylovSchur<T>& search, const Transformation<T>& transformation) {
+struct SideOperator {
+  Operator<T>& a;
+  Operator<T>* lift = nullptr;  ///< As of an InvertedPencil.
+};
+
+template <Scalar T>
+SidePairs<T> pairs_of(const Pencil<T>& pencil, KrylovSchur<T>& search, SideOperator<T> side,
+                      const Transformation<T>& transformation) {
+  const Context& context = pencil.context();
   const int count = search.locked();
   const Schur<Wide<T>> schur = search.schur_form();
-  SidePairs<T> pairs{transformation.is_inverted ? search.purified() : copy_columns<T>(context, search.basis(), count),
-                     ComplexMatrix(count, count),
-                     {}};
+  SidePairs<T> pairs{
+      side.lift != nullptr ? search.purified(*side.lift) : copy_columns<T>(context, search.basis(), count),
+      ComplexMatrix(count, count),
+      {}};
+  const ComplexMatrix gram =
+      projected<T>(pencil, nullptr, pairs.basis, count, pairs.basis, count).template cast<std::complex<double>>();
   on_root(context.comm, [&] {
     const ByValue tie = [&](auto image) { return transformation.tie(image) * transformation.stretch(image); };
     pairs.coefficients = independent_eigenvectors(schur, count, Hand::right, tie);
+    const ComplexMatrix images = dense_product<Complex<double>>(gram, pairs.coefficients);
+    for (int j = 0; j < count; ++j) {
+      pairs.coefficients.col(j) /= std::sqrt(std::abs(pairs.coefficients.col(j).dot(images.col(j))));
+    }
   });
   share_from_root(context.comm, pairs.coefficients);
   for (int i = 0; i < count; ++i) pairs.values.push_back(transformation.value_of(schur.value(i)));
@@ -37,7 +54,7 @@ template <Scalar T>
 class GeneralSearch {
  public:
   /// `inverse` is the factor of the two operators that has a pole, or null.
-  GeneralSearch(const Pencil<T>& pencil, Operator<T>& a, Operator<T>& adjoint, ShiftedInverse<T>* inverse,
+  GeneralSearch(const Pencil<T>& pencil, SideOperator<T> a, SideOperator<T> adjoint, ShiftedInverse<T>* inverse,
                 const SpectrumOptions& options, const Monitor<T>& monitor)
       : pencil_(pencil), a_(a), adjoint_(adjoint), inverse_(inverse), options_(options), driver_(monitor) {
     if (inverse != nullptr) pole_ = std::make_unique<Pole<T>>(*inverse, of_right_, pencil.scales);
@@ -96,7 +113,8 @@ class GeneralSearch {
   [[nodiscard]] bool is_done() const { return left_ && left_->is_done(); }
 
   [[nodiscard]] Count limit() const {
-    return options_.may_give_way ? std::min<Count>(options_.most_iterations, 30'000) : options_.most_iterations;
+    return options_.may_give_way ? std::min<Count>(options_.most_iterations, pole_ ? 5000 : 30'000)
+                                 : options_.most_iterations;
   }
 
   /// If the list ends in a tie, the second search may break it another way, so it takes some more values.
@@ -106,7 +124,7 @@ class GeneralSearch {
     of_left_.wanted.count = static_cast<int>(std::min<Index>(finite, right_.locked() + (right_.splits_tie() ? 8 : 0)));
     if (options_.basis) of_left_.wanted.basis = *options_.basis + of_left_.wanted.count - options_.count;
     of_left_.wanted.seed = ~options_.seed;
-    left_ = std::make_unique<KrylovSchur<T>>(adjoint_, of_left_, finite);
+    left_ = std::make_unique<KrylovSchur<T>>(adjoint_.a, of_left_, finite);
   }
 
   void begin_left() {
@@ -125,7 +143,7 @@ class GeneralSearch {
     using C = Complex<double>;
     const Comm& comm = pencil_.context().comm;
     if (!is_done()) return std::vector(right.values.size(), unknown_condition);
-    SidePairs<T> left = pairs_of(pencil_.context(), *left_, of_left_);
+    SidePairs<T> left = pairs_of(pencil_, *left_, adjoint_, of_left_);
     const ComplexMatrix masses =
         projected(pencil_, pencil_.mass, left.basis, left_->locked(), right.basis, right_.locked())
             .template cast<std::complex<double>>();
@@ -145,11 +163,14 @@ class GeneralSearch {
 
   void extract() {
     const int count = right_.locked();
-    SidePairs<T> right = pairs_of(pencil_.context(), right_, of_right_);
+    SidePairs<T> right = pairs_of(pencil_, right_, a_, of_right_);
     Basis<ComplexOf<T>> vectors = copy_columns<ComplexOf<T>>(pencil_.context(), right.basis, count);
     vectors.rotate(0, count, elements_of<ComplexOf<T>>(right.coefficients));
     std::vector<double> others;
-    if (const auto next = right_.next()) others.push_back(std::abs(of_right_.value_of(*next)));
+    const auto add_other = [&](std::complex<double> value) { others.push_back(std::abs(value)); };
+    if (const auto next = right_.next()) add_other(of_right_.value_of(*next));
+    for (int i = count; is_done() && i < left_->locked(); ++i)
+      add_other(of_left_.value_of(left_->schur_form().value(i)));
     result_ = judged_general(pencil_, std::move(vectors), right.values, conditions_of(right), others, options_);
     result_.splits_tie = right_.splits_tie() && result_.ending == Ending::converged;
     result_.algorithm = pole_ ? Algorithm::shift_invert : Algorithm::schur;
@@ -159,8 +180,8 @@ class GeneralSearch {
   }
 
   Pencil<T> pencil_;
-  Operator<T>& a_;
-  Operator<T>& adjoint_;
+  SideOperator<T> a_;
+  SideOperator<T> adjoint_;
   ShiftedInverse<T>* inverse_;
   const SpectrumOptions& options_;
   Driver<T> driver_;
@@ -168,7 +189,7 @@ class GeneralSearch {
       .wanted = options_, .is_inverted = inverse_ != nullptr, .stiffness = pencil_.scales.softest};
   Transformation<T> of_left_ = of_right_;
   std::unique_ptr<Pole<T>> pole_;
-  KrylovSchur<T> right_{a_, of_right_, pencil_.scales.rows_with_mass};
+  KrylovSchur<T> right_{a_.a, of_right_, pencil_.scales.rows_with_mass};
   std::unique_ptr<KrylovSchur<T>> left_;
 
   Spectrum<ComplexOf<T>> result_;
@@ -181,16 +202,18 @@ Spectrum<ComplexOf<T>> general_at_end(const Pencil<T>& pencil, Operator<T>& adjo
                                       const SpectrumOptions& options, const Monitor<T>& monitor) {
   Product<T> right({inverse_mass, &pencil.a});
   Product<T> left({inverse_mass, &adjoint});
-  return GeneralSearch<T>(pencil, right, left, nullptr, options, monitor).run();
+  return GeneralSearch<T>(pencil, {right}, {left}, nullptr, options, monitor).run();
 }
 
 template <Scalar T>
 Spectrum<ComplexOf<T>> general_near(const Pencil<T>& pencil, ShiftedInverse<T>& inverse, const SpectrumOptions& options,
                                     const Monitor<T>& monitor) {
   const std::unique_ptr<Operator<T>> adjoint = inverse.adjoint();
-  Product<T> right({&inverse, pencil.mass});
-  Product<T> left({adjoint.get(), pencil.mass});
-  return GeneralSearch<T>(pencil, right, left, &inverse, options, monitor).run();
+  InvertedPencil<T> right(pencil, inverse);
+  InvertedPencil<T> left(pencil, *adjoint);
+  return GeneralSearch<T>(pencil, {right.weighted(), &right.lift()}, {left.weighted(), &left.lift()}, &inverse, options,
+                          monitor)
+      .run();
 }
 
 DSPMV_INSTANTIATE(general_at_end);

@@ -159,9 +159,9 @@ void KrylovSchur<T>::settle() {
 }
 
 template <Scalar T>
-Basis<T> KrylovSchur<T>::purified() {
+Basis<T> KrylovSchur<T>::purified(Operator<T>& lift) {
   Basis<T> images(a_.context(), a_.domain(), locked_);
-  for (int i = 0; i < locked_; ++i) a_.multiply(basis()[i], images[i], {});
+  for (int i = 0; i < locked_; ++i) lift.multiply(basis()[i], images[i], {});
   DenseMatrix<V> inverse = DenseMatrix<V>::Identity(locked_, locked_);
   on_root(a_.context().comm, [&] {
     const std::optional<DenseMatrix<V>> solution = dense_solution<V>(schur_form().form, inverse);

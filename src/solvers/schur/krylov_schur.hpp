@@ -31,9 +31,9 @@ class KrylovSchur {
   /// Locks the best that it has.
   void settle();
 
-  /// Applies the operator once more to the locked vectors, in a copy. That removes what the random vectors left in rows
-  /// that have no mass, or a penalty. No image may be zero.
-  [[nodiscard]] Basis<T> purified();
+  /// Applies the operator once more to the locked vectors, in a copy and in the form that `lift` has. That removes what
+  /// the random vectors left in the rows of a penalty. No image may be zero.
+  [[nodiscard]] Basis<T> purified(Operator<T>& lift);
 
   [[nodiscard]] bool is_done() const { return is_done_; }
   [[nodiscard]] bool has_full_list() const { return locked_ >= count_; }

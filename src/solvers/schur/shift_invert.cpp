@@ -5,6 +5,7 @@
 #include "solvers/driver.hpp"
 #include "solvers/pencil/conclusion.hpp"
 #include "solvers/pencil/methods.hpp"
+#include "solvers/schur/inverted_pencil.hpp"
 #include "solvers/schur/pole.hpp"
 #include "solvers/schur/spectrum_end.hpp"
 
@@ -70,12 +71,14 @@ class ShiftInvert {
   /// Makes the result. Returns the distance of the nearest value that it knows outside the list.
   double extract() {
     const int found = search_.locked();
-    Basis<T> vectors = search_.purified();
+    Basis<T> vectors = search_.purified(inverted_.lift());
     rayleigh_ritz(pencil_, vectors, found, transformation_.wanted);
     std::vector<PairMeasure> pairs = PairGauge<T>(pencil_).measure(vectors, found);
     std::vector<std::complex<double>> others;
     for (; std::ssize(pairs) > options_.count; pairs.pop_back()) others.push_back(pairs.back().value);
     if (const auto next = search_.next()) others.push_back(transformation_.value_of(*next));
+
+    worst_residual_ = std::ranges::max(pairs, {}, &PairMeasure::relative).relative;
 
     std::vector<double> sizes;
     double nearest = INFINITY;
@@ -83,7 +86,10 @@ class ShiftInvert {
       sizes.push_back(std::abs(value));
       nearest = std::min(nearest, distance(value));
     }
-    result_ = judged(pencil_, std::move(vectors), pairs, sizes, options_);
+    const GapTest has_gap = [&](double reach, double /*noise*/) {
+      return count_around(0, 4 * reach, reach) == count_around(0, 4 * reach / widest_bound, reach);
+    };
+    result_ = judged(pencil_, std::move(vectors), pairs, sizes, options_, has_gap);
     return nearest;
   }
 
@@ -94,15 +100,23 @@ class ShiftInvert {
     extract();
   }
 
-  /// The eigenvalues within this radius of the target.
+  /// Of A - shift M. If that is singular, the shift moves by a small part of `leeway`, which has a sign.
+  Count negative_pivots_at(double shift, double leeway) {
+    driver_.report({Activity::inertia, iterations(), options_.count, worst_residual_});
+    inverse_.shift_beside(shift, leeway / 64);
+    return inverse_.negative_pivots();
+  }
+
+  /// The eigenvalues within this radius of a point.
+  Count count_around(double center, double radius, double leeway) {
+    const Count below = negative_pivots_at(center - radius, -leeway);
+    return negative_pivots_at(center + radius, leeway) - below;
+  }
+
+  /// The same for the target. At an end of the spectrum, one side is known.
   Count count_within(double radius, double tie) {
-    const double scale = std::max(pencil_.scales.norm, std::numeric_limits<double>::min());
-    const auto pivots_at = [&](double direction) {
-      driver_.report({Activity::inertia, iterations(), options_.count, std::ranges::max(result_.residuals) / scale});
-      inverse_.shift_beside(end_.shift + (direction * radius), direction * tie / 64);
-      return inverse_.negative_pivots();
-    };
-    return options_.near ? pivots_at(1) - pivots_at(-1) : std::abs(pivots_at(-side()) - end_.negative_pivots);
+    if (options_.near) return count_around(end_.shift, radius, tie);
+    return std::abs(negative_pivots_at(end_.shift - (side() * radius), -side() * tie) - end_.negative_pivots);
   }
 
   [[nodiscard]] Count listed_within(double radius) const {
@@ -144,11 +158,12 @@ class ShiftInvert {
   Driver<T> driver_;
   Transformation<T> transformation_{.wanted = options_, .is_inverted = true, .stiffness = pencil_.scales.softest};
   Pole<T> pole_{inverse_, transformation_, pencil_.scales};
-  Product<T> operator_{{&inverse_, pencil_.mass}};
-  KrylovSchur<T> search_{operator_, transformation_, pencil_.scales.rows_with_mass};
+  InvertedPencil<T> inverted_{pencil_, inverse_};
+  KrylovSchur<T> search_{inverted_.weighted(), transformation_, pencil_.scales.rows_with_mass};
   SpectrumEnd end_;  ///< Or the point that the user has named.
   int setbacks_ = 0;
 
+  double worst_residual_ = 0;
   std::optional<Ending> ending_;
   Spectrum<T> result_;
 };

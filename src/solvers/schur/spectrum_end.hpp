@@ -25,18 +25,19 @@ SpectrumEnd find_spectrum_end(ShiftedInverse<T>& inverse, const PencilScales& sc
   if (side < 0 && pivots == 0) return {inverse.shift().real(), 0};
 
   // Unknowns without mass have negative pivots of their own, at any shift.
-  const Count at_infinity = pivots_at(side * 1e8 * scales.stiffest);
+  const Count at_infinity = pivots_at(side * scales.infinity);
   double inner = 0;
   std::optional<double> within_list;  // a shift that leaves at most `count` values beyond it
-  while (pivots != at_infinity && std::abs(outer) < 1e8 * scales.stiffest) {
+  for (double growth = side < 0 ? 64 : 4; pivots != at_infinity && std::abs(outer) < scales.infinity; growth *= 2) {
     inner = outer;
     if (!within_list && std::abs(pivots - at_infinity) <= count) within_list = inner;
-    outer *= side < 0 ? 64 : 4;
+    outer = side * std::min(growth * std::abs(outer), scales.infinity);
     pivots = pivots_at(outer);
   }
-  constexpr int most_halvings = 12;
+  const auto is_wide = [&] { return inner != 0 && outer / inner > 4; };
+  constexpr int most_halvings = 14;
   for (int i = 0; i < most_halvings && std::abs(outer - inner) > std::abs(inner - within_list.value_or(inner)); ++i) {
-    const double middle = (outer + inner) / 2;
+    const double middle = is_wide() ? side * std::sqrt(outer * inner) : (outer + inner) / 2;
     const Count beyond = std::abs(pivots_at(middle) - at_infinity);
     (beyond == 0 ? outer : inner) = inverse.shift().real();
     if (!within_list && beyond > 0 && beyond <= count) within_list = inner;
