@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "core/standard.hpp"
 #include "core/text.hpp"
 #include "io/output/output.hpp"
 #include "jobs/runtime/solving.hpp"
@@ -51,8 +52,8 @@ double SpectrumReport<T>::bound_of(int i) const {
 template <Scalar T>
 std::vector<Complex<double>> SpectrumReport<T>::complex_values() const {
   std::vector<Complex<double>> values(results_.values.size());
-  std::ranges::transform(results_.values, results_.imaginary_parts, values.begin(),
-                         [](double re, double im) { return Complex<double>(re, im + 0.0); });
+  std::ranges::transform(results_.complex_values(), values.begin(),
+                         [](std::complex<double> z) { return from_standard(z); });
   return values;
 }
 
@@ -162,6 +163,12 @@ std::string SpectrumReport<T>::why_unknown() const {
   }
   const int worst = least_known();
   if (!spectrum_.bounds.empty()) {
+    if (bound_of(worst) <= 1e-3 * std::abs(results_.values[worst])) {
+      return fmt::format(
+          "a residual is still {:.1e}, and rounding in {} allows this method no less. Try another --method, or give a "
+          "wider --tol",
+          std::ranges::max(results_.residuals), precision_name<T>);
+    }
     return fmt::format(
         "the value {} is known only to within {:.1e}, and rounding in {} allows this method no better. {} another "
         "--method, or give --tol to accept such bounds",

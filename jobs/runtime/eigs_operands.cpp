@@ -79,8 +79,9 @@ ChangedMatrix<T> load_changed(const Run& run, const MatrixSource& source, const 
   rows = symmetrized_as_asked<T>(run, std::move(rows), transforms, source.name());
   const bool is_symmetric = transforms.symmetrization != Symmetrization::none ||
                             test_symmetry(reading, upload<T>(run.context(), rows, Lifetime::consumed), source.name());
-  if (transforms.laplacian != Laplacian::none)
+  if (transforms.laplacian != Laplacian::none) {
     rows = laplacian_of(run.comm(), rows, transforms.laplacian, source.name());
+  }
   // A degree or a half may lie beyond the range of T.
   const int exponent = transforms == Transforms() ? 0 : normalize(run.comm(), rows.local.values);
   return {upload_input<T>(run, std::move(rows), Lifetime::consumed), exponent, is_symmetric};

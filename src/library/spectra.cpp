@@ -102,12 +102,11 @@ GeneralEigenpairs<Real<T>> solve_general(LinearMap<T>& a, StoredMatrix<T>* mass,
   request.is_general = true;
   Eigenproblem problem(a, mass, request);
   auto [common, results] = outcome_of(problem.template solve<ComplexOf<T>>(), problem.exponent());
-  std::vector<std::complex<double>> values;
-  for (std::size_t i = 0; i < results.values.size(); ++i)
-    values.emplace_back(results.values[i], results.imaginary_parts[i]);
-  return {
-      common.converged,  common.obstacle,  common.splits_tie,  common.iterations,
-      std::move(values), common.residuals, results.conditions, for_user(a.rows().comm(), std::move(results.sides[0]))};
+
+  return {common.converged,         common.obstacle,
+          common.splits_tie,        common.iterations,
+          results.complex_values(), common.residuals,
+          results.conditions,       for_user(a.rows().comm(), std::move(results.sides[0]))};
 }
 
 /// Collective.

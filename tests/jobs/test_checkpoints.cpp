@@ -64,8 +64,7 @@ void check_left_alone(const Folder& folder, const Command& command, const std::s
 /// What a solver found: the values, or the norm of the residual.
 std::vector<double> answer_of(const Outcome& outcome) {
   const Json& result = outcome.report["result"];
-  return result.contains("values") ? result["values"].get<std::vector<double>>()
-                                   : std::vector{result.value("residual_norm", -1.0)};
+  return result.contains("values") ? parts_of_values(outcome) : std::vector{result.value("residual_norm", -1.0)};
 }
 
 void check_resumes_to_the_answer(const Folder& folder, const Command& command, double bound) {
@@ -167,6 +166,20 @@ TEST_CASE("a checkpoint resumes on other ranks, and in another partition", "[res
   });
   const bool is_square = command.front() == "eigs";
   check_resumes_to_the_answer(folder, with(command, {"--partition", is_square ? "graph" : "rows"}), 1e-6);
+}
+
+TEST_CASE("stored checkpoints of the methods for a pencil resume", "[restarts]") {
+  const std::string beam = "gen:elasticity:6x3x3";
+  const auto [method, options] = GENERATE_COPY(table<std::string, Command>(
+      {{"preconditioned", {beam, "--mass", beam + ",mass", "-k", "2", "--which", "smallest"}},
+       {"shift-invert", {"gen:poisson5:14x13", "-k", "2", "--near", "1"}},
+       {"general", {"gen:uniform:90x90,per_row=5", "--general", "-k", "1", "--basis", "12"}}}));
+  if (method == "shift-invert" && !has_direct_solver()) return;
+  CAPTURE(method);
+  const Folder folder;
+  on_root(world(),
+          [&] { std::filesystem::copy(fmt::format("checkpoints/format-2-{}.h5", method), folder / "state.h5"); });
+  check_resumes_to_the_answer(folder, with({"eigs"}, options), 1e-9);
 }
 
 // The files of "format-1" lack the last fields, which those of "format-1-long" have.

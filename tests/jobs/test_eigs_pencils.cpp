@@ -36,15 +36,6 @@ std::vector<double> modes_in(Range modes, const auto& value) {
   return values;
 }
 
-/// Both parts of each value, in turn.
-std::vector<double> parts_of_values(const Outcome& outcome) {
-  CHECK(outcome.exit == 0);
-  CHECK(outcome.report["verification"]["status"] == "passed");
-  std::vector<double> parts;
-  for (const Json& value : outcome.report["result"]["values"]) parts.insert(parts.end(), {value[0], value[1]});
-  return parts;
-}
-
 bool lacks(const std::string& method) {
   return method == "shift-invert" && !has_direct_solver();
 }
@@ -185,19 +176,18 @@ TEST_CASE("a conjugate pair is not split, and each value has its condition", "[e
   if (method == "shift-invert") command = with(command, {"--near", "5"});
   CAPTURE(method);
   const Outcome outcome = run(folder, with(command, {"-o", folder / "e.h5"}));
-  check_close(parts_of_values(outcome), {3, -2, 3, 2, 5, 0}, 1e-10);
+  check_values(outcome, {3, -2, 3, 2, 5, 0}, 1e-10);
   check_close(outcome.report["result"]["conditions"], {1, 1, 1.25}, 1e-8);
   check_close(load_vector(folder / "e.h5:/conditions", 3), {1, 1, 1.25}, 1e-8);
   if (method == "iterative") return;
-  check_close(
-      parts_of_values(run(folder, {"eigs", command[1], "--general", "-k", "1", "--method", method, "--near", "3+i"})),
-      {3, 2}, 1e-10);
+  check_values(run(folder, {"eigs", command[1], "--general", "-k", "1", "--method", method, "--near", "3+i"}), {3, 2},
+               1e-10);
 }
 
 TEST_CASE("the dense method balances an oscillator in its own units", "[eigenproblems]") {
   const Folder folder;
   const std::string a = write_square(folder, "a.mtx", 2, {{0, 1, 1}, {1, 0, -1e16}, {1, 1, -2}});
-  check_close(parts_of_values(run(folder, {"eigs", a, "--general", "--all"})), {-1, -1e8, -1, 1e8}, 1e-6);
+  check_values(run(folder, {"eigs", a, "--general", "--all"}), {-1, -1e8, -1, 1e8}, 1e-6);
 }
 
 TEST_CASE("values that rounding could move far are not called converged", "[eigenproblems]") {

@@ -9,12 +9,7 @@ namespace {
 
 std::vector<double> program_values(const Command& command) {
   const Folder folder;
-  const Json values = run(folder, with(command, {"--method", "dense"})).report["result"]["values"];
-  std::vector<double> parts;
-  for (const Json& value : values) {
-    for (const Json& part : value) parts.push_back(part);  // a number is a list of itself
-  }
-  return parts;
+  return parts_of_values(run(folder, with(command, {"--method", "dense"})));
 }
 
 std::vector<double> parts_in_turn(const std::vector<std::complex<double>>& values) {
@@ -40,7 +35,8 @@ TEST_CASE("the library finds modes with a mass, which are orthonormal in it", "[
     check_close({world().sum(std::inner_product(image.begin(), image.end(), modes.vectors[i].begin(), 0.0))}, {i - 1.0},
                 1e-10);
   }
-  CHECK_THROWS_WITH(eigs(k, matrix_from<double>(session, load("gen:poisson5:3x3"))), has("the mass must have the rows"));
+  CHECK_THROWS_WITH(eigs(k, matrix_from<double>(session, load("gen:poisson5:3x3"))),
+                    has("the mass must have the rows"));
 }
 
 TEST_CASE("the library finds values near a point, also of an operator of the user's", "[library]") {

@@ -49,11 +49,19 @@ void check_close(const std::vector<double>& actual, const std::vector<double>& e
   CHECK(std::ranges::equal(actual, expected, [&](double a, double b) { return std::abs(a - b) <= bound; }));
 }
 
+std::vector<double> parts_of_values(const Outcome& outcome) {
+  std::vector<double> parts;
+  for (const Json& value : outcome.report["result"].value("values", Json::array())) {
+    for (const Json& part : value) parts.push_back(part);  // a number is a list of itself
+  }
+  return parts;
+}
+
 void check_values(const Outcome& outcome, const std::vector<double>& expected, double bound) {
   CAPTURE(outcome.out, outcome.err);
   CHECK(outcome.exit == 0);
   CHECK(outcome.report["verification"]["status"] == "passed");
-  check_close(outcome.report["result"].value("values", std::vector<double>{}), expected, bound);
+  check_close(parts_of_values(outcome), expected, bound);
 }
 
 }  // namespace dspmv::test

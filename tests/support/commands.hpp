@@ -28,6 +28,9 @@ void check_refused(const Outcome& outcome, const std::string& cause, int exit = 
 
 void check_close(const std::vector<double>& actual, const std::vector<double>& expected, double bound);
 
+/// Those in its report, with the two parts of a complex one in turn.
+std::vector<double> parts_of_values(const Outcome& outcome);
+
 /// That a run passed its check, and reports these values.
 void check_values(const Outcome& outcome, const std::vector<double>& expected, double bound);
 

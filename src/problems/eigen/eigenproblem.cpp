@@ -1,7 +1,7 @@
 #include "problems/eigen/eigenproblem.hpp"
 
 #include "core/text.hpp"
-#include "problems/eigen/attempt_store.hpp"
+#include "problems/eigen/attempts.hpp"
 #include "problems/eigen/scales.hpp"
 #include "problems/rescaling.hpp"
 #include "solvers/direct/blas_threads.hpp"
@@ -14,36 +14,6 @@ namespace {
 bool needs_left_vectors(const EigsRequest& request) {
   if (request.is_general) return !request.near && request.method != EigsMethod::dense;
   return !request.is_symmetric && !request.tolerance;
-}
-
-/// Whether another method might do better.
-bool gives_way(EigsMethod method, Ending ending) {
-  if (ending == Ending::at_rounding || ending == Ending::only_zeros) return method != EigsMethod::shift_invert;
-  return ending == Ending::stalled || ending == Ending::indefinite || ending == Ending::miscounted;
-}
-
-std::string_view setback_of(Ending ending) {
-  if (ending == Ending::only_zeros) return "it has found nothing but zeros";
-  if (ending == Ending::at_rounding) return "rounding hides the values from it";
-  if (ending == Ending::indefinite) return "the matrix has a negative eigenvalue";
-  return ending == Ending::stalled ? "it converges too slowly" : "it misses values";
-}
-
-Error refusal_of_all(const Error& last, const std::vector<std::string>& refusals) {
-  if (refusals.size() == 1) return last;
-  return {last.status(), fmt::format("no method can solve this problem. {}", fmt::join(refusals, ". "))};
-}
-
-/// A run that resumes goes on with the method that wrote its checkpoint.
-std::vector<EigenAttempt> plan_from(EigenAttempt saved, std::vector<EigenAttempt> plan, EigsMethod named) {
-  if (named == EigsMethod::power) return plan;  // whose checkpoints have a key of their own
-  if (named != EigsMethod::automatic && named != saved.method) {
-    throw SharedError(bad_input("the checkpoint is of the {} method; name that, or none, or start anew without it",
-                                name_of(saved.method)));
-  }
-  const auto place = std::ranges::find(plan, saved);
-  if (place == plan.end()) return {{saved.method}};
-  return {place, plan.end()};
 }
 
 /// From M / 2^exponent to M.
@@ -80,8 +50,8 @@ Eigenproblem<T>::Eigenproblem(LinearMap<T>& a, StoredMatrix<T>* mass, const Eigs
       options_(solver_options(request, request.which)) {
   options_.most_sweeps = request.max_sweeps.value_or(options_.most_sweeps);
   options_.takes_fewer = request.takes_fewer;
-  if (mass_)
-    options_.count = collectively(a.rows().comm(), [&] { return options_.count_among(mass_->rows_with_mass()); });
+  const Index finite = mass_ ? mass_->rows_with_mass() : a.rows().total();
+  options_.count = collectively(a.rows().comm(), [&] { return options_.count_among(finite); });
   if (!request.near) return;
   const int to_solver = mass_exponent() - a_.exponent;
   options_.near = {std::ldexp(request.near->real(), to_solver), std::ldexp(request.near->imag(), to_solver)};
@@ -119,51 +89,13 @@ Pencil<T> Eigenproblem<T>::pencil() {
 }
 
 template <Scalar T>
-void Eigenproblem<T>::tell(const std::string& sentence) const {
-  if (notice_) notice_(sentence);
-}
-
-template <Scalar T>
 template <Scalar Result>
 Spectrum<Result> Eigenproblem<T>::follow_plan(const Monitor<T>& monitor, const auto& attempt) {
   const BlasThreads for_small_problems(1);
-  AttemptStore<T> store(monitor.store);
-  const std::optional<PlanProgress> saved = store.saved_progress();
-  std::vector<EigenAttempt> plan = saved ? plan_from(saved->attempt, plan_, request_.method) : plan_;
-  Count earlier = saved ? saved->earlier_iterations : 0;
-  const Observer observer = [&](Progress progress) {
-    progress.iterations += earlier;
-    if (monitor.observer) monitor.observer(progress);
-  };
-
-  std::optional<Spectrum<Result>> best;
-  std::vector<std::string> refusals;
-  while (true) {
-    const EigenAttempt present = plan.front();
-    plan.erase(plan.begin());
-    SpectrumOptions options = options_;
-    options.may_give_way = present.may_give_way && !plan.empty();
-    options.most_iterations = std::max<Count>(1, options.most_iterations - earlier);
-    const Monitor<T> of_attempt{observer,
-                                store.follow({present, earlier}, !options.may_give_way, options.most_iterations)};
-    const std::optional<Error> error = shared_error_of([&] { best = attempt(present.method, options, of_attempt); });
-    if (error) {
-      if (store.is_at_fault() || store.is_unrestored()) throw SharedError(*error);
-      refusals.push_back(fmt::format("{}: {}", name_of(present.method), error->what()));
-    } else {
-      best->history.postpone(earlier);
-      best->iterations = earlier += best->iterations;
-      if (!gives_way(present.method, best->ending)) break;
-      // Only a method that was slow deserves another try.
-      if (best->ending != Ending::stalled) std::erase(plan, EigenAttempt{present.method});
-    }
-    if (plan.empty() && !best) throw SharedError(refusal_of_all(*error, refusals));
-    if (plan.empty()) break;
-    tell(fmt::format("the {} method gives way to {}: {}", name_of(present.method), name_of(plan.front().method),
-                     error ? error->what() : setback_of(best->ending)));
-  }
-  restore_mass(a_.plain->context(), best.value(), mass_exponent());
-  return std::move(best.value());
+  Spectrum<Result> spectrum =
+      EigenAttempts<T>(plan_, request_.method, options_, monitor, notice_).template run<Result>(attempt);
+  restore_mass(a_.plain->context(), spectrum, mass_exponent());
+  return spectrum;
 }
 
 template <Scalar T>
@@ -176,7 +108,7 @@ Spectrum<T> Eigenproblem<T>::by_products(const SpectrumOptions& options, const M
                     "shift-invert, or allow that many",
                     iterations));
     }
-    tell(fmt::format("the polynomial filter will take about {} iterations", with_commas(std::llround(iterations))));
+    notice_(fmt::format("the polynomial filter will take about {} iterations", with_commas(std::llround(iterations))));
   };
   return reduced_lanczos<T>(pencil(), mass_ ? mass_->power(-0.5).get() : nullptr, options, on_forecast, monitor);
 }

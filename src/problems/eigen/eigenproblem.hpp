@@ -9,17 +9,15 @@
 
 namespace dspmv {
 
-/// Takes a sentence for the user, on every rank.
-using Notice = std::function<void(const std::string&)>;
-
 /// An eigenproblem, as the program and the library pose it. Making one scales the matrices, builds their formats, and
 /// plans the methods. Everything here is collective, and takes options that the caller has tested.
 template <Scalar T>
 class Eigenproblem {
  public:
   /// `mass` may be null, and else is spread as `a` is. Both must outlive this.
-  Eigenproblem(LinearMap<T>& a, StoredMatrix<T>* mass, const EigsRequest& request, MultigridHints<T> hints = {},
-               Notice notice = nullptr);
+  Eigenproblem(
+      LinearMap<T>& a, StoredMatrix<T>* mass, const EigsRequest& request, MultigridHints<T> hints = {},
+      Notice notice = [](const std::string& /*sentence*/) {});
 
   /// A result is that for A divided by 2^exponent, and for M as it is.
   [[nodiscard]] int exponent() const { return a_.exponent; }
@@ -45,7 +43,6 @@ class Eigenproblem {
   [[nodiscard]] std::vector<EigenAttempt> make_plan(const LinearMap<T>& a);
   [[nodiscard]] int mass_exponent() const { return mass_ ? mass_->exponent() : 0; }
   [[nodiscard]] Pencil<T> pencil();
-  void tell(const std::string& sentence) const;
 
   /// Calls `attempt(method, options, monitor)` until one need not give way.
   template <Scalar Result>

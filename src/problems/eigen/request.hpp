@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <functional>
+#include <string>
 
 #include "dspmv/solvers.hpp"
 #include "solvers/eigen/spectrum.hpp"
@@ -19,6 +21,9 @@ struct EigsRequest : EigsOptions {
   bool takes_fewer = false;  ///< Than k values, if there are no more finite ones.
   bool keeps_checkpoints = false;
 };
+
+/// Takes a sentence for the user, on every rank.
+using Notice = std::function<void(const std::string&)>;
 
 /// What EigsOptions and SvdsOptions have in common.
 SpectrumOptions solver_options(const auto& request, Which which) {

@@ -20,7 +20,7 @@ class MumpsShiftedInverse final : public ShiftedInverse<T> {
   void multiply(Block<const T> x, Block<T> y, Epilogue<T> epilogue) override { solve(x, y, epilogue, false); }
 
  private:
-  static constexpr int side = parts_in<T> / parts_in<V>;  ///< Of the block that an entry becomes.
+  static constexpr Count side = parts_in<T> / parts_in<V>;  ///< Of the block that an entry becomes.
 
   class Adjoint final : public Operator<T> {
    public:

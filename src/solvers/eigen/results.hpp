@@ -17,6 +17,14 @@ struct Results {
   std::vector<double> imaginary_parts;  ///< Of the values, without symmetry.
   std::vector<double> conditions;       ///< Likewise.
   std::vector<HostColumns<T>> sides;    ///< This rank's stretch of the eigenvectors, or of V and then U.
+
+  /// Without symmetry. No imaginary part is a negative zero.
+  [[nodiscard]] std::vector<std::complex<double>> complex_values() const {
+    std::vector<std::complex<double>> all(values.size());
+    std::ranges::transform(values, imaginary_parts, all.begin(),
+                           [](double re, double im) { return std::complex<double>(re, im + 0.0); });
+    return all;
+  }
 };
 
 /// Collective. Frees the bases of `spectrum`, which was found for an operator divided by 2^exponent.

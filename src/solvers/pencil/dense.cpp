@@ -30,7 +30,7 @@ StandardForm<V> condensed(const DenseMatrix<V>& a, const DenseMatrix<V>& m, doub
   const Count massless = (masses.array() <= 16 * epsilon * masses.maxCoeff()).count();
   const Count finite = masses.size() - massless;
   const Eigen::VectorXd roots = masses.tail(finite).array().rsqrt();
-  const DenseMatrix<V> moving = scales.asDiagonal() * directions.rightCols(finite) * roots.asDiagonal();
+  DenseMatrix<V> moving = scales.asDiagonal() * directions.rightCols(finite) * roots.asDiagonal();
   const DenseMatrix<V> following = scales.asDiagonal() * directions.leftCols(massless);
 
   const auto map_for = [&](const DenseMatrix<V>& stiffness) -> DenseMatrix<V> {

@@ -169,8 +169,9 @@ class GeneralSearch {
     std::vector<double> others;
     const auto add_other = [&](std::complex<double> value) { others.push_back(std::abs(value)); };
     if (const auto next = right_.next()) add_other(of_right_.value_of(*next));
-    for (int i = count; is_done() && i < left_->locked(); ++i)
+    for (int i = count; is_done() && i < left_->locked(); ++i) {
       add_other(of_left_.value_of(left_->schur_form().value(i)));
+    }
     result_ = judged_general(pencil_, std::move(vectors), right.values, conditions_of(right), others, options_);
     result_.splits_tie = right_.splits_tie() && result_.ending == Ending::converged;
     result_.algorithm = pole_ ? Algorithm::shift_invert : Algorithm::schur;

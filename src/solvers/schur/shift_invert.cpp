@@ -138,7 +138,8 @@ class ShiftInvert {
     }
     const double last = distance(result_.values.back());
     const double resolution = transformation_.tie(search_.schur_form().value(options_.count - 1));
-    const double tie = std::max(4 * std::ranges::max(result_.bounds), 2 * resolution);
+    const double of_pivots = 1e-11 * std::abs(result_.values.back());  // threshold pivoting lets rounding errors grow
+    const double tie = std::max({4 * std::ranges::max(result_.bounds), 2 * resolution, of_pivots});
     const bool stands_apart = next > last + (4 * tie) && setbacks_ < most_setbacks / 2;
     result_.splits_tie = !stands_apart;
     // In the middle of a gap, the signs of the pivots are safest from rounding.
