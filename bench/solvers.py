@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times eigs, svds and a step of lsqr on one GPU, beside CuPy's eigsh, svds and lsmr, and compares their answers."""
+"""Times eigs, svds and a step of lsqr on one GPU, beside CuPy's solvers, and compares their answers."""
 
 import argparse
 import json
@@ -24,6 +24,8 @@ MOST_PEER_STEPS = 10_000
 LONG_MS = 3000  # a solve by CuPy that takes longer is timed once
 STEP_COUNTS = (5, 25)  # their difference leaves out all that is done once
 
+PeerAnswer = tuple[Any, Callable[[], Any]]  # the values, and the residuals, which are left for after the timing
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -31,9 +33,11 @@ class Problem:
     matrix: str
     k: int = 0
     which: str = "largest"
+    has_mass: bool = False
 
     def __str__(self) -> str:
-        return f"{self.job} {self.matrix}" + (f", {self.k} {self.which}" if self.k else ", a step")
+        operands = self.matrix + (" with mass" if self.has_mass else "")
+        return f"{self.job} {operands}" + (f", {self.k} {self.which}" if self.k else ", a step")
 
 
 SUITE = [
@@ -43,6 +47,7 @@ SUITE = [
     Problem("eigs", "poisson7:160x150x140", 10, "smallest"),
     Problem("eigs", "poisson7:128x128x128", 10, "smallest"),
     Problem("eigs", "poisson5:1000x900", 50, "smallest"),
+    Problem("eigs", "elasticity:96x24x20", 10, "smallest", has_mass=True),
     Problem("svds", "rmat:20,edges=16", 50),
     Problem("lsqr", "uniform:8388608x1048576,per_row=12"),
 ]
@@ -64,14 +69,18 @@ class Comparison:
         self.folder = folder
         self.matrix = matrix
         self.path = folder / "a.csr"
-        convert = [options.program, "convert", f"gen:{matrix}", "-o", str(self.path), "--verify", "off"]
-        subprocess.run([*options.launcher.split(), *convert], check=True, stdout=subprocess.DEVNULL)
-        _, rows, cols, entries, _ = (int(word) for word in numpy.fromfile(self.path, "<u4", 5))
-        words = numpy.fromfile(self.path, "<i4", rows + entries, offset=20)
-        values = numpy.fromfile(self.path, "<f8", entries, offset=20 + words.nbytes)
+        self.a = self.generate(matrix, self.path)
+
+    def generate(self, matrix: str, path: Path) -> Any:
+        """Writes the file for dspmv, and returns the matrix for CuPy."""
+        convert = [self.options.program, "convert", f"gen:{matrix}", "-o", str(path), "--verify", "off"]
+        subprocess.run([*self.options.launcher.split(), *convert], check=True, stdout=subprocess.DEVNULL)
+        _, rows, cols, entries, _ = (int(word) for word in numpy.fromfile(path, "<u4", 5))
+        words = numpy.fromfile(path, "<i4", rows + entries, offset=20)
+        values = numpy.fromfile(path, "<f8", entries, offset=20 + words.nbytes)
         starts = numpy.concatenate(([0], numpy.cumsum(words[:rows]))).astype("i4")
         arrays = tuple(cupy.asarray(array) for array in (values, words[rows:], starts))
-        self.a = cupyx.scipy.sparse.csr_matrix(arrays, shape=(rows, cols))
+        return cupyx.scipy.sparse.csr_matrix(arrays, shape=(rows, cols))
 
     def dspmv(self, job: str, *arguments: object, repeat: int | None = None) -> Any:
         """Returns the report's result. The program fails unless it has converged and passed its check."""
@@ -90,6 +99,10 @@ class Comparison:
     def spectrum(self, problem: Problem) -> Outcome:
         which = ["--which", problem.which] if problem.job == "eigs" else []
         arguments = ["-k", problem.k, *which, "--tol", self.tolerance()]
+        solvers = [partial(self.peer_spectrum, problem, basis) for basis in (None, 2 * problem.k + 60)]
+        if problem.has_mass:
+            arguments += ["--mass", self.folder / "m.csr"]
+            solvers = [partial(self.peer_modes, problem, self.generate(f"{self.matrix},mass", self.folder / "m.csr"))]
         ours = self.dspmv(problem.job, *arguments)
         outcome = partial(Outcome, ours["ms"], first=self.dspmv(problem.job, *arguments, repeat=1)["ms"])
         values = numpy.sort(ours["values"])
@@ -99,15 +112,14 @@ class Comparison:
             raise SystemExit(f"dspmv is wrong on {problem}: {ours['values']}, residuals {ours['residuals']}")
 
         trials = []
-        for basis in (None, 2 * problem.k + 60):
-            solve = partial(self.peer_spectrum, problem, basis)
+        for solve in solvers:
             solve(steps=1)
             runs = [timed(partial(solve, steps=MOST_PEER_STEPS))]
             if runs[0][0] < LONG_MS:
                 runs += [timed(partial(solve, steps=MOST_PEER_STEPS)) for _ in range(self.options.repeat - 1)]
             trials.append(sorted(runs, key=lambda run: run[0])[len(runs) // 2])
-        ms, (their_values, images, vectors) = min(trials, key=lambda trial: trial[0])
-        residual = float(cupy.linalg.norm(images() - vectors * their_values, axis=0).max())
+        ms, (their_values, residuals) = min(trials, key=lambda trial: trial[0])
+        residual = float(cupy.linalg.norm(residuals(), axis=0).max())
         if not residual <= 10 * RESIDUAL:
             return outcome(ms, f"not converged: a residual of {residual:.0e}")
         # Both lists hold true values, so the one that reaches less far inwards is the more complete.
@@ -116,14 +128,19 @@ class Comparison:
             raise SystemExit(f"dspmv misses a value of {problem}: {values}, where CuPy has {their_values}")
         return outcome(ms, "misses a value" if lead.max() > 2 * RESIDUAL else "agrees")
 
-    def peer_spectrum(self, problem: Problem, basis: int | None, steps: int) -> tuple[Any, Callable[[], Any], Any]:
-        """Returns the values, and the two sides of the residual, of which the product is left for later."""
+    def peer_spectrum(self, problem: Problem, basis: int | None, steps: int) -> PeerAnswer:
         if problem.job == "svds":
             u, values, vt = peer.svds(self.a, problem.k, ncv=basis, tol=RESIDUAL, maxiter=steps)
-            return values, lambda: self.a.T @ u, vt.T
+            return values, lambda: self.a.T @ u - vt.T * values
         which = "SA" if problem.which == "smallest" else "LA"
         values, v = peer.eigsh(self.a, problem.k, which=which, ncv=basis, tol=RESIDUAL, maxiter=steps)
-        return values, lambda: self.a @ v, v
+        return values, lambda: self.a @ v - v * values
+
+    def peer_modes(self, problem: Problem, mass: Any, steps: int) -> PeerAnswer:
+        start = cupy.random.default_rng(1).standard_normal((self.a.shape[0], problem.k))
+        jacobi = cupyx.scipy.sparse.diags(1 / self.a.diagonal(), format="csr")
+        values, v = peer.lobpcg(self.a, start, B=mass, M=jacobi, tol=RESIDUAL, maxiter=steps, largest=False)
+        return values, lambda: self.a @ v - (mass @ v) * values
 
     def least_squares(self) -> Outcome:
         b = numpy.random.default_rng(1).standard_normal(self.a.shape[0])
@@ -166,7 +183,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="the problems whose line holds this text")
     options = parser.parse_args()
 
-    print(f"{'problem':50} {'first ms':>9} {'dspmv ms':>9} {'CuPy ms':>9} {'ratio':>6}  CuPy's answer")
+    print(f"{'problem':52} {'first ms':>9} {'dspmv ms':>9} {'CuPy ms':>9} {'ratio':>6}  CuPy's answer")
     ratios = []
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
         comparison = None
@@ -177,7 +194,7 @@ def main() -> None:
             ratio = outcome.theirs / outcome.ours
             first = "-" if outcome.first is None else f"{outcome.first:.2f}"
             figures = f"{first:>9} {outcome.ours:9.2f} {outcome.theirs:9.2f} {ratio:6.2f}"
-            print(f"{problem!s:50} {figures}  {outcome.remark}", flush=True)
+            print(f"{problem!s:52} {figures}  {outcome.remark}", flush=True)
             if problem.job == "eigs":
                 ratios.append(ratio)
     if ratios:
