@@ -190,6 +190,9 @@ void SpectrumReport<T>::require_convergence() const {
     case Ending::converged:
       return;
     case Ending::out_of_iterations:
+      if (spectrum_.algorithm == Algorithm::preconditioned) {
+        give_up(run_, fmt::format("{} at {}; raise --max-iterations or --tol", worst, limit));
+      }
       give_up(run_,
               fmt::format("{} at {}; {}", worst, limit,
                           spectrum_.algorithm == Algorithm::power

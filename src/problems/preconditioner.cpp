@@ -29,9 +29,9 @@ Preconditioner<T>::Preconditioner(const StoredMatrix<T>& a, const MatrixSurvey& 
     return;
   }
   exponent_ = exponent_to_remove<T>(a.exponent());
-  inverse_ = std::make_unique<Multigrid<T>>(
-      divided_by_power_of_two(a.csr().share(), exponent_),
-      MultigridSettings<T>{survey.is_hermitian, hints.block_size, hints.near_null, hints.takes_new_values});
+  inverse_ = std::make_unique<Multigrid<T>>(divided_by_power_of_two(a.csr().share(), exponent_),
+                                            MultigridSettings<T>{survey.is_hermitian, hints.block_size, hints.near_null,
+                                                                 hints.takes_new_values, hints.must_be_definite});
 }
 
 template <Scalar T>

@@ -12,6 +12,7 @@ struct MultigridHints {
   std::optional<int> block_size{};
   const Vector<T>* near_null = nullptr;
   bool takes_new_values = false;
+  bool must_be_definite = false;
 };
 
 struct HierarchySummary {

@@ -130,7 +130,13 @@ Panel<Wide<T>> check_pairs(const ReferenceOperator<T>& a, const ReferenceOperato
   };
   const auto of_a = a.apply(x, {});
   typename ReferenceOperator<T>::Products of_mass{{x, std::vector<double>(x.width)}, {}};
-  if (mass != nullptr) of_mass = mass->apply(x, {});
+  if (mass != nullptr) {
+    const double unit = std::ldexp(1.0, claim.mass_exponent);
+    of_mass = mass->apply(x, {});
+    of_mass.plain.panel.for_each_place([&](Index row, int j) { of_mass.plain.panel.at(row, j) *= unit; });
+    for (double& noise : of_mass.plain.noise) noise *= unit;
+    of_mass.norm *= unit;
+  }
   verdict.compare(std::max(claim.norm, of_a.norm), of_a.norm, 1e-3 * of_a.norm,
                   [] { return "the estimate of the norm"; });
   verdict.compare(std::max(claim.mass_norm, of_mass.norm), of_mass.norm, 1e-3 * of_mass.norm,

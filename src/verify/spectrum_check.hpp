@@ -21,6 +21,7 @@ struct SpectrumClaim {
   std::vector<double> bounds{};           ///< On the errors of the values.
   std::vector<double> imaginary_parts{};  ///< Of the values. If there are any, the vectors need only have length 1.
   double mass_norm = 0;
+  int mass_exponent = 0;  ///< The reference holds M / 2^mass_exponent, whose squares are in range.
 };
 
 /// Recomputes the residuals and the inner products of the vectors.

@@ -184,6 +184,72 @@ TEST_CASE("a conjugate pair is not split, and each value has its condition", "[e
                1e-10);
 }
 
+TEST_CASE("an unstable mode beside a long edge of the spectrum is not missed", "[eigenproblems]") {
+  const Folder folder;
+  constexpr Index modes = 60;
+  Entries entries;
+  const auto add_mode = [&](Index mode, double growth, double frequency) {
+    const Index i = 2 * mode;
+    entries.insert(entries.end(),
+                   {{i, i, growth}, {i, i + 1, frequency}, {i + 1, i, -frequency}, {i + 1, i + 1, growth}});
+  };
+  for (Index mode = 0; mode < modes; ++mode) add_mode(mode, -1, 2.0 * static_cast<double>(mode + 1));
+  add_mode(modes, -0.5, 400);  // these two converge at once
+  add_mode(modes + 1, -0.6, 600);
+  add_mode(modes + 2, 0.1, 21);
+  const std::string a = write_square(folder, "a.mtx", (2 * modes) + 6, entries);
+  check_values(run(folder, {"eigs", a, "--general", "-k", "2", "--method", "iterative", "--basis", "40"}),
+               {0.1, -21, 0.1, 21}, 1e-8);
+}
+
+TEST_CASE("a negative value in a stiff part is not missed, with or without a tolerance", "[eigenproblems]") {
+  const Folder folder;
+  constexpr Index soft = 400;
+  constexpr double link = 6e4;
+  Entries entries = band_of(soft, -1, 2, -1);
+  for (Index i = soft; i < soft + 9; ++i) {
+    entries.push_back({i, i, -0.05 * link});
+    if (i > soft)
+      entries.insert(entries.end(), {{i, i, link}, {i - 1, i - 1, link}, {i, i - 1, -link}, {i - 1, i, -link}});
+  }
+  const Command command{"eigs", write_square(folder, "k.mtx", soft + 9, entries), "--which", "smallest", "-k", "1"};
+  for (const char* seed : {"1", "2", "3"}) {
+    check_values(run(folder, with(command, {"--seed", seed})), {-0.05 * link}, 1e-3);
+    check_values(run(folder, with(command, {"--seed", seed, "--tol", "1e-6"})), {-0.05 * link}, 1);
+  }
+}
+
+TEST_CASE("all values of a Hilbert matrix are listed, down into the rounding", "[eigenproblems]") {
+  const Folder folder;
+  Entries entries;
+  for (Index i = 0; i < 20; ++i) {
+    for (Index j = 0; j < 20; ++j) entries.push_back({i, j, 1.0 / static_cast<double>(i + j + 1)});
+  }
+  const Outcome outcome = run(folder, {"eigs", write_square(folder, "a.mtx", 20, entries), "--all"});
+  REQUIRE(outcome.exit == 0);
+  CHECK(parts_of_values(outcome).back() == Approx(1.90713472040725));
+}
+
+TEST_CASE("a mass may have any scale, but rounding may not decide which values are finite", "[eigenproblems]") {
+  const Folder folder;
+  constexpr Index length = 40;
+  for (const double unit : {1e160, 1e-160}) {
+    check_values(
+        run(folder, {"eigs", write_square(folder, "k.mtx", length, band_of(length, -unit, 2 * unit, -unit)), "--mass",
+                     write_square(folder, "m.mtx", length, band_of(length, 0, unit, 0)), "--which", "smallest"}),
+        modes_in({1, 7}, [&](int mode) { return chain_value(mode, length); }), 1e-10);
+  }
+  Entries nearly_singular = band_of(length, 0, 1, 0);
+  nearly_singular.insert(nearly_singular.end(), {{0, 1, 1 - 3e-7}, {1, 0, 1 - 3e-7}});
+  const Command command{"eigs",   write_square(folder, "k.mtx", length, band_of(length, -1, 2, -1)),
+                        "--mass", write_square(folder, "m.mtx", length, nearly_singular),
+                        "-k",     "1"};
+  check_values(run(folder, command), {1e7}, 10);
+  const Outcome single = run(folder, with(command, {"--precision", "f32"}));
+  CHECK(single.exit == 2);
+  CHECK_THAT(single.err, has("use --precision f64"));
+}
+
 TEST_CASE("the dense method balances an oscillator in its own units", "[eigenproblems]") {
   const Folder folder;
   const std::string a = write_square(folder, "a.mtx", 2, {{0, 1, 1}, {1, 0, -1e16}, {1, 1, -2}});
@@ -214,13 +280,13 @@ TEST_CASE("auto moves on from a method that does not apply, and says so", "[eige
 
 TEST_CASE("each method that runs out of iterations still offers a checked list", "[eigenproblems]") {
   const Folder folder;
-  const Command limit{"eigs", "gen:poisson5:30x20", "--max-iterations", "3"};
+  const Command limited{"eigs", "gen:poisson5:30x20", "--max-iterations", "3"};
   std::vector<Command> commands{
       {"--which", "smallest", "--method", "preconditioned"}, {"--near", "1", "--method", "iterative"}, {"--general"}};
   if (has_direct_solver()) commands.insert(commands.end(), {{"--near", "1"}, {"--near", "1", "--general"}});
-  for (const Command& command : commands) {
-    CAPTURE(command);
-    const Outcome outcome = run(folder, with(limit, command));
+  for (const Command& more : commands) {
+    CAPTURE(more);
+    const Outcome outcome = run(folder, with(limited, more));
     CHECK(outcome.exit == 4);
     CHECK_THAT(outcome.err, has("raise --max-iterations"));
     CHECK(outcome.report["verification"]["status"] == "passed");
@@ -242,6 +308,7 @@ TEST_CASE("eigs refuses a mass that is none, and options that do not go together
       {{"--mass", mass("empty.mtx", 0, 0, 0)}, "only 0 finite"},
       {{"--mass", "gen:poisson5:3x3"}, "the mass matrix is 9 x 9"},
       {{"--mass", a, "--method", "jacobi"}, "takes no mass"},
+      {{"--near", "1e15"}, "far beyond all eigenvalues"},
       {{"--near", "1+i"}, "takes a real number"},
       {{"--near", "1", "--which", "smallest"}, "excludes"},
       {{"--near", "1", "--general", "--method", "iterative"}, "without symmetry"},

@@ -18,7 +18,7 @@ from scipy.optimize import linear_sum_assignment
 
 PROGRAM = os.environ["DSPMV"]
 FIRST = int(os.environ.get("DSPMV_FIRST_SEED", "0"))
-SEEDS = range(FIRST, FIRST + int(os.environ.get("DSPMV_SPECTRA", "66")))
+SEEDS = range(FIRST, FIRST + int(os.environ.get("DSPMV_SPECTRA", "60")))
 EXTRA = shlex.split(os.environ.get("DSPMV_ARGS", "--backend cpu --threads 1"))
 
 # The kind of problem, the values that are wanted, and the method.
@@ -34,6 +34,7 @@ PATHS = [
     ("general", "any end", "iterative"),
     ("general", "near", "shift-invert"),
     ("general", "any", "dense"),
+    ("oscillators", "largest", "auto"),
 ]
 
 
@@ -85,6 +86,17 @@ def hermitian(rng, is_complex, allows_massless):
     if rng.random() < 0.2:
         values = np.r_[values, np.zeros(rng.integers(1, 7))]
     return as_pencil(rng, sp.diags(values), values, is_complex, allows_massless)
+
+
+def oscillators(rng, is_complex, allows_massless):
+    """Values along the imaginary axis, where those at its ends converge first, though they are not the rightmost."""
+    count = rng.integers(40, 120)
+    values = rng.uniform(-1.1, -1, count) + 1j * rng.uniform(0, rng.choice([10, 30, 100]), count)
+    values[:3] = rng.uniform(-0.9, -0.7, 3) + 1j * max(values.imag) * np.array([1.2, 1.4, 1.6])
+    values[3] += rng.uniform(0.5, 1.5)
+    values = with_repeats_and_clusters(rng, values)
+    core = sp.block_diag([[[z.real, z.imag], [-z.imag, z.real]] for z in values])
+    return as_pencil(rng, core, np.r_[values, values.conj()], is_complex, allows_massless)
 
 
 def general(rng, is_complex, allows_massless):
@@ -160,13 +172,14 @@ def try_seed(seed, folder):
     """Returns the path, the exit status, and what is wrong."""
     rng = np.random.default_rng(seed)
     kind, wanted, method = path = PATHS[seed % len(PATHS)]
-    make = {"mesh": mesh, "hermitian": hermitian, "general": general}[kind]
+    make = {"mesh": mesh, "hermitian": hermitian, "general": general, "oscillators": oscillators}[kind]
+    is_general = make in (general, oscillators)
     problem = make(rng, rng.random() < 0.3, method != "iterative")
-    options, level = choose_target(rng, problem, wanted, kind == "general")
+    options, level = choose_target(rng, problem, wanted, is_general)
     k = int(rng.integers(1, 15))
     is_single = rng.random() < 0.1 and kind != "mesh" and (wanted, method) != ("near", "iterative")
     options += ["-k", str(k), "--method", method, "--precision", "f32" if is_single else "f64"]
-    options += ["--general"] if kind == "general" else ["--symmetrize"]
+    options += ["--general"] if is_general else ["--symmetrize"]
     matrix, report = folder / f"{seed}.npz", folder / f"{seed}.json"
     sp.save_npz(matrix, problem.a.tocsr())
     if problem.mass is not None:
@@ -178,7 +191,8 @@ def try_seed(seed, folder):
         print(f"seed {seed}: status {done.returncode}: {shlex.join(command)}\n  {done.stderr.strip()}")
         return path, done.returncode, None if done.returncode == 4 else done.stderr
     found = np.array(json.loads(report.read_text())["result"]["values"])
-    fault = fault_in(found @ [1, 1j] if kind == "general" else found, problem.values, level, k, 2e-4 if is_single else 1e-7)
+    found = found @ [1, 1j] if is_general else found
+    fault = fault_in(found, problem.values, level, k, 2e-4 if is_single else 1e-7)
     if fault:
         print(f"seed {seed}: {shlex.join(command)}\n  {fault}")
     return path, 0, fault

@@ -39,6 +39,8 @@ class EigenAttempts {
         // Only a method that was slow deserves another try.
         if (last.ending != Ending::stalled) std::erase(plan_, EigenAttempt{present.method});
       }
+      if (!plan_.empty() && plan_.front().is_only_for_zeros && last.ending != Ending::only_zeros)
+        plan_.erase(plan_.begin());
       if (setback.empty() || plan_.empty()) return last;
       notice_(fmt::format("the {} method gives way to {}: {}", name_of(present.method), name_of(plan_.front().method),
                           setback));
@@ -66,7 +68,8 @@ class EigenAttempts {
   /// Ends the run if the error is not the method's own, or if it `is_final`.
   void note_refusal(EigsMethod method, const Error& error, bool is_final) {
     if (store_.is_at_fault() || store_.is_unrestored() || (is_final && refusals_.empty())) throw SharedError(error);
-    refusals_ += fmt::format(". {}: {}", name_of(method), error.what());
+    const std::string refusal = fmt::format(". {}: {}", name_of(method), error.what());
+    if (refusals_.find(refusal) == std::string::npos) refusals_ += refusal;
     if (is_final) throw SharedError(Error(error.status(), "no method can solve this problem" + refusals_));
   }
 

@@ -55,7 +55,9 @@ Eigenproblem<T>::Eigenproblem(LinearMap<T>& a, StoredMatrix<T>* mass, const Eigs
   if (!request.near) return;
   const int to_solver = mass_exponent() - a_.exponent;
   options_.near = {std::ldexp(request.near->real(), to_solver), std::ldexp(request.near->imag(), to_solver)};
-  if (std::abs(*options_.near) > std::sqrt(std::numeric_limits<Real<T>>::max())) {
+  // From much farther, all values seem equally near.
+  const double reach = (!mass_ || mass_->is_invertible_at_once() ? 1e4 : 1e10) * pencil().scales.stiffest;
+  if (std::abs(*options_.near) > std::min<double>(reach, std::sqrt(std::numeric_limits<Real<T>>::max()))) {
     throw SharedError(bad_input("the point to search near lies far beyond all eigenvalues; ask for an end instead"));
   }
 }
@@ -121,6 +123,7 @@ Spectrum<T> Eigenproblem<T>::by_multigrid(const SpectrumOptions& options, const 
   if (const Index least = Index{4} * lobpcg_block_size(options.count); pencil().scales.rows_with_mass < least) {
     throw SharedError(bad_input("the preconditioned method needs {} unknowns with mass for so many values", least));
   }
+  hints_.must_be_definite = true;  // or the probe could take a negative value for a positive one
   const auto cycle =
       std::make_shared<Preconditioner<T>>(*stored_, MatrixSurvey{.is_hermitian = true}, Preconditioning::amg, hints_);
   ScaledOperator<T> preconditioner(cycle, -a_.exponent);

@@ -52,6 +52,8 @@ Plan plan_for_low_end(const EigenFacts& facts, const EigsRequest& request) {
   Plan plan{{preconditioned, true}, {shift_invert, true}, {dense}, {preconditioned}, {iterative}};
   const bool is_stiff = facts.has_mass || facts.has_hints || diagonal.contrast > stiff_contrast;
   if (!is_stiff) plan.insert(plan.begin(), {iterative, true});
+  // The hubs of a graph make it look stiff, and its factors dense.
+  if (is_stiff && !facts.has_mass) plan.insert(plan.begin() + 1, {iterative, true, true});
   return plan;
 }
 

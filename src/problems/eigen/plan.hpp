@@ -11,9 +11,12 @@ namespace dspmv {
 
 struct EigenAttempt {
   EigsMethod method = EigsMethod::iterative;
-  bool may_give_way = false;  ///< If it is slow, or would be.
+  bool may_give_way = false;       ///< If it is slow, or would be.
+  bool is_only_for_zeros = false;  ///< It is skipped unless the attempt before it has found nothing else.
 
-  bool operator==(const EigenAttempt&) const = default;
+  bool operator==(const EigenAttempt& other) const {
+    return method == other.method && may_give_way == other.may_give_way;
+  }
   void list_fields(auto& visit) { visit("method", method, "may_give_way", may_give_way); }
 };
 

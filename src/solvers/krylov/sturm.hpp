@@ -6,6 +6,15 @@
 
 namespace dspmv {
 
+/// That a random vector has so small a part along an eigenvector that a search rules it out. A complex part is that
+/// small only if its real and imaginary parts both are, which has about the square of this chance.
+inline constexpr double chance_of_a_miss = 1e-6;
+
+/// The logarithm of the factor by which a search must magnify a part of a random vector to rule it out.
+inline double growth_to_rule_out(Index dimension) {
+  return std::log(std::sqrt(static_cast<double>(dimension)) / chance_of_a_miss);
+}
+
 /// What the Lanczos coefficients of a random vector say of the eigenvalues beyond a bar.
 ///
 /// Each Lanczos vector is a polynomial in A times the first. If the polynomials change sign at the bar, a Ritz value
@@ -13,12 +22,7 @@ namespace dspmv {
 /// value there times its first part in the last vector. That has length 1, so the first part must have been minute.
 class SturmSequence {
  public:
-  /// That a random vector has so small a part along an eigenvector that the sequence rules it out. A complex part
-  /// is that small only if its real and imaginary parts both are, which has about the square of this chance.
-  static constexpr double chance_of_a_miss = 1e-6;
-
-  SturmSequence(double bar, Index dimension)
-      : bar_(bar), growth_left_(std::log(std::sqrt(static_cast<double>(dimension)) / chance_of_a_miss)) {}
+  SturmSequence(double bar, Index dimension) : bar_(bar), growth_left_(growth_to_rule_out(dimension)) {}
 
   /// beta v' = (A - alpha) v - what lies along the vector before v. Both are real for any Hermitian A.
   void add(double alpha, double beta) {

@@ -61,13 +61,15 @@ DistributedCsr<Single<T>> spread_like(const DistributedCsr<T>& a, const DenseMat
 }  // namespace
 
 template <Scalar T>
-PseudoInverse<Single<T>> pseudo_inverse(const Level<T>& level) {
+PseudoInverse<Single<T>> pseudo_inverse(const Level<T>& level, bool keeps_signs) {
   const DistributedCsr<T>& a = level.a;
   const Comm& comm = a.context->comm;
-  const std::vector<T> scales = comm.concatenate(download(a.device(), level.scales.view()));
+  std::vector<T> scales = comm.concatenate(download(a.device(), level.scales.view()));
+  if (!keeps_signs) std::ranges::transform(scales, scales.begin(), [](T scale) { return magnitude(scale); });
   const DenseMatrix<Wide<T>> whole = scaled_matrix(a, scales);
   // The eigenvectors of a Hermitian matrix serve as well, and take a quarter of the time.
-  const bool is_hermitian = comm.broadcast(whole.isApprox(whole.adjoint(), 1 / most_rounding_growth<T>));
+  const bool is_hermitian =
+      !keeps_signs || comm.broadcast(whole.isApprox(whole.adjoint(), 1 / most_rounding_growth<T>));
   const Eigen::VectorXd units = is_hermitian ? Eigen::VectorXd::Ones(whole.rows()) : row_units(scales);
   const Eigen::VectorXd inverse_units = units.cwiseInverse();
   const Decomposition<Wide<T>> svd =
@@ -81,7 +83,7 @@ PseudoInverse<Single<T>> pseudo_inverse(const Level<T>& level) {
       most_rounding_growth<T>;
   const Eigen::ArrayXd sizes = svd.values.array().abs();
   const Eigen::VectorXd roots = (sizes > noise).select(sizes.rsqrt(), 0);
-  const Eigen::VectorXd signed_roots = roots.array() * svd.values.array().sign();
+  const Eigen::VectorXd signed_roots = keeps_signs ? Eigen::VectorXd(roots.array() * svd.values.array().sign()) : roots;
   return collectively(comm, [&]() -> PseudoInverse<Single<T>> {
     return {spread_like(a, inverse_units.asDiagonal() * svd.right * signed_roots.asDiagonal()),
             spread_like(a, roots.asDiagonal() * svd.left.adjoint() * units.asDiagonal())};

@@ -16,8 +16,8 @@ struct PseudoInverse {
 };
 
 /// Collective. Of such a level's scaled matrix. It leaves out the directions in which the matrix is singular, as far as
-/// rounding can tell.
+/// rounding can tell. Unless it `keeps_signs`, the matrix is Hermitian, and its eigenvalues count by their size.
 template <Scalar T>
-PseudoInverse<Single<T>> pseudo_inverse(const Level<T>& level);
+PseudoInverse<Single<T>> pseudo_inverse(const Level<T>& level, bool keeps_signs);
 
 }  // namespace dspmv

@@ -65,7 +65,10 @@ class Multigrid<T>::Hierarchy {
   using Stage = Cycle<Single<T>>::Stage;
 
   Hierarchy(const DistributedCsr<T>& a, const MultigridSettings<T>& settings)
-      : context_(*a.context), is_hermitian_(settings.is_hermitian), keeps_aggregates_(settings.takes_new_values) {
+      : context_(*a.context),
+        is_hermitian_(settings.is_hermitian),
+        keeps_aggregates_(settings.takes_new_values),
+        keeps_signs_(!settings.must_be_definite) {
     SmoothErrors<T> errors = smooth_errors_of(a, settings);
     errors_ = {errors.block_size, errors.vectors, {}, keeps_aggregates_ ? errors.kinds.share() : Buffer<int>()};
     build(finest_level(a, std::move(errors)));
@@ -129,21 +132,21 @@ class Multigrid<T>::Hierarchy {
 
   /// It uses up the transfers. Only the finest matrix is regular enough, and used enough, to repay a conversion from
   /// CSR.
-  static Stage stage_of(Level<T> level, std::optional<Coarsening<T>>& next) {
+  [[nodiscard]] Stage stage_of(Level<T> level, std::optional<Coarsening<T>>& next) const {
     const Buffer<T>& fine = level.scales;
     Stage stage{};
     if (next) {
       const Buffer<T>& coarse = next->coarse.scales;
       stage.prolongator = scaled_operator<T>(std::move(next->prolongator), {fine.data(), false, true}, coarse,
                                              {nullptr, false, false}, Format::csr);
-      stage.restrictor = scaled_operator<T>(std::move(next->restrictor), {coarse.data(), true, false}, fine,
-                                            {nullptr, true, true}, Format::csr);
+      stage.restrictor = scaled_operator<T>(std::move(next->restrictor), {coarse.data(), keeps_signs_, false}, fine,
+                                            {nullptr, keeps_signs_, true}, Format::csr);
     } else if (const Index rows = level.a.shape().rows; rows > 0 && rows <= most_dense_rows) {
-      auto [left, right] = pseudo_inverse(level);
+      auto [left, right] = pseudo_inverse(level, keeps_signs_);
       stage.prolongator = std::make_unique<Matrix<Single<T>>>(std::move(left), Orientation::plain, Format::csr);
       stage.restrictor = std::make_unique<Matrix<Single<T>>>(std::move(right), Orientation::plain, Format::csr);
     }
-    stage.a = scaled_operator<T>(std::move(level.a), {fine.data(), true, false}, fine, {nullptr, false, false},
+    stage.a = scaled_operator<T>(std::move(level.a), {fine.data(), keeps_signs_, false}, fine, {nullptr, false, false},
                                  level.is_finest ? Format::automatic : Format::csr);
     return stage;
   }
@@ -151,6 +154,7 @@ class Multigrid<T>::Hierarchy {
   const Context& context_;
   bool is_hermitian_;
   bool keeps_aggregates_;
+  bool keeps_signs_;
   SmoothErrors<T> errors_;                              ///< Of the finest level, as far as new values need them.
   std::deque<std::optional<Tentative<T>>> tentatives_;  ///< Of each level that was too large for an inverse.
   std::vector<LevelSummary> levels_;

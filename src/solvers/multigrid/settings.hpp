@@ -22,6 +22,9 @@ struct MultigridSettings {
 
   /// Whether to keep the aggregates, which `set_values` needs.
   bool takes_new_values = false;
+
+  /// For a Hermitian matrix with a positive diagonal. The cycle is then positive definite even if the matrix is not.
+  bool must_be_definite = false;
 };
 
 struct LevelSummary {

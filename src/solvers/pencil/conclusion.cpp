@@ -11,10 +11,11 @@ struct Zeros {
   double next = INFINITY;  ///< The least size of a value that is none of them.
 };
 
-/// A pair's scale counts as `softest` at least, and for its error as `typical`.
+/// A pair's scale counts as that of the softest rows at least, and for its error as `typical`. One that is far above
+/// that of the stiffest comes from a nearly singular mass, and excuses nothing.
 template <Scalar T>
-Zeros find_zeros(std::span<const PairMeasure> pairs, std::span<const double> others, double widest, double softest,
-                 double typical) {
+Zeros find_zeros(std::span<const PairMeasure> pairs, std::span<const double> others, double widest,
+                 const PencilScales& scales, double typical) {
   Zeros zeros;
   for (const PairMeasure& pair : pairs) {
     const double size = std::abs(pair.value);
@@ -22,9 +23,9 @@ Zeros find_zeros(std::span<const PairMeasure> pairs, std::span<const double> oth
       zeros.next = std::min(zeros.next, size);
       continue;
     }
-    const double scale = std::max(pair.scale, typical);
-    zeros.are_tiny = zeros.are_tiny && size <= zero_share<T> * std::max(pair.scale, softest) &&
-                     pair.error <= 10 * zero_share<T> * scale;
+    const double own = std::clamp(pair.scale, scales.softest, 100 * scales.stiffest);
+    const double scale = std::max(own, typical);
+    zeros.are_tiny = zeros.are_tiny && size <= zero_share<T> * own && pair.error <= 10 * zero_share<T> * scale;
     zeros.reach = std::max({zeros.reach, size, pair.error});
     zeros.noise = std::max(zeros.noise, 16 * std::numeric_limits<Real<T>>::epsilon() * scale);
   }
@@ -118,9 +119,10 @@ Spectrum<T> judged(const Pencil<T>& pencil, Basis<T> vectors, std::span<const Pa
                    std::span<const double> others, const SpectrumOptions& options, const GapTest& has_gap) {
   Spectrum<T> spectrum = spectrum_of(pencil.scales, std::move(vectors), pairs, options);
   if (options.tolerance || spectrum.ending != Ending::converged) return spectrum;
-  const double softest = pencil.scales.softest;
-  spectrum.ending =
-      ending_for(find_zeros<T>(pairs, others, widest_bound, softest, softest), has_gap, Ending::at_rounding);
+  Zeros zeros = find_zeros<T>(pairs, others, widest_bound, pencil.scales, pencil.scales.softest);
+  // The whole spectrum of a kernel or a covariance matrix is expected to fade into the rounding.
+  if (pencil.mass == nullptr && std::ssize(pairs) == pencil.layout().total()) zeros.reach = 0;
+  spectrum.ending = ending_for(zeros, has_gap, Ending::at_rounding);
   return spectrum;
 }
 
@@ -137,7 +139,7 @@ Spectrum<ComplexOf<T>> judged_general(const Pencil<T>& pencil, Basis<ComplexOf<T
   Spectrum<ComplexOf<T>> spectrum = spectrum_of(pencil.scales, std::move(vectors), pairs, options);
   for (const std::complex<double> value : values) spectrum.imaginary_parts.push_back(value.imag());
   spectrum.conditions = std::move(conditions);
-  const Zeros zeros = find_zeros<T>(pairs, others, 1e-3, pencil.scales.softest, pencil.scales.typical);
+  const Zeros zeros = find_zeros<T>(pairs, others, 1e-3, pencil.scales, pencil.scales.typical);
   const GapTest is_waived = [&](double /*reach*/, double /*noise*/) { return options.tolerance.has_value(); };
   if (spectrum.ending == Ending::converged) spectrum.ending = ending_for(zeros, is_waived, Ending::ill_conditioned);
   return spectrum;

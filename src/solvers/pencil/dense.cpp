@@ -13,6 +13,7 @@ template <WideScalar V>
 struct StandardForm {
   DenseMatrix<V> c{};
   std::array<DenseMatrix<V>, 2> maps{};  ///< R and L, by their Hand. They are empty without a mass.
+  bool is_rank_clear = true;  ///< Otherwise some directions may have lost a tiny mass, and so a huge finite value.
 
   /// From eigenvectors of C to those of the pencil.
   [[nodiscard]] DenseMatrix<V> expanded(const DenseMatrix<V>& vectors, Hand hand) const {
@@ -27,7 +28,8 @@ StandardForm<V> condensed(const DenseMatrix<V>& a, const DenseMatrix<V>& m, doub
   const Eigen::ArrayXd diagonal = m.diagonal().real();
   const Eigen::VectorXd scales = (diagonal > 0).select(diagonal.rsqrt(), 1);
   const auto [masses, directions] = hermitian_pairs<V>(scales.asDiagonal() * m * scales.asDiagonal());
-  const Count massless = (masses.array() <= 16 * epsilon * masses.maxCoeff()).count();
+  const double cut = 16 * epsilon * masses.maxCoeff();
+  const Count massless = (masses.array() <= cut).count();
   const Count finite = masses.size() - massless;
   const Eigen::VectorXd roots = masses.tail(finite).array().rsqrt();
   DenseMatrix<V> moving = scales.asDiagonal() * directions.rightCols(finite) * roots.asDiagonal();
@@ -41,6 +43,10 @@ StandardForm<V> condensed(const DenseMatrix<V>& a, const DenseMatrix<V>& m, doub
     return moving - dense_product<V>(following, *response);
   };
   StandardForm<V> form{.maps = {map_for(a), map_for(a.adjoint())}};
+  const double exact_zero = 16 * std::numeric_limits<double>::epsilon() * masses.maxCoeff();
+  form.is_rank_clear =
+      massless == (diagonal == 0).count() ||
+      (masses.array().abs() <= exact_zero).count() == (masses.array() <= std::max(cut, 1e3 * exact_zero)).count();
   form.c = dense_product<V>(moving.adjoint(), dense_product<V>(a, form.maps[0]));
   return form;
 }
@@ -62,6 +68,8 @@ void solve_on_root(const Pencil<T>& pencil, const SpectrumOptions& options, cons
   const BlasThreads threads(n > 512 ? threads_for_blas(comm) : 1);
   on_root(comm, [&] {
     if (pencil.mass != nullptr) form = condensed<V>(form.c, m, std::numeric_limits<Real<T>>::epsilon());
+    const bool seeks_huge = !options.near && (options.which != Which::smallest || options.count >= form.c.rows());
+    if (seeks_huge && !form.is_rank_clear) throw unclear_mass<T>();
     solve(form, options.count_among(form.c.rows()));
   });
 }

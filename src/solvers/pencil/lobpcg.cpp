@@ -109,7 +109,7 @@ class Lobpcg {
 
   /// A list that ends in zeros must be followed up to the first value that is none.
   [[nodiscard]] int count_needed(const std::vector<PairMeasure>& pairs) const {
-    const int most = options_.tolerance ? 0 : std::min(count_accepted(pairs) + 1, block_ - 1);
+    const int most = std::min(count_accepted(pairs) + 1, block_ - 1);
     int count = options_.count;
     while (count < most && !pairs[count - 1].is_known_to(widest_bound)) ++count;
     return count;
@@ -190,10 +190,6 @@ class Lobpcg {
     const double bar = ties(accepted) ? last - tie : last + tie;
     if (!options_.tolerance && !pairs[count - 1].is_known_to(widest_bound)) {
       ending_ = Ending::only_zeros;
-      return;
-    }
-    if (bar <= 0) {  // and A has no negative values
-      ending_ = Ending::converged;
       return;
     }
 

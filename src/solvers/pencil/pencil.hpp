@@ -27,6 +27,14 @@ struct PencilScales {
   static constexpr double held_stiffness = 100;
 };
 
+/// For when rounding decides which values are finite.
+template <Scalar T>
+Error unclear_mass() {
+  return bad_input(
+      "the mass matrix is singular to within rounding, so its huge eigenvalues cannot be told from infinite ones; {}",
+      is_single_precision<T> ? "use --precision f64" : "ask for the smallest values, or for those near a point");
+}
+
 /// A x = value M x, where M is Hermitian and positive semidefinite.
 template <Scalar T>
 struct Pencil {

@@ -80,7 +80,8 @@ class GeneralSearch {
     if (right_.is_done() && !left_) begin_left();
     KrylovSchur<T>& search = left_ ? *left_ : right_;
     const bool is_first_round = right_.locked() == 0;
-    if (!search.is_done()) search.advance(limit() - iterations());
+    if (!search.is_done())
+      search.advance(limit() - iterations(), left_has_caught_up() ? Search::quick : Search::thorough);
     driver_.report({left_ ? Activity::adjoint : Activity::schur, iterations(),
                     std::min(search.converged(), options_.count), search.residual()});
     if (pole_ && is_first_round && iterations() < limit()) pole_->adapt(right_);
@@ -111,6 +112,13 @@ class GeneralSearch {
 
  private:
   [[nodiscard]] bool is_done() const { return left_ && left_->is_done(); }
+
+  [[nodiscard]] bool left_has_caught_up() const {
+    const int last = right_.locked() - 1;
+    if (!left_ || left_->locked() <= last) return false;
+    const std::complex<double> image = right_.schur_form().value(last);
+    return of_left_.level(left_->schur_form().value(last)) >= of_right_.level(image) - (10 * of_right_.tie(image));
+  }
 
   [[nodiscard]] Count limit() const {
     return options_.may_give_way ? std::min<Count>(options_.most_iterations, pole_ ? 5000 : 30'000)

@@ -1,5 +1,7 @@
 #include "solvers/schur/krylov_schur.hpp"
 
+#include "solvers/krylov/sturm.hpp"
+
 namespace dspmv {
 namespace {
 
@@ -38,6 +40,7 @@ void KrylovSchur<T>::start() {
 template <Scalar T>
 void KrylovSchur<T>::search_again() {
   has_next_ = false;
+  polynomial_ = {};
   is_done_ = locked_ >= images_;
   if (is_done_) return;
   basis().randomize(locked_, Random(random_.bits()));
@@ -46,7 +49,7 @@ void KrylovSchur<T>::search_again() {
 }
 
 template <Scalar T>
-void KrylovSchur<T>::advance(Count affordable) {
+void KrylovSchur<T>::advance(Count affordable, Search search) {
   // A product with an inverse costs far more than a look, and few of them suffice.
   const Count usual = transformation_.is_inverted ? std::max(8, count_ / 2) : capacity_;
   const Count steps = std::max<Count>(std::min(usual, affordable), count_ + 2 - arnoldi_.steps());
@@ -54,10 +57,11 @@ void KrylovSchur<T>::advance(Count affordable) {
   for (Count step = 0; step < steps && arnoldi_.steps() < capacity_; ++step, ++products_) {
     a_.apply(x_, y_);
     arnoldi_.extend(y_.view());
+    polynomial_.divide_by(std::abs(arnoldi_.hessenberg()(arnoldi_.steps(), arnoldi_.steps() - 1)));
     std::swap(x_, y_);
   }
   transformation_.norm = std::max(transformation_.norm, arnoldi_.hessenberg().colwise().norm().maxCoeff());
-  look();
+  look(search);
 }
 
 template <Scalar T>
@@ -101,7 +105,7 @@ int KrylovSchur<T>::count_wanted(const Schur<V>& active) const {
 }
 
 template <Scalar T>
-void KrylovSchur<T>::look() {
+void KrylovSchur<T>::look(Search search) {
   const int steps = arnoldi_.steps();
   const int size = steps - locked_;
   const Schur<V> active = sorted_schur({locked_, steps}, size);
@@ -124,15 +128,34 @@ void KrylovSchur<T>::look() {
   }
   converged_ = std::clamp(count_ - wanted, 0, locked_) + std::min({good, wanted, count_});
 
-  if (good < watched) {
-    if (steps == capacity_) compress(locked_, active, active.whole(std::min(size - 2, (size + watched) / 2)));
-  } else if (wanted > 0) {
+  if (good == watched && wanted > 0) {
     lock(active, wanted);
     search_again();
-  } else {
+  } else if (good == watched && (search == Search::quick || rules_out_better(active))) {
     is_done_ = has_next_ = true;
     next_ = active.value(0);
+  } else if (steps == capacity_) {
+    // Restarts of one size fall into a cycle of roots, which keeps the polynomial small along a part of the border.
+    const bool is_probing = wanted == 0 && search == Search::thorough;
+    const int kept = is_probing ? watched + static_cast<int>(random_.bits() % (1 + (2 * (size - watched) / 3)))
+                                : (size + watched) / 2;
+    restart(active, active.whole(std::min(size - 2, kept)));
   }
+}
+
+template <Scalar T>
+bool KrylovSchur<T>::rules_out_better(const Schur<V>& active) {
+  const std::optional<Border> border = transformation_.border_beyond(schur_form().value(locked_ - 1));
+  if (!border || arnoldi_.steps() == dimension()) return true;
+  std::vector<Number> values(active.form.rows());
+  for (int i = 0; i < std::ssize(values); ++i) values[i] = active.value(i);
+  return a_.context().comm.broadcast(polynomial_.reaches(growth_to_rule_out(dimension()), *border, values));
+}
+
+template <Scalar T>
+void KrylovSchur<T>::restart(const Schur<V>& active, int kept) {
+  for (int i = kept; i < active.form.rows(); ++i) polynomial_.add_root(active.value(i));
+  compress(locked_, active, kept);
 }
 
 template <Scalar T>

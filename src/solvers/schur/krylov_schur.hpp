@@ -7,6 +7,12 @@
 
 namespace dspmv {
 
+/// A value at a corner of the spectrum converges long before a better one shows that lies beside a long edge.
+enum class Search : std::uint8_t {
+  quick,     ///< The caller has another way to notice a value that is missing.
+  thorough,  ///< The last round goes on until its polynomial leaves no room for one.
+};
+
 /// Stewart's Krylov-Schur method. One Krylov space holds one copy of each value, so it works in rounds: each begins
 /// with a random vector that is orthogonal to the locked Schur vectors, and locks what belongs in the list. The search
 /// ends with a round whose best value converges outside the list. Every member that is not const is collective.
@@ -26,7 +32,7 @@ class KrylovSchur {
   void search_again();
 
   /// Takes some steps, and looks at them. It takes more than the `affordable` ones only to have a full list to offer.
-  void advance(Count affordable);
+  void advance(Count affordable, Search search = Search::quick);
 
   /// Locks the best that it has.
   void settle();
@@ -53,9 +59,9 @@ class KrylovSchur {
   [[nodiscard]] std::pair<double, double> image_sizes() const { return image_sizes_; }
 
   [[nodiscard]] int converged() const { return converged_; }
-  [[nodiscard]] double residual() const {
-    return residual_;
-  }  ///< The worst estimate, relative to its image or the norm.
+
+  /// The worst estimate, relative to its image or the norm.
+  [[nodiscard]] double residual() const { return residual_; }
 
   [[nodiscard]] SavedVectors<T> vectors(std::string name) {
     return saved_columns(std::move(name), basis(), std::min(arnoldi_.steps() + 1, static_cast<int>(dimension())));
@@ -63,7 +69,7 @@ class KrylovSchur {
 
   void list_fields(auto& visit) {
     visit("arnoldi", arnoldi_, "random", random_, "locked", locked_, "products", products_, "is_done", is_done_,
-          "has_next", has_next_, "next", next_);
+          "has_next", has_next_, "next", next_, "polynomial", polynomial_);
   }
 
  private:
@@ -75,7 +81,9 @@ class KrylovSchur {
   /// How many of the first values of the active part belong in the list.
   [[nodiscard]] int count_wanted(const Schur<V>& active) const;
   [[nodiscard]] double last_level() const;
-  void look();
+  void look(Search search);
+  [[nodiscard]] bool rules_out_better(const Schur<V>& active);
+  void restart(const Schur<V>& active, int kept);
 
   /// Shrinks the part from column `first` on to its `kept` best Schur vectors.
   void compress(int first, const Schur<V>& part, int kept);
@@ -96,6 +104,7 @@ class KrylovSchur {
   bool is_done_ = false;
   bool has_next_ = false;
   Number next_ = 0;
+  ResidualPolynomial polynomial_;  ///< Of this round.
 
   std::pair<double, double> image_sizes_{1, 1};
   int converged_ = 0;

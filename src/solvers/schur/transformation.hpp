@@ -1,6 +1,7 @@
 #pragma once
 
 #include "solvers/eigen/spectrum.hpp"
+#include "solvers/schur/residual_polynomial.hpp"
 
 namespace dspmv {
 
@@ -38,6 +39,16 @@ struct Transformation {
   /// Values that are nearer than this count as equal.
   [[nodiscard]] double tie(Number image) const {
     return by_precision<T>(10, 100) * goal(image) / std::max(stretch(image), std::numeric_limits<double>::min());
+  }
+
+  /// Of the images that are better than this one, and do not tie with it, if there can be any.
+  [[nodiscard]] std::optional<Border> border_beyond(Number image) const {
+    const double bar = level(image) + tie(image);
+    if (!is_inverted) return wanted.which == Which::magnitude ? Border{0, bar} : Border{level_of(bar, wanted.which)};
+    if (bar >= 0) return std::nullopt;
+    const Number offset = wanted.near.value_or(0) - pole;
+    const double power = std::norm(offset) - (bar * bar);
+    return Border{std::conj(offset) / power, std::abs(bar / power)};
   }
 
   /// That of the adjoint pencil, whose eigenvectors are the left ones.
