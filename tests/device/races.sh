@@ -30,7 +30,7 @@ is_clean 1 spmv gen:fem3:2x2x3 --format sell --repeat 1
 is_clean 1 spmv gen:poisson5:5x5 --format ell --repeat 1
 is_clean 2 spgemm gen:rmat:6
 is_clean 1 spgemm gen:uniform:2x300,per_row=280 gen:uniform:300x140000,per_row=10 --precision f32
-is_clean 1 eigs gen:hofstadter:3x3 --all
+is_clean 1 eigs gen:hofstadter:3x3 --all --method jacobi
 is_clean 1 eigs gen:heisenberg:8 -k 1 --method iterative --basis 16 --tol 1e-2
 is_clean 1 svds gen:uniform:40x6,per_row=3 -k 1 --center
 is_clean 1 lsqr gen:uniform:20x4,per_row=2,phases ones

@@ -20,6 +20,7 @@ passes norm gen:uniform:200x40 --two
 passes spgemm a.mtx gen:uniform:504x50,per_row=2 --galerkin -o c.h5
 passes eigs a.mtx -k 1 --partition graph -o e.h5
 passes eigs gen:poisson5:6x5 --all
+passes eigs gen:poisson5:6x5 --all --method jacobi
 passes eigs gen:elasticity:6x3x3 --mass gen:elasticity:6x3x3,mass --which smallest -k 1
 passes eigs gen:poisson5:3x3 --near 4 -k 3 --max-iterations 999
 passes eigs gen:uniform:9x9,per_row=4 --general -k 2 --method iterative -o g.npz

@@ -117,7 +117,7 @@ fi
 
 # The check takes several times as long as the limit, while rank 1 waits.
 expect 0 passed run_on_ranks 2 spgemm gen:fem3:20x20x20 --count-only --stall-timeout 1
-expect 0 passed run_on_ranks 2 eigs gen:poisson5:24x24 --all --stall-timeout 1
+expect 0 passed run_on_ranks 2 eigs gen:poisson5:24x24 --all --method jacobi --stall-timeout 1
 
 # Nobody reads what rank 0 prints, as if to a file system that does not answer.
 mkfifo pipe
