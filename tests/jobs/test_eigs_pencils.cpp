@@ -209,8 +209,9 @@ TEST_CASE("a negative value in a stiff part is not missed, with or without a tol
   Entries entries = band_of(soft, -1, 2, -1);
   for (Index i = soft; i < soft + 9; ++i) {
     entries.push_back({i, i, -0.05 * link});
-    if (i > soft)
+    if (i > soft) {
       entries.insert(entries.end(), {{i, i, link}, {i - 1, i - 1, link}, {i, i - 1, -link}, {i - 1, i, -link}});
+    }
   }
   const Command command{"eigs", write_square(folder, "k.mtx", soft + 9, entries), "--which", "smallest", "-k", "1"};
   for (const char* seed : {"1", "2", "3"}) {

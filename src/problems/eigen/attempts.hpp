@@ -39,8 +39,9 @@ class EigenAttempts {
         // Only a method that was slow deserves another try.
         if (last.ending != Ending::stalled) std::erase(plan_, EigenAttempt{present.method});
       }
-      if (!plan_.empty() && plan_.front().is_only_for_zeros && last.ending != Ending::only_zeros)
+      if (!plan_.empty() && plan_.front().is_only_for_zeros && last.ending != Ending::only_zeros) {
         plan_.erase(plan_.begin());
+      }
       if (setback.empty() || plan_.empty()) return last;
       notice_(fmt::format("the {} method gives way to {}: {}", name_of(present.method), name_of(plan_.front().method),
                           setback));

@@ -80,8 +80,9 @@ class GeneralSearch {
     if (right_.is_done() && !left_) begin_left();
     KrylovSchur<T>& search = left_ ? *left_ : right_;
     const bool is_first_round = right_.locked() == 0;
-    if (!search.is_done())
+    if (!search.is_done()) {
       search.advance(limit() - iterations(), left_has_caught_up() ? Search::quick : Search::thorough);
+    }
     driver_.report({left_ ? Activity::adjoint : Activity::schur, iterations(),
                     std::min(search.converged(), options_.count), search.residual()});
     if (pole_ && is_first_round && iterations() < limit()) pole_->adapt(right_);

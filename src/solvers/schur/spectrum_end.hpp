@@ -27,8 +27,9 @@ SpectrumEnd find_spectrum_end(ShiftedInverse<T>& inverse, const PencilScales& sc
   // Unknowns without mass have negative pivots of their own, at any shift.
   const Count at_infinity = pivots_at(side * scales.infinity);
   // The factors are in double precision, and so see the values that single precision cannot vouch for.
-  if (is_single_precision<T> && pivots_at(side * 1e7 * scales.infinity) != at_infinity)
+  if (is_single_precision<T> && pivots_at(side * 1e7 * scales.infinity) != at_infinity) {
     throw SharedError(unclear_mass<T>());
+  }
   double inner = 0;
   std::optional<double> within_list;  // a shift that leaves at most `count` values beyond it
   for (double growth = side < 0 ? 64 : 4; pivots != at_infinity && std::abs(outer) < scales.infinity; growth *= 2) {
