@@ -26,7 +26,8 @@ std::vector<T> solved(Factorization<T>& inverse, const std::vector<T>& b, int wi
 
 /// Collective. Solves for a known x, and returns the null pivots.
 template <Scalar T = double>
-Count check_solves(const GlobalCsr<Wide<T>>& a, bool is_hermitian, int width = 1) {
+Count check_solves(const GlobalCsr<Wide<T>>& a, bool is_hermitian, int width = 1,
+                   double bound = sizeof(Real<T>) == 4 ? 1e-4 : 1e-8) {
   Random random(7);
   const std::vector<T> x = whole_vector<T>(a.rows() * width, random);
   const std::vector<T> b = product<T>(a, x, 1, 0, {}, width);
@@ -34,7 +35,6 @@ Count check_solves(const GlobalCsr<Wide<T>>& a, bool is_hermitian, int width = 1
   CHECK(inverse.forecast().fits());
   inverse.factorize();
   const std::vector<T> found = solved(inverse, b, width);
-  const double bound = sizeof(Real<T>) == 4 ? 1e-4 : 1e-8;
   CHECK((inverse.null_pivots() == 0 ? largest_distance(found, x)
                                     : largest_distance(product<T>(a, found, 1, 0, {}, width), b)) < bound);
   return inverse.null_pivots();
@@ -115,7 +115,8 @@ TEST_CASE("rows of any scale and order leave no null pivot", "[direct]") {
   for (auto& [row, col, value] : scaled_alike) value *= scale(row) * scale(col);
   for (auto& [row, col, value] : penalized) value = row == col && row < 40 ? 1e30 : value;
   for (auto& [row, col, value] : permuted) row = ((row * 677) + 1) % 1600;
-  CHECK(check_solves(square_matrix(1600, scaled), false) == 0);
+  // Unrefined, its error is 3e-9 to 2e-8 on several ranks, by the order in which MUMPS's messages arrive.
+  CHECK(check_solves(square_matrix(1600, scaled), false, 1, 1e-6) == 0);
   Factorization<double> inverse(on_devices(square_matrix(1600, scaled_alike)), GENERATE(false, true));
   inverse.factorize();
   CHECK(inverse.null_pivots() == 0);
