@@ -71,7 +71,6 @@ void SpectrumChecker<T>::check_whole(SolverReference<T>& reference, const std::v
                                      Coverage coverage) const {
   const Preprocessing& preprocessing = input_.preprocessing;
   SpectrumClaim<T> claim{.norm = spectrum_.norm, .mass_norm = spectrum_.mass_norm};
-  if (claim.mass_norm > 0) claim.mass_exponent = std::ilogb(claim.mass_norm);
   if (is_converged()) claim.tolerance = tolerance_.value_or(default_tolerance<T>);
   for (const int i : pairs) {
     const auto take = [&](const std::vector<double>& from, std::vector<double>& to) {
@@ -98,7 +97,7 @@ void SpectrumChecker<T>::check_whole(SolverReference<T>& reference, const std::v
     const std::unique_ptr<MatrixSource> source = input_.has_mass ? reopen_mass() : nullptr;
     const auto mass =
         source ? std::make_unique<ReferenceOperator<T>>(*source, mass_preprocessing(), Sides::one) : nullptr;
-    if (mass) mass->set_exponent(claim.mass_exponent);
+    if (mass) mass->set_exponent(std::ilogb(claim.mass_norm));  // so that its squares stay in range
     Verdict verdict = claim.bounds.empty() ? check_spectrum(a, claim) : check_pencil(a, mass.get(), claim);
     if (preprocessing.is_centered) check_centering(a, means, input_.centering.squares, verdict);
     record_verdict(run_, verdict, coverage, what_is_found());

@@ -131,7 +131,7 @@ Panel<Wide<T>> check_pairs(const ReferenceOperator<T>& a, const ReferenceOperato
   const auto of_a = a.apply(x, {});
   typename ReferenceOperator<T>::Products of_mass{{x, std::vector<double>(x.width)}, {}};
   if (mass != nullptr) {
-    const double unit = std::ldexp(1.0, claim.mass_exponent);
+    const auto unit = static_cast<double>(1 / mass->unit());
     of_mass = mass->apply(x, {});
     of_mass.plain.panel.for_each_place([&](Index row, int j) { of_mass.plain.panel.at(row, j) *= unit; });
     for (double& noise : of_mass.plain.noise) noise *= unit;

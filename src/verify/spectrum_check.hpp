@@ -21,14 +21,14 @@ struct SpectrumClaim {
   std::vector<double> bounds{};           ///< On the errors of the values.
   std::vector<double> imaginary_parts{};  ///< Of the values. If there are any, the vectors need only have length 1.
   double mass_norm = 0;
-  int mass_exponent = 0;  ///< The reference holds M / 2^mass_exponent, whose squares are in range.
 };
 
 /// Recomputes the residuals and the inner products of the vectors.
 template <Scalar T>
 Verdict check_spectrum(const ReferenceOperator<T>& a, const SpectrumClaim<T>& claim);
 
-/// The same for a claim that has `bounds`, on A x = value M x. `mass` is null for the identity.
+/// The same for a claim that has `bounds`, on A x = value M x. `mass` is null for the identity, and may be
+/// divided by any power of two.
 template <Scalar T>
 Verdict check_pencil(const ReferenceOperator<T>& a, const ReferenceOperator<T>* mass, const SpectrumClaim<T>& claim);
 
