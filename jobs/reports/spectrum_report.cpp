@@ -8,6 +8,17 @@
 #include "jobs/runtime/solving.hpp"
 
 namespace dspmv {
+namespace {
+
+std::string_view advice_at_limit(Algorithm algorithm) {
+  if (algorithm == Algorithm::power) {
+    return "the matrix may have no one dominant value; if it has, raise --max-iterations or --tol";
+  }
+  if (algorithm == Algorithm::preconditioned) return "raise --max-iterations or --tol";
+  return "raise --max-iterations or --tol, or --basis if the values lie in a cluster";
+}
+
+}  // namespace
 
 template <Scalar T>
 SpectrumReport<T>::SpectrumReport(const Run& run, SpectrumInput<T> input, const SpectrumOptions& options,
@@ -190,14 +201,7 @@ void SpectrumReport<T>::require_convergence() const {
     case Ending::converged:
       return;
     case Ending::out_of_iterations:
-      if (spectrum_.algorithm == Algorithm::preconditioned) {
-        give_up(run_, fmt::format("{} at {}; raise --max-iterations or --tol", worst, limit));
-      }
-      give_up(run_,
-              fmt::format("{} at {}; {}", worst, limit,
-                          spectrum_.algorithm == Algorithm::power
-                              ? "the matrix may have no one dominant value; if it has, raise --max-iterations or --tol"
-                              : "raise --max-iterations or --tol, or --basis if the values lie in a cluster"));
+      give_up(run_, fmt::format("{} at {}; {}", worst, limit, advice_at_limit(spectrum_.algorithm)));
     case Ending::unconfirmed:
       if (spectrum_.algorithm == Algorithm::power) {
         give_up(run_, fmt::format("the residual is small, but {} came before the value was shown to be an eigenvalue, "

@@ -18,7 +18,7 @@ from scipy.optimize import linear_sum_assignment
 
 PROGRAM = os.environ["DSPMV"]
 FIRST = int(os.environ.get("DSPMV_FIRST_SEED", "0"))
-SEEDS = range(FIRST, FIRST + int(os.environ.get("DSPMV_SPECTRA", "60")))
+SEEDS = range(FIRST, FIRST + int(os.environ.get("DSPMV_SPECTRA", "72")))
 EXTRA = shlex.split(os.environ.get("DSPMV_ARGS", "--backend cpu --threads 1"))
 
 # The kind of problem, the values that are wanted, and the method.
